@@ -27,42 +27,26 @@
 //! # Ok::<(), dualgap::Error>(())
 //! ```
 
-mod analysis;
-mod atomic_file;
-mod certify;
 mod cli;
-mod cluster;
-mod data;
-mod error;
+mod exhibits;
 mod experiment;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzzing;
-mod gram;
-mod kernel;
-mod model;
-mod numeric;
-mod problem;
 mod record;
 mod report;
-mod solver;
-mod train;
-mod vectors;
 
-pub use analysis::{GramMatrix, Spectrum};
-pub use certify::{Certificate, Verdict, certify};
 pub use cli::run_program;
-pub use cluster::Clustering;
-pub use data::{Dataset, Scaling};
-pub use error::{Error, Result};
-pub use kernel::{Kernel, Repair};
-pub use model::{Model, Multiclass, Predictions};
+pub use dualgap_core::certify::certify;
 /// The version of nalgebra whose matrices this crate takes and returns.
-pub use nalgebra;
-pub use problem::{Candidate, Loss, Problem};
-pub use solver::{Answer, Backend, Control, Limits, Outcome, Status, builtin_backend, builtin_backend_names, solve};
-pub use train::{Breakpoint, ClassWeights, ExactPath, Grid, PathEnd, Posed, Spec, Task, Trial, Tuning};
+pub use dualgap_core::nalgebra;
+pub use dualgap_core::{
+    Answer, Backend, Breakpoint, Candidate, Certificate, ClassWeights, Clustering, Control, Dataset, Error, ExactPath,
+    GramMatrix, Grid, Kernel, Limits, Loss, Model, Multiclass, Outcome, PathEnd, Posed, Predictions, Problem, Repair,
+    Result, Scaling, Spec, Spectrum, Status, Task, Trial, Tuning, Verdict, builtin_backend, builtin_backend_names,
+    solve,
+};
 
 /// The manual's Rust code runs as doctests.
 #[cfg(doctest)]

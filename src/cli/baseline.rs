@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use dualgap_core::analysis;
+use dualgap_core::error::Result;
 use serde_json::json;
 
-use super::matrix_args::MatrixArgs;
+use super::matrix_args::{self, MatrixArgs};
 use super::{Ending, Global, progress};
-use crate::analysis;
-use crate::error::Result;
+use crate::exhibits;
 
 /// Classify by the nearest class mean in a kernel's feature space, which needs no solver
 #[derive(Args)]
@@ -33,10 +34,10 @@ impl Baseline {
         let json = || {
             let mut object = json!(baseline);
             object["kernel"] = matrix.kernel().to_string().into();
-            object["notes"] = json!(matrix.notes());
+            object["notes"] = json!(matrix_args::all_notes(&matrix));
             object
         };
-        global.print(json, || matrix.text(&baseline.exhibit()))?;
+        global.print(json, || matrix_args::text(&matrix, &exhibits::baseline::exhibit(&baseline)))?;
         Ok(Ending::Done)
     }
 }

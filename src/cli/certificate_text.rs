@@ -1,11 +1,12 @@
 //! One judged answer in words and figures.
 
+use dualgap_core::certify::{Certificate, Verdict};
+use dualgap_core::problem::Problem;
+use dualgap_core::solver::{Outcome, Status};
+use dualgap_core::train::Posed;
+
 use super::output::{fields, table};
-use crate::certify::{Certificate, Verdict};
-use crate::problem::Problem;
 use crate::record::exhibit::significant;
-use crate::solver::{Outcome, Status};
-use crate::train::Posed;
 
 /// A residual or a gap.
 pub(super) fn small(value: f64) -> String {

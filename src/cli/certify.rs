@@ -5,6 +5,12 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use dualgap_core::data::Schema;
+use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::model::LibsvmModel;
+use dualgap_core::problem::Candidate;
+use dualgap_core::solver::{Answer, Limits, Outcome, Status};
+use dualgap_core::train::{Posed, Spec, Task};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
@@ -12,12 +18,6 @@ use super::data_args::DataArgs;
 use super::posing::Posing;
 use super::problem_args::ProblemArgs;
 use super::{Ending, Global, progress};
-use crate::data::Schema;
-use crate::error::{Error, Result, refuse};
-use crate::model::LibsvmModel;
-use crate::problem::Candidate;
-use crate::solver::{Answer, Limits, Outcome, Status};
-use crate::train::{Posed, Spec, Task};
 
 const EXAMPLE: &str = "\
 Example:
@@ -45,7 +45,7 @@ pub(super) struct Certify {
 
 impl Certify {
     pub fn run(self, global: Global) -> Result<Ending> {
-        Limits { gap: self.gap, ..Limits::default() }.check()?;
+        Limits::default().with_gap(self.gap).check()?;
         let (mut spec, path) = (self.problem.spec()?, self.solution.or(self.libsvm_model.clone()).unwrap_or_default());
         let given = match self.libsvm_model {
             Some(_) => Given::Model(read_model(&path, &mut spec)?),

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use dualgap_core::atomic_file;
+use dualgap_core::error::Result;
 use serde_json::json;
 
-use super::matrix_args::MatrixArgs;
+use super::matrix_args::{self, MatrixArgs};
 use super::{Ending, Global, progress};
-use crate::analysis::ClusterStudy;
-use crate::atomic_file;
-use crate::error::Result;
+use crate::exhibits::clusters::ClusterStudy;
 use crate::report::plot;
 
 /// Group the samples by spectral clustering, with any kernel as their affinity
@@ -55,12 +55,12 @@ impl Cluster {
                 "kernel": matrix.kernel().to_string(),
                 "assignments": clustering.assignments(),
                 "eigenvalues": clustering.eigenvalues(),
-                "notes": matrix.notes().into_iter().chain(clustering.notes()).collect::<Vec<_>>(),
+                "notes": matrix_args::all_notes(&matrix).into_iter().chain(clustering.notes()).collect::<Vec<_>>(),
             });
             study.metrics().into_iter().for_each(|(name, value)| object[name] = value.into());
             object
         };
-        global.print(json, || matrix.text(&exhibit))?;
+        global.print(json, || matrix_args::text(&matrix, &exhibit))?;
         Ok(Ending::Done)
     }
 }

@@ -3,6 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use dualgap_core::certify::{Agreement, Finding, agreement};
+use dualgap_core::data::{Dataset, split};
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::gram::Gram;
+use dualgap_core::solver::{self, Backend, Limits, Outcome};
+use dualgap_core::train::Spec;
 use serde_json::{Value, json};
 
 use super::certificate_text::{objective, small};
@@ -13,13 +19,7 @@ use super::posing::Posing;
 use super::problem_args::ProblemArgs;
 use super::solve_args::SolveArgs;
 use super::{Ending, Global, progress};
-use crate::certify::{Agreement, Finding, agreement};
-use crate::data::{Dataset, split};
-use crate::error::{Result, refuse};
-use crate::gram::Gram;
 use crate::record::exhibit::significant;
-use crate::solver::{self, Backend, Limits, Outcome};
-use crate::train::Spec;
 
 /// Solve one problem with every backend, and see whether the answers are one decision rule
 #[derive(Args)]

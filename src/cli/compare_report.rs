@@ -3,18 +3,18 @@
 use std::fs;
 use std::path::Path;
 
+use dualgap_core::data::ReadOptions;
+use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::problem::{Candidate, Loss, Problem};
+use dualgap_core::solver::{Answer, Limits, Outcome, Settings, Status};
+use dualgap_core::train::Spec;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::report::Written;
 use super::run::Bar;
-use crate::data::ReadOptions;
-use crate::error::{Error, Result, refuse};
 use crate::experiment::{Plan, Run, Source};
-use crate::problem::{Candidate, Loss, Problem};
 use crate::record::{Ending, Record, Store};
-use crate::solver::{Answer, Limits, Outcome, Settings, Status};
-use crate::train::Spec;
 
 /// Stands in for no time limit, since a job must have one.
 const A_DAY: f64 = 86_400.0;
@@ -106,7 +106,7 @@ impl Request<'_> {
         if let Loss::EpsilonInsensitive(epsilon) = self.spec.loss {
             (problem["loss"], problem["epsilon"]) = (self.spec.loss.name().into(), epsilon.into());
         }
-        let Limits { gap, time_limit, max_iterations, cache_mb } = self.limits;
+        let Limits { gap, time_limit, max_iterations, cache_mb, .. } = self.limits;
         let with_settings = self.solvers.iter().filter(|(_, settings)| !settings.is_empty());
         let mut config = json!({
             "name": format!("The solvers on {}", name.trim_end_matches('/').rsplit('/').next().unwrap_or(name)),

@@ -2,9 +2,9 @@
 
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
+use dualgap_core::error::Result;
 
 use super::{Ending, Global, Program};
-use crate::error::Result;
 
 /// Print a shell's completion script
 #[derive(Args)]

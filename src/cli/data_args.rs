@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
+use dualgap_core::data::{self, Dataset, Decimal, Delimiter, Format, Missing, ReadOptions, Schema, WARNING};
+use dualgap_core::error::Result;
 
 use super::{output, progress};
-use crate::data::{self, Dataset, Decimal, Delimiter, Format, Missing, ReadOptions, Schema, WARNING};
-use crate::error::Result;
 
 #[derive(Args)]
 pub(super) struct DataArgs {

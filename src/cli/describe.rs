@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use clap::Args;
+use dualgap_core::data::{Dataset, Labels, Samples, excerpt};
+use dualgap_core::error::Result;
 use serde_json::json;
 
 use super::data_args::DataArgs;
 use super::{Ending, Global, output};
-use crate::data::{Dataset, Labels, Samples, excerpt};
-use crate::error::Result;
 use crate::record::exhibit::significant;
 use crate::report::count;
 

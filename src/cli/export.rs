@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::gram::Definiteness;
+use dualgap_core::solver::{self, Form};
 use serde_json::json;
 
 use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
 use super::{Ending, Global, output, progress};
-use crate::error::{Result, refuse};
-use crate::gram::Definiteness;
-use crate::solver::{self, Form};
 
 /// Write the problem's primal or dual QP as an MPS file, for other solvers
 #[derive(Args)]

@@ -4,16 +4,17 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
+use dualgap_core::analysis::GramMatrix;
+use dualgap_core::atomic_file;
+use dualgap_core::data::{Dataset, split};
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::gram::psd;
 use nalgebra::DMatrix;
 use serde_json::json;
 
-use super::matrix_args::MatrixArgs;
+use super::matrix_args::{self, MatrixArgs};
 use super::{Ending, Global, progress};
-use crate::analysis::GramMatrix;
-use crate::atomic_file;
-use crate::data::{Dataset, split};
-use crate::error::{Result, refuse};
-use crate::gram::psd;
+use crate::exhibits;
 use crate::record::exhibit::Exhibit;
 use crate::report::plot;
 
@@ -65,7 +66,7 @@ impl Gram {
         values.zip(self.to.as_deref()).map_or(Ok(()), |(values, path)| write(path, &values))?;
         let spectrum = (!self.no_check).then(|| matrix.spectrum_within(self.tolerance)).transpose()?;
         let unchecked = || Exhibit { findings: vec!["The matrix was not checked.".into()], ..Exhibit::default() };
-        let exhibit = spectrum.as_ref().map_or_else(unchecked, |spectrum| spectrum.exhibit());
+        let exhibit = spectrum.as_ref().map_or_else(unchecked, exhibits::spectrum::exhibit);
         let contents = [GramMatrix::distances, GramMatrix::features];
         for (path, content) in [&self.distances_to, &self.features_to].into_iter().zip(contents) {
             path.as_deref().map_or(Ok(()), |path| write(path, &content(&matrix)?))?;
@@ -77,10 +78,10 @@ impl Gram {
             let mut object = spectrum.as_ref().map_or_else(|| json!({ "rows": data.len() }), |found| found.to_json());
             object["kernel"] = matrix.kernel().to_string().into();
             object["seconds"] = json!({ "matrix": seconds });
-            object["notes"] = json!(matrix.notes());
+            object["notes"] = json!(matrix_args::all_notes(&matrix));
             object
         };
-        global.print(json, || matrix.text(&exhibit))?;
+        global.print(json, || matrix_args::text(&matrix, &exhibit))?;
         Ok(Ending::done_if(spectrum.is_none_or(|spectrum| spectrum.is_psd())))
     }
 

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use dualgap_core::error::Result;
 
 use super::Ending;
 use super::output::print_text;
 use super::report::Written;
 use super::run::Bar;
-use crate::error::Result;
 use crate::experiment::{self, Submission};
 use crate::report::count;
 

@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use clap::Args;
+use dualgap_core::analysis::GramMatrix;
+use dualgap_core::data::{self, Dataset, ReadOptions, Scaling};
+use dualgap_core::error::Result;
+use dualgap_core::kernel::{Kernel, Repair};
+use dualgap_core::train::Spec;
 
 use super::data_args::DataArgs;
 use super::{output, progress};
-use crate::analysis::GramMatrix;
-use crate::data::{self, Dataset, ReadOptions, Scaling};
-use crate::error::Result;
-use crate::kernel::{Kernel, Repair};
 use crate::record::exhibit::Exhibit;
-use crate::train::Spec;
 
 #[derive(Args)]
 pub(super) struct MatrixArgs {
@@ -57,22 +57,20 @@ impl MatrixArgs {
     }
 }
 
-impl GramMatrix {
-    pub(super) fn notes(&self) -> Vec<&String> {
-        self.data.notes.iter().chain(&self.notes).collect()
-    }
+pub(super) fn all_notes(matrix: &GramMatrix) -> Vec<&String> {
+    matrix.data.notes.iter().chain(&matrix.notes).collect()
+}
 
-    /// What the matrix is of, and then what was found in it.
-    pub(super) fn text(&self, exhibit: &Exhibit) -> String {
-        let heading = output::fields(&[
-            ("data", format!("{}, {} rows", self.data.name, self.data.len())),
-            ("kernel", self.kernel().to_string()),
-            ("notes", output::notes(self.notes())),
-        ]);
-        let tables = exhibit.tables.iter().map(|table| {
-            let rows = table.rows.iter().map(|row| row.iter().map(|cell| cell.text.clone()).collect());
-            output::table(&table.columns, &rows.collect::<Vec<_>>())
-        });
-        [heading, exhibit.findings.join("\n") + "\n"].into_iter().chain(tables).collect::<Vec<_>>().join("\n")
-    }
+/// What the matrix is of, and then what was found in it.
+pub(super) fn text(matrix: &GramMatrix, exhibit: &Exhibit) -> String {
+    let heading = output::fields(&[
+        ("data", format!("{}, {} rows", matrix.data.name, matrix.data.len())),
+        ("kernel", matrix.kernel().to_string()),
+        ("notes", output::notes(all_notes(matrix))),
+    ]);
+    let tables = exhibit.tables.iter().map(|table| {
+        let rows = table.rows.iter().map(|row| row.iter().map(|cell| cell.text.clone()).collect());
+        output::table(&table.columns, &rows.collect::<Vec<_>>())
+    });
+    [heading, exhibit.findings.join("\n") + "\n"].into_iter().chain(tables).collect::<Vec<_>>().join("\n")
 }

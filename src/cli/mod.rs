@@ -31,8 +31,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-
-use crate::error::{Error, Result};
+use dualgap_core::error::{Error, Result};
 
 const AFTER_HELP: &str = "\
 Examples:

@@ -5,11 +5,11 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use dualgap_core::data::WARNING;
+use dualgap_core::error::{Error, Result};
 use serde_json::{Map, Value};
 
 use super::Global;
-use crate::data::WARNING;
-use crate::error::{Error, Result};
 
 impl Global {
     /// Prints a command's result, as the one or the other. The object gets its `schema` field here.

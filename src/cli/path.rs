@@ -4,18 +4,20 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
+use dualgap_core::data::{Dataset, split};
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::path::ExactPath;
+use dualgap_core::solver::{Answer, Limits, Outcome};
+use dualgap_core::train::Spec;
 use serde_json::{Value, json};
 
 use super::data_args::DataArgs;
 use super::posing::Posing;
 use super::problem_args::ProblemArgs;
 use super::{Ending, Global, output, progress};
-use crate::data::{Dataset, split};
-use crate::error::{Result, refuse};
+use crate::exhibits;
 use crate::record::exhibit::significant;
 use crate::report::plot;
-use crate::solver::{Answer, Limits, Outcome};
-use crate::train::{ExactPath, Spec};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,7 +66,7 @@ pub(super) struct Path {
 impl Path {
     pub fn run(self, global: Global) -> Result<Ending> {
         let Self { gap, time_limit, max_iterations, .. } = self;
-        let limits = Limits { gap, time_limit, max_iterations, ..Limits::default() };
+        let limits = Limits::default().with_gap(gap).with_time_limit(time_limit).with_max_iterations(max_iterations);
         limits.check()?;
         if let Some(cost) = self.at.filter(|cost| cost.is_nan() || *cost <= 0.0) {
             refuse!("--at must be above 0, but is {cost}");
@@ -87,7 +89,7 @@ impl Path {
 
         let samples =
             if test.is_some() || self.out.is_some() { path.samples(&posing.posed, test.as_ref())? } else { Vec::new() };
-        let exhibit = path.exhibit(&posing.posed, &samples);
+        let exhibit = exhibits::path::exhibit(&path, &posing.posed, &samples);
         let mut files = Vec::new();
         for (folder, figure) in
             self.out.iter().flat_map(|folder| exhibit.figures.iter().map(move |figure| (folder, figure)))

@@ -1,15 +1,15 @@
 //! A posed problem as `solve`, `compare` and `certify` describe it, and the printing of one judged answer.
 
+use dualgap_core::certify::Verdict;
+use dualgap_core::data::{Dataset, Scaling};
+use dualgap_core::error::Result;
+use dualgap_core::problem::Loss;
+use dualgap_core::solver::Outcome;
+use dualgap_core::train::{ClassWeights, Posed, Spec};
 use serde_json::{Value, json};
 
 use super::{Ending, Global, certificate_text, describe, output, progress};
-use crate::certify::Verdict;
-use crate::data::{Dataset, Scaling};
-use crate::error::Result;
-use crate::problem::Loss;
 use crate::record::exhibit::significant;
-use crate::solver::Outcome;
-use crate::train::{ClassWeights, Posed, Spec};
 
 /// Data, what is to be learned from them, and the problem that this makes.
 pub(super) struct Posing<'a> {

@@ -4,15 +4,16 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use dualgap_core::atomic_file;
+use dualgap_core::certify::Verdict;
+use dualgap_core::error::Result;
+use dualgap_core::model::{Assessment, Model, Predictions};
 use serde_json::{Value, json};
 
 use super::data_args::FileArgs;
 use super::training::confusion_text;
 use super::{Ending, Global, output, progress};
-use crate::atomic_file;
-use crate::certify::Verdict;
-use crate::error::Result;
-use crate::model::{Assessment, Model, Predictions};
+use crate::exhibits;
 use crate::report::plot;
 
 const EXAMPLES: &str = "\
@@ -73,11 +74,13 @@ impl Predict {
             atomic_file::write_with(path, |file| self.write_csv(&predictions, file))?;
         }
         match (&self.plot, assessment.as_ref().and_then(Assessment::confusion)) {
-            (Some(path), Some(confusion)) => plot::save(&confusion.figure(""), path)?,
+            (Some(path), Some(confusion)) => plot::save(&exhibits::assessment::confusion_figure(confusion, ""), path)?,
             (Some(_), None) => output::remark("warning: --plot: nothing is drawn without classes and their labels"),
             (None, _) => {}
         }
-        let summary = assessment.as_ref().map(|found| format!("{}\n{}", found.summary(), confusion_text(found)));
+        let summary = assessment
+            .as_ref()
+            .map(|found| format!("{}\n{}", exhibits::assessment::summary(found), confusion_text(found)));
         if global.json || self.to.is_some() {
             let json = || {
                 let mut json = self.to_json(&predictions);

@@ -1,12 +1,11 @@
 //! The options that pose a problem.
 
 use clap::{Args, ValueEnum};
-
-use crate::data::Scaling;
-use crate::error::{Result, refuse};
-use crate::kernel::{Kernel, Repair};
-use crate::problem::Loss;
-use crate::train::{ClassWeights, Spec, Task};
+use dualgap_core::data::Scaling;
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::kernel::{Kernel, Repair};
+use dualgap_core::problem::Loss;
+use dualgap_core::train::{ClassWeights, Spec, Task};
 
 const DEFAULT_EPSILON: f64 = 0.1;
 

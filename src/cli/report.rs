@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use dualgap_core::error::{Result, refuse};
 use serde_json::{Value, json};
 
 use super::output::{fields, table};
 use super::{Ending, Global, progress};
-use crate::error::{Result, refuse};
 use crate::record::{Manifest, Results, Store, slug};
 use crate::report;
 

@@ -5,13 +5,13 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use clap::Args;
+use dualgap_core::error::{Error, Result, refuse};
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
 use super::output::{fields, print_text, remark, table};
 use super::report::Written;
 use super::{Ending, Global, progress};
-use crate::error::{Error, Result, refuse};
 use crate::experiment::{self, Plan, Progress, Rerun, Shard, Source, Standing, Tally};
 use crate::record::{self, Results, Store, slug};
 use crate::report::count;

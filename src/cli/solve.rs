@@ -1,14 +1,14 @@
 //! `dualgap solve`
 
 use clap::Args;
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::solver::{self, Backend, External};
 
 use super::data_args::DataArgs;
 use super::posing::Posing;
 use super::problem_args::ProblemArgs;
 use super::solve_args::SolveArgs;
 use super::{Ending, Global, progress};
-use crate::error::{Result, refuse};
-use crate::solver::{self, Backend, External};
 
 /// Solve one problem with one backend, and certify the answer
 #[derive(Args)]

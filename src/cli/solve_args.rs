@@ -1,11 +1,10 @@
 //! The options that say how far to solve, and with what settings.
 
 use clap::Args;
+use dualgap_core::data::excerpt;
+use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::solver::{self, Backend, Limits, Settings};
 use serde_json::Value;
-
-use crate::data::excerpt;
-use crate::error::{Error, Result, refuse};
-use crate::solver::{self, Backend, Limits, Settings};
 
 #[derive(Args)]
 pub(super) struct SolveArgs {
@@ -52,7 +51,11 @@ impl Setting {
 impl SolveArgs {
     pub fn limits(&self) -> Result<Limits> {
         let Self { gap, time_limit, max_iterations, .. } = *self;
-        let limits = Limits { gap, time_limit, max_iterations, cache_mb: self.cache_mb as usize };
+        let limits = Limits::default()
+            .with_gap(gap)
+            .with_time_limit(time_limit)
+            .with_max_iterations(max_iterations)
+            .with_cache_mb(self.cache_mb as usize);
         limits.check().map(|()| limits)
     }
 

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use dualgap_core::certify::Verdict;
+use dualgap_core::error::Result;
 
 use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
 use super::training::{TrainingArgs, data_line};
 use super::{Ending, Global, output};
-use crate::certify::Verdict;
-use crate::error::Result;
+use crate::exhibits;
 use crate::report::plot;
 
 const EXAMPLES: &str = "\
@@ -41,8 +42,8 @@ impl Train {
         let (train, test) = self.training.read(&self.data, &spec)?;
         let finished = self.training.finish(&spec, &train, test.as_ref())?;
         if let Some(path) = &self.plot {
-            let confusion = || Some(finished.test.as_ref()?.confusion()?.figure(""));
-            match finished.trained.boundary(&spec, &train, None).or_else(confusion) {
+            let confusion = || Some(exhibits::assessment::confusion_figure(finished.test.as_ref()?.confusion()?, ""));
+            match exhibits::boundary::of_model(&finished.trained, &spec, &train, None).or_else(confusion) {
                 Some(figure) => plot::save(&figure, path)?,
                 None => output::remark(
                     "warning: --plot: nothing is drawn without two classes in the plane, or classes and --test",

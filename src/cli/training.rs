@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use dualgap_core::data::{Dataset, Labels};
+use dualgap_core::error::Result;
+use dualgap_core::model::{Assessment, Multiclass, Part};
+use dualgap_core::train::{Solving, Spec, Trained};
 use serde_json::{Value, json};
 
 use super::data_args::DataArgs;
 use super::solve_args::SolveArgs;
 use super::{output, progress};
-use crate::data::{Dataset, Labels};
-use crate::error::Result;
-use crate::model::{Assessment, Multiclass, Part};
+use crate::exhibits;
 use crate::record::exhibit::Table;
-use crate::train::{Solving, Spec, Trained};
 
 /// A wider confusion matrix is for `--json` and `--plot`.
 const MOST_PRINTED_CLASSES: usize = 30;
@@ -126,7 +127,7 @@ impl Finished {
             ("model", self.trained.summary().join("\n")),
             ("seconds", format!("{:.3}", self.seconds)),
             ("saved", if is_usable { saved.join("\n") } else { "nothing, since there is no decision rule".into() }),
-            ("test", self.test.as_ref().map(Assessment::summary).unwrap_or_default()),
+            ("test", self.test.as_ref().map(exhibits::assessment::summary).unwrap_or_default()),
         ]);
         fields + &self.test.as_ref().map(confusion_text).unwrap_or_default()
     }
@@ -138,7 +139,7 @@ pub(super) fn data_line(data: &Dataset) -> String {
 }
 
 pub(super) fn confusion_text(assessment: &Assessment) -> String {
-    let table = assessment.confusion().map(|confusion| confusion.table());
+    let table = assessment.confusion().map(exhibits::assessment::confusion_table);
     let fitting = table.filter(|table| table.rows.len() <= MOST_PRINTED_CLASSES);
     fitting.map(|table| format!("\n{}", table_text(&table))).unwrap_or_default()
 }

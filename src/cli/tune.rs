@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use dualgap_core::certify::Verdict;
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::train::{Grid, Spec, kernels_of};
 
 use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
 use super::training::{Finished, TrainingArgs, data_line, table_text};
 use super::{Ending, Global, output};
-use crate::certify::Verdict;
-use crate::error::{Result, refuse};
+use crate::exhibits;
 use crate::report::plot;
-use crate::train::{Grid, Spec, kernels_of};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -71,7 +72,7 @@ impl Tune {
         let began = std::time::Instant::now();
         let tuning =
             self.training.solving("cross-validating", |solving| spec.cross_validate(&train, &grid, solving))?;
-        let (seconds, exhibit) = (began.elapsed().as_secs_f64(), tuning.exhibit());
+        let (seconds, exhibit) = (began.elapsed().as_secs_f64(), exhibits::tuning::exhibit(&tuning));
         tuning.notes.iter().for_each(output::remark);
         if let Some(path) = &self.plot {
             plot::save(&exhibit.figures[0], path)?;

@@ -6,8 +6,9 @@ use std::io::{self, Seek};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::atomic_file;
-use crate::error::{Error, Result, refuse};
+use dualgap_core::atomic_file;
+use dualgap_core::error::{Error, Result, refuse};
+
 use crate::record::{digest_stream, slug};
 
 const MOST_BYTES: u64 = 16 << 30;

@@ -2,11 +2,12 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use dualgap_core::error::{Result, refuse};
+
 use super::inputs::Inputs;
 use super::isolation::{Stop, supervise};
 use super::job::Job;
 use super::worker::{Delivery, Order, ReviewOrder};
-use crate::error::{Result, refuse};
 use crate::record::{Ending, Key, Machine, Measured, Record, Review, SCHEMA, Stamp, Store};
 
 /// How a job ended short of a result, and why.

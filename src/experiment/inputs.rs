@@ -5,9 +5,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+use dualgap_core::error::{Error, Result, refuse};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result, refuse};
 use crate::record::{digest, digest_stream};
 
 const DATA_FOLDER: &str = "DUALGAP_DATA";

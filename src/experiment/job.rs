@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use dualgap_core::error::Result;
+use dualgap_core::solver::{self, Backend, External, Limits, Settings};
+use dualgap_core::train::Spec;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::config::LimitsEntry;
 use super::inputs::{Content, Inputs};
 use super::samples::Data;
-use crate::error::Result;
 use crate::record::Key;
-use crate::solver::{self, Backend, External, Limits, Settings};
-use crate::train::Spec;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Job {
@@ -65,7 +65,11 @@ impl Job {
     pub fn solve_limits(&self) -> Limits {
         let LimitsEntry { seconds, memory_mb, iterations, cache_mb, .. } = self.limits;
         let cache_mb = cache_mb.unwrap_or((memory_mb / 4).clamp(1, Limits::default().cache_mb as u64) as usize);
-        Limits { gap: self.gap, time_limit: Some(seconds), max_iterations: iterations, cache_mb }
+        Limits::default()
+            .with_gap(self.gap)
+            .with_time_limit(seconds)
+            .with_max_iterations(iterations)
+            .with_cache_mb(cache_mb)
     }
 
     /// When a solver that was told to stop at the limit is ended: it has this long to hand in its best answer.

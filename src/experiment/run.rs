@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 
 use clap::ValueEnum;
+use dualgap_core::error::{Error, Result};
 use rayon::prelude::*;
 
 use super::execute;
 use super::plan::{Entry, Plan, Shard};
 use super::samples::{Data, Origin};
-use crate::error::{Error, Result};
 use crate::record::{Case, Key, Record, SOLVE, Store};
 
 /// Which stored jobs are to run again.

@@ -1,11 +1,11 @@
 //! A job's training and held-out rows.
 
+use dualgap_core::data::{self, Classes, Dataset, Generator, Labels, ReadOptions, Split, same_label, split};
+use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::train::Spec;
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{Content, Inputs};
-use crate::data::{self, Classes, Dataset, Generator, Labels, ReadOptions, Split, same_label, split};
-use crate::error::{Error, Result, refuse};
-use crate::train::Spec;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Data {

@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use dualgap_core::atomic_file;
+use dualgap_core::error::{Error, Result, refuse};
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Entry, Plan, Shard};
 use super::run::{Progress, Run, Standing};
-use crate::atomic_file;
-use crate::error::{Error, Result, refuse};
 use crate::record::{Key, SCHEMA, Store, VERSION, read_versioned, slug};
 
 const SCRIPT: &str = "#!/bin/sh\nexec \"$@\"\n";

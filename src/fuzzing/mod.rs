@@ -8,19 +8,19 @@ mod tests;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use dualgap_core::certify::certify;
+use dualgap_core::data::{self, Dataset, Format, Missing, ReadOptions, Samples, Texts};
+use dualgap_core::gram;
+use dualgap_core::kernel::Kernel;
+use dualgap_core::model::{LibsvmModel, Model};
+use dualgap_core::problem::Candidate;
+use dualgap_core::train::Spec;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::certify::certify;
-use crate::data::{self, Dataset, Format, Missing, ReadOptions, Samples, Texts};
 use crate::experiment::{Plan, Source};
-use crate::gram;
-use crate::kernel::Kernel;
-use crate::model::{LibsvmModel, Model};
-use crate::problem::Candidate;
 use crate::record::{Record, Results, Review, Store, read_versioned};
 use crate::report;
-use crate::train::Spec;
 
 thread_local! {
     static FOLDER: TempDir = TempDir::new().expect("a scratch folder can be made");

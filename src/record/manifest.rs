@@ -4,12 +4,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use dualgap_core::error::{Result, refuse};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Key;
-use crate::error::{Result, refuse};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Manifest {

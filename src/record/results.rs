@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use dualgap_core::error::Result;
 use rayon::prelude::*;
 
 use super::{Case, Key, Manifest, Record, Review, Store};
-use crate::error::Result;
 
 pub(crate) struct Results {
     pub manifest: Manifest,

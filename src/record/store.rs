@@ -12,12 +12,12 @@ use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use dualgap_core::atomic_file;
+use dualgap_core::error::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Key, Manifest, Record, Review, SCHEMA};
-use crate::atomic_file;
-use crate::error::{Error, Result};
 
 const MANIFEST: &str = "experiment.json";
 

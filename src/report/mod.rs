@@ -15,7 +15,8 @@ pub(crate) use output::page_in;
 pub(crate) use output::page_of;
 pub(crate) use words::count;
 
-use crate::error::Result;
+use dualgap_core::error::Result;
+
 use crate::record::exhibit::Table;
 use crate::record::{Results, Store};
 use document::Document;

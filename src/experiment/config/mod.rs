@@ -9,11 +9,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use dualgap_core::data::ReadOptions;
 pub(crate) use source::Source;
 pub(super) use source::{key_named_in, reworded};
 pub(super) use values::{Many, Numbers};
 
-use crate::data::ReadOptions;
 use crate::record::MetricPlot;
 
 /// The version of the config format.
@@ -146,7 +146,7 @@ pub(crate) struct ProblemGrid {
     /// What to do with an indefinite kernel matrix: "none", "clip" or "shift".
     pub repair: Many<String>,
     /// How tasks that take many classes make problems of two.
-    #[schemars(with = "Many<crate::model::Multiclass>")]
+    #[schemars(with = "Many<dualgap_core::model::Multiclass>")]
     pub multiclass: Many<String>,
 }
 

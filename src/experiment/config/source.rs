@@ -5,12 +5,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use dualgap_core::error::{Error, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 
 use super::{Config, SCHEMA};
-use crate::error::{Error, Result};
 
 const MOST_BYTES: u64 = 1 << 20;
 

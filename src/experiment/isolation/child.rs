@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 use std::{env, fs, process, thread};
 
+use dualgap_core::error::{Error, Result};
 use nix::sys::resource::{UsageWho, getrusage};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Message, PREFIX, SCRATCH, family};
-use crate::error::{Error, Result};
 
 /// Reads the order and hands it to `work`. The process then waits to be ended, so that it still holds its descendants.
 pub(crate) fn receive_order<Order: DeserializeOwned>(work: impl FnOnce(Order)) -> Result<()> {

@@ -9,12 +9,12 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use dualgap_core::error::{Error, Result};
 use nix::sys::signal::Signal;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Message, PREFIX, SCRATCH, family};
-use crate::error::{Error, Result};
 
 /// How often the clock and the memory are looked at. Messages are taken at once.
 const WATCH_EVERY: Duration = Duration::from_millis(25);

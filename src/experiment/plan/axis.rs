@@ -1,8 +1,8 @@
 //! Products of axes, which stop at the limit on an experiment's size before they take its memory.
 
+use dualgap_core::error::{Result, refuse};
 use serde_json::Value;
 
-use crate::error::{Result, refuse};
 use crate::experiment::config::MOST_JOBS;
 use crate::record::{Level, Place};
 

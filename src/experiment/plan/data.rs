@@ -1,10 +1,10 @@
 //! The `[[data]]` tables.
 
+use dualgap_core::data::{self, Generator, ReadOptions};
+use dualgap_core::error::{Error, Result, refuse};
 use serde::Deserialize;
 
 use super::axis::{Points, cross, level_of_toml};
-use crate::data::{self, Generator, ReadOptions};
-use crate::error::{Error, Result, refuse};
 use crate::experiment::config::{DataEntry, Many, Source, key_named_in, reworded};
 use crate::experiment::download;
 use crate::experiment::inputs::{Content, Inputs, stem};

@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use dualgap_core::error::{Error, Result};
+use dualgap_core::kernel::Kernel;
+use dualgap_core::solver::Limits;
 use serde_json::{Map, Value};
 
 use super::axis::{Points, check_size, cross, level_of};
 use super::{data, problems};
-use crate::error::{Error, Result};
 use crate::experiment::config::{Config, Source, key_named_in, reworded};
 use crate::experiment::inputs::Inputs;
 use crate::experiment::job::{Job, Solver};
 use crate::experiment::task;
-use crate::kernel::Kernel;
 use crate::record::{Level, Place, SOLVE, VERSION};
-use crate::solver::Limits;
 
 /// A job for each problem of the grid, with any one solver.
 pub(super) fn points(

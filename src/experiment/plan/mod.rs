@@ -13,12 +13,12 @@ use std::collections::{BTreeMap, HashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use dualgap_core::error::{Error, Result};
 pub(crate) use shard::Shard;
 
 use super::config::{Config, SlurmEntry, Source};
 use super::inputs::Inputs;
 use super::job::{Job, Solver};
-use crate::error::{Error, Result};
 use crate::record::{Case, Key, Manifest, SCHEMA, SOLVE, Slot, VERSION};
 use axis::{Points, check_size};
 

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use dualgap_core::error::{Error, Result};
+
 use super::axis::level_of_toml;
-use crate::error::{Error, Result};
 use crate::experiment::config::{Config, Source};
 use crate::record::{Case, Level, Place, Presentation, Published};
 

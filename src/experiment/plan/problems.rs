@@ -1,14 +1,14 @@
 //! The axes under `[problem]`.
 
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::problem::Loss;
+use dualgap_core::train::Spec;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::axis::{Points, check_size, cross, level_of};
-use crate::error::{Result, refuse};
 use crate::experiment::config::{Many, Numbers, ProblemGrid, Source, reworded};
-use crate::problem::Loss;
 use crate::record::{Level, Place};
-use crate::train::Spec;
 
 const EPSILON_INSENSITIVE: &str = "epsilon-insensitive";
 const DEFAULT_EPSILON: f64 = 0.1;

@@ -2,8 +2,9 @@
 
 use std::str::FromStr;
 
+use dualgap_core::error::{Error, Result};
+
 use super::Entry;
-use crate::error::{Error, Result};
 
 /// `I/N`, with I from 1.
 #[derive(Debug, Clone, Copy)]

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use dualgap_core::error::{Error, Result};
+use dualgap_core::solver::{self, Settings};
 use serde_json::Value;
 
 use super::axis::{cross, level_of};
-use crate::error::{Error, Result};
 use crate::experiment::config::{Config, ExternalEntry, Many, Source};
 use crate::experiment::inputs::{Content, Inputs};
 use crate::experiment::job::Solver;
 use crate::record::{Place, SOLVE};
-use crate::solver::{self, Settings};
 
 type Named = (String, Solver);
 

@@ -1,17 +1,18 @@
 //! The task `lift`: two classes in the plane, before and after the circle map (a, b) -> (a, b, a^2 + b^2).
 
+use dualgap_core::certify::{Certificate, Standing, Verdict, standings};
+use dualgap_core::data::{Dataset, Scaling};
+use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::problem::class_of;
+use dualgap_core::train::{Posed, Spec};
+use dualgap_core::vectors::Vectors;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Setting, Task};
-use crate::certify::{Certificate, Standing, Verdict, standings};
-use crate::data::{Dataset, Scaling};
-use crate::error::{Error, Result, refuse};
-use crate::problem::class_of;
+use crate::exhibits;
 use crate::record::Measured;
 use crate::record::exhibit::{Axis, Chart, Field, Figure, Plot, significant};
-use crate::train::{Posed, Spec, boundary};
-use crate::vectors::Vectors;
 
 /// A linear SVM in the plane, and another after the circle map.
 #[derive(Deserialize, JsonSchema)]
@@ -45,7 +46,7 @@ impl Rule {
         let classes = [self.posed.negative_label.as_deref()?, self.posed.positive_label.as_deref()?];
         let standings = standings(&self.posed.problem, &self.certificate.beta);
         let is_support = |i: usize| standings.get(i).is_some_and(|&standing| standing != Standing::Zero);
-        match boundary(train, classes, is_support, |lattice| self.at(lattice).ok(), None)? {
+        match exhibits::boundary::of_function(train, classes, is_support, |lattice| self.at(lattice).ok(), None)? {
             Figure { plot: Plot::Chart(chart), caption, .. } => Some((chart, caption)),
             _ => None,
         }

@@ -1,17 +1,17 @@
 //! The task `map`: one SVM through its kernel, and again through the kernel's explicit feature map.
 
+use dualgap_core::certify::Verdict;
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::gram::{Shape, check_dense_size, full};
+use dualgap_core::problem::class_of;
+use dualgap_core::solver::Outcome;
+use dualgap_core::train::{Posed, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Setting, Task};
-use crate::certify::Verdict;
-use crate::error::{Result, refuse};
-use crate::gram::{Shape, check_dense_size, full};
-use crate::problem::class_of;
 use crate::record::Measured;
 use crate::record::exhibit::{Axis, Cell, Chart, Exhibit, Figure, Mark, Plot, Series, Table, significant};
-use crate::solver::Outcome;
-use crate::train::{Posed, Spec};
 
 /// A `poly` kernel beside its exact map, or an `rbf` beside its Taylor maps.
 #[derive(Deserialize, JsonSchema)]

@@ -1,12 +1,14 @@
 //! The tasks that need a Gram matrix and no solver: `gram`, `cluster` and `baseline`.
 
+use dualgap_core::analysis::{self, GramMatrix};
+use dualgap_core::error::Result;
+use dualgap_core::gram::psd;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Setting, Task};
-use crate::analysis::{self, ClusterStudy, GramMatrix};
-use crate::error::Result;
-use crate::gram::psd;
+use crate::exhibits;
+use crate::exhibits::clusters::ClusterStudy;
 use crate::record::Measured;
 use crate::record::exhibit::Exhibit;
 
@@ -42,7 +44,7 @@ impl Task for Gram {
         let matrix = GramMatrix::new(setting.spec, setting.train)?;
         let spectrum = matrix.spectrum_within(self.tolerance.unwrap_or(psd::TOLERANCE))?;
         let counts = vec![("psd", f64::from(spectrum.is_psd())), ("rank", spectrum.rank() as f64)];
-        Ok(measured(&matrix, [counts, spectrum.metrics()].concat(), spectrum.exhibit()))
+        Ok(measured(&matrix, [counts, spectrum.metrics()].concat(), exhibits::spectrum::exhibit(&spectrum)))
     }
 
     fn check(&self) -> Result<()> {
@@ -68,6 +70,6 @@ impl Task for Baseline {
         let baseline = analysis::Baseline::of(&matrix, setting.test)?;
         let scores = [("leave_one_out_error", Some(baseline.leave_one_out)), ("test_error", baseline.test)];
         let errors = scores.into_iter().filter_map(|(name, score)| Some((name, 1.0 - score?.accuracy())));
-        Ok(measured(&matrix, errors.collect(), baseline.exhibit()))
+        Ok(measured(&matrix, errors.collect(), exhibits::baseline::exhibit(&baseline)))
     }
 }

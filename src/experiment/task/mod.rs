@@ -13,16 +13,16 @@ mod tune;
 
 use std::path::PathBuf;
 
+use dualgap_core::data::Dataset;
+use dualgap_core::error::{Error, Result};
+use dualgap_core::solver::{Backend, Limits};
+use dualgap_core::train::Spec;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::inputs::Inputs;
-use crate::data::Dataset;
-use crate::error::{Error, Result};
 use crate::record::{Measured, SOLVE};
-use crate::solver::{Backend, Limits};
-use crate::train::Spec;
 
 const TASKS: &[Entry] = &[
     entry::<train::Train>("train"),

@@ -2,14 +2,15 @@
 
 use std::time::Instant;
 
+use dualgap_core::certify::Verdict;
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::path::{PathEnd, least_held_out_error};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Setting, Task};
-use crate::certify::Verdict;
-use crate::error::{Result, refuse};
+use crate::exhibits;
 use crate::record::Measured;
-use crate::train::{PathEnd, least_held_out_error};
 
 /// Follows the hinge loss's solution over every C. The grid's C and its solvers play no part.
 #[derive(Deserialize, JsonSchema)]
@@ -38,7 +39,7 @@ impl Task for Path {
         let mut measured = Measured {
             claim: Some(path.end().claim().to_string()),
             verdict: Some(verdict.to_string()),
-            exhibit: path.exhibit(&posed, &samples),
+            exhibit: exhibits::path::exhibit(&path, &posed, &samples),
             notes: posed.notes,
             ..Measured::default()
         };

@@ -1,16 +1,17 @@
 //! The task `train`: a model for any number of classes, and its errors.
 
+use dualgap_core::certify::Verdict;
+use dualgap_core::data::{Dataset, WARNING};
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::model::{Assessment, Model};
+use dualgap_core::train::{Solving, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::truth::Truth;
 use super::{Setting, Task};
-use crate::certify::Verdict;
-use crate::data::{Dataset, WARNING};
-use crate::error::{Result, refuse};
-use crate::model::{Assessment, Model};
+use crate::exhibits;
 use crate::record::Measured;
-use crate::train::{Solving, Spec};
 
 /// Trains a model, and measures it on the training and the held-out rows.
 #[derive(Deserialize, JsonSchema)]
@@ -77,14 +78,16 @@ pub(super) fn fit_and_measure(
     assess(&trained.model, "train", setting.train, measured)?;
     if let Some(test) = setting.test {
         let assessment = assess(&trained.model, "test", test, measured)?;
-        measured.exhibit.findings.push(format!("On the held-out rows: {}.", assessment.summary()));
+        measured
+            .exhibit
+            .findings
+            .push(format!("On the held-out rows: {}.", exhibits::assessment::summary(&assessment)));
         if let Some(confusion) = assessment.confusion() {
             let is_many = trained.model.classes().len() > 2;
-            measured
-                .exhibit
-                .figures
-                .extend(is_many.then(|| confusion.figure("Held-out rows by true and predicted label")));
-            measured.exhibit.tables.push(confusion.table());
+            measured.exhibit.figures.extend(is_many.then(|| {
+                exhibits::assessment::confusion_figure(confusion, "Held-out rows by true and predicted label")
+            }));
+            measured.exhibit.tables.push(exhibits::assessment::confusion_table(confusion));
         }
     }
     if let Some(truth) = truth {
@@ -97,7 +100,7 @@ pub(super) fn fit_and_measure(
             .push(format!("The exact test error is {error:.3}, where the least possible is {least:.3}."));
     }
     let reference = truth.and_then(Truth::field).map(|field| ("Bayes boundary".into(), field));
-    measured.exhibit.figures.extend(trained.boundary(spec, setting.train, reference));
+    measured.exhibit.figures.extend(exhibits::boundary::of_model(&trained, spec, setting.train, reference));
     Ok(())
 }
 

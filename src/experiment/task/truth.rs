@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use crate::data::{self, Dataset, ReadOptions};
-use crate::error::{Error, Result, refuse};
-use crate::model::Model;
+use dualgap_core::data::{self, Dataset, ReadOptions};
+use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::model::Model;
+
 use crate::record::exhibit::Field;
 
 pub(super) struct Truth {

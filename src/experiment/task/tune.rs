@@ -2,15 +2,16 @@
 
 use std::time::Instant;
 
+use dualgap_core::certify::Verdict;
+use dualgap_core::error::{Result, refuse};
+use dualgap_core::train::{Grid, Solving, kernels_of};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::train::fit_and_measure;
 use super::{Setting, Task};
-use crate::certify::Verdict;
-use crate::error::{Result, refuse};
+use crate::exhibits;
 use crate::record::Measured;
-use crate::train::{Grid, Solving, kernels_of};
 
 /// Chooses C and the kernel by cross-validation, and measures the best choice on the held-out rows.
 #[derive(Deserialize, JsonSchema)]
@@ -57,7 +58,11 @@ impl Task for Tune {
         let grid = self.grid(spec.cost)?.with_seed(setting.seed);
         let tuning = spec.cross_validate(setting.train, &grid, Solving::silent(setting.backend, &setting.limits))?;
         let (best, metric) = (tuning.best(), tuning.metric());
-        let mut measured = Measured { notes: tuning.notes.clone(), exhibit: tuning.exhibit(), ..Measured::default() };
+        let mut measured = Measured {
+            notes: tuning.notes.clone(),
+            exhibit: exhibits::tuning::exhibit(&tuning),
+            ..Measured::default()
+        };
         measured.metrics.set(&format!("cv_{metric}"), best.score());
         measured.metrics.set("cv_standard_error", best.standard_error());
         measured.metrics.set("best_C", best.spec.cost);

@@ -6,6 +6,7 @@ mod solve;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use dualgap_core::error::Result;
 use serde::{Deserialize, Serialize};
 
 use super::inputs::Inputs;
@@ -13,7 +14,6 @@ use super::isolation::{MemoryGauge, announce, deliver, receive_order};
 use super::job::Job;
 use super::samples::Rows;
 use super::task::{self, Setting};
-use crate::error::Result;
 use crate::record::{Key, Measured, Member, Pair, SOLVE, TracePoint};
 
 #[derive(Serialize, Deserialize)]

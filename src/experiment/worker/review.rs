@@ -4,17 +4,19 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
+use dualgap_core::certify::{Certificate, Standing, Verdict, agreement, certify, standings};
+use dualgap_core::data::Dataset;
+use dualgap_core::error::{Error, Result};
+use dualgap_core::problem::{Candidate, Problem};
+use dualgap_core::train::Posed;
+
 use super::{Delivery, ReviewOrder};
-use crate::certify::{Certificate, Standing, Verdict, agreement, certify, standings};
-use crate::data::Dataset;
-use crate::error::{Error, Result};
+use crate::exhibits;
 use crate::experiment::isolation::{announce, deliver};
 use crate::experiment::job::Job;
 use crate::experiment::samples::Rows;
-use crate::problem::{Candidate, Problem};
 use crate::record::exhibit::Figure;
 use crate::record::{Member, Pair};
-use crate::train::{self, Posed};
 
 /// Cells across the KKT picture. One point is kept of each.
 const KKT_CELLS: f64 = 100.0;
@@ -81,5 +83,5 @@ fn boundary(posed: &Posed, train: &Dataset, found: &Certificate) -> Option<Figur
     let classes = [posed.negative_label.as_deref()?, posed.positive_label.as_deref()?];
     let standings = standings(&posed.problem, &found.beta);
     let function = |lattice: &Dataset| Some(posed.held_out_values(found, &*posed.with_held_out(lattice).ok()?));
-    train::boundary(train, classes, |i| standings[i] != Standing::Zero, function, None)
+    exhibits::boundary::of_function(train, classes, |i| standings[i] != Standing::Zero, function, None)
 }

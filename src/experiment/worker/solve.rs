@@ -2,16 +2,17 @@
 
 use std::sync::OnceLock;
 
+use dualgap_core::certify::Verdict;
+use dualgap_core::error::Result;
+use dualgap_core::problem::{Problem, class_of};
+use dualgap_core::solver::{self, Answer, Backend, Control, Outcome};
+use dualgap_core::train::Posed;
+
 use super::Delivery;
-use crate::certify::Verdict;
-use crate::error::Result;
 use crate::experiment::isolation::{MemoryGauge, announce, deliver};
 use crate::experiment::job::Job;
 use crate::experiment::samples::Rows;
-use crate::problem::{Problem, class_of};
 use crate::record::{Measured, Metrics, TracePoint};
-use crate::solver::{self, Answer, Backend, Control, Outcome};
-use crate::train::Posed;
 
 /// A backend whose end is announced, so that the certificate is under neither its clock nor its memory gauge.
 struct Watched<'a> {

@@ -9,12 +9,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use dualgap_core::atomic_file;
+use dualgap_core::error::{Error, Result};
 use rayon::prelude::*;
 
 use super::document::Document;
 use super::plot::{self, Palette};
-use crate::atomic_file;
-use crate::error::{Error, Result};
 use crate::record::exhibit::Figure;
 use crate::record::{Results, slug};
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use askama::Template;
+use dualgap_core::error::{Error, Result};
 
 use super::tables::numeric_columns;
-use crate::error::{Error, Result};
 use crate::record::exhibit::{Cell, Figure, Table};
 use crate::report::document::Document;
 use crate::report::plot::Palette;

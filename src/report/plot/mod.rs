@@ -20,8 +20,9 @@ use std::path::Path;
 
 pub(crate) use palette::Palette;
 
-use crate::atomic_file;
-use crate::error::{Error, Result};
+use dualgap_core::atomic_file;
+use dualgap_core::error::{Error, Result};
+
 use crate::record::exhibit::{Figure, Plot};
 use scene::Scene;
 

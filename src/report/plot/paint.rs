@@ -1,11 +1,11 @@
 //! A scene as SVG or PNG.
 
+use dualgap_core::error::{Error, Result};
 use plotters::backend::{BitMapBackend, DrawingBackend, SVGBackend};
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters::style::{Color, FontTransform, RGBColor};
 
 use super::scene::{Anchor, Area, Point, Rgb, Scene, Shape, WHITE, WIDTH, font};
-use crate::error::{Error, Result};
 
 /// plotters takes whole coordinates, so it draws on a finer grid. A PNG is averaged down from that, which smooths it.
 const GRID: u32 = 4;

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use dualgap_core::error::{Result, refuse};
+
 use super::metrics::place_of;
-use crate::error::{Result, refuse};
 use crate::record::exhibit::{Axis, Cell, Chart, Colour, Figure, Mark, Plot, Series, Table};
 use crate::report::document::{Document, Section};
 use crate::report::grid::{Grid, Run, group};

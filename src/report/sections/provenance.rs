@@ -1,7 +1,8 @@
 //! Every run, and what it takes to repeat them.
 
+use dualgap_core::data::WARNING;
+
 use super::metrics::names;
-use crate::data::WARNING;
 use crate::record::exhibit::{Cell, Table};
 use crate::record::{Record, SOLVE};
 use crate::report::document::Section;

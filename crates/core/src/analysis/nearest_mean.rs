@@ -1,0 +1,120 @@
+//! The nearest-class-mean rule: a baseline that needs no optimisation. With m_c the mean of class c in feature space,
+//!
+//! ```text
+//! |phi(x) - m_c|^2 = k(x, x) - 2 mean_j k(x, x_j) + mean_ij k(x_i, x_j),    over i and j in c
+//! ```
+//!
+//! Leaving x out of its own class of n stretches its distance to that mean by n / (n - 1), so the leave-one-out
+//! accuracy costs nothing more. See Shawe-Taylor and Cristianini, *Kernel Methods for Pattern Analysis*, section 5.1.
+
+use super::GramMatrix;
+use crate::data::{Classes, Dataset, same_label};
+use crate::error::{Result, refuse};
+use crate::gram::{Gram, apply};
+use crate::vectors::dot;
+
+struct Mean {
+    class: usize,
+    members: Vec<usize>,
+    /// Each member's share of the class's weight.
+    shares: Vec<f64>,
+    squared_norm: f64,
+}
+
+pub(super) struct ClassMeans<'a> {
+    matrix: &'a GramMatrix,
+    classes: &'a Classes,
+    means: Vec<Mean>,
+}
+
+impl<'a> ClassMeans<'a> {
+    pub fn of(matrix: &'a GramMatrix) -> Result<Self> {
+        let (data, gram) = (&matrix.data, matrix.definite("class means")?);
+        let classes = data.labelled()?.classes().map_err(|error| error.at(&data.name))?;
+        let weight = |i: usize| data.weights.as_ref().map_or(1.0, |weights| weights[i]);
+        let mut members = vec![Vec::new(); classes.names.len()];
+        (0..data.len()).filter(|&i| weight(i) > 0.0).for_each(|i| members[classes.of_row[i] as usize].push(i));
+        let mean = |(class, members): (usize, Vec<usize>)| {
+            let total: f64 = members.iter().map(|&i| weight(i)).sum();
+            let shares: Vec<f64> = members.iter().map(|&i| weight(i) / total).collect();
+            let squared_norm = dot(&apply(&*gram, &members, &members, &shares), &shares);
+            Mean { class, members, shares, squared_norm }
+        };
+        let means: Vec<Mean> = members.into_iter().enumerate().filter(|class| !class.1.is_empty()).map(mean).collect();
+        if means.len() < 2 {
+            refuse!("{}: only one class has rows, and two are needed", data.name);
+        }
+        Ok(Self { matrix, classes, means })
+    }
+
+    /// Each row's nearest class, after `adjust` has seen a class's squared distances less k(x, x).
+    fn nearest(&self, gram: &dyn Gram, rows: &[usize], adjust: impl Fn(&Mean, &mut [f64])) -> Vec<String> {
+        let mut nearest = vec![(f64::INFINITY, self.means[0].class); rows.len()];
+        for mean in &self.means {
+            let mut distances = apply(gram, rows, &mean.members, &mean.shares);
+            distances.iter_mut().for_each(|product| *product = mean.squared_norm - 2.0 * *product);
+            adjust(mean, &mut distances);
+            let closer = nearest.iter_mut().zip(distances).filter(|(nearest, distance)| *distance < nearest.0);
+            closer.for_each(|(nearest, distance)| *nearest = (distance, mean.class));
+        }
+        nearest.into_iter().map(|(_, class)| self.classes.names[class].clone()).collect()
+    }
+
+    pub fn predict(&self, new: &Dataset) -> Result<Vec<String>> {
+        let joint = self.matrix.joint(new)?;
+        Ok(self.nearest(&*joint, &(self.matrix.gram.len()..joint.len()).collect::<Vec<_>>(), |_, _| {}))
+    }
+
+    /// Each training row's label by the means of the other rows.
+    fn leave_one_out(&self) -> Vec<String> {
+        let gram = &*self.matrix.gram;
+        let diagonal = gram.diagonal();
+        self.nearest(gram, &(0..gram.len()).collect::<Vec<_>>(), |mean, distances| {
+            for (&i, &share) in mean.members.iter().zip(&mean.shares) {
+                let stretched = (distances[i] + diagonal[i]) / (1.0 - share).powi(2) - diagonal[i];
+                distances[i] = if share < 1.0 { stretched } else { f64::INFINITY };
+            }
+        })
+    }
+}
+
+/// How many labels a rule got right.
+#[derive(Debug, Clone, Copy, serde::Serialize)]
+pub struct Score {
+    pub correct: usize,
+    pub total: usize,
+}
+
+impl Score {
+    fn of(predictions: &[String], truth: &Classes) -> Self {
+        let is_right = |(i, label): &(usize, &String)| same_label(label, truth.name_of_row(*i));
+        Self { correct: predictions.iter().enumerate().filter(is_right).count(), total: predictions.len() }
+    }
+
+    pub fn accuracy(self) -> f64 {
+        self.correct as f64 / self.total as f64
+    }
+}
+
+/// The rule's accuracy.
+#[derive(serde::Serialize)]
+pub struct Baseline {
+    pub leave_one_out: Score,
+    pub test: Option<Score>,
+    /// Of the test rows if there are any, and otherwise of each training row when it is left out.
+    pub predictions: Vec<String>,
+}
+
+impl Baseline {
+    pub fn of(matrix: &GramMatrix, test: Option<&Dataset>) -> Result<Self> {
+        let means = ClassMeans::of(matrix)?;
+        let predictions = means.leave_one_out();
+        let mut baseline = Self { leave_one_out: Score::of(&predictions, means.classes), test: None, predictions };
+        if let Some(test) = test {
+            baseline.predictions = means.predict(test)?;
+            let truth = test.labels.as_ref().map(|labels| labels.classes().map_err(|error| error.at(&test.name)));
+            baseline.test = truth.transpose()?.map(|truth| Score::of(&baseline.predictions, truth));
+        }
+        Ok(baseline)
+    }
+}

@@ -1,0 +1,128 @@
+//! How a training file's columns became features. A model keeps it, so that later files are read alike.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Missing, Samples, limits};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Schema {
+    /// Features known by number: a LIBSVM file, or data that came from no file.
+    Indexed {
+        first_index: u8,
+        width: usize,
+    },
+    Table(TableSchema),
+    Graphs,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TableSchema {
+    /// Whether the names come from a header. Without one they are the columns' numbers, from 1.
+    pub named: bool,
+    /// In the file's order, without its row numbers.
+    pub columns: Vec<Column>,
+    pub missing: Missing,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Column {
+    pub name: String,
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Role {
+    /// One feature. `fill` is the training mean, where imputing was asked for.
+    Number {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        fill: Option<f64>,
+    },
+    /// One 0/1 feature for each level, in this order.
+    Category {
+        levels: Vec<String>,
+    },
+    Text,
+    Label,
+    Weight,
+    Ignored,
+}
+
+impl Role {
+    /// Whether samples are made from the column.
+    pub fn is_input(&self) -> bool {
+        matches!(self, Self::Number { .. } | Self::Category { .. } | Self::Text)
+    }
+
+    /// The number of features that the column becomes.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Number { .. } => 1,
+            Self::Category { levels } => levels.len(),
+            Self::Text | Self::Label | Self::Weight | Self::Ignored => 0,
+        }
+    }
+}
+
+impl Schema {
+    pub(super) fn plain(samples: &Samples) -> Self {
+        match samples {
+            Samples::Vectors(vectors) => Self::Indexed { first_index: 1, width: vectors.width() },
+            Samples::Texts(_) => {
+                let column = |name: &str, role| Column { name: name.into(), role };
+                let columns = vec![column("text", Role::Text), column("label", Role::Label)];
+                Self::Table(TableSchema { named: true, columns, missing: Missing::Refuse })
+            }
+            Samples::Graphs(_) => Self::Graphs,
+        }
+    }
+
+    /// The number of features, which is 0 for texts and graphs.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Indexed { width, .. } => (*width).min(limits::INDEX + 1),
+            Self::Table(table) => table.columns.iter().map(|column| column.role.width()).sum(),
+            Self::Graphs => 0,
+        }
+    }
+
+    /// What [`Samples::kind`] says of the training samples.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Table(table) if table.columns.iter().any(|column| column.role == Role::Text) => "texts",
+            Self::Table(_) | Self::Indexed { .. } => "vectors",
+            Self::Graphs => "graphs",
+        }
+    }
+
+    /// The name of feature `j`, counted from 0.
+    pub fn feature_name(&self, mut j: usize) -> String {
+        let Self::Table(table) = self else {
+            let first_index = if matches!(self, Self::Indexed { first_index: 0, .. }) { 0 } else { 1 };
+            return format!("x{}", j + first_index);
+        };
+        for Column { name, role } in &table.columns {
+            match role {
+                _ if j >= role.width() => j -= role.width(),
+                Role::Category { levels } => return format!("{name}={}", levels[j]),
+                _ if table.named => return name.clone(),
+                _ => return format!("column {name}"),
+            }
+        }
+        "an extra feature".into()
+    }
+
+    pub(super) fn set_imputed_values(&mut self, means: &[f64]) {
+        let Self::Table(table) = self else { return };
+        let mut j = 0;
+        for column in &mut table.columns {
+            if let Role::Number { fill: Some(fill) } = &mut column.role {
+                *fill = means[j];
+            }
+            j += column.role.width();
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Bad input. How a backend stopped is a `Status`, and what the certificate found is a `Verdict`.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+
+/// Bad input or usage, with its place and its cause.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Error {
+    message: String,
+}
+
+/// The result of anything that can meet bad input.
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    /// An error with this cause.
+    pub fn new(cause: impl Display) -> Self {
+        Self { message: cause.to_string() }
+    }
+
+    /// The same error with a place in front: a file, a line, an option.
+    #[doc(hidden)]
+    pub fn at(self, place: impl Display) -> Self {
+        Self::new(format_args!("{place}: {}", self.message))
+    }
+
+    #[doc(hidden)]
+    pub fn in_file(path: &Path, cause: impl Display) -> Self {
+        Self::new(cause).at(path.display())
+    }
+
+    #[doc(hidden)]
+    pub fn at_line(path: &Path, line: usize, cause: impl Display) -> Self {
+        Self::new(cause).at(format_args!("{}, line {line}", path.display()))
+    }
+
+    /// A name that is none of the `known` ones, with the nearest of them.
+    #[doc(hidden)]
+    pub fn unknown(what: &str, name: &str, known: &[impl AsRef<str>]) -> Self {
+        let shown: String = name.chars().take(60).collect();
+        let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+        let likeness = |other: &str| strsim::jaro_winkler(&shown.to_lowercase(), &other.to_lowercase());
+        match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+            Some(nearest) if likeness(nearest) > 0.8 => {
+                Self::new(format_args!("unknown {what} `{shown}`; did you mean `{nearest}`?"))
+            }
+            Some(_) => {
+                let more = if known.len() > 30 { ", ..." } else { "" };
+                let listed = known[..known.len().min(30)].join(", ");
+                Self::new(format_args!("unknown {what} `{shown}`; expected one of {listed}{more}"))
+            }
+            None => Self::new(format_args!("unknown {what} `{shown}`; there are none")),
+        }
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Returns an [`Error`] with a formatted cause.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! refuse {
+    ($($cause:tt)*) => {
+        return Err($crate::error::Error::new(format_args!($($cause)*)))
+    };
+}
+pub use refuse;

@@ -1,0 +1,18 @@
+//! The limit on the memory of any one matrix that a kernel holds whole.
+
+use crate::error::{Result, refuse};
+
+const MAX_BYTES: f64 = 4e9;
+
+/// Counts are floats, since those that matter here overflow an integer.
+pub fn fits_dense(numbers: f64) -> bool {
+    8.0 * numbers <= MAX_BYTES
+}
+
+/// Refuses `what`, with this `advice`, before its `numbers` are allocated.
+pub fn check_dense_size(numbers: f64, what: &str, advice: &str) -> Result<()> {
+    if !fits_dense(numbers) {
+        refuse!("{what} would take {:.1} GB, over the limit of {} GB; {advice}", 8e-9 * numbers, MAX_BYTES / 1e9);
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! A matrix of inner products, K_ij = <phi(x_i), phi(x_j)>, read by index and in blocks.
+
+mod dense_limit;
+mod factor;
+mod panel;
+pub mod psd;
+mod stored;
+mod subset;
+mod sweep;
+mod symmetric;
+mod vector;
+
+pub use dense_limit::{check_dense_size, fits_dense};
+pub use factor::Factor;
+pub use panel::{PANEL_COLUMNS, Panel, Scratch};
+pub use stored::StoredGram;
+pub use subset::Subset;
+pub use sweep::{Product, apply, full, products};
+pub use symmetric::{Eigenpairs, Symmetric};
+pub use vector::{Shape, VectorGram};
+
+use crate::vectors::Vectors;
+
+/// What is known of the sign of K's eigenvalues. Weak duality needs none to be negative.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Definiteness {
+    /// The kernel is positive semi-definite by its construction.
+    ByConstruction,
+    /// K passed the check, with this least eigenvalue, which rounding may leave below zero.
+    Checked { least_eigenvalue: f64 },
+    /// K failed the check, or has not had one.
+    Unproven,
+}
+
+/// Explicit features X, with K = X X'.
+#[derive(Clone, Copy)]
+pub struct Features<'a> {
+    pub vectors: &'a Vectors,
+    /// The samples' own number for each column, where empty columns were left out.
+    pub columns: Option<&'a [u32]>,
+}
+
+/// A symmetric matrix of kernel values. It is immutable, and shared between threads.
+pub trait Gram: Send + Sync {
+    /// The number of samples.
+    fn len(&self) -> usize;
+
+    /// Fills `out`, row by row, with K(rows, columns), on the calling thread.
+    fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]);
+
+    fn definiteness(&self) -> Definiteness;
+
+    fn diagonal(&self) -> Vec<f64> {
+        let mut diagonal = vec![0.0; self.len()];
+        for (i, entry) in diagonal.chunks_mut(1).enumerate() {
+            self.block(&[i], &[i], entry);
+        }
+        diagonal
+    }
+
+    /// The samples as explicit features, where the kernel is their plain product.
+    fn features(&self) -> Option<Features<'_>> {
+        None
+    }
+
+    /// This matrix as a function of products of vectors, which has the tuned path.
+    fn as_vector_gram(&self) -> Option<&VectorGram> {
+        None
+    }
+}

@@ -1,0 +1,142 @@
+//! A few hundred columns of K, prepared once so that any rows can be evaluated against them quickly.
+//!
+//! Every choice here (dense or sparse, the centre, products or differences) follows from the
+//! panel's own columns. So a row's values never depend on which other rows are evaluated with it.
+
+mod dense;
+mod sparse;
+#[cfg(test)]
+mod tests;
+
+use super::{Gram, Shape};
+use crate::numeric::{Aligned, Gaussian, Isa, Polynomial, Real, WIDEST};
+use dense::DensePanel;
+use sparse::SparsePanel;
+
+/// The most columns in a panel: with a few rows' values, they stay in the nearest caches.
+pub const PANEL_COLUMNS: usize = 512;
+/// Below this share of nonzeros, skipping the zeros beats sharing loads between rows.
+const SPARSE_BELOW: f64 = 0.35;
+/// |x|^2 + |z|^2 - 2 x.z is used while gamma |z|^2 is below this, which loses at most five bits.
+const NEAR: f64 = 16.0;
+
+pub struct Panel<'a, T> {
+    isa: Isa,
+    engine: Engine<'a, T>,
+}
+
+enum Engine<'a, T> {
+    Dense(DensePanel<'a, T>, Shape),
+    Sparse(SparsePanel<'a, T>, Shape),
+    /// Any other kernel, through its own blocks.
+    Blocks(&'a dyn Gram, Vec<usize>),
+}
+
+/// Buffers that one thread reuses from panel to panel.
+#[derive(Default)]
+pub struct Scratch<T> {
+    block: Aligned<T>,
+    rows: RowBuffers<T>,
+}
+
+#[derive(Default)]
+struct RowBuffers<T> {
+    dense: Vec<T>,
+    offsets: Vec<T>,
+    entries: Vec<(u32, T)>,
+    ends: Vec<usize>,
+    rare: Vec<(u32, u32, T)>,
+    wide: Vec<f64>,
+}
+
+impl<'a, T: Real> Panel<'a, T> {
+    pub fn new(gram: &'a dyn Gram, columns: &[usize]) -> Self {
+        Self::with_isa(gram, columns, Isa::current())
+    }
+
+    fn with_isa(gram: &'a dyn Gram, columns: &[usize], isa: Isa) -> Self {
+        let Some(gram) = gram.as_vector_gram() else {
+            return Self { isa, engine: Engine::Blocks(gram, columns.to_vec()) };
+        };
+        let (vectors, shape) = gram.parts();
+        let (mut nonzeros, mut span) = (0, 1);
+        for row in columns.iter().map(|&j| vectors.row(j)) {
+            nonzeros += row.columns.map_or_else(|| row.nonzeros().count(), <[u32]>::len);
+            let last = row.values.iter().rposition(|&value| value != 0.0);
+            span = span.max(last.map_or(0, |k| row.columns.map_or(k, |columns| columns[k] as usize)) + 1);
+        }
+        let gamma = if let Shape::Gaussian { gamma } = shape { Some(gamma) } else { None };
+        let engine = if (nonzeros as f64) < SPARSE_BELOW * (columns.len() * span) as f64 {
+            Engine::Sparse(SparsePanel::new(vectors, columns, span, gamma, isa), shape)
+        } else {
+            Engine::Dense(DensePanel::new(vectors, columns, span, gamma, isa), shape)
+        };
+        Self { isa, engine }
+    }
+
+    /// The length of a row of values: the columns, and then padding up to whole pairs of registers.
+    pub fn stride(&self) -> usize {
+        match &self.engine {
+            Engine::Dense(panel, _) => panel.stride(),
+            Engine::Sparse(panel, _) => panel.stride(),
+            Engine::Blocks(_, columns) => columns.len().next_multiple_of(2 * WIDEST),
+        }
+    }
+
+    /// An estimate of the relative rounding error of a value.
+    pub fn entry_error(&self) -> f64 {
+        let roundings = match &self.engine {
+            Engine::Dense(_, Shape::Polynomial { degree, .. })
+            | Engine::Sparse(_, Shape::Polynomial { degree, .. }) => f64::from(*degree),
+            Engine::Dense(panel, _) => 1.0 + panel.cancellation(),
+            Engine::Sparse(panel, _) => 1.0 + panel.cancellation(),
+            Engine::Blocks(..) => 1.0,
+        };
+        roundings * T::EPSILON
+    }
+
+    /// Evaluates `rows` a few at a time. `visit` gets the place of the first among them, and their values.
+    pub fn sweep(&self, rows: &[usize], scratch: &mut Scratch<T>, mut visit: impl FnMut(usize, &[T])) {
+        let at_once = match &self.engine {
+            Engine::Dense(panel, _) => panel.rows_at_once(),
+            Engine::Sparse(panel, _) => panel.rows_at_once(),
+            Engine::Blocks(..) => 96,
+        };
+        let stride = self.stride();
+        if scratch.block.len() < at_once.min(rows.len()) * stride {
+            scratch.block = Aligned::zeros(at_once.min(rows.len()) * stride);
+        }
+        for (chunk, rows) in rows.chunks(at_once).enumerate() {
+            let block = &mut scratch.block[..rows.len() * stride];
+            self.fill(rows, &mut scratch.rows, block);
+            visit(chunk * at_once, block);
+        }
+    }
+
+    fn fill(&self, rows: &[usize], buffers: &mut RowBuffers<T>, values: &mut [T]) {
+        let shape = match &self.engine {
+            Engine::Dense(panel, shape) => {
+                panel.fill(rows, buffers, values);
+                shape
+            }
+            Engine::Sparse(panel, shape) => {
+                panel.fill(rows, buffers, values);
+                shape
+            }
+            Engine::Blocks(gram, columns) => {
+                buffers.wide.resize(rows.len() * columns.len(), 0.0);
+                gram.block(rows, columns, &mut buffers.wide);
+                for (out, row) in values.chunks_mut(self.stride()).zip(buffers.wide.chunks(columns.len())) {
+                    out.iter_mut().zip(row).for_each(|(out, &value)| *out = T::of(value));
+                    out[row.len()..].fill(T::ZERO);
+                }
+                return;
+            }
+        };
+        match *shape {
+            Shape::Linear => {}
+            Shape::Polynomial { degree, gamma, coef0 } => self.isa.run(Polynomial { degree, gamma, coef0, values }),
+            Shape::Gaussian { gamma } => self.isa.run(Gaussian { gamma, values }),
+        }
+    }
+}

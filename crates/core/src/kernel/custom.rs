@@ -1,0 +1,71 @@
+//! A library user's own kernel. Nothing is taken on trust: its matrix is checked before anything is certified.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::algebra::{Blocks, greatest_magnitude};
+use super::language::Input;
+use crate::data::Samples;
+use crate::error::{Result, refuse};
+use crate::gram::{Definiteness, StoredGram, check_dense_size};
+
+type Function<T> = Arc<dyn Fn(&T, &T) -> f64 + Send + Sync>;
+
+#[derive(Clone)]
+pub enum Custom {
+    Vectors(Function<[f64]>),
+    Texts(Function<str>),
+}
+
+impl Custom {
+    pub fn input(&self) -> Input {
+        match self {
+            Self::Vectors(_) => Input::Vectors,
+            Self::Texts(_) => Input::Texts,
+        }
+    }
+
+    /// Both triangles are computed, so that the check can see an asymmetry.
+    pub(super) fn blocks(&self, samples: &Samples) -> Result<Blocks> {
+        let len = samples.len();
+        check_dense_size((len as f64).powi(2), "its matrix", "use fewer rows")?;
+        let values = match (self, samples) {
+            (Self::Vectors(function), Samples::Vectors(vectors)) => {
+                check_dense_size(len as f64 * vectors.width() as f64, "the dense data", "use fewer columns")?;
+                let dense = vectors.to_dense();
+                all_pairs(function, &dense.rows().map(|row| row.values).collect::<Vec<_>>())
+            }
+            (Self::Texts(function), Samples::Texts(texts)) => {
+                all_pairs(function, &texts.strings().iter().map(String::as_str).collect::<Vec<_>>())
+            }
+            _ => refuse!("it takes {}", self.input().name()),
+        };
+        if let Some(k) = values.iter().position(|value| !value.is_finite()) {
+            refuse!("it gives {} for rows {} and {}", values[k], k / len + 1, k % len + 1);
+        }
+        let bound = greatest_magnitude(values.iter().copied());
+        Ok(Blocks { gram: Arc::new(StoredGram::new(len, values, Definiteness::Unproven)), bound })
+    }
+}
+
+fn all_pairs<T: Sync + ?Sized>(function: &Function<T>, samples: &[&T]) -> Vec<f64> {
+    samples.par_iter().flat_map_iter(|x| samples.iter().map(move |z| function(x, z))).collect()
+}
+
+impl fmt::Debug for Custom {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "a function of {}", self.input().name())
+    }
+}
+
+impl PartialEq for Custom {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Vectors(ours), Self::Vectors(theirs)) => Arc::ptr_eq(ours, theirs),
+            (Self::Texts(ours), Self::Texts(theirs)) => Arc::ptr_eq(ours, theirs),
+            _ => false,
+        }
+    }
+}

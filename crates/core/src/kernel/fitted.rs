@@ -1,0 +1,199 @@
+//! A kernel with all that it learns from training rows, and its Gram matrices.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::algebra::{Blocks, Form};
+use super::combined::Rule;
+use super::language::{Base, Expression, Input, Width};
+use super::numbering::Numbering;
+use super::precomputed::Layout;
+use super::text::{self, Subsequences, SubsetTrees, Vocabulary};
+use super::vector::{self, Laplacian, features, monomials};
+use super::{Kernel, graph, pairwise};
+use crate::data::Samples;
+use crate::error::{Error, Result, refuse};
+use crate::gram::{Gram, Shape};
+
+/// What one named kernel keeps of the training rows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Learned {
+    Nothing,
+    Gamma(f64),
+    Width(u32),
+    Layout(Layout),
+    Vocabulary(Vocabulary),
+    Substrings(Vec<String>),
+    NodeLabels(Vec<Vec<i64>>),
+}
+
+/// Where its matrices have explicit features, a feature of the training rows has the same column in all of them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FittedKernel {
+    expression: Kernel,
+    /// One for each named kernel, from left to right.
+    learned: Vec<Learned>,
+}
+
+impl FittedKernel {
+    pub(super) fn new(kernel: &Kernel, training: &Samples) -> Result<Self> {
+        check_samples(kernel, training)?;
+        let bases = kernel.expression.bases().into_iter();
+        let learned = bases.map(|(base, written)| learn(base, training).map_err(|error| in_part(error, written)));
+        Ok(Self { expression: kernel.clone(), learned: learned.collect::<Result<_>>()? })
+    }
+
+    pub fn kernel(&self) -> &Kernel {
+        &self.expression
+    }
+
+    /// As [`Kernel::as_shape`], with a gamma that was taken from the data.
+    pub fn as_shape(&self) -> Option<Shape> {
+        match (&*self.expression.expression, &self.learned[..]) {
+            (Expression::Base { .. }, &[Learned::Gamma(gamma)]) => Some(Shape::Gaussian { gamma }),
+            _ => self.expression.as_shape(),
+        }
+    }
+
+    pub fn gram(&self, samples: &Samples) -> Result<Arc<dyn Gram>> {
+        self.bind(samples, samples.len())
+    }
+
+    /// The matrix over `train`'s rows and then `new`'s. A precomputed kernel has NaN between new rows.
+    pub fn cross(&self, train: &Samples, new: &Samples) -> Result<Arc<dyn Gram>> {
+        check_samples(&self.expression, new)?;
+        let aligned = match (self.learned.first(), new) {
+            (Some(Learned::Layout(layout)), Samples::Vectors(rows)) => layout.aligned(rows).map(Samples::from),
+            _ => None,
+        };
+        self.bind(&train.stack(aligned.as_ref().unwrap_or(new))?, train.len())
+    }
+
+    fn bind(&self, samples: &Samples, trained: usize) -> Result<Arc<dyn Gram>> {
+        check_samples(&self.expression, samples)?;
+        let mut binding = Binding { samples, trained, learned: self.learned.iter() };
+        Ok(binding.form(&self.expression.expression)?.into_gram(samples.len()))
+    }
+}
+
+fn in_part(error: Error, part: impl std::fmt::Display) -> Error {
+    error.at(format_args!("kernel `{part}`"))
+}
+
+fn check_samples(kernel: &Kernel, samples: &Samples) -> Result<()> {
+    let (held, examples) = match (kernel.input(), samples) {
+        (Input::Vectors | Input::Matrix, Samples::Vectors(_))
+        | (Input::Texts, Samples::Texts(_))
+        | (Input::Graphs, Samples::Graphs(_)) => return Ok(()),
+        (_, Samples::Vectors(_)) => (Input::Vectors, "linear, poly or rbf"),
+        (_, Samples::Texts(_)) => (Input::Texts, "bow, spectrum, subsequence or subset_tree"),
+        (_, Samples::Graphs(_)) => (Input::Graphs, "wl"),
+    };
+    refuse!("kernel `{kernel}` takes {}, but the data holds {}; choose {examples}", kernel.input().name(), held.name())
+}
+
+fn learn(base: &Base, training: &Samples) -> Result<Learned> {
+    Ok(match (base, training) {
+        (Base::Rbf(Width::Scale), Samples::Vectors(vectors)) => Learned::Gamma(vector::gamma_from_spread(vectors)),
+        (Base::Circle, Samples::Vectors(vectors)) => Learned::Width(vectors.width() as u32),
+        (Base::Precomputed, Samples::Vectors(rows)) => Learned::Layout(Layout::of(rows)?),
+        (Base::Words(words), Samples::Texts(texts)) => Learned::Vocabulary(words.fit(texts)?),
+        (&Base::Spectrum { length }, Samples::Texts(texts)) => {
+            let mut numbering = Numbering::after(&[]);
+            text::substring_counts(texts, length, &mut numbering);
+            Learned::Substrings(numbering.into_keys())
+        }
+        (&Base::WeisfeilerLehman { iterations }, Samples::Graphs(graphs)) => {
+            let mut numbering = Numbering::after(&[]);
+            graph::label_counts(graphs, iterations, &mut numbering);
+            Learned::NodeLabels(numbering.into_keys())
+        }
+        _ => Learned::Nothing,
+    })
+}
+
+struct Binding<'a> {
+    samples: &'a Samples,
+    /// How many of the samples, from the first, are training rows.
+    trained: usize,
+    learned: std::slice::Iter<'a, Learned>,
+}
+
+impl Binding<'_> {
+    fn form(&mut self, expression: &Expression) -> Result<Form> {
+        let len = self.samples.len();
+        let mut forms = |parts: &[Expression]| parts.iter().map(|part| self.form(part)).collect::<Result<Vec<_>>>();
+        let form = match expression {
+            Expression::Constant(value) => Ok(Form::Constant(*value)),
+            Expression::Sum(parts) => Ok(Form::sum(forms(parts)?, len)),
+            Expression::Product(parts) => Ok(Form::product(forms(parts)?, len)),
+            Expression::Power(of, degree) => Ok(self.form(of)?.power(*degree, len)),
+            Expression::Exp(of) => Ok(self.form(of)?.exp(len)),
+            Expression::Normalize(of) => self.form(of)?.normalize(len),
+            Expression::Gaussian { of, gamma, .. } => self.form(of)?.gaussian(*gamma, len),
+            Expression::Base { base, .. } => self.base(base),
+        };
+        match form.map_err(|error| in_part(error, expression))? {
+            form if form.is_finite() => Ok(form),
+            _ => refuse!(
+                "kernel `{expression}` overflows on this data; scale the data, normalize an inner kernel, \
+                 or lower a weight, power or decay"
+            ),
+        }
+    }
+
+    fn base(&mut self, base: &Base) -> Result<Form> {
+        let learned = self.learned.next().unwrap_or(&Learned::Nothing);
+        let definite = |gram| Form::Blocks(Blocks::definite(gram));
+        Ok(match (base, self.samples, learned) {
+            (Base::Custom(custom), samples, _) => Form::Blocks(custom.blocks(samples)?),
+            (Base::Linear, Samples::Vectors(x), _) => Form::linear(x.clone()),
+            (&Base::Polynomial { degree, gamma, coef0 }, Samples::Vectors(x), _) => {
+                Form::Shaped(x.clone(), Shape::Polynomial { degree, gamma, coef0 })
+            }
+            (&Base::Rbf(Width::Gamma(gamma)), Samples::Vectors(x), _)
+            | (&Base::Rbf(Width::Scale), Samples::Vectors(x), &Learned::Gamma(gamma @ f64::MIN_POSITIVE..)) => {
+                Form::Shaped(x.clone(), Shape::Gaussian { gamma })
+            }
+            (&Base::Laplacian { gamma }, Samples::Vectors(x), _) => {
+                definite(Arc::new(Laplacian::new(x.clone(), gamma)))
+            }
+            (Base::Cosine, Samples::Vectors(x), _) => Form::linear(features::unit(x)),
+            (Base::Circle, Samples::Vectors(x), &Learned::Width(width)) => {
+                Form::linear(features::circle(x, x.width().min(width as usize)))
+            }
+            (&Base::Sigmoid { gamma, coef0 }, Samples::Vectors(x), _) => match Form::linear(x.clone()) {
+                linear if linear.is_finite() => Form::combine(Rule::Tanh { gamma, coef0 }, vec![linear], x.len()),
+                overflowing => overflowing,
+            },
+            (Base::Precomputed, Samples::Vectors(rows), Learned::Layout(layout)) => {
+                Form::Blocks(layout.blocks(rows, self.trained)?)
+            }
+            (&Base::PolynomialMap { degree, gamma, coef0 }, Samples::Vectors(x), _) => {
+                Form::linear(monomials::polynomial(x, degree, gamma, coef0)?)
+            }
+            (Base::QuadraticMap, Samples::Vectors(x), _) => Form::linear(monomials::quadratic(x)?),
+            (&Base::TaylorMap { gamma, order }, Samples::Vectors(x), _) => {
+                Form::linear(monomials::taylor(x, gamma, order)?)
+            }
+            (Base::Words(words), Samples::Texts(texts), Learned::Vocabulary(vocabulary)) => {
+                Form::linear(words.features(texts, vocabulary))
+            }
+            (&Base::Spectrum { length }, Samples::Texts(texts), Learned::Substrings(known)) => {
+                Form::linear(text::substring_counts(texts, length, &mut Numbering::after(known)))
+            }
+            (&Base::Subsequence { length, decay }, Samples::Texts(texts), _) => {
+                definite(pairwise::gram(Subsequences::new(texts, length, decay)?, self.trained))
+            }
+            (&Base::SubsetTree { decay }, Samples::Texts(texts), _) => {
+                definite(pairwise::gram(SubsetTrees::new(texts, decay)?, self.trained))
+            }
+            (&Base::WeisfeilerLehman { iterations }, Samples::Graphs(graphs), Learned::NodeLabels(known)) => {
+                Form::linear(graph::label_counts(graphs, iterations, &mut Numbering::after(known)))
+            }
+            _ => refuse!("what it learned in training is missing or damaged; train the model again"),
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! The bag of words, K = D D', and the semantic kernel, K = D S S' D' with S = R P.
+//!
+//! D holds each document's term frequencies, the diagonal R the terms' weights, and P their affinities.
+//! See Shawe-Taylor and Cristianini, *Kernel Methods for Pattern Analysis* (2004), chapter 10.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::{affinity_file, cooccurrence};
+use crate::data::Texts;
+use crate::error::Result;
+use crate::kernel::numbering::{Numbering, tally};
+use crate::vectors::Vectors;
+
+/// What a term that occurs c times counts for: c, 1, or 1 + ln c.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Frequency {
+    Count,
+    Binary,
+    Log,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Affinity {
+    File(PathBuf),
+    Cooccurrence { neighbours: usize },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Words {
+    pub frequency: Frequency,
+    pub idf: bool,
+    pub lowercase: bool,
+    pub affinity: Option<Affinity>,
+}
+
+/// One row of P: each related term's number, and the affinity to it.
+pub(super) type Related = Vec<(u32, f64)>;
+
+/// What the training documents, and the affinity file, say about terms.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Vocabulary {
+    terms: Vec<String>,
+    documents: usize,
+    /// The number of training documents that hold each term.
+    document_counts: Vec<u32>,
+    /// A term whose row is empty or absent is related to itself alone.
+    affinities: Vec<Related>,
+}
+
+impl Words {
+    pub fn fit(&self, texts: &Texts) -> Result<Vocabulary> {
+        let mut numbering = Numbering::after(&[]);
+        let counts = self.term_counts(texts, &mut numbering);
+        let mut document_counts = vec![0; numbering.len()];
+        counts.rows().flat_map(|row| row.entries()).for_each(|(term, _)| document_counts[term] += 1);
+        let affinities = match &self.affinity {
+            None => Vec::new(),
+            Some(Affinity::File(path)) => affinity_file::read(path, &mut |term| numbering.number(&*self.folded(term)))?,
+            Some(Affinity::Cooccurrence { neighbours }) => cooccurrence::affinities(&counts, *neighbours),
+        };
+        Ok(Vocabulary { terms: numbering.into_keys(), documents: texts.len(), document_counts, affinities })
+    }
+
+    /// The rows of D R P. A term that training never met has a column of its own, so it counts in its document's norm.
+    pub fn features(&self, texts: &Texts, vocabulary: &Vocabulary) -> Vectors {
+        let counts = self.term_counts(texts, &mut Numbering::after(&vocabulary.terms));
+        let mut features = Vectors::sparse(counts.width());
+        let mut entries: Vec<(usize, f64)> = Vec::new();
+        for row in counts.rows() {
+            entries.clear();
+            for (term, count) in row.entries() {
+                let weight = self.frequency.of(count) * if self.idf { vocabulary.idf(term) } else { 1.0 };
+                match vocabulary.affinities.get(term).filter(|related| !related.is_empty()) {
+                    Some(related) => entries.extend(related.iter().map(|&(other, p)| (other as usize, weight * p))),
+                    None => entries.push((term, weight)),
+                }
+            }
+            entries.sort_by_key(|entry| entry.0);
+            let runs = entries.chunk_by(|a, b| a.0 == b.0);
+            features.push(runs.map(|run| (run[0].0, run.iter().map(|entry| entry.1).sum())));
+        }
+        features
+    }
+
+    /// An accent is the same whether it is stored with its letter or after it.
+    fn folded<'a>(&self, word: &'a str) -> Cow<'a, str> {
+        match (word.is_ascii(), self.lowercase) {
+            (true, true) if word.bytes().any(|byte| byte.is_ascii_uppercase()) => word.to_ascii_lowercase().into(),
+            (true, _) => word.into(),
+            (false, true) => word.to_lowercase().nfc().collect(),
+            (false, false) => word.nfc().collect(),
+        }
+    }
+
+    /// Words end where Unicode's annex 29 says.
+    fn term_counts(&self, texts: &Texts, numbering: &mut Numbering<String>) -> Vectors {
+        let mut counts = Vectors::sparse(numbering.len());
+        let mut terms = Vec::new();
+        for text in texts.strings() {
+            terms.clear();
+            terms.extend(text.unicode_words().map(|word| numbering.number(&*self.folded(word))));
+            counts.push(tally(&mut terms));
+        }
+        counts
+    }
+}
+
+impl Frequency {
+    fn of(self, count: f64) -> f64 {
+        match self {
+            Self::Count => count,
+            Self::Binary => 1.0,
+            Self::Log => 1.0 + count.ln(),
+        }
+    }
+}
+
+impl Vocabulary {
+    /// Smoothed, so that it is finite for a term in no training document, and above 0 for a term in all.
+    fn idf(&self, term: usize) -> f64 {
+        let holding = self.document_counts.get(term).map_or(0.0, |&count| f64::from(count));
+        ((1.0 + self.documents as f64) / (1.0 + holding)).ln() + 1.0
+    }
+}

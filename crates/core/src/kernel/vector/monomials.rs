@@ -1,0 +1,98 @@
+//! Feature maps made of monomials. By the multinomial theorem,
+//!
+//! ```text
+//! (u.v)^d = sum over |a| = d of  (d! / a!) u^a v^a,    with a! = a_0! a_1! ... a_p!
+//! ```
+//!
+//! - The polynomial map is sqrt(d! / a!) u^a, with u = (sqrt(coef0), sqrt(gamma) x).
+//! - The RBF is exp(-gamma |x|^2) exp(-gamma |z|^2) sum_k (2 gamma x.z)^k / k!, so its Taylor map is
+//!   exp(-gamma |x|^2) (sqrt(2 gamma) x)^a / sqrt(a!) over |a| <= order
+//!   (Cotter, Keshet and Srebro, *Explicit approximations of the Gaussian kernel*, 2011).
+//! - The plain quadratic map has every monomial of degree 1 or 2, without weights.
+//!
+//! A monomial of degree at most d is a list of d variables in rising order, in which variable 0 is the constant.
+//! Its column is the list's colexicographic rank, which does not depend on the number of variables.
+
+use super::features::dense_if_smaller;
+use crate::error::{Result, refuse};
+use crate::gram::check_dense_size;
+use crate::vectors::{Row, Vectors};
+
+const MAX_FEATURES: f64 = 2e9;
+
+pub fn polynomial(vectors: &Vectors, degree: u32, gamma: f64, coef0: f64) -> Result<Vectors> {
+    // Variable `variable` enters as factor number `place`, for the `repeat`th time.
+    let factor = |variable, x: f64, place: usize, repeat: usize| {
+        x * (if variable == 0 { coef0 } else { gamma } * place as f64 / repeat as f64).sqrt()
+    };
+    expand(vectors, degree as usize, 0, &|_| 1.0, &factor)
+}
+
+pub fn taylor(vectors: &Vectors, gamma: f64, order: u32) -> Result<Vectors> {
+    let factor = |variable, x: f64, _, repeat: usize| match variable {
+        0 => 1.0,
+        _ => x * (2.0 * gamma / repeat as f64).sqrt(),
+    };
+    expand(vectors, order as usize, 0, &|row| (-gamma * row.squared_norm()).exp(), &factor)
+}
+
+pub fn quadratic(vectors: &Vectors) -> Result<Vectors> {
+    expand(vectors, 2, 1, &|_| 1.0, &|_, x, _, _| x)
+}
+
+/// The number of monomials of degree at most `degree` in `variables` variables.
+fn count(variables: usize, degree: usize) -> f64 {
+    (1..=degree).fold(1.0, |count, k| count * (variables + k) as f64 / k as f64)
+}
+
+/// A monomial's first few factors.
+#[derive(Clone, Copy)]
+struct Partial {
+    rank: usize,
+    value: f64,
+    repeat: usize,
+}
+
+/// Each monomial's value is `start` of the row times `factor` of each variable. The first `skipped` are left out.
+fn expand(
+    vectors: &Vectors,
+    degree: usize,
+    skipped: usize,
+    start: &dyn Fn(Row) -> f64,
+    factor: &dyn Fn(usize, f64, usize, usize) -> f64,
+) -> Result<Vectors> {
+    let width = count(vectors.width(), degree);
+    if width > MAX_FEATURES {
+        refuse!("it has {width:.1e} features, over the limit of {MAX_FEATURES:e}; use the kernel in the map's place");
+    }
+    let stored: f64 = vectors.rows().map(|row| count(row.nonzeros().count(), degree)).sum();
+    check_dense_size(2.0 * stored, "the mapped data", "use the kernel in the map's place")?;
+
+    let mut features = Vectors::sparse(width as usize - skipped);
+    let (mut partials, mut longer) = (Vec::new(), Vec::<Partial>::new());
+    for row in vectors.rows() {
+        let variables: Vec<(usize, f64)> =
+            [(0, 1.0)].into_iter().chain(row.nonzeros().map(|(j, x)| (j + 1, x))).collect();
+        // The partials whose last variable is at most the kth are the first ends[k].
+        let mut ends = vec![1; variables.len()];
+        partials.clear();
+        partials.push(Partial { rank: 0, value: start(row), repeat: 0 });
+        for place in 1..=degree {
+            let mut ending_earlier = 0;
+            for (&(variable, x), end) in variables.iter().zip(&mut ends) {
+                let rank = if variable == 0 { 0 } else { count(variable - 1, place) as usize };
+                let first_time = factor(variable, x, place, 1);
+                longer.extend(partials[..*end].iter().enumerate().map(|(k, partial)| {
+                    let repeat = if k < ending_earlier { 1 } else { partial.repeat + 1 };
+                    let factor = if repeat == 1 { first_time } else { factor(variable, x, place, repeat) };
+                    Partial { rank: partial.rank + rank, value: partial.value * factor, repeat }
+                }));
+                ending_earlier = std::mem::replace(end, longer.len());
+            }
+            std::mem::swap(&mut partials, &mut longer);
+            longer.clear();
+        }
+        features.push(partials[skipped..].iter().map(|monomial| (monomial.rank - skipped, monomial.value)));
+    }
+    Ok(dense_if_smaller(features))
+}

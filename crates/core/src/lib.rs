@@ -1,0 +1,48 @@
+//! The mathematics of [`dualgap`](https://docs.rs/dualgap): samples, kernels, problems, the certificate, solvers and models.
+//!
+//! Depend on this crate to solve and certify with few dependencies. The package `dualgap` exports the same names.
+//! The modules are open to that package alone, and are no part of the promise to programs.
+
+#[doc(hidden)]
+pub mod analysis;
+#[doc(hidden)]
+pub mod atomic_file;
+#[doc(hidden)]
+pub mod certify;
+#[doc(hidden)]
+pub mod cluster;
+#[doc(hidden)]
+pub mod data;
+#[doc(hidden)]
+pub mod error;
+#[doc(hidden)]
+pub mod gram;
+#[doc(hidden)]
+pub mod kernel;
+#[doc(hidden)]
+pub mod model;
+mod numeric;
+#[doc(hidden)]
+pub mod path;
+#[doc(hidden)]
+pub mod problem;
+#[doc(hidden)]
+pub mod solver;
+#[doc(hidden)]
+pub mod train;
+#[doc(hidden)]
+pub mod vectors;
+
+pub use analysis::{GramMatrix, Spectrum};
+pub use certify::{Certificate, Verdict, certify};
+pub use cluster::Clustering;
+pub use data::{Dataset, Scaling};
+pub use error::{Error, Result};
+pub use kernel::{Kernel, Repair};
+pub use model::{Model, Multiclass, Predictions};
+/// The version of nalgebra whose matrices this crate takes and returns.
+pub use nalgebra;
+pub use path::{Breakpoint, ExactPath, PathEnd};
+pub use problem::{Candidate, Loss, Problem};
+pub use solver::{Answer, Backend, Control, Limits, Outcome, Status, builtin_backend, builtin_backend_names, solve};
+pub use train::{ClassWeights, Grid, Posed, Spec, Task, Trial, Tuning};

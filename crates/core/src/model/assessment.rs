@@ -1,0 +1,97 @@
+//! Predictions against the true labels.
+
+use serde_json::{Value, json};
+
+use super::Predictions;
+use crate::data::{Dataset, same_label};
+use crate::error::{Result, refuse};
+
+/// Counts are of rows. Accuracy and errors weigh each row by its own weight, where the data have weights.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Assessment {
+    Classes { accuracy: f64, confusion: Confusion },
+    Regression { total: usize, rmse: f64, mae: f64, r_squared: f64 },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Confusion {
+    /// The model's classes, and then the labels that it never saw.
+    pub labels: Vec<String>,
+    /// For each true label, how often each of the model's classes was predicted.
+    pub counts: Vec<Vec<usize>>,
+}
+
+impl Assessment {
+    pub fn new(predictions: &Predictions, data: &Dataset) -> Result<Self> {
+        let (labels, total) = (data.labelled()?, predictions.len());
+        if data.len() != total {
+            refuse!("{}: there are {} rows, but {total} predictions", data.name, data.len());
+        }
+        let weight = |i: usize| data.weights.as_ref().map_or(1.0, |weights| weights[i]);
+        let mass: f64 = (0..total).map(weight).sum();
+        let mean = |of: &dyn Fn(usize) -> f64| (0..total).map(|i| weight(i) * of(i)).sum::<f64>() / mass;
+        if predictions.classes.is_empty() {
+            let (truth, values) = (labels.numbers().map_err(|error| error.at(&data.name))?, &predictions.values[0]);
+            let (centre, squared) = (mean(&|i| truth[i]), mean(&|i| (truth[i] - values[i]).powi(2)));
+            let r_squared = 1.0 - squared / mean(&|i| (truth[i] - centre).powi(2));
+            let mae = mean(&|i| (truth[i] - values[i]).abs());
+            return Ok(Self::Regression { total, rmse: squared.sqrt(), mae, r_squared });
+        }
+        let (truth, known) = (labels.classes().map_err(|error| error.at(&data.name))?, &predictions.classes);
+        let mut labels = known.clone();
+        let mut places = vec![0; truth.names.len()];
+        for (class, _) in truth.counts().into_iter().enumerate().filter(|&(_, count)| count > 0) {
+            let name = &truth.names[class];
+            let by_value = || known.iter().position(|label| same_label(label, name));
+            places[class] = known.iter().position(|label| label == name).or_else(by_value).unwrap_or_else(|| {
+                labels.push(name.clone());
+                labels.len() - 1
+            });
+        }
+        let true_place = |i: usize| places[truth.of_row[i] as usize];
+        let mut counts = vec![vec![0; known.len()]; labels.len()];
+        predictions.winners.iter().enumerate().for_each(|(i, &winner)| counts[true_place(i)][winner] += 1);
+        let accuracy = mean(&|i| f64::from(true_place(i) == predictions.winners[i]));
+        Ok(Self::Classes { accuracy, confusion: Confusion { labels, counts } })
+    }
+
+    /// The accuracy, or the root mean square error.
+    pub fn score(&self) -> f64 {
+        match *self {
+            Self::Classes { accuracy, .. } => accuracy,
+            Self::Regression { rmse, .. } => rmse,
+        }
+    }
+
+    pub fn confusion(&self) -> Option<&Confusion> {
+        if let Self::Classes { confusion, .. } = self { Some(confusion) } else { None }
+    }
+
+    pub fn to_json(&self) -> Value {
+        match self {
+            Self::Classes { accuracy, confusion } => json!({
+                "correct": confusion.correct(),
+                "total": confusion.total(),
+                "accuracy": accuracy,
+                "confusion": {"labels": confusion.labels, "counts": confusion.counts},
+            }),
+            Self::Regression { total, rmse, mae, r_squared } => {
+                json!({"total": total, "rmse": rmse, "mae": mae, "r_squared": r_squared})
+            }
+        }
+    }
+}
+
+impl Confusion {
+    pub fn correct(&self) -> usize {
+        self.counts.iter().enumerate().filter_map(|(class, row)| row.get(class)).sum()
+    }
+
+    pub fn total(&self) -> usize {
+        self.counts.iter().flatten().sum()
+    }
+
+    pub fn classes(&self) -> &[String] {
+        &self.labels[..self.counts[0].len()]
+    }
+}

@@ -1,0 +1,130 @@
+//! A part's function, and the values of many parts in one pass over the kernel.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Part;
+use crate::error::{Result, refuse};
+use crate::gram::{self, Features, Gram, PANEL_COLUMNS, Panel, Scratch};
+use crate::problem::Function;
+
+/// New rows in one block, which with the parts' sums stays in the processor's cache.
+const TILE: usize = 48;
+
+/// <w, phi(x)>, without its zero terms.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Expansion {
+    /// sum_k coefficients_k K(rows_k, x)
+    Support { rows: Vec<usize>, coefficients: Vec<f64> },
+    /// sum_k weights_k phi(x)[columns_k], over the kernel's explicit features. The columns rise.
+    Features { columns: Vec<usize>, weights: Vec<f64> },
+}
+
+impl Expansion {
+    /// A function on `gram`, whose row i is to be known as `rows[i]`.
+    pub fn new(function: &Function, gram: &dyn Gram, rows: &[usize]) -> Self {
+        let (Function::Coefficients(values) | Function::Weights(values)) = function;
+        let terms = values.iter().copied().enumerate().filter(|&(_, value)| value != 0.0);
+        if let Function::Coefficients(_) = function {
+            let (rows, coefficients) = terms.map(|(i, value)| (rows[i], value)).unzip();
+            return Self::Support { rows, coefficients };
+        }
+        let kept = gram.features().and_then(|features| features.columns);
+        let (columns, weights) = terms.map(|(j, value)| (kept.map_or(j, |kept| kept[j] as usize), value)).unzip();
+        Self::Features { columns, weights }
+    }
+
+    /// The rows that have a coefficient.
+    pub fn support(&self) -> &[usize] {
+        match self {
+            Self::Support { rows, .. } => rows,
+            Self::Features { .. } => &[],
+        }
+    }
+
+    pub fn renumber(&mut self, new_number: impl Fn(usize) -> usize) {
+        if let Self::Support { rows, .. } = self {
+            rows.iter_mut().for_each(|row| *row = new_number(*row));
+        }
+    }
+
+    /// Whether it can be evaluated on this many support rows.
+    pub fn is_sound(&self, support: usize) -> bool {
+        match self {
+            Self::Support { rows, coefficients } => {
+                rows.len() == coefficients.len() && rows.iter().all(|&row| row < support)
+            }
+            Self::Features { columns, weights } => columns.len() == weights.len() && columns.is_sorted_by(|a, b| a < b),
+        }
+    }
+
+    /// w, with an entry for each stored column of `features`.
+    pub fn weights(&self, features: Features) -> Vec<f64> {
+        let mut w = vec![0.0; features.vectors.width()];
+        match self {
+            Self::Support { rows, coefficients } => {
+                rows.iter().zip(coefficients).for_each(|(&i, &c)| features.vectors.row(i).add_to(c, &mut w));
+            }
+            Self::Features { columns, weights } => {
+                for (&column, &weight) in columns.iter().zip(weights) {
+                    let among = |kept: &[u32]| kept.binary_search_by_key(&column, |&j| j as usize).ok();
+                    if let Some(entry) = features.columns.map_or(Some(column), among).and_then(|j| w.get_mut(j)) {
+                        *entry = weight;
+                    }
+                }
+            }
+        }
+        w
+    }
+}
+
+/// Each part's values, with its bias, at `rows` of `joint`. The parts' support rows are rows of `joint` too.
+pub fn values_of(parts: &[&Part], joint: &dyn Gram, rows: &[usize]) -> Result<Vec<Vec<f64>>> {
+    let mut values = match joint.features() {
+        Some(features) => {
+            let values =
+                |w: Vec<f64>| rows.par_iter().with_min_len(1024).map(|&i| features.vectors.row(i).dot(&w)).collect();
+            parts.par_iter().map(|part| values(part.function.weights(features))).collect()
+        }
+        None => through_kernel(parts, joint, rows)?,
+    };
+    values.iter_mut().zip(parts).for_each(|(values, part)| values.iter_mut().for_each(|value| *value += part.bias));
+    Ok(values)
+}
+
+fn through_kernel(parts: &[&Part], joint: &dyn Gram, rows: &[usize]) -> Result<Vec<Vec<f64>>> {
+    // For each row of `joint`, the parts that have a coefficient on it.
+    let mut uses: Vec<Vec<(usize, f64)>> = vec![Vec::new(); joint.len()];
+    for (p, part) in parts.iter().enumerate() {
+        let Expansion::Support { rows: support, coefficients } = &part.function else {
+            refuse!("the model has weights, but its kernel has no explicit features here");
+        };
+        if parts.len() == 1 && !support.is_empty() {
+            return Ok(vec![gram::apply(joint, rows, support, coefficients)]);
+        }
+        support.iter().zip(coefficients).for_each(|(&i, &c)| uses[i].push((p, c)));
+    }
+    let support: Vec<usize> = (0..joint.len()).filter(|&i| !uses[i].is_empty()).collect();
+    // Panels are made of support rows alone, so no digit of a row's value depends on the other rows.
+    let mut tiles: Vec<Vec<f64>> = rows.chunks(TILE).map(|tile| vec![0.0; parts.len() * tile.len()]).collect();
+    for support in support.chunks(PANEL_COLUMNS) {
+        let panel = Panel::<f64>::new(joint, support);
+        let buffers = || (Scratch::default(), vec![[0.0; TILE]; support.len()]);
+        tiles.par_iter_mut().zip(rows.par_chunks(TILE)).for_each_init(buffers, |(scratch, turned), (sums, tile)| {
+            panel.sweep(tile, scratch, |first, block| {
+                for (r, values) in (first..).zip(block.chunks(panel.stride())) {
+                    turned.iter_mut().zip(values).for_each(|(kernel, &value)| kernel[r] = value);
+                }
+            });
+            for (&i, kernel) in support.iter().zip(&*turned) {
+                for &(p, c) in &uses[i] {
+                    sums[p * tile.len()..][..tile.len()].iter_mut().zip(kernel).for_each(|(sum, k)| *sum += c * k);
+                }
+            }
+        });
+    }
+    let of_part =
+        |p: usize| tiles.iter().flat_map(move |sums| &sums[p * sums.len() / parts.len()..][..sums.len() / parts.len()]);
+    Ok((0..parts.len()).map(|p| of_part(p).copied().collect()).collect())
+}

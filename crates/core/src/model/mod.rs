@@ -1,0 +1,123 @@
+//! A trained model: what was learned from the training rows, its decision rule, and its file.
+
+mod assessment;
+mod expansion;
+mod file;
+mod libsvm;
+mod libsvm_export;
+mod predictions;
+mod proof;
+mod transform;
+mod vote;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub use assessment::{Assessment, Confusion};
+pub use expansion::{Expansion, values_of};
+pub use libsvm::LibsvmModel;
+pub use predictions::Predictions;
+pub use proof::{Proof, worst_verdict};
+pub use transform::Transform;
+pub use vote::Multiclass;
+pub use vote::Sides;
+
+use crate::certify::Verdict;
+use crate::data::{self, Dataset, Samples, Schema};
+use crate::error::{Error, Result, refuse};
+use crate::gram::check_dense_size;
+use crate::kernel::Kernel;
+
+/// A self-contained classifier or regression, with the certificate of each problem that was solved for it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Model {
+    #[doc(hidden)]
+    pub contents: Contents,
+}
+
+/// What a model's file holds. It is a type apart so that a [`Model`] is only ever read with its checks.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Contents {
+    /// How it was trained, for the record. Prediction reads none of it.
+    pub training: serde_json::Value,
+    /// In the labels' order. There are none in regression.
+    pub classes: Vec<String>,
+    pub multiclass: Multiclass,
+    pub columns: Schema,
+    pub transform: Transform,
+    /// In the order of [`Multiclass::parts`].
+    pub parts: Vec<Part>,
+    /// The scaled training samples that any part has a coefficient on.
+    pub support: Samples,
+}
+
+/// One solved problem.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub sides: Sides,
+    pub certificate: Proof,
+    pub bias: f64,
+    pub function: Expansion,
+}
+
+impl Model {
+    /// [`Verdict::Certified`] if every part is, and else the gravest of the parts' verdicts.
+    pub fn verdict(&self) -> Verdict {
+        worst_verdict(self.contents.parts.iter().map(|part| part.certificate.verdict))
+    }
+
+    /// The labels that it can predict, in rising order. A regression has none.
+    pub fn classes(&self) -> &[String] {
+        &self.contents.classes
+    }
+
+    /// The kernel.
+    pub fn kernel(&self) -> &Kernel {
+        self.contents.transform.kernel.kernel()
+    }
+
+    /// Reads a file as the training file was read, matching a table's columns by name. Labels may be absent.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Dataset> {
+        data::read_like(path.as_ref(), &self.contents.columns)
+    }
+
+    /// Predicts each row from that row alone. Labels in `data` are not looked at.
+    pub fn predict(&self, data: &Dataset) -> Result<Predictions> {
+        self.check_usable()?;
+        let Contents { classes, parts, support, transform, columns, .. } = &self.contents;
+        let in_data = |error: Error| error.at(&data.name);
+        check_columns(columns, data).map_err(in_data)?;
+        let values = data.len() as f64 * parts.len() as f64;
+        check_dense_size(values, "the decision values", "predict fewer rows at a time").map_err(in_data)?;
+        let joint = transform.joint(support, data)?;
+        let (parts, rows): (Vec<&Part>, Vec<usize>) = (parts.iter().collect(), (support.len()..joint.len()).collect());
+        Predictions::new(classes, &parts, values_of(&parts, &*joint, &rows)?).map_err(in_data)
+    }
+
+    /// Refuses a model with a part that has no decision rule at all.
+    #[doc(hidden)]
+    pub fn check_usable(&self) -> Result<()> {
+        let Some(part) = self.contents.parts.iter().find(|part| !part.certificate.has_rule()) else { return Ok(()) };
+        let Proof { verdict, note, .. } = &part.certificate;
+        let note = note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+        refuse!("there is no model: {} ended as {verdict}{note}", part.sides.describe(self.classes()))
+    }
+}
+
+/// Sparse rows may be narrower or wider than in training. Dense ones of another width, or under other names, are a slip.
+fn check_columns(trained: &Schema, data: &Dataset) -> Result<()> {
+    let Some(vectors) = data.samples.as_vectors() else { return Ok(()) };
+    let width = trained.width();
+    match (trained, &data.schema) {
+        (Schema::Table(_), Schema::Table(_))
+            if (0..width).any(|j| trained.feature_name(j) != data.schema.feature_name(j)) =>
+        {
+            refuse!("its columns are not those of the training table; `Model::read` matches them by name")
+        }
+        (_, Schema::Indexed { .. }) if !vectors.is_sparse() && vectors.width() != width => {
+            refuse!("the rows have {} features, but the model was trained on {width}", vectors.width())
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,68 @@
+//! What a model keeps of a part's certificate.
+
+use serde::{Deserialize, Serialize};
+
+use crate::certify::Verdict;
+use crate::solver::{Outcome, Status};
+
+/// A number that is not finite, or that the way of judging does not have, is absent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Proof {
+    pub verdict: Verdict,
+    pub solver: String,
+    /// The solver's own claim.
+    pub status: Status,
+    pub asked_gap: f64,
+    pub primal: Option<f64>,
+    pub dual: Option<f64>,
+    pub gap: Option<f64>,
+    pub allowance: Option<f64>,
+    /// At lambda = 0 there is no dual, and this relative residual is judged in place of the gap.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub normal_equations: Option<f64>,
+    /// The rows with a dual variable above the certificate's threshold.
+    pub support_vectors: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+impl Proof {
+    pub fn of(outcome: &Outcome) -> Self {
+        let (found, finite) = (&outcome.certificate, |x: f64| x.is_finite().then_some(x));
+        Self {
+            verdict: found.verdict,
+            solver: outcome.solver.clone(),
+            status: outcome.status,
+            asked_gap: outcome.asked_gap,
+            primal: finite(found.primal),
+            dual: finite(found.dual),
+            gap: finite(found.gap),
+            allowance: finite(found.allowance),
+            normal_equations: None,
+            support_vectors: Some(found.support.free + found.support.bounded),
+            note: found.note.clone(),
+        }
+    }
+
+    /// Whether there is a function to predict with, however inexact.
+    pub fn has_rule(&self) -> bool {
+        !matches!(self.verdict, Verdict::Failed | Verdict::NotSeparable)
+    }
+
+    /// What was held against the asked gap.
+    pub fn shortfall(&self) -> Option<f64> {
+        self.gap.or(self.normal_equations)
+    }
+}
+
+/// Certified only if all are.
+pub fn worst_verdict(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
+    let gravity = |verdict: &Verdict| match verdict {
+        Verdict::Certified => 0,
+        Verdict::Uncertified => 1,
+        Verdict::NotPsd => 2,
+        Verdict::NotSeparable => 3,
+        Verdict::Failed => 4,
+    };
+    verdicts.max_by_key(gravity).unwrap_or(Verdict::Failed)
+}

@@ -1,0 +1,94 @@
+//! Kernel functions, applied in place to whole registers of products or squared distances.
+//!
+//! exp is 2^t = 2^n 2^f, with n the whole number nearest to t. 2^n is written straight into the
+//! exponent field, and 2^f, with |f| <= 1/2, is the Taylor series sum (f ln 2)^k / k!.
+
+use std::f64::consts::{LN_2, LOG2_E};
+
+use super::{Lanes, Real, Routine};
+
+const TAYLOR: [f64; 14] = {
+    let (mut terms, mut k) = ([1.0; 14], 1);
+    while k < terms.len() {
+        terms[k] = terms[k - 1] * LN_2 / k as f64;
+        k += 1;
+    }
+    terms
+};
+
+/// Horner's rule is one long chain, so this many run side by side.
+const CHAINS: usize = 4;
+
+/// d -> exp(-gamma d), with a negative d taken as zero.
+pub struct Gaussian<'a, T> {
+    pub gamma: f64,
+    pub values: &'a mut [T],
+}
+
+impl<T: Real> Routine<T> for Gaussian<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(self) {
+        let factor = V::splat(T::of((-self.gamma * LOG2_E).max(f64::MIN)));
+        let mut groups = self.values.chunks_exact_mut(CHAINS * V::COUNT);
+        for group in &mut groups {
+            exp2_of_multiples::<T, V, CHAINS>(factor, group);
+        }
+        for register in groups.into_remainder().chunks_mut(V::COUNT) {
+            exp2_of_multiples::<T, V, 1>(factor, register);
+        }
+    }
+}
+
+#[inline(always)]
+fn exp2_of_multiples<T: Real, V: Lanes<T>, const N: usize>(factor: V, values: &mut [T]) {
+    let (zero, rounder) = (V::splat(T::ZERO), V::splat(T::ROUNDER));
+    let least = V::splat(T::of(T::LEAST_EXPONENT));
+    // Taking off 2^least makes the clamped values exact zeros.
+    let minus_floor = zero.sub(least.add(rounder).low_bits_as_exponent());
+    let (mut powers, mut fractions) = ([zero; N], [zero; N]);
+    for k in 0..N {
+        // With the operands in this order a NaN, which only an overflowed distance gives, ends as zero.
+        let t = V::load(&values[k * V::COUNT..]).mul(factor).max(least).min(zero);
+        let rounded = t.add(rounder);
+        powers[k] = rounded.low_bits_as_exponent();
+        fractions[k] = t.sub(rounded.sub(rounder));
+    }
+    let mut series = [V::splat(T::of(TAYLOR[T::EXP_DEGREE])); N];
+    for degree in (0..T::EXP_DEGREE).rev() {
+        for k in 0..N {
+            series[k] = series[k].mul_add(fractions[k], V::splat(T::of(TAYLOR[degree])));
+        }
+    }
+    for k in 0..N {
+        series[k].mul_add(powers[k], minus_floor).store(&mut values[k * V::COUNT..]);
+    }
+}
+
+/// s -> (gamma s + coef0)^degree, by repeated squaring.
+pub struct Polynomial<'a, T> {
+    pub degree: u32,
+    pub gamma: f64,
+    pub coef0: f64,
+    pub values: &'a mut [T],
+}
+
+impl<T: Real> Routine<T> for Polynomial<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(self) {
+        for register in self.values.chunks_mut(V::COUNT) {
+            let base = V::load(register).mul_add(V::splat(T::of(self.gamma)), V::splat(T::of(self.coef0)));
+            let mut power = V::splat(T::of(1.0));
+            for bit in (0..u32::BITS - self.degree.leading_zeros()).rev() {
+                power = power.mul(power);
+                if self.degree >> bit & 1 == 1 {
+                    power = power.mul(base);
+                }
+            }
+            power.store(register);
+        }
+    }
+}

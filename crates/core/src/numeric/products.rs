@@ -1,0 +1,134 @@
+//! Products of a few rows with many packed columns, held in registers as in Goto and van de Geijn,
+//! "Anatomy of high-performance matrix multiplication" (2008).
+//!
+//! Columns are packed in strips that are a few registers wide. A strip holds its columns' first
+//! feature, then their second, and so on, so that the innermost loop reads memory in order.
+
+use super::{Lanes, Real, Routine};
+
+/// Six rows by two registers take 12 of AVX2's 16 registers, and leave three for the operands.
+pub const ROW_GROUP: usize = 6;
+pub const DENSE_VECTORS: usize = 2;
+/// A sparse row shares no loads with its neighbours, so it goes alone across a wider strip.
+pub const SPARSE_VECTORS: usize = 8;
+
+/// Added to entry (i, j): rows\[i\] + columns\[j\]. With the squared norms, this turns -2 x.z into a distance.
+#[derive(Clone, Copy)]
+pub struct Offsets<'a, T> {
+    pub rows: &'a [T],
+    pub columns: &'a [T],
+}
+
+/// out(i, j) = sum_k x_ik z_jk + offsets, or with `differences` sum_k (x_ik - z_jk)^2 + offsets.
+pub struct DenseProducts<'a, T> {
+    pub rows: &'a [T],
+    pub row_stride: usize,
+    /// The number of features, at least 1.
+    pub depth: usize,
+    pub strips: &'a [T],
+    pub differences: bool,
+    pub offsets: Offsets<'a, T>,
+    /// One row for each of `offsets.rows`, as long as `offsets.columns`.
+    pub out: &'a mut [T],
+}
+
+impl<T: Real> Routine<T> for DenseProducts<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(mut self) {
+        if self.differences { self.all::<V, true>() } else { self.all::<V, false>() }
+    }
+}
+
+impl<T: Real> DenseProducts<'_, T> {
+    #[inline(always)]
+    fn all<V: Lanes<T>, const DIFFERENCES: bool>(&mut self) {
+        let count = self.offsets.rows.len();
+        let grouped = count - count % ROW_GROUP;
+        for column in (0..self.offsets.columns.len()).step_by(DENSE_VECTORS * V::COUNT) {
+            for row in (0..grouped).step_by(ROW_GROUP) {
+                self.tile::<V, DIFFERENCES, ROW_GROUP>(row, column);
+            }
+            for row in grouped..count {
+                self.tile::<V, DIFFERENCES, 1>(row, column);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn tile<V: Lanes<T>, const DIFFERENCES: bool, const ROWS: usize>(&mut self, row: usize, column: usize) {
+        let (width, depth) = (DENSE_VECTORS * V::COUNT, self.depth);
+        let strip = &self.strips[column * depth..][..width * depth];
+        let mut rows = [&self.rows[..depth]; ROWS];
+        for (r, slice) in rows.iter_mut().enumerate() {
+            *slice = &self.rows[(row + r) * self.row_stride..][..depth];
+        }
+        let mut sums = [[V::splat(T::ZERO); DENSE_VECTORS]; ROWS];
+        for (k, feature) in (0..depth).zip(strip.chunks_exact(width)) {
+            let z = [V::load(feature), V::load(&feature[V::COUNT..])];
+            for r in 0..ROWS {
+                let x = V::splat(rows[r][k]);
+                for v in 0..DENSE_VECTORS {
+                    let (a, b) = if DIFFERENCES { (x.sub(z[v]), x.sub(z[v])) } else { (x, z[v]) };
+                    sums[r][v] = a.mul_add(b, sums[r][v]);
+                }
+            }
+        }
+        for (r, sums) in sums.into_iter().enumerate() {
+            store_with_offsets(sums, self.offsets, row + r, column, self.out);
+        }
+    }
+}
+
+#[inline(always)]
+fn store_with_offsets<T: Real, V: Lanes<T>, const N: usize>(
+    sums: [V; N],
+    offsets: Offsets<T>,
+    row: usize,
+    column: usize,
+    out: &mut [T],
+) {
+    let of_row = V::splat(offsets.rows[row]);
+    let of_columns = &offsets.columns[column..][..N * V::COUNT];
+    let out = &mut out[row * offsets.columns.len() + column..][..N * V::COUNT];
+    for v in 0..N {
+        sums[v].add(of_row.add(V::load(&of_columns[v * V::COUNT..]))).store(&mut out[v * V::COUNT..]);
+    }
+}
+
+/// out(i, j) = sum_k x_ik z_jk + offsets, for sparse rows.
+pub struct SparseProducts<'a, T> {
+    /// The rows' (feature, value) pairs, and where each row ends among them.
+    pub entries: &'a [(u32, T)],
+    pub ends: &'a [usize],
+    /// The number of features in a strip.
+    pub depth: usize,
+    pub strips: &'a [T],
+    pub offsets: Offsets<'a, T>,
+    pub out: &'a mut [T],
+}
+
+impl<T: Real> Routine<T> for SparseProducts<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(self) {
+        let width = SPARSE_VECTORS * V::COUNT;
+        for column in (0..self.offsets.columns.len()).step_by(width) {
+            let strip = &self.strips[column * self.depth..][..width * self.depth];
+            let mut start = 0;
+            for (row, &end) in self.ends.iter().enumerate() {
+                let mut sums = [V::splat(T::ZERO); SPARSE_VECTORS];
+                for &(feature, value) in &self.entries[start..end] {
+                    let (x, z) = (V::splat(value), &strip[feature as usize * width..][..width]);
+                    for v in 0..SPARSE_VECTORS {
+                        sums[v] = x.mul_add(V::load(&z[v * V::COUNT..]), sums[v]);
+                    }
+                }
+                store_with_offsets(sums, self.offsets, row, column, self.out);
+                start = end;
+            }
+        }
+    }
+}

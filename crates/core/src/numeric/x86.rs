@@ -1,0 +1,106 @@
+//! The AVX2 and AVX-512 registers.
+//!
+//! Safety: every intrinsic here needs its instruction set. These types are private to the numeric
+//! core, and reach a routine only as the type argument that `Isa::run` gives it, after the CPU has
+//! been asked for that set. "The CPU has the set" below refers to this.
+
+use std::arch::x86_64::*;
+
+use super::Lanes;
+
+macro_rules! register {
+    (
+        $name:ident($register:ty) = [$float:ty; $count:expr],
+        $splat:ident, $load:ident, $store:ident, $fma:ident,
+        [$($method:ident: $intrinsic:ident),*],
+        |$a:ident, $b:ident, $then:ident, $otherwise:ident| $select:expr,
+        |$x:ident| $shift:expr
+    ) => {
+        #[derive(Clone, Copy)]
+        pub struct $name($register);
+
+        impl Lanes<$float> for $name {
+            const COUNT: usize = $count;
+
+            $(
+                #[inline(always)]
+                fn $method(self, other: Self) -> Self {
+                    // SAFETY: the CPU has the set.
+                    Self(unsafe { $intrinsic(self.0, other.0) })
+                }
+            )*
+
+            #[inline(always)]
+            fn splat(value: $float) -> Self {
+                // SAFETY: the CPU has the set.
+                Self(unsafe { $splat(value) })
+            }
+
+            #[inline(always)]
+            fn load(from: &[$float]) -> Self {
+                let lanes = &from[..$count];
+                // SAFETY: the CPU has the set, `lanes` is one register long, and the load needs no alignment.
+                Self(unsafe { $load(lanes.as_ptr()) })
+            }
+
+            #[inline(always)]
+            fn store(self, to: &mut [$float]) {
+                let lanes = &mut to[..$count];
+                // SAFETY: the CPU has the set, `lanes` is one register long, and the store needs no alignment.
+                unsafe { $store(lanes.as_mut_ptr(), self.0) }
+            }
+
+            #[inline(always)]
+            fn mul_add(self, factor: Self, term: Self) -> Self {
+                // SAFETY: the CPU has the set.
+                Self(unsafe { $fma(self.0, factor.0, term.0) })
+            }
+
+            #[inline(always)]
+            fn if_above(self, other: Self, then: Self, otherwise: Self) -> Self {
+                let ($a, $b, $then, $otherwise) = (self.0, other.0, then.0, otherwise.0);
+                // SAFETY: the CPU has the set.
+                Self(unsafe { $select })
+            }
+
+            #[inline(always)]
+            fn low_bits_as_exponent(self) -> Self {
+                let $x = self.0;
+                // SAFETY: the CPU has the set.
+                Self(unsafe { $shift })
+            }
+        }
+    };
+}
+
+register! {
+    F32x8(__m256) = [f32; 8],
+    _mm256_set1_ps, _mm256_loadu_ps, _mm256_storeu_ps, _mm256_fmadd_ps,
+    [add: _mm256_add_ps, sub: _mm256_sub_ps, mul: _mm256_mul_ps, div: _mm256_div_ps, max: _mm256_max_ps, min: _mm256_min_ps],
+    |a, b, then, otherwise| _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps::<_CMP_GT_OQ>(a, b)),
+    |x| _mm256_castsi256_ps(_mm256_slli_epi32::<23>(_mm256_castps_si256(x)))
+}
+
+register! {
+    F64x4(__m256d) = [f64; 4],
+    _mm256_set1_pd, _mm256_loadu_pd, _mm256_storeu_pd, _mm256_fmadd_pd,
+    [add: _mm256_add_pd, sub: _mm256_sub_pd, mul: _mm256_mul_pd, div: _mm256_div_pd, max: _mm256_max_pd, min: _mm256_min_pd],
+    |a, b, then, otherwise| _mm256_blendv_pd(otherwise, then, _mm256_cmp_pd::<_CMP_GT_OQ>(a, b)),
+    |x| _mm256_castsi256_pd(_mm256_slli_epi64::<52>(_mm256_castpd_si256(x)))
+}
+
+register! {
+    F32x16(__m512) = [f32; 16],
+    _mm512_set1_ps, _mm512_loadu_ps, _mm512_storeu_ps, _mm512_fmadd_ps,
+    [add: _mm512_add_ps, sub: _mm512_sub_ps, mul: _mm512_mul_ps, div: _mm512_div_ps, max: _mm512_max_ps, min: _mm512_min_ps],
+    |a, b, then, otherwise| _mm512_mask_blend_ps(_mm512_cmp_ps_mask::<_CMP_GT_OQ>(a, b), otherwise, then),
+    |x| _mm512_castsi512_ps(_mm512_slli_epi32::<23>(_mm512_castps_si512(x)))
+}
+
+register! {
+    F64x8(__m512d) = [f64; 8],
+    _mm512_set1_pd, _mm512_loadu_pd, _mm512_storeu_pd, _mm512_fmadd_pd,
+    [add: _mm512_add_pd, sub: _mm512_sub_pd, mul: _mm512_mul_pd, div: _mm512_div_pd, max: _mm512_max_pd, min: _mm512_min_pd],
+    |a, b, then, otherwise| _mm512_mask_blend_pd(_mm512_cmp_pd_mask::<_CMP_GT_OQ>(a, b), otherwise, then),
+    |x| _mm512_castsi512_pd(_mm512_slli_epi64::<52>(_mm512_castpd_si512(x)))
+}

@@ -1,0 +1,207 @@
+//! The exact regularisation path of the hinge loss (Hastie, Rosset, Tibshirani and Zhu, JMLR 5, 2004).
+//!
+//! The scaled coefficients lambda alpha_i are piecewise linear in lambda = 1 / C. They bend only where a point
+//! joins or leaves the elbow, the set of points on the margin, so the breakpoints give the solution at every C.
+
+mod basis;
+mod follow;
+mod samples;
+mod settle;
+mod state;
+mod step;
+
+use std::fmt::{self, Display};
+
+use crate::certify::{Certificate, certify};
+use crate::error::{Result, refuse};
+use crate::gram::Definiteness;
+use crate::problem::{Candidate, Loss, Problem};
+use crate::solver::{Limits, Status};
+use crate::train::Posed;
+pub use samples::{Sample, least_held_out_error};
+
+/// K is held whole, and each of several breakpoints a row is certified with a pass over it.
+const MAX_ROWS: usize = 10_000;
+
+/// The solutions of one problem at every C, from [`Posed::path`].
+#[derive(Clone)]
+pub struct ExactPath {
+    #[doc(hidden)]
+    pub problem: Problem,
+    asked_gap: f64,
+    /// By falling lambda. The last is no breakpoint if the path is whole or reached its largest C, but its end.
+    #[doc(hidden)]
+    pub knots: Vec<Breakpoint>,
+    #[doc(hidden)]
+    pub end: PathEnd,
+    /// How often rounding made it solve afresh.
+    #[doc(hidden)]
+    pub resolves: usize,
+}
+
+/// A certified solution at which the path bends.
+#[derive(Debug, Clone)]
+pub struct Breakpoint {
+    lambda: f64,
+    gap: f64,
+    #[doc(hidden)]
+    pub elbow: usize,
+    /// The rows whose lambda beta_i is not that of the breakpoint before, with the new value.
+    changes: Vec<(usize, f64)>,
+}
+
+/// Why a path goes no further.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum PathEnd {
+    /// It is whole: beyond the last breakpoint the function no longer changes.
+    Complete,
+    /// It reached the largest C that was asked for.
+    LargestCost,
+    /// Beyond the last breakpoint, rounding exceeds the gap that was asked for.
+    Resolution,
+    /// It ran out of time.
+    TimeLimit,
+    /// It has as many breakpoints as the limit on iterations.
+    IterationLimit,
+}
+
+impl PathEnd {
+    /// In a backend's terms.
+    #[doc(hidden)]
+    pub fn claim(self) -> Status {
+        match self {
+            Self::Complete | Self::LargestCost => Status::Converged,
+            Self::Resolution => Status::Stalled,
+            Self::TimeLimit => Status::TimeLimit,
+            Self::IterationLimit => Status::IterationLimit,
+        }
+    }
+}
+
+impl Display for PathEnd {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Complete => "the path is whole: at any larger C the function is the same",
+            Self::LargestCost => "the path was followed to the largest C that was asked for",
+            Self::Resolution => {
+                "the path ends where rounding exceeds the gap; a larger --gap or --scale may take it further"
+            }
+            Self::TimeLimit => "the path ends at the time limit",
+            Self::IterationLimit => "the path ends at the limit on iterations",
+        })
+    }
+}
+
+impl Breakpoint {
+    /// 1 / C
+    pub fn lambda(&self) -> f64 {
+        self.lambda
+    }
+
+    /// C
+    pub fn cost(&self) -> f64 {
+        1.0 / self.lambda
+    }
+
+    /// The certified relative duality gap.
+    pub fn gap(&self) -> f64 {
+        self.gap
+    }
+
+    /// The number of points on the margin just beyond this C. A point that depends on the others is not counted.
+    pub fn elbow(&self) -> usize {
+        self.elbow
+    }
+}
+
+impl Posed {
+    /// Follows the hinge loss's solution from C = 0 up to `largest_cost`, which may be infinite.
+    ///
+    /// The problem's own C plays no part. Each breakpoint is certified to the gap of `limits`, and counts as an iteration.
+    pub fn path(&self, largest_cost: f64, limits: &Limits) -> Result<ExactPath> {
+        ExactPath::of(&self.problem, largest_cost, limits)
+    }
+}
+
+impl ExactPath {
+    fn of(problem: &Problem, largest_cost: f64, limits: &Limits) -> Result<Self> {
+        limits.check()?;
+        problem.with_cost(largest_cost)?;
+        if problem.loss() != Loss::Hinge {
+            refuse!("the exact path is for the hinge loss, not the {} loss; use `tune`", problem.loss().name());
+        }
+        if problem.len() > MAX_ROWS {
+            refuse!("the exact path takes up to {MAX_ROWS} rows, but there are {}; use `tune`", problem.len());
+        }
+        if problem.gram().definiteness() == Definiteness::Unproven {
+            refuse!("K is not positive semi-definite, so the problem is not convex and has no path; see --repair");
+        }
+        follow::follow(problem, 1.0 / largest_cost, limits)
+    }
+
+    /// The breakpoints, by rising C. There are none if w = 0 is optimal at every C.
+    pub fn breakpoints(&self) -> &[Breakpoint] {
+        let has_end = matches!(self.end, PathEnd::Complete | PathEnd::LargestCost);
+        &self.knots[..self.knots.len() - usize::from(has_end)]
+    }
+
+    /// Why the path goes no further.
+    pub fn end(&self) -> PathEnd {
+        self.end
+    }
+
+    /// The solution at this C, by interpolation, with its own certificate.
+    ///
+    /// Beyond the end of a path that is not whole, it is the last solution that was found, and is judged as such.
+    pub fn at(&self, cost: f64) -> Result<Certificate> {
+        Ok(certify(&self.problem.with_cost(cost)?, &self.candidate(cost), self.asked_gap))
+    }
+
+    /// False only if not even the path's start could be certified.
+    #[doc(hidden)]
+    pub fn is_certified(&self) -> bool {
+        !self.knots.is_empty()
+    }
+
+    #[doc(hidden)]
+    pub fn candidate(&self, cost: f64) -> Candidate {
+        let lambda = 1.0 / cost;
+        let over = |scaled: &[f64], lambda: f64| scaled.iter().map(|a| a / lambda).collect::<Vec<f64>>();
+        let passed = self.knots.partition_point(|knot| knot.lambda > lambda);
+        let mut upper = vec![0.0; self.problem.len()];
+        self.knots.iter().take(passed.max(1)).for_each(|knot| knot.apply(&mut upper));
+        let Some(above) = self.knots[..passed].last() else {
+            // Up to the first breakpoint, alpha is in proportion to C.
+            return Candidate::new().with_beta(if lambda > 0.0 { over(&upper, lambda) } else { upper });
+        };
+        let Some(below) = self.knots.get(passed) else { return Candidate::new().with_beta(over(&upper, above.lambda)) };
+        let mut lower = upper.clone();
+        below.apply(&mut lower);
+        let share = (lambda - below.lambda) / (above.lambda - below.lambda);
+        let between: Vec<f64> =
+            lower.iter().zip(&upper).map(|(lower, upper)| lower + share * (upper - lower)).collect();
+        if below.lambda > 0.0 {
+            return Candidate::new().with_beta(over(&between, lambda));
+        }
+        // The function is that of the last breakpoint, whose coefficients are smaller and so more accurate.
+        let last = over(&upper, above.lambda);
+        let beta = match lower.iter().all(|&a| a == 0.0) {
+            true => last.clone(),
+            false if lambda > 0.0 => over(&between, lambda),
+            // What remains at lambda = 0 is a witness that there is no hard margin.
+            false => lower,
+        };
+        Candidate::new().with_beta(beta).with_coefficients(last)
+    }
+}
+
+impl Breakpoint {
+    fn apply(&self, scaled: &mut [f64]) {
+        self.changes.iter().for_each(|&(i, value)| scaled[i] = value);
+    }
+}
+
+#[cfg(test)]
+mod tests;

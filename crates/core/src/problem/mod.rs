@@ -1,0 +1,162 @@
+//! The problem that every backend is posed, in the C form:
+//!
+//! ```text
+//! minimise  |w|^2 / 2 + sum C_i loss(y_i, <w, phi(x_i)> + b),   with b not penalised
+//! ```
+
+mod candidate;
+mod form;
+mod json;
+mod loss;
+
+use std::sync::Arc;
+
+use nalgebra::DMatrix;
+
+pub use candidate::Candidate;
+pub use candidate::{Function, class_of};
+pub use form::Term;
+pub use json::solution_json;
+pub use loss::Loss;
+
+use crate::error::{Result, refuse};
+use crate::gram::Gram;
+
+/// One SVM problem: a Gram matrix, targets, a loss and its cost C.
+#[derive(Clone)]
+pub struct Problem {
+    gram: Arc<dyn Gram>,
+    targets: Arc<[f64]>,
+    loss: Loss,
+    cost: f64,
+    weights: Option<Arc<[f64]>>,
+    has_bias: bool,
+}
+
+impl Problem {
+    /// A problem with a bias and equal weights. For the two hinges the targets are -1 and +1.
+    pub(crate) fn new(gram: Arc<dyn Gram>, targets: Vec<f64>, loss: Loss, cost: f64) -> Result<Self> {
+        assert_eq!(gram.len(), targets.len());
+        Self { gram, targets: targets.into(), loss, cost, weights: None, has_bias: true }.checked()
+    }
+
+    /// The same problem at another C.
+    pub fn with_cost(&self, cost: f64) -> Result<Self> {
+        Self { cost, ..self.clone() }.checked()
+    }
+
+    /// The same problem with C_i = C weight_i.
+    pub(crate) fn with_weights(self, weights: Vec<f64>) -> Result<Self> {
+        assert_eq!(weights.len(), self.len());
+        Self { weights: Some(weights.into()), ..self }.checked()
+    }
+
+    /// The same problem with the same K held in another way.
+    pub(crate) fn with_gram(&self, gram: Arc<dyn Gram>) -> Self {
+        assert_eq!(gram.len(), self.len());
+        Self { gram, ..self.clone() }
+    }
+
+    pub(crate) fn with_bias(self, has_bias: bool) -> Self {
+        Self { has_bias, ..self }
+    }
+
+    fn checked(self) -> Result<Self> {
+        if self.cost.is_nan() || self.cost <= 0.0 {
+            refuse!("C must be above 0, but is {}", self.cost);
+        }
+        if self.cost.is_infinite() && !self.loss.is_of_margin() {
+            refuse!("C = inf is the hard margin, which the {} loss does not have", self.loss.name());
+        }
+        if matches!(self.loss, Loss::EpsilonInsensitive(epsilon) if !(epsilon.is_finite() && epsilon >= 0.0)) {
+            refuse!("epsilon must be a finite number, 0 or above");
+        }
+        if let Some(i) = (0..self.len()).find(|&i| !(self.weight(i).is_finite() && self.weight(i) >= 0.0)) {
+            refuse!("row {}: a weight must be a finite number, 0 or above, but is {}", i + 1, self.weight(i));
+        }
+        if let Some(i) = (0..self.len()).find(|&i| self.cost.is_finite() && self.cost_of(i).is_infinite()) {
+            refuse!("row {}: C times the weight overflows", i + 1);
+        }
+        let allowed = |y: f64| if self.loss.is_of_margin() { y.abs() == 1.0 } else { y.is_finite() };
+        if let Some(i) = self.targets.iter().position(|&y| !allowed(y)) {
+            refuse!("row {}: {} is not a target for the {} loss", i + 1, self.targets[i], self.loss.name());
+        }
+        let counted = || (0..self.len()).filter(|&i| self.cost_of(i) > 0.0).map(|i| self.targets[i]);
+        if counted().next().is_none() {
+            refuse!("there is no row with a weight above 0");
+        }
+        if self.loss.is_of_margin() && !(counted().any(|y| y > 0.0) && counted().any(|y| y < 0.0)) {
+            refuse!("only one class has rows with a weight above 0, and two are needed");
+        }
+        Ok(self)
+    }
+
+    /// The number of samples.
+    #[expect(clippy::len_without_is_empty, reason = "a problem is never empty")]
+    pub fn len(&self) -> usize {
+        self.targets.len()
+    }
+
+    /// -1 or +1 for two classes, and the response for regression.
+    pub fn targets(&self) -> &[f64] {
+        &self.targets
+    }
+
+    /// The loss.
+    pub fn loss(&self) -> Loss {
+        self.loss
+    }
+
+    /// C, which is infinite for the hard margin.
+    pub fn cost(&self) -> f64 {
+        self.cost
+    }
+
+    /// C_i: C times sample `i`'s weight.
+    #[inline]
+    pub fn cost_of(&self, i: usize) -> f64 {
+        match self.weight(i) {
+            0.0 => 0.0,
+            weight => self.cost * weight,
+        }
+    }
+
+    /// Whether the function has a free bias, so that the dual has its equality.
+    pub fn has_bias(&self) -> bool {
+        self.has_bias
+    }
+
+    /// The block K(rows, columns) of the Gram matrix.
+    ///
+    /// # Panics
+    /// If an index is not below [`len`](Self::len).
+    pub fn kernel_block(&self, rows: &[usize], columns: &[usize]) -> DMatrix<f64> {
+        let mut block = DMatrix::zeros(rows.len(), columns.len());
+        // K is symmetric, and nalgebra stores by column.
+        self.gram.block(columns, rows, block.as_mut_slice());
+        block
+    }
+
+    #[inline]
+    pub(crate) fn weight(&self, i: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[i])
+    }
+
+    #[doc(hidden)]
+    pub fn is_hard_margin(&self) -> bool {
+        self.cost.is_infinite()
+    }
+
+    #[doc(hidden)]
+    pub fn gram(&self) -> &Arc<dyn Gram> {
+        &self.gram
+    }
+
+    /// Turns alpha into beta, and beta into alpha. They differ by the label's sign for the two hinges only.
+    #[doc(hidden)]
+    pub fn flip_by_label(&self, point: &[f64]) -> Vec<f64> {
+        let sign = |i: usize| if self.loss.is_of_margin() { self.targets.get(i).copied().unwrap_or(1.0) } else { 1.0 };
+        // Adding zero turns -0 into 0.
+        point.iter().enumerate().map(|(i, value)| value * sign(i) + 0.0).collect()
+    }
+}

@@ -1,0 +1,96 @@
+//! What every solver is: a route from a problem to a candidate, with a claim about it.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use super::Control;
+use crate::error::Result;
+use crate::problem::{Candidate, Problem};
+
+/// A solver. Its answer is judged by the certificate, whatever it claims.
+pub trait Backend: Send + Sync {
+    /// The name in tables and figures.
+    fn name(&self) -> &str;
+
+    /// Why this backend will not take the problem, if it will not. It must be quick, and allocate little.
+    fn decline(&self, _problem: &Problem) -> Option<String> {
+        None
+    }
+
+    /// Works until the gap or a limit of `control`, and returns its best answer either way.
+    fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer>;
+}
+
+/// A backend's own claim about how it stopped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// It says that it solved the problem.
+    Converged,
+    /// It says that the problem has no solution: a hard margin on inseparable data.
+    Infeasible,
+    /// It made no more progress.
+    Stalled,
+    /// It ran out of time.
+    TimeLimit,
+    /// It ran out of iterations.
+    IterationLimit,
+    /// It broke down.
+    Failed,
+    /// It made no claim.
+    Unknown,
+}
+
+impl Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Converged => "converged",
+            Self::Infeasible => "infeasible",
+            Self::Stalled => "stalled",
+            Self::TimeLimit => "time_limit",
+            Self::IterationLimit => "iteration_limit",
+            Self::Failed => "failed",
+            Self::Unknown => "unknown",
+        })
+    }
+}
+
+/// What a backend returns.
+#[derive(Debug, Clone)]
+pub struct Answer {
+    #[doc(hidden)]
+    pub status: Status,
+    #[doc(hidden)]
+    pub candidate: Candidate,
+    #[doc(hidden)]
+    pub iterations: u64,
+    /// Where the backend counts them.
+    #[doc(hidden)]
+    pub kernel_evaluations: Option<u64>,
+    /// The backend's own words: its library's status, the cause of a failure, the route that `auto` took.
+    #[doc(hidden)]
+    pub detail: Option<String>,
+    /// The time that an outside program reports for itself, without its start and its reading.
+    #[doc(hidden)]
+    pub own_seconds: Option<f64>,
+}
+
+impl Answer {
+    /// A candidate with a claim about it, after this many of the backend's own iterations.
+    pub fn new(status: Status, candidate: Candidate, iterations: u64) -> Self {
+        Self { status, candidate, iterations, kernel_evaluations: None, detail: None, own_seconds: None }
+    }
+
+    /// Adds the backend's own words.
+    pub fn with_detail(self, detail: impl Display) -> Self {
+        Self { detail: Some(detail.to_string()), ..self }
+    }
+
+    /// No candidate at all, and why.
+    #[doc(hidden)]
+    pub fn failed(cause: impl Display) -> Self {
+        Self::new(Status::Failed, Candidate::new(), 0).with_detail(cause)
+    }
+}

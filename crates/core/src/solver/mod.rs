@@ -1,0 +1,78 @@
+//! The backends, and the one way to run and judge any of them.
+
+mod ascent;
+mod auto;
+mod backend;
+mod control;
+mod coordinate;
+mod external;
+mod outcome;
+mod qp;
+mod registry;
+mod settings;
+mod smo;
+mod subgradient;
+#[cfg(test)]
+mod tests;
+
+pub use backend::{Answer, Backend, Status};
+pub use control::{Control, Limits};
+pub use external::External;
+pub use outcome::Outcome;
+pub use qp::{Exported, Form, export};
+pub use registry::{backend, names, routes};
+pub use registry::{builtin_backend, builtin_backend_names};
+pub use settings::Settings;
+
+use crate::certify::certify;
+use crate::error::{Error, Result};
+use crate::problem::{Candidate, Problem};
+
+/// Runs a backend and certifies its answer. It is an error if the backend declines the problem.
+pub fn solve(problem: &Problem, backend: &dyn Backend, limits: &Limits) -> Result<Outcome> {
+    solve_from(problem, backend, limits, None)
+}
+
+/// [`solve`], from a nearby problem's answer.
+pub fn solve_from(
+    problem: &Problem,
+    backend: &dyn Backend,
+    limits: &Limits,
+    start: Option<Candidate>,
+) -> Result<Outcome> {
+    let mut control = Control::new(*limits).starting_from(start);
+    let answer = run(problem, backend, &mut control)?;
+    Ok(Outcome::judge(problem, backend.name(), answer, limits.gap, control.seconds()))
+}
+
+fn run(problem: &Problem, backend: &dyn Backend, control: &mut Control) -> Result<Answer> {
+    control.limits().check()?;
+    match backend.decline(problem) {
+        Some(reason) => Err(Error::new(reason).at(backend.name())),
+        None => backend.solve(problem, control),
+    }
+}
+
+/// The certified gap at one moment of a run.
+#[derive(Debug, Clone, Copy)]
+pub struct TracePoint {
+    pub iteration: u64,
+    pub seconds: f64,
+    pub gap: f64,
+}
+
+/// Runs a backend with snapshots, and certifies them afterwards, off the clock. The last point is its answer.
+pub fn trace(problem: &Problem, backend: &dyn Backend, limits: &Limits) -> Result<Vec<TracePoint>> {
+    let mut control = Control::new(*limits).traced();
+    let answer = run(problem, backend, &mut control)?;
+    let seconds = control.seconds();
+    let mut snapshots = control.into_trace();
+    // A backend that replays its run has already recorded its answer, with the time that one run took.
+    let seconds = snapshots.pop_if(|last| last.iteration == answer.iterations).map_or(seconds, |last| last.seconds);
+    snapshots.push(control::Snapshot { iteration: answer.iterations, seconds, candidate: answer.candidate });
+    let judge = |control::Snapshot { iteration, seconds, candidate }| {
+        let found = certify(problem, &candidate, limits.gap);
+        TracePoint { iteration, seconds, gap: found.gap }
+    };
+    Ok(snapshots.into_iter().map(judge).collect())
+}

@@ -1,0 +1,112 @@
+//! A backend's claim beside the certificate's verdict.
+
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+use super::{Answer, Status};
+use crate::certify::{Certificate, Verdict, certify};
+use crate::problem::{Problem, solution_json};
+
+/// One judged solve.
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    #[doc(hidden)]
+    pub solver: String,
+    #[doc(hidden)]
+    pub status: Status,
+    #[doc(hidden)]
+    pub detail: Option<String>,
+    #[doc(hidden)]
+    pub iterations: u64,
+    #[doc(hidden)]
+    pub kernel_evaluations: Option<u64>,
+    #[doc(hidden)]
+    pub asked_gap: f64,
+    #[doc(hidden)]
+    pub certificate: Certificate,
+    #[doc(hidden)]
+    pub solve_seconds: f64,
+    #[doc(hidden)]
+    pub own_seconds: Option<f64>,
+    #[doc(hidden)]
+    pub certify_seconds: f64,
+}
+
+impl Outcome {
+    /// Certifies an answer that took `solve_seconds`.
+    #[doc(hidden)]
+    pub fn judge(problem: &Problem, solver: &str, answer: Answer, asked_gap: f64, solve_seconds: f64) -> Self {
+        let began = Instant::now();
+        let mut certificate = certify(problem, &answer.candidate, asked_gap);
+        if answer.status == Status::Failed && certificate.verdict == Verdict::Failed && answer.detail.is_some() {
+            certificate.note.clone_from(&answer.detail);
+        }
+        let Answer { status, detail, iterations, kernel_evaluations, own_seconds, .. } = answer;
+        Self {
+            solver: solver.into(),
+            status,
+            detail,
+            iterations,
+            kernel_evaluations,
+            asked_gap,
+            certificate,
+            solve_seconds,
+            own_seconds,
+            certify_seconds: began.elapsed().as_secs_f64(),
+        }
+    }
+
+    /// The backend's own claim.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// What the certificate found.
+    pub fn certificate(&self) -> &Certificate {
+        &self.certificate
+    }
+
+    /// The backend's own iterations.
+    pub fn iterations(&self) -> u64 {
+        self.iterations
+    }
+
+    /// The backend's time, kernel evaluation included and the certificate not.
+    pub fn seconds(&self) -> f64 {
+        self.solve_seconds
+    }
+
+    /// The object that `solve --json` prints, but for the labels. A number that is not finite becomes null.
+    #[doc(hidden)]
+    pub fn to_json(&self, problem: &Problem) -> Value {
+        let found = &self.certificate;
+        let has_answer = found.verdict != Verdict::Failed;
+        let cost = problem.cost();
+        json!({
+            "schema": 1,
+            "solver": self.solver,
+            "status": self.status,
+            "detail": self.detail,
+            "verdict": found.verdict,
+            "note": found.note,
+            "primal": found.primal,
+            "dual": found.dual,
+            "gap": found.gap,
+            "allowance": found.allowance,
+            "asked_gap": self.asked_gap,
+            "lambda_form": cost.is_finite().then(|| {
+                json!({"lambda": 1.0 / cost, "primal": found.primal / cost, "dual": found.dual / cost})
+            }),
+            "bias_interval": found.bias_interval,
+            "margin": found.margin,
+            "margin_ceiling": found.margin_ceiling,
+            "kkt": has_answer.then_some(&found.kkt),
+            "support": has_answer.then_some(found.support),
+            "iterations": self.iterations,
+            "kernel_evaluations": self.kernel_evaluations,
+            "seconds": {"solve": self.solve_seconds, "certify": self.certify_seconds, "own": self.own_seconds},
+            "solution": has_answer.then(|| solution_json(problem, &found.beta, &found.function, found.bias)),
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! The built-in backends by name.
+
+use super::auto::Auto;
+use super::coordinate::Coordinate;
+use super::smo::Smo;
+use super::subgradient::Subgradient;
+use super::{Backend, Form, Settings, qp};
+use crate::error::{Error, Result};
+
+type Build = fn(&Settings) -> Result<Box<dyn Backend>>;
+
+/// In the order of tables and legends.
+const BACKENDS: &[(&str, Build)] = &[
+    ("smo", Smo::build),
+    #[cfg(feature = "clarabel")]
+    ("clarabel-dual", |settings| qp::route::<qp::Clarabel>(Form::Dual, settings)),
+    #[cfg(feature = "clarabel")]
+    ("clarabel-primal", |settings| qp::route::<qp::Clarabel>(Form::Primal, settings)),
+    #[cfg(feature = "osqp")]
+    ("osqp-dual", |settings| qp::route::<qp::Osqp>(Form::Dual, settings)),
+    #[cfg(feature = "osqp")]
+    ("osqp-primal", |settings| qp::route::<qp::Osqp>(Form::Primal, settings)),
+    ("subgradient", Subgradient::build),
+    ("coordinate", Coordinate::build),
+    ("auto", Auto::build),
+];
+
+/// Every built-in backend's name.
+pub fn names() -> Vec<&'static str> {
+    BACKENDS.iter().map(|(name, _)| *name).collect()
+}
+
+/// The routes that take any kernel, which `compare` runs by default.
+pub fn routes() -> Vec<&'static str> {
+    names().into_iter().filter(|name| !["coordinate", "auto"].contains(name)).collect()
+}
+
+pub fn backend(name: &str, settings: &Settings) -> Result<Box<dyn Backend>> {
+    match BACKENDS.iter().find(|(known, _)| *known == name) {
+        Some((_, build)) => build(settings).map_err(|error| error.at(name)),
+        None if name.starts_with("osqp-") && !cfg!(feature = "osqp") => {
+            Err(Error::new(format!("`{name}` is missing: this program was built without the `osqp` feature")))
+        }
+        None => Err(Error::unknown("solver", name, &names())),
+    }
+}
+
+/// The built-in backend of this name, with its default settings.
+pub fn builtin_backend(name: &str) -> Result<Box<dyn Backend>> {
+    backend(name, &Settings::new())
+}
+
+/// The names that [`builtin_backend`] takes.
+pub fn builtin_backend_names() -> Vec<&'static str> {
+    names()
+}

@@ -1,0 +1,77 @@
+//! The likely cause of a verdict other than "certified", and what to try.
+
+use super::Posed;
+use crate::certify::Verdict;
+use crate::data::Scaling;
+use crate::solver::{Outcome, Status};
+
+/// Features are far from unit size past this factor, either way. Kernel values go as its square or worse.
+const FEATURE_SIZE: f64 = 100.0;
+/// C times the largest K_ii is the problem's one measure of stiffness. Outside this range backends lose digits.
+const STIFFNESS: std::ops::RangeInclusive<f64> = 1e-5..=1e6;
+
+impl Posed {
+    /// Sentences, the likeliest first. A certified answer gets none.
+    #[doc(hidden)]
+    pub fn advice(&self, outcome: &Outcome) -> Vec<String> {
+        match outcome.certificate.verdict {
+            Verdict::Certified => Vec::new(),
+            Verdict::NotSeparable => vec!["a hard margin needs separable data; pass a finite -C".into()],
+            Verdict::NotPsd => vec!["use another kernel, or pass --repair clip or --repair shift".into()],
+            Verdict::Failed if outcome.status != Status::Failed => Vec::new(),
+            Verdict::Failed | Verdict::Uncertified => {
+                [self.about_features(), self.about_stiffness(), about_resolution(outcome), about_stopping(outcome)]
+                    .into_iter()
+                    .flatten()
+                    .collect()
+            }
+        }
+    }
+
+    fn about_features(&self) -> Option<String> {
+        let vectors = self.samples.as_vectors().filter(|_| self.transform.scaler.method() == Scaling::None)?;
+        let largest = vectors.values().iter().fold(0.0, |largest, value| value.abs().max(largest));
+        let is_odd = largest > FEATURE_SIZE || (largest > 0.0 && largest < 1.0 / FEATURE_SIZE);
+        is_odd.then(|| format!("features are as large as {largest:.1e}, far from unit size; try --scale standard"))
+    }
+
+    fn about_stiffness(&self) -> Option<String> {
+        let (cost, kernel) = (self.problem.cost(), self.problem.gram().diagonal().into_iter().fold(0.0, f64::max));
+        let (size, remedy) = match cost * kernel {
+            _ if self.problem.is_hard_margin() => {
+                return Some("a hard margin is ill-conditioned where the classes almost touch; try a finite -C".into());
+            }
+            stiffness if STIFFNESS.contains(&stiffness) || kernel == 0.0 => return None,
+            ..1.0 => ("so small that |w| is lost beside the loss", "a larger -C"),
+            _ if kernel > cost => {
+                ("so large that f(x) is a small difference of large terms", "normalize(...) around the kernel")
+            }
+            _ => ("so large that f(x) is a small difference of large terms", "a smaller -C"),
+        };
+        Some(format!("C times the largest kernel value is {:.1e}, {size}; try {remedy}", cost * kernel))
+    }
+}
+
+fn about_resolution(outcome: &Outcome) -> Option<String> {
+    let found = &outcome.certificate;
+    let reachable = 10f64.powf((found.gap.abs() + found.allowance).log10().ceil());
+    (found.allowance > outcome.asked_gap / 2.0 && reachable < 1.0)
+        .then(|| format!("rounding leaves no room for the gap asked; this answer meets --gap {reachable:.0e}"))
+}
+
+fn about_stopping(outcome: &Outcome) -> Option<String> {
+    let is_first_order = outcome.solver == "subgradient" || outcome.solver.starts_with("osqp");
+    let other = if outcome.solver.starts_with("clarabel") { "auto" } else { "clarabel-primal" };
+    Some(match outcome.status {
+        Status::TimeLimit => "the time ran out; raise --time-limit".into(),
+        Status::IterationLimit | Status::Stalled if is_first_order => {
+            "first-order methods gain digits slowly; ask a larger --gap, or try --solver auto".into()
+        }
+        Status::IterationLimit => "the iterations ran out; raise --max-iterations".into(),
+        Status::Converged => "the backend stopped at its own tolerance, which is looser than the gap asked".into(),
+        Status::Stalled | Status::Failed | Status::Infeasible => {
+            format!("this backend got no further; try --solver {other}")
+        }
+        Status::Unknown => return None,
+    })
+}

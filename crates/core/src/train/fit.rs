@@ -1,0 +1,112 @@
+//! From data to a model, for any number of classes.
+
+use serde_json::json;
+
+use super::Spec;
+use super::goal::Goal;
+use super::parts::{Course, Solving, shared};
+use super::pose::Bound;
+use crate::certify::Verdict;
+use crate::data::Dataset;
+use crate::error::{Error, Result};
+use crate::kernel::Kernel;
+use crate::model::{Contents, Model, Multiclass, Part, Proof};
+use crate::solver::{Backend, Limits};
+
+const MOST_NAMED: usize = 5;
+
+/// A model, and what it does not keep of its training.
+pub struct Trained {
+    pub model: Model,
+    /// The rows that are support vectors of any part, in rising order.
+    pub support_vectors: Vec<usize>,
+    pub notes: Vec<String>,
+}
+
+impl Trained {
+    /// The largest gap of any part, or residual at lambda = 0.
+    pub fn largest_gap(&self) -> f64 {
+        self.model.contents.parts.iter().filter_map(|part| part.certificate.shortfall()).fold(f64::NAN, f64::max)
+    }
+
+    /// What the model is and how it was judged, and then each of the first parts that fell short.
+    pub fn summary(&self) -> Vec<String> {
+        let Contents { parts, classes, multiclass, .. } = &self.model.contents;
+        let what = match (&classes[..], multiclass) {
+            ([], _) => "A regression".into(),
+            ([_, _], _) => format!("Two classes, {}", parts[0].sides.describe(classes)),
+            (_, Multiclass::OneVsOne) => format!("{} classes, one against one in {} parts", classes.len(), parts.len()),
+            (_, Multiclass::OneVsRest) => format!("{} classes, each against the rest", classes.len()),
+        };
+        let measure = match parts[0].certificate.normal_equations {
+            Some(_) => "the normal equations hold to",
+            None if parts.len() > 1 => "the largest gap is",
+            None => "the gap is",
+        };
+        let (verdict, support, gap) = (self.model.verdict(), self.support_vectors.len(), self.largest_gap());
+        let mut summary = vec![match self.model.check_usable() {
+            Ok(()) => format!("{what}, with {support} support vectors: {verdict}; {measure} {gap:.1e}."),
+            Err(_) => format!("{what}: {verdict}."),
+        }];
+        let short: Vec<&Part> = parts.iter().filter(|part| part.certificate.verdict != Verdict::Certified).collect();
+        for Part { sides, certificate, .. } in short.iter().take(MOST_NAMED) {
+            let Proof { verdict, solver, status, note, .. } = certificate;
+            let (name, note) =
+                (sides.describe(classes), note.as_ref().map(|note| format!(": {note}")).unwrap_or_default());
+            summary.push(format!("The part `{name}` is {verdict}, with {solver} claiming {status}{note}."));
+        }
+        summary
+            .extend((short.len() > MOST_NAMED).then(|| format!("{} more parts fell short.", short.len() - MOST_NAMED)));
+        summary
+    }
+}
+
+impl Spec {
+    /// Fits a model, solving and certifying each of its problems. `limits` hold for each of them.
+    ///
+    /// An answer that falls short is no error: look at [`Model::verdict`].
+    pub fn train(&self, data: &Dataset, backend: &dyn Backend, limits: &Limits) -> Result<Model> {
+        self.fit(data, Solving::silent(backend, limits)).map(|trained| trained.model)
+    }
+
+    #[doc(hidden)]
+    pub fn fit(&self, data: &Dataset, solving: Solving) -> Result<Trained> {
+        let goal = Goal::of(self, data)?;
+        let Bound { transform, samples, gram, notes, .. } = self.bind(data, &goal)?;
+        let gram = if goal.classes.len() > 2 { shared(gram, solving.limits) } else { gram };
+        let members: Vec<usize> = (0..data.len()).collect();
+        let course = Course { spec: self, goal: &goal, gram: &gram, members: &members };
+        let solved = course.solve(&[self.cost], solving)?.swap_remove(0);
+        let support_vectors = union(solved.iter().map(|solved| &solved.support_vectors[..]));
+        let mut parts: Vec<Part> = solved.into_iter().map(|solved| solved.part).collect();
+        let stored = union(parts.iter().map(|part| part.function.support()));
+        parts.iter_mut().for_each(|part| part.function.renumber(|row| stored.partition_point(|&kept| kept < row)));
+        let contents = Contents {
+            training: self.record(data, &notes)?,
+            classes: goal.classes,
+            multiclass: self.multiclass,
+            columns: data.schema.clone(),
+            transform,
+            parts,
+            support: samples.select(&stored),
+        };
+        Ok(Trained { model: Model { contents }, support_vectors, notes })
+    }
+
+    fn record(&self, data: &Dataset, notes: &[String]) -> Result<serde_json::Value> {
+        // A user's own kernel cannot be stored, but it can be named.
+        let mut record =
+            serde_json::to_value(Self { kernel: Kernel::default(), ..self.clone() }).map_err(Error::new)?;
+        record["kernel"] = json!(self.kernel.to_string());
+        record["rows"] = json!(data.len());
+        record["notes"] = json!(notes);
+        Ok(record)
+    }
+}
+
+fn union<'a>(sets: impl Iterator<Item = &'a [usize]>) -> Vec<usize> {
+    let mut rows: Vec<usize> = sets.flatten().copied().collect();
+    rows.sort_unstable();
+    rows.dedup();
+    rows
+}

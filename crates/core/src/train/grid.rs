@@ -1,0 +1,104 @@
+//! The kernels and the values of C that cross-validation tries.
+
+use crate::error::{Result, refuse};
+use crate::kernel::Kernel;
+
+/// More kernels than this from one pattern are surely a slip.
+const MOST_KERNELS: usize = 1000;
+
+/// What [`Spec::tune`](super::Spec::tune) tries: every kernel with every C, on the same seeded folds.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Grid {
+    pub(super) costs: Vec<f64>,
+    pub(super) kernels: Vec<Kernel>,
+    pub(super) folds: usize,
+    pub(super) seed: u64,
+}
+
+impl Grid {
+    /// These values of C with the spec's own kernel, on five folds from the seed 0.
+    pub fn new(costs: impl IntoIterator<Item = f64>) -> Self {
+        let mut costs: Vec<f64> = costs.into_iter().collect();
+        costs.sort_by(f64::total_cmp);
+        costs.dedup();
+        Self { costs, kernels: Vec::new(), folds: 5, seed: 0 }
+    }
+
+    /// Tries these kernels in place of the spec's.
+    pub fn with_kernels(mut self, kernels: impl IntoIterator<Item = Kernel>) -> Self {
+        for kernel in kernels {
+            if !self.kernels.contains(&kernel) {
+                self.kernels.push(kernel);
+            }
+        }
+        self
+    }
+
+    /// Sets the number of folds.
+    pub fn with_folds(self, folds: usize) -> Self {
+        Self { folds, ..self }
+    }
+
+    /// Sets the seed that deals the rows into folds.
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<()> {
+        match self.costs.iter().find(|cost| cost.is_nan() || **cost <= 0.0) {
+            Some(cost) => refuse!("C must be above 0, but is {cost}"),
+            None if self.costs.is_empty() => refuse!("the grid has no value of C"),
+            None if self.folds < 2 => refuse!("there must be at least 2 folds, but there are {}", self.folds),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The kernels of a pattern, in which each `{a, b, c}` stands for a, b and c in turn.
+pub fn kernels_of(pattern: &str) -> Result<Vec<Kernel>> {
+    let (mut expressions, mut rest) = (vec![String::new()], pattern);
+    while let Some(&open) = places_of('{', rest).first() {
+        let Some(close) = places_of('}', rest).into_iter().find(|&close| close > open) else {
+            refuse!("kernel: a `{{` has no `}}`; write choices as in rbf(gamma={{0.1, 1, 10}})");
+        };
+        let (before, choices) = (&rest[..open], &rest[open + 1..close]);
+        let ends = places_of(',', choices).into_iter().chain([choices.len()]);
+        let choices: Vec<&str> =
+            ends.scan(0, |start, end| Some(&choices[std::mem::replace(start, end + 1)..end])).collect();
+        if expressions.len() * choices.len() > MOST_KERNELS {
+            refuse!("kernel: the pattern stands for over {MOST_KERNELS} kernels");
+        }
+        let continued =
+            |start: &String| choices.iter().map(|choice| format!("{start}{before}{choice}")).collect::<Vec<_>>();
+        expressions = expressions.iter().flat_map(continued).collect();
+        rest = &rest[close + 1..];
+    }
+    expressions.iter().map(|start| format!("{start}{rest}").parse()).collect()
+}
+
+/// Where `wanted` stands outside quotes, and for a comma also outside brackets.
+fn places_of(wanted: char, text: &str) -> Vec<usize> {
+    let (mut is_quoted, mut depth) = (false, 0i64);
+    let is_wanted = |&(_, c): &(usize, char)| {
+        is_quoted ^= c == '"';
+        depth += i64::from(!is_quoted) * (i64::from(c == '(') - i64::from(c == ')'));
+        c == wanted && !is_quoted && (c != ',' || depth == 0)
+    };
+    text.char_indices().filter(is_wanted).map(|(place, _)| place).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_stands_for_every_combination() {
+        let written =
+            |pattern| kernels_of(pattern).map(|kernels| kernels.iter().map(Kernel::to_string).collect::<Vec<_>>());
+        let expected = ["2*rbf(gamma=1)", "2*rbf(gamma=3)", "5*rbf(gamma=1)", "5*rbf(gamma=3)"];
+        assert_eq!(written("{2,5}*rbf(gamma={1, 3})").unwrap(), expected);
+        assert_eq!(written("{linear, poly(degree=2, gamma=3)}").unwrap().len(), 2);
+        assert!(written("rbf(gamma={1, 3)").is_err() && written("rbf(gamma={1,})").is_err());
+    }
+}

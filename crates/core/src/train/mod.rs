@@ -1,0 +1,21 @@
+//! From data to problems and models: posing, fitting, many classes and cross-validation.
+
+mod advice;
+mod fit;
+mod goal;
+mod grid;
+mod least_squares;
+mod parts;
+mod pose;
+mod spec;
+mod tune;
+mod tuning;
+mod workers;
+
+pub use fit::Trained;
+pub use grid::Grid;
+pub use grid::kernels_of;
+pub use parts::Solving;
+pub use pose::Posed;
+pub use spec::{ClassWeights, Spec, Task};
+pub use tuning::{Trial, Tuning};

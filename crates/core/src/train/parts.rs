@@ -1,0 +1,136 @@
+//! Solves every part of a model, at one C or along several.
+
+use std::sync::Arc;
+
+use super::Spec;
+use super::goal::Goal;
+use super::least_squares::LeastSquares;
+use super::workers::side_by_side;
+use crate::certify::{Certificate, Standing, Verdict, certify, standings};
+use crate::error::Result;
+use crate::gram::{self, Gram, StoredGram, Subset};
+use crate::model::{Expansion, Part, Proof, Sides};
+use crate::problem::{Candidate, Function, Loss, Problem};
+use crate::solver::{Backend, Limits, solve_from};
+
+/// Who solves, how far, and whom to tell.
+#[derive(Clone, Copy)]
+pub struct Solving<'a> {
+    pub backend: &'a dyn Backend,
+    /// For each single solve.
+    pub limits: &'a Limits,
+    /// Called after each solve, with the number of solves that there are in all.
+    pub progress: &'a (dyn Fn(usize) + Sync),
+}
+
+impl<'a> Solving<'a> {
+    pub fn silent(backend: &'a dyn Backend, limits: &'a Limits) -> Self {
+        Self { backend, limits, progress: &|_| {} }
+    }
+}
+
+/// Training rows that are ready to be solved on.
+pub(super) struct Course<'a> {
+    pub spec: &'a Spec,
+    pub goal: &'a Goal,
+    /// The matrix of which `members[i]` is the goal's row i. The parts' support rows are numbered as its rows.
+    pub gram: &'a Arc<dyn Gram>,
+    pub members: &'a [usize],
+}
+
+/// A part, and the rows that its certificate counts as support vectors, which its function need not show.
+#[derive(Clone)]
+pub(super) struct Solved {
+    pub part: Part,
+    pub support_vectors: Vec<usize>,
+}
+
+/// The matrix held whole, where that saves work for the solves that share it and fits the cache.
+/// A vector kernel is computed about as fast as it is read from memory.
+pub(super) fn shared(gram: Arc<dyn Gram>, limits: &Limits) -> Arc<dyn Gram> {
+    let megabytes = 8e-6 * (gram.len() as f64).powi(2);
+    if gram.as_vector_gram().is_some() || gram.features().is_some() || megabytes > limits.cache_mb as f64 {
+        return gram;
+    }
+    Arc::new(StoredGram::new(gram.len(), gram::full(&*gram), gram.definiteness()))
+}
+
+impl Course<'_> {
+    /// For each of `costs`, which rise, the parts of its model.
+    pub fn solve(&self, costs: &[f64], solving: Solving) -> Result<Vec<Vec<Solved>>> {
+        solving.limits.check()?;
+        let sides = self.spec.multiclass.parts(self.goal.classes.len());
+        let named = |sides: Sides, error: crate::Error| match self.goal.classes.len() {
+            0..=2 => error,
+            _ => error.at(sides.describe(&self.goal.classes)),
+        };
+        let progress = |_| (solving.progress)(sides.len() * costs.len());
+        let solving = Solving { progress: &progress, ..solving };
+        let chains =
+            side_by_side(&sides, |&sides| self.along(sides, costs, solving).map_err(|error| named(sides, error)))?;
+        let mut models = vec![Vec::with_capacity(sides.len()); costs.len()];
+        chains.into_iter().for_each(|chain| models.iter_mut().zip(chain).for_each(|(model, part)| model.push(part)));
+        Ok(models)
+    }
+
+    /// One part at each cost, each solve starting from the one before.
+    fn along(&self, sides: Sides, costs: &[f64], solving: Solving) -> Result<Vec<Solved>> {
+        let rows = self.goal.rows_of(sides);
+        let members: Vec<usize> = rows.iter().map(|&i| self.members[i]).collect();
+        let gram = if members.iter().copied().eq(0..self.gram.len()) {
+            self.gram.clone()
+        } else {
+            Subset::of(self.gram, &members)
+        };
+        let mut previous: Option<(f64, Certificate)> = None;
+        let solve = |&cost: &f64| {
+            let spec = self.spec.clone().with_cost(cost);
+            let mut support_vectors = rows.clone();
+            let (function, bias, certificate) = if spec.is_least_squares() {
+                let (targets, weights) =
+                    (self.goal.targets_of(sides, &rows), rows.iter().map(|&i| self.goal.weights[i]));
+                LeastSquares { gram: &*gram, targets, weights: weights.collect(), has_bias: spec.bias }
+                    .solve(solving.limits.gap)?
+            } else {
+                let problem = self.goal.problem(&spec, sides, &rows, gram.clone())?;
+                let start = previous.take().and_then(|(before, found)| warm_start(&problem, before, found));
+                let mut outcome = solve_from(&problem, solving.backend, solving.limits, start)?;
+                prune(&problem, &mut outcome.certificate, solving.limits.gap);
+                let standings = standings(&problem, &outcome.certificate.beta).into_iter().zip(&rows);
+                support_vectors =
+                    standings.filter(|(standing, _)| *standing != Standing::Zero).map(|(_, &i)| i).collect();
+                let answer = (outcome.certificate.function.clone(), outcome.certificate.bias, Proof::of(&outcome));
+                previous = Some((cost, outcome.certificate));
+                answer
+            };
+            (solving.progress)(1);
+            let part = Part { sides, certificate, bias, function: Expansion::new(&function, &*gram, &members) };
+            Ok(Solved { part, support_vectors })
+        };
+        costs.iter().map(solve).collect()
+    }
+}
+
+/// The answer at a smaller C, grown with its box so that it stays feasible and its bounded entries stay bounded.
+fn warm_start(problem: &Problem, before: f64, found: Certificate) -> Option<Candidate> {
+    let has_box = matches!(problem.loss(), Loss::Hinge | Loss::EpsilonInsensitive(_)) && !problem.is_hard_margin();
+    let growth = if has_box && found.support.bounded > 0 { problem.cost() / before } else { 1.0 };
+    let beta = found.beta.iter().map(|beta| beta * growth).collect();
+    (found.verdict == Verdict::Certified).then(|| Candidate::new().with_beta(beta))
+}
+
+/// An interior point leaves every row a tiny coefficient. Drops those, if what is left is still certified.
+fn prune(problem: &Problem, found: &mut Certificate, gap: f64) {
+    let (Verdict::Certified, Function::Coefficients(coefficients)) = (found.verdict, &found.function) else { return };
+    let largest = coefficients.iter().fold(0.0, |largest, c| c.abs().max(largest));
+    let count = |coefficients: &[f64]| coefficients.iter().filter(|&&c| c != 0.0).count();
+    let without_tiny = |share: f64| {
+        let kept: Vec<f64> = coefficients.iter().map(|&c| if c.abs() > share * largest { c } else { 0.0 }).collect();
+        let is_worth_a_pass = 10 * count(&kept) < 9 * count(coefficients);
+        let candidate = Candidate::new().with_beta(found.beta.clone()).with_coefficients(kept).with_bias(found.bias);
+        is_worth_a_pass.then(|| certify(problem, &candidate, gap)).filter(|pruned| pruned.verdict == Verdict::Certified)
+    };
+    if let Some(pruned) = [1e-6, 1e-8, 1e-10].into_iter().find_map(without_tiny) {
+        *found = pruned;
+    }
+}

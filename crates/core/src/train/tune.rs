@@ -1,0 +1,121 @@
+//! k-fold cross-validation over a grid. Imputation, scaling, vocabulary and class weights are fitted inside each fold.
+
+use std::sync::Arc;
+
+use super::goal::Goal;
+use super::parts::{Course, Solving, shared};
+use super::tuning::{Trial, Tuning};
+use super::workers::side_by_side;
+use super::{Grid, Spec};
+use crate::data::{Dataset, Split, WARNING, split};
+use crate::error::Result;
+use crate::gram::{Definiteness, Gram};
+use crate::model::{Assessment, Part, Predictions, Proof, Transform, values_of};
+use crate::solver::{Backend, Limits};
+
+/// How the model of one kernel, one C and one fold did.
+pub(super) struct FoldResult {
+    /// NaN where there is no model.
+    pub score: f64,
+    pub proofs: Vec<Proof>,
+}
+
+/// One kernel's cross-validation.
+struct Validation<'a> {
+    spec: Spec,
+    data: Dataset,
+    costs: &'a [f64],
+    /// The Gram matrix of all rows, where every fold would learn the same from its own, and so read a part of it.
+    whole: Option<Arc<dyn Gram>>,
+}
+
+impl Spec {
+    /// Scores each point of the grid by cross-validation, stratified for classes. `limits` hold for each solve.
+    pub fn tune(&self, data: &Dataset, grid: &Grid, backend: &dyn Backend, limits: &Limits) -> Result<Tuning> {
+        self.cross_validate(data, grid, Solving::silent(backend, limits))
+    }
+
+    #[doc(hidden)]
+    pub fn cross_validate(&self, data: &Dataset, grid: &Grid, solving: Solving) -> Result<Tuning> {
+        grid.check()?;
+        let goal = Goal::of(self, data)?;
+        let (counted, is_regression) = (goal.counted(), goal.classes.is_empty());
+        let splits = split::folds(&data.select(&counted), grid.folds, !is_regression, grid.seed)?;
+        let kernels = if grid.kernels.is_empty() { std::slice::from_ref(&self.kernel) } else { &grid.kernels };
+        let progress = |of_one_fold: usize| (solving.progress)(of_one_fold * splits.len() * kernels.len());
+        let solving = Solving { progress: &progress, ..solving };
+        let mut trials = Vec::new();
+        for kernel in kernels {
+            let spec = Self { kernel: kernel.clone(), ..self.clone() };
+            let data = Dataset { samples: kernel.splittable(&data.samples), ..data.clone() }.select(&counted);
+            let whole = whole_gram(&spec, &data, &splits).map_err(|error| Transform::in_data(error, &data))?;
+            let whole = whole.map(|gram| shared(gram, solving.limits));
+            let validation = Validation { spec, data, costs: &grid.costs, whole };
+            let folds = side_by_side(&splits, |split| validation.fold(split, solving))?;
+            let trial =
+                |(c, &cost)| Trial::new(validation.spec.clone().with_cost(cost), folds.iter().map(|fold| &fold[c]));
+            trials.extend(grid.costs.iter().enumerate().map(trial));
+        }
+        let notes = if is_regression { Vec::new() } else { small_classes(&data.select(&counted), grid.folds)? };
+        let mut tuning = Tuning::new(trials, grid, is_regression, notes).map_err(|error| error.at(&data.name))?;
+        tuning.fold_of_row = vec![0; data.len()];
+        for (fold, split) in (1..).zip(&splits) {
+            split.test.iter().for_each(|&i| tuning.fold_of_row[counted[i]] = fold);
+        }
+        Ok(tuning)
+    }
+}
+
+fn whole_gram(spec: &Spec, data: &Dataset, splits: &[Split]) -> Result<Option<Arc<dyn Gram>>> {
+    if !data.imputed.is_empty() || spec.repair.is_some() {
+        return Ok(None);
+    }
+    let mut first: Option<(Transform, _)> = None;
+    for split in splits {
+        let (transform, samples, _) = Transform::fit(&spec.kernel, spec.scale, data, &split.train)?;
+        match &first {
+            Some((known, _)) if *known != transform => return Ok(None),
+            Some(_) => {}
+            None => first = Some((transform, samples)),
+        }
+    }
+    let gram = first.map(|(transform, samples)| transform.kernel.gram(&samples)).transpose()?;
+    Ok(gram.filter(|gram| gram.definiteness() == Definiteness::ByConstruction))
+}
+
+impl Validation<'_> {
+    /// A result for each C.
+    fn fold(&self, split: &Split, solving: Solving) -> Result<Vec<FoldResult>> {
+        let (spec, (train, test)) = (&self.spec, self.data.divide(split));
+        let goal = Goal::of(spec, &train)?;
+        let (gram, members, joint, test_rows) = match &self.whole {
+            Some(whole) => (whole.clone(), split.train.clone(), whole.clone(), split.test.clone()),
+            None => {
+                let bound = spec.bind(&train, &goal)?;
+                let joint = bound.transform.joint(&bound.samples, &test)?;
+                (bound.gram, (0..train.len()).collect(), joint, (train.len()..self.data.len()).collect())
+            }
+        };
+        let models = Course { spec, goal: &goal, gram: &gram, members: &members }.solve(self.costs, solving)?;
+        let all_parts: Vec<&Part> = models.iter().flatten().map(|solved| &solved.part).collect();
+        let mut values = values_of(&all_parts, &*joint, &test_rows)?.into_iter();
+        let result = |parts: &[&Part]| {
+            let values = values.by_ref().take(parts.len()).collect();
+            let score = match parts.iter().all(|part| part.certificate.has_rule()) {
+                true => Assessment::new(&Predictions::new(&goal.classes, parts, values)?, &test)?.score(),
+                false => f64::NAN,
+            };
+            Ok(FoldResult { score, proofs: parts.iter().map(|part| part.certificate.clone()).collect() })
+        };
+        all_parts.chunks(models[0].len()).map(result).collect()
+    }
+}
+
+fn small_classes(data: &Dataset, folds: usize) -> Result<Vec<String>> {
+    let classes = data.labelled()?.classes()?;
+    let small = classes.names.iter().zip(classes.counts()).filter(|(_, count)| (1..folds).contains(count));
+    let warn = |(name, count)| {
+        format!("{WARNING}the class `{name}` has {count} rows, so some of the {folds} folds test none of it")
+    };
+    Ok(small.map(warn).collect())
+}
