@@ -42,10 +42,10 @@ pub use dualgap_core::certify::certify;
 /// The version of nalgebra whose matrices this crate takes and returns.
 pub use dualgap_core::nalgebra;
 pub use dualgap_core::{
-    Answer, Backend, Breakpoint, Candidate, Certificate, ClassWeights, Clustering, Control, Dataset, Error, ExactPath,
-    GramMatrix, Grid, Kernel, Limits, Loss, Model, Multiclass, Outcome, PathEnd, Posed, Predictions, Problem, Repair,
-    Result, Scaling, Spec, Spectrum, Status, Task, Trial, Tuning, Verdict, builtin_backend, builtin_backend_names,
-    solve,
+    Answer, Backend, Breakpoint, Candidate, Capabilities, Certificate, CertificateSummary, ClassWeights, Clustering,
+    Control, Dataset, Error, ErrorKind, ExactPath, GramMatrix, Grid, Kernel, Limits, Loss, Method, Model, Multiclass,
+    Outcome, Part, PathEnd, Posed, Predictions, Problem, Repair, Result, Scaling, Spec, Spectrum, Status, Stop, Task,
+    Threads, Trial, Tuning, Verdict, builtin_backend, builtin_backend_names, builtin_backend_with, solve, solve_from,
 };
 
 /// The manual's Rust code runs as doctests.

@@ -39,8 +39,7 @@ impl Setting {
     fn parse(text: &str) -> Result<Self> {
         let Some((key, value)) = text.split_once('=') else { refuse!("expected KEY=VALUE") };
         let (solver, key) = key.trim().split_once('.').map_or((None, key.trim()), |(solver, key)| (Some(solver), key));
-        let value = serde_json::from_str(value).unwrap_or_else(|_| value.trim().into());
-        Ok(Self { solver: solver.map(Into::into), key: key.into(), value })
+        Ok(Self { solver: solver.map(Into::into), key: key.into(), value: solver::setting_value(value) })
     }
 
     fn reaches(&self, name: &str) -> bool {

@@ -105,7 +105,7 @@ impl TrainingArgs {
 impl Finished {
     pub fn to_json(&self) -> Value {
         let model = &self.trained.model;
-        let part = |part: &Part| json!({"name": part.sides.describe(model.classes()), "bias": part.bias, "certificate": part.certificate});
+        let part = |part: &Part| json!({"name": part.sides.describe(model.classes()), "bias": part.bias(), "certificate": part.certificate()});
         json!({
             "verdict": model.verdict(),
             "gap": self.trained.largest_gap(),

@@ -1,12 +1,32 @@
 //! Bad input. How a backend stopped is a `Status`, and what the certificate found is a `Verdict`.
 
 use std::fmt::{self, Display};
+use std::io;
 use std::path::Path;
 
 /// Bad input or usage, with its place and its cause.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error {
+    kind: ErrorKind,
     message: String,
+}
+
+/// What a caller can do about an [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The data, an option or a file's content is wrong.
+    Input,
+    /// The system would not open, read or write a file.
+    Io(io::ErrorKind),
+    /// The work is past a stated limit of size.
+    TooLarge,
+    /// This backend does not take the problem. Another may.
+    Declined,
+    /// A [`Stop`](crate::Stop) was requested before there was any answer.
+    Interrupted,
+    /// The time ran out before there was any answer.
+    TimeLimit,
 }
 
 /// The result of anything that can meet bad input.
@@ -15,13 +35,29 @@ pub type Result<T> = std::result::Result<T, Error>;
 impl Error {
     /// An error with this cause.
     pub fn new(cause: impl Display) -> Self {
-        Self { message: cause.to_string() }
+        Self { kind: ErrorKind::Input, message: cause.to_string() }
+    }
+
+    /// The kind of cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    #[doc(hidden)]
+    pub fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// The system's refusal of an `action` on a file, such as "read".
+    #[doc(hidden)]
+    pub fn io(path: &Path, action: &str, cause: io::Error) -> Self {
+        Self::in_file(path, format_args!("cannot {action}: {cause}")).of_kind(ErrorKind::Io(cause.kind()))
     }
 
     /// The same error with a place in front: a file, a line, an option.
     #[doc(hidden)]
     pub fn at(self, place: impl Display) -> Self {
-        Self::new(format_args!("{place}: {}", self.message))
+        Self { message: format!("{place}: {}", self.message), ..self }
     }
 
     #[doc(hidden)]
@@ -62,10 +98,13 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Returns an [`Error`] with a formatted cause.
+/// Returns an [`Error`] with a formatted cause, which may follow its kind, as in `refuse!(TooLarge: "...")`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! refuse {
+    ($kind:ident: $($cause:tt)*) => {
+        return Err($crate::error::Error::new(format_args!($($cause)*)).of_kind($crate::error::ErrorKind::$kind))
+    };
     ($($cause:tt)*) => {
         return Err($crate::error::Error::new(format_args!($($cause)*)))
     };

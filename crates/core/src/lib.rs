@@ -22,12 +22,15 @@ pub mod kernel;
 #[doc(hidden)]
 pub mod model;
 mod numeric;
+mod parallel;
 #[doc(hidden)]
 pub mod path;
 #[doc(hidden)]
 pub mod problem;
 #[doc(hidden)]
 pub mod solver;
+#[doc(hidden)]
+pub mod stop;
 #[doc(hidden)]
 pub mod train;
 #[doc(hidden)]
@@ -37,12 +40,17 @@ pub use analysis::{GramMatrix, Spectrum};
 pub use certify::{Certificate, Verdict, certify};
 pub use cluster::Clustering;
 pub use data::{Dataset, Scaling};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use kernel::{Kernel, Repair};
-pub use model::{Model, Multiclass, Predictions};
+pub use model::{CertificateSummary, Model, Multiclass, Part, Predictions};
 /// The version of nalgebra whose matrices this crate takes and returns.
 pub use nalgebra;
+pub use parallel::Threads;
 pub use path::{Breakpoint, ExactPath, PathEnd};
 pub use problem::{Candidate, Loss, Problem};
-pub use solver::{Answer, Backend, Control, Limits, Outcome, Status, builtin_backend, builtin_backend_names, solve};
+pub use solver::{
+    Answer, Backend, Capabilities, Control, Limits, Method, Outcome, Status, builtin_backend, builtin_backend_names,
+    builtin_backend_with, solve, solve_from,
+};
+pub use stop::Stop;
 pub use train::{ClassWeights, Grid, Posed, Spec, Task, Trial, Tuning};

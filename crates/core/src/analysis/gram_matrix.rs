@@ -95,7 +95,7 @@ impl GramMatrix {
         check_dense_size(len as f64 * width as f64, "the features", "use fewer rows")?;
         let features = match explicit {
             Some(features) => features.vectors.to_dense(),
-            None => Factor::of(&*self.definite("features")?).features(),
+            None => Factor::of(&*self.definite("features")?)?.features(),
         };
         Ok(DMatrix::from_row_slice(len, features.width(), features.values()))
     }

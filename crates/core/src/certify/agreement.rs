@@ -11,7 +11,7 @@ use super::kkt::{Standing, standings};
 use super::signs::{certified_signs, distances_from_centre, radius};
 use super::{Certificate, Verdict, values_at};
 use crate::gram::Gram;
-use crate::problem::{Problem, class_of};
+use crate::problem::{Loss, Problem, class_of};
 
 /// Ordered from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -166,9 +166,12 @@ fn can_trade_weight(problem: &Problem, answer: &Certificate) -> bool {
         let (i, j) = (pair[0], pair[1]);
         let has_room = standings[i] != standings[j] || standings[i] == Standing::Free;
         let alike = answer.values[i] == answer.values[j] && problem.targets()[i] == problem.targets()[j];
-        has_room && alike && problem.term(i).d == 0.0 && {
-            let k = problem.kernel_block(pair, pair);
-            k[(0, 0)] + k[(1, 1)] - 2.0 * k[(0, 1)] <= 8.0 * f64::EPSILON * k[(0, 0)]
-        }
+        has_room
+            && alike
+            && (problem.is_hard_margin() || !matches!(problem.loss(), Loss::Squared | Loss::SquaredHinge))
+            && {
+                let k = problem.kernel_block(pair, pair);
+                k[(0, 0)] + k[(1, 1)] - 2.0 * k[(0, 1)] <= 8.0 * f64::EPSILON * k[(0, 0)]
+            }
     })
 }

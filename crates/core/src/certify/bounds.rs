@@ -2,6 +2,9 @@
 
 use super::conjugate::{domain, gain, penalty};
 use super::evaluate::Evaluated;
+use super::optimal_biases;
+use super::repair::Repair;
+use super::separation::{Ceiling, margin_ceiling};
 use crate::gram::Definiteness;
 use crate::numeric::{Sum, sum, two_sum};
 use crate::problem::{Function, Loss, Problem};
@@ -12,6 +15,61 @@ pub(super) struct Bound {
     pub error: f64,
 }
 
+/// The function that is judged, and its P.
+pub(super) struct Primal {
+    pub function: Function,
+    pub bias: f64,
+    pub evaluated: Evaluated,
+    pub objective: Bound,
+    /// How far a hard margin's least margin was below 1.
+    pub violation: f64,
+}
+
+impl Primal {
+    /// Without a bias of its own the function gets the best. A hard margin's is divided by its least margin, to be feasible.
+    pub fn of(problem: &Problem, mut function: Function, mut evaluated: Evaluated, bias: Option<f64>) -> Self {
+        let [least, greatest] = optimal_biases(problem, &evaluated.values);
+        let mut bias = bias.unwrap_or(least.midpoint(greatest));
+        if !problem.is_hard_margin() {
+            return Self { objective: primal(problem, &evaluated, bias), function, bias, evaluated, violation: 0.0 };
+        }
+        let (least, least_possible) = least_margin(problem, &evaluated, bias);
+        let mut objective = Bound { value: f64::INFINITY, error: 0.0 };
+        // A function so small that its norm underflows has no digits left to scale up.
+        if least_possible > 0.0 && evaluated.squared_norm >= f64::MIN_POSITIVE / f64::EPSILON {
+            let (Function::Coefficients(coordinates) | Function::Weights(coordinates)) = &mut function;
+            coordinates.iter_mut().chain([&mut bias]).for_each(|coordinate| *coordinate /= least);
+            evaluated.scale(1.0 / least);
+            objective = hard_primal(&evaluated, least_possible / least);
+        }
+        Self { function, bias, evaluated, objective, violation: (1.0 - least).max(0.0) }
+    }
+}
+
+/// A feasible dual point at its best multiple, its function w(beta), and its D.
+pub(super) struct Dual {
+    pub point: Repair,
+    pub evaluated: Evaluated,
+    pub objective: Bound,
+    /// For a hard margin.
+    pub ceiling: Option<Ceiling>,
+}
+
+impl Dual {
+    pub fn of(problem: &Problem, mut point: Repair, mut evaluated: Evaluated, primal: &Primal) -> Self {
+        let (beta, residual) = (&mut point.beta, point.residual);
+        let ceiling = problem.is_hard_margin().then(|| margin_ceiling(problem, beta, &evaluated, residual));
+        let mass = |beta: &[f64]| sum(beta.iter().map(|beta| beta.abs()));
+        let raw_mass = mass(beta);
+        let mut objective = dual(problem, beta, &mut evaluated);
+        if residual != 0.0 {
+            objective.error += off_plane(problem, residual * (mass(beta) / raw_mass), primal.bias);
+        }
+        objective.error += indefiniteness(problem, &primal.function, beta, primal.objective.value, objective.value);
+        Self { point, evaluated, objective, ceiling }
+    }
+}
+
 /// f(x_i), and how far rounding may have moved it.
 fn value_at(function: &Evaluated, bias: f64, i: usize) -> (f64, f64) {
     let (value, lost) = two_sum(function.values[i], bias);
@@ -19,7 +77,7 @@ fn value_at(function: &Evaluated, bias: f64, i: usize) -> (f64, f64) {
 }
 
 /// P of the function as it is given, from the textbook loss.
-pub(super) fn primal(problem: &Problem, function: &Evaluated, bias: f64) -> Bound {
+fn primal(problem: &Problem, function: &Evaluated, bias: f64) -> Bound {
     let (mut total, mut error) = (Sum::default(), function.norm_error / 2.0);
     total.add(function.squared_norm / 2.0);
     // What underflows must not pass for an exact zero.
@@ -27,18 +85,18 @@ pub(super) fn primal(problem: &Problem, function: &Evaluated, bias: f64) -> Boun
         error += f64::MIN_POSITIVE;
     }
     for i in 0..problem.len() {
-        let (f, mut blur) = value_at(function, bias, i);
+        let (f, mut rounding) = value_at(function, bias, i);
         if let Loss::EpsilonInsensitive(_) = problem.loss() {
-            blur += f64::EPSILON * (problem.targets()[i] - f).abs();
+            rounding += f64::EPSILON * (problem.targets()[i] - f).abs();
         }
         let paid = penalty(problem, i, f);
         total.add(paid);
         if underflows(problem, i, f, paid) {
             error += f64::MIN_POSITIVE * problem.cost_of(i).max(1.0);
         }
-        if blur > 0.0 {
-            // Stepping outward keeps a blur that is below f's last digit from vanishing.
-            let ends = [(f - blur).next_down(), (f + blur).next_up()];
+        if rounding > 0.0 {
+            // Stepping outward keeps a rounding that is below f's last digit from vanishing.
+            let ends = [(f - rounding).next_down(), (f + rounding).next_up()];
             error += ends.map(|end| (penalty(problem, i, end) - paid).abs()).into_iter().fold(0.0, f64::max);
         }
     }
@@ -54,24 +112,24 @@ fn underflows(problem: &Problem, i: usize, f: f64, paid: f64) -> bool {
 }
 
 /// The least y_i f(x_i), and the least that rounding allows.
-pub(super) fn least_margin(problem: &Problem, function: &Evaluated, bias: f64) -> (f64, f64) {
+fn least_margin(problem: &Problem, function: &Evaluated, bias: f64) -> (f64, f64) {
     let counted = (0..problem.len()).filter(|&i| problem.weight(i) > 0.0);
-    counted.fold((f64::INFINITY, f64::INFINITY), |(least, surely), i| {
-        let (f, blur) = value_at(function, bias, i);
+    counted.fold((f64::INFINITY, f64::INFINITY), |(least, least_possible), i| {
+        let (f, rounding) = value_at(function, bias, i);
         let margin = problem.targets()[i] * f;
-        (least.min(margin), surely.min(margin - blur))
+        (least.min(margin), least_possible.min(margin - rounding))
     })
 }
 
-/// P of a hard margin, for a function divided by its least margin. `surely` is that margin at its lowest, near 1.
-pub(super) fn hard_primal(function: &Evaluated, surely: f64) -> Bound {
+/// P of a hard margin, for a function divided by its least margin. `least_possible` is that margin at its lowest, near 1.
+fn hard_primal(function: &Evaluated, least_possible: f64) -> Bound {
     let value = function.squared_norm / 2.0;
-    let at_most = (function.squared_norm + function.norm_error) / 2.0 / (surely * surely);
+    let at_most = (function.squared_norm + function.norm_error) / 2.0 / (least_possible * least_possible);
     Bound { value, error: (at_most - value).abs() + 4.0 * f64::EPSILON * value.abs() }
 }
 
 /// Moves a feasible dual point, and its function, along their ray to the best feasible D.
-pub(super) fn dual(problem: &Problem, beta: &mut [f64], function: &mut Evaluated) -> Bound {
+fn dual(problem: &Problem, beta: &mut [f64], function: &mut Evaluated) -> Bound {
     let gains = || beta.iter().enumerate().map(|(i, &beta)| gain(problem, i, beta));
     let linear = sum(gains().map(|gain| gain.0));
     let magnitude: f64 = gains().map(|gain| gain.0.abs()).sum();
@@ -98,7 +156,7 @@ pub(super) fn dual(problem: &Problem, beta: &mut [f64], function: &mut Evaluated
 ///
 /// Far from the origin, the residual times the features can cancel w(beta), and the bias at hand is then no guide.
 /// Through K, the norm's own error already covers that.
-pub(super) fn off_plane(problem: &Problem, residual: f64, bias: f64) -> f64 {
+fn off_plane(problem: &Problem, residual: f64, bias: f64) -> f64 {
     let rows = problem.gram().features().into_iter().flat_map(|features| features.vectors.rows().enumerate());
     let longest = rows.filter(|&(i, _)| problem.weight(i) > 0.0).map(|(_, row)| row.squared_norm()).fold(0.0, f64::max);
     residual.abs() * (1.0 + bias.abs() + residual.abs() * longest / 2.0)
@@ -106,7 +164,7 @@ pub(super) fn off_plane(problem: &Problem, residual: f64, bias: f64) -> f64 {
 
 /// What a slightly negative eigenvalue of K can add to the optimum, |eigenvalue| |beta - beta'|^2 / 2 at its largest,
 /// and what it can take from the function's own |w|^2 / 2.
-pub(super) fn indefiniteness(problem: &Problem, function: &Function, beta: &[f64], primal: f64, dual: f64) -> f64 {
+fn indefiniteness(problem: &Problem, function: &Function, beta: &[f64], primal: f64, dual: f64) -> f64 {
     let deficit = match problem.gram().definiteness() {
         Definiteness::Checked { least_eigenvalue } if least_eigenvalue.is_nan() => return f64::INFINITY,
         Definiteness::Checked { least_eigenvalue } if least_eigenvalue < 0.0 => -least_eigenvalue,

@@ -4,9 +4,13 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
+use super::bounds::{Dual, Primal};
 use super::evaluate::Evaluated;
-use super::kkt::{Kkt, Support};
-use crate::problem::Function;
+use super::kkt::{self, Kkt, Support};
+use super::optimal_biases;
+use super::verdict::Gap;
+use crate::numeric::sum;
+use crate::problem::{Candidate, Function, Problem};
 
 /// The certificate's finding, which owes nothing to the backend's claim.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,9 +82,46 @@ pub struct Certificate {
     #[doc(hidden)]
     pub values: Vec<f64>,
     pub(crate) evaluated: Evaluated,
+    /// At lambda = 0: the residual's greatest length along a column of K or X, over the length of y.
+    pub(crate) normal_equations: Option<f64>,
 }
 
 impl Certificate {
+    pub(super) fn new(
+        problem: &Problem,
+        primal: Primal,
+        dual: Dual,
+        gap: Gap,
+        finding: (Verdict, Option<String>),
+    ) -> Self {
+        let values: Vec<f64> = primal.evaluated.values.iter().map(|value| value + primal.bias).collect();
+        let (kkt, (verdict, note), mut beta) = (Kkt::of(problem, &primal, &dual, &values), finding, dual.point.beta);
+        let mass = sum(beta.iter().map(|beta| beta.abs()));
+        if verdict == Verdict::NotSeparable && mass > 0.0 {
+            let hulls = if problem.has_bias() { 2.0 } else { 1.0 };
+            beta.iter_mut().for_each(|beta| *beta *= hulls / mass);
+        }
+        Self {
+            verdict,
+            primal: primal.objective.value,
+            dual: dual.objective.value,
+            gap: gap.value,
+            allowance: gap.allowance,
+            bias_interval: optimal_biases(problem, &primal.evaluated.values),
+            kkt,
+            margin: 1.0 / primal.evaluated.squared_norm.max(0.0).sqrt(),
+            margin_ceiling: dual.ceiling.map(|ceiling| ceiling.epsilon),
+            support: kkt::support(problem, &beta),
+            note,
+            beta,
+            function: primal.function,
+            bias: primal.bias,
+            values,
+            evaluated: primal.evaluated,
+            normal_equations: None,
+        }
+    }
+
     #[doc(hidden)]
     pub fn failed(reason: impl Display) -> Self {
         Self {
@@ -100,6 +141,7 @@ impl Certificate {
             bias: f64::NAN,
             values: Vec::new(),
             evaluated: Evaluated::default(),
+            normal_equations: None,
         }
     }
 
@@ -141,6 +183,11 @@ impl Certificate {
     /// The repaired dual point, signed: beta_i = y_i alpha_i.
     pub fn beta(&self) -> &[f64] {
         &self.beta
+    }
+
+    /// The function and the dual point that were judged, from which a nearby solve can start.
+    pub fn candidate(&self) -> Candidate {
+        Candidate { beta: Some(self.beta.clone()), function: Some(self.function.clone()), bias: Some(self.bias) }
     }
 
     /// f(x_i) at the training rows.

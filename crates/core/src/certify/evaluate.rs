@@ -20,7 +20,17 @@ pub struct Evaluated {
 }
 
 /// A function, and the function w(beta) of a dual point, in one pass over K.
-pub(super) fn evaluate_pair(gram: &dyn Gram, function: &Function, beta: &[f64]) -> (Evaluated, Evaluated) {
+pub(super) fn evaluate_pair(
+    gram: &dyn Gram,
+    function: &Function,
+    beta: &[f64],
+) -> Result<(Evaluated, Evaluated), &'static str> {
+    Some(in_one_pass(gram, function, beta))
+        .filter(|(a, b)| a.is_finite() && b.is_finite())
+        .ok_or("the answer's values overflow")
+}
+
+fn in_one_pass(gram: &dyn Gram, function: &Function, beta: &[f64]) -> (Evaluated, Evaluated) {
     let coefficients = match (function, gram.features()) {
         (_, Some(features)) => {
             let x = features.vectors;

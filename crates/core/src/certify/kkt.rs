@@ -9,6 +9,7 @@
 
 use serde::Serialize;
 
+use super::bounds::{Dual, Primal};
 use super::conjugate::{domain, slackness};
 use crate::numeric::sum;
 use crate::problem::Problem;
@@ -52,8 +53,24 @@ pub struct Support {
     pub threshold: f64,
 }
 
+impl Kkt {
+    /// `values` are f(x_i), with the bias.
+    pub(super) fn of(problem: &Problem, primal: &Primal, dual: &Dual, values: &[f64]) -> Self {
+        let scale = if primal.objective.value.is_normal() { primal.objective.value } else { 1.0 };
+        let (complementary_slackness, worst_points) = complementarity(problem, &dual.point.beta, values, scale);
+        Self {
+            stationarity: primal.evaluated.squared_distance(&dual.evaluated).0 / 2.0 / scale,
+            complementary_slackness,
+            primal_violation: primal.violation,
+            box_violation: dual.point.box_violation,
+            equality_violation: dual.point.equality_violation,
+            worst_points,
+        }
+    }
+}
+
 /// The total slackness and the worst points, both over `scale`.
-pub(super) fn complementarity(problem: &Problem, beta: &[f64], values: &[f64], scale: f64) -> (f64, Vec<WorstPoint>) {
+fn complementarity(problem: &Problem, beta: &[f64], values: &[f64], scale: f64) -> (f64, Vec<WorstPoint>) {
     let slack: Vec<f64> = (0..problem.len()).map(|i| slackness(problem, i, beta[i], values[i]) / scale).collect();
     let mut worst: Vec<usize> = Vec::new();
     for i in (0..slack.len()).filter(|&i| slack[i] > 0.0) {

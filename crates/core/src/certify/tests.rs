@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::conjugate::penalty;
 use super::*;
-use crate::gram::{Gram, Shape, StoredGram, VectorGram};
+use crate::gram::{Definiteness, Gram, Shape, StoredGram, VectorGram};
+use crate::numeric::sum;
 use crate::problem::Loss;
 use crate::vectors::Vectors;
 

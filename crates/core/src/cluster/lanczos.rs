@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::gram::{Eigenpairs, Symmetric};
+use crate::stop::Stop;
 use crate::vectors::{add_scaled, dot};
 
 /// Up to this size the basis is the whole space, which makes the method a dense one.
@@ -97,6 +98,7 @@ pub(super) fn leading(operator: &Operator, len: usize, wanted: usize, seed: u64)
     basis.grow(operator, start);
     let mut steps = 0;
     loop {
+        Stop::current().check()?;
         let Eigenpairs { mut values, vectors: weights } = basis.ritz_pairs()?;
         let Basis { vectors, images: mut residuals, .. } = basis.rotated(&weights[..block]);
         (0..block).for_each(|k| add_scaled(&mut residuals[k], -values[k], &vectors[k]));

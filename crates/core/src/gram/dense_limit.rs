@@ -12,7 +12,7 @@ pub fn fits_dense(numbers: f64) -> bool {
 /// Refuses `what`, with this `advice`, before its `numbers` are allocated.
 pub fn check_dense_size(numbers: f64, what: &str, advice: &str) -> Result<()> {
     if !fits_dense(numbers) {
-        refuse!("{what} would take {:.1} GB, over the limit of {} GB; {advice}", 8e-9 * numbers, MAX_BYTES / 1e9);
+        refuse!(TooLarge: "{what} would take {:.1} GB, over the limit of {} GB; {advice}", 8e-9 * numbers, MAX_BYTES / 1e9);
     }
     Ok(())
 }

@@ -6,74 +6,74 @@
 use rayon::prelude::*;
 
 use super::Gram;
-use crate::vectors::{Vectors, add_scaled, dot};
+use crate::error::Result;
+use crate::numeric::Cholesky;
+use crate::stop::Stop;
+use crate::vectors::Vectors;
 
 const ROWS_PER_TASK: usize = 512;
 
 pub struct Factor {
     /// The samples, with the pivots first and in their order.
     order: Vec<usize>,
-    /// The columns of L, with their entries in `order`, so that the top of L is lower triangular.
-    columns: Vec<Vec<f64>>,
+    /// Of K among the pivots.
+    triangle: Cholesky,
+    /// The rows of L for the other samples.
+    others: Vec<Vec<f64>>,
 }
 
 impl Factor {
     /// Takes `len * rank` numbers of memory, for which the caller answers. An indefinite part of K is left out.
-    pub fn of(gram: &dyn Gram) -> Self {
-        let diagonal = gram.diagonal();
+    pub fn of(gram: &dyn Gram) -> Result<Self> {
+        let (diagonal, stop) = (gram.diagonal(), Stop::current());
         let mut unexplained = diagonal.clone();
-        let mut factor = Self { order: (0..gram.len()).collect(), columns: Vec::new() };
+        let (mut order, mut others): (Vec<usize>, _) = ((0..gram.len()).collect(), vec![Vec::new(); gram.len()]);
+        let mut triangle = Cholesky::default();
         loop {
-            let rank = factor.rank();
+            stop.check()?;
+            let rank = triangle.len();
             // Relative to each sample's own norm, so that a long sample does not hide a short one.
             let noise = 4.0 * f64::EPSILON * (rank as f64 + 4.0).sqrt();
-            let left = |place: usize| unexplained[factor.order[place]];
-            let open = (rank..gram.len()).filter(|&place| left(place) > noise * diagonal[factor.order[place]].abs());
-            let Some(place) = open.min_by(|&a, &b| left(b).total_cmp(&left(a))) else { return factor };
-            let pivot = left(place).sqrt();
-            factor.order.swap(rank, place);
-            factor.columns.iter_mut().for_each(|column| column.swap(rank, place));
-            let column = factor.next_column(gram, pivot);
-            factor.order.iter().zip(&column).for_each(|(&i, entry)| unexplained[i] -= entry * entry);
-            factor.columns.push(column);
+            let left = |place: usize| unexplained[order[place]];
+            let open = (rank..gram.len()).filter(|&place| left(place) > noise * diagonal[order[place]].abs());
+            let Some(place) = open.min_by(|&a, &b| left(b).total_cmp(&left(a))) else {
+                return Ok(Self { order, triangle, others });
+            };
+            others.swap(0, place - rank);
+            triangle.push(others.remove(0), left(place).sqrt());
+            order.swap(rank, place);
+            let (pivot, rest) = order[rank..].split_at(1);
+            others.par_chunks_mut(ROWS_PER_TASK).zip(rest.par_chunks(ROWS_PER_TASK)).for_each(|(rows, samples)| {
+                let mut column = vec![0.0; samples.len()];
+                gram.block(samples, pivot, &mut column);
+                rows.iter_mut().zip(column).for_each(|(row, entry)| row.push(entry));
+                triangle.substitute(rows, rank);
+            });
+            rest.iter().zip(&others).for_each(|(&i, row)| unexplained[i] -= row[rank] * row[rank]);
         }
     }
 
-    fn next_column(&self, gram: &dyn Gram, pivot: f64) -> Vec<f64> {
-        let rank = self.rank();
-        let mut column = vec![0.0; self.order.len()];
-        column[rank] = pivot;
-        column[rank + 1..].par_chunks_mut(ROWS_PER_TASK).enumerate().for_each(|(task, out)| {
-            let first = rank + 1 + task * ROWS_PER_TASK;
-            gram.block(&self.order[first..][..out.len()], &self.order[rank..=rank], out);
-            self.columns.iter().for_each(|earlier| add_scaled(out, -earlier[rank], &earlier[first..]));
-            out.iter_mut().for_each(|entry| *entry /= pivot);
-        });
-        column
-    }
-
     pub fn rank(&self) -> usize {
-        self.columns.len()
+        self.triangle.len()
     }
 
     /// The rows of L, in the samples' order.
     pub fn features(&self) -> Vectors {
         let rank = self.rank();
         let mut values = vec![0.0; self.order.len() * rank];
-        for (j, column) in self.columns.iter().enumerate() {
-            self.order.iter().zip(column).for_each(|(&i, &entry)| values[i * rank + j] = entry);
+        for (place, &i) in self.order.iter().enumerate() {
+            match place.checked_sub(rank) {
+                Some(other) => values[i * rank..][..rank].copy_from_slice(&self.others[other]),
+                None => values[i * rank..].iter_mut().zip(self.triangle.row(place)).for_each(|(out, l)| *out = l),
+            }
         }
         Vectors::dense(self.order.len(), rank, values)
     }
 
     /// The coefficients c, zero off the pivots, with K c = L `weights` and c'K c = |`weights`|^2.
     pub fn coefficients(&self, weights: &[f64]) -> Vec<f64> {
-        let mut solved = weights.to_vec();
-        for (j, column) in self.columns.iter().enumerate().rev() {
-            solved[j] = (solved[j] - dot(&column[j + 1..], &solved[j + 1..])) / column[j];
-        }
         let mut coefficients = vec![0.0; self.order.len()];
-        self.order.iter().zip(solved).for_each(|(&i, c)| coefficients[i] = c);
+        self.order.iter().zip(self.triangle.backward(weights.to_vec())).for_each(|(&i, c)| coefficients[i] = c);
         coefficients
     }
 }
@@ -92,15 +92,18 @@ mod tests {
 
     #[test]
     fn the_rank_is_the_dimension_of_the_feature_space() {
-        assert_eq!(Factor::of(&plane(40, Shape::Linear)).rank(), 2);
-        assert_eq!(Factor::of(&plane(600, Shape::Polynomial { degree: 2, gamma: 1.0, coef0: 1.0 })).rank(), 6);
-        assert_eq!(Factor::of(&VectorGram::new(Arc::new(Vectors::dense(3, 1, vec![0.0; 3])), Shape::Linear)).rank(), 0);
+        assert_eq!(Factor::of(&plane(40, Shape::Linear)).unwrap().rank(), 2);
+        assert_eq!(Factor::of(&plane(600, Shape::Polynomial { degree: 2, gamma: 1.0, coef0: 1.0 })).unwrap().rank(), 6);
+        assert_eq!(
+            Factor::of(&VectorGram::new(Arc::new(Vectors::dense(3, 1, vec![0.0; 3])), Shape::Linear)).unwrap().rank(),
+            0
+        );
     }
 
     #[test]
     fn features_reproduce_the_matrix_and_weights_map_back() {
         let gram = plane(30, Shape::Gaussian { gamma: 3.0 });
-        let (factor, all): (_, Vec<usize>) = (Factor::of(&gram), (0..30).collect());
+        let (factor, all): (_, Vec<usize>) = (Factor::of(&gram).unwrap(), (0..30).collect());
         let features = factor.features();
         for (k, entry) in full(&gram).into_iter().enumerate() {
             assert!((features.row(k / 30).dot(features.row(k % 30).values) - entry).abs() < 1e-13);

@@ -14,7 +14,7 @@ const MAX_ROWS: usize = 10_000;
 
 pub fn check_size(rows: usize) -> Result<()> {
     if rows > MAX_ROWS {
-        refuse!("the PSD check takes at most {MAX_ROWS} rows, but there are {rows}");
+        refuse!(TooLarge: "the PSD check takes at most {MAX_ROWS} rows, but there are {rows}");
     }
     Ok(())
 }

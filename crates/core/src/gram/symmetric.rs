@@ -4,9 +4,13 @@ use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use faer::{Accum, Mat, MatRef, Par};
 
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result};
+use crate::stop::Stop;
+
+/// From this size the eigenvalues take long enough to share out, and to be worth stopping.
+const LARGE: usize = 1000;
 
 pub struct Symmetric {
     len: usize,
@@ -61,34 +65,36 @@ impl Symmetric {
 
     /// From the greatest to the least.
     pub fn eigenvalues(&self) -> Result<Vec<f64>> {
-        self.decompose(None)
+        self.decompose(ComputeEigenvectors::No).map(|(values, _)| values)
     }
 
     pub fn eigenpairs(&self) -> Result<Eigenpairs> {
-        let mut vectors = Mat::zeros(self.len, self.len);
-        let values = self.decompose(Some(vectors.as_mut()))?;
+        let (values, vectors) = self.decompose(ComputeEigenvectors::Yes)?;
+        let vectors = vectors.expect("they were asked for");
         Ok(Eigenpairs { values, vectors: (0..self.len).rev().map(|k| vectors.col_as_slice(k).to_vec()).collect() })
     }
 
-    /// The eigenvalues fall, while the columns of `vectors` go with them in rising order.
-    fn decompose(&self, vectors: Option<MatMut<f64>>) -> Result<Vec<f64>> {
-        let (matrix, scale) = self.balanced();
-        let wanted = if vectors.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No };
-        let mut memory =
-            MemBuffer::new(self_adjoint_evd_scratch::<f64>(self.len, wanted, self.split(), Default::default()));
-        let (mut values, stack) = (Diag::zeros(self.len), MemStack::new(&mut memory));
-        let outcome =
-            self_adjoint_evd(matrix.as_ref(), values.as_mut(), vectors, self.split(), stack, Default::default());
-        let values: Vec<f64> = values.column_vector().iter().rev().map(|value| value * scale).collect();
-        if outcome.is_err() || values.iter().any(|value| !value.is_finite()) {
-            refuse!("the matrix's eigenvalues overflow or do not converge; scale the data or the kernel");
-        }
-        Ok(values)
+    /// The eigenvalues fall, while the columns of the vectors go with them in rising order.
+    fn decompose(&self, wanted: ComputeEigenvectors) -> Result<(Vec<f64>, Option<Mat<f64>>)> {
+        let ((matrix, scale), len, split) = (self.balanced(), self.len, self.split());
+        let decomposition = move || {
+            let mut memory = MemBuffer::new(self_adjoint_evd_scratch::<f64>(len, wanted, split, Default::default()));
+            let (mut values, stack) = (Diag::zeros(len), MemStack::new(&mut memory));
+            let mut vectors = (wanted == ComputeEigenvectors::Yes).then(|| Mat::zeros(len, len));
+            let target = vectors.as_mut().map(Mat::as_mut);
+            self_adjoint_evd(matrix.as_ref(), values.as_mut(), target, split, stack, Default::default()).ok()?;
+            let values: Vec<f64> = values.column_vector().iter().rev().map(|value| value * scale).collect();
+            values.iter().all(|value| value.is_finite()).then_some((values, vectors))
+        };
+        let found = if len < LARGE { decomposition() } else { Stop::current().wait_for(decomposition)? };
+        found.ok_or_else(|| {
+            Error::new("the matrix's eigenvalues overflow or do not converge; scale the data or the kernel")
+        })
     }
 
-    /// The work is cut up by the matrix's size alone, so that the thread count changes no digit.
+    /// The pieces go to the threads at hand, but are cut by the matrix's size alone, so that the thread count changes no digit.
     fn split(&self) -> Par {
-        if self.len < 1000 { Par::Seq } else { Par::rayon(4) }
+        if self.len < LARGE { Par::Seq } else { Par::rayon(4 * (self.len / LARGE).isqrt()) }
     }
 
     /// The nearest positive semi-definite matrix in the Frobenius norm (Higham 1988): F F', where F holds

@@ -17,7 +17,7 @@ use crate::vectors::Vectors;
 const GREATEST_TRUSTED_EXPONENT: f64 = 1e3;
 
 /// A kernel on given samples, in the most specific form that it has.
-pub(super) enum Form {
+pub(super) enum Representation {
     Constant(f64),
     /// scale x.z + offset
     Affine {
@@ -48,7 +48,7 @@ pub(super) fn greatest_magnitude(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().map(|value| if value.is_nan() { f64::INFINITY } else { value.abs() }).fold(0.0, f64::max)
 }
 
-impl Form {
+impl Representation {
     pub fn linear(vectors: impl Into<Arc<Vectors>>) -> Self {
         Self::Affine { vectors: vectors.into(), scale: 1.0, offset: 0.0 }
     }
@@ -184,11 +184,11 @@ impl Form {
     }
 }
 
-fn split_constants(parts: Vec<Form>) -> (Vec<f64>, Vec<Form>) {
+fn split_constants(parts: Vec<Representation>) -> (Vec<f64>, Vec<Representation>) {
     let (mut constants, mut others) = (Vec::new(), Vec::new());
     for part in parts {
         match part {
-            Form::Constant(value) => constants.push(value),
+            Representation::Constant(value) => constants.push(value),
             other => others.push(other),
         }
     }

@@ -10,6 +10,7 @@ use super::language::Input;
 use crate::data::Samples;
 use crate::error::{Result, refuse};
 use crate::gram::{Definiteness, StoredGram, check_dense_size};
+use crate::stop::Stop;
 
 type Function<T> = Arc<dyn Fn(&T, &T) -> f64 + Send + Sync>;
 
@@ -35,10 +36,10 @@ impl Custom {
             (Self::Vectors(function), Samples::Vectors(vectors)) => {
                 check_dense_size(len as f64 * vectors.width() as f64, "the dense data", "use fewer columns")?;
                 let dense = vectors.to_dense();
-                all_pairs(function, &dense.rows().map(|row| row.values).collect::<Vec<_>>())
+                all_pairs(function, &dense.rows().map(|row| row.values).collect::<Vec<_>>())?
             }
             (Self::Texts(function), Samples::Texts(texts)) => {
-                all_pairs(function, &texts.strings().iter().map(String::as_str).collect::<Vec<_>>())
+                all_pairs(function, &texts.strings().iter().map(String::as_str).collect::<Vec<_>>())?
             }
             _ => refuse!("it takes {}", self.input().name()),
         };
@@ -50,8 +51,11 @@ impl Custom {
     }
 }
 
-fn all_pairs<T: Sync + ?Sized>(function: &Function<T>, samples: &[&T]) -> Vec<f64> {
-    samples.par_iter().flat_map_iter(|x| samples.iter().map(move |z| function(x, z))).collect()
+fn all_pairs<T: Sync + ?Sized>(function: &Function<T>, samples: &[&T]) -> Result<Vec<f64>> {
+    let stop = Stop::current();
+    let row = |x| samples.iter().map(move |z| function(x, z));
+    let values = samples.par_iter().filter(|_| stop.check().is_ok()).flat_map_iter(|&x| row(x)).collect();
+    stop.check().map(|()| values)
 }
 
 impl fmt::Debug for Custom {

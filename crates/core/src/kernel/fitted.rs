@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::algebra::{Blocks, Form};
+use super::algebra::{Blocks, Representation};
 use super::combined::Rule;
 use super::language::{Base, Expression, Input, Width};
 use super::numbering::Numbering;
@@ -122,13 +122,13 @@ struct Binding<'a> {
 }
 
 impl Binding<'_> {
-    fn form(&mut self, expression: &Expression) -> Result<Form> {
+    fn form(&mut self, expression: &Expression) -> Result<Representation> {
         let len = self.samples.len();
         let mut forms = |parts: &[Expression]| parts.iter().map(|part| self.form(part)).collect::<Result<Vec<_>>>();
         let form = match expression {
-            Expression::Constant(value) => Ok(Form::Constant(*value)),
-            Expression::Sum(parts) => Ok(Form::sum(forms(parts)?, len)),
-            Expression::Product(parts) => Ok(Form::product(forms(parts)?, len)),
+            Expression::Constant(value) => Ok(Representation::Constant(*value)),
+            Expression::Sum(parts) => Ok(Representation::sum(forms(parts)?, len)),
+            Expression::Product(parts) => Ok(Representation::product(forms(parts)?, len)),
             Expression::Power(of, degree) => Ok(self.form(of)?.power(*degree, len)),
             Expression::Exp(of) => Ok(self.form(of)?.exp(len)),
             Expression::Normalize(of) => self.form(of)?.normalize(len),
@@ -144,54 +144,56 @@ impl Binding<'_> {
         }
     }
 
-    fn base(&mut self, base: &Base) -> Result<Form> {
+    fn base(&mut self, base: &Base) -> Result<Representation> {
         let learned = self.learned.next().unwrap_or(&Learned::Nothing);
-        let definite = |gram| Form::Blocks(Blocks::definite(gram));
+        let definite = |gram| Representation::Blocks(Blocks::definite(gram));
         Ok(match (base, self.samples, learned) {
-            (Base::Custom(custom), samples, _) => Form::Blocks(custom.blocks(samples)?),
-            (Base::Linear, Samples::Vectors(x), _) => Form::linear(x.clone()),
+            (Base::Custom(custom), samples, _) => Representation::Blocks(custom.blocks(samples)?),
+            (Base::Linear, Samples::Vectors(x), _) => Representation::linear(x.clone()),
             (&Base::Polynomial { degree, gamma, coef0 }, Samples::Vectors(x), _) => {
-                Form::Shaped(x.clone(), Shape::Polynomial { degree, gamma, coef0 })
+                Representation::Shaped(x.clone(), Shape::Polynomial { degree, gamma, coef0 })
             }
             (&Base::Rbf(Width::Gamma(gamma)), Samples::Vectors(x), _)
             | (&Base::Rbf(Width::Scale), Samples::Vectors(x), &Learned::Gamma(gamma @ f64::MIN_POSITIVE..)) => {
-                Form::Shaped(x.clone(), Shape::Gaussian { gamma })
+                Representation::Shaped(x.clone(), Shape::Gaussian { gamma })
             }
             (&Base::Laplacian { gamma }, Samples::Vectors(x), _) => {
                 definite(Arc::new(Laplacian::new(x.clone(), gamma)))
             }
-            (Base::Cosine, Samples::Vectors(x), _) => Form::linear(features::unit(x)),
+            (Base::Cosine, Samples::Vectors(x), _) => Representation::linear(features::unit(x)),
             (Base::Circle, Samples::Vectors(x), &Learned::Width(width)) => {
-                Form::linear(features::circle(x, x.width().min(width as usize)))
+                Representation::linear(features::circle(x, x.width().min(width as usize)))
             }
-            (&Base::Sigmoid { gamma, coef0 }, Samples::Vectors(x), _) => match Form::linear(x.clone()) {
-                linear if linear.is_finite() => Form::combine(Rule::Tanh { gamma, coef0 }, vec![linear], x.len()),
+            (&Base::Sigmoid { gamma, coef0 }, Samples::Vectors(x), _) => match Representation::linear(x.clone()) {
+                linear if linear.is_finite() => {
+                    Representation::combine(Rule::Tanh { gamma, coef0 }, vec![linear], x.len())
+                }
                 overflowing => overflowing,
             },
             (Base::Precomputed, Samples::Vectors(rows), Learned::Layout(layout)) => {
-                Form::Blocks(layout.blocks(rows, self.trained)?)
+                Representation::Blocks(layout.blocks(rows, self.trained)?)
             }
             (&Base::PolynomialMap { degree, gamma, coef0 }, Samples::Vectors(x), _) => {
-                Form::linear(monomials::polynomial(x, degree, gamma, coef0)?)
+                Representation::linear(monomials::polynomial(x, degree, gamma, coef0)?)
             }
-            (Base::QuadraticMap, Samples::Vectors(x), _) => Form::linear(monomials::quadratic(x)?),
+            (Base::QuadraticMap, Samples::Vectors(x), _) => Representation::linear(monomials::quadratic(x)?),
             (&Base::TaylorMap { gamma, order }, Samples::Vectors(x), _) => {
-                Form::linear(monomials::taylor(x, gamma, order)?)
+                Representation::linear(monomials::taylor(x, gamma, order)?)
             }
             (Base::Words(words), Samples::Texts(texts), Learned::Vocabulary(vocabulary)) => {
-                Form::linear(words.features(texts, vocabulary))
+                Representation::linear(words.features(texts, vocabulary))
             }
             (&Base::Spectrum { length }, Samples::Texts(texts), Learned::Substrings(known)) => {
-                Form::linear(text::substring_counts(texts, length, &mut Numbering::after(known)))
+                Representation::linear(text::substring_counts(texts, length, &mut Numbering::after(known)))
             }
             (&Base::Subsequence { length, decay }, Samples::Texts(texts), _) => {
-                definite(pairwise::gram(Subsequences::new(texts, length, decay)?, self.trained))
+                definite(pairwise::gram(Subsequences::new(texts, length, decay)?, self.trained)?)
             }
             (&Base::SubsetTree { decay }, Samples::Texts(texts), _) => {
-                definite(pairwise::gram(SubsetTrees::new(texts, decay)?, self.trained))
+                definite(pairwise::gram(SubsetTrees::new(texts, decay)?, self.trained)?)
             }
             (&Base::WeisfeilerLehman { iterations }, Samples::Graphs(graphs), Learned::NodeLabels(known)) => {
-                Form::linear(graph::label_counts(graphs, iterations, &mut Numbering::after(known)))
+                Representation::linear(graph::label_counts(graphs, iterations, &mut Numbering::after(known)))
             }
             _ => refuse!("what it learned in training is missing or damaged; train the model again"),
         })

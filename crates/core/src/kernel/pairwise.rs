@@ -4,7 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+use crate::error::Result;
 use crate::gram::{Definiteness, Gram, StoredGram, fits_dense};
+use crate::stop::Stop;
 
 /// A kernel that is positive semi-definite by construction, and is computed pair by pair.
 pub(super) trait Pairwise: Send + Sync + 'static {
@@ -12,32 +14,38 @@ pub(super) trait Pairwise: Send + Sync + 'static {
 
     /// Fills `out` with K(i, columns).
     fn row(&self, i: usize, columns: &[usize], out: &mut [f64]);
+
+    /// [`row`](Self::row), unless it is stopped.
+    fn row_until(&self, stop: &Stop, i: usize, columns: &[usize], out: &mut [f64]) -> Result<()> {
+        stop.check().map(|()| self.row(i, columns, out))
+    }
 }
 
 /// The first `trained` samples are the training rows. Of any after them, mostly the values against those are read.
-pub(super) fn gram(kernel: impl Pairwise, trained: usize) -> Arc<dyn Gram> {
+pub(super) fn gram(kernel: impl Pairwise, trained: usize) -> Result<Arc<dyn Gram>> {
     let len = kernel.len();
     let fits = fits_dense(len as f64 * trained as f64);
     if fits && trained == len {
-        return Arc::new(stored(&kernel));
+        return Ok(Arc::new(stored(&kernel)?));
     }
     let kept = (0..if fits { len } else { 0 }).map(|_| OnceLock::new()).collect();
-    Arc::new(OnDemand { kernel, training_rows: (0..trained).collect(), kept })
+    Ok(Arc::new(OnDemand { kernel, training_rows: (0..trained).collect(), kept }))
 }
 
-fn stored(kernel: &impl Pairwise) -> StoredGram {
+fn stored(kernel: &impl Pairwise) -> Result<StoredGram> {
     const TILE: usize = 32;
     let len = kernel.len();
     let all: Vec<usize> = (0..len).collect();
     let mut values = vec![0.0; len * len];
     let rows = values.par_chunks_mut(len.max(1)).enumerate().with_max_len(TILE);
-    rows.for_each(|(i, row)| kernel.row(i, &all[..=i], &mut row[..=i]));
+    let stop = Stop::current();
+    rows.try_for_each(|(i, row)| kernel.row_until(&stop, i, &all[..=i], &mut row[..=i]))?;
     for tile in all.chunks(TILE) {
         for j in tile[0]..len {
             tile.iter().filter(|&&i| i < j).for_each(|&i| values[i * len + j] = values[j * len + i]);
         }
     }
-    StoredGram::new(len, values, Definiteness::ByConstruction)
+    Ok(StoredGram::new(len, values, Definiteness::ByConstruction))
 }
 
 struct OnDemand<P> {

@@ -33,24 +33,28 @@ struct Written<'a> {
 impl Model {
     /// Writes the model to a file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        atomic_file::write(path.as_ref(), self.to_bytes()?)
+    }
+
+    /// What [`save`](Self::save) writes.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.check_usable()?;
         let program = concat!("dualgap ", env!("CARGO_PKG_VERSION"));
         let written =
             Written { format: FORMAT, version: VERSION, program, verdict: self.verdict(), contents: &self.contents };
-        atomic_file::write_with(path.as_ref(), |file| {
-            serde_json::to_writer(&mut *file, &written)?;
-            writeln!(file)
-        })
+        Ok((serde_json::to_string(&written).map_err(Error::new)? + "\n").into_bytes())
     }
 
     /// Reads what [`save`](Self::save) wrote, in this version or an earlier one.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let bytes = fs::read(path).map_err(|cause| Error::in_file(path, format_args!("cannot read: {cause}")))?;
-        Self::parse(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)).map_err(|error| error.at(path.display()))
+        Self::from_bytes(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
+            .map_err(|error| error.at(path.display()))
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self> {
+    /// Reads what [`to_bytes`](Self::to_bytes) gave, in this version or an earlier one.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let damaged = |cause: serde_json::Error| Error::new(cause).at("the model is damaged");
         let is_ours = || memchr::memmem::find(&bytes[..bytes.len().min(200)], FORMAT.as_bytes()).is_some();
         match serde_json::from_slice::<Header>(bytes) {

@@ -6,19 +6,20 @@ mod file;
 mod libsvm;
 mod libsvm_export;
 mod predictions;
-mod proof;
+mod summary;
 mod transform;
 mod vote;
 
 use std::path::Path;
 
+use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 pub use assessment::{Assessment, Confusion};
 pub use expansion::{Expansion, values_of};
 pub use libsvm::LibsvmModel;
 pub use predictions::Predictions;
-pub use proof::{Proof, worst_verdict};
+pub use summary::{CertificateSummary, worst_verdict};
 pub use transform::Transform;
 pub use vote::Multiclass;
 pub use vote::Sides;
@@ -50,15 +51,42 @@ pub struct Contents {
     pub parts: Vec<Part>,
     /// The scaled training samples that any part has a coefficient on.
     pub support: Samples,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub support_rows: Option<Vec<usize>>,
 }
 
-/// One solved problem.
+/// One solved problem of a [`Model`]: a pair of classes, a class against the rest, or a regression.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Part {
+    #[doc(hidden)]
     pub sides: Sides,
-    pub certificate: Proof,
-    pub bias: f64,
-    pub function: Expansion,
+    pub(crate) certificate: CertificateSummary,
+    pub(crate) bias: f64,
+    pub(crate) function: Expansion,
+}
+
+impl Part {
+    /// How its function was judged.
+    pub fn certificate(&self) -> &CertificateSummary {
+        &self.certificate
+    }
+
+    /// b
+    pub fn bias(&self) -> f64 {
+        self.bias
+    }
+
+    /// Each coefficient with its row of [`Model::support_vectors`]. There are none where the function has weights.
+    pub fn coefficients(&self) -> Vec<(usize, f64)> {
+        let Expansion::Support { rows, coefficients } = &self.function else { return Vec::new() };
+        rows.iter().copied().zip(coefficients.iter().copied()).collect()
+    }
+
+    /// Each weight that is not zero with its explicit feature, from 0. There are none where the function has coefficients.
+    pub fn weights(&self) -> Vec<(usize, f64)> {
+        let Expansion::Features { columns, weights } = &self.function else { return Vec::new() };
+        columns.iter().copied().zip(weights.iter().copied()).collect()
+    }
 }
 
 impl Model {
@@ -70,6 +98,25 @@ impl Model {
     /// The labels that it can predict, in rising order. A regression has none.
     pub fn classes(&self) -> &[String] {
         &self.contents.classes
+    }
+
+    /// The solved problems, in the order of the columns of [`Predictions::values`].
+    pub fn parts(&self) -> &[Part] {
+        &self.contents.parts
+    }
+
+    /// The scaled training rows that any part has a coefficient on, where the samples are vectors.
+    pub fn support_vectors(&self) -> Result<DMatrix<f64>> {
+        let Some(rows) = self.contents.support.as_vectors() else {
+            refuse!("the samples are {}", self.contents.support.kind())
+        };
+        check_dense_size(rows.len() as f64 * rows.width() as f64, "the dense support vectors", "use `support_rows`")?;
+        Ok(DMatrix::from_row_slice(rows.len(), rows.width(), rows.to_dense().values()))
+    }
+
+    /// The place of each support vector in the training data. A model that release 1 saved does not know them.
+    pub fn support_rows(&self) -> Option<&[usize]> {
+        self.contents.support_rows.as_deref()
     }
 
     /// The kernel.
@@ -99,7 +146,7 @@ impl Model {
     #[doc(hidden)]
     pub fn check_usable(&self) -> Result<()> {
         let Some(part) = self.contents.parts.iter().find(|part| !part.certificate.has_rule()) else { return Ok(()) };
-        let Proof { verdict, note, .. } = &part.certificate;
+        let CertificateSummary { verdict, note, .. } = &part.certificate;
         let note = note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
         refuse!("there is no model: {} ended as {verdict}{note}", part.sides.describe(self.classes()))
     }

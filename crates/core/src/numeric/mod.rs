@@ -3,6 +3,7 @@
 //! Each routine is written once, over [`Lanes`], and compiled for every instruction set.
 
 mod aligned;
+mod cholesky;
 mod compensated;
 #[allow(unsafe_code)]
 mod dispatch;
@@ -20,6 +21,7 @@ mod tests;
 mod x86;
 
 pub(crate) use aligned::Aligned;
+pub(crate) use cholesky::Cholesky;
 pub(crate) use compensated::{Sum, sum, two_sum};
 pub(crate) use dispatch::{Isa, Routine};
 pub(crate) use elementwise::{Gaussian, Polynomial};

@@ -102,6 +102,7 @@ pub(super) fn follow(problem: &Problem, floor: f64, limits: &Limits) -> Result<E
         }
         match limit {
             Some(Status::TimeLimit) => break PathEnd::TimeLimit,
+            Some(Status::Interrupted) => break PathEnd::Interrupted,
             Some(_) => break PathEnd::IterationLimit,
             None => state.refresh(),
         }

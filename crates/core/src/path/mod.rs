@@ -65,6 +65,8 @@ pub enum PathEnd {
     TimeLimit,
     /// It has as many breakpoints as the limit on iterations.
     IterationLimit,
+    /// It was asked to [`Stop`](crate::Stop).
+    Interrupted,
 }
 
 impl PathEnd {
@@ -76,6 +78,7 @@ impl PathEnd {
             Self::Resolution => Status::Stalled,
             Self::TimeLimit => Status::TimeLimit,
             Self::IterationLimit => Status::IterationLimit,
+            Self::Interrupted => Status::Interrupted,
         }
     }
 }
@@ -90,6 +93,7 @@ impl Display for PathEnd {
             }
             Self::TimeLimit => "the path ends at the time limit",
             Self::IterationLimit => "the path ends at the limit on iterations",
+            Self::Interrupted => "the path ends where it was interrupted",
         })
     }
 }
@@ -133,7 +137,7 @@ impl ExactPath {
             refuse!("the exact path is for the hinge loss, not the {} loss; use `tune`", problem.loss().name());
         }
         if problem.len() > MAX_ROWS {
-            refuse!("the exact path takes up to {MAX_ROWS} rows, but there are {}; use `tune`", problem.len());
+            refuse!(TooLarge: "the exact path takes up to {MAX_ROWS} rows, but there are {}; use `tune`", problem.len());
         }
         if problem.gram().definiteness() == Definiteness::Unproven {
             refuse!("K is not positive semi-definite, so the problem is not convex and has no path; see --repair");

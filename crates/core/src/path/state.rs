@@ -37,19 +37,20 @@ impl<'a> State<'a> {
         let diagonal: Vec<f64> = kernel.iter().step_by(n + 1).copied().collect();
         let mean = diagonal.iter().sum::<f64>() / n as f64;
         let lift = if mean > 0.0 { mean } else { 1.0 };
+        let has_bias = problem.equalities().sum.is_some();
         let far_ends = || (0..n).map(|i| labels[i] * problem.weight(i));
         Self {
             kernel,
             diagonal,
             labels,
-            has_bias: problem.has_bias(),
+            has_bias,
             lower: far_ends().map(|end| end.min(0.0)).collect(),
             upper: far_ends().map(|end| end.max(0.0)).collect(),
             lambda: 0.0,
             scaled: vec![0.0; n],
             scaled_bias: 0.0,
             residuals: vec![0.0; n],
-            basis: Basis::new(if problem.has_bias() { lift } else { 0.0 }),
+            basis: Basis::new(if has_bias { lift } else { 0.0 }),
             in_basis: vec![false; n],
             elbow: 0,
             skip: 0.0,

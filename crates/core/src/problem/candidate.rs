@@ -45,6 +45,21 @@ impl Candidate {
         Self { function: Some(Function::Weights(weights)), ..self }
     }
 
+    /// The dual point, signed.
+    pub fn beta(&self) -> Option<&[f64]> {
+        self.beta.as_deref()
+    }
+
+    /// The function's c_i, if it is given as sum_i c_i k(x_i, x).
+    pub fn coefficients(&self) -> Option<&[f64]> {
+        if let Some(Function::Coefficients(coefficients)) = &self.function { Some(coefficients) } else { None }
+    }
+
+    /// The function's w, if it is given by explicit features.
+    pub fn weights(&self) -> Option<&[f64]> {
+        if let Some(Function::Weights(weights)) = &self.function { Some(weights) } else { None }
+    }
+
     /// Sets the bias.
     pub fn with_bias(self, bias: f64) -> Self {
         Self { bias: Some(bias), ..self }

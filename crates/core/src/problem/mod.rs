@@ -5,7 +5,8 @@
 //! ```
 
 mod candidate;
-mod form;
+mod design;
+mod formulation;
 mod json;
 mod loss;
 
@@ -15,7 +16,7 @@ use nalgebra::DMatrix;
 
 pub use candidate::Candidate;
 pub use candidate::{Function, class_of};
-pub use form::Term;
+pub(crate) use formulation::{Equalities, Formulation, Term};
 pub use json::solution_json;
 pub use loss::Loss;
 
@@ -42,7 +43,11 @@ impl Problem {
 
     /// The same problem at another C.
     pub fn with_cost(&self, cost: f64) -> Result<Self> {
-        Self { cost, ..self.clone() }.checked()
+        let problem = Self { cost, ..self.clone() }.checked()?;
+        if problem.is_least_squares() {
+            refuse!("C = inf is the hard margin, which the squared loss does not have");
+        }
+        Ok(problem)
     }
 
     /// The same problem with C_i = C weight_i.
@@ -65,7 +70,7 @@ impl Problem {
         if self.cost.is_nan() || self.cost <= 0.0 {
             refuse!("C must be above 0, but is {}", self.cost);
         }
-        if self.cost.is_infinite() && !self.loss.is_of_margin() {
+        if self.cost.is_infinite() && !self.is_hard_margin() && !self.is_least_squares() {
             refuse!("C = inf is the hard margin, which the {} loss does not have", self.loss.name());
         }
         if matches!(self.loss, Loss::EpsilonInsensitive(epsilon) if !(epsilon.is_finite() && epsilon >= 0.0)) {
@@ -144,7 +149,12 @@ impl Problem {
 
     #[doc(hidden)]
     pub fn is_hard_margin(&self) -> bool {
-        self.cost.is_infinite()
+        self.cost.is_infinite() && self.loss.is_of_margin()
+    }
+
+    /// Whether lambda = 0 with the squared loss. That has no dual, and only training poses it.
+    pub(crate) fn is_least_squares(&self) -> bool {
+        self.cost.is_infinite() && self.loss == Loss::Squared
     }
 
     #[doc(hidden)]

@@ -3,7 +3,7 @@
 use super::coordinate::Coordinate;
 use super::settings::is_stock;
 use super::smo::Smo;
-use super::{Answer, Backend, Control, Form, Settings, Status, qp};
+use super::{Answer, Backend, Capabilities, Control, Method, Settings, Status, builtin_backend};
 use crate::certify::certify;
 use crate::error::{Result, refuse};
 use crate::problem::Problem;
@@ -32,24 +32,35 @@ impl Backend for Auto {
         "auto"
     }
 
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { method: Method::Portfolio, ..Capabilities::default() }
+    }
+
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
         let mut coordinate = Coordinate::DEFAULT;
         coordinate.passes = COORDINATE_PASSES;
-        let interior_point = qp::route::<qp::Clarabel>(Form::Primal, &Settings::new())?;
+        let interior_point = builtin_backend("clarabel-primal").ok();
         let rank =
             problem.gram().features().map_or(problem.len(), |features| features.vectors.width().min(problem.len()));
         let is_small = problem.len() as f64 * (rank as f64).powi(2) <= INTERIOR_POINT_WORK;
-        let routes: [(&dyn Backend, bool); 3] =
-            [(&coordinate, problem.len() > MANY_ROWS), (&Smo::TUNED, true), (&*interior_point, is_small)];
+        let routes: [Option<&dyn Backend>; 3] = [
+            (problem.len() > MANY_ROWS).then_some(&coordinate),
+            Some(&Smo::TUNED),
+            interior_point.as_deref().filter(|_| is_small),
+        ];
 
         let (mut taken, mut iterations, mut best) = (Vec::new(), 0, None::<Answer>);
-        for (route, _) in routes.into_iter().filter(|(route, suits)| *suits && route.decline(problem).is_none()) {
-            let answer = route.solve(problem, control)?;
+        for route in routes.into_iter().flatten().filter(|route| route.decline(problem).is_none()) {
+            let answer = match route.solve(problem, control) {
+                // Only a stop makes a route end without an answer, and the earlier route's answer is worth keeping.
+                Err(_) if best.is_some() => Answer::failed("it was stopped"),
+                answer => answer?,
+            };
             taken.push(route.name());
             iterations += answer.iterations;
             let limit = control.should_stop(answer.iterations);
-            if matches!(answer.status, Status::Converged | Status::Infeasible) && route.name() != interior_point.name()
-            {
+            let is_own = route.capabilities().method != Method::InteriorPoint;
+            if is_own && matches!(answer.status, Status::Converged | Status::Infeasible) {
                 best = Some(answer);
                 break;
             }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::Control;
+use super::{Capabilities, Control};
 use crate::error::Result;
 use crate::problem::{Candidate, Problem};
 
@@ -13,9 +13,14 @@ pub trait Backend: Send + Sync {
     /// The name in tables and figures.
     fn name(&self) -> &str;
 
+    /// The kinds of problem that it takes.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
+    }
+
     /// Why this backend will not take the problem, if it will not. It must be quick, and allocate little.
-    fn decline(&self, _problem: &Problem) -> Option<String> {
-        None
+    fn decline(&self, problem: &Problem) -> Option<String> {
+        self.capabilities().refusal(problem)
     }
 
     /// Works until the gap or a limit of `control`, and returns its best answer either way.
@@ -37,6 +42,8 @@ pub enum Status {
     TimeLimit,
     /// It ran out of iterations.
     IterationLimit,
+    /// It was asked to [`Stop`](crate::Stop).
+    Interrupted,
     /// It broke down.
     Failed,
     /// It made no claim.
@@ -51,6 +58,7 @@ impl Display for Status {
             Self::Stalled => "stalled",
             Self::TimeLimit => "time_limit",
             Self::IterationLimit => "iteration_limit",
+            Self::Interrupted => "interrupted",
             Self::Failed => "failed",
             Self::Unknown => "unknown",
         })

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::Status;
 use crate::error::{Result, refuse};
 use crate::problem::Candidate;
+use crate::stop::Stop;
 
 /// The accuracy asked of a solve, and its limits.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -71,6 +72,7 @@ pub struct Snapshot {
 /// A running solve's goal, limits and clock.
 pub struct Control {
     limits: Limits,
+    stop: Stop,
     began: Instant,
     /// Time spent on the trace, which is not the backend's.
     paused: Duration,
@@ -84,7 +86,15 @@ impl Control {
     const SNAPSHOT_SPACING: f64 = 1.25;
 
     pub(crate) fn new(limits: Limits) -> Self {
-        Self { limits, began: Instant::now(), paused: Duration::ZERO, start: None, earlier_iterations: 0, trace: None }
+        Self {
+            limits,
+            stop: Stop::current(),
+            began: Instant::now(),
+            paused: Duration::ZERO,
+            start: None,
+            earlier_iterations: 0,
+            trace: None,
+        }
     }
 
     pub(crate) fn starting_from(self, start: Option<Candidate>) -> Self {
@@ -109,6 +119,9 @@ impl Control {
 
     /// The limit that has been reached after this many iterations, if one has.
     pub fn should_stop(&self, iterations: u64) -> Option<Status> {
+        if self.stop.is_requested() {
+            return Some(Status::Interrupted);
+        }
         if self.limits.max_iterations.is_some_and(|limit| iterations >= limit) {
             return Some(Status::IterationLimit);
         }
@@ -151,7 +164,7 @@ impl Control {
     }
 
     /// A nearby problem's answer, which a backend may start from. It need not be feasible here.
-    pub(crate) fn start(&self) -> Option<&Candidate> {
+    pub fn start(&self) -> Option<&Candidate> {
         self.start.as_ref()
     }
 

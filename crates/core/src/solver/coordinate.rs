@@ -11,9 +11,9 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::ascent::{self, Dual, Finish, Halt, Level, Run, best_reply, slope_offsets, smooth_reach};
+use super::ascent::{self, Dual, Finish, Halt, Level, SolveState, slope_offsets, smooth_reach};
 use super::settings::{is_stock, overlay};
-use super::{Answer, Backend, Control, Settings, Status};
+use super::{Answer, Backend, Capabilities, Control, Settings, Status};
 use crate::error::{Result, refuse};
 use crate::numeric::{prefetch, sum};
 use crate::problem::{Problem, Term};
@@ -42,19 +42,14 @@ impl Backend for Coordinate {
         "coordinate"
     }
 
-    fn decline(&self, problem: &Problem) -> Option<String> {
-        match problem.gram().features() {
-            None => Some("it needs explicit features, as the linear kernel has; use `smo`".into()),
-            Some(_) if problem.is_hard_margin() => {
-                Some("it cannot tell in good time that classes overlap; use `smo`".into())
-            }
-            Some(_) => None,
-        }
+    fn capabilities(&self) -> Capabilities {
+        let no_hard_margin = Some("it cannot tell in good time that classes overlap; use `smo`");
+        Capabilities { needs_features: true, no_hard_margin, ..Capabilities::default() }
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
         if let Some(reason) = self.decline(problem) {
-            refuse!("{reason}");
+            refuse!(Declined: "{reason}");
         }
         Ok(ascent::answer(problem, control, true, |run| {
             let mut level = Level::<f64>::whole(&run.dual, 0, false);
@@ -102,7 +97,7 @@ struct Sums {
 impl<'a> Passes<'a> {
     fn new(dual: &Dual<'a>, options: Coordinate) -> Self {
         let x = dual.features().expect("problems without features are declined");
-        let share = if dual.problem.has_bias() { 1.0 / dual.len() as f64 } else { 0.0 };
+        let share = dual.equalities.sum.map_or(0.0, |_| 1.0 / dual.len() as f64);
         let mean = dual.combination(x, (0..dual.len()).map(|i| (i, share)));
         let (mean_norm, typical) = (dot(&mean, &mean), share * dual.diagonal.iter().sum::<f64>());
         // Among few rows a pass has too few steps to bring S back by itself, so the penalty must.
@@ -114,7 +109,7 @@ impl<'a> Passes<'a> {
     /// Works on the variables near a violation, then looks at all of them again, until none violates by `tolerance`.
     fn solve(
         &mut self,
-        run: &mut Run<'a>,
+        run: &mut SolveState<'a>,
         level: &mut Level<'a, f64>,
         tolerance: f64,
     ) -> std::result::Result<(), Halt> {
@@ -131,7 +126,7 @@ impl<'a> Passes<'a> {
             let members = level.near(middle, self.reach(REACH_OF_CHOICE * typical.value()));
             let before = level.beta_of(&run.dual, &members);
             let goal = (0.5 * tolerance).max(0.1 * worst.min(run.dual.target_scale));
-            self.bias = if run.dual.problem.has_bias() { middle } else { 0.0 };
+            self.bias = run.dual.equalities.allowed_bias(middle);
             let ended = self.solve_among(run, &members, goal);
             restore_sum(&mut run.dual, &members, &before);
             let moved = level.catch_up(&run.dual, &members, &before);
@@ -143,7 +138,7 @@ impl<'a> Passes<'a> {
         }
     }
 
-    fn solve_among(&mut self, run: &mut Run, variables: &[usize], goal: f64) -> std::result::Result<(), Halt> {
+    fn solve_among(&mut self, run: &mut SolveState, variables: &[usize], goal: f64) -> std::result::Result<(), Halt> {
         let w = run.dual.weights(self.x);
         let mut sums = Sums { along_mean: dot(&w, &self.mean), total: sum(run.dual.beta.iter().copied()), w };
         self.bias += sums.along_mean;
@@ -177,7 +172,7 @@ impl<'a> Passes<'a> {
 
     /// One step in each variable, dropping those whose slope points out of the box by more than `reach`.
     /// Returns the worst violation that it met, and the typical one.
-    fn pass(&self, run: &mut Run, active: &mut Vec<Active>, sums: &mut Sums, reach: f64) -> (f64, f64) {
+    fn pass(&self, run: &mut SolveState, active: &mut Vec<Active>, sums: &mut Sums, reach: f64) -> (f64, f64) {
         let (mut most_up, mut most_down, mut typical) = (0.0_f64, 0.0_f64, Typical::default());
         let mut step = |at: &mut Active| {
             let (row, term) = (at.row, &at.term);
@@ -192,7 +187,7 @@ impl<'a> Passes<'a> {
             }
             (most_up, most_down) = (most_up.max(up), most_down.min(down));
             typical.add(up.max(-down));
-            let beta = best_reply(&Term { d: at.curvature, ..*term }, gradient + at.curvature * at.beta);
+            let beta = Term { d: at.curvature, ..*term }.argmax(gradient + at.curvature * at.beta);
             let change = beta - std::mem::replace(&mut at.beta, beta);
             run.dual.beta[at.variable] = beta;
             row.add_to(change, &mut sums.w);
@@ -248,8 +243,8 @@ const REACH_OF_PASS: f64 = 0.7;
 /// Takes what is left of sum beta out of these variables: from the free ones first, and then by undoing
 /// part of the moves from `before` that made it, which is always enough.
 fn restore_sum(dual: &mut Dual, variables: &[usize], before: &[f64]) {
-    for only_free in [true, false].into_iter().filter(|_| dual.problem.has_bias()) {
-        let excess = sum(dual.beta.iter().copied());
+    for only_free in [true, false].into_iter().filter(|_| dual.equalities.sum.is_some()) {
+        let excess = dual.equalities.excess(&dual.beta);
         let room = |(&i, before): (&usize, &f64)| {
             let (beta, (bottom, top)) = (dual.beta[i], smooth_reach(&dual.terms[i], dual.beta[i]));
             let (inside, moved) = (beta.abs().min(beta - bottom).min(top - beta), (beta - before) * excess.signum());

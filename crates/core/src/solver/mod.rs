@@ -3,10 +3,12 @@
 mod ascent;
 mod auto;
 mod backend;
+mod capabilities;
 mod control;
 mod coordinate;
 mod external;
 mod outcome;
+mod pseudo_inverse;
 mod qp;
 mod registry;
 mod settings;
@@ -16,24 +18,27 @@ mod subgradient;
 mod tests;
 
 pub use backend::{Answer, Backend, Status};
+pub use capabilities::{Capabilities, Method};
 pub use control::{Control, Limits};
 pub use external::External;
 pub use outcome::Outcome;
+pub(crate) use pseudo_inverse::PseudoInverse;
 pub use qp::{Exported, Form, export};
 pub use registry::{backend, names, routes};
-pub use registry::{builtin_backend, builtin_backend_names};
-pub use settings::Settings;
+pub use registry::{builtin_backend, builtin_backend_names, builtin_backend_with};
+pub use settings::{Settings, setting_value};
 
 use crate::certify::certify;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::problem::{Candidate, Problem};
+use crate::stop;
 
 /// Runs a backend and certifies its answer. It is an error if the backend declines the problem.
 pub fn solve(problem: &Problem, backend: &dyn Backend, limits: &Limits) -> Result<Outcome> {
     solve_from(problem, backend, limits, None)
 }
 
-/// [`solve`], from a nearby problem's answer.
+/// [`solve`], from a nearby problem's answer, such as a [`Certificate::candidate`](crate::Certificate::candidate).
 pub fn solve_from(
     problem: &Problem,
     backend: &dyn Backend,
@@ -42,14 +47,21 @@ pub fn solve_from(
 ) -> Result<Outcome> {
     let mut control = Control::new(*limits).starting_from(start);
     let answer = run(problem, backend, &mut control)?;
-    Ok(Outcome::judge(problem, backend.name(), answer, limits.gap, control.seconds()))
+    let outcome = Outcome::judge(problem, backend.name(), answer, limits.gap, control.seconds());
+    Ok(Outcome { method: backend.capabilities().method, ..outcome })
 }
 
 fn run(problem: &Problem, backend: &dyn Backend, control: &mut Control) -> Result<Answer> {
     control.limits().check()?;
     match backend.decline(problem) {
-        Some(reason) => Err(Error::new(reason).at(backend.name())),
-        None => backend.solve(problem, control),
+        Some(reason) => Err(Error::new(reason).at(backend.name()).of_kind(ErrorKind::Declined)),
+        None => match stop::within(control.seconds_left(), || backend.solve(problem, control)) {
+            Err(error) if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::TimeLimit) => {
+                let status = control.should_stop(0).unwrap_or(Status::TimeLimit);
+                Ok(Answer::new(status, Candidate::new().with_beta(vec![0.0; problem.len()]), 0))
+            }
+            answer => answer,
+        },
     }
 }
 

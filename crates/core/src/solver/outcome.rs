@@ -4,13 +4,14 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Status};
+use super::{Answer, Method, Status};
 use crate::certify::{Certificate, Verdict, certify};
 use crate::problem::{Problem, solution_json};
 
 /// One judged solve.
 #[derive(Debug, Clone)]
 pub struct Outcome {
+    pub(crate) method: Method,
     #[doc(hidden)]
     pub solver: String,
     #[doc(hidden)]
@@ -44,6 +45,7 @@ impl Outcome {
         }
         let Answer { status, detail, iterations, kernel_evaluations, own_seconds, .. } = answer;
         Self {
+            method: Method::Other,
             solver: solver.into(),
             status,
             detail,

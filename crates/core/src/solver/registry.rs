@@ -2,9 +2,12 @@
 
 use super::auto::Auto;
 use super::coordinate::Coordinate;
+use super::settings::setting_value;
 use super::smo::Smo;
 use super::subgradient::Subgradient;
-use super::{Backend, Form, Settings, qp};
+use super::{Backend, Capabilities, Method, Settings};
+#[cfg(any(feature = "clarabel", feature = "osqp"))]
+use super::{Form, qp};
 use crate::error::{Error, Result};
 
 type Build = fn(&Settings) -> Result<Box<dyn Backend>>;
@@ -32,7 +35,8 @@ pub fn names() -> Vec<&'static str> {
 
 /// The routes that take any kernel, which `compare` runs by default.
 pub fn routes() -> Vec<&'static str> {
-    names().into_iter().filter(|name| !["coordinate", "auto"].contains(name)).collect()
+    let is_route = |able: Capabilities| !able.needs_features && able.method != Method::Portfolio;
+    names().into_iter().filter(|name| builtin_backend(name).is_ok_and(|it| is_route(it.capabilities()))).collect()
 }
 
 pub fn backend(name: &str, settings: &Settings) -> Result<Box<dyn Backend>> {
@@ -48,6 +52,11 @@ pub fn backend(name: &str, settings: &Settings) -> Result<Box<dyn Backend>> {
 /// The built-in backend of this name, with its default settings.
 pub fn builtin_backend(name: &str) -> Result<Box<dyn Backend>> {
     backend(name, &Settings::new())
+}
+
+/// The built-in backend of this name, with settings as `--set` takes them, such as `("block_size", "256")`.
+pub fn builtin_backend_with(name: &str, settings: &[(&str, &str)]) -> Result<Box<dyn Backend>> {
+    backend(name, &settings.iter().map(|&(key, value)| (key.into(), setting_value(value))).collect())
 }
 
 /// The names that [`builtin_backend`] takes.

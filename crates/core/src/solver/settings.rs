@@ -11,6 +11,11 @@ use crate::error::{Error, Result};
 /// Keys and values. `stock = true` asks any backend for its library's or its textbook's defaults.
 pub type Settings = BTreeMap<String, Value>;
 
+/// A number or a truth value where the text is one, and otherwise the text.
+pub fn setting_value(text: &str) -> Value {
+    serde_json::from_str(text).unwrap_or_else(|_| text.trim().into())
+}
+
 pub(super) const STOCK: &str = "stock";
 
 pub(super) fn is_stock(settings: &Settings) -> Result<bool> {

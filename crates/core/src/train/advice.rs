@@ -3,7 +3,7 @@
 use super::Posed;
 use crate::certify::Verdict;
 use crate::data::Scaling;
-use crate::solver::{Outcome, Status};
+use crate::solver::{Method, Outcome, Status};
 
 /// Features are far from unit size past this factor, either way. Kernel values go as its square or worse.
 const FEATURE_SIZE: f64 = 100.0;
@@ -60,8 +60,8 @@ fn about_resolution(outcome: &Outcome) -> Option<String> {
 }
 
 fn about_stopping(outcome: &Outcome) -> Option<String> {
-    let is_first_order = outcome.solver == "subgradient" || outcome.solver.starts_with("osqp");
-    let other = if outcome.solver.starts_with("clarabel") { "auto" } else { "clarabel-primal" };
+    let is_first_order = outcome.method == Method::FirstOrder;
+    let other = if outcome.method == Method::InteriorPoint { "auto" } else { "clarabel-primal" };
     Some(match outcome.status {
         Status::TimeLimit => "the time ran out; raise --time-limit".into(),
         Status::IterationLimit | Status::Stalled if is_first_order => {
@@ -72,6 +72,6 @@ fn about_stopping(outcome: &Outcome) -> Option<String> {
         Status::Stalled | Status::Failed | Status::Infeasible => {
             format!("this backend got no further; try --solver {other}")
         }
-        Status::Unknown => return None,
+        Status::Unknown | Status::Interrupted => return None,
     })
 }

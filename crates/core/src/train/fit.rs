@@ -4,13 +4,13 @@ use serde_json::json;
 
 use super::Spec;
 use super::goal::Goal;
-use super::parts::{Course, Solving, shared};
+use super::parts::{PartTrainer, Solving, shared};
 use super::pose::Bound;
 use crate::certify::Verdict;
 use crate::data::Dataset;
 use crate::error::{Error, Result};
 use crate::kernel::Kernel;
-use crate::model::{Contents, Model, Multiclass, Part, Proof};
+use crate::model::{CertificateSummary, Contents, Model, Multiclass, Part};
 use crate::solver::{Backend, Limits};
 
 const MOST_NAMED: usize = 5;
@@ -50,7 +50,7 @@ impl Trained {
         }];
         let short: Vec<&Part> = parts.iter().filter(|part| part.certificate.verdict != Verdict::Certified).collect();
         for Part { sides, certificate, .. } in short.iter().take(MOST_NAMED) {
-            let Proof { verdict, solver, status, note, .. } = certificate;
+            let CertificateSummary { verdict, solver, status, note, .. } = certificate;
             let (name, note) =
                 (sides.describe(classes), note.as_ref().map(|note| format!(": {note}")).unwrap_or_default());
             summary.push(format!("The part `{name}` is {verdict}, with {solver} claiming {status}{note}."));
@@ -75,8 +75,8 @@ impl Spec {
         let Bound { transform, samples, gram, notes, .. } = self.bind(data, &goal)?;
         let gram = if goal.classes.len() > 2 { shared(gram, solving.limits) } else { gram };
         let members: Vec<usize> = (0..data.len()).collect();
-        let course = Course { spec: self, goal: &goal, gram: &gram, members: &members };
-        let solved = course.solve(&[self.cost], solving)?.swap_remove(0);
+        let trainer = PartTrainer { spec: self, goal: &goal, gram: &gram, members: &members };
+        let solved = trainer.solve(&[self.cost], solving)?.swap_remove(0);
         let support_vectors = union(solved.iter().map(|solved| &solved.support_vectors[..]));
         let mut parts: Vec<Part> = solved.into_iter().map(|solved| solved.part).collect();
         let stored = union(parts.iter().map(|part| part.function.support()));
@@ -89,6 +89,7 @@ impl Spec {
             transform,
             parts,
             support: samples.select(&stored),
+            support_rows: Some(stored),
         };
         Ok(Trained { model: Model { contents }, support_vectors, notes })
     }

@@ -4,13 +4,11 @@ mod advice;
 mod fit;
 mod goal;
 mod grid;
-mod least_squares;
 mod parts;
 mod pose;
 mod spec;
 mod tune;
 mod tuning;
-mod workers;
 
 pub use fit::Trained;
 pub use grid::Grid;

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use super::Spec;
 use super::goal::Goal;
-use super::least_squares::LeastSquares;
-use super::workers::side_by_side;
 use crate::certify::{Certificate, Standing, Verdict, certify, standings};
 use crate::error::Result;
 use crate::gram::{self, Gram, StoredGram, Subset};
-use crate::model::{Expansion, Part, Proof, Sides};
+use crate::model::{CertificateSummary, Expansion, Part, Sides};
+use crate::parallel::try_each;
 use crate::problem::{Candidate, Function, Loss, Problem};
-use crate::solver::{Backend, Limits, solve_from};
+use crate::solver::{Backend, Limits, PseudoInverse, solve_from};
 
 /// Who solves, how far, and whom to tell.
 #[derive(Clone, Copy)]
@@ -30,7 +29,7 @@ impl<'a> Solving<'a> {
 }
 
 /// Training rows that are ready to be solved on.
-pub(super) struct Course<'a> {
+pub(super) struct PartTrainer<'a> {
     pub spec: &'a Spec,
     pub goal: &'a Goal,
     /// The matrix of which `members[i]` is the goal's row i. The parts' support rows are numbered as its rows.
@@ -55,7 +54,7 @@ pub(super) fn shared(gram: Arc<dyn Gram>, limits: &Limits) -> Arc<dyn Gram> {
     Arc::new(StoredGram::new(gram.len(), gram::full(&*gram), gram.definiteness()))
 }
 
-impl Course<'_> {
+impl PartTrainer<'_> {
     /// For each of `costs`, which rise, the parts of its model.
     pub fn solve(&self, costs: &[f64], solving: Solving) -> Result<Vec<Vec<Solved>>> {
         solving.limits.check()?;
@@ -66,8 +65,7 @@ impl Course<'_> {
         };
         let progress = |_| (solving.progress)(sides.len() * costs.len());
         let solving = Solving { progress: &progress, ..solving };
-        let chains =
-            side_by_side(&sides, |&sides| self.along(sides, costs, solving).map_err(|error| named(sides, error)))?;
+        let chains = try_each(&sides, |&sides| self.along(sides, costs, solving).map_err(|error| named(sides, error)))?;
         let mut models = vec![Vec::with_capacity(sides.len()); costs.len()];
         chains.into_iter().for_each(|chain| models.iter_mut().zip(chain).for_each(|(model, part)| model.push(part)));
         Ok(models)
@@ -85,26 +83,23 @@ impl Course<'_> {
         let mut previous: Option<(f64, Certificate)> = None;
         let solve = |&cost: &f64| {
             let spec = self.spec.clone().with_cost(cost);
-            let mut support_vectors = rows.clone();
-            let (function, bias, certificate) = if spec.is_least_squares() {
-                let (targets, weights) =
-                    (self.goal.targets_of(sides, &rows), rows.iter().map(|&i| self.goal.weights[i]));
-                LeastSquares { gram: &*gram, targets, weights: weights.collect(), has_bias: spec.bias }
-                    .solve(solving.limits.gap)?
-            } else {
-                let problem = self.goal.problem(&spec, sides, &rows, gram.clone())?;
-                let start = previous.take().and_then(|(before, found)| warm_start(&problem, before, found));
-                let mut outcome = solve_from(&problem, solving.backend, solving.limits, start)?;
-                prune(&problem, &mut outcome.certificate, solving.limits.gap);
-                let standings = standings(&problem, &outcome.certificate.beta).into_iter().zip(&rows);
-                support_vectors =
-                    standings.filter(|(standing, _)| *standing != Standing::Zero).map(|(_, &i)| i).collect();
-                let answer = (outcome.certificate.function.clone(), outcome.certificate.bias, Proof::of(&outcome));
-                previous = Some((cost, outcome.certificate));
-                answer
-            };
+            let problem = self.goal.problem(&spec, sides, &rows, gram.clone())?;
+            let backend = if problem.is_least_squares() { &PseudoInverse } else { solving.backend };
+            let start = previous.take().and_then(|(before, found)| warm_start(&problem, before, found));
+            let mut outcome = solve_from(&problem, backend, solving.limits, start)?;
+            prune(&problem, &mut outcome.certificate, solving.limits.gap);
             (solving.progress)(1);
-            let part = Part { sides, certificate, bias, function: Expansion::new(&function, &*gram, &members) };
+            let (certificate, found) = (CertificateSummary::of(&outcome), outcome.certificate);
+            let is_support = |(standing, _): &(Standing, _)| *standing != Standing::Zero || problem.is_least_squares();
+            let support_vectors =
+                standings(&problem, &found.beta).into_iter().zip(&rows).filter(is_support).map(|(_, &i)| i).collect();
+            let part = Part {
+                sides,
+                certificate,
+                bias: found.bias,
+                function: Expansion::new(&found.function, &*gram, &members),
+            };
+            previous = Some((cost, found));
             Ok(Solved { part, support_vectors })
         };
         costs.iter().map(solve).collect()
@@ -122,6 +117,9 @@ fn warm_start(problem: &Problem, before: f64, found: Certificate) -> Option<Cand
 /// An interior point leaves every row a tiny coefficient. Drops those, if what is left is still certified.
 fn prune(problem: &Problem, found: &mut Certificate, gap: f64) {
     let (Verdict::Certified, Function::Coefficients(coefficients)) = (found.verdict, &found.function) else { return };
+    if problem.is_least_squares() {
+        return;
+    }
     let largest = coefficients.iter().fold(0.0, |largest, c| c.abs().max(largest));
     let count = |coefficients: &[f64]| coefficients.iter().filter(|&&c| c != 0.0).count();
     let without_tiny = |share: f64| {

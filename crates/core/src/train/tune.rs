@@ -3,21 +3,21 @@
 use std::sync::Arc;
 
 use super::goal::Goal;
-use super::parts::{Course, Solving, shared};
+use super::parts::{PartTrainer, Solving, shared};
 use super::tuning::{Trial, Tuning};
-use super::workers::side_by_side;
 use super::{Grid, Spec};
 use crate::data::{Dataset, Split, WARNING, split};
 use crate::error::Result;
 use crate::gram::{Definiteness, Gram};
-use crate::model::{Assessment, Part, Predictions, Proof, Transform, values_of};
+use crate::model::{Assessment, CertificateSummary, Part, Predictions, Transform, values_of};
+use crate::parallel::try_each;
 use crate::solver::{Backend, Limits};
 
 /// How the model of one kernel, one C and one fold did.
 pub(super) struct FoldResult {
     /// NaN where there is no model.
     pub score: f64,
-    pub proofs: Vec<Proof>,
+    pub proofs: Vec<CertificateSummary>,
 }
 
 /// One kernel's cross-validation.
@@ -51,7 +51,7 @@ impl Spec {
             let whole = whole_gram(&spec, &data, &splits).map_err(|error| Transform::in_data(error, &data))?;
             let whole = whole.map(|gram| shared(gram, solving.limits));
             let validation = Validation { spec, data, costs: &grid.costs, whole };
-            let folds = side_by_side(&splits, |split| validation.fold(split, solving))?;
+            let folds = try_each(&splits, |split| validation.fold(split, solving))?;
             let trial =
                 |(c, &cost)| Trial::new(validation.spec.clone().with_cost(cost), folds.iter().map(|fold| &fold[c]));
             trials.extend(grid.costs.iter().enumerate().map(trial));
@@ -96,7 +96,7 @@ impl Validation<'_> {
                 (bound.gram, (0..train.len()).collect(), joint, (train.len()..self.data.len()).collect())
             }
         };
-        let models = Course { spec, goal: &goal, gram: &gram, members: &members }.solve(self.costs, solving)?;
+        let models = PartTrainer { spec, goal: &goal, gram: &gram, members: &members }.solve(self.costs, solving)?;
         let all_parts: Vec<&Part> = models.iter().flatten().map(|solved| &solved.part).collect();
         let mut values = values_of(&all_parts, &*joint, &test_rows)?.into_iter();
         let result = |parts: &[&Part]| {

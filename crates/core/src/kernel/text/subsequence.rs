@@ -15,6 +15,7 @@ use crate::data::Texts;
 use crate::error::{Result, refuse};
 use crate::kernel::pairwise::Pairwise;
 use crate::numeric::{self, Isa, Routine};
+use crate::stop::Stop;
 
 const LANES: usize = 8;
 type Lanes = [f64; LANES];
@@ -108,11 +109,17 @@ impl Pairwise for Subsequences {
     }
 
     fn row(&self, i: usize, columns: &[usize], out: &mut [f64]) {
+        self.row_until(&Stop::new(), i, columns, out).expect("nobody else holds the token");
+    }
+
+    /// One row of long strings can take minutes.
+    fn row_until(&self, stop: &Stop, i: usize, columns: &[usize], out: &mut [f64]) -> Result<()> {
         let string = |place: usize| &self.strings[columns[place]];
         let mut places: Vec<usize> = (0..columns.len()).collect();
         places.sort_by_key(|&place| string(place).len());
         let (mut lanes, mut table) = (Vec::new(), Vec::new());
         for group in places.chunks(LANES) {
+            stop.check()?;
             lanes.clear();
             lanes.resize(string(group[group.len() - 1]).len(), [PADDING; LANES]);
             for (lane, &place) in group.iter().enumerate() {
@@ -122,5 +129,6 @@ impl Pairwise for Subsequences {
                 Isa::current().run(Recursion { kernel: self, s: &self.strings[i], t: &lanes, table: &mut table });
             group.iter().zip(values).for_each(|(&place, value)| out[place] = value);
         }
+        Ok(())
     }
 }

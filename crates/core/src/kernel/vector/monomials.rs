@@ -63,7 +63,7 @@ fn expand(
 ) -> Result<Vectors> {
     let width = count(vectors.width(), degree);
     if width > MAX_FEATURES {
-        refuse!("it has {width:.1e} features, over the limit of {MAX_FEATURES:e}; use the kernel in the map's place");
+        refuse!(TooLarge: "it has {width:.1e} features, over the limit of {MAX_FEATURES:e}; use the kernel in the map's place");
     }
     let stored: f64 = vectors.rows().map(|row| count(row.nonzeros().count(), degree)).sum();
     check_dense_size(2.0 * stored, "the mapped data", "use the kernel in the map's place")?;

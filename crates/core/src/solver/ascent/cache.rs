@@ -5,7 +5,7 @@ pub(super) struct Cache {
     /// For each member of the level.
     slots: Vec<Option<u32>>,
     /// For each slot in use: its member, and the request that last wanted it.
-    tenants: Vec<(usize, u64)>,
+    entries: Vec<(usize, u64)>,
     requests: u64,
 }
 
@@ -20,7 +20,7 @@ pub(super) enum Place {
 impl Cache {
     pub fn new(members: usize, capacity: usize) -> Self {
         let slots = vec![None; if capacity > 0 { members } else { 0 }];
-        Self { capacity: capacity.min(members), slots, tenants: Vec::new(), requests: 0 }
+        Self { capacity: capacity.min(members), slots, entries: Vec::new(), requests: 0 }
     }
 
     pub fn capacity(&self) -> usize {
@@ -28,7 +28,7 @@ impl Cache {
     }
 
     pub fn used(&self) -> usize {
-        self.tenants.len()
+        self.entries.len()
     }
 
     pub fn slot(&self, member: usize) -> Option<usize> {
@@ -41,7 +41,7 @@ impl Cache {
         let mut missing = 0_usize;
         for &member in members {
             match self.slot(member) {
-                Some(slot) => self.tenants[slot].1 = self.requests,
+                Some(slot) => self.entries[slot].1 = self.requests,
                 None => missing += 1,
             }
         }
@@ -51,11 +51,11 @@ impl Cache {
                 return Place::Stored(slot);
             }
             let slot = if self.used() < self.capacity {
-                self.tenants.push((member, self.requests));
+                self.entries.push((member, self.requests));
                 self.used() - 1
             } else {
                 let Some(slot) = evicted.next() else { return Place::Missing(None) };
-                let (leaving, _) = std::mem::replace(&mut self.tenants[slot], (member, self.requests));
+                let (leaving, _) = std::mem::replace(&mut self.entries[slot], (member, self.requests));
                 self.slots[leaving] = None;
                 slot
             };
@@ -69,9 +69,9 @@ impl Cache {
         if count == 0 {
             return Vec::new();
         }
-        let mut idle: Vec<usize> = (0..self.used()).filter(|&slot| self.tenants[slot].1 < self.requests).collect();
+        let mut idle: Vec<usize> = (0..self.used()).filter(|&slot| self.entries[slot].1 < self.requests).collect();
         if count < idle.len() {
-            idle.select_nth_unstable_by_key(count, |&slot| (self.tenants[slot].1, slot));
+            idle.select_nth_unstable_by_key(count, |&slot| (self.entries[slot].1, slot));
             idle.truncate(count);
         }
         idle

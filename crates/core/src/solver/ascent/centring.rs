@@ -6,7 +6,7 @@ use crate::vectors::{Vectors, add_scaled};
 
 /// The problem's features about their mean, and that mean, where centring is possible and keeps them compact.
 pub(super) fn centred_features(problem: &Problem) -> Option<(Vectors, Vec<f64>)> {
-    let x = problem.gram().features().filter(|_| problem.has_bias())?.vectors;
+    let x = problem.gram().features().filter(|_| problem.equalities().sum == Some(0.0))?.vectors;
     if x.len().saturating_mul(x.width()) > 2 * x.values().len() || x.width() == 0 {
         return None;
     }

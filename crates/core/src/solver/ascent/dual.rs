@@ -3,7 +3,7 @@
 use super::repeats::Repeats;
 use crate::certify::repair;
 use crate::gram::{self, Gram, Product};
-use crate::problem::{Candidate, Problem, Term};
+use crate::problem::{Candidate, Equalities, Problem, Term};
 use crate::vectors::{Vectors, dot};
 
 pub(in crate::solver) struct Dual<'a> {
@@ -15,6 +15,7 @@ pub(in crate::solver) struct Dual<'a> {
     /// Each variable's row of `gram`.
     pub rows: Vec<usize>,
     pub terms: Vec<Term>,
+    pub equalities: Equalities,
     /// K_ii + d_i
     pub diagonal: Vec<f64>,
     pub beta: Vec<f64>,
@@ -39,9 +40,22 @@ impl<'a> Dual<'a> {
             Some(beta) => repeats.merge(&repair(problem, beta).beta, &terms),
             None => vec![0.0; rows.len()],
         };
-        let unseen = if problem.has_bias() { (f64::INFINITY, f64::NEG_INFINITY) } else { (0.0, 0.0) };
-        let (least, greatest) = terms.iter().fold(unseen, |(lo, hi), term| (lo.min(term.t), hi.max(term.t)));
-        Self { problem, gram, centre, repeats, rows, terms, diagonal, beta, target_scale: (greatest - least) / 2.0 }
+        let equalities = problem.equalities();
+        let (least_bias, greatest_bias) = equalities.bias_range();
+        let (least, greatest) =
+            terms.iter().fold((greatest_bias, least_bias), |(lo, hi), term| (lo.min(term.t), hi.max(term.t)));
+        Self {
+            problem,
+            gram,
+            centre,
+            repeats,
+            rows,
+            terms,
+            equalities,
+            diagonal,
+            beta,
+            target_scale: (greatest - least) / 2.0,
+        }
     }
 
     pub fn len(&self) -> usize {

@@ -27,32 +27,34 @@ pub(super) fn near_members<T: Real>(dual: &Dual, level: &Level<T>, noise: f64) -
     level.near(extremes.middle(), 2.0 * extremes.violation().max(0.0) + noise)
 }
 
-/// `level` holds every variable. Margins are taken `blur` lower than computed, as the certificate will allow for.
-pub(super) fn estimate<T: Real>(dual: &Dual, level: &Level<T>, rescale: bool, blur: f64) -> Estimate {
+/// `level` holds every variable. Margins are taken `rounding` lower than computed, as the certificate will allow for.
+pub(super) fn estimate<T: Real>(dual: &Dual, level: &Level<T>, rescale: bool, rounding: f64) -> Estimate {
     let value = |i: usize| dual.terms[i].t - dual.terms[i].d * dual.beta[i] - level.gradient[i];
     let support = || (0..dual.len()).filter(|&i| dual.beta[i] != 0.0);
     let squared_norm = sum(support().map(|i| dual.beta[i] * value(i))).max(0.0);
-    let objective = sum(support().map(|i| gain(&dual.terms[i], dual.beta[i], dual.terms[i].t))) - squared_norm / 2.0;
+    let objective = sum(support().map(|i| dual.terms[i].gain(dual.beta[i], dual.terms[i].t))) - squared_norm / 2.0;
 
     let is_of_margin = dual.problem.loss().is_of_margin();
-    let blur = if is_of_margin { blur } else { 0.0 };
-    let near: Vec<(Term, f64, f64)> =
-        near_members(dual, level, 16.0 * blur).into_iter().map(|i| (dual.terms[i], dual.beta[i], value(i))).collect();
+    let rounding = if is_of_margin { rounding } else { 0.0 };
+    let near: Vec<(Term, f64, f64)> = near_members(dual, level, 16.0 * rounding)
+        .into_iter()
+        .map(|i| (dual.terms[i], dual.beta[i], value(i)))
+        .collect();
     let extremes = level.extremes(dual);
-    let width = extremes.violation().max(0.0) + 8.0 * blur;
+    let width = extremes.violation().max(0.0) + 8.0 * rounding;
     let at_scale = |scale: f64| {
-        let residual = |term: &Term, value: f64, bias: f64| term.t * (1.0 + blur) - scale * (value + bias);
+        let residual = |term: &Term, value: f64, bias: f64| term.t * (1.0 + rounding) - scale * (value + bias);
         let slope = |bias: f64| {
-            near.iter().map(|(term, beta, value)| beta - best_reply(term, residual(term, *value, bias))).sum::<f64>()
+            near.iter().map(|(term, beta, value)| beta - term.argmax(residual(term, *value, bias))).sum::<f64>()
         };
-        let (mut bias, mut step) = (if dual.problem.has_bias() { extremes.middle() } else { 0.0 }, width / 2.0);
-        for _ in (0..BISECTIONS).filter(|_| dual.problem.has_bias()) {
+        let (mut bias, mut step) = (dual.equalities.allowed_bias(extremes.middle()), width / 2.0);
+        for _ in (0..BISECTIONS).filter(|_| dual.equalities.sum.is_some()) {
             bias -= step.copysign(slope(bias));
             step /= 2.0;
         }
         let slackness = |(term, beta, value): &(Term, f64, f64)| {
             let residual = residual(term, *value, bias);
-            gain(term, best_reply(term, residual), residual) - gain(term, *beta, residual)
+            term.gain(term.argmax(residual), residual) - term.gain(*beta, residual)
         };
         let excess = (scale - 1.0).powi(2) * squared_norm / 2.0 + near.iter().map(slackness).sum::<f64>();
         let gap = if excess <= 0.0 { 0.0 } else { 1.0 / (1.0 + objective.max(0.0) / excess) };
@@ -68,21 +70,4 @@ pub(super) fn estimate<T: Real>(dual: &Dual, level: &Level<T>, rescale: bool, bl
         best = next;
     }
     best.1
-}
-
-/// One variable's part of the Lagrangian, at the residual t - f.
-fn gain(term: &Term, beta: f64, residual: f64) -> f64 {
-    beta * (residual - term.d * beta / 2.0) - term.eps * beta.abs()
-}
-
-/// The beta with the greatest gain, which is then the sample's loss.
-#[inline]
-pub(in crate::solver) fn best_reply(term: &Term, residual: f64) -> f64 {
-    let beyond = residual - residual.clamp(-term.eps, term.eps);
-    match beyond {
-        0.0 => 0.0,
-        _ if term.d > 0.0 => (beyond / term.d).max(term.lo).min(term.hi),
-        _ if beyond > 0.0 => term.hi,
-        _ => term.lo,
-    }
 }

@@ -99,7 +99,7 @@ impl<'a, T: Real> Level<'a, T> {
 
     pub fn extremes(&self, dual: &Dual) -> Extremes {
         // Without a bias, b = 0 takes part as one more slope in either direction.
-        let (mut up, mut down) = if dual.problem.has_bias() { (f64::NEG_INFINITY, f64::INFINITY) } else { (0.0, 0.0) };
+        let (mut up, mut down) = dual.equalities.bias_range();
         for slopes in self.slopes() {
             up = if slopes.0 > up { slopes.0 } else { up };
             down = if slopes.1 < down { slopes.1 } else { down };

@@ -9,9 +9,9 @@ use rayon::prelude::*;
 
 use super::arena::Arena;
 use super::cache::{Cache, Place};
-use super::sharing::share_out;
 use crate::gram::{Gram, PANEL_COLUMNS, Panel, Scratch};
 use crate::numeric::{Aligned, Combine, Isa, Real, padded};
+use crate::parallel::share_out;
 
 /// Sums in `T` are moved to f64 after this many rows, to keep their rounding near that of one value.
 const ROWS_PER_SUM: usize = 240;

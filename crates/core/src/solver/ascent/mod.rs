@@ -1,5 +1,6 @@
 //! What our own dual methods share: the variables, their gradient, and the stages that end on the gap.
 
+mod accuracy;
 mod arena;
 mod cache;
 mod centring;
@@ -8,18 +9,16 @@ mod gap;
 mod level;
 mod matrix;
 mod repeats;
-mod run;
-mod sharing;
 mod stages;
+mod state;
 
 use std::sync::Arc;
 
 pub(super) use dual::{Dual, is_free, slope_offsets, smooth_reach};
-pub(super) use gap::best_reply;
 pub(super) use level::{Extremes, Level};
 pub(super) use matrix::{Matrix, is_costly};
-pub(super) use run::{Halt, Run};
 pub(super) use stages::{Finish, in_stages};
+pub(super) use state::{Halt, SolveState};
 
 use super::{Answer, Control, Status};
 use crate::gram::{Gram, Shape, VectorGram};
@@ -30,7 +29,7 @@ pub(super) fn answer(
     problem: &Problem,
     control: &mut Control,
     merge_repeats: bool,
-    method: impl FnOnce(&mut Run) -> (Status, Candidate) + Send,
+    method: impl FnOnce(&mut SolveState) -> (Status, Candidate) + Send,
 ) -> Answer {
     // From inside the pool, each of the many short parallel passes starts without waking a thread first.
     rayon::scope(|_| {
@@ -41,7 +40,7 @@ pub(super) fn answer(
         if !dual.diagonal.iter().all(|value| value.is_finite()) {
             return Answer::failed("the kernel's values overflow; scale the features");
         }
-        let mut run = Run::new(dual, control);
+        let mut run = SolveState::new(dual, control);
         let (status, candidate) = method(&mut run);
         let kernel_evaluations = Some(run.evaluations).filter(|&count| count > 0);
         Answer { kernel_evaluations, ..Answer::new(status, candidate, run.steps) }

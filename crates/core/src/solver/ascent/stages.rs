@@ -1,12 +1,15 @@
-//! Tightens the tolerance in stages until the gap is met, and corrects the gradient in f64 on the way.
+//! Runs a method in stages, each to a tighter violation than the last, until a stopping rule is met.
 //!
-//! This is iterative refinement. An error in a kernel value enters the gradient times the change in
-//! beta since the last correction, so f32 values lead to f64 answers as long as those changes shrink.
+//! The gap falls in step with the worst pair's violation near the end, so each stage aims at the violation that would
+//! just meet the gap. There are three rules: LIBSVM's, the gap from the gradient, and for a hard margin the certificate.
 
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use super::accuracy::Accuracy;
 use super::dual::Dual;
-use super::gap::{Estimate, estimate, near_members};
+use super::gap::{Estimate, estimate};
 use super::level::Level;
-use super::run::{Halt, Run};
+use super::state::{Halt, SolveState};
 use crate::certify::{Verdict, certify};
 use crate::numeric::Real;
 use crate::problem::Candidate;
@@ -21,15 +24,26 @@ pub(in crate::solver) struct Finish {
     pub tolerance: Option<f64>,
 }
 
+/// A stage's answer that does not end the run.
+struct Shortfall {
+    found: Estimate,
+    /// The estimate of the gap at which it would have.
+    goal: f64,
+    candidate: Candidate,
+}
+
+/// A stopping rule's finding.
+type Review = ControlFlow<(Status, Candidate), Shortfall>;
+
 /// Runs `method`, which works until a given violation, in one precision. Returns the claim and the best answer.
 ///
 /// The true gap is also looked at after `first_review` units of work, and each time that the work has doubled.
 pub(in crate::solver) fn in_stages<'a, T: Real>(
-    run: &mut Run<'a>,
+    run: &mut SolveState<'a>,
     level: &mut Level<'a, T>,
     finish: Finish,
     first_review: u64,
-    mut method: impl FnMut(&mut Run<'a>, &mut Level<'a, T>, f64) -> Result<(), Halt>,
+    mut method: impl FnMut(&mut SolveState<'a>, &mut Level<'a, T>, f64) -> Result<(), Halt>,
 ) -> (Status, Candidate) {
     let (asked, scale) = (run.control.gap(), run.dual.target_scale);
     let mut tolerance = finish.tolerance.unwrap_or(scale * (3.0 * asked.sqrt()).clamp(1e-3, 0.1));
@@ -41,109 +55,75 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
     }
     loop {
         run.review_at = 2 * run.work + first_review + (1 << 22);
-        let ended = method(run, level, tolerance);
-        let dual = &run.dual;
-        if let Err(Halt::Limit(status)) = ended {
-            return (status, progress.best_or(dual));
+        let reached = match method(run, level, tolerance) {
+            Err(Halt::Limit(status)) => return (status, progress.best_or(&run.dual)),
+            ended => ended.is_ok().then_some(tolerance),
+        };
+        let review = match finish.tolerance {
+            Some(_) if reached.is_some() => by_violation(&run.dual, level),
+            _ if run.dual.problem.is_hard_margin() => by_certificate(run, level, &mut accuracy),
+            _ => by_gap(run, level, &mut accuracy, finish, reached),
+        };
+        let Shortfall { found, goal, candidate } = match review {
+            Break(ending) => return ending,
+            Continue(shortfall) => shortfall,
+        };
+        if !progress.note(&found, candidate, reached.is_some()) {
+            return (Status::Stalled, progress.best_or(&run.dual));
         }
-        if finish.tolerance.is_some() && ended.is_ok() {
-            return (
-                Status::Converged,
-                dual.candidate(1.0, Some(if dual.problem.has_bias() { level.extremes(dual).middle() } else { 0.0 })),
-            );
-        }
-
-        let (found, goal, candidate);
-        if dual.problem.is_hard_margin() {
-            // Only the certificate can say whether a diverging point is a witness.
-            candidate = dual.candidate(1.0, None);
-            let certificate = certify(dual.problem, &candidate, asked);
-            match certificate.verdict {
-                Verdict::NotSeparable => return (Status::Infeasible, candidate),
-                Verdict::Certified => return (Status::Converged, candidate),
-                _ => accuracy.correct(dual, level),
-            }
-            run.ceiling = run.ceiling.max(100.0 * dual.beta.iter().fold(0.0, |most, beta| beta.abs().max(most)));
-            (found, goal) = (
-                Estimate { dual: certificate.dual, gap: certificate.gap.max(asked), scale: 1.0, bias: 0.0 },
-                asked / 2.0,
-            );
-        } else {
-            let rough = estimate(dual, level, finish.rescale, accuracy.blur);
-            let is_doubtful = rough.gap <= asked || ended.is_err() || tolerance < 30.0 * accuracy.drift::<T>(dual);
-            found = if is_doubtful {
-                accuracy.correct(dual, level);
-                estimate(dual, level, finish.rescale, accuracy.blur)
-            } else {
-                rough
-            };
-            let allowance = accuracy.allowance(dual, found.dual);
-            goal = (0.98 * asked - allowance).max(0.05 * asked.max(allowance));
-            candidate = dual.candidate(found.scale, Some(found.bias));
-            if is_doubtful && found.gap <= goal && finish.tolerance.is_none() {
-                return (if allowance < asked { Status::Converged } else { Status::Stalled }, candidate);
-            }
-        }
-
-        if !progress.note(&found, candidate, ended.is_ok()) {
-            return (Status::Stalled, progress.best_or(dual));
-        }
-        if ended.is_ok() {
+        if reached.is_some() {
             // A warm start can begin far within the tolerance, and would then take no step for several stages.
-            tolerance = tolerance.min(level.extremes(dual).violation());
-            // Near the end the gap falls in step with the violation.
-            let aimed = tolerance * (0.7 * goal / found.gap).clamp(1e-4, 0.6);
-            tolerance = aimed.max(accuracy.blur / 4.0).max(f64::EPSILON * scale);
+            let violation = tolerance.min(level.extremes(&run.dual).violation());
+            let aimed = violation * (0.7 * goal / found.gap).clamp(1e-4, 0.6);
+            tolerance = aimed.max(accuracy.rounding / 4.0).max(f64::EPSILON * scale);
         }
     }
 }
 
-/// How far the gradient can be trusted.
-struct Accuracy {
-    /// The point at the last correction.
-    corrected_at: Vec<f64>,
-    /// The largest error that a correction has found.
-    noise: f64,
-    /// The largest rounding error of a corrected value.
-    blur: f64,
+/// LIBSVM's rule: no pair violates by more than the tolerance, whatever the gap is.
+fn by_violation<T: Real>(dual: &Dual, level: &Level<T>) -> Review {
+    let bias = dual.equalities.allowed_bias(level.extremes(dual).middle());
+    Break((Status::Converged, dual.candidate(1.0, Some(bias))))
 }
 
-impl Accuracy {
-    fn new(len: usize) -> Self {
-        Self { corrected_at: vec![0.0; len], noise: 0.0, blur: 0.0 }
+/// Only the certificate can say whether a hard margin's diverging point is a witness.
+fn by_certificate<T: Real>(run: &mut SolveState, level: &mut Level<T>, accuracy: &mut Accuracy) -> Review {
+    let (dual, asked) = (&run.dual, run.control.gap());
+    let candidate = dual.candidate(1.0, None);
+    let certificate = certify(dual.problem, &candidate, asked);
+    match certificate.verdict {
+        Verdict::NotSeparable => return Break((Status::Infeasible, candidate)),
+        Verdict::Certified => return Break((Status::Converged, candidate)),
+        _ => accuracy.correct(dual, level),
     }
+    run.ceiling = run.ceiling.max(100.0 * dual.beta.iter().fold(0.0, |most, beta| beta.abs().max(most)));
+    let found = Estimate { dual: certificate.dual, gap: certificate.gap.max(asked), scale: 1.0, bias: 0.0 };
+    Continue(Shortfall { found, goal: asked / 2.0, candidate })
+}
 
-    /// The error that the steps since the last correction have brought, if those of K are independent.
-    fn drift<T: Real>(&self, dual: &Dual) -> f64 {
-        let moved: f64 = dual.beta.iter().zip(&self.corrected_at).map(|(now, then)| (now - then).powi(2)).sum();
-        T::EPSILON * dual.largest_diagonal() * moved.sqrt()
+/// The gap from the gradient, which is corrected first wherever its error could decide. `reached` is the stage's
+/// tolerance, if the method got there.
+fn by_gap<T: Real>(
+    run: &SolveState,
+    level: &mut Level<T>,
+    accuracy: &mut Accuracy,
+    finish: Finish,
+    reached: Option<f64>,
+) -> Review {
+    let (dual, asked) = (&run.dual, run.control.gap());
+    let mut found = estimate(dual, level, finish.rescale, accuracy.rounding);
+    let is_corrected = found.gap <= asked || reached.is_none_or(|reached| reached < 30.0 * accuracy.drift::<T>(dual));
+    if is_corrected {
+        accuracy.correct(dual, level);
+        found = estimate(dual, level, finish.rescale, accuracy.rounding);
     }
-
-    /// Recomputes the gradient in f64 wherever its error could hide a violation.
-    fn correct<T: Real>(&mut self, dual: &Dual, level: &mut Level<T>) {
-        let mut reach = 16.0 * self.noise.max(self.drift::<T>(dual));
-        loop {
-            let near = near_members(dual, level, reach);
-            let exact = dual.exact_values(&near);
-            level.matrix.evaluations += (near.len() * dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as u64;
-            for (&i, value) in near.iter().zip(exact.values) {
-                let gradient = dual.terms[i].t - dual.terms[i].d * dual.beta[i] - value;
-                self.noise = self.noise.max((gradient - level.gradient[i]).abs());
-                level.gradient[i] = gradient;
-            }
-            self.blur = exact.errors.into_iter().fold(0.0, f64::max) + f64::EPSILON * dual.target_scale;
-            if near.len() == dual.len() || 4.0 * self.noise <= reach || !self.noise.is_finite() {
-                return self.corrected_at.clone_from(&dual.beta);
-            }
-            reach = 16.0 * self.noise;
-        }
+    let allowance = accuracy.allowance(dual, found.dual);
+    let goal = (0.98 * asked - allowance).max(0.05 * asked.max(allowance));
+    let candidate = dual.candidate(found.scale, Some(found.bias));
+    if is_corrected && found.gap <= goal && finish.tolerance.is_none() {
+        return Break((if allowance < asked { Status::Converged } else { Status::Stalled }, candidate));
     }
-
-    /// About what the certificate will allow for rounding, relative to the objective.
-    fn allowance(&self, dual: &Dual, objective: f64) -> f64 {
-        let mass: f64 = dual.beta.iter().map(|beta| beta.abs()).sum();
-        if objective > 0.0 { 3.0 * self.blur * mass / objective + 16.0 * f64::EPSILON } else { 0.0 }
-    }
+    Continue(Shortfall { found, goal, candidate })
 }
 
 /// The best answer so far, and whether stages still gain anything.

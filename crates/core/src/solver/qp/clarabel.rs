@@ -10,11 +10,13 @@ use clarabel::io::ConfigurablePrintTarget;
 use clarabel::solver::traits::Settings as _;
 use clarabel::solver::{DefaultInfo, DefaultSettings, DefaultSolver, IPSolver, SolverStatus, SupportedConeT};
 
+use super::incumbent::Incumbent;
 use super::program::{Columns, Point, Program};
-use super::{Best, Library};
+use super::route::Library;
 use crate::error::{Error, Result};
 use crate::solver::settings::overlay;
-use crate::solver::{Answer, Control, Settings, Status};
+use crate::solver::{Answer, Control, Method, Settings, Status};
+use crate::stop::Stop;
 use crate::vectors::Vectors;
 
 pub(in crate::solver) struct Clarabel {
@@ -63,7 +65,7 @@ struct Conic {
 }
 
 /// One run of the library.
-struct Run {
+struct Attempt {
     point: Point,
     status: SolverStatus,
     iterations: u32,
@@ -100,18 +102,20 @@ impl Conic {
         }
     }
 
-    fn run(&self, settings: DefaultSettings<f64>) -> Result<Run> {
+    fn run(&self, settings: DefaultSettings<f64>) -> Result<Attempt> {
         let solver = DefaultSolver::new(&self.hessian, &self.costs, &self.matrix, &self.ends, &self.cones, settings);
         let mut solver = solver.map_err(Error::new)?;
         solver.print_to_stream(Box::new(std::io::stderr()));
-        let (clock, readings) = mpsc::channel();
-        solver.set_termination_callback(move |info: &DefaultInfo<f64>| clock.send(info.solve_time).is_err());
+        let ((clock, readings), stop) = (mpsc::channel(), Stop::current());
+        solver.set_termination_callback(move |info: &DefaultInfo<f64>| {
+            clock.send(info.solve_time).is_err() || stop.is_requested()
+        });
         solver.solve();
         let solution = solver.solution;
         let mut multipliers = vec![0.0; self.program_rows];
         self.sources.iter().zip(&solution.z).for_each(|(&(i, sign), z)| multipliers[i] += sign * z);
         let (status, iterations) = (solution.status, solution.iterations);
-        Ok(Run {
+        Ok(Attempt {
             point: Point { x: solution.x, multipliers },
             status,
             iterations,
@@ -128,7 +132,8 @@ fn claim(status: SolverStatus) -> Status {
         MaxIterations => Status::IterationLimit,
         MaxTime => Status::TimeLimit,
         AlmostSolved | InsufficientProgress => Status::Stalled,
-        NumericalError | Unsolved | CallbackTerminated => Status::Failed,
+        CallbackTerminated => Status::Interrupted,
+        NumericalError | Unsolved => Status::Failed,
     }
 }
 
@@ -138,7 +143,7 @@ struct Played {
     moments: Vec<f64>,
 }
 
-fn replay(conic: &Conic, runs: &[Played], best: &Best, control: &mut Control) {
+fn replay(conic: &Conic, runs: &[Played], best: &Incumbent, control: &mut Control) {
     let iterates = runs.iter().flat_map(|run| (1..).zip(&run.moments).map(move |(own, &seconds)| (run, own, seconds)));
     for (iteration, (run, max_iter, seconds)) in (1..).zip(iterates) {
         if control.wants_snapshot(iteration)
@@ -151,6 +156,7 @@ fn replay(conic: &Conic, runs: &[Played], best: &Best, control: &mut Control) {
 
 impl Library for Clarabel {
     const NAME: &str = "clarabel";
+    const METHOD: Method = Method::InteriorPoint;
 
     fn new(settings: &Settings, is_stock: bool) -> Result<Self> {
         overlay(stock(), settings)?.validate().map_err(Error::new)?;
@@ -160,7 +166,7 @@ impl Library for Clarabel {
         }
     }
 
-    fn solve(&self, program: &Program, mut best: Best, control: &mut Control) -> Answer {
+    fn solve(&self, program: &Program, mut best: Incumbent, control: &mut Control) -> Answer {
         let conic = Conic::new(program);
         let mut attempts = if self.is_stock { vec![stock()] } else { attempts(control.gap(), best.is_hard_margin()) };
         // A user who says when Clarabel is to stop gets one run, and Clarabel's own claim.
@@ -203,4 +209,9 @@ impl Library for Clarabel {
         control.snapshot_at(iterations, seconds, answer.candidate.clone());
         answer
     }
+}
+
+#[cfg(test)]
+pub(super) fn solved(program: &Program) -> Vec<f64> {
+    Conic::new(program).run(stock()).unwrap().point.x
 }

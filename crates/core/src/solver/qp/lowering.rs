@@ -1,19 +1,20 @@
 //! The problem as a primal or a dual QP, and a QP's point as a candidate.
 //!
-//! With each sample's five numbers (t, lo, hi, eps, d):
+//! With each sample's five numbers (t, lo, hi, eps, d), and b or e only where there is that equality row:
 //!
 //! ```text
-//! primal  minimise  |w|^2 / 2 + sum [ hi p - lo q + s^2 / (2 d) ]
-//!         over      |t - w.x - b - p + q - s| <= eps,  p, q >= 0       the rows' multipliers are -beta
+//! primal  minimise  |w|^2 / 2 + sum [ hi p - lo q + s^2 / (2 d) ] + b sum + e mass
+//!         over      |t - w.x - b - p + q - s| <= eps + e,  p, q >= 0       the rows' multipliers are -beta
 //! dual    minimise  beta'K beta / 2 + sum [ d beta^2 / 2 + eps a - t beta ]
-//!         over      lo <= beta <= hi,  a >= |beta|,  sum beta = 0      the equality's multiplier is b
+//!         over      lo <= beta <= hi,  a >= |beta|,  sum beta = sum,  sum a = mass     with multipliers b and e
 //! ```
 //!
 //! A kernel problem's primal takes its x from a pivoted Cholesky factor of K.
 
 use super::program::{Bounds, Name, Point, Program};
+use crate::error::Result;
 use crate::gram::{Factor, Subset, full};
-use crate::problem::{Candidate, Problem, Term};
+use crate::problem::{Candidate, Equalities, Formulation, Problem, Term};
 use crate::vectors::Vectors;
 
 /// Which of the two QPs is posed.
@@ -73,21 +74,24 @@ enum Unknowns {
 pub(super) struct Lifting {
     len: usize,
     members: Vec<usize>,
+    /// In the primal, the sample that each row is about.
+    samples_of_rows: Vec<usize>,
     unknowns: Unknowns,
-    has_bias: bool,
+    equalities: Equalities,
     unit: f64,
 }
 
 /// The QP, with beta and the objective measured in `unit`. A unit of 1 gives the C form.
-pub(super) fn lower(problem: &Problem, form: Form, unit: f64) -> (Program, Lifting) {
+pub(super) fn lower(problem: &Problem, form: Form, unit: f64) -> Result<(Program, Lifting)> {
     let members = members(problem);
     let in_unit = |term: Term| Term { lo: term.lo / unit, hi: term.hi / unit, d: term.d * unit, ..term };
-    let terms: Vec<(usize, Term)> = members.iter().map(|&i| (i, in_unit(problem.term(i)))).collect();
-    let has_bias = problem.has_bias();
+    let Formulation { terms, equalities: Equalities { sum, mass } } = problem.formulation();
+    let terms: Vec<(usize, Term)> = members.iter().map(|&i| (i, in_unit(terms[i]))).collect();
+    let equalities = Equalities { sum: sum.map(|sum| sum / unit), mass: mass.map(|mass| mass / unit) };
     let (program, unknowns) = match (form, problem.gram().features()) {
         (Form::Dual, _) => {
             let kernel = full(&*Subset::of(problem.gram(), &members));
-            (dual(kernel, unit, &terms, has_bias), Unknowns::Beta)
+            (dual(kernel, unit, &terms, equalities), Unknowns::Beta)
         }
         (Form::Primal, Some(features)) => {
             let columns = used_columns(features.vectors, &members);
@@ -96,31 +100,42 @@ pub(super) fn lower(problem: &Problem, form: Form, unit: f64) -> (Program, Lifti
                 packed.push(features.vectors.row(i).nonzeros().map(|(j, x)| (columns.partition_point(|&k| k < j), x)));
             }
             let numbers = columns.iter().map(|&j| features.columns.map_or(j, |own| own[j] as usize));
-            let program = primal(&packed, numbers, unit, &terms, has_bias);
+            let program = primal(&packed, numbers, unit, &terms, equalities);
             (program, Unknowns::Weights { columns, width: features.vectors.width() })
         }
         (Form::Primal, None) => {
-            let factor = Factor::of(&*Subset::of(problem.gram(), &members));
-            (primal(&factor.features(), 0..factor.rank(), unit, &terms, has_bias), Unknowns::FactorWeights(factor))
+            let factor = Factor::of(&*Subset::of(problem.gram(), &members))?;
+            (primal(&factor.features(), 0..factor.rank(), unit, &terms, equalities), Unknowns::FactorWeights(factor))
         }
     };
-    (program, Lifting { len: problem.len(), members, unknowns, has_bias, unit })
+    let samples_of_rows = program.rows.iter().filter_map(|(name, _)| name.1).collect();
+    Ok((program, Lifting { len: problem.len(), members, samples_of_rows, unknowns, equalities, unit }))
 }
 
-fn dual(mut kernel: Vec<f64>, unit: f64, terms: &[(usize, Term)], has_bias: bool) -> Program {
+fn dual(mut kernel: Vec<f64>, unit: f64, terms: &[(usize, Term)], equalities: Equalities) -> Program {
     let mut program = Program::new();
     kernel.iter_mut().for_each(|entry| *entry *= unit);
     for (k, (row, &(i, term))) in kernel.chunks_mut(terms.len()).zip(terms).enumerate() {
         row[k] += term.d;
         program.add_variable(Name("beta", Some(i)), -term.t, Bounds { lower: term.lo, upper: term.hi }, &row[..=k]);
     }
-    if has_bias {
-        program.add_row(Name("balance", None), Bounds::ZERO, (0..terms.len()).map(|k| (k, 1.0)));
+    if let Some(sum) = equalities.sum {
+        program.add_row(Name("balance", None), Bounds::at(sum), (0..terms.len()).map(|k| (k, 1.0)));
     }
-    for (k, &(i, term)) in terms.iter().enumerate().filter(|(_, (_, term))| term.eps > 0.0) {
-        let size = program.add_variable(Name("a", Some(i)), term.eps, Bounds::FREE, &[]);
-        program.add_row(Name("above", Some(i)), Bounds::NONNEGATIVE, [(k, -1.0), (size, 1.0)]);
-        program.add_row(Name("below", Some(i)), Bounds::NONNEGATIVE, [(k, 1.0), (size, 1.0)]);
+    let mut sizes = Vec::new();
+    for (k, &(i, term)) in terms.iter().enumerate() {
+        if term.eps > 0.0 || (equalities.mass.is_some() && term.lo < 0.0 && term.hi > 0.0) {
+            let size = program.add_variable(Name("a", Some(i)), term.eps, Bounds::FREE, &[]);
+            program.add_row(Name("above", Some(i)), Bounds::NONNEGATIVE, [(k, -1.0), (size, 1.0)]);
+            program.add_row(Name("below", Some(i)), Bounds::NONNEGATIVE, [(k, 1.0), (size, 1.0)]);
+            sizes.push((size, 1.0));
+        } else {
+            sizes.push((k, if term.hi > 0.0 { 1.0 } else { -1.0 }));
+        }
+    }
+    if let Some(mass) = equalities.mass {
+        sizes.sort_by_key(|size| size.0);
+        program.add_row(Name("mass", None), Bounds::at(mass), sizes);
     }
     program
 }
@@ -130,13 +145,14 @@ fn primal(
     feature_numbers: impl Iterator<Item = usize>,
     unit: f64,
     terms: &[(usize, Term)],
-    has_bias: bool,
+    equalities: Equalities,
 ) -> Program {
     let mut program = Program::new();
     for j in feature_numbers {
         program.add_variable(Name("w", Some(j)), 0.0, Bounds::FREE, &[1.0]);
     }
-    let bias = has_bias.then(|| (program.add_variable(Name("b", None), 0.0, Bounds::FREE, &[]), 1.0));
+    let bias = equalities.sum.map(|sum| (program.add_variable(Name("b", None), sum, Bounds::FREE, &[]), 1.0));
+    let tube = equalities.mass.map(|mass| program.add_variable(Name("e", None), mass, Bounds::FREE, &[]));
     let stretch = unit.sqrt();
     for (x, &(i, term)) in features.rows().zip(terms) {
         let mut slacks = Vec::new();
@@ -151,8 +167,18 @@ fn primal(
         // A slack that costs nothing is the same as no bound on that side.
         let lower = if term.hi > 0.0 { term.t - term.eps } else { f64::NEG_INFINITY };
         let upper = if term.lo < 0.0 { term.t + term.eps } else { f64::INFINITY };
-        let entries = x.nonzeros().map(|(j, value)| (j, value * stretch)).chain(bias).chain(slacks);
-        program.add_row(Name("fit", Some(i)), Bounds { lower, upper }, entries);
+        let sides = match tube {
+            None => vec![(Bounds { lower, upper }, None)],
+            Some(e) => vec![
+                (Bounds { lower, ..Bounds::FREE }, Some((e, 1.0))),
+                (Bounds { upper, ..Bounds::FREE }, Some((e, -1.0))),
+            ],
+        };
+        for (bounds, tube) in sides.into_iter().filter(|side| side.0 != Bounds::FREE) {
+            let entries = x.nonzeros().map(|(j, value)| (j, value * stretch)).chain(bias).chain(tube);
+            let name = if tube.is_some() && bounds.upper.is_finite() { "cap" } else { "fit" };
+            program.add_row(Name(name, Some(i)), bounds, entries.chain(slacks.iter().copied()));
+        }
     }
     // A hard margin without a bias on rows of zeros has no variable, and OSQP takes no such programme.
     if program.variables.is_empty() {
@@ -165,11 +191,16 @@ impl Lifting {
     /// The side that was posed comes from the point itself, and the other from its multipliers.
     pub fn candidate(&self, point: &Point) -> Candidate {
         let weights = |count: usize| point.x[..count].iter().map(|w| w * self.unit.sqrt()).collect::<Vec<f64>>();
-        let beta =
-            |signed: &[f64], sign: f64| spread(self.len, &self.members, signed.iter().map(|v| v * sign * self.unit));
-        let with_beta = || Candidate::new().with_beta(beta(&point.multipliers, -1.0));
+        let with_beta = || {
+            let mut beta = vec![0.0; self.len];
+            self.samples_of_rows.iter().zip(&point.multipliers).for_each(|(&i, y)| beta[i] -= y * self.unit);
+            Candidate::new().with_beta(beta)
+        };
         let (candidate, bias) = match &self.unknowns {
-            Unknowns::Beta => (Candidate::new().with_beta(beta(&point.x, 1.0)), point.multipliers.first()),
+            Unknowns::Beta => {
+                let beta = spread(self.len, &self.members, point.x.iter().map(|beta| beta * self.unit));
+                (Candidate::new().with_beta(beta), point.multipliers.first())
+            }
             Unknowns::Weights { columns, width } => {
                 (with_beta().with_weights(spread(*width, columns, weights(columns.len()))), point.x.get(columns.len()))
             }
@@ -178,7 +209,7 @@ impl Lifting {
                 (with_beta().with_coefficients(coefficients), point.x.get(factor.rank()))
             }
         };
-        Candidate { bias: bias.copied().filter(|_| self.has_bias), ..candidate }
+        Candidate { bias: bias.copied().filter(|_| self.equalities.sum.is_some()), ..candidate }
     }
 }
 
@@ -187,4 +218,29 @@ pub(super) fn spread(len: usize, places: &[usize], values: impl IntoIterator<Ite
     let mut spread = vec![0.0; len];
     places.iter().zip(values).for_each(|(&place, value)| spread[place] = value);
     spread
+}
+
+#[cfg(all(test, feature = "clarabel"))]
+mod tests {
+    use super::*;
+
+    /// nu-SVC on -1 (negative), 2 and 5 (positive) with nu = 2/3: the weight goes to -1 and 2, so w = 3, b = -1.5 and rho = 4.5.
+    #[test]
+    fn both_forms_hold_two_equality_rows() {
+        let x = [-1.0, 2.0, 5.0];
+        let term = |i: usize| Term {
+            t: 0.0,
+            lo: if i == 0 { -2.0 } else { 0.0 },
+            hi: if i == 0 { 0.0 } else { 2.0 },
+            eps: 0.0,
+            d: 0.0,
+        };
+        let (terms, equalities) = ([0, 1, 2].map(|i| (i, term(i))), Equalities { sum: Some(0.0), mass: Some(2.0) });
+        let solved = |program: Program| crate::solver::qp::clarabel::solved(&program.with_bounds_as_rows());
+        let beta = solved(dual(x.iter().flat_map(|a| x.map(|b| a * b)).collect(), 1.0, &terms, equalities));
+        let function = solved(primal(&Vectors::dense(3, 1, x.into()), 0..1, 1.0, &terms, equalities));
+        for (found, expected) in beta.iter().zip([-1.0, 1.0, 0.0]).chain(function.iter().zip([3.0, -1.5, -4.5])) {
+            assert!((found - expected).abs() < 1e-6, "{beta:?}, {function:?}");
+        }
+    }
 }

@@ -6,11 +6,12 @@
 use osqp::CscMatrix;
 use serde::{Deserialize, Serialize};
 
+use super::incumbent::Incumbent;
 use super::program::{Columns, Point, Program};
-use super::{Best, Library};
+use super::route::Library;
 use crate::error::{Result, refuse};
 use crate::solver::settings::overlay;
-use crate::solver::{Answer, Control, Settings, Status};
+use crate::solver::{Answer, Control, Method, Settings, Status};
 
 /// What OSQP takes for a missing bound.
 const UNBOUNDED: f64 = 1e30;
@@ -172,6 +173,7 @@ pub(in crate::solver) struct Osqp {
 
 impl Library for Osqp {
     const NAME: &str = "osqp";
+    const METHOD: Method = Method::FirstOrder;
 
     fn new(settings: &Settings, is_stock: bool) -> Result<Self> {
         let options = overlay(if is_stock { Options::STOCK } else { Options::TUNED }, settings)?;
@@ -185,7 +187,7 @@ impl Library for Osqp {
         })
     }
 
-    fn solve(&self, program: &Program, mut best: Best, control: &mut Control) -> Answer {
+    fn solve(&self, program: &Program, mut best: Incumbent, control: &mut Control) -> Answer {
         let mut solver = match self.options.set_up(program) {
             Ok(solver) => solver,
             Err(cause) => {

@@ -16,7 +16,10 @@ pub(super) struct Bounds {
 impl Bounds {
     pub const FREE: Self = Self { lower: f64::NEG_INFINITY, upper: f64::INFINITY };
     pub const NONNEGATIVE: Self = Self { lower: 0.0, upper: f64::INFINITY };
-    pub const ZERO: Self = Self { lower: 0.0, upper: 0.0 };
+
+    pub fn at(value: f64) -> Self {
+        Self { lower: value, upper: value }
+    }
 }
 
 /// What a variable or a row stands for, and the number of its sample or feature, from 0.

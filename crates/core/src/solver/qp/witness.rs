@@ -16,7 +16,7 @@ pub(super) fn polished(problem: &Problem, beta: &[f64]) -> Option<Vec<f64>> {
     let alpha = problem.flip_by_label(beta);
     let largest = alpha.iter().copied().fold(0.0, f64::max);
     let support: Vec<usize> = (0..alpha.len()).filter(|&i| alpha[i] > 1e-12 * largest).collect();
-    let columns = feature_columns(problem, &support);
+    let columns = feature_columns(problem, &support)?;
     let labels: Vec<f64> = support.iter().map(|&i| problem.targets()[i]).collect();
     let mut weights: Vec<f64> = support.iter().map(|&i| alpha[i] / largest).collect();
     for _ in 0..ROUNDS {
@@ -36,18 +36,18 @@ pub(super) fn polished(problem: &Problem, beta: &[f64]) -> Option<Vec<f64>> {
 }
 
 /// Features of these rows, column by column, and a column of ones for the bias.
-fn feature_columns(problem: &Problem, rows: &[usize]) -> Vec<Vec<f64>> {
+fn feature_columns(problem: &Problem, rows: &[usize]) -> Option<Vec<Vec<f64>>> {
     let explicit = problem.gram().features().map(|features| features.vectors);
     let features: Vectors = match explicit.filter(|vectors| used_columns(vectors, rows).len() <= rows.len()) {
         Some(vectors) => vectors.select(rows),
-        None => Factor::of(&*Subset::of(problem.gram(), rows)).features(),
+        None => Factor::of(&*Subset::of(problem.gram(), rows)).ok()?.features(),
     };
     let used = used_columns(&features, &(0..rows.len()).collect::<Vec<_>>());
     let mut columns = vec![vec![0.0; rows.len()]; used.len()];
     for (i, row) in features.rows().enumerate() {
         row.nonzeros().for_each(|(j, value)| columns[used.partition_point(|&k| k < j)][i] = value);
     }
-    problem.has_bias().then(|| vec![1.0; rows.len()]).into_iter().chain(columns).collect()
+    Some(problem.equalities().sum.map(|_| vec![1.0; rows.len()]).into_iter().chain(columns).collect())
 }
 
 /// The part of `target` that is orthogonal to all `columns`, once their rows are multiplied by `scales`.

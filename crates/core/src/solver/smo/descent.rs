@@ -9,7 +9,7 @@ use super::options::Options;
 use super::pairs::Subproblem;
 use super::rows::{OnDemand, Rows, Square};
 use crate::numeric::Real;
-use crate::solver::ascent::{Extremes, Halt, Level, Run};
+use crate::solver::ascent::{Extremes, Halt, Level, SolveState};
 
 /// Steps between two looks at shrinking, where there are no blocks. It is LIBSVM's interval.
 const TEXTBOOK_ROUND: u64 = 1000;
@@ -33,7 +33,12 @@ impl<T: Real> Descent<T> {
     }
 
     /// Works until no pair of the level's members violates by more than `tolerance`.
-    pub fn solve<'a>(&mut self, run: &mut Run<'a>, level: &mut Level<'a, T>, tolerance: f64) -> Result<(), Halt> {
+    pub fn solve<'a>(
+        &mut self,
+        run: &mut SolveState<'a>,
+        level: &mut Level<'a, T>,
+        tolerance: f64,
+    ) -> Result<(), Halt> {
         let (mut kept, mut pace) = (Vec::new(), Pace::default());
         loop {
             let extremes = level.extremes(&run.dual);
@@ -60,7 +65,7 @@ impl<T: Real> Descent<T> {
 
     fn solve_below<'a>(
         &mut self,
-        run: &mut Run<'a>,
+        run: &mut SolveState<'a>,
         level: &mut Level<'a, T>,
         survivors: Vec<usize>,
         tolerance: f64,
@@ -79,7 +84,7 @@ impl<T: Real> Descent<T> {
     /// Solves a working set part of the way, since the rest of the level will move it again. Returns the members to keep.
     fn block_round<'a>(
         &mut self,
-        run: &mut Run<'a>,
+        run: &mut SolveState<'a>,
         level: &mut Level<'a, T>,
         extremes: Extremes,
         kept: &[usize],
@@ -117,7 +122,7 @@ impl<T: Real> Descent<T> {
 
     fn textbook_round<'a>(
         &mut self,
-        run: &mut Run<'a>,
+        run: &mut SolveState<'a>,
         level: &mut Level<'a, T>,
         extremes: Extremes,
         tolerance: f64,
@@ -141,7 +146,7 @@ impl<T: Real> Descent<T> {
     /// Steps on a subproblem, in bursts between which the limits are checked. The dual's point follows.
     fn take_steps(
         &self,
-        run: &mut Run,
+        run: &mut SolveState,
         problem: &mut Subproblem<T>,
         rows: &mut dyn Rows<T>,
         variables: &[usize],

@@ -13,7 +13,7 @@ mod scans;
 #[cfg(test)]
 mod tests;
 
-use super::ascent::{self, Dual, Level, Run, is_costly};
+use super::ascent::{self, Dual, Level, SolveState, is_costly};
 use super::{Answer, Backend, Control, Settings, Status};
 use crate::error::Result;
 use crate::gram::Shape;
@@ -33,7 +33,7 @@ impl Smo {
         Ok(Box::new(Self { options: Options::read(settings)? }))
     }
 
-    fn run_in<T: Real>(&self, run: &mut Run) -> (Status, Candidate) {
+    fn run_in<T: Real>(&self, run: &mut SolveState) -> (Status, Candidate) {
         let bytes = run.control.limits().cache_mb.saturating_mul(1 << 20);
         let keeps_rows = !self.options.blocks || (run.dual.features().is_none() && is_costly(run.dual.gram));
         let mut level = Level::<T>::whole(&run.dual, bytes - bytes / 4, keeps_rows);

@@ -5,11 +5,11 @@
 //! the step is solved again: an active-set method (Scheinberg 2006). Along a direction in which
 //! K_FF is singular, the tiny ridge makes the step long enough to reach a bound.
 
-use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
+use nalgebra::{DMatrix, DVector};
 
 use super::pairs::Subproblem;
 use super::rows::Rows;
-use crate::numeric::Real;
+use crate::numeric::{Cholesky, Real};
 use crate::solver::ascent::{is_free, smooth_reach};
 
 pub(super) fn free_members<T: Real>(problem: &Subproblem<T>) -> Vec<usize> {
@@ -28,15 +28,14 @@ pub(super) fn climb<T: Real>(
     free: &[usize],
     is_late: impl Fn() -> bool,
 ) {
-    let Some((mut factor, mut ridge)) = factorise(rows, free) else { return };
+    let Some((mut factor, mut ridge)) = factorise(rows, free, &is_late) else { return };
     let before: Vec<f64> = free.iter().map(|&k| problem.beta[k]).collect();
     let mut active = free.to_vec();
     let mut slopes =
         DVector::from_iterator(free.len(), free.iter().map(|&k| (problem.gradient[k] + problem.up[k]).get()));
     while active.len() > 1 && !is_late() {
         slopes.add_scalar_mut(-slopes.mean());
-        let (toward, across) = (factor.solve(&slopes), factor.solve(&DVector::repeat(active.len(), 1.0)));
-        let mut direction = &toward - &across * (toward.sum() / across.sum());
+        let mut direction = DVector::from_vec(factor.solve_with_sum(slopes.as_slice().into(), 0.0).0);
         direction.add_scalar_mut(-direction.mean());
         if !direction.iter().all(|d| d.is_finite()) {
             break;
@@ -57,7 +56,8 @@ pub(super) fn climb<T: Real>(
         let Some(blocked) = blocked else { break };
         // The step's own equation gives the new slopes, up to a constant.
         slopes = (slopes * (1.0 - size) + ridge.component_mul(&direction) * size).remove_row(blocked);
-        (factor, ridge) = (factor.remove_column(blocked), ridge.remove_row(blocked));
+        ridge = ridge.remove_row(blocked);
+        factor.remove(blocked);
         active.remove(blocked);
     }
 
@@ -70,7 +70,11 @@ pub(super) fn climb<T: Real>(
 }
 
 /// Factors K_FF + rho 1 1' + ridge. The second term is zero on sum d = 0, and makes the matrix definite across it.
-fn factorise<T: Real>(rows: &mut dyn Rows<T>, free: &[usize]) -> Option<(Cholesky<f64, Dyn>, DVector<f64>)> {
+fn factorise<T: Real>(
+    rows: &mut dyn Rows<T>,
+    free: &[usize],
+    is_late: impl Fn() -> bool,
+) -> Option<(Cholesky, DVector<f64>)> {
     let mut hessian = DMatrix::zeros(free.len(), free.len());
     for (&k, mut column) in free.iter().zip(hessian.column_iter_mut()) {
         let row = rows.one(k);
@@ -79,8 +83,7 @@ fn factorise<T: Real>(rows: &mut dyn Rows<T>, free: &[usize]) -> Option<(Cholesk
     hessian.add_scalar_mut(hessian.trace() / (free.len() * free.len()) as f64);
     [4.0, 400.0].into_iter().find_map(|safety| {
         let ridge = hessian.diagonal() * (safety * T::EPSILON * (free.len() as f64).sqrt());
-        let mut damped = hessian.clone();
-        damped.set_diagonal(&(hessian.diagonal() + &ridge));
-        Some((Cholesky::new(damped)?, ridge))
+        let damped = |i: usize, j: usize| hessian[(j, i)] + if i == j { ridge[i] } else { 0.0 };
+        Some((Cholesky::of(free.len(), damped, || !is_late())?, ridge))
     })
 }

@@ -46,7 +46,7 @@ impl<T: Real> Subproblem<T> {
             (this.gradient[k], this.diagonal[k]) =
                 (T::of(level.gradient[member] - shift), T::of(dual.diagonal[variable]));
         }
-        if !dual.problem.has_bias() {
+        if dual.equalities.sum.is_none() {
             this.gradient[members.len()] = T::of(-shift);
             this.terms.push(SLACK_TERM);
             this.beta.push(0.0);
@@ -57,7 +57,7 @@ impl<T: Real> Subproblem<T> {
 
     /// The length of a row of K for this many members.
     pub fn stride(dual: &Dual, members: usize) -> usize {
-        padded(members + usize::from(!dual.problem.has_bias()))
+        padded(members + usize::from(dual.equalities.sum.is_none()))
     }
 
     #[inline(always)]

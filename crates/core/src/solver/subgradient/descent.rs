@@ -3,7 +3,7 @@
 use super::slopes;
 use super::space::{Element, Space, blend};
 use crate::certify::certify;
-use crate::problem::{Candidate, Problem, Term};
+use crate::problem::{Candidate, Formulation, Problem};
 use crate::vectors::dot;
 
 /// A function w, the slopes beta at it, and w(beta); or a weighted mean of such.
@@ -28,7 +28,7 @@ impl Iterate {
 
 pub(super) struct Descent<'a> {
     problem: &'a Problem,
-    terms: Vec<Term>,
+    formulation: Formulation,
     space: Space<'a>,
     pub current: Iterate,
     /// The least P so far, and its function.
@@ -43,8 +43,15 @@ impl<'a> Descent<'a> {
         let (space, beta) = (Space::new(problem, cache_mb.saturating_mul(1 << 20)), vec![0.0; problem.len()]);
         let (upper, lower) = ((f64::INFINITY, space.zero()), (0.0, beta.clone()));
         let current = Iterate { point: space.zero(), beta, image: space.zero(), weight: 0.0 };
-        let mut descent =
-            Self { problem, terms: problem.terms(), epoch_start: space.zero(), space, current, upper, lower };
+        let mut descent = Self {
+            problem,
+            formulation: problem.formulation(),
+            epoch_start: space.zero(),
+            space,
+            current,
+            upper,
+            lower,
+        };
         descent.go_to(descent.space.zero());
         descent
     }
@@ -82,7 +89,7 @@ impl<'a> Descent<'a> {
 
     /// Keeps `point` if it is the best so far, and gives the slopes there.
     fn try_upper(&mut self, point: &Element) -> Vec<f64> {
-        let beta = slopes::at_best_bias(&self.terms, &point.values, self.problem.has_bias());
+        let beta = slopes::at_best_bias(&self.formulation, &point.values);
         let primal = self.space.squared_norm(point) / 2.0 + self.gain(&beta) - dot(&beta, &point.values);
         if primal < self.upper.0 {
             self.upper = (primal, point.clone());
@@ -91,11 +98,7 @@ impl<'a> Descent<'a> {
     }
 
     fn gain(&self, beta: &[f64]) -> f64 {
-        self.terms
-            .iter()
-            .zip(beta)
-            .map(|(term, beta)| beta * (term.t - term.d * beta / 2.0) - term.eps * beta.abs())
-            .sum()
+        self.formulation.terms.iter().zip(beta).map(|(term, &beta)| term.gain(beta, term.t)).sum()
     }
 
     /// Tries the average over each tail of an epoch for both bounds.

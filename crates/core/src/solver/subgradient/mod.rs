@@ -11,7 +11,7 @@ mod space;
 use serde::{Deserialize, Serialize};
 
 use super::settings::{is_stock, overlay};
-use super::{Answer, Backend, Control, Settings, Status};
+use super::{Answer, Backend, Capabilities, Control, Method, Settings, Status};
 use crate::error::{Result, refuse};
 use crate::problem::Problem;
 use descent::Descent;
@@ -55,10 +55,10 @@ impl Backend for Subgradient {
         "subgradient"
     }
 
-    fn decline(&self, problem: &Problem) -> Option<String> {
+    fn capabilities(&self) -> Capabilities {
         let reason =
             "a hard margin has constraints and no loss to take a subgradient of; give a finite C, or use `smo`";
-        problem.is_hard_margin().then(|| reason.into())
+        Capabilities { method: Method::FirstOrder, no_hard_margin: Some(reason), ..Capabilities::default() }
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {

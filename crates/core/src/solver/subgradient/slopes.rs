@@ -1,35 +1,31 @@
 //! The loss's slopes at the best bias.
 //!
 //! A sample with residual u = t - f pays the most of beta u - eps |beta| - d beta^2 / 2 over [lo, hi], and the
-//! beta that gives it is the slope. The slopes' sum falls as the bias rises, and the best bias makes it zero.
+//! beta that gives it is the slope. The slopes' sum falls as the bias rises, and the best bias makes it the equality's right side.
 //! So the slopes there are a feasible dual point.
 
-use crate::problem::Term;
+use crate::problem::{Formulation, Term};
 
 /// The slopes for the function with these `values`, which leave out the bias.
-pub(super) fn at_best_bias(terms: &[Term], values: &[f64], has_bias: bool) -> Vec<f64> {
+pub(super) fn at_best_bias(formulation: &Formulation, values: &[f64]) -> Vec<f64> {
+    let terms = &formulation.terms;
     let residuals: Vec<f64> = terms.iter().zip(values).map(|(term, f)| term.t - f).collect();
-    let at = |bias: f64| terms.iter().zip(&residuals).map(|(term, u)| slope(term, u - bias)).collect();
-    match (has_bias, terms.iter().any(|term| term.d > 0.0)) {
-        (false, _) => at(0.0),
-        (true, true) => at(smooth_bias(terms, &residuals)),
-        (true, false) => balanced_steps(terms, &residuals),
+    let at = |bias: f64| terms.iter().zip(&residuals).map(|(term, u)| term.argmax(u - bias)).collect();
+    match (formulation.equalities.sum, terms.iter().any(|term| term.d > 0.0)) {
+        (None, _) => at(0.0),
+        (Some(total), true) => at(smooth_bias(terms, &residuals, total)),
+        (Some(total), false) => balanced_steps(terms, &residuals, total),
     }
 }
 
-fn slope(term: &Term, residual: f64) -> f64 {
-    let beyond = (residual.abs() - term.eps).max(0.0).copysign(residual);
-    if beyond == 0.0 { 0.0 } else { (beyond / term.d).clamp(term.lo, term.hi) }
-}
-
 /// Newton's method on a piecewise linear sum, kept inside a bracket.
-fn smooth_bias(terms: &[Term], residuals: &[f64]) -> f64 {
+fn smooth_bias(terms: &[Term], residuals: &[f64], total: f64) -> f64 {
     let (mut low, mut high) = residuals.iter().fold((f64::MAX, f64::MIN), |(low, high), &u| (low.min(u), high.max(u)));
     let mut bias = low.midpoint(high);
     for _ in 0..100 {
-        let (mut sum, mut size, mut rate) = (0.0, 0.0, 0.0);
+        let (mut sum, mut size, mut rate) = (-total, 0.0, 0.0);
         for (term, u) in terms.iter().zip(residuals) {
-            let slope = slope(term, u - bias);
+            let slope = term.argmax(u - bias);
             (sum, size) = (sum + slope, size + slope.abs());
             rate += if term.lo < slope && slope < term.hi { 1.0 / term.d } else { 0.0 };
         }
@@ -44,7 +40,7 @@ fn smooth_bias(terms: &[Term], residuals: &[f64]) -> f64 {
 }
 
 /// Where each slope is a step function of the bias: a weighted selection among the steps, in linear time.
-fn balanced_steps(terms: &[Term], residuals: &[f64]) -> Vec<f64> {
+fn balanced_steps(terms: &[Term], residuals: &[f64], total: f64) -> Vec<f64> {
     // (the bias at which the slope falls, by how much, whose it is)
     let mut steps = Vec::with_capacity(terms.len());
     for (i, (term, u)) in terms.iter().zip(residuals).enumerate() {
@@ -52,7 +48,7 @@ fn balanced_steps(terms: &[Term], residuals: &[f64]) -> Vec<f64> {
         steps.extend(falls.into_iter().filter(|&(_, fall, _)| fall > 0.0));
     }
     let mut slopes: Vec<f64> = terms.iter().map(|term| term.hi).collect();
-    let (mut surplus, mut open) = (slopes.iter().sum::<f64>(), &mut steps[..]);
+    let (mut surplus, mut open) = (slopes.iter().sum::<f64>() - total, &mut steps[..]);
     while open.len() > 1 {
         let middle = open.len() / 2;
         open.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0).then(a.2.cmp(&b.2)));

@@ -11,7 +11,7 @@ pub(in crate::solver) enum Halt {
     Review,
 }
 
-pub(in crate::solver) struct Run<'a> {
+pub(in crate::solver) struct SolveState<'a> {
     pub dual: Dual<'a>,
     pub control: &'a mut Control,
     /// The method's own iterations.
@@ -25,7 +25,7 @@ pub(in crate::solver) struct Run<'a> {
     pub ceiling: f64,
 }
 
-impl<'a> Run<'a> {
+impl<'a> SolveState<'a> {
     pub(super) fn new(dual: Dual<'a>, control: &'a mut Control) -> Self {
         Self { dual, control, steps: 0, evaluations: 0, work: 0, review_at: u64::MAX, ceiling: f64::MAX }
     }

@@ -5,29 +5,38 @@ use serde::{Deserialize, Serialize};
 use crate::certify::Verdict;
 use crate::solver::{Outcome, Status};
 
-/// A number that is not finite, or that the way of judging does not have, is absent.
+/// What a model keeps of a part's certificate. A number that is not finite, or that the way of judging does not have, is absent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Proof {
+#[non_exhaustive]
+pub struct CertificateSummary {
+    /// The finding.
     pub verdict: Verdict,
+    /// The backend's name.
     pub solver: String,
     /// The solver's own claim.
     pub status: Status,
+    /// The relative gap that was asked for.
     pub asked_gap: f64,
+    /// P of the function.
     pub primal: Option<f64>,
+    /// D of the dual point.
     pub dual: Option<f64>,
+    /// (P - D) / P
     pub gap: Option<f64>,
+    /// How far rounding may have moved the gap.
     pub allowance: Option<f64>,
     /// At lambda = 0 there is no dual, and this relative residual is judged in place of the gap.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub normal_equations: Option<f64>,
     /// The rows with a dual variable above the certificate's threshold.
     pub support_vectors: Option<usize>,
+    /// Why the verdict is not "certified".
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
 
-impl Proof {
-    pub fn of(outcome: &Outcome) -> Self {
+impl CertificateSummary {
+    pub(crate) fn of(outcome: &Outcome) -> Self {
         let (found, finite) = (&outcome.certificate, |x: f64| x.is_finite().then_some(x));
         Self {
             verdict: found.verdict,
@@ -38,19 +47,19 @@ impl Proof {
             dual: finite(found.dual),
             gap: finite(found.gap),
             allowance: finite(found.allowance),
-            normal_equations: None,
-            support_vectors: Some(found.support.free + found.support.bounded),
+            normal_equations: found.normal_equations,
+            support_vectors: found.normal_equations.is_none().then_some(found.support.free + found.support.bounded),
             note: found.note.clone(),
         }
     }
 
     /// Whether there is a function to predict with, however inexact.
-    pub fn has_rule(&self) -> bool {
+    pub(crate) fn has_rule(&self) -> bool {
         !matches!(self.verdict, Verdict::Failed | Verdict::NotSeparable)
     }
 
     /// What was held against the asked gap.
-    pub fn shortfall(&self) -> Option<f64> {
+    pub(crate) fn shortfall(&self) -> Option<f64> {
         self.gap.or(self.normal_equations)
     }
 }

@@ -7,7 +7,7 @@ use crate::certify::{Certificate, Verdict, certify};
 use crate::problem::{Candidate, Problem};
 use crate::solver::{Answer, Status};
 
-pub(in crate::solver) struct Best<'a> {
+pub(in crate::solver) struct Incumbent<'a> {
     problem: &'a Problem,
     lifting: Lifting,
     asked_gap: f64,
@@ -23,7 +23,7 @@ fn shortfall(found: &Certificate) -> (f64, f64) {
     }
 }
 
-impl<'a> Best<'a> {
+impl<'a> Incumbent<'a> {
     pub(super) fn new(problem: &'a Problem, lifting: Lifting, asked_gap: f64) -> Self {
         Self { problem, lifting, asked_gap, kept: None }
     }

@@ -1,0 +1,57 @@
+//! Iterative refinement of the gradient.
+//!
+//! An error in a kernel value enters the gradient times the change in beta since the last correction, so f32 values
+//! lead to f64 answers as long as those changes shrink.
+
+use super::dual::Dual;
+use super::gap::near_members;
+use super::level::Level;
+use crate::numeric::Real;
+
+/// How far the gradient can be trusted.
+pub(super) struct Accuracy {
+    /// The point at the last correction.
+    corrected_at: Vec<f64>,
+    /// The largest error that a correction has found.
+    noise: f64,
+    /// The largest rounding error of a corrected value.
+    pub rounding: f64,
+}
+
+impl Accuracy {
+    pub fn new(len: usize) -> Self {
+        Self { corrected_at: vec![0.0; len], noise: 0.0, rounding: 0.0 }
+    }
+
+    /// The error that the steps since the last correction have brought, if those of K are independent.
+    pub fn drift<T: Real>(&self, dual: &Dual) -> f64 {
+        let moved: f64 = dual.beta.iter().zip(&self.corrected_at).map(|(now, then)| (now - then).powi(2)).sum();
+        T::EPSILON * dual.largest_diagonal() * moved.sqrt()
+    }
+
+    /// Recomputes the gradient in f64 wherever its error could hide a violation.
+    pub fn correct<T: Real>(&mut self, dual: &Dual, level: &mut Level<T>) {
+        let mut reach = 16.0 * self.noise.max(self.drift::<T>(dual));
+        loop {
+            let near = near_members(dual, level, reach);
+            let exact = dual.exact_values(&near);
+            level.matrix.evaluations += (near.len() * dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as u64;
+            for (&i, value) in near.iter().zip(exact.values) {
+                let gradient = dual.terms[i].t - dual.terms[i].d * dual.beta[i] - value;
+                self.noise = self.noise.max((gradient - level.gradient[i]).abs());
+                level.gradient[i] = gradient;
+            }
+            self.rounding = exact.errors.into_iter().fold(0.0, f64::max) + f64::EPSILON * dual.target_scale;
+            if near.len() == dual.len() || 4.0 * self.noise <= reach || !self.noise.is_finite() {
+                return self.corrected_at.clone_from(&dual.beta);
+            }
+            reach = 16.0 * self.noise;
+        }
+    }
+
+    /// About what the certificate will allow for rounding, relative to the objective.
+    pub fn allowance(&self, dual: &Dual, objective: f64) -> f64 {
+        let mass: f64 = dual.beta.iter().map(|beta| beta.abs()).sum();
+        if objective > 0.0 { 3.0 * self.rounding * mass / objective + 16.0 * f64::EPSILON } else { 0.0 }
+    }
+}

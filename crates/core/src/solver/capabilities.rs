@@ -1,0 +1,40 @@
+//! What a backend declares of itself.
+
+use crate::problem::Problem;
+
+/// The kinds of problem that a backend takes, and how it works. The default takes every loss and kernel.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// The family of its method.
+    pub method: Method,
+    /// Whether it takes only kernels with explicit features, such as the linear one.
+    pub needs_features: bool,
+    /// Why it does not take the hard margin, if it does not.
+    pub no_hard_margin: Option<&'static str>,
+}
+
+/// A family of methods, which says what to try when one falls short.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// It gains digits slowly, as ADMM and subgradient descent do.
+    FirstOrder,
+    /// An interior point method.
+    InteriorPoint,
+    /// It chooses among other backends.
+    Portfolio,
+    /// Any other.
+    #[default]
+    Other,
+}
+
+impl Capabilities {
+    /// Why a backend with these capabilities does not take the problem, if it does not.
+    pub fn refusal(&self, problem: &Problem) -> Option<String> {
+        if self.needs_features && problem.gram().features().is_none() {
+            return Some("it needs explicit features, as the linear kernel has; use `smo`".into());
+        }
+        self.no_hard_margin.filter(|_| problem.is_hard_margin()).map(Into::into)
+    }
+}
