@@ -26,10 +26,19 @@ from_git() {
     install_and_tour by-git --git "file://$scratch/repository" dualgap
 }
 
+# Until the core and the checker are published, their own archives stand in for the registry.
 unpack() {
-    (cd "$project" && cargo package --no-verify --allow-dirty)
-    mkdir -p package
-    tar -xzf "$CARGO_TARGET_DIR"/package/dualgap-*.crate -C package --strip-components 1
+    (cd "$project" && cargo package --workspace --no-verify --allow-dirty)
+    mkdir -p .cargo
+    echo '[patch.crates-io]' >.cargo/config.toml
+    for crate in $(cd "$project" && cargo tree --workspace --depth 0 --prefix none | awk 'NF { print $1 "-" substr($2, 2) }'); do
+        local name=${crate%-*}
+        mkdir "$name"
+        tar -xzf "$CARGO_TARGET_DIR/package/$crate.crate" -C "$name" --strip-components 1
+        [ "$name" = dualgap ] || echo "$name.path = '$scratch/$name'" >>.cargo/config.toml
+    done
+    # Moves those two in the lock file to their folders, and keeps every other version.
+    (cd dualgap && cargo update --workspace)
 }
 
 # The archive has no stand-in for cmake, and cmake 4 takes OSQP's build files only with this.
@@ -37,13 +46,14 @@ export CMAKE_POLICY_VERSION_MINIMUM=3.5
 
 from_package() {
     unpack
-    install_and_tour by-package --path package
+    install_and_tour by-package --path dualgap --config profile.dev.package.dualgap-core.opt-level=1
 }
 
 as_library() {
-    [ -d package ] || unpack
+    [ -d dualgap ] || unpack
     cp -r "$project/.ci/outside" outside
-    cp package/Cargo.lock outside/
+    cp dualgap/Cargo.lock outside/
+    cp "$project/tests/release_1.rs" outside/tests/
     cat >outside/Cargo.toml <<MANIFEST
 [package]
 name = "outside"
@@ -53,12 +63,17 @@ edition = "2024"
 osqp = ["dualgap/osqp"]
 
 [dependencies]
-dualgap = { path = "../package", default-features = false }
+dualgap = { path = "../dualgap", default-features = false }
+clap = "4"
+schemars = "1"
+serde = "1"
+tempfile = "3"
 
-[profile.dev.package.dualgap]
-opt-level = 0
+[profile.dev.package]
+dualgap.opt-level = 0
+dualgap-core.opt-level = 0
 
-$(awk '/^\[/ { is_kept = /^\[(dev-dependencies|profile\.dev)/ } is_kept' "$project/Cargo.toml")
+$(awk '/^\[/ { is_kept = /^\[(dev-dependencies|profile\.dev)/ } is_kept' dualgap/Cargo.toml)
 MANIFEST
     (cd outside && cargo test --features osqp && cargo test)
 }

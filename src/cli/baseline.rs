@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use clap::Args;
 use dualgap_core::analysis;
 use dualgap_core::error::Result;
+use dualgap_core::model::Confusion;
 use serde_json::json;
 
 use super::matrix_args::{self, MatrixArgs};
-use super::{Ending, Global, progress};
+use super::{ExitCode, Global, progress};
 use crate::exhibits;
 
 /// Classify by the nearest class mean in a kernel's feature space, which needs no solver
 #[derive(Args)]
 #[command(after_help = "Example:\n  dualgap baseline builtin:promoters --kernel 'normalize(spectrum(length=4))'")]
-pub(super) struct Baseline {
+pub(super) struct BaselineCommand {
     /// Further rows to classify
     #[arg(long, value_name = "FILE")]
     test: Option<PathBuf>,
@@ -22,8 +23,8 @@ pub(super) struct Baseline {
     matrix: MatrixArgs,
 }
 
-impl Baseline {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl BaselineCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         let data = self.matrix.read()?;
         let test = self.test.map(|path| self.matrix.data.file.read_like(&path, &data.schema)).transpose()?;
         let matrix = self.matrix.matrix(&data)?;
@@ -32,12 +33,16 @@ impl Baseline {
         drop(spinner);
 
         let json = || {
-            let mut object = json!(baseline);
-            object["kernel"] = matrix.kernel().to_string().into();
-            object["notes"] = json!(matrix_args::all_notes(&matrix));
-            object
+            let score = |score: &Confusion| json!({"correct": score.correct(), "total": score.total()});
+            json!({
+                "leave_one_out": score(&baseline.leave_one_out),
+                "test": baseline.test.as_ref().map(score),
+                "predictions": baseline.predictions,
+                "kernel": matrix.kernel().to_string(),
+                "notes": matrix_args::all_notes(&matrix),
+            })
         };
         global.print(json, || matrix_args::text(&matrix, &exhibits::baseline::exhibit(&baseline)))?;
-        Ok(Ending::Done)
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -15,9 +15,9 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
 use super::data_args::DataArgs;
-use super::posing::Posing;
+use super::instance::Instance;
 use super::problem_args::ProblemArgs;
-use super::{Ending, Global, progress};
+use super::{ExitCode, Global, progress};
 
 const EXAMPLE: &str = "\
 Example:
@@ -27,7 +27,7 @@ Example:
 /// Judge somebody else's answer
 #[derive(Args)]
 #[command(after_help = EXAMPLE)]
-pub(super) struct Certify {
+pub(super) struct CertifyCommand {
     /// A JSON object with `alpha`, `coefficients` or `weights`, and perhaps `bias`; `-` is standard input
     #[arg(long, value_name = "FILE", required_unless_present = "libsvm_model")]
     solution: Option<PathBuf>,
@@ -43,8 +43,8 @@ pub(super) struct Certify {
     data: DataArgs,
 }
 
-impl Certify {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl CertifyCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         Limits::default().with_gap(self.gap).check()?;
         let (mut spec, path) = (self.problem.spec()?, self.solution.or(self.libsvm_model.clone()).unwrap_or_default());
         let given = match self.libsvm_model {
@@ -52,8 +52,8 @@ impl Certify {
             None => Given::Solution(read_json(&path)?),
         };
         let data = self.data.read(spec.kernel.wants_text())?;
-        let posing = Posing::pose(&data, &spec)?;
-        let Posed { problem, samples, positive_label, .. } = &posing.posed;
+        let instance = Instance::pose(&data, &spec)?;
+        let Posed { problem, samples, positive_label, .. } = &instance.posed;
         let candidate = match (given, samples.as_vectors()) {
             (Given::Solution(json), _) => Candidate::from_json(problem, &json).map_err(|e| e.at(path.display()))?,
             (Given::Model(model), Some(vectors)) => {
@@ -69,9 +69,9 @@ impl Certify {
         };
         let spinner = progress::spinner("certifying");
         let answer = Answer::new(Status::Unknown, candidate, 0);
-        let outcome = Outcome::judge(&posing.posed.problem, &path.display().to_string(), answer, self.gap, 0.0);
+        let outcome = Outcome::judge(&instance.posed.problem, &path.display().to_string(), answer, self.gap, 0.0);
         drop(spinner);
-        posing.print(&outcome, global)
+        instance.print(&outcome, global)
     }
 }
 

@@ -8,7 +8,7 @@ use dualgap_core::error::Result;
 use serde_json::json;
 
 use super::matrix_args::{self, MatrixArgs};
-use super::{Ending, Global, progress};
+use super::{ExitCode, Global, progress};
 use crate::exhibits::clusters::ClusterStudy;
 use crate::report::plot;
 
@@ -17,7 +17,7 @@ use crate::report::plot;
 #[command(
     after_help = "Example:\n  dualgap cluster 'generator:circles(noise=0.04)' --kernel 'rbf(gamma=50)' --clusters 2 --plot rings.svg"
 )]
-pub(super) struct Cluster {
+pub(super) struct ClusterCommand {
     /// The number of clusters
     #[arg(long, value_name = "K")]
     clusters: usize,
@@ -34,8 +34,8 @@ pub(super) struct Cluster {
     matrix: MatrixArgs,
 }
 
-impl Cluster {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl ClusterCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         self.plot.as_deref().map_or(Ok(()), plot::check_file_name)?;
         let matrix = self.matrix.matrix(&self.matrix.read_unless_bare()?)?;
         let spinner = progress::spinner("clustering");
@@ -61,6 +61,6 @@ impl Cluster {
             object
         };
         global.print(json, || matrix_args::text(&matrix, &exhibit))?;
-        Ok(Ending::Done)
+        Ok(ExitCode::SUCCESS)
     }
 }

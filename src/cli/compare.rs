@@ -1,32 +1,36 @@
 //! `dualgap compare`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dualgap_core::certify::{Agreement, Finding, agreement};
-use dualgap_core::data::{Dataset, split};
 use dualgap_core::error::{Result, refuse};
 use dualgap_core::gram::Gram;
-use dualgap_core::solver::{self, Backend, Limits, Outcome};
-use dualgap_core::train::Spec;
+use dualgap_core::solver::{self, Answer, Backend, Limits, Outcome};
 use serde_json::{Value, json};
 
 use super::certificate_text::{objective, small};
-use super::compare_report::{Attempt, Request};
 use super::data_args::DataArgs;
+use super::instance::Instance;
 use super::output::{fields, table};
-use super::posing::Posing;
 use super::problem_args::ProblemArgs;
+use super::report::Reported;
+use super::run::StageBar;
 use super::solve_args::SolveArgs;
-use super::{Ending, Global, progress};
+use super::{ExitCode, Global, progress, success_if};
+use crate::experiment::{OneProblem, Plan, Runner, judge_stored};
 use crate::record::exhibit::significant;
+use crate::record::{Ending, Store};
+
+/// A solver's name with its judged answer, or with its reason to decline.
+type Attempt = (String, std::result::Result<Outcome, String>);
 
 /// Solve one problem with every backend, and see whether the answers are one decision rule
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  dualgap compare builtin:wdbc --scale standard --kernel 'rbf(gamma=0.03)' --test-fraction 0.25"
 )]
-pub(super) struct Compare {
+pub(super) struct CompareCommand {
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help = format!("The backends [default: {}]", solver::routes().join(",")))]
     solvers: Vec<String>,
     /// Held-out rows, on which the answers' labels are compared too
@@ -59,36 +63,58 @@ struct Comparison {
     report: Option<String>,
 }
 
-impl Compare {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl CompareCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         let (spec, limits) = (self.problem.spec()?, self.solving.limits()?);
         let backends = self.solving.backends(&self.names()?)?;
-        let (train, test) = self.rows(&spec)?;
-        let posing = Posing::pose(&train, &spec)?;
-        let joint = test.as_ref().map(|test| posing.posed.with_held_out(test)).transpose()?;
+        let (train, test) = self.data.read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.seed)?;
+        let instance = Instance::pose(&train, &spec)?;
+        let joint = test.as_ref().map(|test| instance.posed.with_held_out(test)).transpose()?;
         let (attempts, report) = match &self.out {
-            Some(out) => {
-                let (attempts, written) = self.request(&spec, limits)?.run(&posing.posed.problem, out)?;
-                (attempts, Some(written.report.page.display().to_string()))
-            }
-            None => (attempts(&posing, &backends, &limits)?, None),
+            Some(out) => self.as_experiment(&instance, limits, out)?,
+            None => (attempts(&instance, &backends, &limits)?, None),
         };
-        let comparison = Comparison::of(&posing, joint.as_deref(), attempts, report)?;
-        global.print(|| comparison.json(&posing), || comparison.text(&posing))?;
-        Ok(Ending::done_if(comparison.agreement.finding != Finding::Contradiction))
+        let comparison = Comparison::of(&instance, joint.as_deref(), attempts, report)?;
+        global.print(|| comparison.json(&instance), || comparison.text(&instance))?;
+        Ok(success_if(comparison.agreement.finding != Finding::Contradiction))
     }
 
-    fn request<'a>(&'a self, spec: &'a Spec, limits: Limits) -> Result<Request<'a>> {
-        Ok(Request {
+    /// Runs each solver as a job of `run`, and gives the stored answers and the report's page.
+    fn as_experiment(&self, instance: &Instance, limits: Limits, out: &Path) -> Result<(Vec<Attempt>, Option<String>)> {
+        let plan = Plan::of_one(OneProblem {
             data: &self.data.path,
-            reading: self.data.options(spec.kernel.wants_text()),
+            reading: self.data.options(instance.spec.kernel.wants_text()),
             test: self.test.as_deref(),
             test_fraction: self.test_fraction,
             seed: self.seed,
-            spec,
+            spec: instance.spec,
             limits,
             solvers: self.names()?.into_iter().map(|name| (name, self.solving.settings(name))).collect(),
-        })
+        })?;
+        let (store, bar, problem) = (Store::at(out), StageBar::default(), &instance.posed.problem);
+        let run = Runner { plan: &plan, store: &store, width: 1, progress: &bar };
+        run.complete(&run.survey(None, None)?)?;
+        drop(bar);
+        let Reported { results, report } = Reported::of(&store, plan.manifest, None)?;
+        let attempts = results.manifest.cases[0].slots.iter().map(|slot| {
+            let Some(record) = results.records.get(&slot.repeats[0]) else {
+                refuse!("{}: a record vanished during the run", out.display())
+            };
+            let cause = record.cause.as_ref().or(record.measured.notes.last()).map_or("no answer", String::as_str);
+            let attempt = match record.ending {
+                Ending::Declined => Err(cause.into()),
+                _ if record.has_solution() => Ok(judge_stored(problem, &store.solution(&record.key)?, limits.gap)?),
+                _ => Ok(Outcome::judge(
+                    problem,
+                    &slot.solver,
+                    Answer::failed(cause),
+                    limits.gap,
+                    record.metric("seconds").unwrap_or(f64::NAN),
+                )),
+            };
+            Ok((slot.solver.clone(), attempt))
+        });
+        Ok((attempts.collect::<Result<_>>()?, Some(report.page.display().to_string())))
     }
 
     fn names(&self) -> Result<Vec<&str>> {
@@ -98,27 +124,15 @@ impl Compare {
         }
         Ok(if names.is_empty() { solver::routes() } else { names })
     }
-
-    /// The training rows, and the held-out ones.
-    fn rows(&self, spec: &Spec) -> Result<(Dataset, Option<Dataset>)> {
-        let data = self.data.read(spec.kernel.wants_text())?;
-        if let Some(fraction) = self.test_fraction.filter(|&fraction| fraction != 0.0) {
-            let split = split::hold_out(&data, fraction, !spec.is_regression(&data), self.seed)?;
-            let (train, test) = Dataset { samples: spec.kernel.splittable(&data.samples), ..data }.divide(&split);
-            return Ok((train, Some(test)));
-        }
-        let test = self.test.as_ref().map(|path| self.data.file.read_like(path, &data.schema)).transpose()?;
-        Ok((data, test))
-    }
 }
 
-fn attempts(posing: &Posing, backends: &[Box<dyn Backend>], limits: &Limits) -> Result<Vec<Attempt>> {
+fn attempts(instance: &Instance, backends: &[Box<dyn Backend>], limits: &Limits) -> Result<Vec<Attempt>> {
     let (bar, mut attempts) = (progress::bar(backends.len(), ""), Vec::new());
     for backend in backends {
         bar.set_message(format!("solving with {}", backend.name()));
-        let attempt = match backend.decline(&posing.posed.problem) {
+        let attempt = match backend.decline(&instance.posed.problem) {
             Some(reason) => Err(reason),
-            None => Ok(posing.posed.solve(&**backend, limits)?),
+            None => Ok(instance.posed.solve(&**backend, limits)?),
         };
         attempts.push((backend.name().to_owned(), attempt));
         bar.inc(1);
@@ -127,8 +141,13 @@ fn attempts(posing: &Posing, backends: &[Box<dyn Backend>], limits: &Limits) -> 
 }
 
 impl Comparison {
-    fn of(posing: &Posing, joint: Option<&dyn Gram>, attempts: Vec<Attempt>, report: Option<String>) -> Result<Self> {
-        let problem = &posing.posed.problem;
+    fn of(
+        instance: &Instance,
+        joint: Option<&dyn Gram>,
+        attempts: Vec<Attempt>,
+        report: Option<String>,
+    ) -> Result<Self> {
+        let problem = &instance.posed.problem;
         let (mut runs, mut declined) = (Vec::new(), Vec::new());
         for (name, attempt) in attempts {
             match attempt {
@@ -145,7 +164,7 @@ impl Comparison {
         Ok(Self { runs, declined, held_out: joint.map_or(0, |joint| joint.len() - problem.len()), agreement, report })
     }
 
-    fn json(&self, posing: &Posing) -> Value {
+    fn json(&self, instance: &Instance) -> Value {
         let mut pairs = json!(self.agreement.pairs);
         for (k, pair) in self.agreement.pairs.iter().enumerate() {
             pairs[k]["solvers"] = json!(pair.answers.map(|answer| &self.runs[answer].solver));
@@ -156,13 +175,13 @@ impl Comparison {
             "report": self.report,
             "pairs": pairs,
             "held_out_rows": self.held_out,
-            "notes": posing.notes().into_iter().chain(&self.agreement.notes).collect::<Vec<_>>(),
+            "notes": instance.notes().into_iter().chain(&self.agreement.notes).collect::<Vec<_>>(),
             "declined": declined.collect::<Vec<_>>(),
-            "runs": self.runs.iter().map(|run| posing.json(run)).collect::<Vec<_>>(),
+            "runs": self.runs.iter().map(|run| instance.json(run)).collect::<Vec<_>>(),
         })
     }
 
-    fn text(&self, posing: &Posing) -> String {
+    fn text(&self, instance: &Instance) -> String {
         let held_out = if self.held_out > 0 { format!("{} more rows", self.held_out) } else { String::new() };
         let meaning = match self.agreement.finding {
             Finding::Agree => "every answer has its proof, and each pair is within its bound",
@@ -174,9 +193,9 @@ impl Comparison {
         };
         let notes: String = self.agreement.notes.iter().map(|note| format!("\n{note}")).collect();
         let sections = [
-            posing.text() + &fields(&[("held out", held_out)]),
+            instance.text() + &fields(&[("held out", held_out)]),
             self.runs_table(),
-            self.remarks(posing),
+            self.remarks(instance),
             self.pairs_table(),
             fields(&[("agreement", format!("{}: {meaning}{notes}", self.agreement.finding))]),
             fields(&[("report", self.report.clone().unwrap_or_default())]),
@@ -205,9 +224,9 @@ impl Comparison {
     }
 
     /// Each sentence once, after the solvers that it is about.
-    fn remarks(&self, posing: &Posing) -> String {
+    fn remarks(&self, instance: &Instance) -> String {
         let of_runs = self.runs.iter().flat_map(|run| {
-            let sentences = run.certificate.note.clone().into_iter().chain(posing.posed.advice(run));
+            let sentences = run.certificate.note.clone().into_iter().chain(instance.posed.advice(run));
             sentences.map(|sentence| (&run.solver, sentence))
         });
         let mut remarks: Vec<(String, String)> = Vec::new();

@@ -4,22 +4,22 @@ use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 use dualgap_core::error::Result;
 
-use super::{Ending, Global, Program};
+use super::{Arguments, ExitCode, Global};
 
 /// Print a shell's completion script
 #[derive(Args)]
 #[command(after_help = "Example:\n  dualgap completions bash > ~/.local/share/bash-completion/completions/dualgap")]
-pub(super) struct Completions {
+pub(super) struct CompletionsCommand {
     /// The shell
     shell: Shell,
 }
 
-impl Completions {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl CompletionsCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Program::command(), "dualgap", &mut script);
+        clap_complete::generate(self.shell, &mut Arguments::command(), "dualgap", &mut script);
         let script = String::from_utf8_lossy(&script);
         global.print(|| serde_json::json!({"script": script}), || script.to_string())?;
-        Ok(Ending::Done)
+        Ok(ExitCode::SUCCESS)
     }
 }

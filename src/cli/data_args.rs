@@ -6,6 +6,7 @@ use clap::Args;
 use clap::builder::BoolishValueParser;
 use dualgap_core::data::{self, Dataset, Decimal, Delimiter, Format, Missing, ReadOptions, Schema, WARNING};
 use dualgap_core::error::Result;
+use dualgap_core::train::Spec;
 
 use super::{output, progress};
 
@@ -79,6 +80,22 @@ impl DataArgs {
     /// Reads DATA, for a kernel that takes texts or one that does not.
     pub fn read(&self, wants_text: bool) -> Result<Dataset> {
         watched(&self.path, || data::read(&self.path, &self.options(wants_text)))
+    }
+
+    /// The training rows, and the held-out ones: a file of them, or a seeded share of DATA.
+    pub fn read_with_test(
+        &self,
+        spec: &Spec,
+        test: Option<&Path>,
+        fraction: Option<f64>,
+        seed: u64,
+    ) -> Result<(Dataset, Option<Dataset>)> {
+        let data = self.read(spec.kernel.wants_text())?;
+        if let Some(fraction) = fraction.filter(|&fraction| fraction != 0.0) {
+            return spec.hold_out(data, fraction, seed).map(|(train, test)| (train, Some(test)));
+        }
+        let test = test.map(|path| self.file.read_like(path, &data.schema)).transpose()?;
+        Ok((data, test))
     }
 }
 

@@ -8,7 +8,7 @@ use dualgap_core::error::Result;
 use serde_json::json;
 
 use super::data_args::DataArgs;
-use super::{Ending, Global, output};
+use super::{ExitCode, Global, output};
 use crate::record::exhibit::significant;
 use crate::report::count;
 
@@ -17,7 +17,7 @@ const MOST_LISTED: usize = 40;
 /// Show how a data file is read: its rows, features and labels
 #[derive(Args)]
 #[command(after_help = "Example:\n  dualgap describe builtin:iris")]
-pub(super) struct Describe {
+pub(super) struct DescribeCommand {
     /// Read texts, as a kernel on texts, strings or trees would
     #[arg(long)]
     texts: bool,
@@ -40,8 +40,8 @@ fn listed(count: usize, item: impl Fn(usize) -> String) -> String {
     (0..count.min(MOST_LISTED)).map(item).collect::<Vec<_>>().join(", ") + &more
 }
 
-impl Describe {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl DescribeCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         let began = Instant::now();
         let data = self.data.read(self.texts || self.data.options(false).column.is_some())?;
         let seconds = began.elapsed().as_secs_f64();
@@ -85,6 +85,6 @@ impl Describe {
             ])
         };
         global.print(json, text)?;
-        Ok(Ending::Done)
+        Ok(ExitCode::SUCCESS)
     }
 }

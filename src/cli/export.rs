@@ -10,14 +10,14 @@ use serde_json::json;
 
 use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
-use super::{Ending, Global, output, progress};
+use super::{ExitCode, Global, output, progress};
 
 /// Write the problem's primal or dual QP as an MPS file, for other solvers
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  dualgap export builtin:ionosphere --kernel 'rbf(gamma=0.1)' --form dual --to dual.mps"
 )]
-pub(super) struct Export {
+pub(super) struct ExportCommand {
     /// Which QP. Both are minimised, so the dual's optimum is the primal's with a minus sign
     #[arg(long)]
     form: Form,
@@ -30,8 +30,8 @@ pub(super) struct Export {
     problem: ProblemArgs,
 }
 
-impl Export {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl ExportCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         let spec = self.problem.spec()?;
         let data = self.data.read(spec.kernel.wants_text())?;
         if self.to.canonicalize().is_ok_and(|to| self.data.path.canonicalize().is_ok_and(|from| from == to)) {
@@ -55,6 +55,6 @@ impl Export {
                 ("notes", output::notes(data.notes.iter().chain(&posed.notes))),
             ])
         };
-        global.print(json, text).map(|()| Ending::Done)
+        global.print(json, text).map(|()| ExitCode::SUCCESS)
     }
 }

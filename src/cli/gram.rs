@@ -13,7 +13,7 @@ use nalgebra::DMatrix;
 use serde_json::json;
 
 use super::matrix_args::{self, MatrixArgs};
-use super::{Ending, Global, progress};
+use super::{ExitCode, Global, progress, success_if};
 use crate::exhibits;
 use crate::record::exhibit::Exhibit;
 use crate::report::plot;
@@ -21,7 +21,7 @@ use crate::report::plot;
 /// Check that a kernel's Gram matrix is positive semi-definite, and show its spectrum
 #[derive(Args)]
 #[command(after_help = "Example:\n  dualgap gram builtin:ionosphere --kernel 'sigmoid(gamma=0.1)' --plot spectrum.svg")]
-pub(super) struct Gram {
+pub(super) struct GramCommand {
     /// Write the matrix, as bare numbers with commas between them
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
@@ -50,8 +50,8 @@ pub(super) struct Gram {
     matrix: MatrixArgs,
 }
 
-impl Gram {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl GramCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         self.plot.as_deref().map_or(Ok(()), plot::check_file_name)?;
         psd::check_tolerance(self.tolerance)?;
         let data = self.sampled(self.matrix.read_unless_bare()?)?;
@@ -82,7 +82,7 @@ impl Gram {
             object
         };
         global.print(json, || matrix_args::text(&matrix, &exhibit))?;
-        Ok(Ending::done_if(spectrum.is_none_or(|spectrum| spectrum.is_psd())))
+        Ok(success_if(spectrum.is_none_or(|spectrum| spectrum.is_psd())))
     }
 
     fn sampled(&self, data: Dataset) -> Result<Dataset> {

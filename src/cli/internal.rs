@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::Subcommand;
 use dualgap_core::error::Result;
 
-use super::Ending;
+use super::ExitCode;
 use super::output::print_text;
-use super::report::Written;
-use super::run::Bar;
+use super::report::Reported;
+use super::run::StageBar;
 use crate::experiment::{self, Submission};
 use crate::report::count;
 
@@ -23,19 +23,22 @@ pub(super) enum Internal {
 }
 
 impl Internal {
-    pub fn run(self) -> Result<Ending> {
+    pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Worker => experiment::serve()?,
             Self::SlurmTask { submission } => {
-                print_text(&format!("{} ran", count(Submission::open(&submission)?.do_task(&Bar::default())?, "job")))?;
+                print_text(&format!(
+                    "{} ran",
+                    count(Submission::open(&submission)?.do_task(&StageBar::default())?, "job")
+                ))?;
             }
             Self::SlurmReport { submission } => {
-                let (submission, bar) = (Submission::open(&submission)?, Bar::default());
+                let (submission, bar) = (Submission::open(&submission)?, StageBar::default());
                 let run = submission.run(&bar);
                 run.review()?;
-                print_text(&Written::of(run.store, run.plan.manifest.clone(), None)?.text(""))?;
+                print_text(&Reported::of(run.store, run.plan.manifest.clone(), None)?.text(""))?;
             }
         }
-        Ok(Ending::Done)
+        Ok(ExitCode::SUCCESS)
     }
 }

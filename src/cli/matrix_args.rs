@@ -68,9 +68,6 @@ pub(super) fn text(matrix: &GramMatrix, exhibit: &Exhibit) -> String {
         ("kernel", matrix.kernel().to_string()),
         ("notes", output::notes(all_notes(matrix))),
     ]);
-    let tables = exhibit.tables.iter().map(|table| {
-        let rows = table.rows.iter().map(|row| row.iter().map(|cell| cell.text.clone()).collect());
-        output::table(&table.columns, &rows.collect::<Vec<_>>())
-    });
+    let tables = exhibit.tables.iter().map(super::training::table_text);
     [heading, exhibit.findings.join("\n") + "\n"].into_iter().chain(tables).collect::<Vec<_>>().join("\n")
 }

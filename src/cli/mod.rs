@@ -5,17 +5,16 @@ mod certificate_text;
 mod certify;
 mod cluster;
 mod compare;
-mod compare_report;
 mod completions;
 mod data_args;
 mod describe;
 mod export;
 mod gram;
+mod instance;
 mod internal;
 mod matrix_args;
 mod output;
 mod path;
-mod posing;
 mod predict;
 mod problem_args;
 mod progress;
@@ -43,7 +42,7 @@ Exit status: 0 done; 1 a negative finding, such as an answer that is not certifi
 /// Solves support vector machines by several routes, and certifies every answer.
 #[derive(Parser)]
 #[command(name = "dualgap", version, after_help = AFTER_HELP, max_term_width = 110)]
-struct Program {
+struct Arguments {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
@@ -52,21 +51,21 @@ struct Program {
 
 #[derive(Subcommand)]
 enum Command {
-    Run(run::Run),
-    Report(report::Report),
-    Train(train::Train),
-    Predict(predict::Predict),
-    Tune(tune::Tune),
-    Compare(compare::Compare),
-    Solve(solve::Solve),
-    Certify(certify::Certify),
-    Gram(gram::Gram),
-    Cluster(cluster::Cluster),
-    Baseline(baseline::Baseline),
-    Path(path::Path),
-    Export(export::Export),
-    Describe(describe::Describe),
-    Completions(completions::Completions),
+    Run(run::RunCommand),
+    Report(report::ReportCommand),
+    Train(train::TrainCommand),
+    Predict(predict::PredictCommand),
+    Tune(tune::TuneCommand),
+    Compare(compare::CompareCommand),
+    Solve(solve::SolveCommand),
+    Certify(certify::CertifyCommand),
+    Gram(gram::GramCommand),
+    Cluster(cluster::ClusterCommand),
+    Baseline(baseline::BaselineCommand),
+    Path(path::PathCommand),
+    Export(export::ExportCommand),
+    Describe(describe::DescribeCommand),
+    Completions(completions::CompletionsCommand),
     #[command(subcommand, hide = true)]
     Internal(internal::Internal),
 }
@@ -83,22 +82,13 @@ struct Global {
     threads: Option<u16>,
 }
 
-/// How a command ended, when its input was good.
-#[derive(Clone, Copy, PartialEq)]
-enum Ending {
-    Done = 0,
-    /// It ran, and found against: not certified, not PSD, a contradiction.
-    Negative = 1,
+/// 1 is for a command that ran, and found against: not certified, not PSD, a contradiction.
+fn success_if(is_good: bool) -> ExitCode {
+    ExitCode::from(u8::from(!is_good))
 }
 
-impl Ending {
-    fn done_if(is_good: bool) -> Self {
-        if is_good { Self::Done } else { Self::Negative }
-    }
-}
-
-impl Program {
-    fn run(self) -> Result<Ending> {
+impl Arguments {
+    fn run(self) -> Result<ExitCode> {
         let global = self.global;
         if let Some(threads) = global.threads {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
@@ -127,8 +117,8 @@ impl Program {
 
 /// Runs the `dualgap` program on this process's arguments, and returns its exit status.
 pub fn run_program() -> ExitCode {
-    match Program::parse().run() {
-        Ok(ending) => ExitCode::from(ending as u8),
+    match Arguments::parse().run() {
+        Ok(status) => status,
         Err(error) => {
             // With stderr closed too, the status is all that is left to say it.
             let _ = writeln!(io::stderr(), "error: {}", output::printable(&error.to_string()));
@@ -141,12 +131,12 @@ pub fn run_program() -> ExitCode {
 mod tests {
     use clap::CommandFactory;
 
-    use super::Program;
+    use super::Arguments;
 
     #[test]
     fn every_command_is_well_formed_and_has_an_example() {
-        Program::command().debug_assert();
-        for command in Program::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+        Arguments::command().debug_assert();
+        for command in Arguments::command().get_subcommands().filter(|command| !command.is_hide_set()) {
             let help = command.clone().render_long_help().to_string();
             assert!(help.contains(&format!("dualgap {}", command.get_name())), "{} has no example", command.get_name());
         }

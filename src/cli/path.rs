@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use dualgap_core::data::{Dataset, split};
 use dualgap_core::error::{Result, refuse};
 use dualgap_core::path::ExactPath;
 use dualgap_core::solver::{Answer, Limits, Outcome};
@@ -12,9 +11,9 @@ use dualgap_core::train::Spec;
 use serde_json::{Value, json};
 
 use super::data_args::DataArgs;
-use super::posing::Posing;
+use super::instance::Instance;
 use super::problem_args::ProblemArgs;
-use super::{Ending, Global, output, progress};
+use super::{ExitCode, Global, output, progress, success_if};
 use crate::exhibits;
 use crate::record::exhibit::significant;
 use crate::report::plot;
@@ -32,7 +31,7 @@ const SHOWN: usize = 12;
 /// Follow the hinge loss's solution exactly over every C, and certify each breakpoint
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Path {
+pub(super) struct PathCommand {
     /// Print the path's solution at this C, as `solve` would
     #[arg(long, value_name = "C", allow_hyphen_values = true, conflicts_with_all = ["costs", "lambdas", "test", "test_fraction", "out"])]
     at: Option<f64>,
@@ -63,8 +62,8 @@ pub(super) struct Path {
     data: DataArgs,
 }
 
-impl Path {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl PathCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         let Self { gap, time_limit, max_iterations, .. } = self;
         let limits = Limits::default().with_gap(gap).with_time_limit(time_limit).with_max_iterations(max_iterations);
         limits.check()?;
@@ -74,22 +73,25 @@ impl Path {
         let spec = self.problem.spec()?;
         let largest_cost = self.at.unwrap_or(if self.problem.has_cost() { spec.cost } else { f64::INFINITY });
         let spec = Spec { cost: self.at.unwrap_or(1.0), ..spec };
-        let (train, test) = self.read(&spec)?;
-        let posing = Posing::pose(&train, &spec)?;
+        let (train, test) = self.data.read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.seed)?;
+        let instance = Instance::pose(&train, &spec)?;
 
         let (spinner, began) = (progress::spinner("following the path"), Instant::now());
-        let path = posing.posed.path(largest_cost, &limits)?;
-        let seconds = posing.posed.seconds + began.elapsed().as_secs_f64();
+        let path = instance.posed.path(largest_cost, &limits)?;
+        let seconds = instance.posed.seconds + began.elapsed().as_secs_f64();
         if let Some(cost) = self.at {
             let answer = Answer::new(path.end().claim(), path.candidate(cost), path.breakpoints().len() as u64);
-            let outcome = Outcome::judge(&posing.posed.problem, "path", answer, gap, seconds);
+            let outcome = Outcome::judge(&instance.posed.problem, "path", answer, gap, seconds);
             drop(spinner);
-            return posing.print(&outcome, global);
+            return instance.print(&outcome, global);
         }
 
-        let samples =
-            if test.is_some() || self.out.is_some() { path.samples(&posing.posed, test.as_ref())? } else { Vec::new() };
-        let exhibit = exhibits::path::exhibit(&path, &posing.posed, &samples);
+        let samples = if test.is_some() || self.out.is_some() {
+            path.samples(&instance.posed, &train, test.as_ref())?
+        } else {
+            Vec::new()
+        };
+        let exhibit = exhibits::path::exhibit(&path, &instance.posed, &samples);
         let mut files = Vec::new();
         for (folder, figure) in
             self.out.iter().flat_map(|folder| exhibit.figures.iter().map(move |figure| (folder, figure)))
@@ -104,8 +106,8 @@ impl Path {
             json!({
                 "end": path.end(),
                 "resolves": path.resolves,
-                "positive_label": posing.posed.positive_label,
-                "notes": posing.notes(),
+                "positive_label": instance.posed.positive_label,
+                "notes": instance.notes(),
                 "findings": exhibit.findings,
                 "figures": files,
                 "seconds": {"solve": seconds},
@@ -118,7 +120,7 @@ impl Path {
                 ("data", format!("{}: {} rows", train.name, train.len())),
                 ("held out", test.as_ref().map(|test| format!("{} rows", test.len())).unwrap_or_default()),
                 ("kernel", spec.kernel.to_string()),
-                ("notes", output::notes(posing.notes())),
+                ("notes", output::notes(instance.notes())),
                 ("path", exhibit.findings.join("\n")),
                 ("time", format!("{} s", significant(seconds, 3))),
                 ("figures", files.join("\n")),
@@ -126,17 +128,7 @@ impl Path {
             format!("{about}\n{}", breakpoints_text(&path))
         };
         global.print(json, text)?;
-        Ok(Ending::done_if(path.is_certified()))
-    }
-
-    fn read(&self, spec: &Spec) -> Result<(Dataset, Option<Dataset>)> {
-        let data = self.data.read(spec.kernel.wants_text())?;
-        if let Some(fraction) = self.test_fraction {
-            let (train, test) = data.divide(&split::hold_out(&data, fraction, true, self.seed)?);
-            return Ok((train, Some(test).filter(|test| !test.is_empty())));
-        }
-        let test = self.test.as_ref().map(|path| self.data.file.read_like(path, &data.schema)).transpose()?;
-        Ok((data, test))
+        Ok(success_if(path.is_certified()))
     }
 }
 

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::data_args::FileArgs;
 use super::training::confusion_text;
-use super::{Ending, Global, output, progress};
+use super::{ExitCode, Global, output, progress};
 use crate::exhibits;
 use crate::report::plot;
 
@@ -26,7 +26,7 @@ Where DATA has labels, the accuracy or the error is printed too: on standard err
 /// Apply a saved model
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Predict {
+pub(super) struct PredictCommand {
     /// A model that `train` or `tune` saved
     #[arg(value_name = "MODEL")]
     model: PathBuf,
@@ -46,8 +46,8 @@ pub(super) struct Predict {
     file: FileArgs,
 }
 
-impl Predict {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl PredictCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         self.plot.as_deref().map(plot::check_file_name).transpose()?;
         self.to.as_ref().map(|target| output::spare([&self.model, &self.data], target)).transpose()?;
         let model = Model::load(&self.model)?;
@@ -93,7 +93,7 @@ impl Predict {
             output::to_stdout(|out| self.write_csv(&predictions, out))?;
             summary.into_iter().for_each(|summary| output::remark(summary.trim_end()));
         }
-        Ok(Ending::Done)
+        Ok(ExitCode::SUCCESS)
     }
 
     fn to_json(&self, predictions: &Predictions) -> Value {

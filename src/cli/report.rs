@@ -7,7 +7,7 @@ use dualgap_core::error::{Result, refuse};
 use serde_json::{Value, json};
 
 use super::output::{fields, table};
-use super::{Ending, Global, progress};
+use super::{ExitCode, Global, progress, success_if};
 use crate::record::{Manifest, Results, Store, slug};
 use crate::report;
 
@@ -25,7 +25,7 @@ const LINE_WIDTH: usize = 100;
 /// Rebuild a report from stored results, merge folders of them, or compare two
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]
-pub(super) struct Report {
+pub(super) struct ReportCommand {
     /// Folders that `run` wrote. Several are merged into --out
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
@@ -40,26 +40,26 @@ pub(super) struct Report {
     summary: Option<PathBuf>,
 }
 
-impl Report {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl ReportCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         let written = match (&self.folders[..], &self.against, &self.out) {
             ([new], Some(old), _) => self.difference(new, old)?,
             (_, Some(_), _) => refuse!("--against compares one folder with one other; merge the several first"),
             ([folder], None, None) => {
-                Written::of(&Store::at(folder), Store::at(folder).manifest()?, self.summary.as_deref())?
+                Reported::of(&Store::at(folder), Store::at(folder).manifest()?, self.summary.as_deref())?
             }
             (_, None, None) => refuse!("several folders are merged into a new one; name it with --out"),
             (folders, None, Some(out)) => {
                 let merged = Store::at(out);
                 merged.absorb(&folders.iter().map(Store::at).collect::<Vec<_>>())?;
-                Written::of(&merged, merged.manifest()?, self.summary.as_deref())?
+                Reported::of(&merged, merged.manifest()?, self.summary.as_deref())?
             }
         };
         global.print(|| written.json(json!({})), || written.text(""))?;
-        Ok(written.ending())
+        Ok(written.exit_code())
     }
 
-    fn difference(&self, new: &Path, old: &Path) -> Result<Written> {
+    fn difference(&self, new: &Path, old: &Path) -> Result<Reported> {
         let load = |folder| Results::load(&Store::at(folder), Store::at(folder).manifest()?);
         let (results, earlier) = (load(new)?, load(old)?);
         let name = |folder: &Path| folder.file_name().map_or("".into(), |name| name.to_string_lossy().into_owned());
@@ -74,17 +74,17 @@ impl Report {
         }
         let report = report::Report::write_difference([&results, &earlier], [&new_name, &old_name], &out)?;
         self.summary.iter().try_for_each(|folder| report.write_summary(folder))?;
-        Ok(Written { results, report })
+        Ok(Reported { results, report })
     }
 }
 
 /// Results with their report.
-pub(super) struct Written {
+pub(super) struct Reported {
     pub results: Results,
     pub report: report::Report,
 }
 
-impl Written {
+impl Reported {
     pub fn of(store: &Store, manifest: Manifest, summary: Option<&Path>) -> Result<Self> {
         let _spinner = progress::spinner("writing the report");
         // The results are read under the claim too, so that of two runs the later report is the fuller.
@@ -95,8 +95,8 @@ impl Written {
         Ok(Self { results, report })
     }
 
-    pub fn ending(&self) -> Ending {
-        Ending::done_if(!self.results.has_contradiction())
+    pub fn exit_code(&self) -> ExitCode {
+        success_if(!self.results.has_contradiction())
     }
 
     pub fn json(&self, mut object: Value) -> Value {

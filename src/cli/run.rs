@@ -10,10 +10,10 @@ use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
 use super::output::{fields, print_text, remark, table};
-use super::report::Written;
-use super::{Ending, Global, progress};
-use crate::experiment::{self, Plan, Progress, Rerun, Shard, Source, Standing, Tally};
-use crate::record::{self, Results, Store, slug};
+use super::report::Reported;
+use super::{ExitCode, Global, progress, success_if};
+use crate::experiment::{self, JobState, Plan, Progress, Rerun, Runner, Shard, Source, Tally};
+use crate::record::{Ending, Results, Store, slug};
 use crate::report::count;
 
 const AFTER_HELP: &str = "\
@@ -29,7 +29,7 @@ const LOG_EVERY: Duration = Duration::from_secs(60);
 /// Run an experiment and write its report; with no config, the tour
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]
-pub(super) struct Run {
+pub(super) struct RunCommand {
     /// The experiment, in TOML
     config: Option<PathBuf>,
     /// The folder for the results and the report [default: results/NAME]
@@ -64,18 +64,18 @@ pub(super) struct Run {
     schema: bool,
 }
 
-impl Run {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl RunCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         if self.schema {
-            return print_text(&format!("{:#}", experiment::json_schema())).map(|()| Ending::Done);
+            return print_text(&format!("{:#}", experiment::json_schema())).map(|()| ExitCode::SUCCESS);
         }
         let source =
             self.config.as_deref().map_or_else(|| Source::from_text("the tour", experiment::TOUR), Source::read)?;
         let plan = Plan::of(&source, global.threads.map(usize::from))?;
         let name = if self.config.is_some() { slug(&plan.manifest.name) } else { "tour".into() };
         let store = Store::at(self.out.clone().unwrap_or_else(|| Path::new("results").join(name)));
-        let bar = Bar::default();
-        let run = experiment::Run { plan: &plan, store: &store, width: self.jobs.into(), progress: &bar };
+        let bar = StageBar::default();
+        let run = Runner { plan: &plan, store: &store, width: self.jobs.into(), progress: &bar };
         if self.recertify {
             return recertify(&run, global);
         }
@@ -83,16 +83,16 @@ impl Run {
         if self.dry_run {
             return dry_run(&run, &survey, global);
         }
-        if self.slurm && survey.iter().any(|standing| standing.is_due) {
+        if self.slurm && survey.iter().any(|job| job.is_due) {
             return submit(&run, &survey, self.wait, global);
         }
         let tally = run.complete(&survey)?;
         drop(bar);
-        let written = Written::of(&store, plan.manifest, self.summary.as_deref())?;
+        let written = Reported::of(&store, plan.manifest, self.summary.as_deref())?;
         refuse_if_nothing_was_posed(&written.results)?;
         let jobs = tally_text(tally, written.results.records.values().filter(|record| record.has_failed()).count());
         global.print(|| written.json(json!({"jobs": tally})), || written.text(&jobs))?;
-        Ok(written.ending())
+        Ok(written.exit_code())
     }
 }
 
@@ -100,7 +100,7 @@ impl Run {
 fn refuse_if_nothing_was_posed(results: &Results) -> Result<()> {
     let records = || results.manifest.keys().filter_map(|key| results.records.get(key));
     match records().next().and_then(|first| first.cause.as_ref()) {
-        Some(cause) if records().all(|record| record.ending == record::Ending::Invalid) => Err(Error::new(cause)),
+        Some(cause) if records().all(|record| record.ending == Ending::Invalid) => Err(Error::new(cause)),
         _ => Ok(()),
     }
 }
@@ -116,29 +116,28 @@ fn tally_text(Tally { total, ran, reused }: Tally, failed: usize) -> String {
     text
 }
 
-fn dry_run(run: &experiment::Run, survey: &[Standing], global: Global) -> Result<Ending> {
+fn dry_run(run: &Runner, survey: &[JobState], global: Global) -> Result<ExitCode> {
     let spinner = progress::spinner("posing the problems");
     let refusals = run.refusals(survey)?;
     drop(spinner);
     let jobs = || survey.iter().zip(&refusals);
-    let (total, due) = (run.plan.entries().len(), survey.iter().filter(|standing| standing.is_due).count());
+    let (total, due) = (run.plan.entries().len(), survey.iter().filter(|job| job.is_due).count());
     let json = || {
-        let job = |(Standing { entry, is_due, .. }, refusal): (&Standing, _)| json!({"problem": entry.case.place.to_json(), "solver": entry.solver, "key": entry.key, "due": is_due, "refusal": refusal});
+        let job = |(JobState { entry, is_due, .. }, refusal): (&JobState, _)| json!({"problem": entry.case.place.to_json(), "solver": entry.solver, "key": entry.key, "due": is_due, "refusal": refusal});
         json!({"jobs": {"total": total, "ran": 0, "reused": survey.len() - due, "due": due}, "plan": jobs().map(job).collect::<Value>()})
     };
     let text = || {
         let axes =
             [vec!["data"], run.plan.manifest.varying_axes().into_iter().filter(|&axis| axis != "data").collect()]
                 .concat();
-        let row = |(standing, refusal): (&Standing, &Option<String>)| {
-            let levels = axes
-                .iter()
-                .map(|axis| standing.entry.case.place.level(axis).map_or("-".into(), |level| level.0.clone()));
+        let row = |(job, refusal): (&JobState, &Option<String>)| {
+            let levels =
+                axes.iter().map(|axis| job.entry.case.place.level(axis).map_or("-".into(), |level| level.0.clone()));
             let state = match refusal {
                 Some(reason) => format!("refused: {reason}"),
-                None => if standing.is_due { "to run" } else { "stored" }.into(),
+                None => if job.is_due { "to run" } else { "stored" }.into(),
             };
-            levels.chain([standing.entry.solver.into(), state]).collect()
+            levels.chain([job.entry.solver.into(), state]).collect()
         };
         let listing = table(&[&axes[..], &["solver", "state"]].concat(), &jobs().map(row).collect::<Vec<_>>());
         let refused = refusals.iter().flatten().count();
@@ -148,10 +147,10 @@ fn dry_run(run: &experiment::Run, survey: &[Standing], global: Global) -> Result
             survey.len() - due
         )
     };
-    global.print(json, text).map(|()| Ending::Done)
+    global.print(json, text).map(|()| ExitCode::SUCCESS)
 }
 
-fn recertify(run: &experiment::Run, global: Global) -> Result<Ending> {
+fn recertify(run: &Runner, global: Global) -> Result<ExitCode> {
     let (solutions, changes) = run.recertify()?;
     run.progress.stage("", 0);
     if solutions == 0 {
@@ -166,11 +165,11 @@ fn recertify(run: &experiment::Run, global: Global) -> Result<Ending> {
         || json!({"recertified": solutions, "changes": changes}),
         || format!("{} certified again; {outcome}", count(solutions, "solution")),
     )?;
-    Ok(Ending::done_if(changes.is_empty()))
+    Ok(success_if(changes.is_empty()))
 }
 
-fn submit(run: &experiment::Run, survey: &[Standing], wait: bool, global: Global) -> Result<Ending> {
-    let due: Vec<&Standing> = survey.iter().filter(|standing| standing.is_due).collect();
+fn submit(run: &Runner, survey: &[JobState], wait: bool, global: Global) -> Result<ExitCode> {
+    let due: Vec<&JobState> = survey.iter().filter(|job| job.is_due).collect();
     let spinner = progress::spinner(if wait { "waiting for Slurm" } else { "submitting to Slurm" });
     let submitted = experiment::submit(run, &due, wait)?;
     drop(spinner);
@@ -185,20 +184,20 @@ fn submit(run: &experiment::Run, survey: &[Standing], wait: bool, global: Global
         ])
     };
     global.print(|| json!({"jobs": jobs, "slurm": submitted, "report": page.to_string_lossy()}), text)?;
-    Ok(Ending::done_if(!(wait && Results::load(run.store, run.plan.manifest.clone())?.has_contradiction())))
+    Ok(success_if(!(wait && Results::load(run.store, run.plan.manifest.clone())?.has_contradiction())))
 }
 
 /// A progress bar for each stage of a run.
 #[derive(Default)]
-pub(super) struct Bar(Mutex<Option<ProgressBar>>);
+pub(super) struct StageBar(Mutex<Option<ProgressBar>>);
 
-impl Bar {
+impl StageBar {
     fn with(&self, change: impl FnOnce(&mut Option<ProgressBar>)) {
         change(&mut self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner));
     }
 }
 
-impl Progress for Bar {
+impl Progress for StageBar {
     fn stage(&self, doing: &str, steps: usize) {
         self.with(|bar| {
             // The last one is wiped before the next is drawn.

@@ -5,17 +5,17 @@ use dualgap_core::error::{Result, refuse};
 use dualgap_core::solver::{self, Backend, External};
 
 use super::data_args::DataArgs;
-use super::posing::Posing;
+use super::instance::Instance;
 use super::problem_args::ProblemArgs;
 use super::solve_args::SolveArgs;
-use super::{Ending, Global, progress};
+use super::{ExitCode, Global, progress};
 
 /// Solve one problem with one backend, and certify the answer
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  dualgap solve builtin:wdbc --scale standard --kernel 'rbf(gamma=0.03)' -C 10 --solver smo"
 )]
-pub(super) struct Solve {
+pub(super) struct SolveCommand {
     #[arg(long, value_name = "NAME", default_value = "auto", help = format!("The backend: {}", solver::names().join(", ")))]
     solver: String,
     /// In place of --solver, the command of a solver that speaks the file protocol, such as 'python3 mine.py'
@@ -29,15 +29,15 @@ pub(super) struct Solve {
     data: DataArgs,
 }
 
-impl Solve {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl SolveCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         let (spec, limits, backend) = (self.problem.spec()?, self.solving.limits()?, self.backend()?);
         let data = self.data.read(spec.kernel.wants_text())?;
-        let posing = Posing::pose(&data, &spec)?;
+        let instance = Instance::pose(&data, &spec)?;
         let spinner = progress::spinner(format!("solving with {}", backend.name()));
-        let outcome = posing.posed.solve(&*backend, &limits)?;
+        let outcome = instance.posed.solve(&*backend, &limits)?;
         drop(spinner);
-        posing.print(&outcome, global)
+        instance.print(&outcome, global)
     }
 
     fn backend(&self) -> Result<Box<dyn Backend>> {

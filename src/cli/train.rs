@@ -9,7 +9,7 @@ use dualgap_core::error::Result;
 use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
 use super::training::{TrainingArgs, data_line};
-use super::{Ending, Global, output};
+use super::{ExitCode, Global, output, success_if};
 use crate::exhibits;
 use crate::report::plot;
 
@@ -23,7 +23,7 @@ The limits hold for each solve. A model that is not certified is still saved, wi
 /// Fit and save a model, for any number of classes or for regression
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Train {
+pub(super) struct TrainCommand {
     #[command(flatten)]
     data: DataArgs,
     #[command(flatten)]
@@ -35,8 +35,8 @@ pub(super) struct Train {
     plot: Option<PathBuf>,
 }
 
-impl Train {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl TrainCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         let spec = self.problem.spec()?.with_multiclass(self.training.multiclass);
         self.plot.as_deref().map(plot::check_file_name).transpose()?;
         let (train, test) = self.training.read(&self.data, &spec)?;
@@ -51,6 +51,6 @@ impl Train {
             }
         }
         global.print(|| finished.to_json(), || data_line(&train) + &finished.to_text())?;
-        Ok(Ending::done_if(finished.trained.model.verdict() == Verdict::Certified))
+        Ok(success_if(finished.trained.model.verdict() == Verdict::Certified))
     }
 }

@@ -57,8 +57,7 @@ impl TrainingArgs {
         for target in [&self.model, &self.export_libsvm].into_iter().flatten() {
             output::spare(inputs.into_iter().flatten(), target)?;
         }
-        let train = data.read(spec.kernel.wants_text())?;
-        let test = self.test.as_ref().map(|path| data.file.read_like(path, &train.schema)).transpose()?;
+        let (train, test) = data.read_with_test(spec, self.test.as_deref(), None, 0)?;
         test.as_ref().map(Dataset::labelled).transpose()?;
         if let Some(Labels::Classes(classes)) = train.labels.as_ref().filter(|labels| labels.is_numeric())
             && classes.names.len() > (train.len() / 5).max(20)

@@ -10,7 +10,7 @@ use dualgap_core::train::{Grid, Spec, kernels_of};
 use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
 use super::training::{Finished, TrainingArgs, data_line, table_text};
-use super::{Ending, Global, output};
+use super::{ExitCode, Global, output, success_if};
 use crate::exhibits;
 use crate::report::plot;
 
@@ -25,7 +25,7 @@ the choice is then trained on all rows.";
 /// Choose C and the kernel by cross-validation
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub(super) struct Tune {
+pub(super) struct TuneCommand {
     #[command(flatten)]
     data: DataArgs,
     #[command(flatten)]
@@ -54,8 +54,8 @@ enum Choice {
     OneStandardError,
 }
 
-impl Tune {
-    pub fn run(self, global: Global) -> Result<Ending> {
+impl TuneCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
         let kernels =
             self.problem.kernel.iter().map(|pattern| kernels_of(pattern).map_err(|error| error.at("--kernel")));
         let kernels = kernels.collect::<Result<Vec<_>>>()?.concat();
@@ -101,6 +101,6 @@ impl Tune {
         };
         global.print(json, text)?;
         let refitted = finished.map_or(Verdict::Certified, |finished| finished.trained.model.verdict());
-        Ok(Ending::done_if(tuning.verdict() == Verdict::Certified && refitted == Verdict::Certified))
+        Ok(success_if(tuning.verdict() == Verdict::Certified && refitted == Verdict::Certified))
     }
 }

@@ -9,7 +9,7 @@ pub(crate) fn summary(assessment: &Assessment) -> String {
         Assessment::Classes { accuracy, confusion } => {
             let (correct, total) = (confusion.correct(), confusion.total());
             let kind = if (accuracy - correct as f64 / total as f64).abs() > 1e-12 { "weighted " } else { "" };
-            let unseen = match &confusion.labels[confusion.counts[0].len()..] {
+            let unseen = match &confusion.labels[confusion.classes().len()..] {
                 [] => String::new(),
                 [label] => format!("; the label `{label}` was not seen in training"),
                 [label, more @ ..] => {
@@ -34,12 +34,13 @@ pub(crate) fn confusion_table(confusion: &Confusion) -> Table {
         "confusion",
         "Confusion matrix",
         &columns,
-        confusion.labels.iter().zip(&confusion.counts).map(row).collect(),
+        confusion.labels.iter().zip(&confusion.counts()).map(row).collect(),
     )
 }
 
 pub(crate) fn confusion_figure(confusion: &Confusion, title: &str) -> Figure {
-    let cells = confusion.counts.iter().flat_map(|row| {
+    let counts = confusion.counts();
+    let cells = counts.iter().flat_map(|row| {
         let total = row.iter().sum::<usize>().max(1) as f64;
         row.iter().map(move |&count| Cell::shown(count as f64 / total, count.to_string()))
     });

@@ -2,16 +2,14 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use dualgap_core::error::{Result, refuse};
+use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::{Status, Verdict};
 
 use super::inputs::Inputs;
-use super::isolation::{Stop, supervise};
+use super::isolation::{Cut, supervise};
 use super::job::Job;
 use super::worker::{Delivery, Order, ReviewOrder};
 use crate::record::{Ending, Key, Machine, Measured, Record, Review, SCHEMA, Stamp, Store};
-
-/// How a job ended short of a result, and why.
-type Cut = (Ending, String);
 
 fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as u64)
@@ -24,15 +22,6 @@ fn order(job: &Job, inputs: &Inputs, review: Option<ReviewOrder>) -> Result<(Vec
     if let Some(Delivery::Abort(cause)) = deliveries.first() {
         refuse!("{cause}");
     }
-    let stop = match stop {
-        Some(Stop::Time(cause)) => Some((Ending::TimeLimit, cause)),
-        Some(Stop::Memory(cause)) => Some((Ending::MemoryLimit, cause)),
-        Some(Stop::Crash(cause)) => Some((Ending::Crashed, cause)),
-        Some(Stop::Interrupted) => {
-            refuse!("a job was asked to end from outside; the finished ones are kept, and a rerun does the rest")
-        }
-        None => None,
-    };
     Ok((deliveries, stop))
 }
 
@@ -77,7 +66,7 @@ fn overrun(job: &Job, measured: &Measured) -> Option<Cut> {
     if measured.metrics.get("peak_mb").is_some_and(|peak| peak > memory_mb as f64) {
         return Some((Ending::MemoryLimit, format!("ended while solving: over the limit of {memory_mb} MB")));
     }
-    let is_late = measured.claim.as_deref() == Some("time_limit") && measured.verdict.as_deref() == Some("failed");
+    let is_late = measured.claim == Some(Status::TimeLimit) && measured.verdict == Some(Verdict::Failed);
     is_late.then(|| (Ending::TimeLimit, format!("no answer within the limit of {} s", job.limits.seconds)))
 }
 
@@ -100,11 +89,9 @@ pub(super) fn review(
         pairs: Vec::new(),
         notes: Vec::new(),
     };
-    let answered = records.iter().filter(|record| record.has_solution());
-    let solutions =
-        answered.map(|record| Ok((record.key.clone(), std::path::absolute(store.solution_path(&record.key))?)));
-    let solutions = solutions.collect::<std::io::Result<_>>().map_err(crate::Error::new)?;
-    let (mut deliveries, stop) = order(job, inputs, Some(ReviewOrder { solutions, pictures }))?;
+    let answered = records.iter().filter(|record| record.has_solution()).map(|record| record.key.clone()).collect();
+    let store = Store::at(std::path::absolute(store.folder()).map_err(Error::new)?);
+    let (mut deliveries, stop) = order(job, inputs, Some(ReviewOrder { store, answered, pictures }))?;
     match deliveries.pop() {
         Some(Delivery::Review { members, pairs, notes }) => {
             (review.members, review.pairs, review.notes) = (members, pairs, notes)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use dualgap_core::error::Result;
+use dualgap_core::kernel::Kernel;
 use dualgap_core::solver::{self, Backend, External, Limits, Settings};
 use dualgap_core::train::Spec;
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use serde_json::{Map, Value};
 use super::config::LimitsEntry;
 use super::inputs::{Content, Inputs};
 use super::samples::Data;
-use crate::record::Key;
+use crate::record::{Key, SOLVE, VERSION};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Job {
@@ -54,6 +55,38 @@ impl Solver {
 }
 
 impl Job {
+    pub fn new(task: &str, data: Data, problem: &Spec, solver: &Solver, limits: &LimitsEntry) -> Self {
+        Self {
+            version: VERSION.into(),
+            task: task.into(),
+            options: Map::new(),
+            data,
+            problem: problem.clone(),
+            files: BTreeMap::new(),
+            seed: 0,
+            solver: solver.clone(),
+            gap: Limits::default().gap,
+            limits: limits.clone(),
+            repeat: 0,
+            trace: task == SOLVE,
+        }
+    }
+
+    /// Takes in the files of the kernels, and every text in the options that is a file's name.
+    pub fn register_files(&mut self, inputs: &mut Inputs) -> Result<()> {
+        let (mut texts, mut pending): (Vec<String>, Vec<&Value>) = (Vec::new(), self.options.values().collect());
+        while let Some(value) = pending.pop() {
+            texts.extend(value.as_str().map(String::from));
+            pending.extend(
+                value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values)),
+            );
+        }
+        let kernels: Vec<Kernel> =
+            texts.iter().filter_map(|text| text.parse().ok()).chain([self.problem.kernel.clone()]).collect();
+        texts.extend(kernels.iter().flat_map(Kernel::files).map(|path| path.to_string_lossy().into_owned()));
+        inputs.register_named(texts.iter().map(String::as_str)).map(|files| self.files = files)
+    }
+
     pub fn to_json(&self) -> Value {
         serde_json::json!(self)
     }

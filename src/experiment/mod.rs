@@ -14,10 +14,10 @@ mod task;
 mod worker;
 
 pub(crate) use config::{Source, json_schema};
-pub(crate) use plan::{Plan, Shard};
-pub(crate) use run::{Progress, Rerun, Run, Standing, Tally};
+pub(crate) use plan::{OneProblem, Plan, Shard};
+pub(crate) use run::{JobState, Progress, Rerun, Runner, Tally};
 pub(crate) use slurm::{Submission, submit};
-pub(crate) use worker::serve;
+pub(crate) use worker::{judge_stored, serve};
 
 /// The experiment that `run` does without a config.
 pub(crate) const TOUR: &str = include_str!("../../experiments/tour.toml");

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::thread;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::ValueEnum;
 use dualgap_core::error::{Error, Result};
+use dualgap_core::parallel::try_each;
+use dualgap_core::{Stop, Threads};
 use rayon::prelude::*;
 
 use super::execute;
@@ -38,7 +39,7 @@ pub(crate) trait Progress: Sync {
     fn stepped(&self);
 }
 
-pub(crate) struct Run<'a> {
+pub(crate) struct Runner<'a> {
     pub plan: &'a Plan,
     pub store: &'a Store,
     /// How many processes run side by side.
@@ -47,30 +48,30 @@ pub(crate) struct Run<'a> {
 }
 
 /// A job of this shard, with its stored record if it has one.
-pub(crate) struct Standing<'a> {
+pub(crate) struct JobState<'a> {
     pub entry: Entry<'a>,
     pub stored: Option<Record>,
     pub is_due: bool,
 }
 
-impl<'a> Run<'a> {
-    pub fn survey(&self, shard: Option<Shard>, rerun: Option<Rerun>) -> Result<Vec<Standing<'a>>> {
+impl<'a> Runner<'a> {
+    pub fn survey(&self, shard: Option<Shard>, rerun: Option<Rerun>) -> Result<Vec<JobState<'a>>> {
         let entries = self.plan.entries();
-        let standing = |entry: Entry<'a>| {
+        let state = |entry: Entry<'a>| {
             let stored = self.store.whole_record(entry.key)?;
             let is_due = stored
                 .as_ref()
                 .is_none_or(|record| rerun == Some(Rerun::All) || (rerun.is_some() && record.has_failed()));
-            Ok(Standing { entry, stored, is_due })
+            Ok(JobState { entry, stored, is_due })
         };
-        shard.map_or_else(|| entries.clone(), |shard| shard.of(&entries)).into_par_iter().map(standing).collect()
+        shard.map_or_else(|| entries.clone(), |shard| shard.of(&entries)).into_par_iter().map(state).collect()
     }
 
     /// Reads each file that these jobs need, so that bad data is one error now and not a row for each job later.
-    pub fn check_data(&self, due: &[&Standing]) -> Result<()> {
+    pub fn check_data(&self, due: &[&JobState]) -> Result<()> {
         let mut seen = HashSet::new();
         for job in
-            due.iter().map(|standing| standing.entry.job).filter(|job| !matches!(job.data.origin, Origin::Generator(_)))
+            due.iter().map(|state| state.entry.job).filter(|job| !matches!(job.data.origin, Origin::Generator(_)))
         {
             if seen.insert(serde_json::json!(Data { n: None, ..job.data.clone() }).to_string()) {
                 job.data.read(&self.plan.inputs, job.seed)?;
@@ -80,8 +81,8 @@ impl<'a> Run<'a> {
     }
 
     /// Runs the jobs that are due, and then the reviews that they make possible.
-    pub fn complete(&self, survey: &[Standing]) -> Result<Tally> {
-        let due: Vec<&Standing> = survey.iter().filter(|standing| standing.is_due).collect();
+    pub fn complete(&self, survey: &[JobState]) -> Result<Tally> {
+        let due: Vec<&JobState> = survey.iter().filter(|state| state.is_due).collect();
         self.check_data(&due)?;
         self.store.put_manifest(&self.plan.manifest)?;
         let ran = self.run_jobs(&due, false)?;
@@ -90,9 +91,9 @@ impl<'a> Run<'a> {
     }
 
     /// How many it ran. A job that another process is at is put off, and then waited for.
-    pub(super) fn run_jobs(&self, due: &[&Standing], among_strangers: bool) -> Result<usize> {
-        let (ran, put_off) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-        let attempt = |Standing { entry, stored, .. }: &Standing, wait: bool| -> Result<bool> {
+    pub(super) fn run_jobs(&self, due: &[&JobState], among_strangers: bool) -> Result<usize> {
+        let ran = AtomicUsize::new(0);
+        let attempt = |JobState { entry, stored, .. }: &JobState, wait: bool| -> Result<bool> {
             let Some(_claim) = self.store.claim(&entry.key.to_string(), wait)? else { return Ok(false) };
             let current = self.store.whole_record(entry.key)?;
             if current.is_none() || current == *stored {
@@ -109,15 +110,9 @@ impl<'a> Run<'a> {
             Ok(true)
         };
         self.progress.stage("running", due.len());
-        self.side_by_side(due, |standing| {
-            if !attempt(standing, false)? {
-                put_off.lock().expect("pushing cannot panic").push(*standing);
-            }
-            Ok(())
-        })?;
-        self.side_by_side(&put_off.into_inner().expect("pushing cannot panic"), |standing| {
-            attempt(standing, true).map(drop)
-        })?;
+        let is_done = self.side_by_side(due, |state| attempt(state, false))?;
+        let put_off: Vec<_> = due.iter().zip(is_done).filter(|(_, is_done)| !is_done).collect();
+        self.side_by_side(&put_off, |(state, _)| attempt(state, true))?;
         Ok(ran.into_inner())
     }
 
@@ -148,7 +143,8 @@ impl<'a> Run<'a> {
             )?)?;
             self.progress.stepped();
             Ok(())
-        })
+        })?;
+        Ok(())
     }
 
     /// Certifies every stored solution afresh. Gives their number, and a sentence for each verdict that changes.
@@ -170,18 +166,21 @@ impl<'a> Run<'a> {
                 for record in &records {
                     let member = review.members.iter().find(|member| member.key == record.key);
                     let verdict =
-                        member.map(|member| member.verdict.as_str()).or(review.cause.as_deref()).unwrap_or_default();
+                        member.map(|member| member.verdict.to_string()).or(review.cause.clone()).unwrap_or_default();
                     let solver = case
                         .slots
                         .iter()
                         .find(|slot| slot.repeats.contains(&record.key))
                         .map_or("", |slot| &slot.solver);
-                    let change =
-                        format!("{solver} on {} was {}, and is now {verdict}", case.place.describe(), record.outcome());
+                    let change = format!(
+                        "{solver} on {} was {}, and is now {verdict}",
+                        case.place.describe(),
+                        record.conclusion()
+                    );
                     changes
                         .lock()
                         .expect("pushing cannot panic")
-                        .extend((verdict != record.outcome()).then_some(change));
+                        .extend((verdict != record.conclusion().to_string()).then_some(change));
                 }
             }
             count.fetch_add(records.len(), Ordering::Relaxed);
@@ -192,7 +191,7 @@ impl<'a> Run<'a> {
     }
 
     /// Why each job would be refused, if it would. This poses the problems, and solves nothing.
-    pub fn refusals(&self, survey: &[Standing]) -> Result<Vec<Option<String>>> {
+    pub fn refusals(&self, survey: &[JobState]) -> Result<Vec<Option<String>>> {
         self.check_data(&survey.iter().collect::<Vec<_>>())?;
         // As in a job's own process, a file that a kernel names is found from the config's folder.
         std::env::set_current_dir(&self.plan.inputs.folder)
@@ -204,9 +203,9 @@ impl<'a> Run<'a> {
                 .data
                 .load(&self.plan.inputs, &job.problem, job.seed)
                 .and_then(|rows| (job.task == SOLVE).then(|| job.problem.pose(&rows.train)).transpose());
-            for standing in jobs {
+            for state in jobs {
                 refusals.push(match &posed {
-                    Ok(Some(posed)) => standing.entry.job.solver.backend(&self.plan.inputs)?.decline(&posed.problem),
+                    Ok(Some(posed)) => state.entry.job.solver.backend(&self.plan.inputs)?.decline(&posed.problem),
                     Ok(None) => None,
                     Err(cause) => Some(cause.to_string()),
                 });
@@ -219,20 +218,12 @@ impl<'a> Run<'a> {
         keys.into_iter().filter_map(|key| self.store.record(key).transpose()).collect()
     }
 
-    /// Works through the items in order, `width` at a time. After an error no more are begun.
-    fn side_by_side<T: Sync>(&self, items: &[T], work: impl Fn(&T) -> Result<()> + Sync) -> Result<()> {
-        let (next, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-        let lane = || {
-            while let Some(item) =
-                items.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !has_failed.load(Ordering::Relaxed))
-            {
-                work(item).inspect_err(|_| has_failed.store(true, Ordering::Relaxed))?;
-            }
-            Ok(())
-        };
-        thread::scope(|scope| {
-            let lanes: Vec<_> = (0..self.width.min(items.len())).map(|_| scope.spawn(lane)).collect();
-            lanes.into_iter().try_for_each(|lane| lane.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })
+    /// Works through the items, `width` at a time.
+    fn side_by_side<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> Result<R> + Send + Sync,
+    ) -> Result<Vec<R>> {
+        Threads::new(self.width, &Stop::new())?.run(|| try_each(items, work))
     }
 }

@@ -37,7 +37,7 @@ pub(crate) enum Test {
     Rows(usize),
 }
 
-pub(crate) struct Rows {
+pub(crate) struct Partition {
     pub train: Dataset,
     pub test: Option<Dataset>,
 }
@@ -49,7 +49,7 @@ impl Data {
     }
 
     /// The rows as their files or their generator give them, with the chosen classes.
-    pub fn read(&self, inputs: &Inputs, seed: u64) -> Result<Rows> {
+    pub fn read(&self, inputs: &Inputs, seed: u64) -> Result<Partition> {
         let mut train = match &self.origin {
             Origin::File(content) => data::read(inputs.path(content)?, &self.reading)?,
             Origin::Builtin(name) => data::read(format!("builtin:{name}").as_ref(), &self.reading)?,
@@ -72,45 +72,44 @@ impl Data {
             data.name = data.name.rsplit('/').next().unwrap_or_default().into();
             self.choose_classes(data)?;
         }
-        Ok(Rows { train, test })
+        Ok(Partition { train, test })
     }
 
     /// Holds rows out, and then subsamples the rest: the held-out rows are the same for every n.
-    pub fn load(&self, inputs: &Inputs, spec: &Spec, seed: u64) -> Result<Rows> {
-        let Rows { mut train, mut test } = self.read(inputs, seed)?;
-        if self.n.is_some() || matches!(self.test, Some(Test::Fraction(_))) {
-            train.samples = spec.kernel.splittable(&train.samples);
-        }
-        let stratify = train.labels.is_some() && !spec.is_regression(&train);
+    pub fn load(&self, inputs: &Inputs, spec: &Spec, seed: u64) -> Result<Partition> {
+        let Partition { mut train, mut test } = self.read(inputs, seed)?;
         if let (Some(Test::Fraction(fraction)), None) = (&self.test, &test) {
-            let (kept, held_out) = train.divide(&split::hold_out(&train, *fraction, stratify, seed)?);
-            (train, test) = (kept, Some(held_out));
+            (train, test) = spec.hold_out(train, *fraction, seed).map(|(train, test)| (train, Some(test)))?;
+        } else if self.n.is_some() {
+            train.samples = spec.kernel.splittable(&train.samples);
         }
         match self.n {
             Some(n) if n > train.len() => {
                 refuse!("{}: n is {n}, but there are only {} training rows", train.name, train.len())
             }
-            Some(n) if n < train.len() => train = train.select(&split::subsample(&train, n, stratify, seed)),
+            Some(n) if n < train.len() => {
+                train = train.select(&split::subsample(&train, n, !spec.is_regression(&train), seed))
+            }
             _ => {}
         }
-        Ok(Rows { train, test })
+        Ok(Partition { train, test })
     }
 
-    fn generate(&self, generator: &Generator, seed: u64) -> Result<Rows> {
+    fn generate(&self, generator: &Generator, seed: u64) -> Result<Partition> {
         let (n, held_out) = match (self.n, &self.test) {
             (n, Some(Test::Rows(rows))) => {
                 (n.map_or_else(|| data::generate(generator, seed).map(|data| data.len()), Ok)?, *rows)
             }
             (Some(n), Some(Test::Fraction(fraction))) => (n, (n as f64 * fraction / (1.0 - fraction)).ceil() as usize),
             (Some(n), _) => (n, 0),
-            (None, _) => return Ok(Rows { train: data::generate(generator, seed)?, test: None }),
+            (None, _) => return Ok(Partition { train: data::generate(generator, seed)?, test: None }),
         };
         let all = data::generate(&generator.clone().with("rows", n as f64 + held_out as f64)?, seed)?;
         if held_out == 0 {
-            return Ok(Rows { train: all, test: None });
+            return Ok(Partition { train: all, test: None });
         }
         let (train, test) = all.divide(&Split { train: (0..n).collect(), test: (n..all.len()).collect() });
-        Ok(Rows { train, test: Some(test) })
+        Ok(Partition { train, test: Some(test) })
     }
 
     fn choose_classes(&self, data: &mut Dataset) -> Result<()> {

@@ -14,7 +14,7 @@ use dualgap_core::error::{Error, Result, refuse};
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Entry, Plan, Shard};
-use super::run::{Progress, Run, Standing};
+use super::run::{JobState, Progress, Runner};
 use crate::record::{Key, SCHEMA, Store, VERSION, read_versioned, slug};
 
 const SCRIPT: &str = "#!/bin/sh\nexec \"$@\"\n";
@@ -45,21 +45,20 @@ pub(crate) struct Submitted {
 }
 
 /// Submits `due`, which is not empty. With `wait`, returns when the report has been built.
-pub(crate) fn submit(run: &Run, due: &[&Standing], wait: bool) -> Result<Submitted> {
+pub(crate) fn submit(run: &Runner, due: &[&JobState], wait: bool) -> Result<Submitted> {
     let (plan, slurm) = (run.plan, &run.plan.slurm);
     run.check_data(due)?;
     run.store.put_manifest(&plan.manifest)?;
     let tasks = due.len().min(slurm.tasks.unwrap_or(MOST_TASKS));
     let folder = new_folder(run.store)?;
-    let keys = due
-        .iter()
-        .map(|standing| (standing.entry.key.clone(), standing.stored.as_ref().map(|record| record.stamp.started)));
+    let keys =
+        due.iter().map(|state| (state.entry.key.clone(), state.stored.as_ref().map(|record| record.stamp.started)));
     let frozen = Frozen { schema: SCHEMA, version: VERSION.into(), plan, due: keys.collect(), tasks };
     atomic_file::write_with(&folder.join(FROZEN_NAME), |file| Ok(serde_json::to_writer(file, &frozen)?))?;
     atomic_file::write(&folder.join(SCRIPT_NAME), SCRIPT)?;
 
     let job = due[0].entry.job;
-    let entries: Vec<Entry> = due.iter().map(|standing| standing.entry).collect();
+    let entries: Vec<Entry> = due.iter().map(|state| state.entry).collect();
     let longest = (1..=tasks).map(|index| Shard { index, count: tasks }.of(&entries).len()).max().unwrap_or(1);
     let minutes = |steps: usize| (10.0 + steps as f64 * 3.0 * job.seconds_on_the_clock() / 60.0).ceil().to_string();
     let name = slug(&plan.manifest.name);
@@ -145,8 +144,8 @@ impl Submission {
         Ok(Self { frozen, store: Store::at(folder.join("../..")) })
     }
 
-    pub fn run<'a>(&'a self, progress: &'a dyn Progress) -> Run<'a> {
-        Run { plan: &self.frozen.plan, store: &self.store, width: 1, progress }
+    pub fn run<'a>(&'a self, progress: &'a dyn Progress) -> Runner<'a> {
+        Runner { plan: &self.frozen.plan, store: &self.store, width: 1, progress }
     }
 
     /// Does the share of the array's task that this process is.
@@ -155,14 +154,14 @@ impl Submission {
         let shard: Shard = format!("{}/{tasks}", env::var("SLURM_ARRAY_TASK_ID").unwrap_or_default()).parse()?;
         let keys: HashSet<&Key> = due.iter().map(|(key, _)| key).collect();
         let entries: Vec<Entry> = plan.entries().into_iter().filter(|entry| keys.contains(entry.key)).collect();
-        let mut standings = Vec::new();
+        let mut states = Vec::new();
         for entry in shard.of(&entries) {
             let stored = self.store.whole_record(entry.key)?;
             let is_due =
                 stored.as_ref().is_none_or(|record| due.contains(&(record.key.clone(), Some(record.stamp.started))));
-            standings.push(Standing { entry, stored, is_due });
+            states.push(JobState { entry, stored, is_due });
         }
         self.run(progress)
-            .run_jobs(&standings.iter().filter(|standing| standing.is_due).collect::<Vec<_>>(), !plan.slurm.exclusive)
+            .run_jobs(&states.iter().filter(|state| state.is_due).collect::<Vec<_>>(), !plan.slurm.exclusive)
     }
 }

@@ -1,5 +1,9 @@
 //! What is kept of one job.
 
+use std::fmt::{self, Display};
+
+use dualgap_core::solver::TracePoint;
+use dualgap_core::{Status, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -21,7 +25,7 @@ pub(crate) struct Record {
 }
 
 /// How a job's process ended. Whether a finished job's answer is any good is for its verdict to say.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Ending {
     Finished,
@@ -34,14 +38,31 @@ pub(crate) enum Ending {
     Crashed,
 }
 
+/// A job in one word: its verdict if it has one, and otherwise how it ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Conclusion {
+    Judged(Verdict),
+    Ended(Ending),
+}
+
+impl Display for Conclusion {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Judged(verdict) => verdict.fmt(formatter),
+            Self::Ended(Ending::Finished) => formatter.write_str("done"),
+            Self::Ended(ending) => ending.serialize(formatter),
+        }
+    }
+}
+
 /// What a task found.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Measured {
     /// The backend's own word on how it stopped.
-    pub claim: Option<String>,
+    pub claim: Option<Status>,
     /// The certificate's verdict; of several solves, the worst.
-    pub verdict: Option<String>,
+    pub verdict: Option<Verdict>,
     pub notes: Vec<String>,
     /// What the data's reader decided or noticed.
     pub data_notes: Vec<String>,
@@ -49,13 +70,6 @@ pub(crate) struct Measured {
     /// From a second run, off the clock.
     pub trace: Vec<TracePoint>,
     pub exhibit: Exhibit,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct TracePoint {
-    pub iteration: u64,
-    pub seconds: f64,
-    pub gap: f64,
 }
 
 /// Named finite numbers, in the order in which they were set.
@@ -95,34 +109,30 @@ impl Record {
         self.measured.metrics.get(name)
     }
 
-    /// The verdict of a job that has one, and otherwise how it ended.
-    pub fn outcome(&self) -> &str {
-        match self.ending {
-            Ending::Finished => self.measured.verdict.as_deref().unwrap_or("done"),
-            Ending::Declined => "declined",
-            Ending::Invalid => "invalid",
-            Ending::TimeLimit => "time_limit",
-            Ending::MemoryLimit => "memory_limit",
-            Ending::Crashed => "crashed",
-        }
+    pub fn conclusion(&self) -> Conclusion {
+        self.measured
+            .verdict
+            .filter(|_| self.ending == Ending::Finished)
+            .map_or(Conclusion::Ended(self.ending), Conclusion::Judged)
     }
 
     /// Whether the problem got a proven answer. A witness that no hard margin exists is one.
     pub fn is_settled(&self) -> bool {
-        matches!(self.outcome(), "certified" | "not_separable" | "done")
+        self.ending == Ending::Finished
+            && matches!(self.measured.verdict, None | Some(Verdict::Certified | Verdict::NotSeparable))
     }
 
     /// Whether a solver handed in an answer, which the store then keeps.
     pub fn has_solution(&self) -> bool {
-        self.ending == Ending::Finished && self.job["task"] == super::SOLVE && self.outcome() != "failed"
+        self.ending == Ending::Finished && self.job["task"] == super::SOLVE && !self.has_failed()
     }
 
     pub fn claims_solved(&self) -> bool {
-        self.measured.claim.as_deref() == Some("converged")
+        self.measured.claim == Some(Status::Converged)
     }
 
     /// Whether the job gave no answer at all, so that another try might go differently.
     pub fn has_failed(&self) -> bool {
-        !matches!(self.ending, Ending::Finished | Ending::Declined) || self.outcome() == "failed"
+        !matches!(self.ending, Ending::Finished | Ending::Declined) || self.measured.verdict == Some(Verdict::Failed)
     }
 }

@@ -54,7 +54,7 @@ pub(crate) struct Place(Vec<(String, Level)>);
 pub(crate) struct Level(pub String);
 
 /// What the config asks of the report.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Presentation {
     /// Of the shifted geometric mean, in seconds.
     pub shift: f64,

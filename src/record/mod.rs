@@ -9,12 +9,12 @@ mod results;
 mod review;
 mod store;
 
-pub(crate) use job::{Ending, Measured, Metrics, Record, Stamp, TracePoint};
+pub(crate) use job::{Conclusion, Ending, Measured, Metrics, Record, Stamp};
 pub(crate) use key::{Key, digest, digest_stream};
 pub(crate) use machine::Machine;
 pub(crate) use manifest::{Case, Level, Manifest, MetricPlot, Place, Presentation, Published, Slot};
 pub(crate) use results::Results;
-pub(crate) use review::{Member, Pair, Review};
+pub(crate) use review::{Member, Review, ReviewedPair};
 pub(crate) use store::{Store, read_versioned};
 
 /// The version of records, reviews and manifests.

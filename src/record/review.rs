@@ -1,5 +1,6 @@
 //! What is found by setting the solvers' answers to one problem side by side.
 
+use dualgap_core::certify::{Finding, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::exhibit::Figure;
@@ -15,7 +16,7 @@ pub(crate) struct Review {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
     pub members: Vec<Member>,
-    pub pairs: Vec<Pair>,
+    pub pairs: Vec<ReviewedPair>,
     /// Such as that b or alpha is not unique.
     pub notes: Vec<String>,
 }
@@ -24,7 +25,7 @@ pub(crate) struct Review {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Member {
     pub key: Key,
-    pub verdict: String,
+    pub verdict: Verdict,
     /// The margin y f(x) and alpha / C of the samples, thinned where they lie on top of each other.
     pub kkt: Vec<[f64; 2]>,
     /// For data in the plane.
@@ -33,11 +34,10 @@ pub(crate) struct Member {
 
 /// Two decision rules. Shares are from 0 to 1.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Pair {
+pub(crate) struct ReviewedPair {
     pub first: Key,
     pub second: Key,
-    /// `agree`, `inconclusive` or `contradiction`.
-    pub finding: String,
+    pub finding: Finding,
     pub distance: Option<f64>,
     pub bound: Option<f64>,
     pub same_training_labels: Option<f64>,
@@ -52,12 +52,11 @@ impl Review {
     }
 
     pub fn has_contradiction(&self) -> bool {
-        self.finding() == Some("contradiction")
+        self.finding() == Some(Finding::Contradiction)
     }
 
     /// The worst finding of any pair.
-    pub fn finding(&self) -> Option<&'static str> {
-        let found = |finding: &&str| self.pairs.iter().any(|pair| pair.finding == *finding);
-        ["contradiction", "inconclusive", "agree"].into_iter().find(found)
+    pub fn finding(&self) -> Option<Finding> {
+        self.pairs.iter().map(|pair| pair.finding).max()
     }
 }

@@ -21,7 +21,7 @@ use super::{Key, Manifest, Record, Review, SCHEMA};
 
 const MANIFEST: &str = "experiment.json";
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Store {
     folder: PathBuf,
 }
@@ -45,8 +45,15 @@ impl Store {
         self.folder.join(kind).join(format!("{key}.json"))
     }
 
-    pub fn solution_path(&self, key: &Key) -> PathBuf {
+    fn solution_path(&self, key: &Key) -> PathBuf {
         self.path("solutions", key)
+    }
+
+    pub fn solution(&self, key: &Key) -> Result<serde_json::Value> {
+        let path = self.solution_path(key);
+        read_versioned(&path)?
+            .unwrap_or(Err("there is no such file".into()))
+            .map_err(|cause| Error::in_file(&path, cause))
     }
 
     pub fn manifest(&self) -> Result<Manifest> {

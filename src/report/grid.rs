@@ -10,15 +10,15 @@ use crate::record::{Case, Ending, Level, Manifest, Place, Record, Results, Revie
 /// No clock here resolves less, and a ratio of times needs a divisor.
 const LEAST_SECONDS: f64 = 1e-6;
 
-pub(super) struct Grid<'a> {
+pub(super) struct ResultGrid<'a> {
     pub manifest: &'a Manifest,
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<CaseRow<'a>>,
     /// The axes on which the rows differ.
     pub axes: Vec<&'a str>,
 }
 
 /// One problem.
-pub(super) struct Row<'a> {
+pub(super) struct CaseRow<'a> {
     pub case: &'a Case,
     /// Its levels on the axes that vary; of a lone problem, its data and kernel.
     pub place: Place,
@@ -34,7 +34,7 @@ pub(super) struct Run<'a> {
     pub records: Vec<&'a Record>,
 }
 
-impl<'a> Grid<'a> {
+impl<'a> ResultGrid<'a> {
     pub fn of(results: &'a Results) -> Self {
         let manifest = &results.manifest;
         let axes = manifest.varying_axes();
@@ -46,7 +46,7 @@ impl<'a> Grid<'a> {
                 Run { solver: &slot.solver, case, records }
             });
             let place = if axes.is_empty() { case.place.on(&["data", "kernel"]) } else { case.place.on(&axes) };
-            Row {
+            CaseRow {
                 case,
                 place,
                 runs: runs.filter(|run| !run.records.is_empty()).collect(),
@@ -65,8 +65,8 @@ impl<'a> Grid<'a> {
     }
 
     /// The problems on which solvers can be compared: validly posed, and tried by every one.
-    pub fn comparable(&self) -> Vec<&Row<'a>> {
-        let is_posed = |row: &Row| row.runs.iter().all(|run| run.worst().ending != Ending::Invalid);
+    pub fn comparable(&self) -> Vec<&CaseRow<'a>> {
+        let is_posed = |row: &CaseRow| row.runs.iter().all(|run| run.worst().ending != Ending::Invalid);
         self.rows.iter().filter(|row| row.runs.len() == self.manifest.solvers.len() && is_posed(row)).collect()
     }
 
@@ -86,7 +86,7 @@ impl<'a> Grid<'a> {
 
     /// The comparable problems in at most `most` panels, by the axes other than `along`.
     /// Seeds are pooled, and then the axes with the most levels, until the panels are few enough.
-    pub fn panels(&self, along: &[&str], most: usize) -> Vec<(Place, Vec<&Row<'a>>)> {
+    pub fn panels(&self, along: &[&str], most: usize) -> Vec<(Place, Vec<&CaseRow<'a>>)> {
         let mut by: Vec<&str> =
             self.axes.iter().copied().filter(|axis| *axis != "seed" && !along.contains(axis)).collect();
         by.sort_by_cached_key(|axis| self.levels(axis).len());
@@ -113,7 +113,7 @@ pub(super) fn level_cell(level: Option<&Level>) -> Cell {
     }
 }
 
-impl<'a> Row<'a> {
+impl<'a> CaseRow<'a> {
     pub fn run(&self, solver: &str) -> Option<&Run<'a>> {
         self.runs.iter().find(|run| run.solver == solver)
     }

@@ -20,7 +20,7 @@ use dualgap_core::error::Result;
 use crate::record::exhibit::Table;
 use crate::record::{Results, Store};
 use document::Document;
-use grid::Grid;
+use grid::ResultGrid;
 
 /// A report that has been written.
 pub(crate) struct Report {
@@ -31,13 +31,13 @@ pub(crate) struct Report {
 impl Report {
     /// Writes the report of these results into their store's folder.
     pub fn write(store: &Store, results: &Results) -> Result<Self> {
-        let document = sections::of(&Grid::of(results));
+        let document = sections::of(&ResultGrid::of(results));
         Ok(Self { page: output::write_report(&document, Some(results), store.folder())?, document })
     }
 
     /// Writes into `folder` how the `new` results differ from the `old`.
     pub fn write_difference([new, old]: [&Results; 2], names: [&str; 2], folder: &Path) -> Result<Self> {
-        let document = sections::between(&Grid::of(new), &Grid::of(old), names)?;
+        let document = sections::between(&ResultGrid::of(new), &ResultGrid::of(old), names)?;
         Ok(Self { page: output::write_report(&document, None, folder)?, document })
     }
 

@@ -56,8 +56,8 @@ pub(super) fn factor(ratio: f64) -> String {
 }
 
 /// An identifier such as `test_error` as words.
-pub(super) fn spoken(name: &str) -> String {
-    name.replace('_', " ")
+pub(super) fn spoken(name: impl ToString) -> String {
+    name.to_string().replace('_', " ")
 }
 
 /// A number as `show` writes it, or a dash.

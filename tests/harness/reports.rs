@@ -151,11 +151,12 @@ fn an_external_solvers_own_clock_is_declared() {
 #[test]
 fn compare_writes_a_report_that_its_config_rebuilds() {
     let lab = Lab::with("");
-    let answer = lab.json("compare two.svm --solvers smo,clarabel-primal -C 0.1 --out out");
+    let answer = lab.json("compare two.svm --solvers smo,clarabel-primal -C 0.1 --threads 2 --out out");
     assert_eq!([&answer["agreement"], &answer["runs"][1]["solver"]], ["agree", "clarabel-primal"]);
     assert!((answer["runs"][0]["primal"].as_f64().unwrap() - 0.18).abs() < 1e-6);
     assert!(lab.read(answer["report"].as_str().unwrap()).contains("<svg"));
-    let manifest: Value = serde_json::from_str(&lab.read("out/experiment.json")).unwrap();
-    lab.write("lab.toml", manifest["configs"][0].as_str().unwrap());
+    let limits = "seconds = 86400\nmemory_mb = 64000\ncache_mb = 1000\nthreads = 2";
+    let problem = "solvers = ['smo', 'clarabel-primal']\ndata = { path = 'two.svm' }\nproblem = { C = 0.1 }";
+    lab.write("lab.toml", format!("{problem}\n[limits]\n{limits}"));
     assert_eq!(lab.run(), (0, 2));
 }

@@ -22,7 +22,8 @@ pub mod kernel;
 #[doc(hidden)]
 pub mod model;
 mod numeric;
-mod parallel;
+#[doc(hidden)]
+pub mod parallel;
 #[doc(hidden)]
 pub mod path;
 #[doc(hidden)]

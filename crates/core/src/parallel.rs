@@ -44,7 +44,7 @@ pub(crate) fn share_out<I: Send, B>(items: Vec<I>, buffers: impl Fn() -> B + Syn
 }
 
 /// `work` on each job, in the jobs' order, or the error of the first that fails.
-pub(crate) fn try_each<J: Sync, R: Send>(jobs: &[J], work: impl Fn(&J) -> Result<R> + Sync) -> Result<Vec<R>> {
+pub fn try_each<J: Sync, R: Send>(jobs: &[J], work: impl Fn(&J) -> Result<R> + Sync) -> Result<Vec<R>> {
     let mut results: Vec<Option<Result<R>>> = jobs.iter().map(|_| None).collect();
     let first_failure = AtomicUsize::new(usize::MAX);
     let attempt = |(): &mut (), (place, result): (usize, &mut Option<Result<R>>)| {

@@ -11,7 +11,7 @@ mod supervisor;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use child::{MemoryGauge, announce, deliver, receive_order};
-pub(crate) use supervisor::{Stop, supervise};
+pub(crate) use supervisor::{Cut, supervise};
 
 /// Sets the child's messages apart from whatever a library prints.
 const PREFIX: &str = "@dualgap ";

@@ -9,26 +9,20 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use dualgap_core::error::{Error, Result};
+use dualgap_core::error::{Error, Result, refuse};
 use nix::sys::signal::Signal;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Message, PREFIX, SCRATCH, family};
+use crate::record::Ending;
 
 /// How often the clock and the memory are looked at. Messages are taken at once.
 const WATCH_EVERY: Duration = Duration::from_millis(25);
 const SECONDS_TO_START: f64 = 120.0;
 
-/// Why a child did not get to its end.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Stop {
-    Time(String),
-    Memory(String),
-    Crash(String),
-    /// By a signal that asks a process to leave, as a shutdown or a scheduler sends. It says nothing about the job.
-    Interrupted,
-}
+/// How a job ended short of a result, and why.
+pub(crate) type Cut = (Ending, String);
 
 /// Runs `order` in a child of this program, in `folder`. Gives what it delivered, and why it stopped if it did.
 pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
@@ -36,7 +30,7 @@ pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
     folder: &Path,
     threads: usize,
     memory_mb: f64,
-) -> Result<(Vec<Delivery>, Option<Stop>)> {
+) -> Result<(Vec<Delivery>, Option<Cut>)> {
     let failed = |cause: io::Error| Error::new(cause).at("cannot start a job's process");
     let order = serde_json::to_string(order).map_err(Error::new)? + "\n";
     let scratch = tempfile::Builder::new().prefix("dualgap-job-").tempdir().map_err(failed)?;
@@ -61,7 +55,7 @@ pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
     let stop = match watched {
         Watched::Done => None,
         Watched::Stopped(stop) => Some(stop),
-        Watched::Vanished(doing) => Some(post_mortem(status, &doing, &last_words(&mut errors))),
+        Watched::Vanished(doing) => Some(post_mortem(status, &doing, &last_words(&mut errors))?),
     };
     Ok((deliveries, stop))
 }
@@ -84,7 +78,7 @@ fn listen<T: DeserializeOwned + Send + 'static>(output: ChildStdout) -> Receiver
 
 enum Watched {
     Done,
-    Stopped(Stop),
+    Stopped(Cut),
     /// The child ended by itself while doing this.
     Vanished(String),
 }
@@ -106,14 +100,16 @@ fn watch<T>(child: &Child, messages: &Receiver<Message<T>>, memory_mb: f64, deli
                 descendants = family::descendants(child.id());
                 let used: f64 = descendants.iter().copied().chain([child.id()]).filter_map(family::resident_mb).sum();
                 if used > memory_mb {
-                    return Watched::Stopped(Stop::Memory(format!(
-                        "ended while {doing}: over the limit of {memory_mb} MB"
-                    )));
+                    return Watched::Stopped((
+                        Ending::MemoryLimit,
+                        format!("ended while {doing}: over the limit of {memory_mb} MB"),
+                    ));
                 }
                 if since.elapsed().as_secs_f64() > allowed {
-                    return Watched::Stopped(Stop::Time(format!(
-                        "ended while {doing}: still busy after {allowed:.1} s"
-                    )));
+                    return Watched::Stopped((
+                        Ending::TimeLimit,
+                        format!("ended while {doing}: still busy after {allowed:.1} s"),
+                    ));
                 }
             }
         }
@@ -135,15 +131,18 @@ fn last_words(errors: &mut File) -> String {
     lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
 }
 
-fn post_mortem(status: ExitStatus, doing: &str, last_words: &str) -> Stop {
+fn post_mortem(status: ExitStatus, doing: &str, last_words: &str) -> Result<Cut> {
     let how = match status.signal().map(Signal::try_from) {
-        Some(Ok(Signal::SIGTERM | Signal::SIGINT | Signal::SIGHUP)) => return Stop::Interrupted,
+        // A shutdown or a scheduler sends these, which say nothing about the job.
+        Some(Ok(Signal::SIGTERM | Signal::SIGINT | Signal::SIGHUP)) => {
+            refuse!("a job was asked to end from outside; the finished ones are kept, and a rerun does the rest")
+        }
         Some(Ok(signal)) => format!("signal {signal}"),
         _ => status.to_string(),
     };
     let said = if last_words.is_empty() { String::new() } else { format!(": {last_words}") };
     if last_words.contains("memory allocation of") {
-        return Stop::Memory(format!("ran out of memory while {doing}{said}"));
+        return Ok((Ending::MemoryLimit, format!("ran out of memory while {doing}{said}")));
     }
-    Stop::Crash(format!("crashed while {doing} ({how}){said}"))
+    Ok((Ending::Crashed, format!("crashed while {doing} ({how}){said}")))
 }

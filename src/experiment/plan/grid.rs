@@ -1,10 +1,8 @@
 //! The product of data, problems, options, gaps and seeds.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use dualgap_core::error::{Error, Result};
-use dualgap_core::kernel::Kernel;
-use dualgap_core::solver::Limits;
 use serde_json::{Map, Value};
 
 use super::axis::{Points, check_size, cross, level_of};
@@ -13,7 +11,7 @@ use crate::experiment::config::{Config, Source, key_named_in, reworded};
 use crate::experiment::inputs::Inputs;
 use crate::experiment::job::{Job, Solver};
 use crate::experiment::task;
-use crate::record::{Level, Place, SOLVE, VERSION};
+use crate::record::{Level, Place, SOLVE};
 
 /// A job for each problem of the grid, with any one solver.
 pub(super) fn points(
@@ -32,35 +30,22 @@ pub(super) fn points(
             let layers = [(format!("{path}.problem"), &entry.problem), (format!("problem.{table}"), grid)];
             let problems = problems::Layers { source, layers }.points()?;
             check_size(&[points.len() + data.len().saturating_mul(problems.len())]).map_err(too_many)?;
-            let columns: BTreeSet<&String> =
-                problems.iter().filter_map(|(_, posing)| posing.weights.as_ref()).collect();
-            for ((place, data), (levels, posing)) in
+            let columns: BTreeSet<&String> = problems.iter().filter_map(|(_, point)| point.weights.as_ref()).collect();
+            for ((place, data), (levels, point)) in
                 data.iter().flat_map(|data| problems.iter().map(move |problem| (data, problem)))
             {
                 let mut data = data.clone();
-                data.n = posing.n;
-                data.reading.wants_text = posing.spec.kernel.wants_text();
+                data.n = point.n;
+                data.reading.wants_text = point.spec.kernel.wants_text();
                 if levels.level("weights").is_some() {
                     // A column that is another problem's weights is no feature of this one.
                     data.reading.ignore.extend(
-                        columns.iter().filter(|&&other| Some(other) != posing.weights.as_ref()).copied().cloned(),
+                        columns.iter().filter(|&&other| Some(other) != point.weights.as_ref()).copied().cloned(),
                     );
-                    data.reading.weights.clone_from(&posing.weights);
+                    data.reading.weights.clone_from(&point.weights);
                 }
-                let job = Job {
-                    version: VERSION.into(),
-                    task: task.into(),
-                    options: Map::new(),
-                    data,
-                    problem: posing.spec.clone(),
-                    files: BTreeMap::new(),
-                    seed: 0,
-                    solver: solver.clone(),
-                    gap: Limits::default().gap,
-                    limits: config.limits.clone(),
-                    repeat: 0,
-                    trace: task == SOLVE && config.trace != Some(false),
-                };
+                let mut job = Job::new(task, data, &point.spec, solver, &config.limits);
+                job.trace &= config.trace != Some(false);
                 points.push((
                     levels.levels().fold(place.clone(), |place, (axis, level)| place.with(axis, level.clone())),
                     job,
@@ -73,7 +58,7 @@ pub(super) fn points(
         .map_err(too_many)?;
     let mut points = with_options(distinct(points, source)?, config, task, source)?;
     for (_, job) in &mut points {
-        job.files = inputs.register_named(named_files(job).iter().map(String::as_str))?;
+        job.register_files(inputs)?;
     }
     points = cross(points, "gap", &config.gap.0, |job, index, &gap| {
         job.gap = gap;
@@ -132,18 +117,4 @@ fn with_options(points: Points<Job>, config: &Config, task: &str, source: &Sourc
         (place, Job { options: options.clone(), ..job.clone() })
     };
     Ok(points.iter().flat_map(|point| tables.iter().map(move |options| with(point, options))).collect())
-}
-
-/// The files of the kernels, and every text in the options, since any may be a file's name.
-fn named_files(job: &Job) -> Vec<String> {
-    let (mut texts, mut pending): (Vec<String>, Vec<&Value>) = (Vec::new(), job.options.values().collect());
-    while let Some(value) = pending.pop() {
-        texts.extend(value.as_str().map(String::from));
-        pending
-            .extend(value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values)));
-    }
-    let kernels: Vec<Kernel> =
-        texts.iter().filter_map(|text| text.parse().ok()).chain([job.problem.kernel.clone()]).collect();
-    texts.extend(kernels.iter().flat_map(Kernel::files).map(|path| path.to_string_lossy().into_owned()));
-    texts
 }

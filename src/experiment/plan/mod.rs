@@ -3,6 +3,7 @@
 mod axis;
 mod data;
 mod grid;
+mod one;
 mod presentation;
 mod problems;
 mod shard;
@@ -14,12 +15,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use dualgap_core::error::{Error, Result};
+pub(crate) use one::OneProblem;
 pub(crate) use shard::Shard;
 
-use super::config::{Config, SlurmEntry, Source};
+use super::config::{Config, ReportEntry, SlurmEntry, Source};
 use super::inputs::Inputs;
 use super::job::{Job, Solver};
-use crate::record::{Case, Key, Manifest, SCHEMA, SOLVE, Slot, VERSION};
+use crate::record::{Case, Key, Manifest, Presentation, SCHEMA, SOLVE, Slot, VERSION};
 use axis::{Points, check_size};
 
 const LIBRARIES: &str = if cfg!(feature = "osqp") { "Clarabel 0.11, OSQP 0.6" } else { "Clarabel 0.11" };
@@ -56,9 +58,26 @@ impl Plan {
         let repeats = config.repeats.unwrap_or(1);
         let points = grid::points(&config, task, &solvers[0].1, source, &mut inputs)?;
         check_size(&[points.len(), solvers.len(), repeats]).map_err(|cause| Error::in_file(&source.name, cause))?;
+        let mut plan = Self::of_points(points, solvers, repeats, config.report.details, inputs);
+        let manifest = &mut plan.manifest;
+        manifest.presentation = presentation::presentation(&config, &manifest.cases, &manifest.solvers, source)?;
+        manifest.name =
+            config.name.unwrap_or_else(|| source.name.file_stem().unwrap_or_default().to_string_lossy().into());
+        manifest.question = config.question.split_whitespace().collect::<Vec<_>>().join(" ");
+        manifest.configs.push(source.text.clone());
+        Ok(Self { slurm: config.slurm, ..plan })
+    }
 
-        let (mut jobs, mut cases) = (BTreeMap::new(), Vec::new());
-        let detailed = spread_over(&points, config.report.details);
+    /// Each solver on each point, as yet without a name. `details` of the points get figures of their own.
+    fn of_points(
+        points: Points<Job>,
+        solvers: Vec<(String, Solver)>,
+        repeats: usize,
+        details: usize,
+        inputs: Inputs,
+    ) -> Self {
+        let (mut jobs, mut cases, task) = (BTreeMap::new(), Vec::new(), points[0].1.task.clone());
+        let detailed = spread_over(&points, details);
         for (index, (place, job)) in points.into_iter().enumerate() {
             let slot = |(name, solver): &(String, Solver)| {
                 let repeats = (0..repeats).map(|repeat| {
@@ -78,22 +97,18 @@ impl Plan {
             }
             cases.push(case);
         }
-        let solvers: Vec<String> = solvers.into_iter().map(|(name, _)| name).collect();
         let manifest = Manifest {
             schema: SCHEMA,
             versions: format!("dualgap {VERSION}, {LIBRARIES}"),
-            name: config
-                .name
-                .clone()
-                .unwrap_or_else(|| source.name.file_stem().unwrap_or_default().to_string_lossy().into()),
-            question: config.question.split_whitespace().collect::<Vec<_>>().join(" "),
-            task: task.into(),
-            configs: vec![source.text.clone()],
-            presentation: presentation::presentation(&config, &cases, &solvers, source)?,
-            solvers,
+            name: String::new(),
+            question: String::new(),
+            task,
+            configs: Vec::new(),
+            presentation: Presentation { shift: ReportEntry::default().shift, ..Presentation::default() },
+            solvers: solvers.into_iter().map(|(name, _)| name).collect(),
             cases,
         };
-        Ok(Self { manifest, jobs, inputs, slurm: config.slurm })
+        Self { manifest, jobs, inputs, slurm: SlurmEntry::default() }
     }
 
     /// Each job once, problem by problem. Repeats go round the solvers, so that a drift of the machine meets all alike.

@@ -15,7 +15,7 @@ const DEFAULT_EPSILON: f64 = 0.1;
 
 /// What a point of `[problem]` says.
 #[derive(Clone, Default)]
-pub(super) struct Posing {
+pub(super) struct ProblemPoint {
     pub spec: Spec,
     pub n: Option<usize>,
     pub weights: Option<String>,
@@ -34,190 +34,110 @@ impl Layers<'_> {
         (values(grid), format!("{path}.{key}"))
     }
 
-    fn axis<V>(
-        &self,
-        points: Points<Posing>,
-        key: &str,
-        values: impl Fn(&ProblemGrid) -> &[V],
-        apply: impl Fn(&mut Posing, &V) -> Result<Option<Level>>,
-    ) -> Result<Points<Posing>> {
-        let (values, path) = self.given(key, values);
-        check_size(&[points.len(), values.len()]).map_err(|cause| self.source.error(&path, cause))?;
-        cross(points, key, values, |posing, index, value| {
-            apply(posing, value).map_err(|cause| self.source.error(&format!("{path}.{index}"), cause.at(key)))
-        })
-    }
-
-    pub fn points(&self) -> Result<Points<Posing>> {
+    pub fn points(&self) -> Result<Points<ProblemPoint>> {
         let defaults = [("kernel", "linear"), ("scale", "none"), ("loss", "hinge")];
         let start =
             defaults.into_iter().fold(Place::default(), |place, (axis, level)| place.with(axis, Level(level.into())));
-        let mut points = vec![(start, Posing::default())];
-        points = self.axis(
-            points,
-            "kernel",
-            |grid| &grid.kernel.0,
-            |posing, text| {
-                posing.spec.kernel = text.parse()?;
-                Ok(Some(Level(text.clone())))
-            },
-        )?;
-        points = self.axis(
-            points,
-            "scale",
-            |grid| &grid.scale.0,
-            |posing, text| {
-                posing.spec.scale = field("scale", json!(text))?.scale;
-                Ok(Some(Level(text.clone())))
-            },
-        )?;
-        points = self.axis(
-            points,
-            "loss",
-            |grid| &grid.loss.0,
-            |posing, text| {
-                let loss = if text == EPSILON_INSENSITIVE {
-                    json!({EPSILON_INSENSITIVE: DEFAULT_EPSILON})
-                } else {
-                    json!(text)
-                };
-                posing.spec.loss = field("loss", loss)?.loss;
-                Ok(Some(Level(text.clone())))
-            },
-        )?;
-        points = self.epsilons(points)?;
-        points = self.other_axes(points)?;
-        points = self.axis(
-            points,
-            "n",
-            |grid| &grid.n.0,
-            |posing, &n| {
-                if !(2.0..=1e12).contains(&n.round()) {
-                    refuse!("expected a number of rows, 2 or more, but found {n}");
-                }
-                posing.n = Some(n.round() as usize);
-                Ok(Some(Level::of_number(n.round())))
-            },
-        )?;
-        self.costs(points)
-    }
-
-    fn epsilons(&self, points: Points<Posing>) -> Result<Points<Posing>> {
-        let has_tube = |posing: &Posing| matches!(posing.spec.loss, Loss::EpsilonInsensitive(_));
+        let mut points = vec![(start, ProblemPoint::default())];
+        // Crosses the points with a key's values. The block sets one of them, and gives its level.
+        macro_rules! axis {
+            ($key:literal, $field:ident, |$point:ident, $value:pat_param| $apply:block) => {
+                let (values, path) = self.given($key, |grid| &grid.$field.0);
+                check_size(&[points.len(), values.len()]).map_err(|cause| self.source.error(&path, cause))?;
+                points = cross(points, $key, values, |$point, index, $value| {
+                    let mut apply = || -> Result<Option<Level>> { Ok($apply.into()) };
+                    apply().map_err(|cause| self.source.error(&format!("{path}.{index}"), cause.at($key)))
+                })?;
+            };
+        }
+        let unless_none = |text: &String| (text != "none").then(|| text.clone());
+        let has_tube = |point: &ProblemPoint| matches!(point.spec.loss, Loss::EpsilonInsensitive(_));
+        axis!("kernel", kernel, |point, text| {
+            point.spec.kernel = text.parse()?;
+            Level(text.clone())
+        });
+        axis!("scale", scale, |point, text| {
+            point.spec.scale = field("scale", json!(text))?.scale;
+            Level(text.clone())
+        });
+        axis!("loss", loss, |point, text| {
+            let loss = if text == EPSILON_INSENSITIVE { json!({text: DEFAULT_EPSILON}) } else { json!(text) };
+            point.spec.loss = field("loss", loss)?.loss;
+            Level(text.clone())
+        });
         if let ([_, ..], path) = self.given("epsilon", |grid| &grid.epsilon.0)
-            && !points.iter().any(|(_, posing)| has_tube(posing))
+            && !points.iter().any(|(_, point)| has_tube(point))
         {
             return Err(self.source.error(&path, format_args!("epsilon is for loss = \"{EPSILON_INSENSITIVE}\" only")));
         }
-        self.axis(
-            points,
-            "epsilon",
-            |grid| &grid.epsilon.0,
-            |posing, &epsilon| {
-                if !(epsilon.is_finite() && epsilon >= 0.0) {
-                    refuse!("expected a finite number, 0 or above, but found {epsilon}");
-                }
-                Ok(has_tube(posing).then(|| {
-                    posing.spec.loss = Loss::EpsilonInsensitive(epsilon);
-                    Level::of_number(epsilon)
-                }))
-            },
-        )
-    }
-
-    fn other_axes(&self, mut points: Points<Posing>) -> Result<Points<Posing>> {
-        let unless_none = |text: &String| (text != "none").then(|| text.clone());
-        points = self.axis(
-            points,
-            "weights",
-            |grid| &grid.weights.0,
-            |posing, column| {
-                posing.weights = unless_none(column);
-                Ok(Some(Level(column.clone())))
-            },
-        )?;
-        points = self.axis(
-            points,
-            "class_weights",
-            |grid| &grid.class_weights.0,
-            |posing, weights| {
-                let written = if weights == "none" { json!("equal") } else { weights.clone() };
-                posing.spec.class_weights = field("class_weights", written)?.class_weights;
-                Ok(Some(level_of(weights)))
-            },
-        )?;
-        points = self.axis(
-            points,
-            "task",
-            |grid| &grid.task.0,
-            |posing, text| {
-                posing.spec.task = field("task", json!(text))?.task;
-                Ok(Some(Level(text.clone())))
-            },
-        )?;
-        points = self.axis(
-            points,
-            "bias",
-            |grid| &grid.bias.0,
-            |posing, &bias| {
-                posing.spec.bias = bias;
-                Ok(Some(Level(bias.to_string())))
-            },
-        )?;
-        points = self.axis(
-            points,
-            "repair",
-            |grid| &grid.repair.0,
-            |posing, text| {
-                posing.spec.repair = field("repair", json!(unless_none(text)))?.repair;
-                Ok(Some(Level(text.clone())))
-            },
-        )?;
-        self.axis(
-            points,
-            "multiclass",
-            |grid| &grid.multiclass.0,
-            |posing, text| {
-                posing.spec.multiclass = field("multiclass", json!(text))?.multiclass;
-                Ok(Some(Level(text.clone())))
-            },
-        )
-    }
-
-    fn costs(&self, points: Points<Posing>) -> Result<Points<Posing>> {
+        axis!("epsilon", epsilon, |point, &epsilon| {
+            if !(epsilon.is_finite() && epsilon >= 0.0) {
+                refuse!("expected a finite number, 0 or above, but found {epsilon}");
+            }
+            has_tube(point).then(|| {
+                point.spec.loss = Loss::EpsilonInsensitive(epsilon);
+                Level::of_number(epsilon)
+            })
+        });
+        axis!("weights", weights, |point, column| {
+            point.weights = unless_none(column);
+            Level(column.clone())
+        });
+        axis!("class_weights", class_weights, |point, weights| {
+            point.spec.class_weights = field("class_weights", weights.clone())?.class_weights;
+            level_of(weights)
+        });
+        axis!("task", task, |point, text| {
+            point.spec.task = field("task", json!(text))?.task;
+            Level(text.clone())
+        });
+        axis!("bias", bias, |point, &bias| {
+            point.spec.bias = bias;
+            Level(bias.to_string())
+        });
+        axis!("repair", repair, |point, text| {
+            point.spec.repair = field("repair", json!(unless_none(text)))?.repair;
+            Level(text.clone())
+        });
+        axis!("multiclass", multiclass, |point, text| {
+            point.spec.multiclass = field("multiclass", json!(text))?.multiclass;
+            Level(text.clone())
+        });
+        axis!("n", n, |point, n| {
+            if !(2.0..=1e12).contains(&n.round()) {
+                refuse!("expected a number of rows, 2 or more, but found {n}");
+            }
+            point.n = Some(n.round() as usize);
+            Level::of_number(n.round())
+        });
         let given = |numbers: &Numbers| !numbers.0.is_empty();
         match self.layers.iter().find(|(_, grid)| given(&grid.cost) || given(&grid.lambda)) {
-            None => {
-                Ok(points.into_iter().map(|(place, posing)| (place.with("C", Level::of_number(1.0)), posing)).collect())
-            }
+            None => points.iter_mut().for_each(|(place, _)| *place = place.clone().with("C", Level::of_number(1.0))),
             Some((path, grid)) if given(&grid.cost) && given(&grid.lambda) => {
-                Err(self.source.error(&format!("{path}.lambda"), "give C or lambda, not both: lambda is 1 / C"))
+                return Err(self
+                    .source
+                    .error(&format!("{path}.lambda"), "give C or lambda, not both: lambda is 1 / C"));
             }
-            Some((_, grid)) if given(&grid.cost) => self.axis(
-                points,
-                "C",
-                |grid| &grid.cost.0,
-                |posing, &cost| {
+            Some((_, grid)) if given(&grid.cost) => {
+                axis!("C", cost, |point, &cost| {
                     if cost <= 0.0 {
                         refuse!("it must be above 0, but is {cost}");
                     }
-                    posing.spec.cost = cost;
-                    Ok(Some(Level::of_number(cost)))
-                },
-            ),
-            Some(_) => self.axis(
-                points,
-                "lambda",
-                |grid| &grid.lambda.0,
-                |posing, &lambda| {
+                    point.spec.cost = cost;
+                    Level::of_number(cost)
+                });
+            }
+            Some(_) => {
+                axis!("lambda", lambda, |point, &lambda| {
                     if !(lambda >= 0.0 && lambda.is_finite()) {
                         refuse!("it must be a finite number, 0 or above, but is {lambda}");
                     }
-                    posing.spec.cost = 1.0 / lambda.abs();
-                    Ok(Some(Level::of_number(lambda)))
-                },
-            ),
+                    point.spec.cost = 1.0 / lambda.abs();
+                    Level::of_number(lambda)
+                });
+            }
         }
+        Ok(points)
     }
 }
 

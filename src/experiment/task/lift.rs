@@ -3,13 +3,12 @@
 use dualgap_core::certify::{Certificate, Standing, Verdict, standings};
 use dualgap_core::data::{Dataset, Scaling};
 use dualgap_core::error::{Error, Result, refuse};
-use dualgap_core::problem::class_of;
 use dualgap_core::train::{Posed, Spec};
 use dualgap_core::vectors::Vectors;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Setting, Task};
+use super::{JobContext, JobTask};
 use crate::exhibits;
 use crate::record::Measured;
 use crate::record::exhibit::{Axis, Chart, Field, Figure, Plot, significant};
@@ -17,25 +16,25 @@ use crate::record::exhibit::{Axis, Chart, Field, Figure, Plot, significant};
 /// A linear SVM in the plane, and another after the circle map.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Lift {}
+pub(super) struct LiftTask {}
 
-struct Rule {
+struct Classifier {
     posed: Posed,
     certificate: Certificate,
 }
 
-impl Rule {
-    fn of(kernel: &str, setting: &Setting) -> Result<Self> {
-        let posed = Spec { kernel: kernel.parse()?, ..setting.spec.clone() }.pose(setting.train)?;
-        Ok(Self { certificate: posed.solve(setting.backend, &setting.limits)?.certificate().clone(), posed })
+impl Classifier {
+    fn of(kernel: &str, job: &JobContext) -> Result<Self> {
+        let posed = Spec { kernel: kernel.parse()?, ..job.spec.clone() }.pose(job.train)?;
+        Ok(Self { certificate: posed.solve(job.backend, &job.limits)?.certificate().clone(), posed })
     }
 
     fn at(&self, rows: &Dataset) -> Result<Vec<f64>> {
-        Ok(self.posed.held_out_values(&self.certificate, &*self.posed.with_held_out(rows)?))
+        self.posed.decision_values(&self.certificate, rows)
     }
 
-    fn errors(&self) -> usize {
-        self.certificate.values.iter().zip(self.posed.problem.targets()).filter(|&(f, y)| class_of(*f) != *y).count()
+    fn error(&self, train: &Dataset) -> Result<f64> {
+        Ok(self.posed.assess(&self.certificate.values, train)?.error())
     }
 
     /// With its caption.
@@ -73,14 +72,14 @@ impl Rule {
     }
 }
 
-impl Task for Lift {
-    fn run(&self, setting: &Setting) -> Result<Measured> {
-        if setting.spec.scale != Scaling::None || setting.spec.kernel != Default::default() {
+impl JobTask for LiftTask {
+    fn run(&self, job: &JobContext) -> Result<Measured> {
+        if job.spec.scale != Scaling::None || job.spec.kernel != Default::default() {
             refuse!("the task `lift` brings its own kernels, and takes no scaling");
         }
-        let (flat, lifted) = (Rule::of("linear", setting)?, Rule::of("circle_map", setting)?);
-        let drawn = |rule: &Rule| {
-            rule.in_the_plane(setting.train)
+        let (flat, lifted) = (Classifier::of("linear", job)?, Classifier::of("circle_map", job)?);
+        let drawn = |rule: &Classifier| {
+            rule.in_the_plane(job.train)
                 .ok_or_else(|| Error::new("the task `lift` takes two classes in the plane, and a solver that answers"))
         };
         let ((before, caption), (after, _)) = (drawn(&flat)?, drawn(&lifted)?);
@@ -91,19 +90,18 @@ impl Task for Lift {
         ];
         let verdicts = [flat.certificate.verdict, lifted.certificate.verdict];
         let verdict = verdicts.into_iter().find(|&verdict| verdict != Verdict::Certified).unwrap_or(Verdict::Certified);
-        let (rows, mut measured) =
-            (setting.train.len(), Measured { verdict: Some(verdict.to_string()), ..Measured::default() });
+        let (rows, mut measured) = (job.train.len(), Measured { verdict: Some(verdict), ..Measured::default() });
+        let errors = [flat.error(job.train)?, lifted.error(job.train)?];
+        let [before, after] = errors.map(|error| (error * rows as f64).round());
         measured.exhibit.findings.push(format!(
-            "In the plane the linear SVM is wrong on {} of {rows} training rows. After the lift to (a, b, a² + b²) \
-             it is wrong on {}, with a margin of {}.",
-            flat.errors(),
-            lifted.errors(),
+            "In the plane the linear SVM is wrong on {before} of {rows} training rows. After the lift to (a, b, a² + b²) \
+             it is wrong on {after}, with a margin of {}.",
             significant(lifted.certificate.margin, 3)
         ));
         let figure = |(name, title, chart)| Figure::new(name, title, Plot::Chart(chart)).with_caption(&caption);
         measured.exhibit.figures = figures.map(figure).into();
-        measured.metrics.set("error_before", flat.errors() as f64 / rows as f64);
-        measured.metrics.set("error_after", lifted.errors() as f64 / rows as f64);
+        measured.metrics.set("error_before", errors[0]);
+        measured.metrics.set("error_after", errors[1]);
         Ok(measured)
     }
 }

@@ -9,21 +9,21 @@ use dualgap_core::train::{Posed, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Setting, Task};
+use super::{JobContext, JobTask};
 use crate::record::Measured;
 use crate::record::exhibit::{Axis, Cell, Chart, Exhibit, Figure, Mark, Plot, Series, Table, significant};
 
 /// A `poly` kernel beside its exact map, or an `rbf` beside its Taylor maps.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Map {
+pub(super) struct MapTask {
     /// The orders of the Taylor maps: 1 to 8 by default.
     #[serde(default)]
     orders: Vec<u32>,
 }
 
 /// One map against the kernel.
-struct Comparison {
+struct MapTrial {
     order: u32,
     features: usize,
     /// Of any entry of K, over the greatest entry.
@@ -33,34 +33,34 @@ struct Comparison {
     outcome: Outcome,
 }
 
-fn solved(spec: &Spec, setting: &Setting) -> Result<(Posed, Outcome)> {
-    let posed = spec.pose(setting.train)?;
-    posed.solve(setting.backend, &setting.limits).map(|outcome| (posed, outcome))
+fn solved(spec: &Spec, job: &JobContext) -> Result<(Posed, Outcome)> {
+    let posed = spec.pose(job.train)?;
+    posed.solve(job.backend, &job.limits).map(|outcome| (posed, outcome))
 }
 
-impl Task for Map {
-    fn run(&self, setting: &Setting) -> Result<Measured> {
-        check_dense_size((setting.train.len() as f64).powi(2), "the Gram matrix", "lower n")?;
-        let (posed, by_kernel) = solved(setting.spec, setting)?;
+impl JobTask for MapTask {
+    fn run(&self, job: &JobContext) -> Result<Measured> {
+        check_dense_size((job.train.len() as f64).powi(2), "the Gram matrix", "lower n")?;
+        let (posed, by_kernel) = solved(job.spec, job)?;
         let exact = full(&**posed.problem.gram());
         let greatest = exact.iter().fold(0.0, |greatest, value| value.abs().max(greatest));
         let compare = |(order, map): (u32, String)| {
-            let (posed, outcome) = solved(&Spec { kernel: map.parse()?, ..setting.spec.clone() }, setting)?;
+            let (posed, outcome) = solved(&Spec { kernel: map.parse()?, ..job.spec.clone() }, job)?;
             let gram = posed.problem.gram();
             let error = full(&**gram).iter().zip(&exact).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max) / greatest;
             let values = outcome.certificate().values.iter().zip(&by_kernel.certificate().values);
             let same_side = values.filter(|(a, b)| class_of(**a) == class_of(**b)).count() as f64 / gram.len() as f64;
             let features = gram.features().map_or(0, |features| features.vectors.width());
-            Ok(Comparison { order, features, error, same_side, outcome })
+            Ok(MapTrial { order, features, error, same_side, outcome })
         };
         let maps = self.maps(posed.transform.kernel.as_shape())?;
-        let comparisons: Vec<Comparison> = maps.into_iter().map(compare).collect::<Result<_>>()?;
+        let comparisons: Vec<MapTrial> = maps.into_iter().map(compare).collect::<Result<_>>()?;
 
         let outcomes = comparisons.iter().map(|comparison| &comparison.outcome).chain([&by_kernel]);
         let failing =
             outcomes.map(|outcome| outcome.certificate().verdict()).find(|&verdict| verdict != Verdict::Certified);
         let mut measured = Measured {
-            verdict: Some(failing.unwrap_or(Verdict::Certified).to_string()),
+            verdict: Some(failing.unwrap_or(Verdict::Certified)),
             exhibit: exhibit(&comparisons, &by_kernel),
             ..Measured::default()
         };
@@ -75,7 +75,7 @@ impl Task for Map {
     }
 }
 
-impl Map {
+impl MapTask {
     /// Each with its degree or order. There is at least one.
     fn maps(&self, shape: Option<Shape>) -> Result<Vec<(u32, String)>> {
         Ok(match shape {
@@ -91,9 +91,9 @@ impl Map {
     }
 }
 
-fn exhibit(comparisons: &[Comparison], by_kernel: &Outcome) -> Exhibit {
+fn exhibit(comparisons: &[MapTrial], by_kernel: &Outcome) -> Exhibit {
     let optimum = by_kernel.certificate().primal();
-    let objective_error = |map: &Comparison| (map.outcome.certificate().primal() - optimum).abs() / optimum;
+    let objective_error = |map: &MapTrial| (map.outcome.certificate().primal() - optimum).abs() / optimum;
     let last = &comparisons[comparisons.len() - 1];
     let finding = format!(
         "At order {} the map has {} features, and gives K to within {} of its greatest entry. Its SVM labels {}% of \
@@ -107,14 +107,14 @@ fn exhibit(comparisons: &[Comparison], by_kernel: &Outcome) -> Exhibit {
     if comparisons.len() == 1 {
         return Exhibit { findings: vec![finding], ..Exhibit::default() };
     }
-    let row = |map: &Comparison| {
+    let row = |map: &MapTrial| {
         let numbers = [map.error, objective_error(map), map.same_side, map.outcome.seconds()].map(Cell::number);
         let verdict = Cell::text(map.outcome.certificate().verdict().to_string());
         [map.order as usize, map.features].map(Cell::count).into_iter().chain(numbers).chain([verdict]).collect()
     };
     let columns = ["order", "features", "error in K", "error in the optimum", "same labels", "seconds", "verdict"];
     let table = Table::new("maps", "Each map against the kernel", &columns, comparisons.iter().map(row).collect());
-    let line = |name: &str, error: &dyn Fn(&Comparison) -> f64| {
+    let line = |name: &str, error: &dyn Fn(&MapTrial) -> f64| {
         Series::new(name, Mark::LineAndPoints, comparisons.iter().map(|map| [map.order.into(), error(map)]))
     };
     let lines = vec![line("worst entry of K", &|map| map.error), line("SVM's optimum", &objective_error)];

@@ -6,7 +6,7 @@ use dualgap_core::gram::psd;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Setting, Task};
+use super::{JobContext, JobTask};
 use crate::exhibits;
 use crate::exhibits::clusters::ClusterStudy;
 use crate::record::Measured;
@@ -15,7 +15,7 @@ use crate::record::exhibit::Exhibit;
 /// The PSD check and the spectrum.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Gram {
+pub(super) struct GramTask {
     /// How far below zero an eigenvalue may be, as a share of the greatest: 1e-10 by default.
     tolerance: Option<f64>,
 }
@@ -23,7 +23,7 @@ pub(super) struct Gram {
 /// Spectral clustering.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Cluster {
+pub(super) struct ClusterTask {
     /// How many: by default as many as there are classes.
     clusters: Option<std::num::NonZeroUsize>,
 }
@@ -31,7 +31,7 @@ pub(super) struct Cluster {
 /// The nearest class mean in feature space.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Baseline {}
+pub(super) struct BaselineTask {}
 
 fn measured(matrix: &GramMatrix, metrics: Vec<(&str, f64)>, exhibit: Exhibit) -> Measured {
     let mut measured = Measured { notes: matrix.notes.clone(), exhibit, ..Measured::default() };
@@ -39,9 +39,9 @@ fn measured(matrix: &GramMatrix, metrics: Vec<(&str, f64)>, exhibit: Exhibit) ->
     measured
 }
 
-impl Task for Gram {
-    fn run(&self, setting: &Setting) -> Result<Measured> {
-        let matrix = GramMatrix::new(setting.spec, setting.train)?;
+impl JobTask for GramTask {
+    fn run(&self, job: &JobContext) -> Result<Measured> {
+        let matrix = GramMatrix::new(job.spec, job.train)?;
         let spectrum = matrix.spectrum_within(self.tolerance.unwrap_or(psd::TOLERANCE))?;
         let counts = vec![("psd", f64::from(spectrum.is_psd())), ("rank", spectrum.rank() as f64)];
         Ok(measured(&matrix, [counts, spectrum.metrics()].concat(), exhibits::spectrum::exhibit(&spectrum)))
@@ -52,24 +52,24 @@ impl Task for Gram {
     }
 }
 
-impl Task for Cluster {
-    fn run(&self, setting: &Setting) -> Result<Measured> {
+impl JobTask for ClusterTask {
+    fn run(&self, job: &JobContext) -> Result<Measured> {
         let clusters = match self.clusters {
             Some(clusters) => clusters.get(),
-            None => setting.train.labelled()?.classes()?.counts().iter().filter(|&&count| count > 0).count(),
+            None => job.train.labelled()?.classes()?.counts().iter().filter(|&&count| count > 0).count(),
         };
-        let matrix = GramMatrix::new(setting.spec, setting.train)?;
-        let study = ClusterStudy::of(&matrix, clusters, setting.seed)?;
+        let matrix = GramMatrix::new(job.spec, job.train)?;
+        let study = ClusterStudy::of(&matrix, clusters, job.seed)?;
         Ok(measured(&matrix, study.metrics(), study.exhibit()))
     }
 }
 
-impl Task for Baseline {
-    fn run(&self, setting: &Setting) -> Result<Measured> {
-        let matrix = GramMatrix::new(setting.spec, setting.train)?;
-        let baseline = analysis::Baseline::of(&matrix, setting.test)?;
-        let scores = [("leave_one_out_error", Some(baseline.leave_one_out)), ("test_error", baseline.test)];
-        let errors = scores.into_iter().filter_map(|(name, score)| Some((name, 1.0 - score?.accuracy())));
+impl JobTask for BaselineTask {
+    fn run(&self, job: &JobContext) -> Result<Measured> {
+        let matrix = GramMatrix::new(job.spec, job.train)?;
+        let baseline = analysis::Baseline::of(&matrix, job.test)?;
+        let scores = [("leave_one_out_error", Some(&baseline.leave_one_out)), ("test_error", baseline.test.as_ref())];
+        let errors = scores.into_iter().filter_map(|(name, score)| Some((name, score?.error())));
         Ok(measured(&matrix, errors.collect(), exhibits::baseline::exhibit(&baseline)))
     }
 }

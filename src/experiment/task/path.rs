@@ -8,20 +8,20 @@ use dualgap_core::path::{PathEnd, least_held_out_error};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Setting, Task};
+use super::{JobContext, JobTask};
 use crate::exhibits;
 use crate::record::Measured;
 
 /// Follows the hinge loss's solution over every C. The grid's C and its solvers play no part.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Path {
+pub(super) struct PathTask {
     /// How far to go. Without it, the path is followed to its end.
     #[serde(rename = "largest_C")]
     largest_cost: Option<f64>,
 }
 
-impl Task for Path {
+impl JobTask for PathTask {
     fn check(&self) -> Result<()> {
         match self.largest_cost {
             Some(cost) if cost.is_nan() || cost <= 0.0 => refuse!("largest_C must be above 0, but is {cost}"),
@@ -29,16 +29,16 @@ impl Task for Path {
         }
     }
 
-    fn run(&self, setting: &Setting) -> Result<Measured> {
-        let (began, posed) = (Instant::now(), setting.spec.pose(setting.train)?);
-        let path = posed.path(self.largest_cost.unwrap_or(f64::INFINITY), &setting.limits)?;
+    fn run(&self, job: &JobContext) -> Result<Measured> {
+        let (began, posed) = (Instant::now(), job.spec.pose(job.train)?);
+        let path = posed.path(self.largest_cost.unwrap_or(f64::INFINITY), &job.limits)?;
         let seconds = began.elapsed().as_secs_f64();
-        let samples = path.samples(&posed, setting.test)?;
+        let samples = path.samples(&posed, job.train, job.test)?;
         let is_cut_short = matches!(path.end(), PathEnd::TimeLimit | PathEnd::IterationLimit);
         let verdict = if path.is_certified() && !is_cut_short { Verdict::Certified } else { Verdict::Uncertified };
         let mut measured = Measured {
-            claim: Some(path.end().claim().to_string()),
-            verdict: Some(verdict.to_string()),
+            claim: Some(path.end().claim()),
+            verdict: Some(verdict),
             exhibit: exhibits::path::exhibit(&path, &posed, &samples),
             notes: posed.notes,
             ..Measured::default()

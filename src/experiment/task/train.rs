@@ -1,7 +1,7 @@
 //! The task `train`: a model for any number of classes, and its errors.
 
 use dualgap_core::certify::Verdict;
-use dualgap_core::data::{Dataset, WARNING};
+use dualgap_core::data::Dataset;
 use dualgap_core::error::{Result, refuse};
 use dualgap_core::model::{Assessment, Model};
 use dualgap_core::train::{Solving, Spec};
@@ -9,14 +9,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::truth::Truth;
-use super::{Setting, Task};
+use super::{JobContext, JobTask};
 use crate::exhibits;
 use crate::record::Measured;
 
 /// Trains a model, and measures it on the training and the held-out rows.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Train {
+pub(super) struct TrainTask {
     /// Takes, of these values of C, the one that does best on the held-out rows. That flatters the test error, and is
     /// for repeating tables that were made so.
     #[serde(rename = "best_C_on_test", default)]
@@ -26,30 +26,27 @@ pub(super) struct Train {
     truth: Option<String>,
 }
 
-impl Task for Train {
-    fn run(&self, setting: &Setting) -> Result<Measured> {
-        let truth = self.truth.as_ref().map(|name| Truth::read(&setting.file(name)?, setting.train)).transpose()?;
+impl JobTask for TrainTask {
+    fn run(&self, job: &JobContext) -> Result<Measured> {
+        let truth = self.truth.as_ref().map(|name| Truth::read(&job.file(name)?, job.train)).transpose()?;
         let mut measured = Measured::default();
         if self.costs.is_empty() {
-            return fit_and_measure(setting.spec, setting, truth.as_ref(), &mut measured).map(|()| measured);
+            return fit_and_measure(job.spec, job, truth.as_ref(), &mut measured).map(|()| measured);
         }
-        if setting.test.is_none() {
+        if job.test.is_none() {
             refuse!("`best_C_on_test` needs held-out rows");
         }
         let mut trials = Vec::new();
         for &cost in &self.costs {
             let mut trial = Measured::default();
             trial.metrics.set("best_C", cost);
-            fit_and_measure(&setting.spec.clone().with_cost(cost), setting, truth.as_ref(), &mut trial)?;
+            fit_and_measure(&job.spec.clone().with_cost(cost), job, truth.as_ref(), &mut trial)?;
             trials.push(trial);
         }
         let error = |trial: &Measured| {
             trial.metrics.get("test_error").or(trial.metrics.get("test_rmse")).unwrap_or(f64::INFINITY)
         };
-        let shortfall = trials
-            .iter()
-            .filter_map(|trial| trial.verdict.clone())
-            .find(|verdict| *verdict != Verdict::Certified.to_string());
+        let shortfall = trials.iter().filter_map(|trial| trial.verdict).find(|verdict| *verdict != Verdict::Certified);
         let best = trials.into_iter().min_by(|a, b| error(a).total_cmp(&error(b))).unwrap_or(measured);
         Ok(Measured { verdict: shortfall.or(best.verdict), ..best })
     }
@@ -58,25 +55,23 @@ impl Task for Train {
 /// Adds the model's verdict, numbers, findings and figures to `measured`.
 pub(super) fn fit_and_measure(
     spec: &Spec,
-    setting: &Setting,
+    job: &JobContext,
     truth: Option<&Truth>,
     measured: &mut Measured,
 ) -> Result<()> {
     let began = std::time::Instant::now();
-    let trained = spec.fit(setting.train, Solving::silent(setting.backend, &setting.limits))?;
+    let trained = spec.fit(job.train, Solving::silent(job.backend, &job.limits))?;
     measured.metrics.set("seconds", began.elapsed().as_secs_f64());
-    measured.verdict = Some(trained.model.verdict().to_string());
-    measured
-        .notes
-        .extend(setting.train.notes.iter().filter(|note| note.starts_with(WARNING)).chain(&trained.notes).cloned());
+    measured.verdict = Some(trained.model.verdict());
+    measured.notes.extend_from_slice(&trained.notes);
     measured.exhibit.findings.extend(trained.summary());
     if trained.model.check_usable().is_err() {
         return Ok(());
     }
     measured.metrics.set("gap", trained.largest_gap());
     measured.metrics.set("support_vectors", trained.support_vectors.len() as f64);
-    assess(&trained.model, "train", setting.train, measured)?;
-    if let Some(test) = setting.test {
+    assess(&trained.model, "train", job.train, measured)?;
+    if let Some(test) = job.test {
         let assessment = assess(&trained.model, "test", test, measured)?;
         measured
             .exhibit
@@ -100,7 +95,7 @@ pub(super) fn fit_and_measure(
             .push(format!("The exact test error is {error:.3}, where the least possible is {least:.3}."));
     }
     let reference = truth.and_then(Truth::field).map(|field| ("Bayes boundary".into(), field));
-    measured.exhibit.figures.extend(exhibits::boundary::of_model(&trained, spec, setting.train, reference));
+    measured.exhibit.figures.extend(exhibits::boundary::of_model(&trained, spec, job.train, reference));
     Ok(())
 }
 

@@ -9,14 +9,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::train::fit_and_measure;
-use super::{Setting, Task};
+use super::{JobContext, JobTask};
 use crate::exhibits;
 use crate::record::Measured;
 
 /// Chooses C and the kernel by cross-validation, and measures the best choice on the held-out rows.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Tune {
+pub(super) struct TuneTask {
     /// The values of C to try. By default the problem's own.
     #[serde(rename = "C", default)]
     costs: Vec<f64>,
@@ -30,7 +30,7 @@ pub(super) struct Tune {
     folds: Option<usize>,
 }
 
-impl Tune {
+impl TuneTask {
     fn grid(&self, own_cost: f64) -> Result<Grid> {
         let costs: Vec<f64> = match (&self.costs[..], &self.lambda[..]) {
             ([], []) => vec![own_cost],
@@ -48,15 +48,15 @@ impl Tune {
     }
 }
 
-impl Task for Tune {
+impl JobTask for TuneTask {
     fn check(&self) -> Result<()> {
         self.grid(1.0)?.check()
     }
 
-    fn run(&self, setting: &Setting) -> Result<Measured> {
-        let (began, spec) = (Instant::now(), setting.spec);
-        let grid = self.grid(spec.cost)?.with_seed(setting.seed);
-        let tuning = spec.cross_validate(setting.train, &grid, Solving::silent(setting.backend, &setting.limits))?;
+    fn run(&self, job: &JobContext) -> Result<Measured> {
+        let (began, spec) = (Instant::now(), job.spec);
+        let grid = self.grid(spec.cost)?.with_seed(job.seed);
+        let tuning = spec.cross_validate(job.train, &grid, Solving::silent(job.backend, &job.limits))?;
         let (best, metric) = (tuning.best(), tuning.metric());
         let mut measured = Measured {
             notes: tuning.notes.clone(),
@@ -67,10 +67,10 @@ impl Task for Tune {
         measured.metrics.set("cv_standard_error", best.standard_error());
         measured.metrics.set("best_C", best.spec.cost);
         measured.metrics.set("one_standard_error_C", tuning.one_standard_error().spec.cost);
-        fit_and_measure(&best.spec, setting, None, &mut measured)?;
+        fit_and_measure(&best.spec, job, None, &mut measured)?;
         measured.metrics.set("seconds", began.elapsed().as_secs_f64());
         if tuning.verdict() != Verdict::Certified {
-            measured.verdict = Some(tuning.verdict().to_string());
+            measured.verdict = Some(tuning.verdict());
         }
         Ok(measured)
     }

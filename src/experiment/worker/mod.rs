@@ -3,18 +3,20 @@
 mod review;
 mod solve;
 
-use std::path::PathBuf;
 use std::time::Instant;
 
 use dualgap_core::error::Result;
+use dualgap_core::solver::TracePoint;
 use serde::{Deserialize, Serialize};
+
+pub(crate) use review::judge_stored;
 
 use super::inputs::Inputs;
 use super::isolation::{MemoryGauge, announce, deliver, receive_order};
 use super::job::Job;
-use super::samples::Rows;
-use super::task::{self, Setting};
-use crate::record::{Key, Measured, Member, Pair, SOLVE, TracePoint};
+use super::samples::Partition;
+use super::task::{self, JobContext};
+use crate::record::{Key, Measured, Member, ReviewedPair, SOLVE, Store};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Order {
@@ -26,7 +28,8 @@ pub(super) struct Order {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct ReviewOrder {
-    pub solutions: Vec<(Key, PathBuf)>,
+    pub store: Store,
+    pub answered: Vec<Key>,
     pub pictures: bool,
 }
 
@@ -39,7 +42,7 @@ pub(super) enum Delivery {
     Invalid(String),
     Review {
         members: Vec<Member>,
-        pairs: Vec<Pair>,
+        pairs: Vec<ReviewedPair>,
         notes: Vec<String>,
     },
     /// Something is wrong that says nothing about the job, so nothing is to be stored and the run is to stop.
@@ -68,9 +71,9 @@ fn work(Order { job, inputs, review }: &Order) -> Result<()> {
     }
 }
 
-fn other_task(job: &Job, Rows { train, test }: &Rows, inputs: &Inputs) -> Result<()> {
+fn other_task(job: &Job, Partition { train, test }: &Partition, inputs: &Inputs) -> Result<()> {
     let backend = job.solver.backend(inputs)?;
-    let setting = Setting {
+    let context = JobContext {
         train,
         test: test.as_ref(),
         spec: &job.problem,
@@ -81,7 +84,7 @@ fn other_task(job: &Job, Rows { train, test }: &Rows, inputs: &Inputs) -> Result
     };
     announce(&format!("doing `{}`", job.task), job.seconds_on_the_clock());
     let (gauge, began) = (MemoryGauge::start(), Instant::now());
-    let mut measured = (task::find(&job.task)?.run)(&job.options, &setting)?;
+    let mut measured = (task::find(&job.task)?.run)(&job.options, &context)?;
     if measured.metrics.get("seconds").is_none() {
         measured.metrics.set("seconds", began.elapsed().as_secs_f64());
     }

@@ -1,62 +1,68 @@
 //! The stored answers to one problem: certified again, compared, and pictured.
 
 use std::collections::HashSet;
-use std::fs;
-use std::path::Path;
 
-use dualgap_core::certify::{Certificate, Standing, Verdict, agreement, certify, standings};
+use dualgap_core::certify::{Certificate, Standing, Verdict, agreement, standings};
 use dualgap_core::data::Dataset;
-use dualgap_core::error::{Error, Result};
+use dualgap_core::error::Result;
 use dualgap_core::problem::{Candidate, Problem};
+use dualgap_core::solver::{Answer, Outcome, Status};
 use dualgap_core::train::Posed;
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::{Delivery, ReviewOrder};
 use crate::exhibits;
 use crate::experiment::isolation::{announce, deliver};
 use crate::experiment::job::Job;
-use crate::experiment::samples::Rows;
+use crate::experiment::samples::Partition;
 use crate::record::exhibit::Figure;
-use crate::record::{Member, Pair};
+use crate::record::{Member, ReviewedPair};
 
 /// Cells across the KKT picture. One point is kept of each.
 const KKT_CELLS: f64 = 100.0;
 
-pub(super) fn review(job: &Job, rows: &Rows, order: &ReviewOrder) -> Result<()> {
+pub(super) fn review(job: &Job, rows: &Partition, order: &ReviewOrder) -> Result<()> {
     let posed = job.problem.pose(&rows.train)?;
     let mut certificates = Vec::new();
-    for (_, path) in &order.solutions {
+    for key in &order.answered {
         announce("certifying", job.seconds_off_the_clock());
-        let candidate = stored(&posed.problem, path);
-        certificates
-            .push(candidate.map_or_else(Certificate::failed, |candidate| certify(&posed.problem, &candidate, job.gap)));
+        let judged = order.store.solution(key).and_then(|stored| judge_stored(&posed.problem, &stored, job.gap));
+        certificates.push(judged.map_or_else(Certificate::failed, |outcome| outcome.certificate));
     }
     announce("comparing the answers", job.seconds_off_the_clock());
     let joint = rows.test.as_ref().map(|test| posed.with_held_out(test)).transpose()?;
     let agreement = agreement(&posed.problem, &certificates.iter().collect::<Vec<_>>(), joint.as_deref());
     let finite = |value: f64| value.is_finite().then_some(value);
-    let pairs = agreement.pairs.iter().map(|pair| Pair {
-        first: order.solutions[pair.answers[0]].0.clone(),
-        second: order.solutions[pair.answers[1]].0.clone(),
-        finding: pair.finding.to_string(),
+    let pairs = agreement.pairs.iter().map(|pair| ReviewedPair {
+        first: order.answered[pair.answers[0]].clone(),
+        second: order.answered[pair.answers[1]].clone(),
+        finding: pair.finding,
         distance: finite(pair.distance),
         bound: finite(pair.bound),
         same_training_labels: pair.same_label.map(|shares| shares.training),
         same_held_out_labels: pair.same_label.and_then(|shares| shares.held_out),
         certified_signs: pair.certified_signs.map(|shares| shares.training),
     });
-    let members = order.solutions.iter().zip(&certificates).map(|((key, _), found)| {
+    let members = order.answered.iter().zip(&certificates).map(|(key, found)| {
         let is_pictured = order.pictures && !matches!(found.verdict, Verdict::Failed | Verdict::NotSeparable);
         let kkt = if is_pictured { kkt_points(&posed.problem, found) } else { Vec::new() };
         let boundary = is_pictured.then(|| boundary(&posed, &rows.train, found)).flatten();
-        Member { key: key.clone(), verdict: found.verdict.to_string(), kkt, boundary }
+        Member { key: key.clone(), verdict: found.verdict, kkt, boundary }
     });
     deliver(&Delivery::Review { members: members.collect(), pairs: pairs.collect(), notes: agreement.notes.clone() });
     Ok(())
 }
 
-fn stored(problem: &Problem, path: &Path) -> Result<Candidate> {
-    let bytes = fs::read(path).map_err(Error::new)?;
-    Candidate::from_json(problem, &serde_json::from_slice(&bytes).map_err(Error::new)?)
+/// A solution's file, with its answer certified afresh. The solver's claim, work and time are taken as stored.
+pub(crate) fn judge_stored(problem: &Problem, stored: &Value, gap: f64) -> Result<Outcome> {
+    let status = Status::deserialize(&stored["status"]).unwrap_or(Status::Unknown);
+    let mut answer =
+        Answer::new(status, Candidate::from_json(problem, stored)?, stored["iterations"].as_u64().unwrap_or(0));
+    (answer.kernel_evaluations, answer.detail) =
+        (stored["kernel_evaluations"].as_u64(), stored["detail"].as_str().map(Into::into));
+    let (solver, seconds) = (stored["solver"].as_str(), stored["seconds"]["solve"].as_f64());
+    Ok(Outcome::judge(problem, solver.unwrap_or_default(), answer, gap, seconds.unwrap_or(f64::NAN)))
 }
 
 /// (y f(x), alpha / C) for the two hinges, and nothing for the other losses.
@@ -82,6 +88,6 @@ fn kkt_points(problem: &Problem, found: &Certificate) -> Vec<[f64; 2]> {
 fn boundary(posed: &Posed, train: &Dataset, found: &Certificate) -> Option<Figure> {
     let classes = [posed.negative_label.as_deref()?, posed.positive_label.as_deref()?];
     let standings = standings(&posed.problem, &found.beta);
-    let function = |lattice: &Dataset| Some(posed.held_out_values(found, &*posed.with_held_out(lattice).ok()?));
+    let function = |lattice: &Dataset| posed.decision_values(found, lattice).ok();
     exhibits::boundary::of_function(train, classes, |i| standings[i] != Standing::Zero, function, None)
 }

@@ -4,18 +4,18 @@ use std::sync::OnceLock;
 
 use dualgap_core::certify::Verdict;
 use dualgap_core::error::Result;
-use dualgap_core::problem::{Problem, class_of};
-use dualgap_core::solver::{self, Answer, Backend, Control, Outcome};
+use dualgap_core::problem::Problem;
+use dualgap_core::solver::{self, Answer, Backend, Control, Outcome, TracePoint};
 use dualgap_core::train::Posed;
 
 use super::Delivery;
 use crate::experiment::isolation::{MemoryGauge, announce, deliver};
 use crate::experiment::job::Job;
-use crate::experiment::samples::Rows;
-use crate::record::{Measured, Metrics, TracePoint};
+use crate::experiment::samples::Partition;
+use crate::record::{Measured, Metrics};
 
 /// A backend whose end is announced, so that the certificate is under neither its clock nor its memory gauge.
-struct Watched<'a> {
+struct Metered<'a> {
     backend: &'a dyn Backend,
     job: &'a Job,
     gauge: MemoryGauge,
@@ -23,7 +23,7 @@ struct Watched<'a> {
     seconds: OnceLock<f64>,
 }
 
-impl Backend for Watched<'_> {
+impl Backend for Metered<'_> {
     fn name(&self) -> &str {
         self.backend.name()
     }
@@ -37,7 +37,7 @@ impl Backend for Watched<'_> {
     }
 }
 
-pub(super) fn solve(job: &Job, rows: &Rows, backend: &dyn Backend) -> Result<()> {
+pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend) -> Result<()> {
     announce("posing the problem", job.seconds_off_the_clock());
     let gauge = MemoryGauge::start();
     let posed = job.problem.pose(&rows.train)?;
@@ -45,13 +45,13 @@ pub(super) fn solve(job: &Job, rows: &Rows, backend: &dyn Backend) -> Result<()>
         deliver(&Delivery::Declined(reason));
         return Ok(());
     }
-    let watched = Watched { backend, job, gauge, memory: OnceLock::new(), seconds: OnceLock::new() };
+    let metered = Metered { backend, job, gauge, memory: OnceLock::new(), seconds: OnceLock::new() };
     announce("solving", job.seconds_on_the_clock());
-    let mut outcome = posed.solve(&watched, &job.solve_limits())?;
-    outcome.solve_seconds = posed.seconds + watched.seconds.get().copied().unwrap_or_default();
+    let mut outcome = posed.solve(&metered, &job.solve_limits())?;
+    outcome.solve_seconds = posed.seconds + metered.seconds.get().copied().unwrap_or_default();
 
     let mut measured = measure(&posed, &outcome, rows)?;
-    if let Some(&(peak, added)) = watched.memory.get() {
+    if let Some(&(peak, added)) = metered.memory.get() {
         measured.metrics.set("peak_mb", peak);
         measured.metrics.set("added_mb", added);
     }
@@ -78,17 +78,13 @@ pub(super) fn solve(job: &Job, rows: &Rows, backend: &dyn Backend) -> Result<()>
         let trace = solver::trace(&posed.problem, backend, &job.solve_limits())?
             .into_iter()
             .filter(|point| point.gap.is_finite());
-        let point = |solver::TracePoint { iteration, seconds, gap, .. }| TracePoint {
-            iteration,
-            seconds: posed.seconds + seconds,
-            gap,
-        };
+        let point = |point: TracePoint| TracePoint { seconds: posed.seconds + point.seconds, ..point };
         deliver(&Delivery::Trace(trace.map(point).collect()));
     }
     Ok(())
 }
 
-fn measure(posed: &Posed, outcome: &Outcome, rows: &Rows) -> Result<Measured> {
+fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Result<Measured> {
     let (found, mut metrics) = (&outcome.certificate, Metrics::default());
     // A process's start and its files are not the solver's work, so its own clock is taken where it gives one.
     metrics.set(
@@ -123,30 +119,13 @@ fn measure(posed: &Posed, outcome: &Outcome, rows: &Rows) -> Result<Measured> {
             ("support_vectors", (found.support.free + found.support.bounded) as f64),
         ];
         values.into_iter().for_each(|(name, value)| metrics.set(name, value));
-        score(posed, "train", &found.values, posed.problem.targets(), &mut metrics);
+        let measure = if posed.positive_label.is_some() { "error" } else { "rmse" };
+        metrics.set(&format!("train_{measure}"), posed.assess(&found.values, &rows.train)?.error());
         if let Some(test) = rows.test.as_ref().filter(|test| test.labels.is_some()) {
-            let values = posed.held_out_values(found, &*posed.with_held_out(test)?);
-            score(posed, "test", &values, &posed.targets_of(test)?, &mut metrics);
+            metrics.set(&format!("test_{measure}"), posed.assess(&posed.decision_values(found, test)?, test)?.error());
         }
     }
     let own_words = outcome.detail.iter().filter(|detail| !found.is_settled() && Some(*detail) != found.note.as_ref());
     let notes = posed.notes.iter().chain(own_words).chain(&found.note).cloned().collect();
-    Ok(Measured {
-        claim: Some(outcome.status.to_string()),
-        verdict: Some(found.verdict.to_string()),
-        notes,
-        metrics,
-        ..Measured::default()
-    })
-}
-
-/// Sets the share of wrong labels, or in regression the root mean square error.
-fn score(posed: &Posed, part: &str, values: &[f64], targets: &[f64], metrics: &mut Metrics) {
-    let mean = |term: fn(f64, f64) -> f64| {
-        values.iter().zip(targets).map(|(&f, &y)| term(f, y)).sum::<f64>() / values.len() as f64
-    };
-    match posed.positive_label {
-        Some(_) => metrics.set(&format!("{part}_error"), mean(|f, y| f64::from(y != class_of(f)))),
-        None => metrics.set(&format!("{part}_rmse"), mean(|f, y| (f - y).powi(2)).sqrt()),
-    }
+    Ok(Measured { claim: Some(outcome.status), verdict: Some(found.verdict), notes, metrics, ..Measured::default() })
 }

@@ -57,7 +57,7 @@ pub(super) fn write_report(document: &Document, results: Option<&Results>, folde
 /// The page alone, without the painting and the files that take most of a report's time.
 #[cfg(any(test, fuzzing))]
 pub(crate) fn page_of(results: &Results) -> Result<String> {
-    let document = super::sections::of(&super::Grid::of(results));
+    let document = super::sections::of(&super::ResultGrid::of(results));
     let palette = Palette::new(&document.solvers);
     let figures: Vec<&Figure> = document.parts().flat_map(|section| &section.figures).collect();
     page::html(&document, &draw(&figures, &palette)?, &palette, true)

@@ -21,7 +21,10 @@ pub(super) fn table(results: &Results) -> Table {
     let row = |(case, solver, repeat, record): (&Case, &str, usize, &Record)| {
         let mut row: Vec<Cell> = axes.iter().map(|axis| level_cell(case.place.level(axis))).collect();
         row.extend([Cell::text(solver), Cell::count(repeat)]);
-        row.extend([record.measured.claim.as_deref().unwrap_or(""), record.outcome()].map(Cell::text));
+        row.extend(
+            [record.measured.claim.map(|claim| claim.to_string()).unwrap_or_default(), record.conclusion().to_string()]
+                .map(Cell::text),
+        );
         row.extend(metrics.iter().map(|(name, _)| Cell { text: String::new(), value: record.metric(name) }));
         let notes: Vec<&str> = record.cause.iter().chain(&record.measured.notes).map(String::as_str).collect();
         row.extend([Cell::text(notes.join("; ")), Cell::text(record.key.to_string())]);
@@ -39,7 +42,7 @@ pub(super) fn json(results: &Results, findings: &[String]) -> Value {
     let job = |(case, solver, repeat, record): (&Case, &str, usize, &Record)| {
         json!({
             "problem": case.place.to_json(), "solver": solver, "repeat": repeat, "key": record.key,
-            "claim": record.measured.claim, "verdict": record.outcome(), "cause": record.cause,
+            "claim": record.measured.claim, "verdict": record.conclusion().to_string(), "cause": record.cause,
             "notes": record.measured.notes, "metrics": record.measured.metrics, "trace": record.measured.trace,
         })
     };

@@ -7,7 +7,7 @@ use super::frame::{self, EDGE};
 use super::palette::{Look, Palette, blend};
 use super::polyline::{clipped, dashed, thinned};
 use super::scale::{Scale, shows};
-use super::scene::{Area, BLACK, GREY, Point, Scene, Shape, WHITE, WIDTH};
+use super::scene::{Area, BLACK, GREY, Point, Primitive, Scene, WHITE, WIDTH};
 use crate::record::exhibit::{Chart, Field, Mark, Series};
 
 const HEIGHT: f64 = 300.0;
@@ -25,7 +25,7 @@ struct Canvas<'a> {
 
 /// What a legend's entry stands for.
 #[derive(Clone, Copy)]
-enum Key {
+enum LegendKey {
     Series(Mark, Look),
     Rule(usize),
     Boundary,
@@ -42,7 +42,7 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, palette: &Palette) {
     }
     frame::left_axis(scene, canvas.area, canvas.y, &chart.y.label, grid);
     frame::bottom_axis(scene, canvas.area, canvas.x, &chart.x.label, grid);
-    let mut keys: Vec<(&str, Key)> = Vec::new();
+    let mut keys: Vec<(&str, LegendKey)> = Vec::new();
     for series in &chart.series {
         canvas.spread(scene, series, palette.look(&series.colour));
     }
@@ -51,21 +51,22 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, palette: &Palette) {
     for series in &chart.series {
         let look = palette.look(&series.colour);
         canvas.series(scene, series, look, radius);
-        keys.push((&series.name, Key::Series(series.mark, look)));
+        keys.push((&series.name, LegendKey::Series(series.mark, look)));
     }
     for (k, rule) in chart.rules.iter().enumerate() {
         if let Some(ends) = canvas.across(rule.vertical, rule.at) {
-            Key::Rule(k).stroke(scene, &ends);
-            keys.push((&rule.name, Key::Rule(k)));
+            LegendKey::Rule(k).stroke(scene, &ends);
+            keys.push((&rule.name, LegendKey::Rule(k)));
         }
     }
     let mut levels = Vec::new();
     if let Some(field) = &chart.field {
-        levels.push(("boundary", field, 0.0, Key::Boundary));
-        levels
-            .extend([-1.0, 1.0].iter().filter(|_| field.margins).map(|&level| ("margins", field, level, Key::Margin)));
+        levels.push(("boundary", field, 0.0, LegendKey::Boundary));
+        levels.extend(
+            [-1.0, 1.0].iter().filter(|_| field.margins).map(|&level| ("margins", field, level, LegendKey::Margin)),
+        );
     }
-    levels.extend(chart.reference.iter().map(|(name, field)| (name.as_str(), field, 0.0, Key::Reference)));
+    levels.extend(chart.reference.iter().map(|(name, field)| (name.as_str(), field, 0.0, LegendKey::Reference)));
     for (name, field, level, key) in levels {
         for curve in outlines(field, level).iter().flat_map(|outline| outline.curves()) {
             canvas.stroke(scene, key, &curve.iter().filter_map(|&p| canvas.place(p)).collect::<Vec<_>>());
@@ -78,7 +79,7 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, palette: &Palette) {
     frame::note_left_out(scene, left_out.count(), chart.x.log || chart.y.log);
 }
 
-fn legend(scene: &mut Scene, keys: &[(&str, Key)]) {
+fn legend(scene: &mut Scene, keys: &[(&str, LegendKey)]) {
     let mut seen = FxHashSet::default();
     let entries: Vec<_> = keys.iter().filter(|(name, _)| !name.is_empty() && seen.insert(*name)).collect();
     let names: Vec<&str> = entries.iter().map(|(name, _)| *name).collect();
@@ -89,7 +90,7 @@ fn legend(scene: &mut Scene, keys: &[(&str, Key)]) {
     });
 }
 
-impl Key {
+impl LegendKey {
     fn stroke(self, scene: &mut Scene, line: &[Point]) {
         let (width, colour, opacity, dashes) = match self {
             Self::Series(Mark::Points | Mark::Rings, _) => return,
@@ -102,7 +103,7 @@ impl Key {
             Self::Boundary => (1.75, BLACK, 1.0, None),
         };
         for points in dashes.map_or_else(|| vec![line.to_vec()], |(on, off)| dashed(line, on, off)) {
-            scene.shapes.push(Shape::Line { points, width, colour, opacity });
+            scene.shapes.push(Primitive::Line { points, width, colour, opacity });
         }
     }
 
@@ -110,7 +111,7 @@ impl Key {
     fn mark(self, scene: &mut Scene, at: Point, radius: f64, is_telling: bool) {
         match self {
             Self::Series(Mark::Rings, look) => {
-                scene.shapes.push(Shape::Ring { centre: at, radius: 1.4 * radius + 1.5, colour: look.colour });
+                scene.shapes.push(Primitive::Ring { centre: at, radius: 1.4 * radius + 1.5, colour: look.colour });
             }
             Self::Series(Mark::Points | Mark::LineAndPoints, look) => look.mark(scene, at, radius),
             Self::Series(Mark::Line | Mark::Steps, look) if is_telling && look.is_ambiguous => {
@@ -170,12 +171,12 @@ impl<'a> Canvas<'a> {
         ends.filter(|ends| self.area.holds(ends[0]))
     }
 
-    fn stroke(&self, scene: &mut Scene, key: Key, line: &[Point]) {
+    fn stroke(&self, scene: &mut Scene, key: LegendKey, line: &[Point]) {
         clipped(line, self.area).iter().for_each(|piece| key.stroke(scene, &thinned(piece)));
     }
 
     fn series(&self, scene: &mut Scene, series: &Series, look: Look, radius: f64) {
-        let key = Key::Series(series.mark, look);
+        let key = LegendKey::Series(series.mark, look);
         let places: Vec<Option<Point>> = series.points.iter().map(|&point| self.place(point)).collect();
         // A line breaks where a point is left out, and a lone point is drawn so that it is seen.
         for run in places.split(Option::is_none).filter(|_| !matches!(series.mark, Mark::Points | Mark::Rings)) {
@@ -209,7 +210,11 @@ impl<'a> Canvas<'a> {
         let ends: Vec<[Point; 2]> = ends.map(|ends| ends.map(|end| self.nearest_within(end))).collect();
         if series.band && ends.len() > 1 {
             let points: Vec<Point> = ends.iter().map(|e| e[0]).chain(ends.iter().rev().map(|e| e[1])).collect();
-            return scene.shapes.push(Shape::Polygon { points: thinned(&points), colour: look.colour, opacity: 0.18 });
+            return scene.shapes.push(Primitive::Polygon {
+                points: thinned(&points),
+                colour: look.colour,
+                opacity: 0.18,
+            });
         }
         for ends in ends {
             scene.line(ends, 1.0, look.colour);

@@ -5,7 +5,7 @@ use plotters::backend::{BitMapBackend, DrawingBackend, SVGBackend};
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters::style::{Color, FontTransform, RGBColor};
 
-use super::scene::{Anchor, Area, Point, Rgb, Scene, Shape, WHITE, WIDTH, font};
+use super::scene::{Anchor, Area, Point, Primitive, Rgb, Scene, WHITE, WIDTH, font};
 
 /// plotters takes whole coordinates, so it draws on a finer grid. A PNG is averaged down from that, which smooths it.
 const GRID: u32 = 4;
@@ -54,7 +54,7 @@ fn paint(scene: &Scene, mut backend: impl DrawingBackend, is_bitmap: bool) -> Re
     for shape in &scene.shapes {
         match shape {
             // In a bitmap, plotters mitres a sharp turn into a long spike, so the joints are made round here.
-            Shape::Line { points, width, colour, opacity } if is_bitmap && *opacity == 1.0 && points.len() > 2 => {
+            Primitive::Line { points, width, colour, opacity } if is_bitmap && *opacity == 1.0 && points.len() > 2 => {
                 let (pen, radius) = (ink(*colour).stroke_width(whole(*width) as u32), whole(*width) as u32 / 2);
                 let path: Vec<_> = points.iter().map(place).collect();
                 let mut joints = path[1..path.len() - 1].iter();
@@ -62,21 +62,21 @@ fn paint(scene: &Scene, mut backend: impl DrawingBackend, is_bitmap: bool) -> Re
                 let mut pieces = path.windows(2).filter(|ends| ends[0] != ends[1]);
                 joined.and_then(|()| pieces.try_for_each(|ends| backend.draw_path(ends.to_vec(), &pen)))
             }
-            Shape::Line { points, width, colour, opacity } => {
+            Primitive::Line { points, width, colour, opacity } => {
                 let mut path: Vec<_> = points.iter().map(place).collect();
                 path.dedup();
                 backend.draw_path(path, &ink(*colour).mix(*opacity).stroke_width(whole(*width) as u32))
             }
-            Shape::Polygon { points, colour, opacity } => {
+            Primitive::Polygon { points, colour, opacity } => {
                 backend.fill_polygon(points.iter().map(place), &ink(*colour).mix(*opacity).filled())
             }
-            Shape::Disc { centre, radius, colour } => {
+            Primitive::Disc { centre, radius, colour } => {
                 backend.draw_circle(place(centre), whole(*radius) as u32, &ink(*colour).filled(), true)
             }
-            Shape::Ring { centre, radius, colour } => {
+            Primitive::Ring { centre, radius, colour } => {
                 backend.draw_circle(place(centre), whole(*radius) as u32, &ink(*colour).stroke_width(GRID - 1), false)
             }
-            Shape::Text { text, at, size, anchor, colour } => {
+            Primitive::Text { text, at, size, anchor, colour } => {
                 let (side, turn) = match anchor {
                     Anchor::Left => (HPos::Left, FontTransform::None),
                     Anchor::Centre => (HPos::Center, FontTransform::None),

@@ -1,6 +1,6 @@
 //! Colours and markers by name. The colours are Okabe and Ito's, then some of Tol's, all safe for colour-blind readers.
 
-use super::scene::{BLACK, Point, Rgb, Scene, Shape};
+use super::scene::{BLACK, Point, Primitive, Rgb, Scene};
 use crate::record::exhibit::Colour;
 
 const COLOURS: [Rgb; 10] = [
@@ -83,7 +83,7 @@ impl Look {
     /// Markers differ in shape, for print in grey, and are of about one area.
     pub fn mark(self, scene: &mut Scene, [x, y]: Point, radius: f64) {
         let corners: &[Point] = match self.marker {
-            0 => return scene.shapes.push(Shape::Disc { centre: [x, y], radius, colour: self.colour }),
+            0 => return scene.shapes.push(Primitive::Disc { centre: [x, y], radius, colour: self.colour }),
             1 => &[[0.0, -1.35], [1.2, 0.8], [-1.2, 0.8]],
             2 => &[[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]],
             3 => &[[0.0, -1.25], [1.25, 0.0], [0.0, 1.25], [-1.25, 0.0]],

@@ -31,7 +31,7 @@ pub(super) enum Anchor {
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Shape {
+pub(super) enum Primitive {
     Line { points: Vec<Point>, width: f64, colour: Rgb, opacity: f64 },
     Polygon { points: Vec<Point>, colour: Rgb, opacity: f64 },
     Disc { centre: Point, radius: f64, colour: Rgb },
@@ -50,7 +50,7 @@ pub(super) struct Area {
 /// A page of fixed width that grows downwards.
 pub(super) struct Scene {
     pub height: f64,
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<Primitive>,
 }
 
 impl Area {
@@ -73,11 +73,11 @@ impl Scene {
     }
 
     pub fn line(&mut self, points: impl Into<Vec<Point>>, width: f64, colour: Rgb) {
-        self.shapes.push(Shape::Line { points: points.into(), width, colour, opacity: 1.0 });
+        self.shapes.push(Primitive::Line { points: points.into(), width, colour, opacity: 1.0 });
     }
 
     pub fn fill(&mut self, points: impl Into<Vec<Point>>, colour: Rgb) {
-        self.shapes.push(Shape::Polygon { points: points.into(), colour, opacity: 1.0 });
+        self.shapes.push(Primitive::Polygon { points: points.into(), colour, opacity: 1.0 });
     }
 
     pub fn outline(&mut self, area: Area, width: f64, colour: Rgb) {
@@ -89,7 +89,7 @@ impl Scene {
     /// One line of text, whose middle is level with `at`.
     pub fn text(&mut self, text: &str, at: Point, size: f64, anchor: Anchor, colour: Rgb) {
         if !text.is_empty() {
-            self.shapes.push(Shape::Text { text: text.into(), at, size, anchor, colour });
+            self.shapes.push(Primitive::Text { text: text.into(), at, size, anchor, colour });
         }
     }
 

@@ -3,7 +3,7 @@ use proptest::test_runner::RngSeed;
 
 use super::contour::outlines;
 use super::scale::Scale;
-use super::scene::{Anchor, Area, Shape, WIDTH, width_of};
+use super::scene::{Anchor, Area, Primitive, WIDTH, width_of};
 use super::*;
 use crate::record::exhibit::{Axis, Bar, Bars, Cell, Chart, Colour, Field, Mark, Matrix, Series};
 
@@ -14,7 +14,7 @@ fn chart(x: Axis, y: Axis, series: Vec<Series>) -> Figure {
 fn texts(figure: &Figure) -> Vec<(String, Area)> {
     let shapes = lay_out(figure, &Palette::default()).shapes.into_iter();
     let boxed = |shape| {
-        let Shape::Text { text, at: [x, y], size, anchor, .. } = shape else { return None };
+        let Primitive::Text { text, at: [x, y], size, anchor, .. } = shape else { return None };
         let (long, half) = (width_of(&text, size), size / 2.0);
         let [left, top, right, bottom] = match anchor {
             Anchor::Left => [x, y - half, x + long, y + half],
@@ -98,7 +98,7 @@ fn what_a_log_axis_cannot_show_is_counted_and_not_drawn() {
     let points = [[1.0, 1e-3], [2.0, 0.0], [3.0, -1.0], [4.0, f64::NAN]];
     let figure = chart(Axis::linear("x"), Axis::log("gap"), vec![Series::new("", Mark::Points, points)]);
     let shapes = lay_out(&figure, &Palette::default()).shapes;
-    assert_eq!(shapes.iter().filter(|shape| matches!(shape, Shape::Disc { .. })).count(), 1);
+    assert_eq!(shapes.iter().filter(|shape| matches!(shape, Primitive::Disc { .. })).count(), 1);
     assert!(texts(&figure).iter().any(|(text, _)| text.starts_with("Not drawn: 3 points")));
     let stored: Figure = serde_json::from_str(&serde_json::to_string(&figure).unwrap()).unwrap();
     assert_eq!(svg(&stored, &Palette::default()), svg(&figure, &Palette::default()));

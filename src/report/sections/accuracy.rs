@@ -3,10 +3,10 @@
 use super::GAP_LABEL;
 use crate::record::exhibit::{Axis, Chart, Figure, Mark, Plot, Series};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, Run};
+use crate::report::grid::{ResultGrid, Run};
 use crate::report::statistics::shifted_geometric_mean;
 
-pub(super) fn section(grid: &Grid) -> Section {
+pub(super) fn section(grid: &ResultGrid) -> Section {
     let rows = grid.comparable();
     let mut section = Section::new("Work against accuracy").saying(
         "A solver that is first to three digits need not be first to six. Times to the looser gaps come from traced \

@@ -1,9 +1,11 @@
 //! Whether the solvers give the same classifier.
 
+use dualgap_core::certify::Finding;
+
 use crate::record::exhibit::{Axis, Cell, Figure, Matrix, Plot, Table};
-use crate::record::{Key, Pair};
+use crate::record::{Key, ReviewedPair};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, Row, group};
+use crate::report::grid::{CaseRow, ResultGrid, group};
 use crate::report::statistics::median;
 use crate::report::words::{self, ABSENT, cell, count, list, percent};
 
@@ -13,19 +15,20 @@ const EXPLANATION: &str = "Strong convexity keeps each answer within a known dis
     A point's sign is certified if the optimal function provably has the same sign there.";
 
 /// Each pair of a problem's solvers that was compared.
-fn pairs<'a>(row: &Row<'a>) -> Vec<(&'a str, &'a str, &'a Pair)> {
+fn pairs<'a>(row: &CaseRow<'a>) -> Vec<(&'a str, &'a str, &'a ReviewedPair)> {
     let key = |k: usize| -> &Key { &row.runs[k].records[0].key };
     let compared = |a: usize, b: usize| {
-        let is_theirs = |pair: &&Pair| [[key(a), key(b)], [key(b), key(a)]].contains(&[&pair.first, &pair.second]);
+        let is_theirs =
+            |pair: &&ReviewedPair| [[key(a), key(b)], [key(b), key(a)]].contains(&[&pair.first, &pair.second]);
         Some((row.runs[a].solver, row.runs[b].solver, row.review?.pairs.iter().find(is_theirs)?))
     };
     (0..row.runs.len()).flat_map(|a| (a + 1..row.runs.len()).filter_map(move |b| compared(a, b))).collect()
 }
 
-pub(super) fn section(grid: &Grid) -> Section {
+pub(super) fn section(grid: &ResultGrid) -> Section {
     let mut section = Section::new("Do they give the same classifier?").saying(EXPLANATION);
     let all: Vec<_> = grid.rows.iter().flat_map(pairs).collect();
-    let answers = |row: &Row| row.runs.iter().filter(|run| run.metric("gap").is_some()).count();
+    let answers = |row: &CaseRow| row.runs.iter().filter(|run| run.metric("gap").is_some()).count();
     let unreviewed =
         grid.rows.iter().filter(|row| answers(row) > 1 && row.review.is_none_or(|review| review.cause.is_some()));
     if let unreviewed @ [first, ..] = &unreviewed.collect::<Vec<_>>()[..] {
@@ -47,14 +50,18 @@ pub(super) fn section(grid: &Grid) -> Section {
     let by_solvers = group(all, |(first, second, _)| (*first, *second));
     let by_solvers: Vec<_> =
         by_solvers.into_iter().map(|(names, all)| (names, all.into_iter().map(|x| x.2).collect::<Vec<_>>())).collect();
-    let summary = |(first, second): (&str, &str), pairs: &[&Pair]| {
+    let summary = |(first, second): (&str, &str), pairs: &[&ReviewedPair]| {
         let tally = |finding| Cell::count(pairs.iter().filter(|pair| pair.finding == finding).count());
-        let least = |share: fn(&Pair) -> Option<f64>| {
+        let least = |share: fn(&ReviewedPair) -> Option<f64>| {
             cell(pairs.iter().filter_map(|pair| share(pair)).reduce(f64::min), percent)
         };
         let labels = [least(|pair| pair.same_training_labels), least(|pair| pair.same_held_out_labels)];
         let names = [first, second].map(Cell::text);
-        names.into_iter().chain(["agree", "inconclusive", "contradiction"].map(tally)).chain(labels).collect()
+        names
+            .into_iter()
+            .chain([Finding::Agree, Finding::Inconclusive, Finding::Contradiction].map(tally))
+            .chain(labels)
+            .collect()
     };
     let columns = [
         "solver",
@@ -76,7 +83,8 @@ pub(super) fn section(grid: &Grid) -> Section {
         by_solvers.iter().find(|(names, _)| [(a, b), (b, a)].contains(names)).map_or(&[][..], |(_, pairs)| pairs)
     };
     let agreeing = matrix(grid.solvers().collect(), Axis::linear("share of problems").between(0.0, 1.0), |a, b| {
-        let (pairs, agree) = (between(a, b), between(a, b).iter().filter(|pair| pair.finding == "agree").count());
+        let (pairs, agree) =
+            (between(a, b), between(a, b).iter().filter(|pair| pair.finding == Finding::Agree).count());
         (!pairs.is_empty()).then(|| Cell::shown(agree as f64 / pairs.len() as f64, format!("{agree}/{}", pairs.len())))
     });
     let distances = matrix(grid.solvers().collect(), Axis::log("distance"), |a, b| {
@@ -92,15 +100,15 @@ pub(super) fn section(grid: &Grid) -> Section {
 }
 
 /// The finding that goes before all others.
-pub(super) fn contradiction(grid: &Grid) -> Option<String> {
+pub(super) fn contradiction(grid: &ResultGrid) -> Option<String> {
     let places = list(grid.rows.iter().filter(|row| row.is_contradicted()).map(|row| row.place.describe()));
     (!places.is_empty()).then(|| {
         format!("Contradiction: two answers break their proven bound on {places}. Do not rely on these results.")
     })
 }
 
-fn finding(pairs: &[&Pair]) -> String {
-    let agreeing: Vec<&&Pair> = pairs.iter().filter(|pair| pair.finding == "agree").collect();
+fn finding(pairs: &[&ReviewedPair]) -> String {
+    let agreeing: Vec<&&ReviewedPair> = pairs.iter().filter(|pair| pair.finding == Finding::Agree).collect();
     if agreeing.is_empty() {
         return "No two answers contradict each other, but no pair is accurate enough to prove that they agree.".into();
     }
@@ -143,13 +151,13 @@ fn matrix(solvers: Vec<&str>, scale: Axis, cell: impl Fn(&str, &str) -> Option<C
 }
 
 /// One problem's pairs, as a table and as a matrix.
-pub(super) fn of_problem(row: &Row) -> Option<(Table, Figure)> {
+pub(super) fn of_problem(row: &CaseRow) -> Option<(Table, Figure)> {
     let pairs = Some(pairs(row)).filter(|pairs| !pairs.is_empty())?;
-    let line = |&(first, second, pair): &(&str, &str, &Pair)| {
+    let line = |&(first, second, pair): &(&str, &str, &ReviewedPair)| {
         let shares = [pair.same_training_labels, pair.same_held_out_labels, pair.certified_signs]
             .map(|share| cell(share, percent));
         let lengths = [pair.distance, pair.bound].map(|length| cell(length, words::gap));
-        [first, second, &pair.finding].map(Cell::text).into_iter().chain(lengths).chain(shares).collect()
+        [first, second, &pair.finding.to_string()].map(Cell::text).into_iter().chain(lengths).chain(shares).collect()
     };
     let columns = [
         "solver",

@@ -7,7 +7,7 @@ use super::{GAP_FLOOR, GAP_LABEL, SECONDS_LABEL, asked_gap, axis_for, titled};
 use crate::record::exhibit::{Axis, Cell, Chart, Figure, Mark, Plot, Series, Table, significant};
 use crate::record::{Level, Place};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, Row, Run, along, group, level_cell};
+use crate::report::grid::{CaseRow, ResultGrid, Run, along, group, level_cell};
 use crate::report::statistics::Spread;
 use crate::report::words::{ABSENT, count, list, percent, spoken};
 
@@ -15,7 +15,7 @@ const MOST_PANELS: usize = 8;
 /// Of more panels than this, only the first is shown at once.
 const MOST_OPEN_PANELS: usize = 2;
 
-pub(super) fn sections(grid: &Grid) -> Vec<Section> {
+pub(super) fn sections(grid: &ResultGrid) -> Vec<Section> {
     let numeric = grid.numeric_axes();
     let mut sections = Vec::new();
     let mut breakdown = Section::new("Certified runs along each axis");
@@ -36,12 +36,12 @@ pub(super) fn sections(grid: &Grid) -> Vec<Section> {
     sections
 }
 
-type Levels<'r, 'a> = [(Option<&'a Level>, Vec<&'r Row<'a>>)];
+type Levels<'r, 'a> = [(Option<&'a Level>, Vec<&'r CaseRow<'a>>)];
 
 /// Whether every level meets the same problems otherwise. If not, a difference may be another axis's doing.
-fn is_crossed(grid: &Grid, axis: &str, levels: &Levels) -> bool {
+fn is_crossed(grid: &ResultGrid, axis: &str, levels: &Levels) -> bool {
     let others: Vec<&str> = grid.axes.iter().copied().filter(|&other| other != axis).collect();
-    let company = |rows: &[&Row]| rows.iter().map(|row| row.place.on(&others)).collect::<HashSet<Place>>();
+    let company = |rows: &[&CaseRow]| rows.iter().map(|row| row.place.on(&others)).collect::<HashSet<Place>>();
     levels.windows(2).all(|two| company(&two[0].1) == company(&two[1].1))
 }
 
@@ -63,8 +63,8 @@ fn finding(axis: &str, levels: &Levels) -> Option<String> {
         .then(|| format!("{subject} matters: the share certified falls from {} to {}.", at(best), at(worst)))
 }
 
-fn table(grid: &Grid, axis: &str, levels: &Levels) -> Table {
-    let row = |(level, rows): &(Option<&Level>, Vec<&Row>)| {
+fn table(grid: &ResultGrid, axis: &str, levels: &Levels) -> Table {
+    let row = |(level, rows): &(Option<&Level>, Vec<&CaseRow>)| {
         let scores = scores(grid, rows);
         let certified = grid.solvers().filter_map(|solver| scores.iter().find(|score| score.solver == solver));
         let fastest = scores.first().filter(|best| best.certified > 0).map_or(ABSENT, |best| best.solver);
@@ -84,7 +84,7 @@ fn table(grid: &Grid, axis: &str, levels: &Levels) -> Table {
     )
 }
 
-fn curves(grid: &Grid, axis: &str) -> Section {
+fn curves(grid: &ResultGrid, axis: &str) -> Section {
     let mut section = Section::new(format!("Gap and time against {axis}"));
     let panels = grid.panels(&[axis], MOST_PANELS);
     let is_folded = panels.len() > MOST_OPEN_PANELS;
@@ -121,8 +121,8 @@ fn curves(grid: &Grid, axis: &str) -> Section {
 }
 
 /// How far along a rising axis each solver gets before its first failure, if any has one.
-pub(super) fn reach(grid: &Grid, axis: &str, panel: &Place, steps: &Steps) -> Option<String> {
-    let is_certified = |rows: &[&Row], solver| rows.iter().all(|row| row.run(solver).is_some_and(Run::is_settled));
+pub(super) fn reach(grid: &ResultGrid, axis: &str, panel: &Place, steps: &Steps) -> Option<String> {
+    let is_certified = |rows: &[&CaseRow], solver| rows.iter().all(|row| row.run(solver).is_some_and(Run::is_settled));
     let mut by_reach =
         group(grid.solvers(), |solver| steps.iter().take_while(|(_, rows)| is_certified(rows, solver)).count());
     by_reach.sort_by_key(|(reach, _)| std::cmp::Reverse(*reach));
@@ -138,10 +138,10 @@ pub(super) fn reach(grid: &Grid, axis: &str, panel: &Place, steps: &Steps) -> Op
         .then(|| format!("Certified without a miss{on}: {}.", clauses.collect::<Vec<_>>().join("; ")))
 }
 
-pub(super) type Steps<'r, 'a> = [(f64, Vec<&'r Row<'a>>)];
+pub(super) type Steps<'r, 'a> = [(f64, Vec<&'r CaseRow<'a>>)];
 
 /// For each solver the median at each step, with its quartiles. Steps at which most runs are not certified are ringed.
-pub(super) fn lines(grid: &Grid, steps: &Steps, value: impl Fn(&Run) -> Option<f64>) -> Vec<Series> {
+pub(super) fn lines(grid: &ResultGrid, steps: &Steps, value: impl Fn(&Run) -> Option<f64>) -> Vec<Series> {
     let (mut series, mut unproven) = (Vec::new(), Vec::new());
     for solver in grid.solvers() {
         let (mut points, mut spreads) = (Vec::new(), Vec::new());
@@ -163,7 +163,7 @@ pub(super) fn lines(grid: &Grid, steps: &Steps, value: impl Fn(&Run) -> Option<f
 }
 
 /// Says what a point stands for, where that is more than one run.
-pub(super) fn caption(grid: &Grid, steps: &Steps) -> String {
+pub(super) fn caption(grid: &ResultGrid, steps: &Steps) -> String {
     let Some((_, rows)) = steps.iter().max_by_key(|(_, rows)| rows.len()).filter(|(_, rows)| rows.len() > 1) else {
         return String::new();
     };

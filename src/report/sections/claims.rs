@@ -3,7 +3,7 @@
 use super::{GAP_FLOOR, GAP_LABEL, asked_gap};
 use crate::record::exhibit::{Axis, Cell, Chart, Figure, Mark, Plot, Series, Table, significant};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, Run};
+use crate::report::grid::{ResultGrid, Run};
 use crate::report::statistics::{Spread, cumulative};
 use crate::report::words::{self, cell, count, list, percent};
 
@@ -18,7 +18,7 @@ struct Claims<'a> {
     gaps: Vec<f64>,
 }
 
-pub(super) fn section(grid: &Grid) -> Section {
+pub(super) fn section(grid: &ResultGrid) -> Section {
     let of = |solver| {
         let runs: Vec<&Run> = grid.runs().filter(|run| run.solver == solver && run.worst().claims_solved()).collect();
         let gaps = runs.iter().filter_map(|run| run.metric("gap")).collect();
@@ -72,7 +72,7 @@ fn table(claims: &[Claims]) -> Table {
     Table::new("claims", "Claimed solved, but not certified", &columns, claims.iter().map(row).collect())
 }
 
-fn figure(grid: &Grid, claims: &[Claims]) -> Figure {
+fn figure(grid: &ResultGrid, claims: &[Claims]) -> Figure {
     let end = 3.0 * claims.iter().flat_map(|claims| &claims.gaps).copied().fold(GAP_FLOOR, f64::max);
     let series = claims.iter().filter(|claims| !claims.gaps.is_empty()).map(|claims| {
         let mut corners = cumulative(claims.gaps.iter().map(|gap| gap.max(GAP_FLOOR)), claims.gaps.len());

@@ -1,16 +1,18 @@
 //! Single problems, each with its own tables and figures.
 
+use dualgap_core::solver::TracePoint;
+
 use super::{GAP_FLOOR, GAP_LABEL, SECONDS_LABEL, agreement};
 use crate::record::exhibit::{Axis, Cell, Chart, Exhibit, Figure, Mark, Plot, Series, Table};
-use crate::record::{Member, SOLVE, TracePoint};
+use crate::record::{Member, SOLVE};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, Row, Run};
+use crate::report::grid::{CaseRow, ResultGrid, Run};
 use crate::report::words::{self, ABSENT, cell, count, spoken};
 
 /// Beyond those that the config asks for.
 const MOST_CONTRADICTIONS: usize = 10;
 
-pub(super) fn section(grid: &Grid) -> Section {
+pub(super) fn section(grid: &ResultGrid) -> Section {
     let numbered = || grid.rows.iter().zip(1..).filter(|(row, _)| !row.runs.is_empty());
     let contradicted =
         numbered().filter(|(row, _)| row.is_contradicted() && !row.case.detailed).take(MOST_CONTRADICTIONS);
@@ -36,7 +38,7 @@ pub(super) fn section(grid: &Grid) -> Section {
     Section { folds, ..section }
 }
 
-fn problem(grid: &Grid, row: &Row, number: usize) -> Section {
+fn problem(grid: &ResultGrid, row: &CaseRow, number: usize) -> Section {
     let mut section = Section::new(row.place.describe());
     if grid.manifest.task == SOLVE {
         section.show(&solved(row), &format!("problem-{number}"));
@@ -58,7 +60,7 @@ fn problem(grid: &Grid, row: &Row, number: usize) -> Section {
     section
 }
 
-fn solved(row: &Row) -> Exhibit {
+fn solved(row: &CaseRow) -> Exhibit {
     let mut exhibit = Exhibit { tables: vec![verdicts(row), conditions(row)], ..Exhibit::default() };
     let size = |name| row.runs.iter().find_map(|run| run.metric(name));
     let features =
@@ -87,7 +89,7 @@ fn solved(row: &Row) -> Exhibit {
         exhibit.figures.push(figure);
     }
     exhibit.figures.extend(members.iter().filter_map(|(solver, member)| {
-        let title = format!("{solver} ({})", spoken(&member.verdict));
+        let title = format!("{solver} ({})", spoken(member.verdict));
         Some(Figure { name: format!("boundary-{solver}"), title, ..member.boundary.clone()? })
     }));
     exhibit
@@ -96,7 +98,7 @@ fn solved(row: &Row) -> Exhibit {
 type Column<'a> = (&'a str, &'a dyn Fn(&Run) -> Cell);
 
 /// A table with a row for each run, of which columns without any value are left out.
-fn run_table(row: &Row, name: &str, title: &str, columns: &[Column]) -> Table {
+fn run_table(row: &CaseRow, name: &str, title: &str, columns: &[Column]) -> Table {
     let used: Vec<_> = columns.iter().filter(|(_, cell)| row.runs.iter().any(|run| cell(run).text != ABSENT)).collect();
     let names: Vec<&str> = used.iter().map(|(name, _)| *name).collect();
     Table::new(
@@ -111,12 +113,12 @@ fn metric(name: &'static str, show: impl Fn(f64) -> String) -> impl Fn(&Run) -> 
     move |run| cell(run.metric(name), &show)
 }
 
-fn verdicts(row: &Row) -> Table {
+fn verdicts(row: &CaseRow) -> Table {
     let repeated = |run: &Run| run.seconds().filter(|seconds| seconds.count > 1);
     let columns: [Column; 11] = [
         ("solver", &|run| Cell::text(run.solver)),
-        ("claim", &|run| Cell::text(run.worst().measured.claim.as_deref().map_or(ABSENT.into(), spoken))),
-        ("verdict", &|run| Cell::text(spoken(run.worst().outcome()))),
+        ("claim", &|run| Cell::text(run.worst().measured.claim.map_or(ABSENT.into(), spoken))),
+        ("verdict", &|run| Cell::text(spoken(run.worst().conclusion()))),
         ("gap", &metric("gap", words::gap)),
         ("time (s)", &metric("seconds", words::digits(3))),
         ("least (s)", &|run| cell(repeated(run).map(|seconds| seconds.least), words::digits(3))),
@@ -129,7 +131,7 @@ fn verdicts(row: &Row) -> Table {
     run_table(row, "verdicts", "Claim, verdict, gap and time", &columns)
 }
 
-fn conditions(row: &Row) -> Table {
+fn conditions(row: &CaseRow) -> Table {
     let columns: [Column; 8] = [
         ("solver", &|run| Cell::text(run.solver)),
         ("stationarity", &metric("stationarity", words::gap)),
@@ -143,7 +145,7 @@ fn conditions(row: &Row) -> Table {
     run_table(row, "conditions", "The parts of the gap, and the rule", &columns)
 }
 
-fn trace(row: &Row, name: &str, label: &str, x: impl Fn(&TracePoint) -> f64) -> Option<Figure> {
+fn trace(row: &CaseRow, name: &str, label: &str, x: impl Fn(&TracePoint) -> f64) -> Option<Figure> {
     let series = row.runs.iter().filter_map(|run| {
         let points = run.records[0].measured.trace.iter().map(|point| [x(point), point.gap.max(GAP_FLOOR)]);
         let points: Vec<_> = points.filter(|[x, _]| *x > 0.0).collect();

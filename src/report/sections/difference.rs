@@ -7,7 +7,7 @@ use dualgap_core::error::{Result, refuse};
 use super::metrics::place_of;
 use crate::record::exhibit::{Axis, Cell, Chart, Colour, Figure, Mark, Plot, Series, Table};
 use crate::report::document::{Document, Section};
-use crate::report::grid::{Grid, Run, group};
+use crate::report::grid::{ResultGrid, Run, group};
 use crate::report::statistics::shifted_geometric_mean;
 use crate::report::words::{self, cell, count, factor, list, spoken};
 
@@ -15,7 +15,11 @@ const MOST_CHANGES: usize = 200;
 
 type Match<'r, 'a> = (&'r Run<'a>, &'r Run<'a>);
 
-pub(in crate::report) fn between(new: &Grid, old: &Grid, [new_name, old_name]: [&str; 2]) -> Result<Document> {
+pub(in crate::report) fn between(
+    new: &ResultGrid,
+    old: &ResultGrid,
+    [new_name, old_name]: [&str; 2],
+) -> Result<Document> {
     let baseline: HashMap<_, _> = old.runs().map(|run| (place_of(run), run)).collect();
     let matches: Vec<Match> = new.runs().filter_map(|run| Some((run, *baseline.get(&place_of(run))?))).collect();
     if matches.is_empty() {
@@ -52,10 +56,10 @@ pub(in crate::report) fn between(new: &Grid, old: &Grid, [new_name, old_name]: [
     Ok(document.settled())
 }
 
-fn changes(grid: &Grid, matches: &[Match], [new_name, old_name]: [&str; 2]) -> Section {
+fn changes(grid: &ResultGrid, matches: &[Match], [new_name, old_name]: [&str; 2]) -> Section {
     let mut section = Section::new("Changed verdicts");
     let changed: Vec<&Match> =
-        matches.iter().filter(|(new, old)| new.worst().outcome() != old.worst().outcome()).collect();
+        matches.iter().filter(|(new, old)| new.worst().conclusion() != old.worst().conclusion()).collect();
     let (won, lost) =
         (changed.iter().filter(|(new, _)| new.is_settled()), changed.iter().filter(|(_, old)| old.is_settled()));
     section.findings.push(match changed.len() {
@@ -70,7 +74,7 @@ fn changes(grid: &Grid, matches: &[Match], [new_name, old_name]: [&str; 2]) -> S
     let rows = changed.iter().take(MOST_CHANGES).map(|(new, old)| {
         let sides = [old, new]
             .into_iter()
-            .flat_map(|run| [Cell::text(spoken(run.worst().outcome())), cell(run.metric("gap"), words::gap)]);
+            .flat_map(|run| [Cell::text(spoken(run.worst().conclusion())), cell(run.metric("gap"), words::gap)]);
         grid.cells(&new.case.place).into_iter().chain([Cell::text(new.solver)]).chain(sides).collect()
     });
     let columns: Vec<&str> =

@@ -4,7 +4,7 @@ use super::axes::{Steps, caption, lines, reach};
 use super::{SECONDS_LABEL, titled};
 use crate::record::exhibit::{Axis, Cell, Chart, Figure, Mark, Plot, Series, Table};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, Run, along};
+use crate::report::grid::{ResultGrid, Run, along};
 use crate::report::statistics::{PowerLaw, median};
 use crate::report::words::{self, cell, list};
 
@@ -17,7 +17,7 @@ const LEAST_MB: f64 = 0.5;
 /// A law, and the sizes between which it was fitted.
 type Fit = (PowerLaw, [f64; 2]);
 
-pub(super) fn section(grid: &Grid) -> Section {
+pub(super) fn section(grid: &ResultGrid) -> Section {
     let mut section = Section::new("Growth with the number of samples").saying(format!(
         "An exponent is the least-squares slope on logarithmic axes, through the medians of the certified runs at the \
          {FITTED_SIZES} largest sizes that a solver certified; it needs three. Memory is the peak resident size during \
@@ -88,7 +88,7 @@ pub(super) fn section(grid: &Grid) -> Section {
 }
 
 fn certified<'r, 'a>(
-    rows: &'r [&'r crate::report::grid::Row<'a>],
+    rows: &'r [&'r crate::report::grid::CaseRow<'a>],
     solver: &'r str,
 ) -> impl Iterator<Item = &'r Run<'a>> {
     rows.iter().filter_map(move |row| row.run(solver)).filter(|run| run.is_settled())

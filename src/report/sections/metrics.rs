@@ -1,10 +1,12 @@
 //! The jobs' named numbers over the grid: a table, and the figures that the config asks for.
 
+use dualgap_core::Verdict;
+
 use super::{axis_for, titled};
 use crate::record::exhibit::{Axis, Bar, Bars, Cell, Chart, Colour, Figure, Mark, Plot, Series, Table, significant};
-use crate::record::{Level, MetricPlot, Place, SOLVE};
+use crate::record::{Conclusion, Ending, Level, MetricPlot, Place, SOLVE};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, Run, along, group, level_cell};
+use crate::report::grid::{ResultGrid, Run, along, group, level_cell};
 use crate::report::statistics::mean_and_error;
 use crate::report::words::{self, ABSENT, count, list, spoken};
 
@@ -19,13 +21,13 @@ pub(super) fn place_of(run: &Run) -> Place {
 }
 
 /// The axes that tell runs apart, seeds aside.
-fn axes<'a>(grid: &Grid<'a>) -> Vec<&'a str> {
+fn axes<'a>(grid: &ResultGrid<'a>) -> Vec<&'a str> {
     let solver = (grid.manifest.solvers.len() > 1).then_some("solver");
     grid.axes.iter().copied().filter(|&axis| axis != "seed").chain(solver).collect()
 }
 
 /// Every metric that some run has, in the order of first use.
-pub(super) fn names<'a>(grid: &Grid<'a>) -> Vec<&'a str> {
+pub(super) fn names<'a>(grid: &ResultGrid<'a>) -> Vec<&'a str> {
     let names = grid.runs().flat_map(|run| &run.records).flat_map(|record| record.measured.metrics.names());
     group(names, |&name| name).into_iter().map(|(name, _)| name).collect()
 }
@@ -45,7 +47,7 @@ fn mean_cell(mean: Option<(f64, Option<f64>)>) -> Cell {
     }
 }
 
-pub(super) fn section(grid: &Grid) -> Section {
+pub(super) fn section(grid: &ResultGrid) -> Section {
     let mut section = Section::new("Results");
     if grid.manifest.task != SOLVE && grid.runs().next().is_some() {
         section.findings = findings(grid);
@@ -88,7 +90,7 @@ pub(super) fn section(grid: &Grid) -> Section {
     section
 }
 
-fn findings(grid: &Grid) -> Vec<String> {
+fn findings(grid: &ResultGrid) -> Vec<String> {
     let quoted =
         grid.runs().flat_map(|run| run.worst().measured.exhibit.findings.first().map(|finding| (run, finding)));
     let quoted: Vec<_> = quoted.collect();
@@ -100,10 +102,12 @@ fn findings(grid: &Grid) -> Vec<String> {
         findings
             .extend(quoted.iter().map(|(run, finding)| format!("{}: {finding}", place_of(run).on(&axes).describe())));
     }
-    let outcomes = group(grid.runs(), |run| run.worst().outcome());
+    let outcomes = group(grid.runs(), |run| run.worst().conclusion());
     findings.push(match &outcomes[..] {
-        [("certified", runs)] => format!("Every solve was certified, in {}.", count(runs.len(), "job")),
-        [("done", runs)] => format!("{} ran to the end.", count(runs.len(), "job")),
+        [(Conclusion::Judged(Verdict::Certified), runs)] => {
+            format!("Every solve was certified, in {}.", count(runs.len(), "job"))
+        }
+        [(Conclusion::Ended(Ending::Finished), runs)] => format!("{} ran to the end.", count(runs.len(), "job")),
         _ => format!(
             "Outcomes of the jobs: {}.",
             list(outcomes.iter().map(|(outcome, runs)| format!("{} {}", words::grouped(runs.len()), spoken(outcome))))
@@ -112,19 +116,19 @@ fn findings(grid: &Grid) -> Vec<String> {
     findings
 }
 
-fn table(grid: &Grid) -> Table {
+fn table(grid: &ResultGrid) -> Table {
     let axes = axes(grid);
     let mut metrics = names(grid);
     metrics.retain(|name| !name.ends_with("_mb"));
     let row = |(place, runs): (Place, Vec<&Run>)| {
-        let outcome = runs.iter().find(|run| !run.is_settled()).unwrap_or(&runs[0]).worst().outcome();
+        let outcome = runs.iter().find(|run| !run.is_settled()).unwrap_or(&runs[0]).worst().conclusion();
         let levels = axes.iter().map(|axis| level_cell(place.level(axis)));
         levels
             .chain([Cell::text(spoken(outcome))])
             .chain(metrics.iter().map(|metric| mean_cell(mean(&runs, metric))))
             .collect()
     };
-    let columns: Vec<String> = axes.iter().chain(&["outcome"]).chain(&metrics).map(|name| spoken(name)).collect();
+    let columns: Vec<String> = axes.iter().chain(&["outcome"]).chain(&metrics).map(spoken).collect();
     Table::new(
         "metrics",
         "Results over the grid",
@@ -134,7 +138,7 @@ fn table(grid: &Grid) -> Table {
 }
 
 /// Where the plotted metric is least and greatest.
-fn extremes(grid: &Grid, plot: &MetricPlot, panel: &Place, runs: &[&Run]) -> Option<String> {
+fn extremes(grid: &ResultGrid, plot: &MetricPlot, panel: &Place, runs: &[&Run]) -> Option<String> {
     let mut axes = axes(grid);
     axes.retain(|axis| panel.level(axis).is_none());
     let groups = group(runs.iter().copied(), |run| place_of(run).on(&axes));
@@ -146,7 +150,7 @@ fn extremes(grid: &Grid, plot: &MetricPlot, panel: &Place, runs: &[&Run]) -> Opt
     (least.0 < most.0).then(|| format!("{on} range of {} is from {} to {}.", spoken(&plot.y), at(least), at(most)))
 }
 
-fn figure(grid: &Grid, plot: &MetricPlot, panel: &Place, runs: &[&Run]) -> Figure {
+fn figure(grid: &ResultGrid, plot: &MetricPlot, panel: &Place, runs: &[&Run]) -> Figure {
     let is_axis = runs.iter().any(|run| place_of(run).level(&plot.x).is_some());
     let x_of = |run: &&Run| if is_axis { place_of(run).level(&plot.x)?.number() } else { run.metric(&plot.x) };
     let scaled = |name: &str, log: Option<bool>, values: Vec<f64>| {

@@ -17,12 +17,12 @@ mod versus;
 pub(super) use difference::between;
 
 use super::document::Document;
-use super::grid::Grid;
+use super::grid::ResultGrid;
 use super::words::count;
 use crate::record::SOLVE;
 use crate::record::exhibit::Axis;
 
-pub(super) fn of(grid: &Grid) -> Document {
+pub(super) fn of(grid: &ResultGrid) -> Document {
     let manifest = grid.manifest;
     let mut document = Document {
         title: manifest.name.clone(),
@@ -67,7 +67,7 @@ fn axis_for(label: &str, values: impl IntoIterator<Item = f64>) -> Axis {
 }
 
 /// The gap that was asked for, if it is the same everywhere.
-fn asked_gap(grid: &Grid) -> Option<f64> {
+fn asked_gap(grid: &ResultGrid) -> Option<f64> {
     let first = grid.rows.first()?.case.asked_gap;
     grid.rows.iter().all(|row| row.case.asked_gap == first).then_some(first)
 }

@@ -6,14 +6,14 @@ use super::metrics::names;
 use crate::record::exhibit::{Cell, Table};
 use crate::record::{Record, SOLVE};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, group};
+use crate::report::grid::{ResultGrid, group};
 use crate::report::statistics::median;
 use crate::report::words::{self, ABSENT, cell, count, list, spoken};
 
 /// A browser lays out this many rows at once without a pause.
 const MOST_LISTED: usize = 3000;
 
-pub(super) fn section(grid: &Grid) -> Section {
+pub(super) fn section(grid: &ResultGrid) -> Section {
     let manifest = grid.manifest;
     let records = group(grid.runs().flat_map(|run| &run.records).copied(), |record| &record.key);
     let records: Vec<&Record> = records.into_iter().map(|(_, same)| same[0]).collect();
@@ -118,10 +118,10 @@ fn side_by_side(records: &[&Record]) -> usize {
     on_one_machine.sum()
 }
 
-fn every_run(grid: &Grid) -> Table {
+fn every_run(grid: &ResultGrid) -> Table {
     let rows = grid.runs().take(MOST_LISTED).map(|run| {
-        let claim = run.worst().measured.claim.as_deref().map_or(ABSENT.into(), spoken);
-        let words = [run.solver.into(), claim, spoken(run.worst().outcome())].map(Cell::text);
+        let claim = run.worst().measured.claim.map_or(ABSENT.into(), spoken);
+        let words = [run.solver.into(), claim, spoken(run.worst().conclusion())].map(Cell::text);
         let numbers = [
             cell(run.metric("gap"), words::gap),
             cell(run.metric("seconds"), words::digits(3)),

@@ -3,10 +3,10 @@
 use super::metrics::{mean, place_of};
 use crate::record::exhibit::{Cell, Table, significant};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, Run};
+use crate::report::grid::{ResultGrid, Run};
 use crate::report::words::{self, ABSENT, cell, count, list, spoken};
 
-pub(super) fn section(grid: &Grid) -> Section {
+pub(super) fn section(grid: &ResultGrid) -> Section {
     let mut section = Section::new("Beside the published values").saying(
         "A value matches if ours is within the tolerance that the config states, or else rounds to the printed digits. \
          Over several seeds ours is the mean, with its standard error.",

@@ -1,9 +1,11 @@
 //! Who solved what, and how fast.
 
+use dualgap_core::Verdict;
+
 use super::{asked_gap, axis_for};
 use crate::record::exhibit::{Axis, Bar, Bars, Cell, Chart, Colour, Figure, Mark, Plot, Series, Table};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, Row, Run, group};
+use crate::report::grid::{CaseRow, ResultGrid, Run, group};
 use crate::report::statistics::{Spread, performance_profiles, shifted_geometric_mean};
 use crate::report::words::{self, cell, count, duration, factor, list};
 
@@ -19,7 +21,7 @@ pub(super) struct Score<'a> {
 }
 
 /// The solvers on these problems, best first.
-pub(super) fn scores<'a>(grid: &Grid<'a>, rows: &[&Row<'a>]) -> Vec<Score<'a>> {
+pub(super) fn scores<'a>(grid: &ResultGrid<'a>, rows: &[&CaseRow<'a>]) -> Vec<Score<'a>> {
     let score = |solver: &'a str| {
         let runs: Vec<&Run> = rows.iter().filter_map(|row| row.run(solver)).collect();
         let charged = runs.iter().map(|run| run.charged_seconds());
@@ -38,7 +40,7 @@ pub(super) fn scores<'a>(grid: &Grid<'a>, rows: &[&Row<'a>]) -> Vec<Score<'a>> {
     scores
 }
 
-pub(super) fn section(grid: &Grid) -> Section {
+pub(super) fn section(grid: &ResultGrid) -> Section {
     let rows = grid.comparable();
     let scores = scores(grid, &rows);
     let mut section = Section::new("Who solved it, and how fast");
@@ -63,7 +65,7 @@ pub(super) fn section(grid: &Grid) -> Section {
     section
 }
 
-fn who_was_certified(grid: &Grid, rows: &[&Row], scores: &[Score]) -> String {
+fn who_was_certified(grid: &ResultGrid, rows: &[&CaseRow], scores: &[Score]) -> String {
     let target = asked_gap(grid).map_or("the asked gap".into(), |gap| format!("a gap of {}", words::asked(gap)));
     let in_order = grid.solvers().filter_map(|solver| scores.iter().find(|score| score.solver == solver));
     let mut by_count = group(in_order, |score| score.certified);
@@ -89,7 +91,8 @@ fn who_was_certified(grid: &Grid, rows: &[&Row], scores: &[Score]) -> String {
             clauses.collect::<Vec<_>>().join("; ")
         )
     };
-    let is_inseparable = |row: &&&Row| row.runs.iter().any(|run| run.worst().outcome() == "not_separable");
+    let is_inseparable =
+        |row: &&&CaseRow| row.runs.iter().any(|run| run.worst().measured.verdict == Some(Verdict::NotSeparable));
     if let inseparable @ 1.. = rows.iter().filter(is_inseparable).count() {
         sentence +=
             &format!(" On {} the certified answer is that no hard margin exists.", count(inseparable, "problem"));
@@ -148,7 +151,7 @@ fn table(problems: usize, scores: &[Score]) -> Table {
     Table::new("solvers", "The solvers over all problems, best first", &columns, scores.iter().map(row).collect())
 }
 
-fn profile(grid: &Grid, rows: &[&Row]) -> Figure {
+fn profile(grid: &ResultGrid, rows: &[&CaseRow]) -> Figure {
     let times: Vec<Vec<_>> = rows.iter().map(|row| row.runs.iter().map(Run::seconds_to_certified).collect()).collect();
     let profiles = performance_profiles(&times);
     let end = 1.5 * profiles.iter().flatten().map(|[ratio, _]| *ratio).fold(2.0, f64::max);

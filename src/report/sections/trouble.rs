@@ -1,14 +1,14 @@
 //! Jobs that gave no answer, with their causes.
 
-use crate::record::Ending;
 use crate::record::exhibit::{Cell, Table};
+use crate::record::{Conclusion::Ended, Ending};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, group};
+use crate::report::grid::{ResultGrid, group};
 use crate::report::words::{self, count, list, spoken};
 
 const MOST_ROWS: usize = 40;
 
-pub(super) fn missing(grid: &Grid) -> Option<String> {
+pub(super) fn missing(grid: &ResultGrid) -> Option<String> {
     let (planned, stored) = (grid.manifest.keys().count(), grid.runs().map(|run| run.records.len()).sum::<usize>());
     (stored < planned).then(|| {
         format!(
@@ -20,7 +20,7 @@ pub(super) fn missing(grid: &Grid) -> Option<String> {
     })
 }
 
-pub(super) fn section(grid: &Grid) -> Section {
+pub(super) fn section(grid: &ResultGrid) -> Section {
     let mut section = Section::new("Runs without an answer");
     let runs = grid.rows.iter().flat_map(|row| row.runs.iter().map(move |run| (row, run, run.worst())));
     let troubled: Vec<_> =
@@ -28,13 +28,13 @@ pub(super) fn section(grid: &Grid) -> Section {
     if troubled.is_empty() {
         return section;
     }
-    let kinds = group(&troubled, |(_, _, record)| record.outcome()).into_iter().map(|(outcome, runs)| {
+    let kinds = group(&troubled, |(_, _, record)| record.conclusion()).into_iter().map(|(outcome, runs)| {
         let solvers = list(group(&runs, |(_, run, _)| run.solver).into_iter().map(|(solver, _)| solver));
         let what = match outcome {
-            "time_limit" => "ended at the time limit",
-            "memory_limit" => "over the memory limit",
-            "invalid" => return format!("{} on a problem that could not be posed", runs.len()),
-            other => other,
+            Ended(Ending::TimeLimit) => "ended at the time limit".into(),
+            Ended(Ending::MemoryLimit) => "over the memory limit".into(),
+            Ended(Ending::Invalid) => return format!("{} on a problem that could not be posed", runs.len()),
+            other => other.to_string(),
         };
         format!("{} {what} ({solvers})", runs.len())
     });
@@ -45,7 +45,7 @@ pub(super) fn section(grid: &Grid) -> Section {
     ));
     let causes = group(&troubled, |(_, run, record)| {
         let cause = record.cause.as_ref().or(record.measured.notes.last());
-        (run.solver, record.outcome(), cause.map_or("", String::as_str))
+        (run.solver, record.conclusion(), cause.map_or("", String::as_str))
     });
     if causes.len() > MOST_ROWS {
         section

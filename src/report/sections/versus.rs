@@ -3,18 +3,18 @@
 use super::titled;
 use crate::record::exhibit::{Axis, Cell, Figure, Matrix, Plot, Table, significant};
 use crate::report::document::Section;
-use crate::report::grid::{Grid, Row, along};
+use crate::report::grid::{CaseRow, ResultGrid, along};
 use crate::report::statistics::{median, shifted_geometric_mean};
 use crate::report::words::{ABSENT, cell, count, factor};
 
-pub(super) fn section(grid: &Grid) -> Section {
+pub(super) fn section(grid: &ResultGrid) -> Section {
     let mut section = Section::new("Head to head").saying(
         "Each ratio is the second solver's time to a certified gap over the first's, so above 1 the first is faster. \
          A run that is not certified is charged its time limit, and problems that neither certified are left out.",
     );
     let mut table = Vec::new();
     for pair @ [first, second] in &grid.manifest.presentation.versus {
-        let mut ratios: Vec<(f64, &Row)> =
+        let mut ratios: Vec<(f64, &CaseRow)> =
             grid.comparable().into_iter().filter_map(|row| Some((ratio(row, pair)?, row))).collect();
         ratios.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (Some(least), Some(most)) = (ratios.first(), ratios.last()) else { continue };
@@ -53,7 +53,7 @@ pub(super) fn section(grid: &Grid) -> Section {
 }
 
 /// The threshold on the quotient of two numeric axes that best tells where the first solver wins, if it does so well.
-fn dividing_line(grid: &Grid, first: &str, ratios: &[(f64, &Row)], wins: usize) -> Option<String> {
+fn dividing_line(grid: &ResultGrid, first: &str, ratios: &[(f64, &CaseRow)], wins: usize) -> Option<String> {
     let [one, other] = grid.numeric_axes()[..] else { return None };
     let best = |(above, below): (&str, &str)| {
         let steps = along(ratios, |(_, row)| Some(row.number(above)? / row.number(below)?));
@@ -71,14 +71,14 @@ fn dividing_line(grid: &Grid, first: &str, ratios: &[(f64, &Row)], wins: usize) 
     is_telling.then(|| format!(" The rule that {first} wins where {rule} fits {hits} of them."))
 }
 
-fn ratio(row: &Row, [first, second]: &[String; 2]) -> Option<f64> {
+fn ratio(row: &CaseRow, [first, second]: &[String; 2]) -> Option<f64> {
     let (first, second) = (row.run(first)?, row.run(second)?);
     (first.is_settled() || second.is_settled()).then(|| second.charged_seconds() / first.charged_seconds())
 }
 
 /// The median ratio over two numeric axes.
-fn maps(grid: &Grid, pair: &[String; 2], down: &str, across: &str) -> Vec<Figure> {
-    let map = |(panel, rows): (_, Vec<&Row>)| {
+fn maps(grid: &ResultGrid, pair: &[String; 2], down: &str, across: &str) -> Vec<Figure> {
+    let map = |(panel, rows): (_, Vec<&CaseRow>)| {
         let [downs, acrosses] = [down, across].map(|axis| along(rows.iter().copied(), |row| row.number(axis)));
         let cells = downs.iter().flat_map(|(_, rows)| {
             acrosses.iter().map(move |(x, _)| {

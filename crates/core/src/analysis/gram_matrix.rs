@@ -118,7 +118,8 @@ impl GramMatrix {
 
     /// For each of the `new` samples, the label of the class whose mean in feature space is nearest.
     pub fn nearest_class_mean(&self, new: &Dataset) -> Result<Vec<String>> {
-        ClassMeans::of(self)?.predict(new)
+        let means = ClassMeans::of(self)?;
+        Ok(means.labels(&means.predict(new)?))
     }
 
     /// The matrix over these samples and then the `new` ones.

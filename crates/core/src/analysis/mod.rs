@@ -5,5 +5,5 @@ mod nearest_mean;
 mod spectrum;
 
 pub use gram_matrix::GramMatrix;
-pub use nearest_mean::{Baseline, Score};
+pub use nearest_mean::Baseline;
 pub use spectrum::Spectrum;

@@ -8,9 +8,10 @@
 //! accuracy costs nothing more. See Shawe-Taylor and Cristianini, *Kernel Methods for Pattern Analysis*, section 5.1.
 
 use super::GramMatrix;
-use crate::data::{Classes, Dataset, same_label};
+use crate::data::{Classes, Dataset};
 use crate::error::{Result, refuse};
 use crate::gram::{Gram, apply};
+use crate::model::Confusion;
 use crate::vectors::dot;
 
 struct Mean {
@@ -48,7 +49,7 @@ impl<'a> ClassMeans<'a> {
     }
 
     /// Each row's nearest class, after `adjust` has seen a class's squared distances less k(x, x).
-    fn nearest(&self, gram: &dyn Gram, rows: &[usize], adjust: impl Fn(&Mean, &mut [f64])) -> Vec<String> {
+    fn nearest(&self, gram: &dyn Gram, rows: &[usize], adjust: impl Fn(&Mean, &mut [f64])) -> Vec<usize> {
         let mut nearest = vec![(f64::INFINITY, self.means[0].class); rows.len()];
         for mean in &self.means {
             let mut distances = apply(gram, rows, &mean.members, &mean.shares);
@@ -57,16 +58,20 @@ impl<'a> ClassMeans<'a> {
             let closer = nearest.iter_mut().zip(distances).filter(|(nearest, distance)| *distance < nearest.0);
             closer.for_each(|(nearest, distance)| *nearest = (distance, mean.class));
         }
-        nearest.into_iter().map(|(_, class)| self.classes.names[class].clone()).collect()
+        nearest.into_iter().map(|(_, class)| class).collect()
     }
 
-    pub fn predict(&self, new: &Dataset) -> Result<Vec<String>> {
+    pub fn labels(&self, classes: &[usize]) -> Vec<String> {
+        classes.iter().map(|&class| self.classes.names[class].clone()).collect()
+    }
+
+    pub fn predict(&self, new: &Dataset) -> Result<Vec<usize>> {
         let joint = self.matrix.joint(new)?;
         Ok(self.nearest(&*joint, &(self.matrix.gram.len()..joint.len()).collect::<Vec<_>>(), |_, _| {}))
     }
 
     /// Each training row's label by the means of the other rows.
-    fn leave_one_out(&self) -> Vec<String> {
+    fn leave_one_out(&self) -> Vec<usize> {
         let gram = &*self.matrix.gram;
         let diagonal = gram.diagonal();
         self.nearest(gram, &(0..gram.len()).collect::<Vec<_>>(), |mean, distances| {
@@ -78,29 +83,10 @@ impl<'a> ClassMeans<'a> {
     }
 }
 
-/// How many labels a rule got right.
-#[derive(Debug, Clone, Copy, serde::Serialize)]
-pub struct Score {
-    pub correct: usize,
-    pub total: usize,
-}
-
-impl Score {
-    fn of(predictions: &[String], truth: &Classes) -> Self {
-        let is_right = |(i, label): &(usize, &String)| same_label(label, truth.name_of_row(*i));
-        Self { correct: predictions.iter().enumerate().filter(is_right).count(), total: predictions.len() }
-    }
-
-    pub fn accuracy(self) -> f64 {
-        self.correct as f64 / self.total as f64
-    }
-}
-
 /// The rule's accuracy.
-#[derive(serde::Serialize)]
 pub struct Baseline {
-    pub leave_one_out: Score,
-    pub test: Option<Score>,
+    pub leave_one_out: Confusion,
+    pub test: Option<Confusion>,
     /// Of the test rows if there are any, and otherwise of each training row when it is left out.
     pub predictions: Vec<String>,
 }
@@ -108,13 +94,12 @@ pub struct Baseline {
 impl Baseline {
     pub fn of(matrix: &GramMatrix, test: Option<&Dataset>) -> Result<Self> {
         let means = ClassMeans::of(matrix)?;
-        let predictions = means.leave_one_out();
-        let mut baseline = Self { leave_one_out: Score::of(&predictions, means.classes), test: None, predictions };
-        if let Some(test) = test {
-            baseline.predictions = means.predict(test)?;
-            let truth = test.labels.as_ref().map(|labels| labels.classes().map_err(|error| error.at(&test.name)));
-            baseline.test = truth.transpose()?.map(|truth| Score::of(&baseline.predictions, truth));
-        }
-        Ok(baseline)
+        let (left_out, of_test) = (means.leave_one_out(), test.map(|test| means.predict(test)).transpose()?);
+        let score = |(winners, data): (&Vec<usize>, _)| Confusion::new(&means.classes.names, winners, data);
+        Ok(Self {
+            leave_one_out: score((&left_out, &matrix.data))?,
+            test: of_test.as_ref().zip(test.filter(|test| test.labels.is_some())).map(score).transpose()?,
+            predictions: means.labels(&of_test.unwrap_or(left_out)),
+        })
     }
 }

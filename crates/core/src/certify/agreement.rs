@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::kkt::{Standing, standings};
 use super::signs::{certified_signs, distances_from_centre, radius};
-use super::{Certificate, Verdict, values_at};
+use super::{Certificate, Verdict};
 use crate::gram::Gram;
-use crate::problem::{Loss, Problem, class_of};
+use crate::problem::{Expansion, Loss, Problem, class_of, values_of};
 
 /// Ordered from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -79,12 +79,12 @@ pub fn agreement(problem: &Problem, answers: &[&Certificate], joint: Option<&dyn
     let has_classes = problem.targets().iter().all(|y| y.abs() == 1.0);
     let distances = distances_from_centre(problem, joint);
     let label = |answer: &&Certificate| {
-        (has_classes && has_function(answer)).then(|| {
-            let mut values = answer.evaluated.values.clone();
-            values.extend(values_at(&**problem.gram(), &answer.function, joint, &held_out));
-            let classes = values.iter().map(|value| class_of(value + answer.bias)).collect();
-            Labels { classes, certified: certified_signs(problem, answer, &values, &distances) }
-        })
+        let function =
+            (has_classes && has_function(answer)).then(|| Expansion::on(&answer.function, &**problem.gram()))?;
+        let values =
+            [&answer.evaluated.values[..], &values_of(&[(&function, 0.0)], joint, &held_out).ok()?[0]].concat();
+        let classes = values.iter().map(|value| class_of(value + answer.bias)).collect();
+        Some(Labels { classes, certified: certified_signs(problem, answer, &values, &distances) })
     };
     let labels: Vec<Option<Labels>> = answers.iter().map(label).collect();
     let shares = |holds: &dyn Fn(usize) -> bool| {

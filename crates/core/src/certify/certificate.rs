@@ -13,7 +13,7 @@ use crate::numeric::sum;
 use crate::problem::{Candidate, Function, Problem};
 
 /// The certificate's finding, which owes nothing to the backend's claim.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Verdict {

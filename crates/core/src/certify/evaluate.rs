@@ -109,23 +109,3 @@ impl Evaluated {
         (distance, differences.enumerate().map(|(i, d)| d.abs() * (self.errors[i] + other.errors[i])).sum())
     }
 }
-
-/// A function's values, without the bias, at `rows` of `joint`: a Gram matrix whose first rows are `training`'s.
-pub fn values_at(training: &dyn Gram, function: &Function, joint: &dyn Gram, rows: &[usize]) -> Vec<f64> {
-    match (function, training.features().zip(joint.features())) {
-        (Function::Coefficients(coefficients), _) => {
-            let (support, used): (Vec<usize>, Vec<f64>) =
-                coefficients.iter().copied().enumerate().filter(|&(_, c)| c != 0.0).unzip();
-            gram::apply(joint, rows, &support, &used)
-        }
-        (Function::Weights(w), Some((fitted, new))) => {
-            let weight = |j: usize| {
-                let column = new.columns.map_or(j, |columns| columns[j] as usize);
-                let place = fitted.columns.map_or(Some(column), |kept| kept.binary_search(&(column as u32)).ok());
-                place.and_then(|place| w.get(place)).copied().unwrap_or(0.0)
-            };
-            rows.iter().map(|&i| sum(new.vectors.row(i).entries().map(|(j, x)| x * weight(j)))).collect()
-        }
-        (Function::Weights(_), None) => vec![f64::NAN; rows.len()],
-    }
-}

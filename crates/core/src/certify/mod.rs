@@ -22,7 +22,6 @@ mod verdict;
 pub use agreement::{Agreement, Finding, agreement};
 pub use bias::optimal_biases;
 pub use certificate::{Certificate, Verdict};
-pub use evaluate::values_at;
 pub use kkt::{Standing, standings};
 pub use repair::repair;
 

@@ -15,19 +15,24 @@ pub enum Assessment {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Confusion {
-    /// The model's classes, and then the labels that it never saw.
+    /// The rule's classes, and then the labels that it never saw.
     pub labels: Vec<String>,
-    /// For each true label, how often each of the model's classes was predicted.
-    pub counts: Vec<Vec<usize>>,
+    classes: usize,
+    /// Each row's true and predicted place among the labels.
+    rows: Vec<(usize, usize)>,
 }
 
 impl Assessment {
     pub fn new(predictions: &Predictions, data: &Dataset) -> Result<Self> {
+        Self::weighted(predictions, data, data.weights.as_deref())
+    }
+
+    pub(crate) fn weighted(predictions: &Predictions, data: &Dataset, weights: Option<&[f64]>) -> Result<Self> {
         let (labels, total) = (data.labelled()?, predictions.len());
         if data.len() != total {
             refuse!("{}: there are {} rows, but {total} predictions", data.name, data.len());
         }
-        let weight = |i: usize| data.weights.as_ref().map_or(1.0, |weights| weights[i]);
+        let weight = |i: usize| weights.map_or(1.0, |weights| weights[i]);
         let mass: f64 = (0..total).map(weight).sum();
         let mean = |of: &dyn Fn(usize) -> f64| (0..total).map(|i| weight(i) * of(i)).sum::<f64>() / mass;
         if predictions.classes.is_empty() {
@@ -37,22 +42,13 @@ impl Assessment {
             let mae = mean(&|i| (truth[i] - values[i]).abs());
             return Ok(Self::Regression { total, rmse: squared.sqrt(), mae, r_squared });
         }
-        let (truth, known) = (labels.classes().map_err(|error| error.at(&data.name))?, &predictions.classes);
-        let mut labels = known.clone();
-        let mut places = vec![0; truth.names.len()];
-        for (class, _) in truth.counts().into_iter().enumerate().filter(|&(_, count)| count > 0) {
-            let name = &truth.names[class];
-            let by_value = || known.iter().position(|label| same_label(label, name));
-            places[class] = known.iter().position(|label| label == name).or_else(by_value).unwrap_or_else(|| {
-                labels.push(name.clone());
-                labels.len() - 1
-            });
-        }
-        let true_place = |i: usize| places[truth.of_row[i] as usize];
-        let mut counts = vec![vec![0; known.len()]; labels.len()];
-        predictions.winners.iter().enumerate().for_each(|(i, &winner)| counts[true_place(i)][winner] += 1);
-        let accuracy = mean(&|i| f64::from(true_place(i) == predictions.winners[i]));
-        Ok(Self::Classes { accuracy, confusion: Confusion { labels, counts } })
+        let confusion = Confusion::new(&predictions.classes, &predictions.winners, data)?;
+        Ok(Self::Classes { accuracy: mean(&|i| f64::from(confusion.rows[i].0 == confusion.rows[i].1)), confusion })
+    }
+
+    /// The share of wrong labels, or the root mean square error.
+    pub fn error(&self) -> f64 {
+        self.confusion().map_or(self.score(), Confusion::error)
     }
 
     /// The accuracy, or the root mean square error.
@@ -73,7 +69,7 @@ impl Assessment {
                 "correct": confusion.correct(),
                 "total": confusion.total(),
                 "accuracy": accuracy,
-                "confusion": {"labels": confusion.labels, "counts": confusion.counts},
+                "confusion": {"labels": confusion.labels, "counts": confusion.counts()},
             }),
             Self::Regression { total, rmse, mae, r_squared } => {
                 json!({"total": total, "rmse": rmse, "mae": mae, "r_squared": r_squared})
@@ -83,15 +79,42 @@ impl Assessment {
 }
 
 impl Confusion {
+    /// `winners` are places in `known`, one for each row of `data`.
+    pub(crate) fn new(known: &[String], winners: &[usize], data: &Dataset) -> Result<Self> {
+        let truth = data.labelled()?.classes().map_err(|error| error.at(&data.name))?;
+        let (mut labels, mut places) = (known.to_vec(), vec![0; truth.names.len()]);
+        for (class, _) in truth.counts().into_iter().enumerate().filter(|&(_, count)| count > 0) {
+            let name = &truth.names[class];
+            let by_value = || known.iter().position(|label| same_label(label, name));
+            places[class] = known.iter().position(|label| label == name).or_else(by_value).unwrap_or_else(|| {
+                labels.push(name.clone());
+                labels.len() - 1
+            });
+        }
+        let rows = truth.of_row.iter().zip(winners).map(|(&class, &winner)| (places[class as usize], winner));
+        Ok(Self { labels, classes: known.len(), rows: rows.collect() })
+    }
+
+    /// For each true label, how often each of the rule's classes was predicted.
+    pub fn counts(&self) -> Vec<Vec<usize>> {
+        let mut counts = vec![vec![0; self.classes]; self.labels.len()];
+        self.rows.iter().for_each(|&(truth, predicted)| counts[truth][predicted] += 1);
+        counts
+    }
+
     pub fn correct(&self) -> usize {
-        self.counts.iter().enumerate().filter_map(|(class, row)| row.get(class)).sum()
+        self.rows.iter().filter(|(truth, predicted)| truth == predicted).count()
     }
 
     pub fn total(&self) -> usize {
-        self.counts.iter().flatten().sum()
+        self.rows.len()
+    }
+
+    pub fn error(&self) -> f64 {
+        (self.total() - self.correct()) as f64 / self.total() as f64
     }
 
     pub fn classes(&self) -> &[String] {
-        &self.labels[..self.counts[0].len()]
+        &self.labels[..self.classes]
     }
 }

@@ -1,7 +1,6 @@
 //! A trained model: what was learned from the training rows, its decision rule, and its file.
 
 mod assessment;
-mod expansion;
 mod file;
 mod libsvm;
 mod libsvm_export;
@@ -16,7 +15,6 @@ use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 pub use assessment::{Assessment, Confusion};
-pub use expansion::{Expansion, values_of};
 pub use libsvm::LibsvmModel;
 pub use predictions::Predictions;
 pub use summary::{CertificateSummary, worst_verdict};
@@ -29,6 +27,7 @@ use crate::data::{self, Dataset, Samples, Schema};
 use crate::error::{Error, Result, refuse};
 use crate::gram::check_dense_size;
 use crate::kernel::Kernel;
+use crate::problem::{Expansion, values_of};
 
 /// A self-contained classifier or regression, with the certificate of each problem that was solved for it.
 #[derive(Debug, Clone, PartialEq)]
@@ -138,8 +137,9 @@ impl Model {
         let values = data.len() as f64 * parts.len() as f64;
         check_dense_size(values, "the decision values", "predict fewer rows at a time").map_err(in_data)?;
         let joint = transform.joint(support, data)?;
-        let (parts, rows): (Vec<&Part>, Vec<usize>) = (parts.iter().collect(), (support.len()..joint.len()).collect());
-        Predictions::new(classes, &parts, values_of(&parts, &*joint, &rows)?).map_err(in_data)
+        let functions: Vec<_> = parts.iter().map(|part| (&part.function, part.bias)).collect();
+        let values = values_of(&functions, &*joint, &(support.len()..joint.len()).collect::<Vec<_>>())?;
+        Predictions::new(classes, parts.iter().map(|part| part.sides).collect(), values).map_err(in_data)
     }
 
     /// Refuses a model with a part that has no decision rule at all.

@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 
 use super::vote::winner;
-use super::{Assessment, Part, Sides};
+use super::{Assessment, Sides};
 use crate::data::Dataset;
 use crate::error::{Result, refuse};
 
@@ -22,11 +22,10 @@ pub struct Predictions {
 }
 
 impl Predictions {
-    pub(crate) fn new(classes: &[String], parts: &[&Part], values: Vec<Vec<f64>>) -> Result<Self> {
+    pub(crate) fn new(classes: &[String], sides: Vec<Sides>, values: Vec<Vec<f64>>) -> Result<Self> {
         if let Some(i) = values.iter().filter_map(|values| values.iter().position(|value| !value.is_finite())).min() {
             refuse!("row {}: its decision value overflows", i + 1);
         }
-        let sides = parts.iter().map(|part| part.sides).collect();
         let mut predictions = Self { classes: classes.to_vec(), sides, values, winners: Vec::new() };
         if !classes.is_empty() {
             predictions.winners = (0..predictions.len()).map(|i| winner(&predictions.scores(i))).collect();

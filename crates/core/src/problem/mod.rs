@@ -6,6 +6,7 @@
 
 mod candidate;
 mod design;
+mod expansion;
 mod formulation;
 mod json;
 mod loss;
@@ -16,6 +17,7 @@ use nalgebra::DMatrix;
 
 pub use candidate::Candidate;
 pub use candidate::{Function, class_of};
+pub use expansion::{Expansion, values_of};
 pub(crate) use formulation::{Equalities, Formulation, Term};
 pub use json::solution_json;
 pub use loss::Loss;

@@ -66,7 +66,7 @@ fn run(problem: &Problem, backend: &dyn Backend, control: &mut Control) -> Resul
 }
 
 /// The certified gap at one moment of a run.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct TracePoint {
     pub iteration: u64,
     pub seconds: f64,

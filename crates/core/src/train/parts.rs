@@ -7,9 +7,9 @@ use super::goal::Goal;
 use crate::certify::{Certificate, Standing, Verdict, certify, standings};
 use crate::error::Result;
 use crate::gram::{self, Gram, StoredGram, Subset};
-use crate::model::{CertificateSummary, Expansion, Part, Sides};
+use crate::model::{CertificateSummary, Part, Sides};
 use crate::parallel::try_each;
-use crate::problem::{Candidate, Function, Loss, Problem};
+use crate::problem::{Candidate, Expansion, Function, Loss, Problem};
 use crate::solver::{Backend, Limits, PseudoInverse, solve_from};
 
 /// Who solves, how far, and whom to tell.

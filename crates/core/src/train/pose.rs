@@ -5,13 +5,13 @@ use std::time::Instant;
 
 use super::Spec;
 use super::goal::Goal;
-use crate::certify::{Certificate, Verdict, values_at};
-use crate::data::{Dataset, Labels, Samples, same_label};
+use crate::certify::Certificate;
+use crate::data::{Dataset, Samples, split};
 use crate::error::{Result, refuse};
 use crate::gram::Gram;
 use crate::kernel;
-use crate::model::{Sides, Transform};
-use crate::problem::Problem;
+use crate::model::{Assessment, Predictions, Sides, Transform};
+use crate::problem::{Expansion, Problem, values_of};
 use crate::solver::{self, Backend, Limits, Outcome};
 
 /// A problem, with what it takes to read its answer in the data's own terms.
@@ -71,6 +71,13 @@ impl Spec {
         Ok(Posed { problem, positive_label, negative_label, notes, transform, samples, seconds })
     }
 
+    /// The training rows, and a seeded share of held-out ones. Each class keeps its share of both.
+    #[doc(hidden)]
+    pub fn hold_out(&self, data: Dataset, fraction: f64, seed: u64) -> Result<(Dataset, Dataset)> {
+        let split = split::hold_out(&data, fraction, !self.is_regression(&data), seed)?;
+        Ok(Dataset { samples: self.kernel.splittable(&data.samples), ..data }.divide(&split))
+    }
+
     pub(super) fn bind(&self, data: &Dataset, goal: &Goal) -> Result<Bound> {
         let bind = || {
             let (transform, samples, fitting) = Transform::fit(&self.kernel, self.scale, data, &goal.counted())?;
@@ -108,31 +115,20 @@ impl Posed {
         self.transform.joint(&self.samples, held_out)
     }
 
-    /// The judged function, with its bias, at each held-out row of a matrix from [`with_held_out`](Self::with_held_out).
+    /// The judged function, with its bias, at other rows.
     #[doc(hidden)]
-    pub fn held_out_values(&self, certificate: &Certificate, joint: &dyn Gram) -> Vec<f64> {
+    pub fn decision_values(&self, certificate: &Certificate, rows: &Dataset) -> Result<Vec<f64>> {
+        let (function, joint) =
+            (Expansion::on(&certificate.function, &**self.problem.gram()), self.with_held_out(rows)?);
         let rows: Vec<usize> = (self.problem.len()..joint.len()).collect();
-        if certificate.verdict == Verdict::Failed {
-            return vec![f64::NAN; rows.len()];
-        }
-        let values = values_at(&**self.problem.gram(), &certificate.function, joint, &rows);
-        values.into_iter().map(|value| value + certificate.bias).collect()
+        Ok(values_of(&[(&function, certificate.bias)], &*joint, &rows)?.remove(0))
     }
 
-    /// Other rows' labels as this problem's targets. A label of neither class becomes NaN.
+    /// Decision values at the rows of `data` against their labels. Each row counts once, whatever its weight.
     #[doc(hidden)]
-    pub fn targets_of(&self, data: &Dataset) -> Result<Vec<f64>> {
-        let (Some(negative), Some(positive)) = (&self.negative_label, &self.positive_label) else {
-            return data.labelled()?.numbers().map_err(|error| error.at(&data.name));
-        };
-        let Labels::Classes(classes) = data.labelled()? else { refuse!("{}: the labels are not classes", data.name) };
-        let target = |name: &String| match () {
-            () if name == negative => -1.0,
-            () if same_label(name, positive) => 1.0,
-            () if same_label(name, negative) => -1.0,
-            () => f64::NAN,
-        };
-        let targets: Vec<f64> = classes.names.iter().map(target).collect();
-        Ok(classes.of_row.iter().map(|&class| targets[class as usize]).collect())
+    pub fn assess(&self, values: &[f64], data: &Dataset) -> Result<Assessment> {
+        let classes: Vec<String> = self.negative_label.iter().chain(&self.positive_label).cloned().collect();
+        let sides = if classes.is_empty() { Sides::Response } else { Sides::TWO_CLASSES };
+        Assessment::weighted(&Predictions::new(&classes, vec![sides], vec![values.to_vec()])?, data, None)
     }
 }

@@ -9,8 +9,9 @@ use super::{Grid, Spec};
 use crate::data::{Dataset, Split, WARNING, split};
 use crate::error::Result;
 use crate::gram::{Definiteness, Gram};
-use crate::model::{Assessment, CertificateSummary, Part, Predictions, Transform, values_of};
+use crate::model::{Assessment, CertificateSummary, Part, Predictions, Transform};
 use crate::parallel::try_each;
+use crate::problem::values_of;
 use crate::solver::{Backend, Limits};
 
 /// How the model of one kernel, one C and one fold did.
@@ -98,11 +99,12 @@ impl Validation<'_> {
         };
         let models = PartTrainer { spec, goal: &goal, gram: &gram, members: &members }.solve(self.costs, solving)?;
         let all_parts: Vec<&Part> = models.iter().flatten().map(|solved| &solved.part).collect();
-        let mut values = values_of(&all_parts, &*joint, &test_rows)?.into_iter();
+        let functions: Vec<_> = all_parts.iter().map(|part| (&part.function, part.bias)).collect();
+        let mut values = values_of(&functions, &*joint, &test_rows)?.into_iter();
         let result = |parts: &[&Part]| {
-            let values = values.by_ref().take(parts.len()).collect();
+            let (sides, values) = parts.iter().map(|part| part.sides).zip(&mut values).unzip();
             let score = match parts.iter().all(|part| part.certificate.has_rule()) {
-                true => Assessment::new(&Predictions::new(&goal.classes, parts, values)?, &test)?.score(),
+                true => Assessment::new(&Predictions::new(&goal.classes, sides, values)?, &test)?.score(),
                 false => f64::NAN,
             };
             Ok(FoldResult { score, proofs: parts.iter().map(|part| part.certificate.clone()).collect() })

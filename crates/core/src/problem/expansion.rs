@@ -1,12 +1,11 @@
-//! A part's function, and the values of many parts in one pass over the kernel.
+//! A function as it predicts, and the values of many in one pass over the kernel.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Part;
+use super::Function;
 use crate::error::{Result, refuse};
 use crate::gram::{self, Features, Gram, PANEL_COLUMNS, Panel, Scratch};
-use crate::problem::Function;
 
 /// New rows in one block, which with the parts' sums stays in the processor's cache.
 const TILE: usize = 48;
@@ -33,6 +32,11 @@ impl Expansion {
         let kept = gram.features().and_then(|features| features.columns);
         let (columns, weights) = terms.map(|(j, value)| (kept.map_or(j, |kept| kept[j] as usize), value)).unzip();
         Self::Features { columns, weights }
+    }
+
+    /// A function on `gram`, whose rows keep their numbers.
+    pub fn on(function: &Function, gram: &dyn Gram) -> Self {
+        Self::new(function, gram, &(0..gram.len()).collect::<Vec<_>>())
     }
 
     /// The rows that have a coefficient.
@@ -79,25 +83,25 @@ impl Expansion {
     }
 }
 
-/// Each part's values, with its bias, at `rows` of `joint`. The parts' support rows are rows of `joint` too.
-pub fn values_of(parts: &[&Part], joint: &dyn Gram, rows: &[usize]) -> Result<Vec<Vec<f64>>> {
+/// Each part's values at `rows` of `joint`. A part is a function on rows of `joint`, and its bias.
+pub fn values_of(parts: &[(&Expansion, f64)], joint: &dyn Gram, rows: &[usize]) -> Result<Vec<Vec<f64>>> {
     let mut values = match joint.features() {
         Some(features) => {
             let values =
                 |w: Vec<f64>| rows.par_iter().with_min_len(1024).map(|&i| features.vectors.row(i).dot(&w)).collect();
-            parts.par_iter().map(|part| values(part.function.weights(features))).collect()
+            parts.par_iter().map(|(function, _)| values(function.weights(features))).collect()
         }
         None => through_kernel(parts, joint, rows)?,
     };
-    values.iter_mut().zip(parts).for_each(|(values, part)| values.iter_mut().for_each(|value| *value += part.bias));
+    values.iter_mut().zip(parts).for_each(|(values, (_, bias))| values.iter_mut().for_each(|value| *value += bias));
     Ok(values)
 }
 
-fn through_kernel(parts: &[&Part], joint: &dyn Gram, rows: &[usize]) -> Result<Vec<Vec<f64>>> {
+fn through_kernel(parts: &[(&Expansion, f64)], joint: &dyn Gram, rows: &[usize]) -> Result<Vec<Vec<f64>>> {
     // For each row of `joint`, the parts that have a coefficient on it.
     let mut uses: Vec<Vec<(usize, f64)>> = vec![Vec::new(); joint.len()];
-    for (p, part) in parts.iter().enumerate() {
-        let Expansion::Support { rows: support, coefficients } = &part.function else {
+    for (p, (function, _)) in parts.iter().enumerate() {
+        let Expansion::Support { rows: support, coefficients } = function else {
             refuse!("the model has weights, but its kernel has no explicit features here");
         };
         if parts.len() == 1 && !support.is_empty() {

@@ -8,17 +8,17 @@ use dualgap_core::solver::Outcome;
 use dualgap_core::train::{ClassWeights, Posed, Spec};
 use serde_json::{Value, json};
 
-use super::{Ending, Global, certificate_text, describe, output, progress};
+use super::{ExitCode, Global, certificate_text, describe, output, progress, success_if};
 use crate::record::exhibit::significant;
 
 /// Data, what is to be learned from them, and the problem that this makes.
-pub(super) struct Posing<'a> {
+pub(super) struct Instance<'a> {
     pub data: &'a Dataset,
     pub spec: &'a Spec,
     pub posed: Posed,
 }
 
-impl<'a> Posing<'a> {
+impl<'a> Instance<'a> {
     pub fn pose(data: &'a Dataset, spec: &'a Spec) -> Result<Self> {
         let _spinner = progress::spinner("posing the problem");
         Ok(Self { data, spec, posed: spec.pose(data)? })
@@ -79,9 +79,9 @@ impl<'a> Posing<'a> {
     }
 
     /// Prints one answer with its whole certificate. Only a certified one ends well.
-    pub fn print(&self, outcome: &Outcome, global: Global) -> Result<Ending> {
+    pub fn print(&self, outcome: &Outcome, global: Global) -> Result<ExitCode> {
         let text = || format!("{}\n{}", self.text(), certificate_text::text(&self.posed, outcome));
         global.print(|| self.json(outcome), text)?;
-        Ok(Ending::done_if(outcome.certificate.verdict == Verdict::Certified))
+        Ok(success_if(outcome.certificate.verdict == Verdict::Certified))
     }
 }
