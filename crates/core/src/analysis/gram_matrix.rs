@@ -17,6 +17,7 @@ use crate::train::Spec;
 /// The matrix K of a kernel's values between all samples of a data set. Its entries are computed when they are needed.
 ///
 /// ```
+/// # use dualgap_core as dualgap;
 /// use dualgap::{Dataset, GramMatrix, Spec};
 ///
 /// let gram = GramMatrix::new(&Spec::new("rbf(gamma=0.1)".parse()?), &Dataset::read("builtin:iris")?)?;

@@ -34,6 +34,7 @@ use crate::gram::Shape;
 /// A kernel, as an expression of the language that `docs/kernels.md` describes. The default is `linear`.
 ///
 /// ```
+/// # use dualgap_core as dualgap;
 /// let kernel: dualgap::Kernel = "2 * linear+rbf(gamma=1/4)".parse()?;
 /// assert_eq!(kernel.to_string(), "2*linear + rbf(gamma=0.25)");
 /// assert!("rbf(gamma=1) - linear".parse::<dualgap::Kernel>().is_err());
@@ -61,6 +62,7 @@ impl Kernel {
     /// Reads an expression that may name your `own` kernels.
     ///
     /// ```
+    /// # use dualgap_core as dualgap;
     /// use dualgap::Kernel;
     ///
     /// let overlap = Kernel::on_vectors("overlap", |x, z| x.iter().zip(z).map(|(x, z)| x.min(*z)).sum())?;

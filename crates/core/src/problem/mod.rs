@@ -99,7 +99,6 @@ impl Problem {
     }
 
     /// The number of samples.
-    #[expect(clippy::len_without_is_empty, reason = "a problem is never empty")]
     pub fn len(&self) -> usize {
         self.targets.len()
     }

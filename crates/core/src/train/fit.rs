@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Spec;
 use super::goal::Goal;
 use super::parts::{PartTrainer, Solving, shared};
-use super::pose::Bound;
+use super::pose::Prepared;
 use crate::certify::Verdict;
 use crate::data::Dataset;
 use crate::error::{Error, Result};
@@ -72,7 +72,7 @@ impl Spec {
     #[doc(hidden)]
     pub fn fit(&self, data: &Dataset, solving: Solving) -> Result<Trained> {
         let goal = Goal::of(self, data)?;
-        let Bound { transform, samples, gram, notes, .. } = self.bind(data, &goal)?;
+        let Prepared { transform, samples, gram, notes, .. } = self.bind(data, &goal)?;
         let gram = if goal.classes.len() > 2 { shared(gram, solving.limits) } else { gram };
         let members: Vec<usize> = (0..data.len()).collect();
         let trainer = PartTrainer { spec: self, goal: &goal, gram: &gram, members: &members };

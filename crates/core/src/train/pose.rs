@@ -11,7 +11,7 @@ use crate::error::{Result, refuse};
 use crate::gram::Gram;
 use crate::kernel;
 use crate::model::{Assessment, Predictions, Sides, Transform};
-use crate::problem::{Expansion, Problem, values_of};
+use crate::problem::{Candidate, Expansion, Problem, values_of};
 use crate::solver::{self, Backend, Limits, Outcome};
 
 /// A problem, with what it takes to read its answer in the data's own terms.
@@ -38,7 +38,7 @@ pub struct Posed {
 }
 
 /// Training rows with all that is learned from them, and their checked Gram matrix.
-pub(super) struct Bound {
+pub(super) struct Prepared {
     pub transform: Transform,
     pub samples: Samples,
     pub gram: Arc<dyn Gram>,
@@ -66,7 +66,7 @@ impl Spec {
         if self.is_least_squares() {
             refuse!("lambda = 0 with the squared loss is no QP, but a direct solve; use `train`");
         }
-        let Bound { transform, samples, gram, notes, seconds } = self.bind(data, &goal)?;
+        let Prepared { transform, samples, gram, notes, seconds } = self.bind(data, &goal)?;
         let problem = goal.problem(self, sides, &(0..data.len()).collect::<Vec<_>>(), gram)?;
         Ok(Posed { problem, positive_label, negative_label, notes, transform, samples, seconds })
     }
@@ -78,14 +78,14 @@ impl Spec {
         Ok(Dataset { samples: self.kernel.splittable(&data.samples), ..data }.divide(&split))
     }
 
-    pub(super) fn bind(&self, data: &Dataset, goal: &Goal) -> Result<Bound> {
+    pub(super) fn bind(&self, data: &Dataset, goal: &Goal) -> Result<Prepared> {
         let bind = || {
             let (transform, samples, fitting) = Transform::fit(&self.kernel, self.scale, data, &goal.counted())?;
             let began = Instant::now();
             let gram = transform.kernel.gram(&samples)?;
             let seconds = fitting + began.elapsed().as_secs_f64();
             let (gram, notes) = kernel::checked(gram, self.repair)?;
-            Ok(Bound { transform, samples, gram, notes, seconds })
+            Ok(Prepared { transform, samples, gram, notes, seconds })
         };
         bind().map_err(|error| Transform::in_data(error, data))
     }
@@ -104,7 +104,12 @@ impl Posed {
 
     /// Runs a backend and certifies its answer. It is an error if the backend declines the problem.
     pub fn solve(&self, backend: &dyn Backend, limits: &Limits) -> Result<Outcome> {
-        let mut outcome = solver::solve(&self.problem, backend, limits)?;
+        self.solve_from(backend, limits, None)
+    }
+
+    /// [`solve`](Self::solve), from a nearby problem's answer, such as a [`Certificate::candidate`].
+    pub fn solve_from(&self, backend: &dyn Backend, limits: &Limits, start: Option<Candidate>) -> Result<Outcome> {
+        let mut outcome = solver::solve_from(&self.problem, backend, limits, start)?;
         outcome.solve_seconds += self.seconds;
         Ok(outcome)
     }

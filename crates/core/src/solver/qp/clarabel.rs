@@ -26,8 +26,7 @@ pub(in crate::solver) struct Clarabel {
 
 /// Clarabel's own defaults, but quiet.
 fn stock() -> DefaultSettings<f64> {
-    let max_threads = rayon::current_num_threads() as u32;
-    DefaultSettings { verbose: false, time_limit: f64::MAX, max_threads, ..DefaultSettings::default() }
+    DefaultSettings { verbose: false, time_limit: f64::MAX, ..DefaultSettings::default() }
 }
 
 /// Settings to try in turn, until the certificate is met.
@@ -175,8 +174,9 @@ impl Library for Clarabel {
         attempts.truncate(if is_single { 1 } else { usize::MAX });
 
         let (mut status, mut detail, mut iterations, mut played) = (Status::Stalled, String::new(), 0, Vec::new());
+        let max_threads = rayon::current_num_threads() as u32;
         for attempt in attempts {
-            let outcome = overlay(attempt, &self.given).and_then(|mut settings| {
+            let outcome = overlay(DefaultSettings { max_threads, ..attempt }, &self.given).and_then(|mut settings| {
                 let left = control.limits().max_iterations.map_or(u64::MAX, |limit| limit - iterations);
                 settings.max_iter = left.min(settings.max_iter.into()) as u32;
                 settings.time_limit = settings.time_limit.min(control.seconds_left().unwrap_or(f64::MAX));
