@@ -9,9 +9,9 @@ use dualgap_core::data::Schema;
 use dualgap_core::error::{Error, Result, refuse};
 use dualgap_core::model::LibsvmModel;
 use dualgap_core::problem::Candidate;
+use dualgap_core::read::decode;
 use dualgap_core::solver::{Answer, Limits, Outcome, Status};
 use dualgap_core::train::{Posed, Spec, Task};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::Value;
 
 use super::data_args::DataArgs;
@@ -98,7 +98,6 @@ fn read_json(path: &Path) -> Result<Value> {
     } else {
         Box::new(File::open(path).map_err(|cause| Error::in_file(path, format_args!("cannot open: {cause}")))?)
     };
-    // PowerShell's `>` writes UTF-16.
-    let text = BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(source));
-    serde_json::from_reader(text).map_err(|cause| Error::in_file(path, format_args!("cannot be read as JSON: {cause}")))
+    serde_json::from_reader(BufReader::new(decode(source)))
+        .map_err(|cause| Error::in_file(path, format_args!("cannot be read as JSON: {cause}")))
 }

@@ -55,7 +55,7 @@ impl ClusterCommand {
                 "kernel": matrix.kernel().to_string(),
                 "assignments": clustering.assignments(),
                 "eigenvalues": clustering.eigenvalues(),
-                "notes": matrix_args::all_notes(&matrix).into_iter().chain(clustering.notes()).collect::<Vec<_>>(),
+                "notes": matrix_args::all_notes(&matrix).into_iter().chain(clustering.notes().iter().map(Into::into)).collect::<Vec<_>>(),
             });
             study.metrics().into_iter().for_each(|(name, value)| object[name] = value.into());
             object

@@ -175,7 +175,7 @@ impl Comparison {
             "report": self.report,
             "pairs": pairs,
             "held_out_rows": self.held_out,
-            "notes": instance.notes().into_iter().chain(&self.agreement.notes).collect::<Vec<_>>(),
+            "notes": instance.notes().into_iter().chain(self.agreement.notes.iter().map(Into::into)).collect::<Vec<_>>(),
             "declined": declined.collect::<Vec<_>>(),
             "runs": self.runs.iter().map(|run| instance.json(run)).collect::<Vec<_>>(),
         })

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use dualgap_core::data::{self, Dataset, Decimal, Delimiter, Format, Missing, ReadOptions, Schema, WARNING};
+use dualgap_core::data::{Dataset, Missing, Schema};
 use dualgap_core::error::Result;
+use dualgap_core::read::{self, Decimal, Delimiter, Format, ReadOptions};
 use dualgap_core::train::Spec;
 
 use super::{output, progress};
@@ -79,7 +80,7 @@ impl DataArgs {
 
     /// Reads DATA, for a kernel that takes texts or one that does not.
     pub fn read(&self, wants_text: bool) -> Result<Dataset> {
-        watched(&self.path, || data::read(&self.path, &self.options(wants_text)))
+        watched(&self.path, || Dataset::read_with(&self.path, &self.options(wants_text)))
     }
 
     /// The training rows, and the held-out ones: a file of them, or a seeded share of DATA.
@@ -108,7 +109,7 @@ impl FileArgs {
 
     /// Reads a file of test rows, or of rows to predict, as the training file was read.
     pub fn read_like(&self, path: &Path, schema: &Schema) -> Result<Dataset> {
-        watched(path, || data::read_like_with(path, schema, &self.options()))
+        watched(path, || read::read_like(path, schema, &self.options()))
     }
 }
 
@@ -117,8 +118,8 @@ fn watched(path: &Path, read: impl FnOnce() -> Result<Dataset>) -> Result<Datase
     let spinner = progress::spinner(format!("reading {}", path.display()));
     let data = read()?;
     drop(spinner);
-    for warning in data.notes.iter().filter_map(|note| note.strip_prefix(WARNING)) {
-        output::remark(format_args!("{WARNING}{}: {warning}", data.name));
+    for note in data.notes.iter().filter(|note| note.warning().is_some()) {
+        output::remark(format_args!("warning: {}: {}", data.name, note.text()));
     }
     Ok(data)
 }

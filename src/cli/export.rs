@@ -52,7 +52,7 @@ impl ExportCommand {
                 ("QP", format!("{form}; variables: {variables}, constraints: {constraints}")),
                 ("optimum", if self.form == Form::Dual { "minus the C form's" } else { "the C form's" }.into()),
                 ("positive", posed.positive_label.clone().unwrap_or_default()),
-                ("notes", output::notes(data.notes.iter().chain(&posed.notes))),
+                ("notes", output::notes(&[data.notes.clone(), posed.notes.iter().map(Into::into).collect()].concat())),
             ])
         };
         global.print(json, text).map(|()| ExitCode::SUCCESS)

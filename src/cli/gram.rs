@@ -89,9 +89,9 @@ impl GramCommand {
         let Some(rows) = self.rows.filter(|&rows| (rows as usize) < data.len()) else { return Ok(data) };
         let data = Dataset { samples: self.matrix.kernel()?.splittable(&data.samples), ..data };
         let mut sample = data.select(&split::subsample(&data, rows as usize, false, self.seed));
-        sample
-            .notes
-            .push(format!("A sample of {rows} of the {} rows, which can refute PSD but not prove it.", data.len()));
+        sample.notes.push(
+            format!("A sample of {rows} of the {} rows, which can refute PSD but not prove it.", data.len()).into(),
+        );
         Ok(sample)
     }
 }

@@ -1,7 +1,7 @@
 //! A posed problem as `solve`, `compare` and `certify` describe it, and the printing of one judged answer.
 
 use dualgap_core::certify::Verdict;
-use dualgap_core::data::{Dataset, Scaling};
+use dualgap_core::data::{Dataset, Note, Scaling};
 use dualgap_core::error::Result;
 use dualgap_core::problem::Loss;
 use dualgap_core::solver::Outcome;
@@ -24,8 +24,8 @@ impl<'a> Instance<'a> {
         Ok(Self { data, spec, posed: spec.pose(data)? })
     }
 
-    pub fn notes(&self) -> Vec<&String> {
-        self.data.notes.iter().chain(&self.posed.notes).collect()
+    pub fn notes(&self) -> Vec<Note> {
+        self.data.notes.iter().cloned().chain(self.posed.notes.iter().map(Note::from)).collect()
     }
 
     /// The lines that open a command's text.
@@ -43,7 +43,7 @@ impl<'a> Instance<'a> {
             ("data", describe::size(self.data)),
             ("labels", labels),
             ("problem", self.problem_text()),
-            ("notes", output::notes(self.notes())),
+            ("notes", output::notes(&self.notes())),
         ])
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::Args;
 use dualgap_core::analysis::GramMatrix;
-use dualgap_core::data::{self, Dataset, ReadOptions, Scaling};
+use dualgap_core::data::{Dataset, Note, Scaling};
 use dualgap_core::error::Result;
 use dualgap_core::kernel::{Kernel, Repair};
 use dualgap_core::train::Spec;
@@ -46,7 +46,7 @@ impl MatrixArgs {
             && options.label.is_none()
             && self.data.path != Path::new("-")
         {
-            return Ok(data::read(&self.data.path, &ReadOptions { no_label: true, ..options }).unwrap_or(data));
+            return Ok(Dataset::read_with(&self.data.path, &options.with_no_label(true)).unwrap_or(data));
         }
         Ok(data)
     }
@@ -57,8 +57,8 @@ impl MatrixArgs {
     }
 }
 
-pub(super) fn all_notes(matrix: &GramMatrix) -> Vec<&String> {
-    matrix.data.notes.iter().chain(&matrix.notes).collect()
+pub(super) fn all_notes(matrix: &GramMatrix) -> Vec<Note> {
+    matrix.data.notes.iter().cloned().chain(matrix.notes.iter().map(Note::from)).collect()
 }
 
 /// What the matrix is of, and then what was found in it.
@@ -66,7 +66,7 @@ pub(super) fn text(matrix: &GramMatrix, exhibit: &Exhibit) -> String {
     let heading = output::fields(&[
         ("data", format!("{}, {} rows", matrix.data.name, matrix.data.len())),
         ("kernel", matrix.kernel().to_string()),
-        ("notes", output::notes(all_notes(matrix))),
+        ("notes", output::notes(&all_notes(matrix))),
     ]);
     let tables = exhibit.tables.iter().map(super::training::table_text);
     [heading, exhibit.findings.join("\n") + "\n"].into_iter().chain(tables).collect::<Vec<_>>().join("\n")

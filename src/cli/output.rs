@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use dualgap_core::data::WARNING;
+use dualgap_core::data::Note;
 use dualgap_core::error::{Error, Result};
 use serde_json::{Map, Value};
 
@@ -66,8 +66,8 @@ pub(super) fn fields(lines: &[(&str, String)]) -> String {
 }
 
 /// The notes as a value for [`fields`], without the warnings, which went to stderr when they arose.
-pub(super) fn notes<'a>(notes: impl IntoIterator<Item = &'a String>) -> String {
-    notes.into_iter().filter(|note| !note.starts_with(WARNING)).map(String::as_str).collect::<Vec<_>>().join("\n")
+pub(super) fn notes(notes: &[Note]) -> String {
+    notes.iter().filter(|note| note.warning().is_none()).map(Note::text).collect::<Vec<_>>().join("\n")
 }
 
 /// A table in aligned columns. A column whose cells all start as numbers do is set to the right.

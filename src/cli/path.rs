@@ -120,7 +120,7 @@ impl PathCommand {
                 ("data", format!("{}: {} rows", train.name, train.len())),
                 ("held out", test.as_ref().map(|test| format!("{} rows", test.len())).unwrap_or_default()),
                 ("kernel", spec.kernel.to_string()),
-                ("notes", output::notes(instance.notes())),
+                ("notes", output::notes(&instance.notes())),
                 ("path", exhibit.findings.join("\n")),
                 ("time", format!("{} s", significant(seconds, 3))),
                 ("figures", files.join("\n")),

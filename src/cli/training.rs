@@ -122,7 +122,7 @@ impl Finished {
         let saved: Vec<_> = self.saved.iter().map(|path| path.to_string_lossy()).collect();
         let is_usable = self.trained.model.check_usable().is_ok();
         let fields = output::fields(&[
-            ("kernel", output::notes(&self.trained.notes)),
+            ("kernel", self.trained.notes.join("\n")),
             ("model", self.trained.summary().join("\n")),
             ("seconds", format!("{:.3}", self.seconds)),
             ("saved", if is_usable { saved.join("\n") } else { "nothing, since there is no decision rule".into() }),

@@ -1,7 +1,8 @@
 //! A job's training and held-out rows.
 
-use dualgap_core::data::{self, Classes, Dataset, Generator, Labels, ReadOptions, Split, same_label, split};
+use dualgap_core::data::{self, Classes, Dataset, Generator, Labels, Split, same_label, split};
 use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::read::{self, ReadOptions};
 use dualgap_core::train::Spec;
 use serde::{Deserialize, Serialize};
 
@@ -51,14 +52,12 @@ impl Data {
     /// The rows as their files or their generator give them, with the chosen classes.
     pub fn read(&self, inputs: &Inputs, seed: u64) -> Result<Partition> {
         let mut train = match &self.origin {
-            Origin::File(content) => data::read(inputs.path(content)?, &self.reading)?,
-            Origin::Builtin(name) => data::read(format!("builtin:{name}").as_ref(), &self.reading)?,
+            Origin::File(content) => Dataset::read_with(inputs.path(content)?, &self.reading)?,
+            Origin::Builtin(name) => Dataset::read_with(format!("builtin:{name}"), &self.reading)?,
             Origin::Generator(generator) => return self.generate(generator, seed),
         };
         let mut test = match &self.test {
-            Some(Test::File(content)) => {
-                Some(data::read_like_with(inputs.path(content)?, &train.schema, &self.reading)?)
-            }
+            Some(Test::File(content)) => Some(read::read_like(inputs.path(content)?, &train.schema, &self.reading)?),
             _ => None,
         };
         for chosen in self.classes.iter().chain(&self.positive) {

@@ -9,11 +9,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use dualgap_core::certify::certify;
-use dualgap_core::data::{self, Dataset, Format, Missing, ReadOptions, Samples, Texts};
+use dualgap_core::data::{Dataset, Missing, Samples, Texts};
 use dualgap_core::gram;
 use dualgap_core::kernel::Kernel;
 use dualgap_core::model::{LibsvmModel, Model};
 use dualgap_core::problem::Candidate;
+use dualgap_core::read::{Format, ReadOptions};
 use dualgap_core::train::Spec;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -51,13 +52,13 @@ fn four_points() -> Dataset {
 /// Whatever is accepted is whole: finite, and with a label for every row.
 fn read_data(bytes: &[u8], options: &ReadOptions) -> bool {
     let path = file("data", bytes);
-    let Ok(data) = data::read(&path, options) else { return false };
+    let Ok(data) = Dataset::read_with(&path, options) else { return false };
     assert!(!data.is_empty());
     if let Samples::Vectors(vectors) = &data.samples {
         assert!(vectors.values().iter().all(|value| value.is_finite()));
         assert!(vectors.rows().flat_map(|row| row.entries()).all(|(j, _)| j < vectors.width()));
     }
-    let _ = (data.select(&[data.len() - 1]), data::read_like(&path, &data.schema));
+    let _ = (data.select(&[data.len() - 1]), data.read_alike(&path));
     true
 }
 

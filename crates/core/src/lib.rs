@@ -28,6 +28,9 @@ pub mod parallel;
 pub mod path;
 #[doc(hidden)]
 pub mod problem;
+#[cfg(feature = "files")]
+#[doc(hidden)]
+pub mod read;
 #[doc(hidden)]
 pub mod solver;
 #[doc(hidden)]
@@ -40,7 +43,7 @@ pub mod vectors;
 pub use analysis::{GramMatrix, Spectrum};
 pub use certify::{Certificate, Verdict, certify};
 pub use cluster::Clustering;
-pub use data::{Dataset, Scaling};
+pub use data::{Dataset, Missing, Note, Scaling, Warning};
 pub use error::{Error, ErrorKind, Result};
 pub use kernel::{Kernel, Repair};
 pub use model::{CertificateSummary, Model, Multiclass, Part, Predictions};
@@ -49,6 +52,8 @@ pub use nalgebra;
 pub use parallel::Threads;
 pub use path::{Breakpoint, ExactPath, PathEnd};
 pub use problem::{Candidate, Loss, Problem};
+#[cfg(feature = "files")]
+pub use read::{Decimal, Delimiter, Format, ReadOptions};
 pub use solver::{
     Answer, Backend, Capabilities, Control, Limits, Method, Outcome, Status, builtin_backend, builtin_backend_names,
     builtin_backend_with, solve, solve_from,

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use dualgap_core::data::ReadOptions;
+use dualgap_core::read::ReadOptions;
 pub(crate) use source::Source;
 pub(super) use source::{key_named_in, reworded};
 pub(super) use values::{Many, Numbers};

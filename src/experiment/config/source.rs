@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use dualgap_core::error::{Error, Result};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use dualgap_core::read::decode;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 
@@ -26,13 +26,7 @@ impl Source {
     pub fn read(path: &Path) -> Result<Self> {
         let unreadable = |cause| Error::in_file(path, format_args!("cannot read the config: {cause}"));
         let file = File::open(path).map_err(unreadable)?;
-        let mut text = String::new();
-        DecodeReaderBytesBuilder::new()
-            .strip_bom(true)
-            .build(file)
-            .take(MOST_BYTES + 1)
-            .read_to_string(&mut text)
-            .map_err(unreadable)?;
+        let text = std::io::read_to_string(decode(file).take(MOST_BYTES + 1)).map_err(unreadable)?;
         if text.len() as u64 > MOST_BYTES {
             return Err(Error::in_file(path, "a config may have 1 MiB at most; is this a data file?"));
         }

@@ -1,7 +1,8 @@
 //! The `[[data]]` tables.
 
-use dualgap_core::data::{self, Generator, ReadOptions};
+use dualgap_core::data::Generator;
 use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::read::{self, ReadOptions};
 use serde::Deserialize;
 
 use super::axis::{Points, cross, level_of_toml};
@@ -25,7 +26,7 @@ pub(super) fn points(entry: &DataEntry, path: &str, source: &Source, inputs: &mu
             (stem(file.trim_end_matches('/').rsplit('/').next().unwrap_or(file)), Origin::File(content))
         }
         (None, Some(name), None, None) => {
-            data::builtin(name).map_err(at("builtin"))?;
+            read::builtin(name).map_err(at("builtin"))?;
             (name.as_str(), Origin::Builtin(name.clone()))
         }
         (None, None, Some(text), None) => {

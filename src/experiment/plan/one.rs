@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use dualgap_core::data::{Generator, ReadOptions};
+use dualgap_core::data::Generator;
 use dualgap_core::error::{Error, Result, refuse};
 use dualgap_core::problem::Loss;
+use dualgap_core::read::ReadOptions;
 use dualgap_core::solver::{Limits, Settings};
 use dualgap_core::train::Spec;
 use serde_json::json;

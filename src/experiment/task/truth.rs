@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use dualgap_core::data::{self, Dataset, ReadOptions};
+use dualgap_core::data::Dataset;
 use dualgap_core::error::{Error, Result, refuse};
 use dualgap_core::model::Model;
+use dualgap_core::read::ReadOptions;
 
 use crate::record::exhibit::Field;
 
@@ -18,9 +19,8 @@ pub(super) struct Truth {
 
 impl Truth {
     pub fn read(path: &Path, train: &Dataset) -> Result<Self> {
-        let options =
-            ReadOptions { label: Some("prob".into()), weights: Some("marginal".into()), ..ReadOptions::default() };
-        let points = data::read(path, &options)?;
+        let options = ReadOptions::default().with_label("prob").with_weights("marginal");
+        let points = Dataset::read_with(path, &options)?;
         let probabilities = points.labelled()?.numbers().map_err(|error| error.at(path.display()))?;
         let densities = points.weights.clone().unwrap_or_default();
         let total: f64 = densities.iter().sum();

@@ -59,7 +59,7 @@ impl JobTask for TuneTask {
         let tuning = spec.cross_validate(job.train, &grid, Solving::silent(job.backend, &job.limits))?;
         let (best, metric) = (tuning.best(), tuning.metric());
         let mut measured = Measured {
-            notes: tuning.notes.clone(),
+            notes: tuning.notes.iter().map(ToString::to_string).collect(),
             exhibit: exhibits::tuning::exhibit(&tuning),
             ..Measured::default()
         };

@@ -88,7 +88,7 @@ fn other_task(job: &Job, Partition { train, test }: &Partition, inputs: &Inputs)
     if measured.metrics.get("seconds").is_none() {
         measured.metrics.set("seconds", began.elapsed().as_secs_f64());
     }
-    measured.data_notes.clone_from(&train.notes);
+    measured.data_notes = train.notes.iter().map(ToString::to_string).collect();
     measured.metrics.set("peak_mb", gauge.read().0);
     deliver(&Delivery::Measured(Box::new(measured), None));
     Ok(())

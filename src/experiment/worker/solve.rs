@@ -55,7 +55,7 @@ pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend) -> Resul
         measured.metrics.set("peak_mb", peak);
         measured.metrics.set("added_mb", added);
     }
-    measured.data_notes.clone_from(&rows.train.notes);
+    measured.data_notes = rows.train.notes.iter().map(ToString::to_string).collect();
     let has_answer = outcome.certificate.verdict != Verdict::Failed;
     if job.solver.is_external() && job.repeat == 0 {
         let (seconds, gap) = (measured.metrics.get("seconds"), measured.metrics.get("gap"));

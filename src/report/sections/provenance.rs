@@ -1,6 +1,6 @@
 //! Every run, and what it takes to repeat them.
 
-use dualgap_core::data::WARNING;
+use dualgap_core::data::Note;
 
 use super::metrics::names;
 use crate::record::exhibit::{Cell, Table};
@@ -85,7 +85,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     let notes: Vec<_> =
         group(notes, Clone::clone).into_iter().map(|((data, note), _)| (data.describe(), note)).collect();
     let warnings =
-        notes.iter().filter_map(|(data, note)| Some(format!("Look at {data} again: {}.", note.strip_prefix(WARNING)?)));
+        notes.iter().filter_map(|(data, note)| Some(format!("Look at {data} again: {}.", Note::stored_warning(note)?)));
     section.findings.extend(warnings);
     let rows = rows.chain(notes.iter().map(|(data, note)| vec![Cell::text(data), Cell::text(*note)]));
     section.tables.push(Table::new("setting", "The setting", &["item", "value"], rows.collect()));

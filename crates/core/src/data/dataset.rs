@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Labels, Samples, Schema, Split};
+use super::{Labels, Note, Samples, Schema};
 use crate::error::{Error, Result};
 use crate::vectors::Vectors;
-
-/// What a note starts with when the user should look at the file again.
-pub const WARNING: &str = "warning: ";
 
 /// Samples with their labels, as read from a file or generated.
 #[derive(Debug, Clone)]
@@ -23,9 +20,8 @@ pub struct Dataset {
     pub weights: Option<Vec<f64>>,
     #[doc(hidden)]
     pub schema: Schema,
-    /// What the reader decided or noticed, in sentences.
     #[doc(hidden)]
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// The (row, feature) of each imputed number, in that order.
     #[doc(hidden)]
     pub imputed: Vec<(usize, usize)>,
@@ -47,6 +43,11 @@ impl Dataset {
     /// Whether there are no samples.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// What the reader decided, and its warnings.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
     }
 
     /// The labels, for work that cannot do without them.
@@ -74,19 +75,7 @@ impl Dataset {
         }
     }
 
-    /// The training and the test part. Missing numbers in both are imputed afresh, from the training rows alone.
-    #[doc(hidden)]
-    pub fn divide(&self, split: &Split) -> (Self, Self) {
-        let (mut train, mut test) = (self.select(&split.train), self.select(&split.test));
-        if !self.imputed.is_empty() {
-            let means = train.means_of_known_values();
-            train.impute(&means);
-            test.impute(&means);
-        }
-        (train, test)
-    }
-
-    fn means_of_known_values(&self) -> Vec<f64> {
+    pub(super) fn means_of_known_values(&self) -> Vec<f64> {
         let Samples::Vectors(vectors) = &self.samples else { return Vec::new() };
         let mut known = vec![self.len(); vectors.width()];
         self.imputed.iter().for_each(|&(_, j)| known[j] -= 1);
@@ -99,7 +88,7 @@ impl Dataset {
         means
     }
 
-    fn impute(&mut self, means: &[f64]) {
+    pub(super) fn impute(&mut self, means: &[f64]) {
         let Samples::Vectors(vectors) = &self.samples else { return };
         let (mut filled, mut gaps) = (Vectors::sparse(vectors.width()), self.imputed.iter().peekable());
         for (i, row) in vectors.rows().enumerate() {

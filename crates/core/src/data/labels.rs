@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{WARNING, excerpt, limits};
+use super::{Note, Warning, excerpt, limits};
 use crate::error::{Error, Result, refuse};
 
 /// The label of each row.
@@ -53,7 +53,7 @@ impl Classes {
     }
 
     /// Whether the labels are plainly measurements, but for a word or two.
-    pub(super) fn have_stray_words(&self) -> bool {
+    pub fn have_stray_words(&self) -> bool {
         let words = self.names.iter().filter(|name| value_of(name).is_none()).count();
         words > 0 && self.names.len() > 20 * words
     }
@@ -113,7 +113,7 @@ impl Labels {
 
 /// Gathers labels row by row.
 #[derive(Default)]
-pub(super) struct LabelsBuilder {
+pub(crate) struct LabelsBuilder {
     /// Each spelling, with its rank by first appearance.
     seen: FxHashMap<String, u32>,
     of_row: Vec<u32>,
@@ -125,7 +125,7 @@ impl LabelsBuilder {
     pub fn push(&mut self, spelling: &str) -> Result<()> {
         if let Some(numbers) = &mut self.numbers {
             let Some(value) = value_of(spelling.trim()) else {
-                refuse!("the label `{}` is not a number, but the others are", super::excerpt(spelling))
+                refuse!("the label `{}` is not a number, but the others are", excerpt(spelling))
             };
             numbers.push(value);
         } else if let Some(&rank) = self.seen.get(spelling) {
@@ -150,7 +150,7 @@ impl LabelsBuilder {
         spellings
     }
 
-    pub fn finish(mut self, notes: &mut Vec<String>) -> Labels {
+    pub fn finish(mut self, notes: &mut Vec<Note>) -> Labels {
         if let Some(numbers) = self.numbers {
             return Labels::Numbers(numbers);
         }
@@ -171,15 +171,16 @@ impl LabelsBuilder {
             if values.is_none()
                 && alike.iter().any(|&rank| written[rank] != written[alike[0]] && spellings[rank] == name)
             {
-                notes.push(format!(
-                    "{WARNING}the label `{name}` has stray spaces in some rows; it is read as one class"
-                ));
+                let text = format!("the label `{name}` has stray spaces in some rows; it is read as one class");
+                notes.push(Warning::Spelling.note(text));
             }
             names.push(name.to_string());
         }
         if values.is_none() {
-            notes.extend(lookalikes(&names).map(|pair| format!("{WARNING}the labels {pair}, and stay two classes")));
-            notes.extend(word_among_numbers(&names));
+            let lookalikes = lookalikes(&names).map(|pair| format!("the labels {pair}, and stay two classes"));
+            notes.extend(
+                lookalikes.into_iter().chain(word_among_numbers(&names)).map(|text| Warning::Spelling.note(text)),
+            );
         }
         of_row.iter_mut().for_each(|rank| *rank = class_of[*rank as usize]);
         Labels::Classes(Classes { names, of_row })
@@ -187,7 +188,7 @@ impl LabelsBuilder {
 }
 
 /// Names the first two of `names` that differ only in letter case, spaces, a closing full stop, or Unicode form.
-pub(super) fn lookalikes(names: &[String]) -> Option<String> {
+pub(crate) fn lookalikes(names: &[String]) -> Option<String> {
     let mut seen = FxHashMap::default();
     names.iter().find_map(|name| {
         let bare: String = name.trim_end_matches('.').nfkc().filter(|c| !c.is_whitespace()).collect();
@@ -199,5 +200,5 @@ pub(super) fn lookalikes(names: &[String]) -> Option<String> {
 fn word_among_numbers(names: &[String]) -> Option<String> {
     let words: Vec<&String> = names.iter().filter(|name| value_of(name).is_none()).collect();
     (2 * words.len() < names.len())
-        .then(|| format!("{WARNING}the label `{}` is a word among numbers, and is a class of its own", words[0]))
+        .then(|| format!("the label `{}` is a word among numbers, and is a class of its own", words[0]))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::vectors::Vectors;
 
 /// Samples of one kind. Cloning shares them.
@@ -29,10 +29,42 @@ pub struct Texts {
 
 /// An undirected graph with labelled nodes. Each edge is listed at both of its ends.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "super::stored::StoredGraph")]
+#[serde(try_from = "StoredGraph")]
 pub struct Graph {
     pub node_labels: Vec<i64>,
     pub neighbours: Vec<Vec<u32>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredGraph {
+    node_labels: Vec<i64>,
+    neighbours: Vec<Vec<u32>>,
+}
+
+impl TryFrom<StoredGraph> for Graph {
+    type Error = Error;
+
+    fn try_from(StoredGraph { node_labels, neighbours }: StoredGraph) -> Result<Self> {
+        let nodes = node_labels.len();
+        if neighbours.len() != nodes || neighbours.iter().flatten().any(|&node| node as usize >= nodes) {
+            refuse!("a stored graph has an edge at a node that it does not have");
+        }
+        Ok(Self { node_labels, neighbours })
+    }
+}
+
+impl Graph {
+    /// An edge may be given in either direction, or in both. Its ends are places in `node_labels`.
+    pub(crate) fn new(node_labels: Vec<i64>, edges: &[(u32, u32)]) -> Self {
+        let mut neighbours = vec![Vec::new(); node_labels.len()];
+        edges.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).for_each(|(a, b)| neighbours[a as usize].push(b));
+        for list in &mut neighbours {
+            list.sort_unstable();
+            list.dedup();
+        }
+        Self { node_labels, neighbours }
+    }
 }
 
 impl Texts {
@@ -40,7 +72,7 @@ impl Texts {
         Self { strings: strings.into_iter().map(Into::into).collect(), origins: Vec::new() }
     }
 
-    pub(super) fn push(&mut self, string: String, origin: Option<(Arc<str>, usize)>) {
+    pub fn push(&mut self, string: String, origin: Option<(Arc<str>, usize)>) {
         self.origins.resize(self.strings.len(), None);
         self.strings.push(string);
         self.origins.push(origin);

@@ -2,7 +2,23 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Missing, Samples, limits};
+use super::{Samples, limits};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Missing {
+    /// Stop, and name the line and the column
+    #[default]
+    Refuse,
+    /// Leave the row out
+    Drop,
+    /// Take the training mean for a number, and no level for a category
+    Impute,
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]

@@ -14,6 +14,20 @@ pub struct Split {
     pub test: Vec<usize>,
 }
 
+impl Dataset {
+    /// The training and the test part. Missing numbers in both are imputed afresh, from the training rows alone.
+    #[doc(hidden)]
+    pub fn divide(&self, split: &Split) -> (Self, Self) {
+        let (mut train, mut test) = (self.select(&split.train), self.select(&split.test));
+        if !self.imputed.is_empty() {
+            let means = train.means_of_known_values();
+            train.impute(&means);
+            test.impute(&means);
+        }
+        (train, test)
+    }
+}
+
 impl Split {
     fn by(is_test: impl ExactSizeIterator<Item = bool>) -> Self {
         let mut split = Self { train: Vec::new(), test: Vec::new() };

@@ -1,9 +1,9 @@
-//! Samples as model files hold them. Whatever is read back is checked, since later code indexes by it.
+//! Vectors as model files hold them. Whatever is read back is checked, since later code indexes by it.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{Graph, limits};
-use crate::error::{Error, Result, refuse};
+use super::limits;
+use crate::error::{Result, refuse};
 use crate::vectors::Vectors;
 
 #[derive(Serialize, Deserialize)]
@@ -55,24 +55,5 @@ impl StoredVectors {
             vectors.push(columns.into_iter().map(|j| j as usize).zip(values));
         }
         Ok(vectors)
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct StoredGraph {
-    node_labels: Vec<i64>,
-    neighbours: Vec<Vec<u32>>,
-}
-
-impl TryFrom<StoredGraph> for Graph {
-    type Error = Error;
-
-    fn try_from(StoredGraph { node_labels, neighbours }: StoredGraph) -> Result<Self> {
-        let nodes = node_labels.len();
-        if neighbours.len() != nodes || neighbours.iter().flatten().any(|&node| node as usize >= nodes) {
-            refuse!("a stored graph has an edge at a node that it does not have");
-        }
-        Ok(Self { node_labels, neighbours })
     }
 }

@@ -1,6 +1,5 @@
 //! The model file: one JSON object, whose numbers read back to the same bits.
 
-use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -46,11 +45,12 @@ impl Model {
     }
 
     /// Reads what [`save`](Self::save) wrote, in this version or an earlier one.
+    #[cfg(feature = "files")]
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = fs::read(path).map_err(|cause| Error::in_file(path, format_args!("cannot read: {cause}")))?;
-        Self::from_bytes(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
-            .map_err(|error| error.at(path.display()))
+        let text = std::fs::File::open(path).and_then(|file| std::io::read_to_string(crate::read::decode(file)));
+        let text = text.map_err(|cause| Error::in_file(path, format_args!("cannot read: {cause}")))?;
+        Self::from_bytes(text.as_bytes()).map_err(|error| error.at(path.display()))
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) gave, in this version or an earlier one.

@@ -2,6 +2,7 @@
 
 mod assessment;
 mod file;
+#[cfg(feature = "files")]
 mod libsvm;
 mod libsvm_export;
 mod predictions;
@@ -9,12 +10,11 @@ mod summary;
 mod transform;
 mod vote;
 
-use std::path::Path;
-
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 pub use assessment::{Assessment, Confusion};
+#[cfg(feature = "files")]
 pub use libsvm::LibsvmModel;
 pub use predictions::Predictions;
 pub use summary::{CertificateSummary, worst_verdict};
@@ -23,7 +23,7 @@ pub use vote::Multiclass;
 pub use vote::Sides;
 
 use crate::certify::Verdict;
-use crate::data::{self, Dataset, Samples, Schema};
+use crate::data::{Dataset, Samples, Schema};
 use crate::error::{Error, Result, refuse};
 use crate::gram::check_dense_size;
 use crate::kernel::Kernel;
@@ -124,8 +124,15 @@ impl Model {
     }
 
     /// Reads a file as the training file was read, matching a table's columns by name. Labels may be absent.
-    pub fn read(&self, path: impl AsRef<Path>) -> Result<Dataset> {
-        data::read_like(path.as_ref(), &self.contents.columns)
+    #[cfg(feature = "files")]
+    pub fn read(&self, path: impl AsRef<std::path::Path>) -> Result<Dataset> {
+        self.read_with(path, &Default::default())
+    }
+
+    /// [`read`](Self::read), with options for that file's own dialect and missing values.
+    #[cfg(feature = "files")]
+    pub fn read_with(&self, path: impl AsRef<std::path::Path>, options: &crate::ReadOptions) -> Result<Dataset> {
+        crate::read::read_like(path.as_ref(), &self.contents.columns, options)
     }
 
     /// Predicts each row from that row alone. Labels in `data` are not looked at.

@@ -6,7 +6,7 @@ use super::goal::Goal;
 use super::parts::{PartTrainer, Solving, shared};
 use super::tuning::{Trial, Tuning};
 use super::{Grid, Spec};
-use crate::data::{Dataset, Split, WARNING, split};
+use crate::data::{Dataset, Note, Split, Warning, split};
 use crate::error::Result;
 use crate::gram::{Definiteness, Gram};
 use crate::model::{Assessment, CertificateSummary, Part, Predictions, Transform};
@@ -113,11 +113,12 @@ impl Validation<'_> {
     }
 }
 
-fn small_classes(data: &Dataset, folds: usize) -> Result<Vec<String>> {
+fn small_classes(data: &Dataset, folds: usize) -> Result<Vec<Note>> {
     let classes = data.labelled()?.classes()?;
     let small = classes.names.iter().zip(classes.counts()).filter(|(_, count)| (1..folds).contains(count));
     let warn = |(name, count)| {
-        format!("{WARNING}the class `{name}` has {count} rows, so some of the {folds} folds test none of it")
+        Warning::SmallClass
+            .note(format!("the class `{name}` has {count} rows, so some of the {folds} folds test none of it"))
     };
     Ok(small.map(warn).collect())
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::tune::FoldResult;
 use super::{Grid, Spec};
 use crate::certify::Verdict;
+use crate::data::Note;
 use crate::error::{Result, refuse};
 use crate::model::worst_verdict;
 
@@ -40,7 +41,7 @@ pub struct Tuning {
     #[doc(hidden)]
     pub simplest: usize,
     #[doc(hidden)]
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// The fold that tests each row, from 1, or 0 for a row of no weight.
     pub(super) fold_of_row: Vec<usize>,
     seed: u64,
@@ -97,7 +98,12 @@ impl Trial {
 }
 
 impl Tuning {
-    pub(super) fn new(trials: Vec<Trial>, grid: &Grid, is_regression: bool, notes: Vec<String>) -> Result<Self> {
+    /// Warnings about the folds.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    pub(super) fn new(trials: Vec<Trial>, grid: &Grid, is_regression: bool, notes: Vec<Note>) -> Result<Self> {
         let loss = |t: usize| if is_regression { trials[t].score() } else { -trials[t].score() };
         let scored = || (0..trials.len()).filter(|&t| loss(t).is_finite());
         let Some(least) = scored().map(loss).reduce(f64::min) else {

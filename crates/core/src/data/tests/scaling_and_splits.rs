@@ -1,6 +1,10 @@
 use super::*;
 use crate::data::{Scaling, split};
 
+fn dense(width: usize, values: &[f64]) -> Dataset {
+    Dataset::from_row_major(width, values.into()).unwrap()
+}
+
 fn scaled(scaling: Scaling, training: &Dataset, data: &Dataset) -> Vec<f64> {
     let scaler = scaling.fit(training.samples.as_vectors().unwrap());
     scaler.apply(data.samples.as_vectors().unwrap()).unwrap().to_dense().values().to_vec()
@@ -8,9 +12,9 @@ fn scaled(scaling: Scaling, training: &Dataset, data: &Dataset) -> Vec<f64> {
 
 #[test]
 fn scaling_matches_its_definition_on_dense_and_sparse_rows() {
-    for file in ["0,7,-2,a\n4,7,-6,b\n", "1 2:7 3:-2\n2 1:4 2:7 3:-6\n"] {
-        let training = read(file).unwrap();
-        let later = read_after(&training, "8,9,0\n").unwrap();
+    let sparse = Dataset::from_csr(3, vec![0, 2, 5], vec![1, 2, 0, 1, 2], vec![7.0, -2.0, 4.0, 7.0, -6.0]).unwrap();
+    for training in [dense(3, &[0.0, 7.0, -2.0, 4.0, 7.0, -6.0]), sparse] {
+        let later = dense(3, &[8.0, 9.0, 0.0]);
         for (scaling, constant) in [(Scaling::Standard, 2.0), (Scaling::Minmax, 0.0)] {
             assert_eq!(scaled(scaling, &training, &training), [-1.0, 0.0, 1.0, 1.0, 0.0, -1.0]);
             assert_eq!(scaled(scaling, &training, &later), [3.0, constant, 2.0]);
@@ -21,13 +25,13 @@ fn scaling_matches_its_definition_on_dense_and_sparse_rows() {
 #[test]
 fn scaling_keeps_its_digits_at_any_size() {
     for (low, high) in [(1e15, 1e15 + 2.0), (-1.5e308, 1.5e308), (1e-300, 3e-300)] {
-        let data = read(format!("1 1:{low:e}\n2 1:{high:e}\n")).unwrap();
+        let data = dense(1, &[low, high]);
         for scaling in [Scaling::Standard, Scaling::Minmax] {
             let values = scaled(scaling, &data, &data);
             assert!((values[0] + 1.0).abs() + (values[1] - 1.0).abs() < 1e-14, "{values:?}");
         }
     }
-    let wide = read("1 1:1\n2 2000000000:1\n").unwrap();
+    let wide = Dataset::from_csr(2_000_000_000, vec![0, 1, 2], vec![0, 1_999_999_999], vec![1.0; 2]).unwrap();
     let wide = wide.samples.as_vectors().unwrap();
     assert_eq!(Scaling::Standard.fit(wide).apply(wide).unwrap().values(), [1.0, -1.0, -1.0, 1.0]);
 }
@@ -38,7 +42,7 @@ fn counts(data: &Dataset, rows: &[usize]) -> Vec<usize> {
 
 #[test]
 fn splits_keep_each_class_share_and_lose_no_row() {
-    let data = read("1 1:1\n".repeat(90) + &"2 1:1\n".repeat(10)).unwrap();
+    let data = dense(1, &[1.0; 100]).with_labels((0..100).map(|i| i / 90)).unwrap();
     let held = split::hold_out(&data, 0.2, true, 5).unwrap();
     assert_eq!((counts(&data, &held.train), counts(&data, &held.test)), (vec![72, 8], vec![18, 2]));
     assert_ne!(held, split::hold_out(&data, 0.2, true, 6).unwrap());
@@ -53,5 +57,8 @@ fn splits_keep_each_class_share_and_lose_no_row() {
     let mut tested: Vec<usize> = folds.into_iter().flat_map(|fold| fold.test).collect();
     tested.sort_unstable();
     assert_eq!(tested, (0..100).collect::<Vec<_>>());
-    assert_refused(split::folds(&read("1,many\n2,many\n3,rare\n").unwrap(), 2, true, 0), &["`rare`"]);
+    assert_refused(
+        split::folds(&dense(1, &[1.0; 3]).with_labels(["many", "many", "rare"]).unwrap(), 2, true, 0),
+        &["`rare`"],
+    );
 }

@@ -7,12 +7,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
-use super::words::Related;
+use super::cooccurrence::Related;
 use crate::data::excerpt;
 use crate::error::{Error, Result};
+use crate::read::decode;
 
 const MAX_BYTES: u64 = 1 << 28;
 
@@ -90,13 +91,11 @@ fn rows(given: BTreeMap<(u32, u32), f64>) -> Vec<Related> {
 /// The lines that hold something, of which there is at least one.
 fn lines(path: &Path) -> Result<Vec<Line>> {
     let unreadable = |cause| Error::in_file(path, format_args!("cannot read the affinities: {cause}"));
-    let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)).map_err(unreadable)?;
-    if bytes.len() as u64 > MAX_BYTES {
+    let text =
+        File::open(path).and_then(|file| io::read_to_string(decode(file).take(MAX_BYTES + 1))).map_err(unreadable)?;
+    if text.len() as u64 > MAX_BYTES {
         return Err(Error::in_file(path, format_args!("the file is over the limit of {} MB", MAX_BYTES >> 20)));
     }
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let text = if is_malformed { encoding_rs::WINDOWS_1252.decode(&bytes).0 } else { text };
     let first = text.lines().find(|line| !line.trim().is_empty()).unwrap_or("");
     let delimiter = [b'\t', b';', b','].into_iter().find(|byte| first.as_bytes().contains(byte)).unwrap_or(b' ');
     let mut builder = csv::ReaderBuilder::new();

@@ -3,8 +3,10 @@
 
 use rayon::prelude::*;
 
-use super::words::Related;
 use crate::vectors::Vectors;
+
+/// One row of P: each related term's number, and the affinity to it.
+pub(super) type Related = Vec<(u32, f64)>;
 
 /// One shared document is chance: it would tie every rare word to all the words around it.
 const LEAST_SHARED: u32 = 2;

@@ -1,5 +1,6 @@
 //! Kernels on texts: documents, strings and bracketed trees.
 
+#[cfg(feature = "files")]
 mod affinity_file;
 mod cooccurrence;
 mod subsequence;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{affinity_file, cooccurrence};
+use super::cooccurrence::{self, Related};
 use crate::data::Texts;
 use crate::error::Result;
 use crate::kernel::numbering::{Numbering, tally};
@@ -38,9 +38,6 @@ pub struct Words {
     pub affinity: Option<Affinity>,
 }
 
-/// One row of P: each related term's number, and the affinity to it.
-pub(super) type Related = Vec<(u32, f64)>;
-
 /// What the training documents, and the affinity file, say about terms.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Vocabulary {
@@ -60,7 +57,12 @@ impl Words {
         counts.rows().flat_map(|row| row.entries()).for_each(|(term, _)| document_counts[term] += 1);
         let affinities = match &self.affinity {
             None => Vec::new(),
-            Some(Affinity::File(path)) => affinity_file::read(path, &mut |term| numbering.number(&*self.folded(term)))?,
+            #[cfg(feature = "files")]
+            Some(Affinity::File(path)) => {
+                super::affinity_file::read(path, &mut |term| numbering.number(&*self.folded(term)))?
+            }
+            #[cfg(not(feature = "files"))]
+            Some(Affinity::File(path)) => crate::refuse!("{}: reading it needs the feature `files`", path.display()),
             Some(Affinity::Cooccurrence { neighbours }) => cooccurrence::affinities(&counts, *neighbours),
         };
         Ok(Vocabulary { terms: numbering.into_keys(), documents: texts.len(), document_counts, affinities })

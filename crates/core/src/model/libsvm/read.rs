@@ -1,9 +1,12 @@
 //! Reads a LIBSVM model file for two classes or for regression.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result, refuse};
+use crate::read::decode;
 
 const KEYS: [&str; 13] = [
     "svm_type",
@@ -49,8 +52,8 @@ struct Header<'a> {
 
 impl LibsvmModel {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(|cause| Error::in_file(path, format_args!("cannot read: {cause}")))?;
-        Self::parse(path, &encoding_rs::UTF_8.decode(&bytes).0)
+        let text = File::open(path).and_then(|file| io::read_to_string(decode(file)));
+        Self::parse(path, &text.map_err(|cause| Error::in_file(path, format_args!("cannot read: {cause}")))?)
     }
 
     /// `path` is for messages.

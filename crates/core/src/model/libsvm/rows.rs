@@ -13,7 +13,7 @@ use crate::vectors::Vectors;
 
 /// Rows with the same features, and the support vectors that have those features.
 #[derive(Default)]
-struct Alike<'a> {
+struct Duplicates<'a> {
     rows: Vec<usize>,
     support: Vec<&'a SupportVector>,
 }
@@ -44,7 +44,7 @@ impl LibsvmModel {
             _ => groups.iter().map(|group| group.agreement(targets)).sum::<f64>().signum(),
         };
         let mut beta = vec![0.0; problem.len()];
-        for Alike { mut rows, mut support } in groups {
+        for Duplicates { mut rows, mut support } in groups {
             if let Some(extra) = support.get(rows.len()) {
                 return Err(self.unmatched(extra, "this support vector occurs more often than its row in the data"));
             }
@@ -60,11 +60,11 @@ impl LibsvmModel {
         Ok(Candidate::new().with_beta(beta.clone()).with_coefficients(beta).with_bias(sign * self.bias))
     }
 
-    fn groups(&self, vectors: &Vectors, first_index: usize) -> Result<Vec<Alike<'_>>> {
-        let (mut places, mut groups) = (FxHashMap::default(), Vec::<Alike>::new());
+    fn groups(&self, vectors: &Vectors, first_index: usize) -> Result<Vec<Duplicates<'_>>> {
+        let (mut places, mut groups) = (FxHashMap::default(), Vec::<Duplicates>::new());
         for vector in &self.support {
             let place = *places.entry(printed(vector.entries.iter().copied())).or_insert(groups.len());
-            groups.resize_with(places.len(), Alike::default);
+            groups.resize_with(places.len(), Duplicates::default);
             groups[place].support.push(vector);
         }
         for (i, row) in vectors.rows().enumerate() {
@@ -88,7 +88,7 @@ impl LibsvmModel {
     }
 }
 
-impl Alike<'_> {
+impl Duplicates<'_> {
     /// Positive where the coefficients have the signs of the rows' labels.
     fn agreement(&self, targets: &[f64]) -> f64 {
         let signs: f64 = self.support.iter().map(|vector| vector.coefficient.signum()).sum();

@@ -57,11 +57,6 @@ fn every_dialect_gives_the_same_rows() {
 }
 
 #[test]
-fn windows_1252_is_read_as_such() {
-    assert_eq!(labels(&read(b"gr\xf6\xdfe,label\n1,caf\xe9\n2,\x80\n").unwrap()), ["café", "€"]);
-}
-
-#[test]
 fn damage_is_refused_by_line_and_column() {
     for (file, words) in [
         ("w,h,label\n1,2,a\n3,,b\n5,6,b\n", &["line 3", "`h`", "--missing"][..]),
@@ -130,6 +125,7 @@ fn missing_values_are_dropped_or_imputed_on_request() {
     let dropped = read_with(file, "missing = 'drop'").unwrap();
     assert_eq!(rows(&dropped), [[1.0, 1.0]]);
     assert_noted(&dropped, "3, the first on line 3");
+    assert_eq!(Vec::from_iter(dropped.notes().iter().filter_map(|note| note.warning())), [Warning::DroppedRows]);
     assert_eq!(rows(&read_with(file, "missing = 'impute'").unwrap()), [[1., 1., 0.], [3., 0., 1.], [5., 0., 0.]]);
 }
 
@@ -171,10 +167,10 @@ fn built_in_sets_have_their_published_sizes() {
         ("wine", 178, 13, &[59, 71, 48]),
         ("promoters", 106, 0, &[53, 53]),
     ] {
-        let data = crate::data::builtin(name).unwrap();
+        let data = crate::read::builtin(name).unwrap();
         assert_eq!((data.len(), data.schema.width()), (rows, width));
         assert_eq!(data.labelled().unwrap().classes().unwrap().counts(), counts);
     }
-    let response = crate::data::builtin("diabetes").unwrap().labelled().unwrap().numbers().unwrap();
+    let response = crate::read::builtin("diabetes").unwrap().labelled().unwrap().numbers().unwrap();
     assert!((response.iter().sum::<f64>() / 442.0 - 152.133).abs() < 1e-3);
 }

@@ -1,8 +1,9 @@
 //! What a field holds: nothing, a number in either decimal convention, or a word.
 
-use crate::data::input::{decode, shown};
-use crate::data::{Decimal, number};
 use crate::error::{Result, refuse};
+use crate::read::input::{as_str, shown};
+use crate::read::number;
+use crate::read::options::Decimal;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -33,7 +34,7 @@ pub(super) fn value(field: &[u8], decimal: Decimal) -> Option<f64> {
     if field.len() > 400 || !field.iter().any(u8::is_ascii_digit) {
         return None;
     }
-    let text = decode(field).trim().replace('\u{2212}', "-");
+    let text = as_str(field).trim().replace('\u{2212}', "-");
     let (whole, fraction) =
         text.split_once(mark).map_or((&text[..], None), |(whole, fraction)| (whole, Some(fraction)));
     let groups: Vec<&str> = whole.split([other, ' ', '\'', '\u{2019}', '\u{a0}', '\u{202f}', '\u{2009}']).collect();
@@ -54,22 +55,22 @@ pub(super) fn value(field: &[u8], decimal: Decimal) -> Option<f64> {
 }
 
 /// A field with its line.
-type Witness = (usize, String);
+type Example = (usize, String);
 
 /// Reads a file's numbers, and holds them to one decimal mark.
 ///
 /// A field such as `1,234` has two readings. It is read with its mark as the decimal one, and the file is refused
 /// if another field contradicts that, or if nothing in it makes that the likely reading.
-pub(super) struct Numbers {
+pub(super) struct NumberParser {
     given: Option<Decimal>,
     prefers_comma: bool,
     /// The first field that was read with a decimal point, and the first with a decimal comma.
-    seen: [Option<Witness>; 2],
+    seen: [Option<Example>; 2],
     /// Some field had only one reading.
     is_settled: bool,
 }
 
-impl Numbers {
+impl NumberParser {
     pub fn new(given: Option<Decimal>, prefers_comma: bool) -> Self {
         Self { given, prefers_comma, seen: [None, None], is_settled: false }
     }
@@ -115,7 +116,7 @@ impl Numbers {
     }
 
     /// A field whose reading is still a guess, once all have been read.
-    pub fn doubt(&self) -> Option<&Witness> {
+    pub fn ambiguity(&self) -> Option<&Example> {
         let unlikely = if self.prefers_comma { Decimal::Point } else { Decimal::Comma };
         self.seen[unlikely as usize].as_ref().filter(|_| !self.is_settled)
     }

@@ -4,9 +4,10 @@
 //! and it knows neither runs of spaces as a delimiter nor spaces before a quote.
 
 use super::record::{Record, Records};
-use crate::data::lines::Lines;
-use crate::data::{Delimiter, limits};
+use crate::data::limits;
 use crate::error::{Error, Result, refuse};
+use crate::read::lines::Lines;
+use crate::read::options::Delimiter;
 
 pub(super) struct Delimited<'a> {
     lines: Lines<'a>,

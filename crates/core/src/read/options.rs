@@ -2,59 +2,99 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::{Missing, Schema};
+
 /// How to read a data file. Columns are given by name, or by number from 1.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ReadOptions {
     /// The column of labels.
+    #[doc(hidden)]
     pub label: Option<String>,
     /// No column is a label.
+    #[doc(hidden)]
     pub no_label: bool,
     /// The column of sample weights.
+    #[doc(hidden)]
     pub weights: Option<String>,
     /// The column of texts, strings or trees.
+    #[doc(hidden)]
     pub column: Option<String>,
     /// The kernel takes texts, not vectors.
+    #[doc(hidden)]
     pub wants_text: bool,
     /// Columns to leave out.
+    #[doc(hidden)]
     pub ignore: Vec<String>,
     /// Columns to one-hot encode, whatever they look like.
+    #[doc(hidden)]
     pub categories: Vec<String>,
     /// What to do with a missing value.
+    #[doc(hidden)]
     pub missing: Option<Missing>,
     /// The file's format.
+    #[doc(hidden)]
     pub format: Option<Format>,
     /// What separates a table's fields.
+    #[doc(hidden)]
     pub delimiter: Option<Delimiter>,
     /// A table's decimal mark.
+    #[doc(hidden)]
     pub decimal: Option<Decimal>,
     /// Whether a table's first row names the columns.
+    #[doc(hidden)]
     pub header: Option<bool>,
     /// A workbook's sheet.
+    #[doc(hidden)]
     pub sheet: Option<String>,
     /// The index of a LIBSVM file's first feature: 0 or 1.
+    #[doc(hidden)]
     pub first_index: Option<u8>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Missing {
-    /// Stop, and name the line and the column
-    #[default]
-    Refuse,
-    /// Leave the row out
-    Drop,
-    /// Take the training mean for a number, and no level for a category
-    Impute,
+macro_rules! setters {
+    ($($name:ident($field:ident: $type:ty) = $value:expr, $option:literal;)*) => {$(
+        #[doc = concat!("The same options with the program's `", $option, "`.")]
+        pub fn $name(self, $field: $type) -> Self {
+            Self { $field: $value, ..self }
+        }
+    )*};
+}
+
+impl ReadOptions {
+    setters! {
+        with_label(label: &str) = Some(label.into()), "--label";
+        with_no_label(no_label: bool) = no_label, "--no-label";
+        with_weights(weights: &str) = Some(weights.into()), "--weights";
+        with_texts(wants_text: bool) = wants_text, "--texts";
+        with_column(column: &str) = Some(column.into()), "--column";
+        with_ignore(ignore: &[&str]) = ignore.iter().map(|&name| name.into()).collect(), "--ignore";
+        with_categories(categories: &[&str]) = categories.iter().map(|&name| name.into()).collect(), "--categories";
+        with_missing(missing: Missing) = Some(missing), "--missing";
+        with_format(format: Format) = Some(format), "--format";
+        with_delimiter(delimiter: Delimiter) = Some(delimiter), "--delimiter";
+        with_decimal(decimal: Decimal) = Some(decimal), "--decimal";
+        with_header(header: bool) = Some(header), "--header";
+        with_sheet(sheet: &str) = Some(sheet.into()), "--sheet";
+        with_first_index(first_index: u8) = Some(first_index), "--first-index";
+    }
+}
+
+/// All that a reader is told besides the file.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    pub options: &'a ReadOptions,
+    /// The training file's schema, when a later file is read.
+    pub training: Option<&'a Schema>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Format {
     Libsvm,
     Table,
@@ -65,6 +105,8 @@ pub enum Format {
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Delimiter {
     #[cfg_attr(feature = "clap", value(alias = ","))]
     #[serde(alias = ",")]
@@ -87,6 +129,8 @@ pub enum Delimiter {
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Decimal {
     #[cfg_attr(feature = "clap", value(alias = "."))]
     #[serde(alias = ".")]

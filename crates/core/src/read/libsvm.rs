@@ -1,9 +1,10 @@
 //! LIBSVM's sparse format: a label and then `index:value` pairs on each line.
 
-use super::input::{Input, decode, shown};
-use super::labels::LabelsBuilder;
-use super::read::Request;
-use super::{Dataset, Schema, WARNING, limits, number};
+use super::input::{Input, as_str, shown};
+use super::number;
+use super::options::Context;
+use crate::data::labels::LabelsBuilder;
+use crate::data::{Dataset, Schema, Warning, limits};
 use crate::error::{Result, refuse};
 use crate::vectors::Vectors;
 
@@ -20,7 +21,7 @@ fn split_pair(token: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 /// Whether most of a file's first lines look like this format. A damaged line must not make it a table.
-pub(super) fn is_libsvm(head: &[u8], has_table_extension: bool, like: Option<&Schema>) -> bool {
+pub(super) fn is_libsvm(head: &[u8], has_table_extension: bool, training: Option<&Schema>) -> bool {
     let is_pair = |token: &[u8]| {
         let is_index = |index: &[u8]| index == b"qid" || number::parse(index).is_some();
         split_pair(token).is_some_and(|(index, value)| {
@@ -38,7 +39,7 @@ pub(super) fn is_libsvm(head: &[u8], has_table_extension: bool, like: Option<&Sc
         }
     }
     // Lines of one number each are rows of zeros, unless a table of one column is the likelier.
-    let expects_a_column = has_table_extension || like.is_some_and(|schema| schema.width() == 1);
+    let expects_a_column = has_table_extension || training.is_some_and(|schema| schema.width() == 1);
     if for_it + against == 0 { bare == 0 || !expects_a_column } else { for_it >= against }
 }
 
@@ -67,7 +68,7 @@ impl Rows {
         let label = tokens.next_if(|first| !first.contains(&b':'));
         match (label, *self.labelled.get_or_insert(label.is_some())) {
             (Some(label), true) if number::parse(label).is_some_and(f64::is_finite) => {
-                self.labels.push(&decode(label))?
+                self.labels.push(as_str(label))?
             }
             (Some(label), true) if label.contains(&b',') => {
                 refuse!("the label `{}` has a comma: multi-label data and decimal commas are not read", shown(label))
@@ -121,7 +122,7 @@ fn entry(token: &[u8]) -> Result<(u32, f64)> {
     }
 }
 
-pub(super) fn read(mut input: Input, request: Request) -> Result<Dataset> {
+pub(super) fn read(mut input: Input, context: Context) -> Result<Dataset> {
     let name = input.name().to_owned();
     let (mut lines, mut rows) = (input.lines()?, Rows::default());
     loop {
@@ -132,11 +133,11 @@ pub(super) fn read(mut input: Input, request: Request) -> Result<Dataset> {
     if rows.starts.is_empty() {
         refuse!("{name}: the file has no rows");
     }
-    let trained_from = match request.like {
+    let trained_from = match context.training {
         Some(Schema::Indexed { first_index, .. }) => Some(*first_index),
         _ => None,
     };
-    let first_index = request.options.first_index.or(trained_from).unwrap_or(u8::from(rows.zero_at.is_none()));
+    let first_index = context.options.first_index.or(trained_from).unwrap_or(u8::from(rows.zero_at.is_none()));
     match (first_index, rows.zero_at) {
         (2.., _) => refuse!("{name}: the first index must be 0 or 1, but is {first_index}"),
         (1, Some(line)) => refuse!(
@@ -147,21 +148,24 @@ pub(super) fn read(mut input: Input, request: Request) -> Result<Dataset> {
         (0, _) => {}
     }
     let own_width = rows.end.saturating_sub(first_index.into());
-    let trained_width = request.like.map(Schema::width);
-    let mut notes = Vec::from_iter((first_index == 0).then(|| "feature indices start at 0".to_owned()));
-    match (request.like, trained_width) {
+    let trained_width = context.training.map(Schema::width);
+    let mut notes = Vec::from_iter((first_index == 0).then(|| "feature indices start at 0".into()));
+    match (context.training, trained_width) {
         (Some(Schema::Table(_)), Some(width @ 1..)) if own_width > width => {
             refuse!("{name}: there are {own_width} features, but the training table had {width}")
         }
         (_, Some(width)) if own_width > 2 * width => {
-            notes.push(format!("{WARNING}there are {own_width} features, but training had only {width}"));
+            notes.push(
+                Warning::UnseenInTraining
+                    .note(format!("there are {own_width} features, but training had only {width}")),
+            );
         }
         _ => {}
     }
     let width = own_width.max(trained_width.unwrap_or(0)).max(1);
     rows.starts.push(rows.values.len());
-    let labels = (rows.labelled == Some(true) && !request.options.no_label).then(|| rows.labels.finish(&mut notes));
+    let labels = (rows.labelled == Some(true) && !context.options.no_label).then(|| rows.labels.finish(&mut notes));
     let vectors = Vectors::compressed(width, rows.starts, rows.indices, rows.values);
-    let schema = request.like.cloned().unwrap_or(Schema::Indexed { first_index, width });
+    let schema = context.training.cloned().unwrap_or(Schema::Indexed { first_index, width });
     Ok(Dataset { schema, notes, ..Dataset::new(name, vectors.into(), labels) })
 }

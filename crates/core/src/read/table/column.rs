@@ -1,17 +1,19 @@
 //! One column while it is read. Its first value makes it numbers or categories, and it must stay that.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use super::cell::{Kind, Numbers, is_missing, kind};
+use super::cell::{Kind, NumberParser, is_missing, kind};
 use super::encode::{self, MISSING};
-use crate::data::input::{decode, shown};
 use crate::data::limits;
 use crate::data::schema::{Column, Role};
 use crate::error::{Error, Result, refuse};
+use crate::read::input::{as_str, shown};
 
 /// A column, with what has been seen in it.
-pub(super) struct Slot {
+pub(super) struct ColumnReader {
     pub place: usize,
     pub column: Column,
     /// Whether it holds numbers or levels is settled by an option or by the training file, not by its first value.
@@ -25,7 +27,7 @@ pub(super) struct Slot {
     pub stray_at: Option<usize>,
 }
 
-impl Slot {
+impl ColumnReader {
     pub fn new(place: usize, column: Column, is_training: bool) -> Self {
         let levels = if let Role::Category { levels } = &column.role { Some(levels) } else { None };
         let level_of = levels.into_iter().flatten().cloned().zip(0..).collect();
@@ -35,7 +37,7 @@ impl Slot {
 
     /// The number to keep for a feature's field.
     #[inline]
-    pub fn cell(&mut self, field: &[u8], line: usize, numbers: &mut Numbers, is_training: bool) -> Result<f64> {
+    pub fn cell(&mut self, field: &[u8], line: usize, numbers: &mut NumberParser, is_training: bool) -> Result<f64> {
         if matches!(self.column.role, Role::Number { .. }) {
             match numbers.read(field, line)? {
                 Some(value) if value.is_finite() => {
@@ -55,7 +57,7 @@ impl Slot {
     }
 
     fn level(&mut self, field: &[u8], line: usize, is_training: bool) -> Result<f64> {
-        let text = if field.is_ascii() { decode(field) } else { decode(field).nfc().collect::<String>().into() };
+        let text = if field.is_ascii() { Cow::from(as_str(field)) } else { as_str(field).nfc().collect() };
         if let Some(&level) = self.level_of.get(text.trim()) {
             return Ok(level as f64);
         }

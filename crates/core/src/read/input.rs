@@ -1,16 +1,14 @@
 //! A file's bytes as text: unpacked and decoded. It can be read from the start more than once.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::rc::Rc;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
-use super::limits;
 use super::lines::Lines;
+use super::text;
+use crate::data::{excerpt, limits};
 use crate::error::{Error, Result, refuse};
 
 /// How much of a file its format and its dialect are judged by.
@@ -21,7 +19,7 @@ pub(super) trait Seekable: Read + Seek {}
 impl<T: Read + Seek> Seekable for T {}
 
 #[derive(Clone, Copy, PartialEq)]
-enum Packing {
+enum Compression {
     Plain,
     Gzip,
     Bzip2,
@@ -33,10 +31,10 @@ pub(super) struct Input {
     name: String,
     bytes: Box<dyn Seekable>,
     size: u64,
-    packing: Packing,
+    compression: Compression,
 }
 
-impl Packing {
+impl Compression {
     fn of(start: &[u8]) -> Result<Self> {
         Ok(match start {
             [0x1f, 0x8b, ..] => Self::Gzip,
@@ -68,16 +66,16 @@ impl Input {
     pub fn new(name: &str, mut bytes: impl Read + Seek + 'static) -> Result<Self> {
         let start = start_of(&mut bytes).map_err(|cause| unreadable(name, cause))?;
         let size = bytes.seek(SeekFrom::End(0)).map_err(|cause| unreadable(name, cause))?;
-        let packing = Packing::of(&start).map_err(|error| error.at(name))?;
-        Ok(Self { name: name.into(), bytes: Box::new(bytes), size, packing })
+        let compression = Compression::of(&start).map_err(|error| error.at(name))?;
+        Ok(Self { name: name.into(), bytes: Box::new(bytes), size, compression })
     }
 
     /// A pipe cannot be read twice, so it is copied: to memory, and past 32 MB to a temporary file.
     fn spooled(name: &str, mut pipe: impl Read) -> Result<Self> {
         let start = start_of(&mut pipe).map_err(|cause| unreadable(name, cause))?;
-        Packing::of(&start).map_err(|error| error.at(name))?;
+        Compression::of(&start).map_err(|error| error.at(name))?;
         let mut copy = tempfile::spooled_tempfile(32 << 20);
-        let mut pipe = Bounded::new(start.chain(pipe), Rc::new(Cell::new(u64::MAX)));
+        let mut pipe = SizeLimited::new(start.chain(pipe), Rc::new(Cell::new(u64::MAX)));
         io::copy(&mut pipe, &mut copy).and_then(|_| copy.rewind()).map_err(|cause| unreadable(name, cause))?;
         Self::new(name, copy)
     }
@@ -87,7 +85,7 @@ impl Input {
     }
 
     pub fn is_workbook(&self) -> bool {
-        self.packing == Packing::Zip
+        self.compression == Compression::Zip
     }
 
     /// Whether the name ends in this extension, with or without that of a compression after it.
@@ -112,18 +110,16 @@ impl Input {
 
     /// The lines, from the first.
     pub fn lines(&mut self) -> Result<Lines<'_>> {
-        let (name, packing, packed) = (self.name.clone(), self.packing, Rc::default());
+        let (name, compression, packed) = (self.name.clone(), self.compression, Rc::default());
         let raw = BufReader::new(Counted { inner: self.raw()?, count: Rc::clone(&packed) });
         // The single-stream decoders would stop without a word after the first stream.
-        let inner: Box<dyn Read> = match packing {
-            Packing::Plain | Packing::Zip => Box::new(raw),
-            Packing::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(raw)),
-            Packing::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(raw)),
-            Packing::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(raw, true, 300 << 10)),
+        let inner: Box<dyn Read> = match compression {
+            Compression::Plain | Compression::Zip => Box::new(raw),
+            Compression::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(raw)),
+            Compression::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(raw)),
+            Compression::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(raw, true, 300 << 10)),
         };
-        let bounded = Bounded::new(inner, packed);
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bounded);
-        Ok(Lines::new(name, decoded))
+        Ok(Lines::new(name, text::decode(SizeLimited::new(inner, packed))))
     }
 
     /// The first lines that are not blank, and the blank ones between them.
@@ -164,19 +160,19 @@ impl<R: Read> Read for Counted<R> {
 }
 
 /// Unpacked bytes, which fail as soon as they are out of all proportion to the packed ones read so far.
-pub(super) struct Bounded<R> {
+pub(super) struct SizeLimited<R> {
     inner: R,
     packed: Rc<Cell<u64>>,
     pub unpacked: u64,
 }
 
-impl<R> Bounded<R> {
+impl<R> SizeLimited<R> {
     pub fn new(inner: R, packed: Rc<Cell<u64>>) -> Self {
         Self { inner, packed, unpacked: 0 }
     }
 }
 
-impl<R: Read> Read for Bounded<R> {
+impl<R: Read> Read for SizeLimited<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
         self.unpacked += count as u64;
@@ -192,13 +188,13 @@ impl<R: Read> Read for Bounded<R> {
     }
 }
 
-/// UTF-8, or else Windows-1252, in which any bytes are text.
+/// A field as a string. Lines are UTF-8, and are cut into fields at ASCII bytes only.
 #[inline]
-pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
+pub(super) fn as_str(field: &[u8]) -> &str {
+    str::from_utf8(field).expect("a field is whole characters")
 }
 
 /// The start of a field, for a message.
-pub(super) fn shown(bytes: &[u8]) -> String {
-    super::excerpt(&decode(bytes))
+pub(super) fn shown(field: &[u8]) -> String {
+    excerpt(as_str(field))
 }

@@ -4,9 +4,10 @@ use super::cell::{Kind, kind};
 use super::delimited::Splitter;
 use super::layout::{commonest, distinct, is_known_name};
 use super::record::Record;
-use crate::data::input::Input;
-use crate::data::read::Request;
-use crate::data::{Delimiter, WARNING};
+use crate::data::{Note, Warning};
+use crate::read::input::Input;
+use crate::read::options::Context;
+use crate::read::options::Delimiter;
 
 /// The rows that `delimiter` would give. One that it cannot split has no fields.
 fn rows(head: &[u8], delimiter: Delimiter, quoted: bool) -> Vec<Record> {
@@ -25,7 +26,7 @@ fn rows(head: &[u8], delimiter: Delimiter, quoted: bool) -> Vec<Record> {
 }
 
 #[derive(Clone, Copy)]
-struct Fit {
+struct Dialect {
     delimiter: Delimiter,
     /// A row near the top has a field that is known to be a column's name.
     has_names: bool,
@@ -34,14 +35,14 @@ struct Fit {
 }
 
 /// None if most rows would have a single field.
-fn fit(head: &[u8], delimiter: Delimiter, quoted: bool, request: Request) -> Option<Fit> {
+fn fit(head: &[u8], delimiter: Delimiter, quoted: bool, context: Context) -> Option<Dialect> {
     let rows = rows(head, delimiter, quoted);
     let split: Vec<&Record> = rows.iter().filter(|row| row.len() > 1).collect();
     let width = commonest(split.iter().map(|row| row.len()))?;
     let is_header = |row: &&Record| {
         row.len() + 1 >= width
             && row.fields().all(|field| field.len() < 60)
-            && row.fields().any(|field| is_known_name(field, request))
+            && row.fields().any(|field| is_known_name(field, context))
     };
     // Prose has spaces, and any word may be in it.
     let has_names = split.iter().take(if delimiter == Delimiter::Spaces { 1 } else { 8 }).any(is_header);
@@ -53,15 +54,15 @@ fn fit(head: &[u8], delimiter: Delimiter, quoted: bool, request: Request) -> Opt
     let regular = || split.iter().filter(|row| row.len() == width);
     let numbers = regular().flat_map(|row| row.fields()).filter(|field| kind(field) != Kind::Word).count();
     let score = regular().count() as f64 / rows.len() as f64 + numbers as f64 / (regular().count() * width) as f64;
-    Some(Fit { delimiter, has_names, score })
+    Some(Dialect { delimiter, has_names, score })
 }
 
 /// The delimiter, and a warning if it is in doubt.
 ///
 /// A table of one column counts as tab-separated, which leaves its commas, spaces and stray quotes alone.
-pub(super) fn delimiter(head: &[u8], input: &Input, request: Request) -> (Delimiter, Option<String>) {
-    let wants_text = request.like.map_or(request.options.wants_text, |schema| schema.kind() == "texts");
-    let beats = |new: Fit, old: Fit| match (new.delimiter, old.delimiter) {
+pub(super) fn delimiter(head: &[u8], input: &Input, context: Context) -> (Delimiter, Option<Note>) {
+    let wants_text = context.training.map_or(context.options.wants_text, |schema| schema.kind() == "texts");
+    let beats = |new: Dialect, old: Dialect| match (new.delimiter, old.delimiter) {
         (Delimiter::Spaces, old) if old == Delimiter::Tab || wants_text || input.has_table_extension() => false,
         _ if new.has_names != old.has_names => new.has_names,
         (_, Delimiter::Tab) if wants_text || input.has_extension("tsv") => false,
@@ -69,7 +70,7 @@ pub(super) fn delimiter(head: &[u8], input: &Input, request: Request) -> (Delimi
     };
     let tabs = [false, true].map(|quoted| (Delimiter::Tab, quoted));
     let others = [Delimiter::Semicolon, Delimiter::Comma, Delimiter::Bar, Delimiter::Spaces].map(|other| (other, true));
-    let fits = tabs.into_iter().chain(others).filter_map(|(delimiter, quoted)| fit(head, delimiter, quoted, request));
+    let fits = tabs.into_iter().chain(others).filter_map(|(delimiter, quoted)| fit(head, delimiter, quoted, context));
     let Some(best) = fits.reduce(|old, new| if beats(new, old) { new } else { old }) else {
         return (Delimiter::Tab, None);
     };
@@ -77,13 +78,13 @@ pub(super) fn delimiter(head: &[u8], input: &Input, request: Request) -> (Delimi
         _ if best.has_names => false,
         Delimiter::Spaces if wants_text => true,
         Delimiter::Comma | Delimiter::Semicolon | Delimiter::Bar
-            if wants_text && request.like.is_some() && !input.has_extension("csv") =>
+            if wants_text && context.training.is_some() && !input.has_extension("csv") =>
         {
             return of_texts_to_predict(head, best.delimiter);
         }
         // A name alone, above numbers with decimal commas.
-        Delimiter::Comma if request.like.is_some_and(|schema| schema.width() == 1) => {
-            head.split(|&byte| byte == b'\n').next().is_some_and(|line| is_known_name(line, request))
+        Delimiter::Comma if context.training.is_some_and(|schema| schema.width() == 1) => {
+            head.split(|&byte| byte == b'\n').next().is_some_and(|line| is_known_name(line, context))
         }
         _ => false,
     };
@@ -91,7 +92,7 @@ pub(super) fn delimiter(head: &[u8], input: &Input, request: Request) -> (Delimi
 }
 
 /// Lines to predict are bare texts with their punctuation, unless `mark` plainly parts each from a label.
-fn of_texts_to_predict(head: &[u8], mark: Delimiter) -> (Delimiter, Option<String>) {
+fn of_texts_to_predict(head: &[u8], mark: Delimiter) -> (Delimiter, Option<Note>) {
     let rows = rows(head, mark, true);
     let width = rows.first().map_or(0, Record::len);
     if rows.len() < 2 || width < 2 || rows.iter().any(|row| row.len() != width) {
@@ -104,7 +105,6 @@ fn of_texts_to_predict(head: &[u8], mark: Delimiter) -> (Delimiter, Option<Strin
         return (mark, None);
     }
     let mark = char::from(stop);
-    let doubt =
-        format!("{WARNING}each line is taken as one text; if `{mark}` parts columns, pass --delimiter '{mark}'");
-    (Delimiter::Tab, Some(doubt))
+    let warning = format!("each line is taken as one text; if `{mark}` parts columns, pass --delimiter '{mark}'");
+    (Delimiter::Tab, Some(Warning::Layout.note(warning)))
 }

@@ -6,19 +6,13 @@
 use std::fs;
 use std::path::Path;
 
-use super::input::{Input, decode, shown};
-use super::labels::LabelsBuilder;
-use super::{Dataset, Graph, limits, number};
+use super::input::{Input, as_str, shown};
+use super::number;
+use crate::data::labels::LabelsBuilder;
+use crate::data::{Dataset, Graph, limits};
 use crate::error::{Error, Result, refuse};
 
 const EDGES: &str = "_A.txt";
-
-pub(super) struct Files {
-    pub edges: Input,
-    pub indicator: Input,
-    pub node_labels: Option<Input>,
-    pub graph_labels: Option<Input>,
-}
 
 pub(super) fn read(folder: &Path) -> Result<Dataset> {
     let entries = fs::read_dir(folder).map_err(|cause| Error::in_file(folder, format_args!("cannot open: {cause}")))?;
@@ -33,18 +27,46 @@ pub(super) fn read(folder: &Path) -> Result<Dataset> {
     };
     let path = |part: &str| folder.join(format!("{stem}{part}"));
     let optional = |part: &str| path(part).exists().then(|| Input::open(&path(part))).transpose();
-    let files = Files {
-        edges: Input::open(&path(EDGES))?,
-        indicator: Input::open(&path("_graph_indicator.txt"))?,
-        node_labels: optional("_node_labels.txt")?,
-        graph_labels: optional("_graph_labels.txt")?
-            .map_or_else(|| optional("_graph_attributes.txt"), |f| Ok(Some(f)))?,
-    };
-    let mut data = files.read(&folder.display().to_string())?;
-    if ["_edge_labels.txt", "_edge_attributes.txt", "_node_attributes.txt"].iter().any(|part| path(part).exists()) {
-        data.notes.push("edge labels and attributes are not used".into());
+    let (mut edge_file, mut indicator) = (Input::open(&path(EDGES))?, Input::open(&path("_graph_indicator.txt"))?);
+    // The node labels of each graph, and for each node its graph and its place there.
+    let (mut node_labels, mut nodes) = (Vec::<Vec<i64>>::new(), Vec::new());
+    each_line(&mut indicator, |_, line| {
+        let next = node_labels.len() + 1;
+        let Some(graph) = number::parse_whole(line).filter(|graph| (1..=next).contains(graph)) else {
+            refuse!("expected a graph's number from 1 to {next}, but found `{}`", shown(line))
+        };
+        node_labels.resize_with(node_labels.len().max(graph), Vec::new);
+        nodes.push((graph - 1, node_labels[graph - 1].len() as u32));
+        node_labels[graph - 1].push(0);
+        Ok(())
+    })?;
+    if nodes.is_empty() {
+        refuse!("{}: the file is empty", indicator.name());
     }
-    Ok(data)
+    let (mut edges, mut notes) = (vec![Vec::new(); node_labels.len()], Vec::new());
+    each_line(&mut edge_file, |_, line| edge(line, &nodes).map(|(graph, edge)| edges[graph].push(edge)))?;
+    match optional("_node_labels.txt")? {
+        None => notes.push("there are no node labels, so all nodes start alike".into()),
+        Some(input) => one_line_each(input, nodes.len(), "nodes", |k, line| {
+            let Ok(label) = as_str(line).parse() else { refuse!("the label `{}` is not a whole number", shown(line)) };
+            node_labels[nodes[k].0][nodes[k].1 as usize] = label;
+            Ok(())
+        })?,
+    }
+    let mut labels = None;
+    if let Some(input) =
+        optional("_graph_labels.txt")?.map_or_else(|| optional("_graph_attributes.txt"), |f| Ok(Some(f)))?
+    {
+        let mut builder = LabelsBuilder::default();
+        one_line_each(input, edges.len(), "graphs", |_, line| builder.push(as_str(line)))?;
+        labels = Some(builder.finish(&mut notes));
+    }
+    if ["_edge_labels.txt", "_edge_attributes.txt", "_node_attributes.txt"].iter().any(|part| path(part).exists()) {
+        notes.push("edge labels and attributes are not used".into());
+    }
+    let graphs: Vec<Graph> =
+        node_labels.into_iter().zip(edges).map(|(labels, edges)| Graph::new(labels, &edges)).collect();
+    Ok(Dataset { notes, ..Dataset::new(folder.display().to_string(), graphs.into(), labels) })
 }
 
 /// Hands over each line that is not blank, and returns their number.
@@ -63,66 +85,21 @@ fn each_line(input: &mut Input, mut take: impl FnMut(usize, &[u8]) -> Result<()>
 
 /// [`each_line`] of a file that has one line for each of `expected` things.
 fn one_line_each(
-    input: &mut Input,
+    mut input: Input,
     expected: usize,
     things: &str,
     mut take: impl FnMut(usize, &[u8]) -> Result<()>,
 ) -> Result<()> {
     let within =
         |k, line: &[u8]| if k < expected { take(k, line) } else { refuse!("there are only {expected} {things}") };
-    match each_line(input, within)? {
+    match each_line(&mut input, within)? {
         count if count < expected => refuse!("{}: there are {count} lines for {expected} {things}", input.name()),
         _ => Ok(()),
     }
 }
 
-impl Files {
-    pub fn read(mut self, name: &str) -> Result<Dataset> {
-        let mut graphs: Vec<Graph> = Vec::new();
-        // The graph of each node, and its place there.
-        let mut nodes: Vec<(usize, usize)> = Vec::new();
-        each_line(&mut self.indicator, |_, line| {
-            let next = graphs.len() + 1;
-            let Some(graph) = number::parse_whole(line).filter(|graph| (1..=next).contains(graph)) else {
-                refuse!("expected a graph's number from 1 to {next}, but found `{}`", shown(line))
-            };
-            graphs.resize_with(graphs.len().max(graph), Graph::default);
-            let Graph { node_labels, neighbours } = &mut graphs[graph - 1];
-            nodes.push((graph - 1, node_labels.len()));
-            node_labels.push(0);
-            neighbours.push(Vec::new());
-            Ok(())
-        })?;
-        if graphs.is_empty() {
-            refuse!("{}: the file is empty", self.indicator.name());
-        }
-        each_line(&mut self.edges, |_, line| add_edge(line, &nodes, &mut graphs))?;
-        for neighbours in graphs.iter_mut().flat_map(|graph| &mut graph.neighbours) {
-            neighbours.sort_unstable();
-            neighbours.dedup();
-        }
-        let mut notes = Vec::new();
-        match &mut self.node_labels {
-            None => notes.push("there are no node labels, so all nodes start alike".into()),
-            Some(input) => one_line_each(input, nodes.len(), "nodes", |k, line| {
-                let Ok(label) = decode(line).parse() else {
-                    refuse!("the label `{}` is not a whole number", shown(line))
-                };
-                graphs[nodes[k].0].node_labels[nodes[k].1] = label;
-                Ok(())
-            })?,
-        }
-        let mut labels = None;
-        if let Some(input) = &mut self.graph_labels {
-            let mut builder = LabelsBuilder::default();
-            one_line_each(input, graphs.len(), "graphs", |_, line| builder.push(&decode(line)))?;
-            labels = Some(builder.finish(&mut notes));
-        }
-        Ok(Dataset { notes, ..Dataset::new(name, graphs.into(), labels) })
-    }
-}
-
-fn add_edge(line: &[u8], nodes: &[(usize, usize)], graphs: &mut [Graph]) -> Result<()> {
+/// The graph of a line's edge, and the places of its ends there.
+fn edge(line: &[u8], nodes: &[(usize, u32)]) -> Result<(usize, (u32, u32))> {
     let mut ends = line.split(|byte| b", \t".contains(byte)).filter(|end| !end.is_empty()).map(number::parse_whole);
     let (Some(Some(from)), Some(Some(to)), None) = (ends.next(), ends.next(), ends.next()) else {
         refuse!("expected two node numbers, as in `1, 2`, but found `{}`", shown(line))
@@ -135,7 +112,5 @@ fn add_edge(line: &[u8], nodes: &[(usize, usize)], graphs: &mut [Graph]) -> Resu
     if graph != other {
         refuse!("the edge joins node {from} of graph {} to node {to} of graph {}", graph + 1, other + 1);
     }
-    graphs[graph].neighbours[a].push(b as u32);
-    graphs[graph].neighbours[b].push(a as u32);
-    Ok(())
+    Ok((graph, (a, b)))
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{ErrorKind, Read};
 
-use super::limits;
+use crate::data::limits;
 use crate::error::{Error, Result};
 
 const CHUNK: usize = 64 << 10;

@@ -2,7 +2,7 @@
 
 use crate::data::labels::lookalikes;
 use crate::data::schema::{Column, Role};
-use crate::data::{Missing, WARNING, excerpt, limits};
+use crate::data::{Missing, Note, Warning, excerpt, limits};
 use crate::error::{Result, refuse};
 use crate::vectors::Vectors;
 
@@ -47,7 +47,7 @@ fn unit(level: &str) -> String {
 
 impl Cells {
     /// Puts each category's levels in order, so that row order does not matter, and finds the means to impute.
-    pub fn learn(&mut self, columns: &mut [Column], missing: Missing, notes: &mut Vec<String>) -> Result<()> {
+    pub fn learn(&mut self, columns: &mut [Column], missing: Missing, notes: &mut Vec<Note>) -> Result<()> {
         let (width, mut encoded) = (self.values.len() / self.rows, Vec::new());
         let features = columns.iter_mut().filter(|column| column.role.is_input() && column.role != Role::Text);
         for (j, Column { name, role }) in features.enumerate() {
@@ -66,7 +66,9 @@ impl Cells {
                     let rank: Vec<usize> = as_met.iter().map(|level| levels.partition_point(|l| l < level)).collect();
                     cells.for_each(|cell| *cell = rank[*cell as usize] as f64);
                     let name = excerpt(name);
-                    notes.extend(lookalikes(levels).map(|pair| format!("{WARNING}in column `{name}`, {pair}")));
+                    notes.extend(
+                        lookalikes(levels).map(|pair| Warning::Spelling.note(format!("in column `{name}`, {pair}"))),
+                    );
                     encoded.push(format!("`{name}` ({})", levels.len()));
                 }
                 _ => {}
@@ -75,7 +77,9 @@ impl Cells {
         if !encoded.is_empty() {
             let more = if encoded.len() > 10 { format!(" and {} more", encoded.len() - 10) } else { String::new() };
             encoded.truncate(10);
-            notes.push(format!("one-hot encoded, with their numbers of categories: {}{more}", encoded.join(", ")));
+            notes.push(
+                format!("one-hot encoded, with their numbers of categories: {}{more}", encoded.join(", ")).into(),
+            );
         }
         Ok(())
     }

@@ -1,11 +1,14 @@
 //! Weka's ARFF: declared attributes, and then dense or sparse rows.
 
+use super::builder::read_records;
 use super::record::{Record, Records};
-use crate::data::input::{Input, shown};
-use crate::data::lines::Lines;
-use crate::data::read::Request;
-use crate::data::{Dataset, Decimal, ReadOptions, limits, number};
+use crate::data::{Dataset, limits};
 use crate::error::{Result, refuse};
+use crate::read::input::{Input, shown};
+use crate::read::lines::Lines;
+use crate::read::number;
+use crate::read::options::Context;
+use crate::read::options::{Decimal, ReadOptions};
 
 fn is_skipped(line: &[u8]) -> bool {
     matches!(line.trim_ascii().first(), None | Some(b'%'))
@@ -17,7 +20,7 @@ fn after<'a>(line: &'a [u8], keyword: &str) -> Option<&'a [u8]> {
     start.eq_ignore_ascii_case(keyword.as_bytes()).then(|| rest.trim_ascii())
 }
 
-pub(in crate::data) fn is_arff(head: &[u8]) -> bool {
+pub(in crate::read) fn is_arff(head: &[u8]) -> bool {
     let first = head.split(|&byte| byte == b'\n').find(|line| !is_skipped(line));
     first.map_or(head.starts_with(b"%"), |line| after(line, "@relation").is_some())
 }
@@ -160,7 +163,7 @@ impl Records for Arff<'_> {
     }
 }
 
-pub(in crate::data) fn read_arff(mut input: Input, request: Request) -> Result<Dataset> {
+pub(in crate::read) fn read_arff(mut input: Input, context: Context) -> Result<Dataset> {
     let name = input.name().to_owned();
     let (mut lines, mut attributes) = (input.lines()?, Vec::new());
     loop {
@@ -173,7 +176,7 @@ pub(in crate::data) fn read_arff(mut input: Input, request: Request) -> Result<D
             None => return Err(lines.error("expected @attribute, or @data after the attributes")),
         }
     }
-    let options = ReadOptions { header: Some(true), decimal: Some(Decimal::Point), ..request.options.clone() };
+    let options = ReadOptions { header: Some(true), decimal: Some(Decimal::Point), ..context.options.clone() };
     let mut rows = Arff { lines, attributes, has_given_header: false };
-    super::read_records(&name, &mut rows, Request { options: &options, ..request })
+    read_records(&name, &mut rows, Context { options: &options, ..context })
 }

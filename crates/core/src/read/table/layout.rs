@@ -5,10 +5,11 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::cell::{Kind, kind, value};
 use super::record::Record;
-use crate::data::input::{decode, shown};
-use crate::data::read::Request;
-use crate::data::{Decimal, Schema};
+use crate::data::{Note, Schema};
 use crate::error::{Error, Result};
+use crate::read::input::{as_str, shown};
+use crate::read::options::Context;
+use crate::read::options::Decimal;
 
 /// The most lines of title above a table.
 const TITLE_RECORDS: usize = 50;
@@ -23,7 +24,7 @@ pub(super) struct Layout {
     pub columns: Vec<(usize, String)>,
     /// The places of columns that have neither a name nor, so far, a value.
     pub blanks: Vec<usize>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 /// The value that occurs most often, and of several the greatest.
@@ -41,9 +42,9 @@ pub(super) fn folded(name: &str) -> String {
 }
 
 /// Whether a field is a word that the user, the training file or custom gives as a column's name.
-pub(super) fn is_known_name(field: &[u8], request: Request) -> bool {
-    let (name, options) = (folded(&decode(field)), request.options);
-    let trained = match request.like {
+pub(super) fn is_known_name(field: &[u8], context: Context) -> bool {
+    let (name, options) = (folded(as_str(field)), context.options);
+    let trained = match context.training {
         Some(Schema::Table(table)) if table.named => &table.columns[..table.columns.len().min(20)],
         _ => &[],
     };
@@ -63,13 +64,13 @@ pub(super) fn distinct(rows: &[Record], j: usize) -> usize {
 }
 
 /// Whether `first` names the columns of `rows`; None if that cannot be told. Its field 0 stands over field `shift`.
-fn is_header(first: &Record, rows: &[Record], shift: usize, request: Request) -> Option<bool> {
-    if first.fields().any(|field| is_known_name(field, request)) {
+fn is_header(first: &Record, rows: &[Record], shift: usize, context: Context) -> Option<bool> {
+    if first.fields().any(|field| is_known_name(field, context)) {
         return Some(true);
     }
     let kinds: Vec<Kind> = first.fields().map(kind).collect();
     if rows.is_empty() {
-        return Some(!kinds.contains(&Kind::Number) && request.like.is_none());
+        return Some(!kinds.contains(&Kind::Number) && context.training.is_none());
     }
     let numeric: Vec<usize> = (0..first.len()).filter(|&j| is_numeric(rows, j + shift)).collect();
     let over_numbers = |wanted| numeric.iter().filter(|&&j| kinds[j] == wanted).count();
@@ -95,9 +96,13 @@ fn is_header(first: &Record, rows: &[Record], shift: usize, request: Request) ->
                 return Some(false);
             }
             let has_repeats = (0..first.len()).any(|j| distinct(rows, j + shift) < rows.len());
-            let is_usual = |field: &[u8]| ["text", "class", "sequence", "target"].contains(&&*folded(&decode(field)));
+            let is_usual = |field: &[u8]| ["text", "class", "sequence", "target"].contains(&&*folded(as_str(field)));
             let is_header = first.fields().any(is_usual) || (has_repeats && first.filled_len() > 1);
-            if is_header { Some(true) } else { (request.like.is_some() || first.filled_len() == 1).then_some(false) }
+            if is_header {
+                Some(true)
+            } else {
+                (context.training.is_some() || first.filled_len() == 1).then_some(false)
+            }
         }
     }
 }
@@ -135,18 +140,18 @@ impl Widths {
 }
 
 /// The number of records above the table.
-fn titles(head: &[Record], widths: Widths, request: Request) -> usize {
+fn titles(head: &[Record], widths: Widths, context: Context) -> usize {
     let is_header_at = |k: usize| {
         let (first, rows) = (&head[k], &head[k + 1..]);
         let shift = usize::from(widths.lacks_first_name(first, rows));
         !rows.is_empty()
             && (shift == 1 || !widths.could_be_title(first))
-            && request.options.header != Some(false)
-            && is_header(first, rows, shift, request) == Some(true)
+            && context.options.header != Some(false)
+            && is_header(first, rows, shift, context) == Some(true)
     };
     let is_title = |k: usize| {
         // A title can have as many fields as a row by chance. Then what follows it tells.
-        let stands_apart = head[k + 1].line > head[k].line + 1 && !head[k].fields().any(|f| is_known_name(f, request));
+        let stands_apart = head[k + 1].line > head[k].line + 1 && !head[k].fields().any(|f| is_known_name(f, context));
         let is_short = widths.could_be_title(&head[k]);
         if is_short && !widths.lacks_first_name(&head[k], &head[k + 1..]) {
             return true;
@@ -171,12 +176,12 @@ fn titles(head: &[Record], widths: Widths, request: Request) -> usize {
 }
 
 impl Layout {
-    pub fn of(name: &str, head: &[Record], request: Request) -> Result<Self> {
+    pub fn of(name: &str, head: &[Record], context: Context) -> Result<Self> {
         let widths = Widths::of(head);
-        let start = titles(head, widths, request);
+        let start = titles(head, widths, context);
         let (first, below) = (&head[start], &head[start + 1..]);
         let shift = usize::from(widths.lacks_first_name(first, below) && !below.is_empty());
-        let Some(named) = request.options.header.or_else(|| is_header(first, below, shift, request)) else {
+        let Some(named) = context.options.header.or_else(|| is_header(first, below, shift, context)) else {
             let start: Vec<String> = first.fields().take(6).map(shown).collect();
             let cause =
                 format!("cannot tell if `{}` is a header or a row; pass --header yes or --header no", start.join(", "));
@@ -186,11 +191,11 @@ impl Layout {
         if rows.is_empty() {
             return Err(Error::at_line(name.as_ref(), first.line, "this is a header, and there are no rows below it"));
         }
-        let mut notes = Vec::from_iter((start > 0).then(|| format!("the table starts at line {}", first.line)));
+        let mut notes = Vec::from_iter((start > 0).then(|| format!("the table starts at line {}", first.line).into()));
         let mut names: Vec<String> = Vec::new();
         if named {
             names.resize(shift, String::new());
-            names.extend(first.fields().take(first.filled_len()).map(|field| decode(field).trim().to_owned()));
+            names.extend(first.fields().take(first.filled_len()).map(|field| as_str(field).trim().to_owned()));
             // NumPy writes its header as a comment.
             names[0] = names[0].strip_prefix("# ").unwrap_or(&names[0]).to_owned();
             // An unnamed last column is one only if the header has a field for it.
@@ -208,9 +213,9 @@ impl Layout {
             } else if named
                 && columns.is_empty()
                 && j + 1 < names.len()
-                && is_row_numbers(name, is_unnamed, rows, j, request)
+                && is_row_numbers(name, is_unnamed, rows, j, context)
             {
-                notes.push(format!("column {} only numbers or names the rows, and is left out", j + 1));
+                notes.push(format!("column {} only numbers or names the rows, and is left out", j + 1).into());
             } else {
                 columns.push((j, if name.is_empty() { (j + 1).to_string() } else { name.clone() }));
             }
@@ -230,12 +235,12 @@ pub(super) fn counts_rows(rows: &[Record], j: usize) -> bool {
     counts_from(0) || counts_from(1)
 }
 
-fn is_row_numbers(name: &str, is_unnamed: bool, rows: &[Record], j: usize, request: Request) -> bool {
+fn is_row_numbers(name: &str, is_unnamed: bool, rows: &[Record], j: usize, context: Context) -> bool {
     let is_row_name = |row: &Record| value(row.field(j), Decimal::Point).is_none_or(|value| value.fract() == 0.0);
     let has_usual_name = ["index", "id", "row", "rownames", "#", "no", "no.", "nr"].contains(&&*folded(name));
     if is_unnamed {
         // Tables that were joined repeat their row numbers.
         return rows.iter().all(is_row_name);
     }
-    has_usual_name && counts_rows(rows, j) && !is_known_name(name.as_bytes(), request)
+    has_usual_name && counts_rows(rows, j) && !is_known_name(name.as_bytes(), context)
 }

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use calamine::{Cell, Data, DataRef, Reader, SheetVisible, Xlsx, XlsxError};
 
+use super::builder::read_records;
 use super::record::{Record, Records};
-use crate::data::input::{Bounded, Input};
-use crate::data::read::Request;
-use crate::data::{Dataset, WARNING, excerpt};
+use crate::data::{Dataset, Warning, excerpt};
 use crate::error::{Error, Result, refuse};
+use crate::read::input::{Input, SizeLimited};
+use crate::read::options::Context;
 
 /// Excel's own limit.
 const SHEET_COLUMNS: u32 = 16_384;
@@ -74,19 +75,19 @@ fn check_size(input: &mut Input) -> Result<()> {
     let size = Rc::new(input.size().into());
     let (mut archive, mut unpacked) = (zip::ZipArchive::new(input.raw()?).map_err(damaged)?, 0);
     for k in 0..archive.len() {
-        let mut part = Bounded::new(archive.by_index(k).map_err(damaged)?, Rc::clone(&size));
+        let mut part = SizeLimited::new(archive.by_index(k).map_err(damaged)?, Rc::clone(&size));
         part.unpacked = unpacked;
         unpacked += io::copy(&mut part, &mut io::sink()).map_err(Error::new)?;
     }
     archive.into_inner().rewind().map_err(Error::new)
 }
 
-pub(in crate::data) fn read_workbook(mut input: Input, request: Request) -> Result<Dataset> {
+pub(in crate::read) fn read_workbook(mut input: Input, context: Context) -> Result<Dataset> {
     let name = input.name().to_owned();
     check_size(&mut input).map_err(|error| error.at(&name))?;
     let mut workbook = Xlsx::new(input.raw()?).map_err(|cause| damaged(cause).at(&name))?;
     let (sheets, all) = (workbook.sheets_metadata().to_vec(), workbook.sheet_names());
-    let candidates: Vec<&String> = match &request.options.sheet {
+    let candidates: Vec<&String> = match &context.options.sheet {
         Some(wanted) => match all.iter().find(|sheet| sheet.to_lowercase() == wanted.to_lowercase()) {
             Some(sheet) => vec![sheet],
             None => return Err(Error::unknown("sheet", wanted, &all).at(&name)),
@@ -98,11 +99,12 @@ pub(in crate::data) fn read_workbook(mut input: Input, request: Request) -> Resu
         let Some(first) = cells.next_cell().map_err(|cause| damaged(cause).at(&name))? else { continue };
         let mut rows = Sheet { name: &name, next_cell: || cells.next_cell(), ahead: Some(first), has_ended: false };
         let choice = format!("read from the sheet `{}` of {}; --sheet picks another", excerpt(sheet), all.len());
-        let mut data = super::read_records(&name, &mut rows, request)
+        let mut data = read_records(&name, &mut rows, context)
             .map_err(|error| if all.len() > 1 { Error::new(format_args!("{error} ({choice})")) } else { error })?;
         // A training sheet without labels is most likely a cover page.
-        let is_doubtful = data.labels.is_none() && request.like.is_none() && request.options.sheet.is_none();
-        data.notes.extend((all.len() > 1).then(|| if is_doubtful { format!("{WARNING}{choice}") } else { choice }));
+        let is_doubtful = data.labels.is_none() && context.training.is_none() && context.options.sheet.is_none();
+        data.notes
+            .extend((all.len() > 1).then(|| if is_doubtful { Warning::Layout.note(choice) } else { choice.into() }));
         return Ok(data);
     }
     refuse!("{name}: the sheet is empty")

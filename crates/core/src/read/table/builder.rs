@@ -2,26 +2,63 @@
 
 use std::sync::Arc;
 
-use super::cell::{Numbers, is_missing};
+use super::cell::{NumberParser, is_missing};
+use super::column::ColumnReader;
 use super::encode::{self, Cells};
 use super::layout::Layout;
-use super::plan::Plan;
-use super::record::Record;
-use super::slot::Slot;
-use crate::data::input::{decode, shown};
+use super::record::{Record, Records};
+use super::roles::{self, Roles};
 use crate::data::labels::LabelsBuilder;
-use crate::data::read::Request;
 use crate::data::schema::{Role, TableSchema};
-use crate::data::{Dataset, Labels, Missing, Schema, Texts, WARNING, excerpt, limits, number};
+use crate::data::{Dataset, Labels, Missing, Note, Schema, Texts, Warning, excerpt, limits};
 use crate::error::{Error, Result, refuse};
+use crate::read::input::{as_str, shown};
+use crate::read::number;
+use crate::read::options::Context;
 
-pub(super) struct Builder<'a> {
+/// How many records, and about how many bytes, the layout is judged by.
+const HEAD_RECORDS: usize = 1000;
+const HEAD_BYTES: usize = 1 << 20;
+
+pub(super) fn read_records(name: &str, records: &mut dyn Records, context: Context) -> Result<Dataset> {
+    let (mut head, mut bytes, mut record) = (Vec::new(), 0, Record::default());
+    while head.len() < HEAD_RECORDS && (bytes < HEAD_BYTES || head.len() < 8) && records.next_filled(&mut record)? {
+        bytes += record.size();
+        head.push(record.clone());
+    }
+    if head.is_empty() {
+        refuse!("{name}: the file has no rows");
+    }
+    if records.is_ragged() {
+        let width = head.iter().map(Record::len).max().unwrap_or(0);
+        head.iter_mut().for_each(|record| record.pad(width));
+    }
+    let layout = Layout::of(name, &head, context)?;
+    let body = &head[layout.first_row..];
+    let mut roles = roles::assign(&layout, body, context).map_err(|error| error.at(name))?;
+    for (j, column) in roles.columns.iter_mut().filter(|_| context.training.is_none()) {
+        if matches!(column.role, Role::Number { .. }) && records.declares_category(*j) {
+            column.role = Role::Category { levels: Vec::new() };
+        }
+    }
+    let mut builder = Builder::new(name, &layout, roles, context, records.prefers_decimal_comma());
+    body.iter().try_for_each(|record| builder.push(record))?;
+    while records.next_filled(&mut record)? {
+        if records.is_ragged() {
+            record.pad(layout.width);
+        }
+        builder.push(&record)?;
+    }
+    builder.finish()
+}
+
+struct Builder<'a> {
     name: Arc<str>,
     layout: &'a Layout,
-    like: Option<&'a Schema>,
+    training: Option<&'a Schema>,
     missing: Missing,
-    slots: Vec<Slot>,
-    numbers: Numbers,
+    readers: Vec<ColumnReader>,
+    numbers: NumberParser,
     rows: usize,
     dropped: Vec<usize>,
     cells: Vec<f64>,
@@ -32,23 +69,23 @@ pub(super) struct Builder<'a> {
     /// The line and text of the first label that is no number.
     first_word_label: Option<(usize, String)>,
     weights: Vec<f64>,
-    notes: Vec<String>,
+    notes: Vec<Note>,
 }
 
 const MISSING_REMEDY: &str = "pass --missing drop to leave such rows out, or --missing impute";
 
 impl<'a> Builder<'a> {
-    pub fn new(name: &str, layout: &'a Layout, plan: Plan, request: Request<'a>, prefers_comma: bool) -> Self {
-        let slot = |(place, column)| Slot::new(place, column, request.like.is_none());
+    fn new(name: &str, layout: &'a Layout, roles: Roles, context: Context<'a>, prefers_comma: bool) -> Self {
+        let reader = |(place, column)| ColumnReader::new(place, column, context.training.is_none());
         // Rows that training dropped are not dropped unasked from a later file, whose predictions go by row.
-        let imputes = matches!(request.like, Some(Schema::Table(TableSchema { missing: Missing::Impute, .. })));
+        let imputes = matches!(context.training, Some(Schema::Table(TableSchema { missing: Missing::Impute, .. })));
         Self {
             name: name.into(),
             layout,
-            like: request.like,
-            missing: request.options.missing.unwrap_or(if imputes { Missing::Impute } else { Missing::Refuse }),
-            slots: plan.columns.into_iter().map(slot).collect(),
-            numbers: Numbers::new(request.options.decimal, prefers_comma),
+            training: context.training,
+            missing: context.options.missing.unwrap_or(if imputes { Missing::Impute } else { Missing::Refuse }),
+            readers: roles.columns.into_iter().map(reader).collect(),
+            numbers: NumberParser::new(context.options.decimal, prefers_comma),
             rows: 0,
             dropped: Vec::new(),
             cells: Vec::new(),
@@ -57,23 +94,23 @@ impl<'a> Builder<'a> {
             unlabelled_at: None,
             first_word_label: None,
             weights: Vec::new(),
-            notes: [layout.notes.clone(), plan.notes].concat(),
+            notes: [layout.notes.clone(), roles.notes].concat(),
         }
     }
 
-    pub fn push(&mut self, record: &Record) -> Result<()> {
+    fn push(&mut self, record: &Record) -> Result<()> {
         self.check_shape(record).map_err(|error| Error::at_line(self.name.as_ref().as_ref(), record.line, error))?;
-        if self.missing != Missing::Refuse && self.slots.iter().any(|slot| self.drops(slot, record)) {
+        if self.missing != Missing::Refuse && self.readers.iter().any(|reader| self.drops(reader, record)) {
             self.dropped.push(record.line);
             return Ok(());
         }
-        for k in 0..self.slots.len() {
+        for k in 0..self.readers.len() {
             if let Err(error) = self.take(k, record) {
-                let column = excerpt(&self.slots[k].column.name);
+                let column = excerpt(&self.readers[k].column.name);
                 return Err(error.at(format_args!(
                     "{}, line {}, column `{column}`",
                     self.name,
-                    self.slots[k].stray_at.unwrap_or(record.line)
+                    self.readers[k].stray_at.unwrap_or(record.line)
                 )));
             }
         }
@@ -92,47 +129,47 @@ impl<'a> Builder<'a> {
             refuse!("column {} has a value here, but no name and none above", j + 1);
         }
         limits::admit_row(self.rows)?;
-        limits::reserve(&mut self.cells, self.slots.len())
+        limits::reserve(&mut self.cells, self.readers.len())
     }
 
-    fn drops(&self, slot: &Slot, record: &Record) -> bool {
-        let cannot_be_kept = match slot.column.role {
+    fn drops(&self, reader: &ColumnReader, record: &Record) -> bool {
+        let cannot_be_kept = match reader.column.role {
             Role::Number { .. } | Role::Category { .. } => self.missing == Missing::Drop,
-            Role::Label | Role::Weight => self.like.is_none(),
+            Role::Label | Role::Weight => self.training.is_none(),
             Role::Text | Role::Ignored => false,
         };
-        cannot_be_kept && is_missing(record.field(slot.place))
+        cannot_be_kept && is_missing(record.field(reader.place))
     }
 
     #[inline]
     fn take(&mut self, k: usize, record: &Record) -> Result<()> {
-        let slot = &mut self.slots[k];
-        let (field, line) = (record.field(slot.place), record.line);
-        match slot.column.role {
+        let reader = &mut self.readers[k];
+        let (field, line) = (record.field(reader.place), record.line);
+        match reader.column.role {
             Role::Number { .. } | Role::Category { .. } => {
-                let cell = slot.cell(field, line, &mut self.numbers, self.like.is_none())?;
-                let has_no_fill = || self.like.is_some() && slot.column.role == Role::Number { fill: None };
+                let cell = reader.cell(field, line, &mut self.numbers, self.training.is_none())?;
+                let has_no_fill = || self.training.is_some() && reader.column.role == Role::Number { fill: None };
                 match self.missing {
                     _ if !cell.is_nan() => {}
                     Missing::Impute if !has_no_fill() => {}
-                    _ if self.like.is_some() => refuse!("the value is missing; {MISSING_REMEDY} in training"),
+                    _ if self.training.is_some() => refuse!("the value is missing; {MISSING_REMEDY} in training"),
                     _ => refuse!("the value is missing; {MISSING_REMEDY}"),
                 }
                 self.cells.push(cell);
             }
-            Role::Text => self.texts.push(decode(field).into_owned(), Some((self.name.clone(), line))),
-            Role::Label if is_missing(field) && self.like.is_some() => _ = self.unlabelled_at.get_or_insert(line),
-            Role::Label | Role::Weight if is_missing(field) && self.like.is_none() => {
+            Role::Text => self.texts.push(as_str(field).into(), Some((self.name.clone(), line))),
+            Role::Label if is_missing(field) && self.training.is_some() => _ = self.unlabelled_at.get_or_insert(line),
+            Role::Label | Role::Weight if is_missing(field) && self.training.is_none() => {
                 refuse!("the value is missing; pass --missing drop to leave such rows out")
             }
             Role::Label => match self.numbers.read(field, line)? {
                 Some(value) if !value.is_finite() => refuse!("`{}` is not a finite number", shown(field)),
                 // A number in another convention is respelt, so that it is one wherever the label goes.
                 Some(value) if number::parse(field) != Some(value) => self.labels.push(&value.to_string())?,
-                Some(_) => self.labels.push(&decode(field))?,
+                Some(_) => self.labels.push(as_str(field))?,
                 None => {
                     self.first_word_label.get_or_insert_with(|| (line, shown(field)));
-                    self.labels.push(&decode(record.untrimmed(slot.place)))?;
+                    self.labels.push(as_str(record.untrimmed(reader.place)))?;
                 }
             },
             Role::Weight => match self.numbers.read(field, line)? {
@@ -146,7 +183,7 @@ impl<'a> Builder<'a> {
     }
 
     fn note_what_was_seen(&mut self) -> Result<()> {
-        if let Some((line, field)) = self.numbers.doubt() {
+        if let Some((line, field)) = self.numbers.ambiguity() {
             let cause = format!(
                 "the mark in `{field}` may be decimal or group thousands; pass --decimal point or --decimal comma"
             );
@@ -158,32 +195,38 @@ impl<'a> Builder<'a> {
         self.notes.extend(self.numbers.has_decimal_commas().then(|| "numbers have decimal commas".into()));
         if let [first, ..] = self.dropped[..] {
             let count = self.dropped.len();
-            self.notes.push(format!("{WARNING}rows left out for a missing value: {count}, the first on line {first}"));
+            self.notes.push(
+                Warning::DroppedRows
+                    .note(format!("rows left out for a missing value: {count}, the first on line {first}")),
+            );
         }
-        for Slot { column, unseen, .. } in &self.slots {
+        for ColumnReader { column, unseen, .. } in &self.readers {
             self.notes.extend(unseen.iter().map(|(line, level)| {
                 let name = excerpt(&column.name);
-                format!("{WARNING}line {line}, column `{name}`: training had no `{level}`, so it counts as no category")
+                let text =
+                    format!("line {line}, column `{name}`: training had no `{level}`, so it counts as no category");
+                Warning::UnseenInTraining.note(text)
             }));
         }
-        self.notes.extend(self.unlabelled_at.map(|line| format!("line {line} has no label, so labels are not used")));
+        self.notes
+            .extend(self.unlabelled_at.map(|line| format!("line {line} has no label, so labels are not used").into()));
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Dataset> {
+    fn finish(mut self) -> Result<Dataset> {
         self.note_what_was_seen()?;
-        let has = |role: Role| self.slots.iter().any(|slot| slot.column.role == role);
+        let has = |role: Role| self.readers.iter().any(|reader| reader.column.role == role);
         let (has_texts, has_labels) = (has(Role::Text), has(Role::Label) && self.unlabelled_at.is_none());
         let in_file = |error: Error| error.at(&self.name);
         let mut cells = Cells { rows: self.rows, values: self.cells };
         let mut columns = Vec::new();
-        for Slot { column, is_declared, .. } in self.slots {
+        for ColumnReader { column, is_declared, .. } in self.readers {
             if !is_declared {
                 encode::check_is_category(&column, self.rows).map_err(in_file)?;
             }
             columns.push(column);
         }
-        if self.like.is_none() {
+        if self.training.is_none() {
             cells.learn(&mut columns, self.missing, &mut self.notes).map_err(in_file)?;
         }
         let (samples, imputed) = if has_texts {
@@ -192,7 +235,7 @@ impl<'a> Builder<'a> {
             cells.into_vectors(&columns).map(|(vectors, imputed)| (vectors.into(), imputed)).map_err(in_file)?
         };
         if !imputed.is_empty() {
-            self.notes.push(format!("missing numbers filled in with the training mean: {}", imputed.len()));
+            self.notes.push(format!("missing numbers filled in with the training mean: {}", imputed.len()).into());
         }
         let labels = has_labels.then(|| self.labels.finish(&mut self.notes));
         if let (Some(Labels::Classes(classes)), Some((line, word))) = (&labels, &self.first_word_label)
@@ -206,7 +249,7 @@ impl<'a> Builder<'a> {
             samples,
             labels,
             weights: Some(self.weights).filter(|weights| weights.len() == self.rows),
-            schema: self.like.cloned().unwrap_or_else(own_schema),
+            schema: self.training.cloned().unwrap_or_else(own_schema),
             notes: self.notes,
             imputed,
         })

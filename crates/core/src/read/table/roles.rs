@@ -4,20 +4,21 @@ use rustc_hash::FxHashMap;
 
 use super::layout::{Layout, counts_rows, distinct, folded, is_numeric};
 use super::record::Record;
-use crate::data::read::Request;
 use crate::data::schema::{Column, Role, TableSchema};
-use crate::data::{ReadOptions, Schema, WARNING, excerpt};
+use crate::data::{Note, Schema, Warning, excerpt};
 use crate::error::{Error, Result, refuse};
+use crate::read::options::Context;
+use crate::read::options::ReadOptions;
 
-pub(super) struct Plan {
+pub(super) struct Roles {
     /// Each column with its place in a record. In a training file, a `Number` may yet turn out to be a category.
     pub columns: Vec<(usize, Column)>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
-pub(super) fn plan(layout: &Layout, rows: &[Record], request: Request) -> Result<Plan> {
-    match request.like {
-        None => for_training(layout, rows, request.options),
+pub(super) fn assign(layout: &Layout, rows: &[Record], context: Context) -> Result<Roles> {
+    match context.training {
+        None => for_training(layout, rows, context.options),
         Some(Schema::Table(trained)) if trained.named && layout.named => by_name(layout, trained),
         Some(Schema::Table(trained)) => by_position(layout, rows, &trained.columns),
         Some(&Schema::Indexed { width, .. }) => by_count(layout, width),
@@ -55,7 +56,7 @@ impl<'a> Names<'a> {
     }
 }
 
-fn for_training(layout: &Layout, rows: &[Record], options: &ReadOptions) -> Result<Plan> {
+fn for_training(layout: &Layout, rows: &[Record], options: &ReadOptions) -> Result<Roles> {
     let (names, mut notes) = (Names::of(layout), Vec::new());
     let place = |k: usize| layout.columns[k].0;
     let called = |k: usize| format!("`{}`", excerpt(&layout.columns[k].1));
@@ -93,7 +94,7 @@ fn for_training(layout: &Layout, rows: &[Record], options: &ReadOptions) -> Resu
         label.into_iter().for_each(|k| roles[k] = Some(Role::Label));
     }
     if let Some(k) = roles.iter().position(|role| *role == Some(Role::Label)) {
-        notes.push(format!("the label is column {}", called(k)));
+        notes.push(format!("the label is column {}", called(k)).into());
     }
     if options.wants_text && options.column.is_none() {
         let mut texts = free(&roles);
@@ -108,10 +109,11 @@ fn for_training(layout: &Layout, rows: &[Record], options: &ReadOptions) -> Resu
                 refuse!("the columns {} all hold texts; choose one with --column", listed.join(", "))
             }
         }
-        notes.extend((roles.len() > 2).then(|| format!("the texts are column {}", called(texts[0]))));
+        notes.extend((roles.len() > 2).then(|| format!("the texts are column {}", called(texts[0])).into()));
     }
     if !options.wants_text && rows.len() >= 10 && roles.first() == Some(&None) && counts_rows(rows, place(0)) {
-        notes.push(format!("{WARNING}column {} counts the rows, yet is a feature; --ignore leaves it out", called(0)));
+        let text = format!("column {} counts the rows, yet is a feature; --ignore leaves it out", called(0));
+        notes.push(Warning::Layout.note(text));
     }
     let role = |role: Option<Role>| match role {
         None | Some(Role::Category { .. }) if options.wants_text => Role::Ignored,
@@ -122,7 +124,7 @@ fn for_training(layout: &Layout, rows: &[Record], options: &ReadOptions) -> Resu
     if !columns.iter().any(|(_, column)| column.role.is_input()) {
         refuse!("no column is left for features; if the fields were not told apart, pass --delimiter");
     }
-    Ok(Plan { columns, notes })
+    Ok(Roles { columns, notes })
 }
 
 /// Whether, of two columns, `text` is the free text and `label` the one with few values.
@@ -133,7 +135,7 @@ fn is_text_beside_label(rows: &[Record], text: usize, label: usize, wants_text: 
         || (wants_text && is_numeric(rows, label) && !is_numeric(rows, text))
 }
 
-fn by_name(layout: &Layout, trained: &TableSchema) -> Result<Plan> {
+fn by_name(layout: &Layout, trained: &TableSchema) -> Result<Roles> {
     let (names, mut columns) = (Names::of(layout), Vec::new());
     let mut taken = vec![false; layout.columns.len()];
     for column in trained.columns.iter().filter(|column| column.role != Role::Ignored) {
@@ -151,11 +153,11 @@ fn by_name(layout: &Layout, trained: &TableSchema) -> Result<Plan> {
         "columns that the training file did not have are left out: {}",
         unused[..unused.len().min(10)].join(", ")
     );
-    Ok(Plan { columns, notes: Vec::from_iter((!unused.is_empty()).then_some(note)) })
+    Ok(Roles { columns, notes: Vec::from_iter((!unused.is_empty()).then_some(note.into())) })
 }
 
 /// Without names on both sides, the file has the training file's columns in order: all, or all that are needed.
-fn by_position(layout: &Layout, rows: &[Record], trained: &[Column]) -> Result<Plan> {
+fn by_position(layout: &Layout, rows: &[Record], trained: &[Column]) -> Result<Roles> {
     let choices: [fn(&Role) -> bool; 4] =
         [|_| true, Role::is_input, |role| *role != Role::Label, |role| role.is_input() || *role == Role::Label];
     let chosen = |keeps: fn(&Role) -> bool| trained.iter().filter(move |column| keeps(&column.role));
@@ -174,14 +176,14 @@ fn by_position(layout: &Layout, rows: &[Record], trained: &[Column]) -> Result<P
         if named.map_or(looks_swapped, |j| j == text) {
             (columns[0].0, columns[1].0) = (columns[1].0, columns[0].0);
             let note = "the texts and the labels are on the other sides than in the training file";
-            return Ok(Plan { columns, notes: vec![format!("{WARNING}{note}")] });
+            return Ok(Roles { columns, notes: vec![Warning::Layout.note(note)] });
         }
     }
-    Ok(Plan { columns, notes: vec!["columns are matched to the training file's by their order".into()] })
+    Ok(Roles { columns, notes: vec!["columns are matched to the training file's by their order".into()] })
 }
 
 /// The training features have only numbers, so the table has that many columns, and perhaps a label.
-fn by_count(layout: &Layout, width: usize) -> Result<Plan> {
+fn by_count(layout: &Layout, width: usize) -> Result<Roles> {
     let count = layout.columns.len();
     let label = Names::of(layout).find("label").or((count > width).then(|| count - 1));
     if count - usize::from(label.is_some()) != width {
@@ -189,5 +191,5 @@ fn by_count(layout: &Layout, width: usize) -> Result<Plan> {
     }
     let role = |k: usize| if Some(k) == label { Role::Label } else { Role::Number { fill: None } };
     let column = |(k, (j, name)): (usize, &(usize, String))| (*j, Column { name: name.clone(), role: role(k) });
-    Ok(Plan { columns: layout.columns.iter().enumerate().map(column).collect(), notes: Vec::new() })
+    Ok(Roles { columns: layout.columns.iter().enumerate().map(column).collect(), notes: Vec::new() })
 }

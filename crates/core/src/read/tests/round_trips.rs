@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::data::number;
+use crate::read::number;
 
 fn finite() -> impl Strategy<Value = f64> {
     prop_oneof![

@@ -2,7 +2,7 @@ use std::io::Write;
 
 use super::*;
 use crate::data::limits;
-use crate::data::lines::Lines;
+use crate::read::lines::Lines;
 
 const CLEAN: &str = "-1 1:0.5 2:1\n1 1:2.5 2:1.5\n-1\n1 2:4\n";
 
