@@ -23,7 +23,7 @@ pub const FREE_EXPANSION_BYTES: u64 = 64 << 20;
 #[inline]
 pub fn admit_row(rows: usize) -> Result<()> {
     if rows >= ROWS {
-        refuse!("over the limit of {ROWS} rows");
+        refuse!(TooLarge: "over the limit of {ROWS} rows");
     }
     Ok(())
 }
@@ -33,10 +33,10 @@ pub fn admit_row(rows: usize) -> Result<()> {
 pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
     let total = items.len().saturating_add(more);
     if total > VALUES {
-        refuse!("the data would hold {total} numbers, over the limit of {VALUES}");
+        refuse!(TooLarge: "the data would hold {total} numbers, over the limit of {VALUES}");
     }
     if items.try_reserve(more).is_err() {
-        refuse!("there is not enough memory for {total} numbers");
+        refuse!(TooLarge: "there is not enough memory for {total} numbers");
     }
     Ok(())
 }

@@ -49,7 +49,7 @@ impl Model {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = std::fs::File::open(path).and_then(|file| std::io::read_to_string(crate::read::decode(file)));
-        let text = text.map_err(|cause| Error::in_file(path, format_args!("cannot read: {cause}")))?;
+        let text = text.map_err(|cause| Error::io(path, "read", cause))?;
         Self::from_bytes(text.as_bytes()).map_err(|error| error.at(path.display()))
     }
 

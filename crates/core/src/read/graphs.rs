@@ -15,7 +15,7 @@ use crate::error::{Error, Result, refuse};
 const EDGES: &str = "_A.txt";
 
 pub(super) fn read(folder: &Path) -> Result<Dataset> {
-    let entries = fs::read_dir(folder).map_err(|cause| Error::in_file(folder, format_args!("cannot open: {cause}")))?;
+    let entries = fs::read_dir(folder).map_err(|cause| Error::io(folder, "open", cause))?;
     let mut names: Vec<String> = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
     // A leading dot marks the copies that macOS leaves in archives.
     names.retain(|name| !name.starts_with('.'));
@@ -76,7 +76,7 @@ fn each_line(input: &mut Input, mut take: impl FnMut(usize, &[u8]) -> Result<()>
         if !line.trim_ascii().is_empty() {
             limits::admit_row(count)
                 .and_then(|()| take(count, line.trim_ascii()))
-                .map_err(|error| lines.error(error))?;
+                .map_err(|error| lines.locate(error))?;
             count += 1;
         }
     }

@@ -54,7 +54,7 @@ impl Input {
         if path == Path::new("-") {
             return Self::spooled("standard input", io::stdin().lock());
         }
-        let file = File::open(path).map_err(|cause| Error::in_file(path, format_args!("cannot open: {cause}")))?;
+        let file = File::open(path).map_err(|cause| Error::io(path, "open", cause))?;
         let name = path.display().to_string();
         if file.metadata().is_ok_and(|found| found.is_file()) {
             Self::new(&name, file)
@@ -145,7 +145,7 @@ fn start_of(bytes: impl Read) -> io::Result<Vec<u8>> {
 }
 
 fn unreadable(name: &str, cause: io::Error) -> Error {
-    Error::new(format_args!("cannot read: {cause}")).at(name)
+    Error::io(name.as_ref(), "read", cause)
 }
 
 struct Counted<R> {

@@ -118,7 +118,7 @@ fn entry(token: &[u8]) -> Result<(u32, f64)> {
             refuse!("`{}` has no value; is the file cut off?", shown(token))
         }
         (Some(..=limits::INDEX), _) => refuse!("the value in `{}` is not a finite number", shown(token)),
-        _ => refuse!("the index in `{}` is over the limit of {}", shown(token), limits::INDEX),
+        _ => refuse!(TooLarge: "the index in `{}` is over the limit of {}", shown(token), limits::INDEX),
     }
 }
 
@@ -128,7 +128,7 @@ pub(super) fn read(mut input: Input, context: Context) -> Result<Dataset> {
     loop {
         let line_number = lines.number() + 1;
         let Some(line) = lines.next()? else { break };
-        rows.push(line, line_number).map_err(|error| lines.error(error))?;
+        rows.push(line, line_number).map_err(|error| lines.locate(error))?;
     }
     if rows.starts.is_empty() {
         refuse!("{name}: the file has no rows");

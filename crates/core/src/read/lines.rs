@@ -1,9 +1,10 @@
 //! Lines of bounded length, whichever of LF, CR LF and CR ends them.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, Read};
+use std::io::{self, Read};
 
 use crate::data::limits;
+use crate::error::ErrorKind::TooLarge;
 use crate::error::{Error, Result};
 
 const CHUNK: usize = 64 << 10;
@@ -38,6 +39,11 @@ impl<'a> Lines<'a> {
         Error::at_line(self.name.as_ref(), self.number, cause)
     }
 
+    /// An error with the line last returned as its place.
+    pub fn locate(&self, error: Error) -> Error {
+        self.error(&error).of_kind(error.kind())
+    }
+
     /// The next line, without its end.
     pub fn next(&mut self) -> Result<Option<&[u8]>> {
         self.number += 1;
@@ -50,7 +56,9 @@ impl<'a> Lines<'a> {
             let found = memchr::memchr3(b'\n', b'\r', 0, rest);
             length += found.unwrap_or(rest.len());
             if length > limits::LINE_BYTES {
-                return Err(self.error(format_args!("the line is over the limit of {} MiB", limits::LINE_BYTES >> 20)));
+                return Err(self
+                    .error(format_args!("the line is over the limit of {} MiB", limits::LINE_BYTES >> 20))
+                    .of_kind(TooLarge));
             }
             if found.is_some() {
                 break Some(self.buffer[self.start + length]);
@@ -75,7 +83,9 @@ impl<'a> Lines<'a> {
         self.buffer.drain(..std::mem::take(&mut self.start));
         match self.source.by_ref().take(CHUNK as u64).read_to_end(&mut self.buffer) {
             Ok(count) => Ok(count > 0),
-            Err(cause) if cause.kind() == ErrorKind::FileTooLarge => Err(Error::new(cause).at(&self.name)),
+            Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
+                Err(Error::new(cause).of_kind(TooLarge).at(&self.name))
+            }
             Err(cause) => {
                 self.number += memchr::memchr_iter(b'\n', &self.buffer).count();
                 Err(self.error(format_args!("the file is cut off or damaged: {cause}")))

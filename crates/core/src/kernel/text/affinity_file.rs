@@ -90,7 +90,7 @@ fn rows(given: BTreeMap<(u32, u32), f64>) -> Vec<Related> {
 
 /// The lines that hold something, of which there is at least one.
 fn lines(path: &Path) -> Result<Vec<Line>> {
-    let unreadable = |cause| Error::in_file(path, format_args!("cannot read the affinities: {cause}"));
+    let unreadable = |cause| Error::io(path, "read the affinities", cause);
     let text =
         File::open(path).and_then(|file| io::read_to_string(decode(file).take(MAX_BYTES + 1))).map_err(unreadable)?;
     if text.len() as u64 > MAX_BYTES {

@@ -53,7 +53,7 @@ struct Header<'a> {
 impl LibsvmModel {
     pub fn read(path: &Path) -> Result<Self> {
         let text = File::open(path).and_then(|file| io::read_to_string(decode(file)));
-        Self::parse(path, &text.map_err(|cause| Error::in_file(path, format_args!("cannot read: {cause}")))?)
+        Self::parse(path, &text.map_err(|cause| Error::io(path, "read", cause))?)
     }
 
     /// `path` is for messages.

@@ -72,7 +72,7 @@ impl ColumnReader {
             return Err(stray_word(&word.1, &(line, shown(field))));
         }
         if levels.len() == limits::LEVELS {
-            refuse!("over the limit of {} different words; leave the column out with --ignore", limits::LEVELS);
+            refuse!(TooLarge: "over the limit of {} different words; leave the column out with --ignore", limits::LEVELS);
         }
         self.level_of.insert(text.trim().into(), levels.len());
         levels.push(text.trim().into());

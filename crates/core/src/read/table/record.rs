@@ -23,7 +23,7 @@ impl Record {
     #[inline]
     pub fn push(&mut self, bytes: &[u8]) -> Result<()> {
         if self.ends.len() >= limits::COLUMNS {
-            refuse!("the row is over the limit of {} columns", limits::COLUMNS);
+            refuse!(TooLarge: "the row is over the limit of {} columns", limits::COLUMNS);
         }
         self.bytes.extend_from_slice(bytes);
         self.ends.push(self.bytes.len());
