@@ -44,9 +44,9 @@ pub use dualgap_core::nalgebra;
 pub use dualgap_core::{
     Answer, Backend, Breakpoint, Candidate, Capabilities, Certificate, CertificateSummary, ClassWeights, Clustering,
     Control, Dataset, Decimal, Delimiter, Error, ErrorKind, ExactPath, Format, GramMatrix, Grid, Kernel, Limits, Loss,
-    Method, Missing, Model, Multiclass, Note, Outcome, Part, PathEnd, Posed, Predictions, Problem, ReadOptions, Repair,
-    Result, Scaling, Spec, Spectrum, Status, Stop, Task, Threads, Trial, Tuning, Verdict, Warning, builtin_backend,
-    builtin_backend_names, builtin_backend_with, solve, solve_from,
+    Method, Missing, Model, Multiclass, Note, Outcome, Part, PathEnd, Posed, Predictions, Problem, Proof, Proved,
+    ReadOptions, Repair, Result, Scaling, Spec, Spectrum, Status, Stop, Task, Threads, Trial, Tuning, Verdict, Warning,
+    builtin_backend, builtin_backend_names, builtin_backend_with, solve, solve_from,
 };
 
 /// The manual's Rust code runs as doctests.
@@ -54,6 +54,8 @@ pub use dualgap_core::{
 mod manual {
     #[doc = include_str!("../docs/kernels.md")]
     struct Kernels;
+    #[doc = include_str!("../docs/library.md")]
+    struct Library;
     #[doc = include_str!("../docs/models.md")]
     struct Models;
     #[doc = include_str!("../docs/path.md")]

@@ -49,6 +49,16 @@ pub(super) fn text(posed: &Posed, outcome: &Outcome) -> String {
     text
 }
 
+/// In full, since a rounded bound would be no bound.
+fn proved(found: &Certificate) -> String {
+    let side = |bound: Option<f64>| bound.map_or("?".into(), |bound| format!("{bound:?}"));
+    format!(
+        "{} <= the optimum <= this function's objective <= {}",
+        side(found.proved().lower),
+        side(found.proved().upper)
+    )
+}
+
 fn witness(found: &Certificate) -> String {
     let mut rows: Vec<usize> = (0..found.beta.len()).filter(|&i| found.beta[i] != 0.0).collect();
     rows.sort_by(|&a, &b| found.beta[b].abs().total_cmp(&found.beta[a].abs()));
@@ -78,12 +88,13 @@ fn bounds(problem: &Problem, outcome: &Outcome) -> String {
     let margin = format!("{} to each side, which is 1/|w|{ceiling}", significant(found.margin, 6));
     let (free, bounded, threshold) = (found.support.free, found.support.bounded, small(found.support.threshold));
     fields(&[
+        ("proved", proved(found)),
         ("primal", both_forms(found.primal)),
         ("dual", both_forms(found.dual)),
         (
             "gap",
             format!(
-                "{}, give or take {} of rounding; asked {}",
+                "{}, give or take at most {} of rounding; asked {}",
                 small(found.gap),
                 small(found.allowance),
                 small(outcome.asked_gap)

@@ -17,6 +17,7 @@ use serde_json::Value;
 use super::data_args::DataArgs;
 use super::instance::Instance;
 use super::problem_args::ProblemArgs;
+use super::proof_args::ProofArgs;
 use super::{ExitCode, Global, progress};
 
 const EXAMPLE: &str = "\
@@ -37,6 +38,8 @@ pub(super) struct CertifyCommand {
     /// The relative duality gap that counts as certified
     #[arg(long, value_name = "X", default_value = "1e-6", allow_hyphen_values = true)]
     gap: f64,
+    #[command(flatten)]
+    proof: ProofArgs,
     #[command(flatten)]
     problem: ProblemArgs,
     #[command(flatten)]
@@ -69,7 +72,8 @@ impl CertifyCommand {
         };
         let spinner = progress::spinner("certifying");
         let answer = Answer::new(Status::Unknown, candidate, 0);
-        let outcome = Outcome::judge(&instance.posed.problem, &path.display().to_string(), answer, self.gap, 0.0);
+        let judged = || Ok(Outcome::judge(problem, &path.display().to_string(), answer, self.gap, 0.0));
+        let outcome = self.proof.saving(&instance.posed, judged)?;
         drop(spinner);
         instance.print(&outcome, global)
     }

@@ -68,7 +68,7 @@ impl CompareCommand {
         let (spec, limits) = (self.problem.spec()?, self.solving.limits()?);
         let backends = self.solving.backends(&self.names()?)?;
         let (train, test) = self.data.read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.seed)?;
-        let instance = Instance::pose(&train, &spec)?;
+        let instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&train, &spec))?;
         let joint = test.as_ref().map(|test| instance.posed.with_held_out(test)).transpose()?;
         let (attempts, report) = match &self.out {
             Some(out) => self.as_experiment(&instance, limits, out)?,

@@ -18,6 +18,7 @@ mod path;
 mod predict;
 mod problem_args;
 mod progress;
+mod proof_args;
 mod report;
 mod run;
 mod solve;

@@ -74,7 +74,7 @@ impl PathCommand {
         let largest_cost = self.at.unwrap_or(if self.problem.has_cost() { spec.cost } else { f64::INFINITY });
         let spec = Spec { cost: self.at.unwrap_or(1.0), ..spec };
         let (train, test) = self.data.read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.seed)?;
-        let instance = Instance::pose(&train, &spec)?;
+        let instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&train, &spec))?;
 
         let (spinner, began) = (progress::spinner("following the path"), Instant::now());
         let path = instance.posed.path(largest_cost, &limits)?;

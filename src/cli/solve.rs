@@ -7,6 +7,7 @@ use dualgap_core::solver::{self, Backend, External};
 use super::data_args::DataArgs;
 use super::instance::Instance;
 use super::problem_args::ProblemArgs;
+use super::proof_args::ProofArgs;
 use super::solve_args::SolveArgs;
 use super::{ExitCode, Global, progress};
 
@@ -22,6 +23,8 @@ pub(super) struct SolveCommand {
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["solver", "stock"])]
     external: Option<String>,
     #[command(flatten)]
+    proof: ProofArgs,
+    #[command(flatten)]
     problem: ProblemArgs,
     #[command(flatten)]
     solving: SolveArgs,
@@ -33,9 +36,9 @@ impl SolveCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let (spec, limits, backend) = (self.problem.spec()?, self.solving.limits()?, self.backend()?);
         let data = self.data.read(spec.kernel.wants_text())?;
-        let instance = Instance::pose(&data, &spec)?;
+        let instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&data, &spec))?;
         let spinner = progress::spinner(format!("solving with {}", backend.name()));
-        let outcome = instance.posed.solve(&*backend, &limits)?;
+        let outcome = self.proof.saving(&instance.posed, || instance.posed.solve(&*backend, &limits))?;
         drop(spinner);
         instance.print(&outcome, global)
     }

@@ -10,6 +10,7 @@ use dualgap_core::train::{Solving, Spec, Trained};
 use serde_json::{Value, json};
 
 use super::data_args::DataArgs;
+use super::proof_args::ProofArgs;
 use super::solve_args::SolveArgs;
 use super::{output, progress};
 use crate::exhibits;
@@ -37,6 +38,8 @@ pub(super) struct TrainingArgs {
     /// Also save the model in LIBSVM's format, for svm-predict
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     export_libsvm: Option<PathBuf>,
+    #[command(flatten)]
+    proof: ProofArgs,
 }
 
 pub(super) struct Finished {
@@ -48,13 +51,13 @@ pub(super) struct Finished {
 
 impl TrainingArgs {
     pub fn wants_model(&self) -> bool {
-        self.model.is_some() || self.test.is_some() || self.export_libsvm.is_some()
+        self.model.is_some() || self.test.is_some() || self.export_libsvm.is_some() || self.proof.path.is_some()
     }
 
     /// The training and the test rows. Both are read before any work, so that a bad file wastes none.
     pub fn read(&self, data: &DataArgs, spec: &Spec) -> Result<(Dataset, Option<Dataset>)> {
         let inputs = [Some(&data.path), self.test.as_ref()];
-        for target in [&self.model, &self.export_libsvm].into_iter().flatten() {
+        for target in [&self.model, &self.export_libsvm, &self.proof.path].into_iter().flatten() {
             output::spare(inputs.into_iter().flatten(), target)?;
         }
         let (train, test) = data.read_with_test(spec, self.test.as_deref(), None, 0)?;
@@ -79,12 +82,15 @@ impl TrainingArgs {
             bar.set_length(solves as u64);
             bar.inc(1);
         };
-        work(Solving { backend: &*backend, limits: &limits, progress: &progress })
+        work(Solving { backend: &*backend, limits: &limits, progress: &progress, wants_proof: false })
     }
 
     pub fn finish(&self, spec: &Spec, train: &Dataset, test: Option<&Dataset>) -> Result<Finished> {
         let began = std::time::Instant::now();
-        let trained = self.solving("training", |solving| spec.fit(train, solving))?;
+        let trained = self.solving("training", |solving| {
+            spec.fit(train, Solving { wants_proof: self.proof.path.is_some(), ..solving })
+        })?;
+        trained.proof.iter().zip(&self.proof.path).try_for_each(|(proof, path)| proof.save(path))?;
         let mut finished = Finished { trained, test: None, saved: Vec::new(), seconds: began.elapsed().as_secs_f64() };
         let model = &finished.trained.model;
         if model.check_usable().is_ok() {
@@ -94,7 +100,8 @@ impl TrainingArgs {
             if let Some(path) = &self.export_libsvm {
                 model.save_libsvm(path).map_err(|error| error.at("--export-libsvm"))?;
             }
-            finished.saved = [&self.model, &self.export_libsvm].into_iter().flatten().cloned().collect();
+            finished.saved =
+                [&self.model, &self.export_libsvm, &self.proof.path].into_iter().flatten().cloned().collect();
             finished.test = test.map(|test| Assessment::new(&model.predict(test)?, test)).transpose()?;
         }
         Ok(finished)

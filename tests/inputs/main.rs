@@ -5,5 +5,6 @@ mod common;
 
 mod bad_options;
 mod commands;
+mod limits_of_time;
 mod nasty_problems;
 mod ordinary_files;

@@ -31,11 +31,11 @@ fn nothing_indefinite_or_asymmetric_is_certified() {
 }
 
 #[test]
-fn nor_is_a_gaussian_whose_distances_are_lost_to_cancellation() {
+fn a_gaussian_whose_distances_are_lost_to_cancellation_is_psd_but_not_solved() {
     // k(x, x) is 1e16, and neighbours are 0.2 apart in feature space.
     let data = vectors(&DMatrix::from_fn(30, 1, |i, _| 1e4 + 1e-5 * i as f64));
     assert!(values("gaussian(linear^2)", &data).symmetric_eigenvalues().min() < -0.01);
-    assert_eq!(solved(&spec("gaussian(linear^2)"), &data, "auto").certificate().verdict(), Verdict::NotPsd);
+    assert_eq!(solved(&spec("gaussian(linear^2)"), &data, "auto").certificate().verdict(), Verdict::Uncertified);
 }
 
 #[test]

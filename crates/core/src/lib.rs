@@ -28,6 +28,7 @@ pub mod parallel;
 pub mod path;
 #[doc(hidden)]
 pub mod problem;
+mod proof;
 #[cfg(feature = "files")]
 #[doc(hidden)]
 pub mod read;
@@ -41,7 +42,7 @@ pub mod train;
 pub mod vectors;
 
 pub use analysis::{GramMatrix, Spectrum};
-pub use certify::{Certificate, Verdict, certify};
+pub use certify::{Certificate, Proved, Verdict, certify};
 pub use cluster::Clustering;
 pub use data::{Dataset, Missing, Note, Scaling, Warning};
 pub use error::{Error, ErrorKind, Result};
@@ -52,6 +53,7 @@ pub use nalgebra;
 pub use parallel::Threads;
 pub use path::{Breakpoint, ExactPath, PathEnd};
 pub use problem::{Candidate, Loss, Problem};
+pub use proof::Proof;
 #[cfg(feature = "files")]
 pub use read::{Decimal, Delimiter, Format, ReadOptions};
 pub use solver::{

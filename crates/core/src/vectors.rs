@@ -67,16 +67,24 @@ impl<'a> Row<'a> {
         dot(self.values, self.values)
     }
 
-    /// |self - other|^2, from the differences themselves.
-    pub fn squared_distance(self, other: Row) -> f64 {
-        let (mut total, mut others) = (0.0, other.entries().peekable());
+    /// Visits the two rows' values in each column that either of them stores.
+    #[inline]
+    pub fn for_each_pair(self, other: Row, mut visit: impl FnMut(f64, f64)) {
+        let mut others = other.entries().peekable();
         for (column, x) in self.entries() {
             while let Some((_, z)) = others.next_if(|entry| entry.0 < column) {
-                total += z * z;
+                visit(0.0, z);
             }
-            total += (x - others.next_if(|entry| entry.0 == column).map_or(0.0, |entry| entry.1)).powi(2);
+            visit(x, others.next_if(|entry| entry.0 == column).map_or(0.0, |entry| entry.1));
         }
-        others.fold(total, |total, (_, z)| total + z * z)
+        others.for_each(|(_, z)| visit(0.0, z));
+    }
+
+    /// |self - other|^2, from the differences themselves.
+    pub fn squared_distance(self, other: Row) -> f64 {
+        let mut total = 0.0;
+        self.for_each_pair(other, |x, z| total += (x - z) * (x - z));
+        total
     }
 
     /// The part before column `end`, and the values from there on.
@@ -161,6 +169,13 @@ impl Vectors {
 
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
         (0..self.len).map(|i| self.row(i))
+    }
+
+    /// The columns in which any of these rows is not zero.
+    pub fn used_columns(&self, rows: &[usize]) -> Vec<usize> {
+        let mut is_used = vec![false; self.width()];
+        rows.iter().flat_map(|&i| self.row(i).nonzeros()).for_each(|(j, _)| is_used[j] = true);
+        (0..self.width()).filter(|&j| is_used[j]).collect()
     }
 
     /// These rows, in this order.

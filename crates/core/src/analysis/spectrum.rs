@@ -13,6 +13,7 @@ use crate::gram::psd::{Asymmetry, Inspection};
 pub struct Spectrum {
     eigenvalues: Vec<f64>,
     tolerance: f64,
+    is_psd: bool,
     /// The eigenvalues that count as zero: down to the tolerance, and up to what rounding gives.
     #[doc(hidden)]
     pub zero: RangeInclusive<f64>,
@@ -27,24 +28,25 @@ pub struct Spectrum {
 impl Spectrum {
     pub(super) fn of(gram: &dyn Gram, tolerance: f64) -> Result<Self> {
         let inspection = Inspection::of(gram, tolerance)?;
-        let least = if inspection.negative_count() > 0 { inspection.matrix.eigenpairs()?.vectors.pop() } else { None };
+        let is_indefinite = inspection.negative_count() > 0 || (inspection.asymmetry.is_none() && !inspection.is_psd());
         let rounding = gram.len() as f64 * f64::EPSILON * inspection.greatest().max(-inspection.least());
         Ok(Self {
             tolerance,
             zero: -inspection.threshold()..=rounding,
             asymmetry: inspection.asymmetry,
-            witness: least.map(|v| (v.clone(), inspection.matrix.quadratic_form(&v))),
+            is_psd: inspection.is_psd(),
+            witness: if is_indefinite { inspection.witness()? } else { None },
             summary: inspection.summary(),
             eigenvalues: inspection.eigenvalues,
         })
     }
 
-    /// Whether K is symmetric, with no eigenvalue below zero by more than the tolerance.
+    /// Whether K is symmetric, with no eigenvalue below zero by more than the tolerance, also with its diagonal scaled to 1.
     pub fn is_psd(&self) -> bool {
-        self.is_symmetric() && self.witness.is_none()
+        self.is_psd
     }
 
-    /// Whether no entry differs from its mirror image by more than the tolerance times the greatest entry.
+    /// Whether no entry differs from its mirror image by more than the tolerance times the lengths of its two samples.
     pub fn is_symmetric(&self) -> bool {
         self.asymmetry.is_none()
     }

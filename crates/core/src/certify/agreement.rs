@@ -1,17 +1,19 @@
 //! Whether several answers to one problem are the same decision rule.
 //!
-//! Each w lies within r = sqrt(2 (P - D)) of the one optimal w*, so two answers must satisfy
-//! |w1 - w2| <= r1 + r2, and neither's D may exceed the other's P.
+//! Each w lies within r = sqrt(2 (U - L)) of the one optimal w*, so two answers must satisfy
+//! |w1 - w2| <= r1 + r2, and neither's proved lower bound L may exceed the other's upper bound U.
 
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
+use super::evaluate::enclose_held_out;
 use super::kkt::{Standing, standings};
 use super::signs::{certified_signs, distances_from_centre, radius};
 use super::{Certificate, Verdict};
 use crate::gram::Gram;
-use crate::problem::{Expansion, Loss, Problem, class_of, values_of};
+use crate::numeric::Ball;
+use crate::problem::{Loss, Problem, class_of};
 
 /// Ordered from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -75,22 +77,22 @@ struct Labels {
 /// Compares each pair of answers. `joint` is the Gram matrix of the training rows and then the held-out ones.
 pub fn agreement(problem: &Problem, answers: &[&Certificate], joint: Option<&dyn Gram>) -> Agreement {
     let (n, joint) = (problem.len(), joint.unwrap_or(&**problem.gram()));
-    let held_out: Vec<usize> = (n..joint.len()).collect();
     let has_classes = problem.targets().iter().all(|y| y.abs() == 1.0);
     let distances = distances_from_centre(problem, joint);
     let label = |answer: &&Certificate| {
-        let function =
-            (has_classes && has_function(answer)).then(|| Expansion::on(&answer.function, &**problem.gram()))?;
-        let values =
-            [&answer.evaluated.values[..], &values_of(&[(&function, 0.0)], joint, &held_out).ok()?[0]].concat();
-        let classes = values.iter().map(|value| class_of(value + answer.bias)).collect();
-        Some(Labels { classes, certified: certified_signs(problem, answer, &values, &distances) })
+        (has_classes && has_function(answer)).then(|| {
+            let training = (0..n).map(|i| answer.evaluated.value(i));
+            let values: Vec<Ball> =
+                training.chain(enclose_held_out(&**problem.gram(), &answer.function, joint)).collect();
+            let classes = values.iter().map(|value| class_of(value.mid + answer.bias)).collect();
+            Labels { classes, certified: certified_signs(problem, answer, &values, &distances) }
+        })
     };
     let labels: Vec<Option<Labels>> = answers.iter().map(label).collect();
     let shares = |holds: &dyn Fn(usize) -> bool| {
         let share =
             |rows: std::ops::Range<usize>| rows.clone().filter(|&i| holds(i)).count() as f64 / rows.len() as f64;
-        Shares { training: share(0..n), held_out: (!held_out.is_empty()).then(|| share(n..joint.len())) }
+        Shares { training: share(0..n), held_out: (joint.len() > n).then(|| share(n..joint.len())) }
     };
 
     let mut pairs = Vec::new();
@@ -110,23 +112,20 @@ fn has_function(answer: &Certificate) -> bool {
 }
 
 fn compare(a: &Certificate, b: &Certificate) -> (Finding, f64, f64) {
-    let bound = radius(a) + radius(b);
-    let (squared, error) =
-        if has_function(a) && has_function(b) { a.evaluated.squared_distance(&b.evaluated) } else { (f64::NAN, 0.0) };
-    let has_bounds = |answer: &Certificate| !matches!(answer.verdict, Verdict::Failed | Verdict::NotPsd);
-    let exceeds = |lower: &Certificate, upper: &Certificate| match lower.margin_ceiling {
-        Some(ceiling) => upper.primal.is_finite() && upper.margin > ceiling * (1.0 + 1e-12 + upper.allowance),
-        None => lower.dual - upper.primal > lower.absolute_allowance() + upper.absolute_allowance(),
+    let bound = (Ball::exact(radius(a)) + radius(b)).upper();
+    let squared =
+        if has_function(a) && has_function(b) { a.evaluated.squared_distance(&b.evaluated) } else { f64::NAN.into() };
+    let exceeds = |a: &Certificate, b: &Certificate| {
+        a.proved.lower.zip(b.proved.upper).is_some_and(|(lower, upper)| lower > upper)
     };
-    let finding =
-        if squared - error > bound * bound || (has_bounds(a) && has_bounds(b) && (exceeds(a, b) || exceeds(b, a))) {
-            Finding::Contradiction
-        } else if a.is_settled() && a.verdict == b.verdict {
-            Finding::Agree
-        } else {
-            Finding::Inconclusive
-        };
-    (finding, squared.abs().sqrt(), bound)
+    let finding = if squared.lower() > Ball::exact(bound).powi(2).upper() || exceeds(a, b) || exceeds(b, a) {
+        Finding::Contradiction
+    } else if a.is_settled() && a.verdict == b.verdict {
+        Finding::Agree
+    } else {
+        Finding::Inconclusive
+    };
+    (finding, squared.mid.abs().sqrt(), bound)
 }
 
 fn non_uniqueness(problem: &Problem, answers: &[&Certificate]) -> Vec<String> {

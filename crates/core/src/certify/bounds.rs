@@ -1,188 +1,177 @@
-//! The upper bound P and the lower bound D, each with an estimate of its rounding error.
+//! The two bounds of weak duality, D(beta) <= optimum <= P(w, b), each proved for the very numbers that are handed back.
 
-use super::conjugate::{domain, gain, penalty};
-use super::evaluate::Evaluated;
+use super::conjugate::{domain, exact_cost, gain, greatest_loss, penalty};
+use super::evaluate::{Evaluated, Precision, evaluate_pair};
 use super::optimal_biases;
-use super::repair::Repair;
-use super::separation::{Ceiling, margin_ceiling};
+use super::repair::FeasiblePoint;
+use crate::error::Result;
 use crate::gram::Definiteness;
-use crate::numeric::{Sum, sum, two_sum};
+use crate::numeric::{Ball, BallSum, UNIT, sum};
 use crate::problem::{Function, Loss, Problem};
 
-#[derive(Clone, Copy)]
-pub(super) struct Bound {
-    pub value: f64,
-    pub error: f64,
-}
-
-/// The function that is judged, and its P.
+/// The function that is judged.
 pub(super) struct Primal {
     pub function: Function,
     pub bias: f64,
     pub evaluated: Evaluated,
-    pub objective: Bound,
-    /// How far a hard margin's least margin was below 1.
-    pub violation: f64,
+    /// P as computed, and a proved bound above the true one. Both are infinite unless a hard margin is proved to be met.
+    pub objective: f64,
+    pub upper: f64,
+}
+
+/// A feasible dual point, with its function w(beta).
+pub(super) struct Dual {
+    pub point: FeasiblePoint,
+    pub evaluated: Evaluated,
+    /// D = linear - quadratic / 2, in the two parts that scale differently along the point's ray.
+    pub linear: Ball,
+    quadratic: Ball,
+    /// D as computed, and a proved bound below the true one. For a hard margin, both are of the ray's best point.
+    pub objective: f64,
+    pub lower: f64,
+}
+
+pub(super) struct Bounds {
+    pub primal: Primal,
+    pub dual: Dual,
+    pub precision: Precision,
+}
+
+impl Bounds {
+    /// `beta` lies in its box. Without a bias of its own, the function gets the best one.
+    pub fn at(
+        problem: &Problem,
+        function: Function,
+        bias: Option<f64>,
+        beta: Vec<f64>,
+        precision: Precision,
+    ) -> Result<Self> {
+        let point = FeasiblePoint::near(problem, beta);
+        let (of_function, of_point) = evaluate_pair(&**problem.gram(), &function, &point, precision)?;
+        let (primal, mut dual) =
+            rayon::join(|| Primal::of(problem, function, bias, of_function), || Dual::of(problem, point, of_point));
+        if primal.objective.is_finite() {
+            dual.lower = (Ball::exact(dual.lower) - indefiniteness(problem, &primal, &dual)).lower();
+        }
+        Ok(Self { primal, dual, precision })
+    }
+
+    /// The bounds for these multiples of the function and of the dual point, which are rounded and so evaluated afresh.
+    pub fn at_multiples(&self, problem: &Problem, of_function: f64, of_point: f64) -> Result<Self> {
+        let mut function = self.primal.function.clone();
+        let (Function::Coefficients(coordinates) | Function::Weights(coordinates)) = &mut function;
+        coordinates.iter_mut().for_each(|coordinate| *coordinate *= of_function);
+        let scaled = |(i, beta): (usize, &f64)| {
+            let (lo, hi) = domain(problem, i);
+            (beta * of_point).clamp(lo, hi)
+        };
+        let beta = self.dual.point.beta.iter().enumerate().map(scaled).collect();
+        Self::at(problem, function, Some(self.primal.bias * of_function), beta, self.precision)
+    }
+
+    /// The multiple of the dual point with the greatest D; or 1, where that gains too little to be worth a pass over K.
+    pub fn best_dual_multiple(&self, problem: &Problem) -> f64 {
+        let Dual { point, linear, quadratic, .. } = &self.dual;
+        let reach = |(i, &beta): (usize, &f64)| {
+            let (lo, hi) = domain(problem, i);
+            if beta == 0.0 { f64::INFINITY } else { (if beta > 0.0 { hi } else { lo }) / beta }
+        };
+        // The curvature at its greatest, so that one lost in rounding does not send the point to infinity.
+        let best = (linear.mid / (quadratic.mid.max(0.0) + quadratic.radius)).max(0.0);
+        let best = if best > 1.0 { point.beta.iter().enumerate().map(reach).fold(best, f64::min) } else { best };
+        let (now, gained) =
+            (linear.mid - quadratic.mid / 2.0, (best - 1.0) * (linear.mid - (best + 1.0) * quadratic.mid / 2.0));
+        let negligible = (1e-8 * now).min(0.01 * (self.primal.objective - now)).max(4.0 * UNIT * now.abs());
+        if best.is_finite() && quadratic.radius.is_finite() && gained > negligible { best } else { 1.0 }
+    }
 }
 
 impl Primal {
-    /// Without a bias of its own the function gets the best. A hard margin's is divided by its least margin, to be feasible.
-    pub fn of(problem: &Problem, mut function: Function, mut evaluated: Evaluated, bias: Option<f64>) -> Self {
-        let [least, greatest] = optimal_biases(problem, &evaluated.values);
-        let mut bias = bias.unwrap_or(least.midpoint(greatest));
+    fn of(problem: &Problem, function: Function, bias: Option<f64>, evaluated: Evaluated) -> Self {
+        let bias = bias.unwrap_or_else(|| {
+            let [least, greatest] = optimal_biases(problem, &evaluated.values);
+            least.midpoint(greatest)
+        });
+        let mut primal = Self { function, bias, evaluated, objective: f64::INFINITY, upper: f64::INFINITY };
+        let half_norm = primal.evaluated.squared_norm * 0.5;
         if !problem.is_hard_margin() {
-            return Self { objective: primal(problem, &evaluated, bias), function, bias, evaluated, violation: 0.0 };
+            let counted = || (0..problem.len()).filter(|&i| problem.weight(i) > 0.0);
+            let paid = |i: usize| match greatest_loss(problem, i, primal.value(i)) {
+                loss if loss.is_zero() => loss,
+                loss => loss * exact_cost(problem, i),
+            };
+            let penalties = counted().map(|i| penalty(problem, i, primal.evaluated.values[i] + bias));
+            (primal.objective, primal.upper) =
+                (sum(penalties.chain([half_norm.mid])), BallSum::of(counted().map(paid).chain([half_norm])).upper());
+        } else if primal.least_margin(problem).1 >= 1.0 {
+            (primal.objective, primal.upper) = (half_norm.mid, half_norm.upper());
         }
-        let (least, least_possible) = least_margin(problem, &evaluated, bias);
-        let mut objective = Bound { value: f64::INFINITY, error: 0.0 };
-        // A function so small that its norm underflows has no digits left to scale up.
-        if least_possible > 0.0 && evaluated.squared_norm >= f64::MIN_POSITIVE / f64::EPSILON {
-            let (Function::Coefficients(coordinates) | Function::Weights(coordinates)) = &mut function;
-            coordinates.iter_mut().chain([&mut bias]).for_each(|coordinate| *coordinate /= least);
-            evaluated.scale(1.0 / least);
-            objective = hard_primal(&evaluated, least_possible / least);
-        }
-        Self { function, bias, evaluated, objective, violation: (1.0 - least).max(0.0) }
+        primal
     }
-}
 
-/// A feasible dual point at its best multiple, its function w(beta), and its D.
-pub(super) struct Dual {
-    pub point: Repair,
-    pub evaluated: Evaluated,
-    pub objective: Bound,
-    /// For a hard margin.
-    pub ceiling: Option<Ceiling>,
+    /// f(x_i)
+    #[inline]
+    pub fn value(&self, i: usize) -> Ball {
+        self.evaluated.value(i) + self.bias
+    }
+
+    /// The least y_i f(x_i) as computed, and a proved bound below the true one.
+    pub fn least_margin(&self, problem: &Problem) -> (f64, f64) {
+        let margins =
+            (0..problem.len()).filter(|&i| problem.weight(i) > 0.0).map(|i| self.value(i) * problem.targets()[i]);
+        margins.fold((f64::INFINITY, f64::INFINITY), |(least, proved), margin| {
+            (least.min(margin.mid), proved.min(margin.lower()))
+        })
+    }
 }
 
 impl Dual {
-    pub fn of(problem: &Problem, mut point: Repair, mut evaluated: Evaluated, primal: &Primal) -> Self {
-        let (beta, residual) = (&mut point.beta, point.residual);
-        let ceiling = problem.is_hard_margin().then(|| margin_ceiling(problem, beta, &evaluated, residual));
-        let mass = |beta: &[f64]| sum(beta.iter().map(|beta| beta.abs()));
-        let raw_mass = mass(beta);
-        let mut objective = dual(problem, beta, &mut evaluated);
-        if residual != 0.0 {
-            objective.error += off_plane(problem, residual * (mass(beta) / raw_mass), primal.bias);
+    fn of(problem: &Problem, point: FeasiblePoint, evaluated: Evaluated) -> Self {
+        let (mut linear, mut quadratic) = (BallSum::default(), BallSum::default());
+        quadratic.add(evaluated.squared_norm);
+        for i in (0..problem.len()).filter(|&i| point.beta[i] != 0.0) {
+            let parts = gain(problem, i, point.entry(i), point.beta[i].signum());
+            linear.add(parts.0);
+            quadratic.add(parts.1);
         }
-        objective.error += indefiniteness(problem, &primal.function, beta, primal.objective.value, objective.value);
-        Self { point, evaluated, objective, ceiling }
+        let (linear, quadratic) = (linear.wide().narrow(), quadratic.wide().narrow());
+        let objective = linear - quadratic * 0.5;
+        let (mut objective, mut lower) = (objective.mid, objective.lower());
+        if problem.is_hard_margin() && linear.lower() > 0.0 {
+            // Any multiple is feasible. It is exact here, since the point is handed back without it.
+            let curvature = quadratic.upper().max(f64::MIN_POSITIVE);
+            let multiple = (linear.mid / curvature).min(1e300 / linear.mid.max(1.0));
+            let best = (linear - Ball::exact(curvature) * multiple * 0.5) * multiple;
+            (objective, lower) = (best.mid.max(objective), best.lower().max(lower));
+        }
+        Self { point, evaluated, linear, quadratic, objective, lower }
     }
 }
 
-/// f(x_i), and how far rounding may have moved it.
-fn value_at(function: &Evaluated, bias: f64, i: usize) -> (f64, f64) {
-    let (value, lost) = two_sum(function.values[i], bias);
-    (value, function.errors[i] + lost.abs())
-}
-
-/// P of the function as it is given, from the textbook loss.
-fn primal(problem: &Problem, function: &Evaluated, bias: f64) -> Bound {
-    let (mut total, mut error) = (Sum::default(), function.norm_error / 2.0);
-    total.add(function.squared_norm / 2.0);
-    // What underflows must not pass for an exact zero.
-    if function.squared_norm < f64::MIN_POSITIVE && function.coordinates.iter().any(|&coordinate| coordinate != 0.0) {
-        error += f64::MIN_POSITIVE;
-    }
-    for i in 0..problem.len() {
-        let (f, mut rounding) = value_at(function, bias, i);
-        if let Loss::EpsilonInsensitive(_) = problem.loss() {
-            rounding += f64::EPSILON * (problem.targets()[i] - f).abs();
-        }
-        let paid = penalty(problem, i, f);
-        total.add(paid);
-        if underflows(problem, i, f, paid) {
-            error += f64::MIN_POSITIVE * problem.cost_of(i).max(1.0);
-        }
-        if rounding > 0.0 {
-            // Stepping outward keeps a rounding that is below f's last digit from vanishing.
-            let ends = [(f - rounding).next_down(), (f + rounding).next_up()];
-            error += ends.map(|end| (penalty(problem, i, end) - paid).abs()).into_iter().fold(0.0, f64::max);
-        }
-    }
-    let value = total.value();
-    Bound { value, error: error + 2.0 * f64::EPSILON * value.abs() }
-}
-
-/// Whether a sample has a loss, but underflow took digits from that or from what it `paid` for it.
-fn underflows(problem: &Problem, i: usize, f: f64, paid: f64) -> bool {
-    let (y, loss) = (problem.targets()[i], problem.loss().value(problem.targets()[i], f));
-    let has_loss = loss > 0.0 || (problem.loss() == Loss::Squared && y != f);
-    has_loss && loss.min(paid) < f64::MIN_POSITIVE && problem.weight(i) > 0.0
-}
-
-/// The least y_i f(x_i), and the least that rounding allows.
-fn least_margin(problem: &Problem, function: &Evaluated, bias: f64) -> (f64, f64) {
-    let counted = (0..problem.len()).filter(|&i| problem.weight(i) > 0.0);
-    counted.fold((f64::INFINITY, f64::INFINITY), |(least, least_possible), i| {
-        let (f, rounding) = value_at(function, bias, i);
-        let margin = problem.targets()[i] * f;
-        (least.min(margin), least_possible.min(margin - rounding))
-    })
-}
-
-/// P of a hard margin, for a function divided by its least margin. `least_possible` is that margin at its lowest, near 1.
-fn hard_primal(function: &Evaluated, least_possible: f64) -> Bound {
-    let value = function.squared_norm / 2.0;
-    let at_most = (function.squared_norm + function.norm_error) / 2.0 / (least_possible * least_possible);
-    Bound { value, error: (at_most - value).abs() + 4.0 * f64::EPSILON * value.abs() }
-}
-
-/// Moves a feasible dual point, and its function, along their ray to the best feasible D.
-fn dual(problem: &Problem, beta: &mut [f64], function: &mut Evaluated) -> Bound {
-    let gains = || beta.iter().enumerate().map(|(i, &beta)| gain(problem, i, beta));
-    let linear = sum(gains().map(|gain| gain.0));
-    let magnitude: f64 = gains().map(|gain| gain.0.abs()).sum();
-    let quadratic = function.squared_norm + sum(gains().map(|gain| gain.1));
-    let reach = |(i, &beta): (usize, &f64)| {
-        let (lo, hi) = domain(problem, i);
-        if beta == 0.0 { f64::INFINITY } else { (if beta > 0.0 { hi } else { lo }) / beta }
-    };
-    let farthest = beta.iter().enumerate().map(reach).fold(f64::INFINITY, f64::min);
-    // The curvature at its greatest, so that one lost in rounding does not send the point to infinity.
-    let best = (linear / (quadratic.max(0.0) + function.norm_error)).max(0.0).min(farthest);
-    let factor = if best.is_finite() { best } else { 1.0 };
-    for (i, beta) in beta.iter_mut().enumerate() {
-        let (lo, hi) = domain(problem, i);
-        *beta = (*beta * factor).clamp(lo, hi);
-    }
-    function.scale(factor);
-    let (linear, magnitude, quadratic) = (factor * linear, factor * magnitude, factor * (factor * quadratic));
-    let error = function.norm_error / 2.0 + 2.0 * f64::EPSILON * (magnitude + quadratic.abs());
-    Bound { value: linear - quadratic / 2.0, error }
-}
-
-/// How far D may be off because `residual` is left of sum beta: that much times the optimal bias.
-///
-/// Far from the origin, the residual times the features can cancel w(beta), and the bias at hand is then no guide.
-/// Through K, the norm's own error already covers that.
-fn off_plane(problem: &Problem, residual: f64, bias: f64) -> f64 {
-    let rows = problem.gram().features().into_iter().flat_map(|features| features.vectors.rows().enumerate());
-    let longest = rows.filter(|&(i, _)| problem.weight(i) > 0.0).map(|(_, row)| row.squared_norm()).fold(0.0, f64::max);
-    residual.abs() * (1.0 + bias.abs() + residual.abs() * longest / 2.0)
-}
-
-/// What a slightly negative eigenvalue of K can add to the optimum, |eigenvalue| |beta - beta'|^2 / 2 at its largest,
-/// and what it can take from the function's own |w|^2 / 2.
-fn indefiniteness(problem: &Problem, function: &Function, beta: &[f64], primal: f64, dual: f64) -> f64 {
+/// The bounds hold for a checked K with its diagonal raised. If K itself has a negative eigenvalue, the lower bound is also
+/// charged what that could add to the optimum anywhere in the box, and take from the function's own |w|^2 / 2.
+fn indefiniteness(problem: &Problem, primal: &Primal, dual: &Dual) -> f64 {
     let deficit = match problem.gram().definiteness() {
-        Definiteness::Checked { least_eigenvalue } if least_eigenvalue.is_nan() => return f64::INFINITY,
-        Definiteness::Checked { least_eigenvalue } if least_eigenvalue < 0.0 => -least_eigenvalue,
+        Definiteness::Checked { shift, least_eigenvalue, .. } if shift > 0.0 && least_eigenvalue < 0.0 => {
+            -least_eigenvalue
+        }
         _ => return 0.0,
     };
+    let beta = &dual.point.beta;
     let squared_reach = match problem.loss() {
         // At the optimum the alphas sum to 2 P.
-        _ if problem.is_hard_margin() => (sum(beta.iter().map(|beta| beta * beta)).sqrt() + 2.0 * primal).powi(2),
+        _ if problem.is_hard_margin() => {
+            (sum(beta.iter().map(|beta| beta * beta)).sqrt() + 2.0 * primal.objective).powi(2)
+        }
         // These have no box, but their dual is strongly concave, which holds the optimum near.
         Loss::SquaredHinge | Loss::Squared => {
             let concavity = 0.5 / (0..problem.len()).map(|i| problem.cost_of(i)).fold(0.0, f64::max) - 2.0 * deficit;
-            if concavity > 0.0 { 2.0 * (primal - dual).abs() / concavity } else { f64::INFINITY }
+            if concavity > 0.0 { 2.0 * (primal.objective - dual.objective).abs() / concavity } else { f64::INFINITY }
         }
         Loss::Hinge | Loss::EpsilonInsensitive(_) => sum(beta.iter().enumerate().map(|(i, beta)| {
             let (lo, hi) = domain(problem, i);
             (beta - lo).max(hi - beta).powi(2)
         })),
     };
-    let (Function::Coefficients(coordinates) | Function::Weights(coordinates)) = function;
-    deficit * (squared_reach + sum(coordinates.iter().map(|c| c * c))) / 2.0
+    deficit * (squared_reach + sum(primal.evaluated.coordinates.iter().map(|c| c * c))) / 2.0
 }

@@ -4,12 +4,10 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::bounds::{Dual, Primal};
+use super::bounds::Bounds;
 use super::evaluate::Evaluated;
-use super::kkt::{self, Kkt, Support};
+use super::kkt::{self, Kkt, Support, Violations};
 use super::optimal_biases;
-use super::verdict::Gap;
-use crate::numeric::sum;
 use crate::problem::{Candidate, Function, Problem};
 
 /// The certificate's finding, which owes nothing to the backend's claim.
@@ -17,7 +15,7 @@ use crate::problem::{Candidate, Function, Problem};
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Verdict {
-    /// The gap, with its rounding allowance, is within the gap asked for.
+    /// It is proved that the function's objective is within the gap asked for of the optimum.
     Certified,
     /// The bounds are valid, but too far apart.
     Uncertified,
@@ -41,11 +39,29 @@ impl Display for Verdict {
     }
 }
 
+/// `lower` <= the optimum <= the function's objective <= `upper`, exactly, for the kernel's true values on the data as read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Proved {
+    /// It is absent where none could be proved.
+    pub lower: Option<f64>,
+    /// Likewise.
+    pub upper: Option<f64>,
+}
+
+impl Proved {
+    pub(super) fn new(lower: f64, upper: f64) -> Self {
+        Self { lower: lower.is_finite().then_some(lower), upper: upper.is_finite().then_some(upper) }
+    }
+}
+
 /// Bounds on a problem's optimum, recomputed from a candidate alone, and the verdict that they give.
 ///
 /// Objectives are in the C form. After [`Verdict::Failed`] the numbers are NaN and the vectors empty.
 #[derive(Debug, Clone)]
 pub struct Certificate {
+    pub(crate) proved: Proved,
+    pub(crate) asked_gap: f64,
     #[doc(hidden)]
     pub verdict: Verdict,
     #[doc(hidden)]
@@ -87,37 +103,31 @@ pub struct Certificate {
 }
 
 impl Certificate {
-    pub(super) fn new(
-        problem: &Problem,
-        primal: Primal,
-        dual: Dual,
-        gap: Gap,
-        finding: (Verdict, Option<String>),
-    ) -> Self {
-        let values: Vec<f64> = primal.evaluated.values.iter().map(|value| value + primal.bias).collect();
-        let (kkt, (verdict, note), mut beta) = (Kkt::of(problem, &primal, &dual, &values), finding, dual.point.beta);
-        let mass = sum(beta.iter().map(|beta| beta.abs()));
-        if verdict == Verdict::NotSeparable && mass > 0.0 {
-            let hulls = if problem.has_bias() { 2.0 } else { 1.0 };
-            beta.iter_mut().for_each(|beta| *beta *= hulls / mass);
-        }
+    pub(super) fn new(problem: &Problem, bounds: Bounds, violations: Violations, asked_gap: f64) -> Self {
+        let ((verdict, note), (gap, allowance)) = (bounds.verdict(problem, asked_gap), bounds.gap_and_allowance());
+        let values: Vec<f64> = bounds.primal.evaluated.values.iter().map(|value| value + bounds.primal.bias).collect();
         Self {
             verdict,
-            primal: primal.objective.value,
-            dual: dual.objective.value,
-            gap: gap.value,
-            allowance: gap.allowance,
-            bias_interval: optimal_biases(problem, &primal.evaluated.values),
-            kkt,
-            margin: 1.0 / primal.evaluated.squared_norm.max(0.0).sqrt(),
-            margin_ceiling: dual.ceiling.map(|ceiling| ceiling.epsilon),
-            support: kkt::support(problem, &beta),
+            proved: Proved::new(
+                if verdict == Verdict::NotPsd { f64::NAN } else { bounds.lower() },
+                bounds.primal.upper,
+            ),
+            asked_gap,
+            primal: bounds.primal.objective,
+            dual: bounds.dual.objective,
+            gap,
+            allowance,
+            bias_interval: optimal_biases(problem, &bounds.primal.evaluated.values),
+            kkt: Kkt::of(problem, &bounds, violations, &values),
+            margin: 1.0 / bounds.primal.evaluated.squared_norm.mid.max(0.0).sqrt(),
+            margin_ceiling: problem.is_hard_margin().then(|| bounds.margin_ceiling()),
+            support: kkt::support(problem, &bounds.dual.point.beta),
             note,
-            beta,
-            function: primal.function,
-            bias: primal.bias,
+            beta: bounds.dual.point.beta,
+            function: bounds.primal.function,
+            bias: bounds.primal.bias,
             values,
-            evaluated: primal.evaluated,
+            evaluated: bounds.primal.evaluated,
             normal_equations: None,
         }
     }
@@ -126,6 +136,8 @@ impl Certificate {
     pub fn failed(reason: impl Display) -> Self {
         Self {
             verdict: Verdict::Failed,
+            proved: Proved::default(),
+            asked_gap: f64::NAN,
             primal: f64::NAN,
             dual: f64::NAN,
             gap: f64::NAN,
@@ -150,12 +162,17 @@ impl Certificate {
         self.verdict
     }
 
-    /// P: an upper bound on the optimum. It is infinite where a function does not meet a hard margin.
+    /// The bounds that the verdict rests on.
+    pub fn proved(&self) -> Proved {
+        self.proved
+    }
+
+    /// P of the function, as computed. It is infinite where a function does not meet a hard margin.
     pub fn primal(&self) -> f64 {
         self.primal
     }
 
-    /// D of the repaired dual point: a lower bound on the optimum.
+    /// D of the repaired dual point, as computed.
     pub fn dual(&self) -> f64 {
         self.dual
     }
@@ -165,7 +182,7 @@ impl Certificate {
         self.gap
     }
 
-    /// An estimate of how far rounding may have moved the gap.
+    /// A bound on how far rounding has moved the gap.
     pub fn allowance(&self) -> f64 {
         self.allowance
     }
@@ -204,10 +221,5 @@ impl Certificate {
     #[doc(hidden)]
     pub fn is_settled(&self) -> bool {
         matches!(self.verdict, Verdict::Certified | Verdict::NotSeparable)
-    }
-
-    /// The rounding allowance in the objective's own units.
-    pub(crate) fn absolute_allowance(&self) -> f64 {
-        self.allowance * self.primal.abs()
     }
 }

@@ -3,11 +3,21 @@
 //! For C loss(y, .) the Fenchel-Young inequality is C loss(y, f) + beta f >= gain(beta), for every f
 //! and every beta in the domain. Summing it over the samples gives weak duality.
 
+use crate::numeric::Ball;
 use crate::problem::{Loss, Problem};
 
-/// The least and the greatest feasible beta_i.
+/// C_i as the exact product of C and the weight, for a finite C.
+pub(super) fn exact_cost(problem: &Problem, i: usize) -> Ball {
+    match problem.weight(i) {
+        1.0 => problem.cost().into(),
+        weight => Ball::exact(problem.cost()) * weight,
+    }
+}
+
+/// The least and the greatest feasible beta_i. An end that is no f64 is rounded inwards.
 pub(super) fn domain(problem: &Problem, i: usize) -> (f64, f64) {
     let (y, c) = (problem.targets()[i], problem.cost_of(i));
+    let c = if c.is_finite() && c > 0.0 { exact_cost(problem, i).lower().max(0.0) } else { c };
     let (least_alpha, greatest_alpha) = match problem.loss() {
         _ if c == 0.0 => return (0.0, 0.0),
         Loss::Squared => return (f64::NEG_INFINITY, f64::INFINITY),
@@ -18,14 +28,32 @@ pub(super) fn domain(problem: &Problem, i: usize) -> (f64, f64) {
     if y > 0.0 { (least_alpha, greatest_alpha) } else { (-greatest_alpha, -least_alpha) }
 }
 
-/// gain(beta) = linear - quadratic / 2, in the two parts that scale differently along a ray.
-pub(super) fn gain(problem: &Problem, i: usize, beta: f64) -> (f64, f64) {
-    let y = problem.targets()[i];
+/// gain(beta) = linear - quadratic / 2, in the two parts that scale differently along a ray. `sign` is beta's.
+pub(super) fn gain(problem: &Problem, i: usize, beta: Ball, sign: f64) -> (Ball, Ball) {
+    let (y, zero) = (Ball::exact(problem.targets()[i]), Ball::exact(0.0));
     match problem.loss() {
-        _ if beta == 0.0 => (0.0, 0.0),
-        Loss::Hinge => (y * beta, 0.0),
-        Loss::SquaredHinge | Loss::Squared => (y * beta, beta * (beta / (2.0 * problem.cost_of(i)))),
-        Loss::EpsilonInsensitive(epsilon) => ((y - epsilon * beta.signum()) * beta, 0.0),
+        Loss::EpsilonInsensitive(epsilon) => ((y - epsilon * sign) * beta, zero),
+        Loss::SquaredHinge | Loss::Squared if problem.cost().is_finite() && !beta.is_zero() => {
+            (y * beta, beta * (beta / exact_cost(problem, i)) * 0.5)
+        }
+        _ => (y * beta, zero),
+    }
+}
+
+/// At least loss(y_i, f) for every f of the ball, by the textbook formula.
+#[inline]
+pub(super) fn greatest_loss(problem: &Problem, i: usize, f: Ball) -> Ball {
+    let y = problem.targets()[i];
+    // A margin loss has y = -1 or 1, so that 1 - y f is y (y - f).
+    let residual = -f + y;
+    let hinge = || Ball::exact(if y > 0.0 { residual } else { -residual }.upper().max(0.0));
+    match problem.loss() {
+        Loss::Hinge => hinge(),
+        Loss::SquaredHinge => hinge().powi(2),
+        Loss::Squared => Ball::exact(residual.magnitude()).powi(2),
+        Loss::EpsilonInsensitive(epsilon) => {
+            (residual - epsilon).upper().max((-residual - epsilon).upper()).max(0.0).into()
+        }
     }
 }
 
@@ -39,6 +67,9 @@ pub(super) fn penalty(problem: &Problem, i: usize, f: f64) -> f64 {
 
 /// The slack in the inequality: for the hinge, (C - alpha)(1 - m)+ + alpha (m - 1)+.
 pub(super) fn slackness(problem: &Problem, i: usize, beta: f64, f: f64) -> f64 {
-    let (linear, quadratic) = gain(problem, i, beta);
-    penalty(problem, i, f) + beta * f - linear + quadratic / 2.0
+    if beta == 0.0 {
+        return penalty(problem, i, f);
+    }
+    let (linear, quadratic) = gain(problem, i, beta.into(), beta.signum());
+    penalty(problem, i, f) + beta * f - linear.mid + quadratic.mid / 2.0
 }

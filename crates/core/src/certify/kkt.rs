@@ -9,8 +9,9 @@
 
 use serde::Serialize;
 
-use super::bounds::{Dual, Primal};
+use super::bounds::{Bounds, Primal};
 use super::conjugate::{domain, slackness};
+use super::repair::Repair;
 use crate::numeric::sum;
 use crate::problem::Problem;
 
@@ -53,17 +54,36 @@ pub struct Support {
     pub threshold: f64,
 }
 
+/// How infeasible the answer was, before anything was mended.
+pub(super) struct Violations {
+    primal: f64,
+    of_box: f64,
+    of_equality: f64,
+}
+
+impl Violations {
+    pub fn of(problem: &Problem, as_given: &Primal, repaired: &Repair) -> Self {
+        let primal = if problem.is_hard_margin() { (1.0 - as_given.least_margin(problem).0).max(0.0) } else { 0.0 };
+        Self { primal, of_box: repaired.box_violation, of_equality: repaired.equality_violation }
+    }
+}
+
 impl Kkt {
     /// `values` are f(x_i), with the bias.
-    pub(super) fn of(problem: &Problem, primal: &Primal, dual: &Dual, values: &[f64]) -> Self {
-        let scale = if primal.objective.value.is_normal() { primal.objective.value } else { 1.0 };
+    pub(super) fn of(
+        problem: &Problem,
+        Bounds { primal, dual, .. }: &Bounds,
+        violations: Violations,
+        values: &[f64],
+    ) -> Self {
+        let scale = if primal.objective.is_normal() { primal.objective } else { 1.0 };
         let (complementary_slackness, worst_points) = complementarity(problem, &dual.point.beta, values, scale);
         Self {
-            stationarity: primal.evaluated.squared_distance(&dual.evaluated).0 / 2.0 / scale,
+            stationarity: primal.evaluated.squared_distance(&dual.evaluated).mid / 2.0 / scale,
             complementary_slackness,
-            primal_violation: primal.violation,
-            box_violation: dual.point.box_violation,
-            equality_violation: dual.point.equality_violation,
+            primal_violation: violations.primal,
+            box_violation: violations.of_box,
+            equality_violation: violations.of_equality,
             worst_points,
         }
     }

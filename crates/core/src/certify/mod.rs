@@ -1,4 +1,4 @@
-//! The referee. It takes a problem and a candidate, and recomputes everything in f64.
+//! The referee. It takes a problem and a candidate, and proves bounds on the optimum. docs/proofs.md has the argument.
 //!
 //! For any function (w, b) and any feasible dual point beta, weak duality gives
 //! D(beta) <= optimum <= P(w, b). So the gap (P - D) / P bounds the function's relative error,
@@ -10,10 +10,11 @@ mod bounds;
 mod certificate;
 mod conjugate;
 mod evaluate;
+mod hard_margin;
 mod kkt;
+mod least_loss;
 mod least_squares;
 mod repair;
-mod separation;
 mod signs;
 #[cfg(test)]
 mod tests;
@@ -21,13 +22,15 @@ mod verdict;
 
 pub use agreement::{Agreement, Finding, agreement};
 pub use bias::optimal_biases;
-pub use certificate::{Certificate, Verdict};
+pub use certificate::{Certificate, Proved, Verdict};
 pub use kkt::{Standing, standings};
 pub use repair::repair;
 
+use crate::error::{Error, Result};
 use crate::problem::{Candidate, Function, Problem};
-use bounds::{Dual, Primal};
-use verdict::{Gap, verdict};
+use bounds::Bounds;
+use evaluate::Precision;
+use kkt::Violations;
 
 /// Judges a candidate against the relative gap asked for.
 ///
@@ -36,19 +39,34 @@ pub fn certify(problem: &Problem, candidate: &Candidate, asked_gap: f64) -> Cert
     judge(problem, candidate, asked_gap).unwrap_or_else(Certificate::failed)
 }
 
-fn judge(problem: &Problem, candidate: &Candidate, asked_gap: f64) -> Result<Certificate, String> {
-    check_shape(problem, candidate)?;
+fn judge(problem: &Problem, candidate: &Candidate, asked_gap: f64) -> Result<Certificate> {
+    check_shape(problem, candidate).map_err(Error::new)?;
     let (function, raw) = function_and_dual_point(problem, candidate);
     if problem.is_least_squares() {
         return least_squares::judge(problem, function, candidate.bias, asked_gap);
     }
     let repaired = repair(problem, &raw);
-    let (of_function, of_beta) = evaluate::evaluate_pair(&**problem.gram(), &function, &repaired.beta)?;
-    let primal = Primal::of(problem, function, of_function, candidate.bias);
-    let dual = Dual::of(problem, repaired, of_beta, &primal);
-    let gap = Gap::between(&primal, &dual);
-    let finding = verdict(problem, &primal, &dual, gap, asked_gap);
-    Ok(Certificate::new(problem, primal, dual, gap, finding))
+    let prove = |precision| {
+        let as_given = Bounds::at(problem, function.clone(), candidate.bias, repaired.beta.clone(), precision)?;
+        let violations = Violations::of(problem, &as_given.primal, &repaired);
+        Ok::<_, Error>((at_best_multiples(problem, as_given), violations))
+    };
+    let mut proved = prove(Precision::Double)?;
+    if proved.0.needs_more_precision(problem, asked_gap) {
+        proved = prove(Precision::DoubleDouble).unwrap_or(proved);
+    }
+    Ok(Certificate::new(problem, proved.0, proved.1, asked_gap))
+}
+
+/// The dual point goes to the best place on its ray, and a hard margin's function to the nearest feasible one on its own.
+fn at_best_multiples(problem: &Problem, bounds: Bounds) -> Bounds {
+    if problem.is_hard_margin() {
+        return bounds.meeting_the_margin(problem);
+    }
+    match bounds.best_dual_multiple(problem) {
+        1.0 => bounds,
+        multiple => bounds.at_multiples(problem, 1.0, multiple).unwrap_or(bounds),
+    }
 }
 
 /// Coefficients are a dual point too, if not always a good one; weights alone leave D = 0.
@@ -61,7 +79,7 @@ fn function_and_dual_point(problem: &Problem, candidate: &Candidate) -> (Functio
 }
 
 /// Lengths and finiteness come first, since `f64::max` would drop a NaN without a trace.
-fn check_shape(problem: &Problem, candidate: &Candidate) -> Result<(), String> {
+fn check_shape(problem: &Problem, candidate: &Candidate) -> std::result::Result<(), String> {
     let check = |name: &str, vector: &[f64], expected: usize| {
         if vector.len() != expected {
             return Err(format!("{name} has {} entries, but the problem needs {expected}", vector.len()));

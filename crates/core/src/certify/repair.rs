@@ -1,7 +1,7 @@
 //! Makes a dual point feasible, since an infeasible one can score above the optimum.
 
 use super::conjugate::domain;
-use crate::numeric::sum;
+use crate::numeric::{Ball, BallSum, exact_sum, roundings, sum};
 use crate::problem::Problem;
 
 pub struct Repair {
@@ -10,8 +10,45 @@ pub struct Repair {
     pub box_violation: f64,
     /// The raw point's |sum beta|.
     pub equality_violation: f64,
-    /// What rounding leaves of sum beta after the repair.
-    pub residual: f64,
+}
+
+/// A dual point that is feasible exactly: `beta`, less the sum that rounding has left of it, taken from one entry.
+/// That entry is then no f64, but a sum of a few (Jansson, *VSDP*, 2006, encloses it likewise).
+pub(super) struct FeasiblePoint {
+    pub beta: Vec<f64>,
+    /// The entry, which moves toward 0 and so stays in its box.
+    row: usize,
+    /// They add up to the sum of `beta` exactly.
+    excess: Vec<f64>,
+}
+
+impl FeasiblePoint {
+    /// `beta` lies in its box. Where no entry can take the sum, the point is 0.
+    pub fn near(problem: &Problem, beta: Vec<f64>) -> Self {
+        let excess = if problem.has_bias() { exact_sum(beta.iter().copied()) } else { Vec::new() };
+        let total = BallSum::of(excess.iter().map(|&part| part.into()));
+        let side = total.mid.signum();
+        let row = (0..beta.len()).max_by(|&i, &j| (side * beta[i]).total_cmp(&(side * beta[j]))).unwrap_or(0);
+        if total.is_zero() || ((total * side).lower() > 0.0 && total.magnitude() <= side * beta[row]) {
+            Self { beta, row, excess }
+        } else {
+            Self { beta: vec![0.0; beta.len()], row: 0, excess: Vec::new() }
+        }
+    }
+
+    /// What is added to `beta`, as (row, coefficient).
+    pub fn correction(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.excess.iter().map(|part| (self.row, -part))
+    }
+
+    /// Every (row, coefficient).
+    pub fn terms(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.beta.iter().copied().enumerate().chain(self.correction())
+    }
+
+    pub fn entry(&self, i: usize) -> Ball {
+        self.correction().filter(|&(row, _)| row == i).fold(self.beta[i].into(), |entry: Ball, (_, part)| entry + part)
+    }
 }
 
 /// Clips to the box, moves the free entries to restore sum beta = 0, and shrinks the heavier side for what is left.
@@ -21,9 +58,13 @@ pub fn repair(problem: &Problem, raw: &[f64]) -> Repair {
         value.clamp(lo, hi)
     };
     let mut beta: Vec<f64> = raw.iter().enumerate().map(|(i, &value)| clip(i, value)).collect();
-    let box_violation = raw.iter().zip(&beta).map(|(raw, clipped)| (raw - clipped).abs()).fold(0.0, f64::max);
+    // A bound that was rounded inwards is no fault of the point's.
+    let outside = |(i, raw): (usize, &f64)| {
+        Some((raw - beta[i]).abs()).filter(|&by| problem.weight(i) == 1.0 || by > roundings(4) * raw.abs())
+    };
+    let box_violation = raw.iter().enumerate().filter_map(outside).fold(0.0, f64::max);
     if !problem.has_bias() {
-        return Repair { beta, box_violation, equality_violation: 0.0, residual: 0.0 };
+        return Repair { beta, box_violation, equality_violation: 0.0 };
     }
 
     // An entry's room is its distance to zero or to a bound, so those on either stay where they are.
@@ -43,6 +84,5 @@ pub fn repair(problem: &Problem, raw: &[f64]) -> Repair {
         let factor = (1.0 - excess / heavier).clamp(0.0, 1.0);
         beta.iter_mut().filter(|value| **value * excess.signum() > 0.0).for_each(|value| *value *= factor);
     }
-    let residual = sum(beta.iter().copied());
-    Repair { beta, box_violation, equality_violation: sum(raw.iter().copied()).abs(), residual }
+    Repair { beta, box_violation, equality_violation: sum(raw.iter().copied()).abs() }
 }

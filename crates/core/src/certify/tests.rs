@@ -62,8 +62,14 @@ fn an_unproven_matrix_is_never_certified_and_a_negative_eigenvalue_is_allowed_fo
     };
     assert_eq!(judge(Definiteness::ByConstruction, 1.0), Verdict::Certified);
     assert_eq!(judge(Definiteness::Unproven, 1.0), Verdict::NotPsd);
-    assert_eq!(judge(Definiteness::Checked { least_eigenvalue: -1e-12 }, 1.0), Verdict::Certified);
-    assert_eq!(judge(Definiteness::Checked { least_eigenvalue: -1e-12 }, 1e4), Verdict::Uncertified);
+    assert_eq!(
+        judge(Definiteness::Checked { shift: 1e-12, least_eigenvalue: -1e-12, is_repaired: false }, 1.0),
+        Verdict::Certified
+    );
+    assert_eq!(
+        judge(Definiteness::Checked { shift: 1e-12, least_eigenvalue: -1e-12, is_repaired: false }, 1e4),
+        Verdict::Uncertified
+    );
 }
 
 #[test]

@@ -57,6 +57,16 @@ impl Factor {
         self.triangle.len()
     }
 
+    /// The samples that span the rest.
+    pub fn pivots(&self) -> &[usize] {
+        &self.order[..self.rank()]
+    }
+
+    /// The weights of the function that has these values at the pivots.
+    pub fn weights(&self, values: Vec<f64>) -> Vec<f64> {
+        self.triangle.forward(values)
+    }
+
     /// The rows of L, in the samples' order.
     pub fn features(&self) -> Vectors {
         let rank = self.rank();

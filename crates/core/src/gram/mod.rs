@@ -1,5 +1,6 @@
 //! A matrix of inner products, K_ij = <phi(x_i), phi(x_j)>, read by index and in blocks.
 
+mod definiteness;
 mod dense_limit;
 mod factor;
 mod panel;
@@ -9,16 +10,20 @@ mod subset;
 mod sweep;
 mod symmetric;
 mod vector;
+mod vector_error;
 
+pub(crate) use definiteness::is_definite_after;
 pub use dense_limit::{check_dense_size, fits_dense};
 pub use factor::Factor;
 pub use panel::{PANEL_COLUMNS, Panel, Scratch};
 pub use stored::StoredGram;
 pub use subset::Subset;
-pub use sweep::{Product, apply, full, products};
+pub use sweep::{Product, apply, full, products, products_closely};
 pub use symmetric::{Eigenpairs, Symmetric};
 pub use vector::{Shape, VectorGram};
+pub(crate) use vector_error::{VectorError, norm_bound};
 
+use crate::numeric::{Ball, WideBall};
 use crate::vectors::Vectors;
 
 /// What is known of the sign of K's eigenvalues. Weak duality needs none to be negative.
@@ -26,8 +31,8 @@ use crate::vectors::Vectors;
 pub enum Definiteness {
     /// The kernel is positive semi-definite by its construction.
     ByConstruction,
-    /// K passed the check, with this least eigenvalue, which rounding may leave below zero.
-    Checked { least_eigenvalue: f64 },
+    /// K + `shift` Diag(K) is proved to be, and K's enclosures hold that matrix too. The eigenvalue is an estimate.
+    Checked { shift: f64, least_eigenvalue: f64, is_repaired: bool },
     /// K failed the check, or has not had one.
     Unproven,
 }
@@ -38,6 +43,7 @@ pub struct Features<'a> {
     pub vectors: &'a Vectors,
     /// The samples' own number for each column, where empty columns were left out.
     pub columns: Option<&'a [u32]>,
+    pub(crate) error: VectorError,
 }
 
 /// A symmetric matrix of kernel values. It is immutable, and shared between threads.
@@ -47,6 +53,16 @@ pub trait Gram: Send + Sync {
 
     /// Fills `out`, row by row, with K(rows, columns), on the calling thread.
     fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]);
+
+    /// As [`block`](Self::block), with balls that hold the kernel's true values. Every proof rests on this.
+    fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]);
+
+    /// One true value, as closely as this kernel can enclose it.
+    fn enclose_closely(&self, i: usize, j: usize) -> WideBall {
+        let mut entry = [Ball::default()];
+        self.enclose(&[i], &[j], &mut entry);
+        entry[0].cast()
+    }
 
     fn definiteness(&self) -> Definiteness;
 

@@ -2,10 +2,13 @@
 //!
 //! Rounding moves the eigenvalues of a valid Gram matrix by about n u times the greatest, so zero ones come out on
 //! either side of zero. An eigenvalue therefore counts as negative only below -tolerance times the greatest.
+//! One long sample can hide a negative eigenvalue in that way, so a matrix that passes must also be proved PSD
+//! with a unit diagonal, after a shift of at most the tolerance times its norm.
 
 use std::fmt::{self, Display};
 
-use super::{Gram, Symmetric, check_dense_size, full};
+use super::definiteness::{is_definite_after, resolution, unit_scales};
+use super::{Definiteness, Gram, StoredGram, Symmetric, check_dense_size, full};
 use crate::error::{Error, Result, refuse};
 
 pub const TOLERANCE: f64 = 1e-10;
@@ -52,26 +55,60 @@ pub fn refuse_asymmetry(gram: &dyn Gram) -> Result<()> {
 
 pub struct Inspection {
     /// The symmetric part of the matrix, which has the same v'Kv.
-    pub matrix: Symmetric,
+    pub matrix: StoredGram,
     /// From the greatest to the least.
     pub eigenvalues: Vec<f64>,
     pub asymmetry: Option<Asymmetry>,
     pub tolerance: f64,
+    /// K + shift Diag(K) is positive semi-definite. It is absent if the matrix fails.
+    pub shift: Option<f64>,
 }
 
 impl Inspection {
     pub fn of(gram: &dyn Gram, tolerance: f64) -> Result<Self> {
         check_size(gram.len())?;
-        let values = full(gram);
-        if values.is_empty() || values.iter().any(|value| !value.is_finite()) {
+        let matrix = StoredGram::enclosing(gram)?;
+        if matrix.values.is_empty() || matrix.values.iter().any(|value| !value.is_finite()) {
             refuse!("the Gram matrix is empty or holds a value that is not finite");
         }
-        let asymmetry = asymmetry(gram.len(), &values, tolerance);
-        Ok(Self { asymmetry, ..Self::of_symmetric(Symmetric::part_of(gram.len(), values), tolerance)? })
+        let (asymmetry, matrix) = (asymmetry(gram.len(), &matrix.values, tolerance), matrix.symmetric_part());
+        let eigenvalues = Symmetric::part_of(gram.len(), matrix.values.clone()).eigenvalues()?;
+        let mut inspection = Self { matrix, eigenvalues, asymmetry, tolerance, shift: None };
+        if asymmetry.is_none() && inspection.negative_count() == 0 {
+            inspection.shift =
+                if gram.definiteness() == Definiteness::Unproven { inspection.least_shift()? } else { Some(0.0) };
+        }
+        Ok(inspection)
     }
 
-    pub fn of_symmetric(matrix: Symmetric, tolerance: f64) -> Result<Self> {
-        Ok(Self { eigenvalues: matrix.eigenvalues()?, matrix, asymmetry: None, tolerance })
+    fn least_shift(&self) -> Result<Option<f64>> {
+        let (len, scales) = (self.matrix.len(), unit_scales(&self.matrix));
+        let row_sum =
+            |i: usize| (0..len).map(|j| (self.matrix.entry(i, j).mid * scales[i] * scales[j]).abs().min(1.0)).sum();
+        let most = (self.tolerance * (0..len).map(row_sum).fold(1.0, f64::max)).max(8.0 * resolution(len));
+        let rising = std::iter::successors(Some(2.0 * resolution(len)), |shift| Some(4.0 * shift));
+        for shift in [0.0].into_iter().chain(rising.take_while(|&shift| shift < most)).chain([most]) {
+            if is_definite_after(&self.matrix, shift)? {
+                return Ok(Some(shift));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn symmetric(&self) -> Symmetric {
+        Symmetric::part_of(self.matrix.len(), self.matrix.values.clone())
+    }
+
+    /// For a matrix that failed: a unit vector v and its v'Kv, if one is found for which that is negative.
+    pub fn witness(&self) -> Result<Option<(Vec<f64>, f64)>> {
+        let len = self.matrix.len();
+        let scale = |unit: f64| if self.negative_count() == 0 && unit > 0.0 { unit } else { 1.0 };
+        let scales: Vec<f64> = unit_scales(&self.matrix).into_iter().map(scale).collect();
+        let scaled = self.matrix.values.iter().enumerate().map(|(k, value)| value * scales[k / len] * scales[k % len]);
+        let least = Symmetric::part_of(len, scaled.collect()).eigenpairs()?.vectors.pop().unwrap_or_default();
+        let v = nalgebra::DVector::from_iterator(len, least.iter().zip(scales).map(|(v, scale)| v * scale)).normalize();
+        let value = self.symmetric().quadratic_form(v.as_slice());
+        Ok((value < 0.0).then(|| (v.as_slice().into(), value)))
     }
 
     pub fn greatest(&self) -> f64 {
@@ -92,13 +129,16 @@ impl Inspection {
     }
 
     pub fn is_psd(&self) -> bool {
-        self.asymmetry.is_none() && self.negative_count() == 0
+        self.shift.is_some()
     }
 
     pub fn summary(&self) -> String {
         let range = format!("its eigenvalues run from {:.4e} to {:.4e}", self.least(), self.greatest());
         match (self.asymmetry, self.negative_count()) {
             (Some(asymmetry), _) => format!("{asymmetry}."),
+            (None, 0) if !self.is_psd() => format!(
+                "K is not positive semi-definite once its diagonal is scaled to 1, or is too inexact to tell: {range}."
+            ),
             (None, 0) => {
                 format!("K is positive semi-definite at a relative tolerance of {:e}: {range}.", self.tolerance)
             }
@@ -108,12 +148,13 @@ impl Inspection {
 }
 
 fn asymmetry(len: usize, values: &[f64], tolerance: f64) -> Option<Asymmetry> {
-    let mut worst = None;
-    let mut difference = tolerance * values.iter().fold(0.0, |greatest, value| value.abs().max(greatest));
+    let (mut worst, mut difference) = (None, 0.0);
+    let lengths: Vec<f64> = values.iter().step_by(len + 1).map(|own| own.abs().sqrt()).collect();
     for row in 0..len {
         for column in row + 1..len {
             let (value, mirrored) = (values[row * len + column], values[column * len + row]);
-            if (value - mirrored).abs() > difference {
+            if (value - mirrored).abs() > (tolerance * value.abs().max(lengths[row] * lengths[column])).max(difference)
+            {
                 (difference, worst) = ((value - mirrored).abs(), Some(Asymmetry { row, column, value, mirrored }));
             }
         }

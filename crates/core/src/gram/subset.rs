@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Definiteness, Gram};
+use crate::numeric::{Ball, WideBall};
 
 pub struct Subset {
     whole: Arc<dyn Gram>,
@@ -30,6 +31,14 @@ impl Gram for Subset {
 
     fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
         self.whole.block(&self.in_whole(rows), &self.in_whole(columns), out);
+    }
+
+    fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
+        self.whole.enclose(&self.in_whole(rows), &self.in_whole(columns), out);
+    }
+
+    fn enclose_closely(&self, i: usize, j: usize) -> WideBall {
+        self.whole.enclose_closely(self.members[i], self.members[j])
     }
 
     /// By Cauchy's interlacing, no eigenvalue of a principal submatrix is below the whole's least.

@@ -1,8 +1,9 @@
 //! Kernels that are a function of x.z or of |x - z|^2.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::{Definiteness, Features, Gram, PANEL_COLUMNS, Panel, Scratch};
+use super::{Definiteness, Features, Gram, PANEL_COLUMNS, Panel, Scratch, VectorError, norm_bound};
+use crate::numeric::{Ball, BallSum, UNIT, WideBall, two_sum};
 use crate::vectors::Vectors;
 
 /// The function of two vectors.
@@ -16,18 +17,55 @@ pub enum Shape {
     Gaussian { gamma: f64 },
 }
 
+impl Shape {
+    /// The degree, gamma and coef0 of any shape but the Gaussian.
+    pub(super) fn as_polynomial(self) -> Option<(u32, f64, f64)> {
+        match self {
+            Self::Linear => Some((1, 1.0, 0.0)),
+            Self::Polynomial { degree, gamma, coef0 } => Some((degree, gamma, coef0)),
+            Self::Gaussian { .. } => None,
+        }
+    }
+}
+
 pub struct VectorGram {
     vectors: Arc<Vectors>,
     columns: Option<Arc<[u32]>>,
     shape: Shape,
+    pub(crate) error: VectorError,
+    /// The relative error of gamma and coef0, where they are products of the user's constants.
+    pub(crate) parameter_error: f64,
+    sizes: OnceLock<Vec<f64>>,
 }
 
 impl VectorGram {
+    /// Of exact vectors and parameters.
     pub fn new(vectors: Arc<Vectors>, shape: Shape) -> Self {
-        match vectors.without_empty_columns() {
-            Some((vectors, columns)) => Self { vectors: Arc::new(vectors), columns: Some(columns.into()), shape },
-            None => Self { vectors, columns: None, shape },
-        }
+        let (vectors, columns) = match vectors.without_empty_columns() {
+            Some((vectors, columns)) => (Arc::new(vectors), Some(columns.into())),
+            None => (vectors, None),
+        };
+        Self { vectors, columns, shape, error: VectorError::default(), parameter_error: 0.0, sizes: OnceLock::new() }
+    }
+
+    pub(crate) fn with_errors(self, error: VectorError, parameter_error: f64) -> Self {
+        Self { error, parameter_error, ..self }
+    }
+
+    /// Numbers s that the errors of a row's values are in proportion to; see `panel::error`.
+    pub(super) fn sizes(&self) -> &[f64] {
+        let size = |row| match self.shape.as_polynomial() {
+            None => 1.0,
+            Some((degree, gamma, coef0)) => match norm_bound(row) + self.error.absolute / UNIT {
+                0.0 if coef0 == 0.0 => 0.0,
+                // The two floors keep u s_i s_j above all that underflow can take from the base and from its power.
+                norm => {
+                    Ball::exact((gamma * norm * norm + coef0 + (gamma + 1.0) * 1e-280).sqrt()).powi(degree).upper()
+                        + 1e-140
+                }
+            },
+        };
+        self.sizes.get_or_init(|| self.vectors.rows().map(size).collect())
     }
 
     pub fn parts(&self) -> (&Vectors, Shape) {
@@ -45,7 +83,12 @@ impl VectorGram {
     }
 
     pub fn select(&self, rows: &[usize]) -> Self {
-        Self { vectors: Arc::new(self.vectors.select(rows)), columns: self.columns.clone(), shape: self.shape }
+        Self {
+            vectors: Arc::new(self.vectors.select(rows)),
+            columns: self.columns.clone(),
+            sizes: OnceLock::new(),
+            ..*self
+        }
     }
 }
 
@@ -74,6 +117,51 @@ impl Gram for VectorGram {
         }
     }
 
+    fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
+        let (mut scratch, sizes) = (Scratch::default(), self.sizes());
+        for (start, packed) in (0..).step_by(PANEL_COLUMNS).zip(columns.chunks(PANEL_COLUMNS)) {
+            let panel = Panel::new(self, packed);
+            panel.sweep_with_errors(self, rows, &mut scratch, |first, block, errors| {
+                for ((a, values), error) in (first..).zip(block.chunks(panel.stride())).zip(errors) {
+                    for ((out, &value), &j) in out[a * columns.len() + start..].iter_mut().zip(values).zip(packed) {
+                        *out = Ball::new(value, error.relative * value.abs() + error.absolute * sizes[j]);
+                    }
+                }
+            });
+        }
+    }
+
+    fn enclose_closely(&self, i: usize, j: usize) -> WideBall {
+        let (x, z, mut sum) = (self.vectors.row(i), self.vectors.row(j), BallSum::default());
+        let (x_error, z_error) = (self.error.of_row(x), self.error.of_row(z));
+        let parameter = |value: f64| WideBall::from(value) * Ball::new(1.0, self.parameter_error).cast();
+        let Shape::Gaussian { gamma } = self.shape else {
+            let (degree, gamma, coef0) = self.shape.as_polynomial().expect("there is no third kind");
+            x.for_each_pair(z, |x, z| sum.add_product(x, z));
+            let mut product = sum.wide();
+            if !self.error.is_exact() {
+                product = product.widened(
+                    (Ball::exact(x_error) * (norm_bound(z) + z_error) + Ball::exact(z_error) * norm_bound(x)).upper(),
+                );
+            }
+            return (product * parameter(gamma) + parameter(coef0)).powi(degree);
+        };
+        x.for_each_pair(z, |x, z| {
+            let (high, low) = two_sum(x, -z);
+            sum.add_product(high, high);
+            if low != 0.0 {
+                sum.add_product(2.0 * low, high);
+                sum.add_product(low, low);
+            }
+        });
+        let mut distance = sum.wide();
+        if i != j && !self.error.is_exact() {
+            let moved = Ball::exact(x_error) + z_error;
+            distance = distance.widened((moved * (distance.narrow().sqrt() * 2.0 + moved)).upper());
+        }
+        (-distance * parameter(gamma)).exp()
+    }
+
     fn diagonal(&self) -> Vec<f64> {
         (0..self.len()).map(|i| self.own_value(i)).collect()
     }
@@ -83,7 +171,11 @@ impl Gram for VectorGram {
     }
 
     fn features(&self) -> Option<Features<'_>> {
-        (self.shape == Shape::Linear).then(|| Features { vectors: &self.vectors, columns: self.columns.as_deref() })
+        (self.shape == Shape::Linear).then(|| Features {
+            vectors: &self.vectors,
+            columns: self.columns.as_deref(),
+            error: self.error,
+        })
     }
 
     fn as_vector_gram(&self) -> Option<&VectorGram> {

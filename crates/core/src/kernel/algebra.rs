@@ -8,25 +8,23 @@
 use std::sync::Arc;
 
 use super::combined::{Combined, Rule};
-use super::vector::features;
+use super::vector::features::{self, Mapped};
 use crate::error::{Result, refuse};
 use crate::gram::{Gram, Shape, VectorGram};
+use crate::numeric::Ball;
 use crate::vectors::Vectors;
-
-/// A Gaussian's exponent is off by a few u gamma k(x, x). Up to this gamma k(x, x), that is rounding like any other.
-const GREATEST_TRUSTED_EXPONENT: f64 = 1e3;
 
 /// A kernel on given samples, in the most specific form that it has.
 pub(super) enum Representation {
-    Constant(f64),
+    Constant(Ball),
     /// scale x.z + offset
     Affine {
-        vectors: Arc<Vectors>,
-        scale: f64,
-        offset: f64,
+        features: Mapped,
+        scale: Ball,
+        offset: Ball,
     },
-    /// A polynomial or a Gaussian.
-    Shaped(Arc<Vectors>, Shape),
+    /// A polynomial or a Gaussian, and the relative error of its parameters.
+    Shaped(Mapped, Shape, f64),
     Blocks(Blocks),
 }
 
@@ -49,20 +47,20 @@ pub(super) fn greatest_magnitude(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 impl Representation {
-    pub fn linear(vectors: impl Into<Arc<Vectors>>) -> Self {
-        Self::Affine { vectors: vectors.into(), scale: 1.0, offset: 0.0 }
+    pub fn linear(features: Mapped) -> Self {
+        Self::Affine { features, scale: 1.0.into(), offset: 0.0.into() }
     }
 
     /// Whether every value is finite, and so is every step on the way to it.
     pub fn is_finite(&self) -> bool {
         let reach = |vectors: &Vectors| greatest_magnitude(vectors.rows().map(|row| row.squared_norm()));
         match *self {
-            Self::Constant(value) => value,
-            Self::Affine { ref vectors, scale, offset } => scale * reach(vectors) + offset,
-            Self::Shaped(ref vectors, Shape::Polynomial { degree, gamma, coef0 }) => {
+            Self::Constant(value) => value.mid,
+            Self::Affine { ref features, scale, offset } => scale.mid * reach(&features.vectors) + offset.mid,
+            Self::Shaped(Mapped { ref vectors, .. }, Shape::Polynomial { degree, gamma, coef0 }, _) => {
                 (gamma * reach(vectors) + coef0).powf(degree.into())
             }
-            Self::Shaped(ref vectors, _) => 4.0 * reach(vectors),
+            Self::Shaped(Mapped { ref vectors, .. }, ..) => 4.0 * reach(vectors),
             Self::Blocks(Blocks { bound, .. }) => bound,
         }
         .is_finite()
@@ -71,10 +69,12 @@ impl Representation {
     pub fn into_gram(self, len: usize) -> Arc<dyn Gram> {
         match self {
             Self::Constant(value) => Arc::new(Combined::constant(len, value)),
-            Self::Affine { vectors, scale, offset } => {
-                Arc::new(VectorGram::new(features::affine(vectors, scale, offset), Shape::Linear))
+            Self::Affine { features, scale, offset } => {
+                Self::Shaped(features::affine(features, scale, offset), Shape::Linear, 0.0).into_gram(len)
             }
-            Self::Shaped(vectors, shape) => Arc::new(VectorGram::new(vectors, shape)),
+            Self::Shaped(Mapped { vectors, error }, shape, of_parameters) => {
+                Arc::new(VectorGram::new(vectors, shape).with_errors(error, of_parameters))
+            }
             Self::Blocks(blocks) => blocks.gram,
         }
     }
@@ -93,25 +93,26 @@ impl Representation {
 
     pub fn sum(parts: Vec<Self>, len: usize) -> Self {
         let (constants, mut parts) = split_constants(parts);
-        let mut constant: f64 = constants.iter().sum();
+        let mut constant = constants.into_iter().fold(Ball::exact(0.0), |sum, term| sum + term);
         let affine = |part: &Self| match *part {
-            Self::Affine { ref vectors, scale, offset } => Some((vectors.clone(), scale, offset)),
+            Self::Affine { ref features, scale, offset } => Some((features.clone(), scale, offset)),
             _ => None,
         };
         if let Some(affine) = parts.iter().map(affine).collect::<Option<Vec<_>>>() {
-            let offset = constant + affine.iter().map(|part| part.2).sum::<f64>();
-            let scaled: Vec<(&Vectors, f64)> = affine.iter().map(|part| (&*part.0, part.1.sqrt())).collect();
+            let offset = affine.iter().fold(constant, |sum, part| sum + part.2);
+            let scaled: Vec<(&Mapped, Ball)> = affine.iter().map(|part| (&part.0, part.1.sqrt())).collect();
             match &affine[..] {
                 [] => return Self::Constant(constant),
-                [(vectors, scale, _)] => return Self::Affine { vectors: vectors.clone(), scale: *scale, offset },
+                [(features, scale, _)] => return Self::Affine { features: features.clone(), scale: *scale, offset },
                 _ => {
                     if let Some(joined) = features::interleave(&scaled) {
-                        (parts, constant) = (vec![Self::Affine { vectors: joined.into(), scale: 1.0, offset }], 0.0);
+                        (parts, constant) =
+                            (vec![Self::Affine { features: joined, scale: 1.0.into(), offset }], 0.0.into());
                     }
                 }
             }
         }
-        if parts.len() == 1 && constant == 0.0 {
+        if parts.len() == 1 && constant.is_zero() {
             parts.remove(0)
         } else {
             Self::combine(Rule::Sum(constant), parts, len)
@@ -120,11 +121,11 @@ impl Representation {
 
     pub fn product(parts: Vec<Self>, len: usize) -> Self {
         let (constants, parts) = split_constants(parts);
-        let factor: f64 = constants.iter().product();
+        let factor = constants.into_iter().fold(Ball::exact(1.0), |product, factor| product * factor);
         match parts[..] {
             [] => Self::Constant(factor),
-            [Self::Affine { ref vectors, scale, offset }] if factor * scale > 0.0 => {
-                Self::Affine { vectors: vectors.clone(), scale: factor * scale, offset: factor * offset }
+            [Self::Affine { ref features, scale, offset }] if (factor * scale).mid > 0.0 => {
+                Self::Affine { features: features.clone(), scale: factor * scale, offset: factor * offset }
             }
             _ => Self::combine(Rule::Product(factor), parts, len),
         }
@@ -133,9 +134,10 @@ impl Representation {
     pub fn power(self, degree: u32, len: usize) -> Self {
         match self {
             _ if degree == 1 => self,
-            Self::Constant(value) => Self::Constant(value.powf(degree.into())),
-            Self::Affine { vectors, scale, offset } => {
-                Self::Shaped(vectors, Shape::Polynomial { degree, gamma: scale, coef0: offset })
+            Self::Constant(value) => Self::Constant(value.powi(degree)),
+            Self::Affine { features, scale, offset } => {
+                let shape = Shape::Polynomial { degree, gamma: scale.mid, coef0: offset.mid };
+                Self::Shaped(features, shape, scale.relative_radius().max(offset.relative_radius()))
             }
             _ => Self::combine(Rule::Power(degree), vec![self], len),
         }
@@ -152,11 +154,12 @@ impl Representation {
     pub fn normalize(self, len: usize) -> Result<Self> {
         let unit = |vectors, scale, offset| features::unit(&features::affine(vectors, scale, offset));
         Ok(match self {
-            Self::Affine { vectors, scale, offset } => Self::linear(unit(vectors, scale, offset)),
-            Self::Shaped(vectors, Shape::Polynomial { degree, gamma, coef0 }) => {
-                Self::linear(unit(vectors, gamma, coef0)).power(degree, len)
+            Self::Affine { features, scale, offset } => Self::linear(unit(features, scale, offset)),
+            Self::Shaped(features, Shape::Polynomial { degree, gamma, coef0 }, error) => {
+                let [gamma, coef0] = [gamma, coef0].map(|value| Ball::new(1.0, error) * value);
+                Self::linear(unit(features, gamma, coef0)).power(degree, len)
             }
-            Self::Shaped(_, Shape::Gaussian { .. }) => self,
+            Self::Shaped(_, Shape::Gaussian { .. }, _) => self,
             _ => {
                 let blocks = self.into_blocks(len);
                 let diagonal = known_diagonal(&*blocks.gram)?;
@@ -171,20 +174,19 @@ impl Representation {
 
     pub fn gaussian(self, gamma: f64, len: usize) -> Result<Self> {
         Ok(match self {
-            Self::Affine { vectors, scale, .. } if (gamma * scale).is_normal() => {
-                Self::Shaped(vectors, Shape::Gaussian { gamma: gamma * scale })
+            Self::Affine { features, scale, .. } if (gamma * scale.mid).is_normal() => {
+                Self::Shaped(features, Shape::Gaussian { gamma: gamma * scale.mid }, (scale * gamma).relative_radius())
             }
             _ => {
                 let blocks = self.into_blocks(len);
                 let diagonal = known_diagonal(&*blocks.gram)?;
-                let may_cancel = gamma * blocks.bound > GREATEST_TRUSTED_EXPONENT;
-                Self::Blocks(Combined::of(Rule::Gaussian { gamma, diagonal, may_cancel }, vec![blocks]))
+                Self::Blocks(Combined::of(Rule::Gaussian { gamma, diagonal }, vec![blocks]))
             }
         })
     }
 }
 
-fn split_constants(parts: Vec<Representation>) -> (Vec<f64>, Vec<Representation>) {
+fn split_constants(parts: Vec<Representation>) -> (Vec<Ball>, Vec<Representation>) {
     let (mut constants, mut others) = (Vec::new(), Vec::new());
     for part in parts {
         match part {

@@ -33,30 +33,32 @@ pub fn checked(gram: Arc<dyn Gram>, repair: Option<Repair>) -> Result<(Arc<dyn G
     }
     let mut inspection = Inspection::of(&*gram, psd::TOLERANCE)?;
     let mut notes = vec![inspection.summary()];
+    let is_repaired = repair.is_some() && !inspection.is_psd();
     match repair {
         _ if inspection.is_psd() => {}
         Some(repair) => {
             let (matrix, change) = repaired(inspection, repair)?;
-            inspection = Inspection::of_symmetric(matrix, psd::TOLERANCE)?;
+            let matrix = StoredGram::new(gram.len(), matrix.into_values(), Definiteness::Unproven);
+            inspection = Inspection::of(&matrix, psd::TOLERANCE)?;
             notes.push(format!(
                 "Repaired: {change}. Results are for the repaired matrix; new rows use the kernel as it is."
             ));
         }
         None => notes.push("No answer can be certified. The repairs clip and shift solve a nearby problem.".into()),
     }
-    let definiteness = match inspection.is_psd() {
-        true => Definiteness::Checked { least_eigenvalue: inspection.least() },
-        false if inspection.asymmetry.is_some() => return Ok((gram, notes)),
-        false => Definiteness::Unproven,
+    let definiteness = match inspection.shift {
+        Some(shift) => Definiteness::Checked { shift, least_eigenvalue: inspection.least(), is_repaired },
+        None if inspection.asymmetry.is_some() => return Ok((gram, notes)),
+        None => Definiteness::Unproven,
     };
-    Ok((Arc::new(StoredGram::new(gram.len(), inspection.matrix.into_values(), definiteness)), notes))
+    Ok((Arc::new(inspection.matrix.with_definiteness(definiteness)), notes))
 }
 
 /// The repaired matrix, and what was done to it.
 fn repaired(inspection: Inspection, repair: Repair) -> Result<(Symmetric, String)> {
     let averaged = if inspection.asymmetry.is_some() { "K was averaged with its transpose, and " } else { "" };
     let (negative, shift) = (inspection.negative_count(), (-inspection.least()).max(0.0));
-    let mut matrix = inspection.matrix;
+    let mut matrix = inspection.symmetric();
     let change = match repair {
         Repair::Clip => {
             matrix = matrix.clipped()?;

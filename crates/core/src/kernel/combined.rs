@@ -1,16 +1,16 @@
 //! Gram matrices that are an entry-wise function of others, computed block by block.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::algebra::{Blocks, greatest_magnitude};
 use crate::gram::{Definiteness, Gram};
-use crate::numeric::{Gaussian, Isa, WIDEST};
+use crate::numeric::{Ball, Gaussian, Isa, Midpoint, WIDEST, WideBall};
 
 pub(super) enum Rule {
     /// This constant plus all parts.
-    Sum(f64),
+    Sum(Ball),
     /// This constant times all parts.
-    Product(f64),
+    Product(Ball),
     Power(u32),
     Exp,
     /// K_ij s_i s_j, with these s.
@@ -19,8 +19,6 @@ pub(super) enum Rule {
     Gaussian {
         gamma: f64,
         diagonal: Vec<f64>,
-        /// Whether that difference can cancel so badly that the computed matrix is not positive semi-definite.
-        may_cancel: bool,
     },
     /// tanh(gamma K_ij + coef0): the one rule that does not keep a matrix positive semi-definite.
     Tanh {
@@ -33,17 +31,23 @@ pub(super) struct Combined {
     len: usize,
     rule: Rule,
     parts: Vec<Arc<dyn Gram>>,
+    /// Enclosures of what a rule needs of each sample: K_ii for a Gaussian, and its inverse root to normalize.
+    of_samples: OnceLock<Vec<WideBall>>,
 }
 
 impl Combined {
-    pub fn constant(len: usize, value: f64) -> Self {
-        Self { len, rule: Rule::Sum(value), parts: Vec::new() }
+    pub fn constant(len: usize, value: Ball) -> Self {
+        Self { len, rule: Rule::Sum(value), parts: Vec::new(), of_samples: OnceLock::new() }
     }
 
     pub fn of(rule: Rule, parts: Vec<Blocks>) -> Blocks {
         let bounds: Vec<f64> = parts.iter().map(|part| part.bound).collect();
-        let combined =
-            Self { len: parts[0].gram.len(), rule, parts: parts.into_iter().map(|part| part.gram).collect() };
+        let combined = Self {
+            len: parts[0].gram.len(),
+            rule,
+            parts: parts.into_iter().map(|part| part.gram).collect(),
+            of_samples: OnceLock::new(),
+        };
         if combined.definiteness() == Definiteness::ByConstruction {
             return Blocks::definite(Arc::new(combined));
         }
@@ -82,8 +86,8 @@ impl Combined {
             }
         }
         match self.rule {
-            Rule::Sum(constant) => out.iter_mut().for_each(|entry| *entry += constant),
-            Rule::Product(constant) => out.iter_mut().for_each(|entry| *entry *= constant),
+            Rule::Sum(constant) => out.iter_mut().for_each(|entry| *entry += constant.mid),
+            Rule::Product(constant) => out.iter_mut().for_each(|entry| *entry *= constant.mid),
             Rule::Power(degree) => out.iter_mut().for_each(|entry| *entry = entry.powi(degree as i32)),
             Rule::Exp => out.iter_mut().for_each(|entry| *entry = entry.exp()),
             Rule::Tanh { gamma, coef0 } => out.iter_mut().for_each(|entry| *entry = (gamma * *entry + coef0).tanh()),
@@ -107,6 +111,45 @@ impl Combined {
     }
 }
 
+impl Combined {
+    /// The rule's true value at (i, j), from enclosures of the parts' there.
+    #[inline]
+    fn enclosed<M: Midpoint>(&self, i: usize, j: usize, mut parts: impl Iterator<Item = Ball<M>>) -> Ball<M> {
+        let mut only = || parts.next().expect("these rules have one part");
+        let of_sample = |i: usize| M::from_wide(self.of_samples()[i]);
+        match self.rule {
+            Rule::Sum(constant) => parts.fold(constant.cast(), |sum, part| sum + part),
+            Rule::Product(constant) => parts.fold(constant.cast(), |product, part| product * part),
+            Rule::Power(degree) => only().powi(degree),
+            Rule::Exp => only().exp(),
+            Rule::Tanh { gamma, coef0 } => (only() * gamma + coef0).tanh(),
+            Rule::Normalize(_) if i == j => match only() {
+                own if own.lower() > 0.0 => 1.0.into(),
+                own if own.upper() <= 0.0 => 0.0.into(),
+                _ => Ball::up_to(1.0),
+            },
+            Rule::Normalize(_) => only() * of_sample(i) * of_sample(j),
+            Rule::Gaussian { .. } if i == j => 1.0.into(),
+            Rule::Gaussian { gamma, .. } => {
+                let value = only();
+                let distance = (of_sample(i) - value) + (of_sample(j) - value);
+                // Where a true distance may be lost in cancellation, it is still not negative.
+                let is_lost = distance.narrow().mid < 0.0 && self.definiteness() == Definiteness::ByConstruction;
+                (if is_lost { Ball::up_to(distance.upper()) } else { distance } * -gamma).exp()
+            }
+        }
+    }
+
+    fn of_samples(&self) -> &[WideBall] {
+        let of_sample = |i: usize| match (self.parts[0].enclose_closely(i, i), &self.rule) {
+            (own, Rule::Normalize(_)) if own.upper() <= 0.0 => 0.0.into(),
+            (own, Rule::Normalize(_)) => WideBall::from(1.0) / own.sqrt(),
+            (own, _) => own,
+        };
+        self.of_samples.get_or_init(|| (0..self.len).map(of_sample).collect())
+    }
+}
+
 /// d -> exp(-gamma d) in vector instructions, with a negative d taken as zero.
 pub(super) fn decay(gamma: f64, distances: &mut [f64]) {
     let (whole, rest) = distances.as_chunks_mut::<WIDEST>();
@@ -122,8 +165,8 @@ impl Rule {
     /// A bound on the result's entries, from bounds on the parts'.
     fn bound(&self, parts: &[f64]) -> f64 {
         match self {
-            Self::Sum(constant) => constant + parts.iter().sum::<f64>(),
-            Self::Product(constant) => constant * parts.iter().product::<f64>(),
+            Self::Sum(constant) => constant.mid + parts.iter().sum::<f64>(),
+            Self::Product(constant) => constant.mid * parts.iter().product::<f64>(),
             Self::Power(degree) => parts[0].powi(*degree as i32),
             Self::Exp => parts[0].exp(),
             Self::Normalize(factors) => parts[0] * greatest_magnitude(factors.iter().copied()).powi(2),
@@ -161,6 +204,18 @@ impl Gram for Combined {
         self.evaluate(|part, out| part.block(rows, columns, out), Places::Block(rows, columns), out);
     }
 
+    fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
+        let mut parts = vec![vec![Ball::default(); out.len()]; self.parts.len()];
+        self.parts.iter().zip(&mut parts).for_each(|(part, block)| part.enclose(rows, columns, block));
+        for (k, (i, j)) in rows.iter().flat_map(|&i| columns.iter().map(move |&j| (i, j))).enumerate() {
+            out[k] = self.enclosed(i, j, parts.iter().map(|part| part[k]));
+        }
+    }
+
+    fn enclose_closely(&self, i: usize, j: usize) -> WideBall {
+        self.enclosed(i, j, self.parts.iter().map(|part| part.enclose_closely(i, j)))
+    }
+
     fn diagonal(&self) -> Vec<f64> {
         let mut diagonal = vec![0.0; self.len];
         self.evaluate(|part, out| out.copy_from_slice(&part.diagonal()), Places::Diagonal, &mut diagonal);
@@ -170,7 +225,7 @@ impl Gram for Combined {
     fn definiteness(&self) -> Definiteness {
         let parts_are = self.parts.iter().all(|part| part.definiteness() == Definiteness::ByConstruction);
         match self.rule {
-            Rule::Tanh { .. } | Rule::Gaussian { may_cancel: true, .. } => Definiteness::Unproven,
+            Rule::Tanh { .. } => Definiteness::Unproven,
             _ if parts_are => Definiteness::ByConstruction,
             _ => Definiteness::Unproven,
         }

@@ -10,7 +10,8 @@ use super::language::{Base, Expression, Input, Width};
 use super::numbering::Numbering;
 use super::precomputed::Layout;
 use super::text::{self, Subsequences, SubsetTrees, Vocabulary};
-use super::vector::{self, Laplacian, features, monomials};
+use super::vector::features::{self, Mapped};
+use super::vector::{self, Laplacian, monomials};
 use super::{Kernel, graph, pairwise};
 use crate::data::Samples;
 use crate::error::{Error, Result, refuse};
@@ -19,7 +20,7 @@ use crate::gram::{Gram, Shape};
 /// What one named kernel keeps of the training rows.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Learned {
+pub(super) enum Learned {
     Nothing,
     Gamma(f64),
     Width(u32),
@@ -73,8 +74,11 @@ impl FittedKernel {
 
     fn bind(&self, samples: &Samples, trained: usize) -> Result<Arc<dyn Gram>> {
         check_samples(&self.expression, samples)?;
-        let mut binding = Binding { samples, trained, learned: self.learned.iter() };
-        Ok(binding.form(&self.expression.expression)?.into_gram(samples.len()))
+        Ok(self.binding(samples, trained).form(&self.expression.expression)?.into_gram(samples.len()))
+    }
+
+    pub(super) fn binding<'a>(&'a self, samples: &'a Samples, trained: usize) -> Binding<'a> {
+        Binding { samples, trained, learned: self.learned.iter() }
     }
 }
 
@@ -114,11 +118,11 @@ fn learn(base: &Base, training: &Samples) -> Result<Learned> {
     })
 }
 
-struct Binding<'a> {
-    samples: &'a Samples,
+pub(super) struct Binding<'a> {
+    pub samples: &'a Samples,
     /// How many of the samples, from the first, are training rows.
     trained: usize,
-    learned: std::slice::Iter<'a, Learned>,
+    pub learned: std::slice::Iter<'a, Learned>,
 }
 
 impl Binding<'_> {
@@ -126,7 +130,7 @@ impl Binding<'_> {
         let len = self.samples.len();
         let mut forms = |parts: &[Expression]| parts.iter().map(|part| self.form(part)).collect::<Result<Vec<_>>>();
         let form = match expression {
-            Expression::Constant(value) => Ok(Representation::Constant(*value)),
+            Expression::Constant(value) => Ok(Representation::Constant((*value).into())),
             Expression::Sum(parts) => Ok(Representation::sum(forms(parts)?, len)),
             Expression::Product(parts) => Ok(Representation::product(forms(parts)?, len)),
             Expression::Power(of, degree) => Ok(self.form(of)?.power(*degree, len)),
@@ -144,32 +148,34 @@ impl Binding<'_> {
         }
     }
 
-    fn base(&mut self, base: &Base) -> Result<Representation> {
+    pub fn base(&mut self, base: &Base) -> Result<Representation> {
         let learned = self.learned.next().unwrap_or(&Learned::Nothing);
         let definite = |gram| Representation::Blocks(Blocks::definite(gram));
         Ok(match (base, self.samples, learned) {
             (Base::Custom(custom), samples, _) => Representation::Blocks(custom.blocks(samples)?),
-            (Base::Linear, Samples::Vectors(x), _) => Representation::linear(x.clone()),
+            (Base::Linear, Samples::Vectors(x), _) => Representation::linear(Mapped::exact(x.clone())),
             (&Base::Polynomial { degree, gamma, coef0 }, Samples::Vectors(x), _) => {
-                Representation::Shaped(x.clone(), Shape::Polynomial { degree, gamma, coef0 })
+                Representation::Shaped(Mapped::exact(x.clone()), Shape::Polynomial { degree, gamma, coef0 }, 0.0)
             }
             (&Base::Rbf(Width::Gamma(gamma)), Samples::Vectors(x), _)
             | (&Base::Rbf(Width::Scale), Samples::Vectors(x), &Learned::Gamma(gamma @ f64::MIN_POSITIVE..)) => {
-                Representation::Shaped(x.clone(), Shape::Gaussian { gamma })
+                Representation::Shaped(Mapped::exact(x.clone()), Shape::Gaussian { gamma }, 0.0)
             }
             (&Base::Laplacian { gamma }, Samples::Vectors(x), _) => {
                 definite(Arc::new(Laplacian::new(x.clone(), gamma)))
             }
-            (Base::Cosine, Samples::Vectors(x), _) => Representation::linear(features::unit(x)),
+            (Base::Cosine, Samples::Vectors(x), _) => Representation::linear(features::unit(&Mapped::exact(x.clone()))),
             (Base::Circle, Samples::Vectors(x), &Learned::Width(width)) => {
                 Representation::linear(features::circle(x, x.width().min(width as usize)))
             }
-            (&Base::Sigmoid { gamma, coef0 }, Samples::Vectors(x), _) => match Representation::linear(x.clone()) {
-                linear if linear.is_finite() => {
-                    Representation::combine(Rule::Tanh { gamma, coef0 }, vec![linear], x.len())
+            (&Base::Sigmoid { gamma, coef0 }, Samples::Vectors(x), _) => {
+                match Representation::linear(Mapped::exact(x.clone())) {
+                    linear if linear.is_finite() => {
+                        Representation::combine(Rule::Tanh { gamma, coef0 }, vec![linear], x.len())
+                    }
+                    overflowing => overflowing,
                 }
-                overflowing => overflowing,
-            },
+            }
             (Base::Precomputed, Samples::Vectors(rows), Learned::Layout(layout)) => {
                 Representation::Blocks(layout.blocks(rows, self.trained)?)
             }
@@ -181,11 +187,14 @@ impl Binding<'_> {
                 Representation::linear(monomials::taylor(x, gamma, order)?)
             }
             (Base::Words(words), Samples::Texts(texts), Learned::Vocabulary(vocabulary)) => {
-                Representation::linear(words.features(texts, vocabulary))
+                Representation::linear(Mapped {
+                    vectors: words.features(texts, vocabulary).into(),
+                    error: words.error(texts, vocabulary),
+                })
             }
-            (&Base::Spectrum { length }, Samples::Texts(texts), Learned::Substrings(known)) => {
-                Representation::linear(text::substring_counts(texts, length, &mut Numbering::after(known)))
-            }
+            (&Base::Spectrum { length }, Samples::Texts(texts), Learned::Substrings(known)) => Representation::linear(
+                Mapped::exact(text::substring_counts(texts, length, &mut Numbering::after(known))),
+            ),
             (&Base::Subsequence { length, decay }, Samples::Texts(texts), _) => {
                 definite(pairwise::gram(Subsequences::new(texts, length, decay)?, self.trained)?)
             }
@@ -193,7 +202,11 @@ impl Binding<'_> {
                 definite(pairwise::gram(SubsetTrees::new(texts, decay)?, self.trained)?)
             }
             (&Base::WeisfeilerLehman { iterations }, Samples::Graphs(graphs), Learned::NodeLabels(known)) => {
-                Representation::linear(graph::label_counts(graphs, iterations, &mut Numbering::after(known)))
+                Representation::linear(Mapped::exact(graph::label_counts(
+                    graphs,
+                    iterations,
+                    &mut Numbering::after(known),
+                )))
             }
             _ => refuse!("what it learned in training is missing or damaged; train the model again"),
         })

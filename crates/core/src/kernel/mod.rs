@@ -4,6 +4,7 @@ mod algebra;
 mod check;
 mod combined;
 mod custom;
+mod definition;
 mod fitted;
 mod graph;
 mod language;
@@ -23,6 +24,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub use check::Repair;
 pub use check::checked;
 use custom::Custom;
+pub(crate) use definition::{Definition, Rows};
 pub use fitted::FittedKernel;
 use language::{Base, Expression, Input, Width};
 use text::{Affinity, Words};
@@ -109,6 +111,11 @@ impl Kernel {
             _ => None,
         }
         .map_or_else(|| samples.clone(), Samples::Vectors)
+    }
+
+    /// See `Expression::degrees`.
+    pub(crate) fn degrees(&self) -> Option<u64> {
+        self.expression.degrees()
     }
 
     /// The files that fitting reads.

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 use super::algebra::{Blocks, greatest_magnitude};
 use crate::error::{Error, Result, refuse};
 use crate::gram::{Definiteness, Gram, check_dense_size};
+use crate::numeric::Ball;
 use crate::vectors::{Row, Vectors};
 
 /// Which column of a row belongs to which training row.
@@ -123,6 +124,13 @@ impl Gram for Precomputed {
                 *entry = value(i, j).or_else(|| value(j, i)).unwrap_or(f64::NAN);
             }
         }
+    }
+
+    /// The numbers as read are the kernel.
+    fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
+        let mut values = vec![0.0; out.len()];
+        self.block(rows, columns, &mut values);
+        out.iter_mut().zip(values).for_each(|(entry, value)| *entry = value.into());
     }
 
     fn definiteness(&self) -> Definiteness {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::certify::Verdict;
+use crate::certify::{Proved, Verdict};
 use crate::solver::{Outcome, Status};
 
 /// What a model keeps of a part's certificate. A number that is not finite, or that the way of judging does not have, is absent.
@@ -17,6 +17,9 @@ pub struct CertificateSummary {
     pub status: Status,
     /// The relative gap that was asked for.
     pub asked_gap: f64,
+    /// The bounds that the verdict rests on. A model of release 1 has none: its verdict rests on an estimate of rounding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proved: Option<Proved>,
     /// P of the function.
     pub primal: Option<f64>,
     /// D of the dual point.
@@ -25,7 +28,7 @@ pub struct CertificateSummary {
     pub gap: Option<f64>,
     /// How far rounding may have moved the gap.
     pub allowance: Option<f64>,
-    /// At lambda = 0 there is no dual, and this relative residual is judged in place of the gap.
+    /// At lambda = 0, how well the normal equations hold. Release 1 judged this in place of the gap.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub normal_equations: Option<f64>,
     /// The rows with a dual variable above the certificate's threshold.
@@ -43,6 +46,7 @@ impl CertificateSummary {
             solver: outcome.solver.clone(),
             status: outcome.status,
             asked_gap: outcome.asked_gap,
+            proved: Some(found.proved),
             primal: finite(found.primal),
             dual: finite(found.dual),
             gap: finite(found.gap),

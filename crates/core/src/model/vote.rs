@@ -56,6 +56,15 @@ impl Sides {
         }
     }
 
+    /// What the targets -1 and 1 stand for.
+    pub fn labels(self, classes: &[String]) -> Option<[&str; 2]> {
+        match self {
+            Self::Response => None,
+            Self::Pair { negative, positive } => Some([&classes[negative], &classes[positive]]),
+            Self::AgainstRest(class) => Some(["the rest", &classes[class]]),
+        }
+    }
+
     /// Adds this part's say at one sample to that sample's score for each class.
     pub fn vote(self, value: f64, scores: &mut [f64]) {
         match self {

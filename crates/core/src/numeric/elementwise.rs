@@ -20,6 +20,10 @@ const TAYLOR: [f64; 14] = {
 const CHAINS: usize = 4;
 
 /// d -> exp(-gamma d), with a negative d taken as zero.
+///
+/// In f64 the exponent has 3 roundings. Given that exponent, the relative error is below 8 u: term k of the series has
+/// 3 k roundings in its coefficient and 2 k + 1 in Horner's rule, which sum to 3.9 u against a value of at least 0.7;
+/// the terms left out are 0.1 u; and the last step is 1 u. The floor adds an absolute error below 2^-898.
 pub struct Gaussian<'a, T> {
     pub gamma: f64,
     pub values: &'a mut [T],

@@ -1,12 +1,16 @@
-//! The numeric core: vector instructions chosen at run time, blocked products, exp, compensated sums.
+//! The numeric core: vector instructions chosen at run time, blocked products, exp, compensated sums, balls.
 //!
 //! Each routine is written once, over [`Lanes`], and compiled for every instruction set.
 
 mod aligned;
+mod ball;
+#[cfg(test)]
+pub(crate) mod ball_tests;
 mod cholesky;
 mod compensated;
 #[allow(unsafe_code)]
 mod dispatch;
+mod double_double;
 mod elementwise;
 mod lanes;
 #[allow(unsafe_code)]
@@ -21,9 +25,11 @@ mod tests;
 mod x86;
 
 pub(crate) use aligned::Aligned;
+pub(crate) use ball::{Ball, FAR_FROM_UNDERFLOW, Midpoint, TINY, UNIT, compounded, roundings};
 pub(crate) use cholesky::Cholesky;
-pub(crate) use compensated::{Sum, sum, two_sum};
+pub(crate) use compensated::{Sum, exact_sum, sum, two_sum};
 pub(crate) use dispatch::{Isa, Routine};
+pub(crate) use double_double::{BallSum, WideBall};
 pub(crate) use elementwise::{Gaussian, Polynomial};
 pub(crate) use lanes::{Lanes, WIDEST, padded};
 pub(crate) use prefetch::prefetch;

@@ -9,7 +9,7 @@ use super::step::Arrival;
 use super::{Breakpoint, ExactPath, PathEnd};
 use crate::certify::{Verdict, certify};
 use crate::error::{Result, refuse};
-use crate::gram::{StoredGram, full};
+use crate::gram::StoredGram;
 use crate::problem::{Candidate, Problem};
 use crate::solver::{Control, Limits, Status};
 
@@ -45,7 +45,7 @@ impl Draft {
 
 pub(super) fn follow(problem: &Problem, floor: f64, limits: &Limits) -> Result<ExactPath> {
     let (control, gram) = (Control::new(*limits), problem.gram());
-    let stored = Arc::new(StoredGram::new(gram.len(), full(&**gram), gram.definiteness()));
+    let stored = Arc::new(StoredGram::of(gram)?);
     if stored.values().iter().any(|entry| !entry.is_finite()) {
         refuse!("the kernel's values overflow; scale the data with --scale");
     }

@@ -1,11 +1,28 @@
 //! A least squares problem as a matrix: the values of f are its columns' combinations, plus the bias.
 
 use super::Problem;
+use crate::data::Samples;
 use crate::gram::full;
 use crate::numeric::sum;
 use crate::vectors::Vectors;
 
+/// What is known of the functions that a least squares problem can choose among, beyond K.
+pub struct Span {
+    /// Scaled. A function has one value on equal ones.
+    pub samples: Samples,
+    /// Where every function is a polynomial: bit d is set if it may have terms of degree d.
+    pub degrees: Option<u64>,
+}
+
 impl Problem {
+    pub(crate) fn with_span(self, span: Span) -> Self {
+        Self { span: Some(span.into()), ..self }
+    }
+
+    pub(crate) fn span(&self) -> Option<&Span> {
+        self.span.as_deref()
+    }
+
     /// The explicit features, where they are fewer than the columns of K.
     pub(crate) fn narrow_features(&self) -> Option<&Vectors> {
         self.gram.features().map(|features| features.vectors).filter(|x| x.width() <= self.len())

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Function;
 use crate::error::{Result, refuse};
 use crate::gram::{self, Features, Gram, PANEL_COLUMNS, Panel, Scratch};
+use crate::numeric::Sum;
 
 /// New rows in one block, which with the parts' sums stays in the processor's cache.
 const TILE: usize = 48;
@@ -68,7 +69,12 @@ impl Expansion {
         let mut w = vec![0.0; features.vectors.width()];
         match self {
             Self::Support { rows, coefficients } => {
-                rows.iter().zip(coefficients).for_each(|(&i, &c)| features.vectors.row(i).add_to(c, &mut w));
+                // At large C nearly all of this sum cancels.
+                let mut sums = vec![Sum::default(); w.len()];
+                for (&i, &c) in rows.iter().zip(coefficients) {
+                    features.vectors.row(i).entries().for_each(|(j, x)| sums[j].add_product(c, x));
+                }
+                w = sums.into_iter().map(Sum::value).collect();
             }
             Self::Features { columns, weights } => {
                 for (&column, &weight) in columns.iter().zip(weights) {

@@ -17,6 +17,7 @@ use nalgebra::DMatrix;
 
 pub use candidate::Candidate;
 pub use candidate::{Function, class_of};
+pub(crate) use design::Span;
 pub use expansion::{Expansion, values_of};
 pub(crate) use formulation::{Equalities, Formulation, Term};
 pub use json::solution_json;
@@ -34,13 +35,14 @@ pub struct Problem {
     cost: f64,
     weights: Option<Arc<[f64]>>,
     has_bias: bool,
+    span: Option<Arc<Span>>,
 }
 
 impl Problem {
     /// A problem with a bias and equal weights. For the two hinges the targets are -1 and +1.
     pub(crate) fn new(gram: Arc<dyn Gram>, targets: Vec<f64>, loss: Loss, cost: f64) -> Result<Self> {
         assert_eq!(gram.len(), targets.len());
-        Self { gram, targets: targets.into(), loss, cost, weights: None, has_bias: true }.checked()
+        Self { gram, targets: targets.into(), loss, cost, weights: None, has_bias: true, span: None }.checked()
     }
 
     /// The same problem at another C.

@@ -16,6 +16,7 @@ mod smo;
 mod subgradient;
 #[cfg(test)]
 mod tests;
+mod witness;
 
 pub use backend::{Answer, Backend, Status};
 pub use capabilities::{Capabilities, Method};

@@ -92,6 +92,7 @@ impl Outcome {
             "detail": self.detail,
             "verdict": found.verdict,
             "note": found.note,
+            "proved": found.proved,
             "primal": found.primal,
             "dual": found.dual,
             "gap": found.gap,

@@ -1,6 +1,6 @@
 //! From data to a model, for any number of classes.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Spec;
 use super::goal::Goal;
@@ -11,20 +11,23 @@ use crate::data::Dataset;
 use crate::error::{Error, Result};
 use crate::kernel::Kernel;
 use crate::model::{CertificateSummary, Contents, Model, Multiclass, Part};
+use crate::proof::{Proof, Setting};
 use crate::solver::{Backend, Limits};
+use crate::stop;
 
 const MOST_NAMED: usize = 5;
 
 /// A model, and what it does not keep of its training.
 pub struct Trained {
     pub model: Model,
+    pub proof: Option<Proof>,
     /// The rows that are support vectors of any part, in rising order.
     pub support_vectors: Vec<usize>,
     pub notes: Vec<String>,
 }
 
 impl Trained {
-    /// The largest gap of any part, or residual at lambda = 0.
+    /// The largest gap of any part.
     pub fn largest_gap(&self) -> f64 {
         self.model.contents.parts.iter().filter_map(|part| part.certificate.shortfall()).fold(f64::NAN, f64::max)
     }
@@ -38,11 +41,7 @@ impl Trained {
             (_, Multiclass::OneVsOne) => format!("{} classes, one against one in {} parts", classes.len(), parts.len()),
             (_, Multiclass::OneVsRest) => format!("{} classes, each against the rest", classes.len()),
         };
-        let measure = match parts[0].certificate.normal_equations {
-            Some(_) => "the normal equations hold to",
-            None if parts.len() > 1 => "the largest gap is",
-            None => "the gap is",
-        };
+        let measure = if parts.len() > 1 { "the largest gap is" } else { "the gap is" };
         let (verdict, support, gap) = (self.model.verdict(), self.support_vectors.len(), self.largest_gap());
         let mut summary = vec![match self.model.check_usable() {
             Ok(()) => format!("{what}, with {support} support vectors: {verdict}; {measure} {gap:.1e}."),
@@ -71,12 +70,17 @@ impl Spec {
 
     #[doc(hidden)]
     pub fn fit(&self, data: &Dataset, solving: Solving) -> Result<Trained> {
+        solving.limits.check()?;
         let goal = Goal::of(self, data)?;
-        let Prepared { transform, samples, gram, notes, .. } = self.bind(data, &goal)?;
-        let gram = if goal.classes.len() > 2 { shared(gram, solving.limits) } else { gram };
+        let Prepared { transform, samples, gram, notes, .. } =
+            stop::within(solving.limits.time_limit, || self.bind(data, &goal))?;
+        let gram = if goal.classes.len() > 2 { shared(gram, solving.limits)? } else { gram };
+        let setting = solving.wants_proof.then(|| Setting::of(&transform.kernel, &samples, &*gram)).transpose()?;
         let members: Vec<usize> = (0..data.len()).collect();
-        let trainer = PartTrainer { spec: self, goal: &goal, gram: &gram, members: &members };
-        let solved = trainer.solve(&[self.cost], solving)?.swap_remove(0);
+        let trainer = PartTrainer { spec: self, goal: &goal, gram: &gram, members: &members, samples: &samples };
+        let mut solved = trainer.solve(&[self.cost], solving)?.swap_remove(0);
+        let claims = solved.iter_mut().filter_map(|solved| solved.claim.take()).collect();
+        let proof = setting.map(|setting| setting.proof(as_parts(claims, data.len())));
         let support_vectors = union(solved.iter().map(|solved| &solved.support_vectors[..]));
         let mut parts: Vec<Part> = solved.into_iter().map(|solved| solved.part).collect();
         let stored = union(parts.iter().map(|part| part.function.support()));
@@ -91,7 +95,7 @@ impl Spec {
             support: samples.select(&stored),
             support_rows: Some(stored),
         };
-        Ok(Trained { model: Model { contents }, support_vectors, notes })
+        Ok(Trained { model: Model { contents }, proof, support_vectors, notes })
     }
 
     fn record(&self, data: &Dataset, notes: &[String]) -> Result<serde_json::Value> {
@@ -102,6 +106,17 @@ impl Spec {
         record["rows"] = json!(data.len());
         record["notes"] = json!(notes);
         Ok(record)
+    }
+}
+
+/// A lone problem on all of the rows stands at the file's top, as that of `solve` does.
+fn as_parts(mut claims: Vec<Value>, rows: usize) -> Value {
+    match &mut claims[..] {
+        [Value::Object(only)] if only["rows"].as_array().is_some_and(|own| own.len() == rows) => {
+            only.retain(|key, _| key != "name" && key != "rows");
+            claims.remove(0)
+        }
+        _ => json!({"parts": claims}),
     }
 }
 

@@ -6,6 +6,7 @@ mod goal;
 mod grid;
 mod parts;
 mod pose;
+mod prove;
 mod spec;
 mod tune;
 mod tuning;

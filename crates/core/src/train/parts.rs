@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::Spec;
 use super::goal::Goal;
 use crate::certify::{Certificate, Standing, Verdict, certify, standings};
+use crate::data::Samples;
 use crate::error::Result;
-use crate::gram::{self, Gram, StoredGram, Subset};
+use crate::gram::{Definiteness, Gram, StoredGram, Subset};
 use crate::model::{CertificateSummary, Part, Sides};
 use crate::parallel::try_each;
-use crate::problem::{Candidate, Expansion, Function, Loss, Problem};
+use crate::problem::{Candidate, Expansion, Function, Loss, Problem, Span};
+use crate::proof;
 use crate::solver::{Backend, Limits, PseudoInverse, solve_from};
 
 /// Who solves, how far, and whom to tell.
@@ -20,11 +24,13 @@ pub struct Solving<'a> {
     pub limits: &'a Limits,
     /// Called after each solve, with the number of solves that there are in all.
     pub progress: &'a (dyn Fn(usize) + Sync),
+    /// Whether to keep each part's claim for a proof file.
+    pub wants_proof: bool,
 }
 
 impl<'a> Solving<'a> {
     pub fn silent(backend: &'a dyn Backend, limits: &'a Limits) -> Self {
-        Self { backend, limits, progress: &|_| {} }
+        Self { backend, limits, progress: &|_| {}, wants_proof: false }
     }
 }
 
@@ -35,6 +41,8 @@ pub(super) struct PartTrainer<'a> {
     /// The matrix of which `members[i]` is the goal's row i. The parts' support rows are numbered as its rows.
     pub gram: &'a Arc<dyn Gram>,
     pub members: &'a [usize],
+    /// Those of `gram`, scaled.
+    pub samples: &'a Samples,
 }
 
 /// A part, and the rows that its certificate counts as support vectors, which its function need not show.
@@ -42,16 +50,17 @@ pub(super) struct PartTrainer<'a> {
 pub(super) struct Solved {
     pub part: Part,
     pub support_vectors: Vec<usize>,
+    pub claim: Option<Value>,
 }
 
 /// The matrix held whole, where that saves work for the solves that share it and fits the cache.
 /// A vector kernel is computed about as fast as it is read from memory.
-pub(super) fn shared(gram: Arc<dyn Gram>, limits: &Limits) -> Arc<dyn Gram> {
-    let megabytes = 8e-6 * (gram.len() as f64).powi(2);
+pub(super) fn shared(gram: Arc<dyn Gram>, limits: &Limits) -> Result<Arc<dyn Gram>> {
+    let megabytes = 10e-6 * (gram.len() as f64).powi(2);
     if gram.as_vector_gram().is_some() || gram.features().is_some() || megabytes > limits.cache_mb as f64 {
-        return gram;
+        return Ok(gram);
     }
-    Arc::new(StoredGram::new(gram.len(), gram::full(&*gram), gram.definiteness()))
+    Ok(if gram.definiteness() == Definiteness::ByConstruction { Arc::new(StoredGram::of(&gram)?) } else { gram })
 }
 
 impl PartTrainer<'_> {
@@ -83,10 +92,15 @@ impl PartTrainer<'_> {
         let mut previous: Option<(f64, Certificate)> = None;
         let solve = |&cost: &f64| {
             let spec = self.spec.clone().with_cost(cost);
-            let problem = self.goal.problem(&spec, sides, &rows, gram.clone())?;
+            let mut problem = self.goal.problem(&spec, sides, &rows, gram.clone())?;
+            if problem.is_least_squares() {
+                problem =
+                    problem.with_span(Span { samples: self.samples.select(&members), degrees: spec.kernel.degrees() });
+            }
             let backend = if problem.is_least_squares() { &PseudoInverse } else { solving.backend };
             let start = previous.take().and_then(|(before, found)| warm_start(&problem, before, found));
             let mut outcome = solve_from(&problem, backend, solving.limits, start)?;
+            as_weights(&problem, &mut outcome.certificate, solving.limits.gap);
             prune(&problem, &mut outcome.certificate, solving.limits.gap);
             (solving.progress)(1);
             let (certificate, found) = (CertificateSummary::of(&outcome), outcome.certificate);
@@ -99,8 +113,13 @@ impl PartTrainer<'_> {
                 bias: found.bias,
                 function: Expansion::new(&found.function, &*gram, &members),
             };
+            let claim = solving.wants_proof.then(|| {
+                let mut claim = proof::claim(&problem, &found, sides.labels(&self.goal.classes));
+                (claim["name"], claim["rows"]) = (sides.describe(&self.goal.classes).into(), members.clone().into());
+                claim
+            });
             previous = Some((cost, found));
-            Ok(Solved { part, support_vectors })
+            Ok(Solved { part, support_vectors, claim })
         };
         costs.iter().map(solve).collect()
     }
@@ -112,6 +131,14 @@ fn warm_start(problem: &Problem, before: f64, found: Certificate) -> Option<Cand
     let growth = if has_box && found.support.bounded > 0 { problem.cost() / before } else { 1.0 };
     let beta = found.beta.iter().map(|beta| beta * growth).collect();
     (found.verdict == Verdict::Certified).then(|| Candidate::new().with_beta(beta))
+}
+
+/// With explicit features a model predicts by w. So it is w, as it is rounded and saved, that must be judged.
+fn as_weights(problem: &Problem, found: &mut Certificate, gap: f64) {
+    let has_rule = !matches!(found.verdict, Verdict::Failed | Verdict::NotSeparable);
+    if has_rule && problem.gram().features().is_some() && matches!(found.function, Function::Coefficients(_)) {
+        *found = certify(problem, &found.candidate().with_weights(found.evaluated.coordinates.clone()), gap);
+    }
 }
 
 /// An interior point leaves every row a tiny coefficient. Drops those, if what is left is still certified.

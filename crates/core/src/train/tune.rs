@@ -6,13 +6,14 @@ use super::goal::Goal;
 use super::parts::{PartTrainer, Solving, shared};
 use super::tuning::{Trial, Tuning};
 use super::{Grid, Spec};
-use crate::data::{Dataset, Note, Split, Warning, split};
+use crate::data::{Dataset, Note, Samples, Split, Warning, split};
 use crate::error::Result;
 use crate::gram::{Definiteness, Gram};
 use crate::model::{Assessment, CertificateSummary, Part, Predictions, Transform};
 use crate::parallel::try_each;
 use crate::problem::values_of;
 use crate::solver::{Backend, Limits};
+use crate::stop;
 
 /// How the model of one kernel, one C and one fold did.
 pub(super) struct FoldResult {
@@ -27,7 +28,7 @@ struct Validation<'a> {
     data: Dataset,
     costs: &'a [f64],
     /// The Gram matrix of all rows, where every fold would learn the same from its own, and so read a part of it.
-    whole: Option<Arc<dyn Gram>>,
+    whole: Option<(Arc<dyn Gram>, Samples)>,
 }
 
 impl Spec {
@@ -38,7 +39,7 @@ impl Spec {
 
     #[doc(hidden)]
     pub fn cross_validate(&self, data: &Dataset, grid: &Grid, solving: Solving) -> Result<Tuning> {
-        grid.check()?;
+        grid.check().and(solving.limits.check())?;
         let goal = Goal::of(self, data)?;
         let (counted, is_regression) = (goal.counted(), goal.classes.is_empty());
         let splits = split::folds(&data.select(&counted), grid.folds, !is_regression, grid.seed)?;
@@ -49,8 +50,10 @@ impl Spec {
         for kernel in kernels {
             let spec = Self { kernel: kernel.clone(), ..self.clone() };
             let data = Dataset { samples: kernel.splittable(&data.samples), ..data.clone() }.select(&counted);
-            let whole = whole_gram(&spec, &data, &splits).map_err(|error| Transform::in_data(error, &data))?;
-            let whole = whole.map(|gram| shared(gram, solving.limits));
+            let whole = stop::within(solving.limits.time_limit, || whole_gram(&spec, &data, &splits));
+            let whole = whole.map_err(|error| Transform::in_data(error, &data))?;
+            let whole =
+                whole.map(|(gram, samples)| shared(gram, solving.limits).map(|gram| (gram, samples))).transpose()?;
             let validation = Validation { spec, data, costs: &grid.costs, whole };
             let folds = try_each(&splits, |split| validation.fold(split, solving))?;
             let trial =
@@ -67,7 +70,7 @@ impl Spec {
     }
 }
 
-fn whole_gram(spec: &Spec, data: &Dataset, splits: &[Split]) -> Result<Option<Arc<dyn Gram>>> {
+fn whole_gram(spec: &Spec, data: &Dataset, splits: &[Split]) -> Result<Option<(Arc<dyn Gram>, Samples)>> {
     if !data.imputed.is_empty() || spec.repair.is_some() {
         return Ok(None);
     }
@@ -80,8 +83,9 @@ fn whole_gram(spec: &Spec, data: &Dataset, splits: &[Split]) -> Result<Option<Ar
             None => first = Some((transform, samples)),
         }
     }
-    let gram = first.map(|(transform, samples)| transform.kernel.gram(&samples)).transpose()?;
-    Ok(gram.filter(|gram| gram.definiteness() == Definiteness::ByConstruction))
+    let gram =
+        first.map(|(transform, samples)| transform.kernel.gram(&samples).map(|gram| (gram, samples))).transpose()?;
+    Ok(gram.filter(|(gram, _)| gram.definiteness() == Definiteness::ByConstruction))
 }
 
 impl Validation<'_> {
@@ -89,15 +93,18 @@ impl Validation<'_> {
     fn fold(&self, split: &Split, solving: Solving) -> Result<Vec<FoldResult>> {
         let (spec, (train, test)) = (&self.spec, self.data.divide(split));
         let goal = Goal::of(spec, &train)?;
-        let (gram, members, joint, test_rows) = match &self.whole {
-            Some(whole) => (whole.clone(), split.train.clone(), whole.clone(), split.test.clone()),
+        let (gram, samples, members, joint, test_rows) = match &self.whole {
+            Some((whole, samples)) => {
+                (whole.clone(), samples.clone(), split.train.clone(), whole.clone(), split.test.clone())
+            }
             None => {
-                let bound = spec.bind(&train, &goal)?;
+                let bound = stop::within(solving.limits.time_limit, || spec.bind(&train, &goal))?;
                 let joint = bound.transform.joint(&bound.samples, &test)?;
-                (bound.gram, (0..train.len()).collect(), joint, (train.len()..self.data.len()).collect())
+                (bound.gram, bound.samples, (0..train.len()).collect(), joint, (train.len()..self.data.len()).collect())
             }
         };
-        let models = PartTrainer { spec, goal: &goal, gram: &gram, members: &members }.solve(self.costs, solving)?;
+        let models = PartTrainer { spec, goal: &goal, gram: &gram, members: &members, samples: &samples }
+            .solve(self.costs, solving)?;
         let all_parts: Vec<&Part> = models.iter().flatten().map(|solved| &solved.part).collect();
         let functions: Vec<_> = all_parts.iter().map(|part| (&part.function, part.bias)).collect();
         let mut values = values_of(&functions, &*joint, &test_rows)?.into_iter();

@@ -78,13 +78,14 @@ impl<'a, T: Real> DensePanel<'a, T> {
         self.offsets.len()
     }
 
-    /// How many roundings' worth a distance's error is in the kernel's value.
-    pub fn cancellation(&self) -> f64 {
-        match self.mode {
-            Mode::Products => 0.0,
-            Mode::Distances(spread) => 2.0 * spread,
-            Mode::Differences => 4.0,
-        }
+    /// Where distances come from norms: gamma |z - centre|^2 at its largest.
+    pub fn spread(&self) -> Option<f64> {
+        if let Mode::Distances(spread) = self.mode { Some(spread) } else { None }
+    }
+
+    /// The features that a product runs over.
+    pub fn depth(&self) -> usize {
+        self.centre.len()
     }
 
     /// Strips that overflow the nearest caches are shared by more rows.

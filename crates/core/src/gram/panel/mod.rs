@@ -4,6 +4,7 @@
 //! panel's own columns. So a row's values never depend on which other rows are evaluated with it.
 
 mod dense;
+mod error;
 mod sparse;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ mod tests;
 use super::{Gram, Shape};
 use crate::numeric::{Aligned, Gaussian, Isa, Polynomial, Real, WIDEST};
 use dense::DensePanel;
+pub(super) use error::RowError;
 use sparse::SparsePanel;
 
 /// The most columns in a panel: with a few rows' values, they stay in the nearest caches.
@@ -23,6 +25,8 @@ const NEAR: f64 = 16.0;
 pub struct Panel<'a, T> {
     isa: Isa,
     engine: Engine<'a, T>,
+    /// The most entries that one of its columns stores.
+    longest: usize,
 }
 
 enum Engine<'a, T> {
@@ -56,7 +60,7 @@ impl<'a, T: Real> Panel<'a, T> {
 
     fn with_isa(gram: &'a dyn Gram, columns: &[usize], isa: Isa) -> Self {
         let Some(gram) = gram.as_vector_gram() else {
-            return Self { isa, engine: Engine::Blocks(gram, columns.to_vec()) };
+            return Self { isa, engine: Engine::Blocks(gram, columns.to_vec()), longest: 0 };
         };
         let (vectors, shape) = gram.parts();
         let (mut nonzeros, mut span) = (0, 1);
@@ -71,7 +75,7 @@ impl<'a, T: Real> Panel<'a, T> {
         } else {
             Engine::Dense(DensePanel::new(vectors, columns, span, gamma, isa), shape)
         };
-        Self { isa, engine }
+        Self { isa, engine, longest: columns.iter().map(|&j| vectors.row(j).values.len()).max().unwrap_or(0) }
     }
 
     /// The length of a row of values: the columns, and then padding up to whole pairs of registers.
@@ -83,20 +87,13 @@ impl<'a, T: Real> Panel<'a, T> {
         }
     }
 
-    /// An estimate of the relative rounding error of a value.
-    pub fn entry_error(&self) -> f64 {
-        let roundings = match &self.engine {
-            Engine::Dense(_, Shape::Polynomial { degree, .. })
-            | Engine::Sparse(_, Shape::Polynomial { degree, .. }) => f64::from(*degree),
-            Engine::Dense(panel, _) => 1.0 + panel.cancellation(),
-            Engine::Sparse(panel, _) => 1.0 + panel.cancellation(),
-            Engine::Blocks(..) => 1.0,
-        };
-        roundings * T::EPSILON
-    }
-
     /// Evaluates `rows` a few at a time. `visit` gets the place of the first among them, and their values.
     pub fn sweep(&self, rows: &[usize], scratch: &mut Scratch<T>, mut visit: impl FnMut(usize, &[T])) {
+        self.sweep_with_norms(rows, scratch, |first, block, _| visit(first, block));
+    }
+
+    /// Where distances come from norms, `visit` also gets each row's squared norm about the panel's centre.
+    fn sweep_with_norms(&self, rows: &[usize], scratch: &mut Scratch<T>, mut visit: impl FnMut(usize, &[T], &[T])) {
         let at_once = match &self.engine {
             Engine::Dense(panel, _) => panel.rows_at_once(),
             Engine::Sparse(panel, _) => panel.rows_at_once(),
@@ -109,7 +106,7 @@ impl<'a, T: Real> Panel<'a, T> {
         for (chunk, rows) in rows.chunks(at_once).enumerate() {
             let block = &mut scratch.block[..rows.len() * stride];
             self.fill(rows, &mut scratch.rows, block);
-            visit(chunk * at_once, block);
+            visit(chunk * at_once, block, &scratch.rows.offsets);
         }
     }
 

@@ -22,7 +22,7 @@ pub(super) struct SparsePanel<'a, T> {
     /// The columns' squared norms for distances, and zeros for products.
     offsets: Aligned<T>,
     /// For distances: gamma |z|^2 at its largest.
-    spread: Option<f64>,
+    pub spread: Option<f64>,
 }
 
 /// A range of `lists`. An empty one marks a dense feature, and `start` is then its place in the strips.
@@ -111,11 +111,6 @@ impl<'a, T: Real> SparsePanel<'a, T> {
 
     pub fn stride(&self) -> usize {
         self.offsets.len()
-    }
-
-    /// How many roundings' worth a distance's error is in the kernel's value.
-    pub fn cancellation(&self) -> f64 {
-        self.spread.map_or(0.0, |spread| 2.0 * spread.min(2.0 * NEAR))
     }
 
     /// A strip is read from afar once, and then shared by these rows.

@@ -46,6 +46,18 @@ fn by_definition(shape: Shape, x: &[f64], z: &[f64]) -> (f64, f64) {
     }
 }
 
+/// What a value's error usually is, which is far below its bound.
+fn usual_roundings<T: Real>(panel: &Panel<T>) -> f64 {
+    match &panel.engine {
+        Engine::Dense(_, Shape::Polynomial { degree, .. }) | Engine::Sparse(_, Shape::Polynomial { degree, .. }) => {
+            f64::from(*degree)
+        }
+        Engine::Dense(panel, Shape::Gaussian { .. }) => 1.0 + panel.spread().map_or(4.0, |spread| 2.0 * spread),
+        Engine::Sparse(panel, Shape::Gaussian { .. }) => 1.0 + 2.0 * panel.spread.unwrap_or(0.0).min(2.0 * NEAR),
+        _ => 1.0,
+    }
+}
+
 fn check<T: Real>(dense: &Vectors, shape: Shape, columns: &[usize]) {
     let rows: Vec<usize> = (0..dense.len()).collect();
     for (stored, isa) in
@@ -59,7 +71,10 @@ fn check<T: Real>(dense: &Vectors, shape: Shape, columns: &[usize]) {
                 for (&j, value) in columns.iter().zip(row) {
                     let (expected, size) = by_definition(shape, dense.row(i).values, dense.row(j).values);
                     let error = (value.get() - expected).abs();
-                    assert!(error <= 8.0 * panel.entry_error() * size, "{shape:?} {isa:?} ({i}, {j}): {error:e}");
+                    assert!(
+                        error <= 8.0 * usual_roundings(&panel) * T::EPSILON * size,
+                        "{shape:?} {isa:?} ({i}, {j}): {error:e}"
+                    );
                 }
                 seen += 1;
             }
@@ -101,6 +116,50 @@ fn a_product_is_within_its_estimated_error_and_ignores_other_rows() {
             let terms = all.iter().map(|&j| coefficients[j] * by_definition(shape, x.row(i).values, x.row(j).values).0);
             assert!((product.values[i] - crate::numeric::sum(terms)).abs() <= product.errors[i]);
             assert_eq!(gram::apply(&gram, &[i], &all, &coefficients), [product.values[i]]);
+        }
+    }
+}
+
+/// Every engine and mode, on every instruction set, against double-double.
+#[test]
+fn the_a_priori_errors_hold() {
+    use rand::{RngExt, SeedableRng};
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(5);
+    for (width, filled, offset, spread) in
+        [(3, 1.0, 0.0, 1.0), (300, 1.0, 1e4, 0.1), (5, 1.0, 1e6, 4.0), (200, 0.1, 0.0, 0.5), (60, 0.2, 9.0, 0.1)]
+    {
+        let mut values: Vec<f64> = (0..24 * width)
+            .map(|_| (offset + spread * random.random::<f64>()) * f64::from(random.random_bool(filled)))
+            .collect();
+        values.copy_within(..width, width);
+        values[width] += 1e-7;
+        let dense = crate::vectors::Vectors::dense(24, width, values);
+        let (vectors, all) =
+            (std::sync::Arc::new(if filled < 1.0 { dense.to_sparse() } else { dense }), (0..24).collect::<Vec<_>>());
+        for shape in [
+            Shape::Linear,
+            Shape::Polynomial { degree: 5, gamma: 0.3, coef0: 1.0 },
+            Shape::Gaussian { gamma: 0.7 },
+            Shape::Gaussian { gamma: 30.0 },
+        ] {
+            let gram = crate::gram::VectorGram::new(vectors.clone(), shape);
+            for isa in Isa::available() {
+                let panel = Panel::with_isa(&gram, &all[..20], isa);
+                panel.sweep_with_errors(&gram, &all, &mut Scratch::default(), |first, block, errors| {
+                    for ((i, values), error) in (first..).zip(block.chunks(panel.stride())).zip(errors) {
+                        for (j, &value) in values[..20].iter().enumerate() {
+                            let bound = error.relative * value.abs() + error.absolute * gram.sizes()[j];
+                            let off = gram.enclose_closely(i, j) - value;
+                            assert!(
+                                off.magnitude() <= bound.max(1e-300),
+                                "{shape:?}, {width}, {}: {off:?}",
+                                isa.name()
+                            );
+                            assert!(bound <= 1e-9 * gram.sizes()[i] * gram.sizes()[j], "{shape:?}, {width}: {bound}");
+                        }
+                    }
+                });
+            }
         }
     }
 }

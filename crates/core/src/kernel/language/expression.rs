@@ -37,6 +37,29 @@ impl Expression {
         }
     }
 
+    /// Bit d is set if the kernel, as a polynomial in x, has terms of degree d. None if it is no polynomial of degree below 64.
+    pub fn degrees(&self) -> Option<u64> {
+        let product = |a: u64, b: u64| {
+            (0..u64::BITS)
+                .filter(|d| a >> d & 1 == 1)
+                .try_fold(0, |set, d| b.checked_mul(1 << d).map(|more| set | more))
+        };
+        let power = |base: u64, degree: u32| (1..degree).try_fold(base, |set, _| product(set, base));
+        match self {
+            Self::Constant(_) => Some(0b1),
+            Self::Base { base: Base::Linear, .. } => Some(0b10),
+            Self::Base { base: Base::QuadraticMap, .. } => Some(0b110),
+            Self::Base {
+                base: Base::Polynomial { degree, coef0, .. } | Base::PolynomialMap { degree, coef0, .. },
+                ..
+            } => power(0b10 | u64::from(*coef0 > 0.0), *degree),
+            Self::Sum(parts) => parts.iter().try_fold(0, |set, part| part.degrees().map(|more| set | more)),
+            Self::Product(parts) => parts.iter().try_fold(0b1, |set, part| product(set, part.degrees()?)),
+            Self::Power(of, degree) => power(of.degrees()?, *degree),
+            _ => None,
+        }
+    }
+
     fn precedence(&self) -> u8 {
         match self {
             Self::Sum(_) => 0,

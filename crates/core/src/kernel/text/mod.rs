@@ -3,6 +3,8 @@
 #[cfg(feature = "files")]
 mod affinity_file;
 mod cooccurrence;
+#[cfg(test)]
+mod error_tests;
 mod subsequence;
 mod subset_tree;
 mod tree;

@@ -14,7 +14,7 @@
 use crate::data::Texts;
 use crate::error::{Result, refuse};
 use crate::kernel::pairwise::Pairwise;
-use crate::numeric::{self, Isa, Routine};
+use crate::numeric::{self, Isa, Routine, TINY, compounded, roundings};
 use crate::stop::Stop;
 
 const LANES: usize = 8;
@@ -67,11 +67,15 @@ impl Routine<f64> for Recursion<'_> {
         let mut total = [0.0; LANES];
         for &character in s {
             let character = code(character);
+            let mut of_character = [0.0; LANES];
             for (t, shorter) in t.iter().zip(&table[(length - 1) * width..]) {
                 let gain = matched(character, t, shorter);
                 for lane in 0..LANES {
-                    total[lane] += gain[lane];
+                    of_character[lane] += gain[lane];
                 }
+            }
+            for lane in 0..LANES {
+                total[lane] += of_character[lane];
             }
             for level in (1..length).rev() {
                 let (shorter, current) = table[(level - 1) * width..].split_at_mut(width);
@@ -110,6 +114,18 @@ impl Pairwise for Subsequences {
 
     fn row(&self, i: usize, columns: &[usize], out: &mut [f64]) {
         self.row_until(&Stop::new(), i, columns, out).expect("nobody else holds the token");
+    }
+
+    /// No term is negative. On its way to the total, one is rounded at most twice for each character that it passes, four
+    /// times for each match, and once for each character in the two last sums.
+    fn error(&self, i: usize, j: usize, value: f64) -> f64 {
+        let (s, t) = (self.strings[i].len(), self.strings[j].len());
+        if s.min(t) < self.length {
+            return 0.0;
+        }
+        // An underflow is multiplied by at most the weight of all the ways to go on from its place.
+        let ways = ((s * t) as f64).min((1.0 - self.decay).powi(-2) + 1.0).powi(self.length as i32) * (s * t) as f64;
+        compounded(roundings(3 * (s + t) + 4 * self.length + 4)) * value + TINY * ways
     }
 
     /// One row of long strings can take minutes.

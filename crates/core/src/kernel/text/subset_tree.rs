@@ -16,6 +16,7 @@ use crate::data::Texts;
 use crate::error::Result;
 use crate::kernel::numbering::Numbering;
 use crate::kernel::pairwise::Pairwise;
+use crate::numeric::{FAR_FROM_UNDERFLOW, roundings, sum};
 
 /// The production of a leaf, which matches nothing.
 const LEAF: u32 = u32::MAX;
@@ -77,6 +78,12 @@ impl Pairwise for SubsetTrees {
         self.trees.len()
     }
 
+    /// No term is negative or below the decay. A D(a, b) has two roundings for each node below it, and then they are summed.
+    fn error(&self, i: usize, j: usize, value: f64) -> f64 {
+        let nodes = self.trees[i].nodes.len().min(self.trees[j].nodes.len());
+        if self.decay < FAR_FROM_UNDERFLOW { f64::INFINITY } else { roundings(2 * nodes + 4) * value }
+    }
+
     fn row(&self, i: usize, columns: &[usize], out: &mut [f64]) {
         let ours = &self.trees[i];
         let mut by_production = FxHashMap::<u32, Vec<Node>>::default();
@@ -102,7 +109,7 @@ impl Pairwise for SubsetTrees {
                     deltas.push(delta);
                 }
             }
-            *entry = deltas.iter().fold(0.0, |sum, delta| sum + delta);
+            *entry = sum(deltas.iter().copied());
         }
     }
 }

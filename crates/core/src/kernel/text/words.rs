@@ -13,7 +13,9 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::cooccurrence::{self, Related};
 use crate::data::Texts;
 use crate::error::Result;
+use crate::gram::VectorError;
 use crate::kernel::numbering::{Numbering, tally};
+use crate::numeric::roundings;
 use crate::vectors::Vectors;
 
 /// What a term that occurs c times counts for: c, 1, or 1 + ln c.
@@ -89,6 +91,29 @@ impl Words {
         features
     }
 
+    /// Of [`features`](Self::features). The affinities are data, as the vocabulary holds them.
+    pub fn error(&self, texts: &Texts, vocabulary: &Vocabulary) -> VectorError {
+        let affinities = || vocabulary.affinities.iter().flatten().map(|related| related.1);
+        // A logarithm with its argument and its sum is within 12 roundings, since 1 is added to it.
+        let of_weight = roundings(13 * (usize::from(self.idf) + usize::from(self.frequency == Frequency::Log)));
+        let Some(least) = affinities().filter(|&p| p != 0.0).map(f64::abs).reduce(f64::min) else {
+            return VectorError::default().then(of_weight, 1.0);
+        };
+        let words = texts.strings().iter().map(|text| text.unicode_words().count()).max().unwrap_or(0);
+        let error = VectorError::default().then(of_weight + roundings(words + 1), least);
+        if affinities().all(|p| p >= 0.0) {
+            return error;
+        }
+        // Terms of both signs may cancel, so the error goes with the sum of their magnitudes.
+        let reach =
+            vocabulary.affinities.iter().map(|row| row.iter().map(|related| related.1.abs()).sum()).fold(1.0, f64::max);
+        let heaviest = if self.idf { vocabulary.idf(usize::MAX) } else { 1.0 };
+        VectorError {
+            relative: 0.0,
+            absolute: error.absolute + 1.01 * error.relative * words as f64 * heaviest * reach,
+        }
+    }
+
     /// An accent is the same whether it is stored with its letter or after it.
     fn folded<'a>(&self, word: &'a str) -> Cow<'a, str> {
         match (word.is_ascii(), self.lowercase) {
@@ -117,7 +142,7 @@ impl Frequency {
         match self {
             Self::Count => count,
             Self::Binary => 1.0,
-            Self::Log => 1.0 + count.ln(),
+            Self::Log => 1.0 + libm::log(count),
         }
     }
 }
@@ -126,6 +151,6 @@ impl Vocabulary {
     /// Smoothed, so that it is finite for a term in no training document, and above 0 for a term in all.
     fn idf(&self, term: usize) -> f64 {
         let holding = self.document_counts.get(term).map_or(0.0, |&count| f64::from(count));
-        ((1.0 + self.documents as f64) / (1.0 + holding)).ln() + 1.0
+        libm::log((1.0 + self.documents as f64) / (1.0 + holding)) + 1.0
     }
 }

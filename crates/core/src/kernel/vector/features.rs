@@ -4,8 +4,32 @@
 
 use std::sync::Arc;
 
+use crate::gram::VectorError;
 use crate::kernel::algebra::greatest_magnitude;
+use crate::numeric::{Ball, UNIT, roundings, sum};
 use crate::vectors::{Row, Vectors};
+
+/// Features as they were computed, and how far the true ones may be.
+#[derive(Clone)]
+pub struct Mapped {
+    pub vectors: Arc<Vectors>,
+    pub error: VectorError,
+}
+
+impl Mapped {
+    pub fn exact(vectors: impl Into<Arc<Vectors>>) -> Self {
+        Self { vectors: vectors.into(), error: VectorError::default() }
+    }
+
+    /// The error of these features times `factor`, which is computed with its midpoint.
+    fn error_times(&self, factor: Ball) -> VectorError {
+        let error = VectorError { absolute: (factor * self.error.absolute).upper(), ..self.error };
+        match factor.mid {
+            1.0 => error.then(factor.relative_radius(), 1.0),
+            mid => error.then(factor.relative_radius() + UNIT, mid * VectorError::least_entry(&self.vectors)),
+        }
+    }
+}
 
 /// Builds vectors from `fill`, which appends one row's entries in column order. They are dense if `vectors` are.
 fn mapped(vectors: &Vectors, width: usize, fill: impl Fn(Row, &mut Vec<(usize, f64)>)) -> Vectors {
@@ -24,49 +48,72 @@ fn mapped(vectors: &Vectors, width: usize, fill: impl Fn(Row, &mut Vec<(usize, f
 }
 
 /// Features whose product is scale x.z + offset. The constant one comes first.
-pub fn affine(vectors: Arc<Vectors>, scale: f64, offset: f64) -> Arc<Vectors> {
-    if scale == 1.0 && offset == 0.0 {
-        return vectors;
+pub fn affine(features: Mapped, scale: Ball, offset: Ball) -> Mapped {
+    let (shift, factor, constant) = (usize::from(offset.mid > 0.0), scale.sqrt(), offset.sqrt());
+    let mut error = features.error_times(factor);
+    match shift {
+        0 => error.absolute = (constant + error.absolute).upper(),
+        _ => error.relative = error.relative.max(constant.relative_radius()),
     }
-    let (shift, factor) = (usize::from(offset > 0.0), scale.sqrt());
-    Arc::new(mapped(&vectors, vectors.width() + shift, |row, entries| {
-        entries.extend((offset > 0.0).then(|| (0, offset.sqrt())));
-        entries.extend(row.entries().map(|(j, value)| (j + shift, factor * value)));
-    }))
+    if factor.mid == 1.0 && shift == 0 {
+        return Mapped { error, ..features };
+    }
+    let vectors = mapped(&features.vectors, features.vectors.width() + shift, |row, entries| {
+        entries.extend((shift > 0).then_some((0, constant.mid)));
+        entries.extend(row.entries().map(|(j, value)| (j + shift, factor.mid * value)));
+    });
+    Mapped { vectors: vectors.into(), error }
 }
 
 /// x / |x|, and 0 for x = 0.
-pub fn unit(vectors: &Vectors) -> Vectors {
-    mapped(vectors, vectors.width(), |row, entries| {
+pub fn unit(features: &Mapped) -> Mapped {
+    let (x, VectorError { relative, absolute }) = (&*features.vectors, features.error);
+    let greatest = |row: Row| greatest_magnitude(row.values.iter().copied());
+    let vectors = mapped(x, x.width(), |row, entries| {
         // Dividing by the greatest entry first keeps the squares from overflow and underflow.
-        let greatest = greatest_magnitude(row.values.iter().copied());
-        let norm = row.values.iter().map(|value| (value / greatest).powi(2)).sum::<f64>().sqrt();
+        let greatest = greatest(row);
+        let norm = sum(row.values.iter().map(|value| (value / greatest).powi(2))).sqrt();
         entries.extend(row.nonzeros().map(|(j, value)| (j, value / greatest / norm)));
-    })
+    });
+    // Moving x by e moves its direction by at most 2 |e| / |x|.
+    let turned =
+        if absolute == 0.0 { 0.0 } else { x.rows().map(|row| 2.1 * absolute / greatest(row)).fold(0.0, f64::max) };
+    let least = VectorError::least_entry(x) / greatest_magnitude(x.values().iter().copied()) * 1e-5;
+    let error = VectorError { relative: 2.0 * relative, absolute: turned }.then(roundings(7), least);
+    Mapped { vectors: vectors.into(), error }
 }
 
 /// x with |x|^2 put in at `column`: (a, b, a^2 + b^2) in the plane.
-pub fn circle(vectors: &Vectors, column: usize) -> Vectors {
-    mapped(vectors, vectors.width().max(column) + 1, |row, entries| {
+pub fn circle(x: &Vectors, column: usize) -> Mapped {
+    let vectors = mapped(x, x.width().max(column) + 1, |row, entries| {
         entries.extend(row.entries().filter(|&(j, _)| j < column));
-        entries.push((column, row.squared_norm()));
+        entries.push((column, sum(row.values.iter().map(|value| value * value))));
         entries.extend(row.entries().filter(|&(j, _)| j >= column).map(|(j, value)| (j + 1, value)));
-    })
+    });
+    Mapped {
+        vectors: vectors.into(),
+        error: VectorError::default().then(roundings(3), VectorError::least_entry(x).powi(2)),
+    }
 }
 
 /// The features of all parts, each times its factor, in turns; unless their columns cannot be numbered.
-pub fn interleave(parts: &[(&Vectors, f64)]) -> Option<Vectors> {
-    let width = parts.len() * parts.iter().map(|part| part.0.width()).max()?;
+pub fn interleave(parts: &[(&Mapped, Ball)]) -> Option<Mapped> {
+    let width = parts.len() * parts.iter().map(|part| part.0.vectors.width()).max()?;
     let mut joined = (width < u32::MAX as usize / 2).then(|| Vectors::sparse(width))?;
     let mut entries = Vec::new();
-    for i in 0..parts[0].0.len() {
-        for (turn, (vectors, factor)) in parts.iter().enumerate() {
-            entries.extend(vectors.row(i).nonzeros().map(|(j, value)| (j * parts.len() + turn, factor * value)));
+    for i in 0..parts[0].0.vectors.len() {
+        for (turn, (Mapped { vectors, .. }, factor)) in parts.iter().enumerate() {
+            entries.extend(vectors.row(i).nonzeros().map(|(j, value)| (j * parts.len() + turn, factor.mid * value)));
         }
         entries.sort_by_key(|entry| entry.0);
         joined.push(entries.drain(..));
     }
-    Some(dense_if_smaller(joined))
+    let errors = parts.iter().map(|(features, factor)| features.error_times(*factor));
+    let join = |a: VectorError, b: VectorError| VectorError {
+        relative: a.relative.max(b.relative),
+        absolute: (Ball::exact(a.absolute) + b.absolute).upper(),
+    };
+    Some(Mapped { vectors: dense_if_smaller(joined).into(), error: errors.reduce(join)? })
 }
 
 pub(super) fn dense_if_smaller(vectors: Vectors) -> Vectors {

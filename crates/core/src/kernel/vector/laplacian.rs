@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::gram::{Definiteness, Gram};
 use crate::kernel::combined::decay;
+use crate::numeric::{Ball, BallSum, WideBall, roundings};
 use crate::vectors::{Row, Vectors};
 
 pub struct Laplacian {
@@ -53,6 +54,26 @@ impl Gram for Laplacian {
             }
         }
         decay(self.gamma, out);
+    }
+
+    /// A distance is a sum of terms that are not negative, each with one rounding.
+    fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
+        for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
+            for (entry, &j) in out.iter_mut().zip(columns) {
+                let (x, z) = (self.vectors.row(i), self.vectors.row(j));
+                let terms = if x.columns.is_some() { x.values.len() + z.values.len() } else { x.values.len() / 8 + 16 };
+                *entry = (Ball::new(1.0, roundings(terms + 1)) * distance(x, z) * -self.gamma).exp();
+            }
+        }
+    }
+
+    fn enclose_closely(&self, i: usize, j: usize) -> WideBall {
+        let mut distance = BallSum::default();
+        self.vectors.row(i).for_each_pair(self.vectors.row(j), |x, z| {
+            distance.add(x.max(z).into());
+            distance.add((-x.min(z)).into());
+        });
+        (distance.wide() * -self.gamma).exp()
     }
 
     fn definiteness(&self) -> Definiteness {

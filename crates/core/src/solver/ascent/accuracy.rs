@@ -14,13 +14,15 @@ pub(super) struct Accuracy {
     corrected_at: Vec<f64>,
     /// The largest error that a correction has found.
     noise: f64,
-    /// The largest rounding error of a corrected value.
+    /// The rounding error of a corrected value that margins must clear.
     pub rounding: f64,
+    /// That error as it usually is, and as the certificate's first tier will bound it.
+    usual_and_proved: (f64, f64),
 }
 
 impl Accuracy {
     pub fn new(len: usize) -> Self {
-        Self { corrected_at: vec![0.0; len], noise: 0.0, rounding: 0.0 }
+        Self { corrected_at: vec![0.0; len], noise: 0.0, rounding: 0.0, usual_and_proved: (0.0, 0.0) }
     }
 
     /// The error that the steps since the last correction have brought, if those of K are independent.
@@ -41,12 +43,22 @@ impl Accuracy {
                 self.noise = self.noise.max((gradient - level.gradient[i]).abs());
                 level.gradient[i] = gradient;
             }
-            self.rounding = exact.errors.into_iter().fold(0.0, f64::max) + f64::EPSILON * dual.target_scale;
+            let greatest = |of: Vec<f64>, factor: f64| {
+                factor * of.into_iter().fold(0.0, f64::max) + f64::EPSILON * dual.target_scale
+            };
+            self.usual_and_proved = (greatest(exact.magnitudes, 2.0 * f64::EPSILON), greatest(exact.errors, 1.0));
+            self.rounding = self.usual_and_proved.0;
             if near.len() == dual.len() || 4.0 * self.noise <= reach || !self.noise.is_finite() {
                 return self.corrected_at.clone_from(&dual.beta);
             }
             reach = 16.0 * self.noise;
         }
+    }
+
+    /// Leaves room for the first tier's bound, as far as half the gap allows. Beyond that, the second tier must decide.
+    pub fn leave_room(&mut self, dual: &Dual, objective: f64, asked: f64) {
+        let ((usual, proved), mass) = (self.usual_and_proved, dual.beta.iter().map(|beta| beta.abs()).sum::<f64>());
+        self.rounding = (asked * objective / (6.0 * mass)).min(proved).max(usual);
     }
 
     /// About what the certificate will allow for rounding, relative to the objective.

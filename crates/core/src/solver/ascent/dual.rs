@@ -88,10 +88,15 @@ impl<'a> Dual<'a> {
         if let Some(x) = self.features() {
             let w = self.weights(x);
             let shift: f64 = self.centre.iter().zip(&w).map(|(c, w)| (c * w).abs()).sum();
-            let error =
-                |i: usize| 2.0 * f64::EPSILON * x.row(i).entries().fold(shift, |sum, (j, x)| sum + (x * w[j]).abs());
-            let (values, errors) = rows.iter().map(|&i| (x.row(i).dot(&w), error(i))).unzip();
-            return Product { values, errors };
+            let magnitude = |i: usize| x.row(i).entries().fold(shift, |sum, (j, x)| sum + (x * w[j]).abs());
+            let (values, magnitudes): (_, Vec<f64>) = rows.iter().map(|&i| (x.row(i).dot(&w), magnitude(i))).unzip();
+            let relative =
+                2.0 * f64::EPSILON + self.problem.gram().features().map_or(0.0, |features| features.error.relative);
+            return Product {
+                values,
+                errors: magnitudes.iter().map(|magnitude| relative * magnitude).collect(),
+                magnitudes,
+            };
         }
         let (support, beta): (Vec<usize>, Vec<f64>) =
             self.rows.iter().zip(&self.beta).filter(|(_, beta)| **beta != 0.0).map(|(row, beta)| (*row, *beta)).unzip();

@@ -13,7 +13,7 @@ use super::state::{Halt, SolveState};
 use crate::certify::{Verdict, certify};
 use crate::numeric::Real;
 use crate::problem::Candidate;
-use crate::solver::Status;
+use crate::solver::{Status, witness};
 
 /// How a run ends.
 #[derive(Clone, Copy)]
@@ -96,6 +96,11 @@ fn by_certificate<T: Real>(run: &mut SolveState, level: &mut Level<T>, accuracy:
         Verdict::Certified => return Break((Status::Converged, candidate)),
         _ => accuracy.correct(dual, level),
     }
+    let nearly_meet =
+        certificate.margin_ceiling.is_some_and(|ceiling| ceiling.powi(2) <= 1e-12 * dual.largest_diagonal());
+    if let Some(witness) = nearly_meet.then(|| witness::polished(dual.problem, &certificate)).flatten() {
+        return Break((Status::Infeasible, witness.candidate()));
+    }
     run.ceiling = run.ceiling.max(100.0 * dual.beta.iter().fold(0.0, |most, beta| beta.abs().max(most)));
     let found = Estimate { dual: certificate.dual, gap: certificate.gap.max(asked), scale: 1.0, bias: 0.0 };
     Continue(Shortfall { found, goal: asked / 2.0, candidate })
@@ -115,6 +120,7 @@ fn by_gap<T: Real>(
     let is_corrected = found.gap <= asked || reached.is_none_or(|reached| reached < 30.0 * accuracy.drift::<T>(dual));
     if is_corrected {
         accuracy.correct(dual, level);
+        accuracy.leave_room(dual, found.dual, asked);
         found = estimate(dual, level, finish.rescale, accuracy.rounding);
     }
     let allowance = accuracy.allowance(dual, found.dual);

@@ -67,6 +67,7 @@ struct Conic {
 struct Attempt {
     point: Point,
     status: SolverStatus,
+    claim: Status,
     iterations: u32,
     /// The library's clock at each iterate, from the starting point on.
     seconds: Vec<f64>,
@@ -102,6 +103,7 @@ impl Conic {
     }
 
     fn run(&self, settings: DefaultSettings<f64>) -> Result<Attempt> {
+        let DefaultSettings { max_iter, time_limit, .. } = settings;
         let solver = DefaultSolver::new(&self.hessian, &self.costs, &self.matrix, &self.ends, &self.cones, settings);
         let mut solver = solver.map_err(Error::new)?;
         solver.print_to_stream(Box::new(std::io::stderr()));
@@ -113,10 +115,18 @@ impl Conic {
         let solution = solver.solution;
         let mut multipliers = vec![0.0; self.program_rows];
         self.sources.iter().zip(&solution.z).for_each(|(&(i, sign), z)| multipliers[i] += sign * z);
-        let (status, iterations) = (solution.status, solution.iterations);
+        let iterations = solution.iterations;
+        // At a limit Clarabel calls a nearly good point "almost solved", which hides why it stopped.
+        let claim = match claim(solution.status) {
+            Status::Stalled if iterations >= max_iter => Status::IterationLimit,
+            Status::Stalled if solution.solve_time >= time_limit => Status::TimeLimit,
+            Status::Stalled if Stop::current().is_requested() => Status::Interrupted,
+            claim => claim,
+        };
         Ok(Attempt {
             point: Point { x: solution.x, multipliers },
-            status,
+            status: solution.status,
+            claim,
             iterations,
             seconds: readings.try_iter().collect(),
         })
@@ -192,8 +202,9 @@ impl Library for Clarabel {
             };
             iterations += u64::from(run.iterations);
             detail = format!("Clarabel says {}", run.status);
+            status = if run.claim == Status::IterationLimit { run.claim } else { Status::Stalled };
             best.offer(&run.point);
-            let ending = if is_single { Some(claim(run.status)) } else { best.finished() };
+            let ending = if is_single { Some(run.claim) } else { best.finished() };
             if let Some(ending) = ending.or(control.should_stop(iterations)) {
                 status = ending;
                 break;

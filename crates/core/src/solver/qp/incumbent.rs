@@ -2,10 +2,9 @@
 
 use super::lowering::Lifting;
 use super::program::Point;
-use super::witness;
 use crate::certify::{Certificate, Verdict, certify};
 use crate::problem::{Candidate, Problem};
-use crate::solver::{Answer, Status};
+use crate::solver::{Answer, Status, witness};
 
 pub(in crate::solver) struct Incumbent<'a> {
     problem: &'a Problem,
@@ -39,19 +38,13 @@ impl<'a> Incumbent<'a> {
     pub(super) fn offer(&mut self, point: &Point) {
         let candidate = self.lifted(point);
         let found = certify(self.problem, &candidate, self.asked_gap);
-        let may_be_inseparable = self.is_hard_margin() && found.primal.is_infinite() && !found.is_settled();
         // An optimum of zero has no relative gap to approach: only w = 0 itself meets it.
         let may_be_zero = found.dual == 0.0 && !self.problem.loss().is_of_margin();
-        let exact = match may_be_inseparable {
-            true => witness::polished(self.problem, &found.beta),
-            false => may_be_zero.then(|| vec![0.0; self.problem.len()]),
-        };
+        let zero = || certify(self.problem, &Candidate::new().with_beta(vec![0.0; self.problem.len()]), self.asked_gap);
+        let exact = witness::polished(self.problem, &found).or_else(|| may_be_zero.then(zero));
         self.keep_if_better(candidate, found);
-        if let Some(exact) = exact.map(|beta| Candidate::new().with_beta(beta)) {
-            let found = certify(self.problem, &exact, self.asked_gap);
-            if found.is_settled() {
-                self.keep_if_better(exact, found);
-            }
+        if let Some(exact) = exact.filter(Certificate::is_settled) {
+            self.keep_if_better(exact.candidate(), exact);
         }
     }
 

@@ -42,7 +42,7 @@ impl Form {
             (Self::Primal, None) => 2.0 * triangle(members.len()),
             (Self::Primal, Some(features)) => {
                 let stored: usize = members.iter().map(|&i| features.vectors.row(i).values.len()).sum();
-                stored as f64 + triangle(used_columns(features.vectors, &members).len().min(members.len()))
+                stored as f64 + triangle(features.vectors.used_columns(&members).len().min(members.len()))
             }
         }
     }
@@ -51,12 +51,6 @@ impl Form {
 /// The samples that count: one of weight zero has no variable and no row.
 fn members(problem: &Problem) -> Vec<usize> {
     (0..problem.len()).filter(|&i| problem.cost_of(i) > 0.0).collect()
-}
-
-pub(super) fn used_columns(vectors: &Vectors, rows: &[usize]) -> Vec<usize> {
-    let mut is_used = vec![false; vectors.width()];
-    rows.iter().flat_map(|&i| vectors.row(i).nonzeros()).for_each(|(j, _)| is_used[j] = true);
-    (0..vectors.width()).filter(|&j| is_used[j]).collect()
 }
 
 /// What the QP's first variables are.
@@ -94,7 +88,7 @@ pub(super) fn lower(problem: &Problem, form: Form, unit: f64) -> Result<(Program
             (dual(kernel, unit, &terms, equalities), Unknowns::Beta)
         }
         (Form::Primal, Some(features)) => {
-            let columns = used_columns(features.vectors, &members);
+            let columns = features.vectors.used_columns(&members);
             let mut packed = Vectors::sparse(columns.len());
             for &i in &members {
                 packed.push(features.vectors.row(i).nonzeros().map(|(j, x)| (columns.partition_point(|&k| k < j), x)));

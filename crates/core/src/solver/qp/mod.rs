@@ -14,8 +14,6 @@ mod osqp;
 mod program;
 #[cfg(any(feature = "clarabel", feature = "osqp"))]
 mod route;
-#[cfg(any(feature = "clarabel", feature = "osqp"))]
-mod witness;
 
 use std::path::Path;
 

@@ -1,0 +1,83 @@
+//! A priori bounds on the error of a panel's values in f64. They hold for any order of summation, fused or not.
+//!
+//! With k terms in a product, gamma_k as in Higham 2002, section 3.1, and t = gamma |x - z|^2:
+//!
+//! - A polynomial's base is off by at most gamma_(k+2) m_i m_j, with m^2 = gamma |x|^2 + coef0, by Cauchy and Schwarz.
+//!   Its power is then off by at most degree (gamma_(k+2) + 2 u) s_i s_j, with the sizes s = m^degree.
+//! - From norms about a centre, t is off by at most gamma_(k+10) gamma (|x| + |z|)^2, which is exp's relative error.
+//! - From differences, t is off by at most B t, with B = gamma_(k+10). Since t exp(-t) <= 8 exp(-t) + exp(-9), the
+//!   value's error has a relative part and a small absolute one. A sparse distance that was not computed again is
+//!   above a 16th of the norms' sum, so the same holds with 33 B.
+
+use super::{Engine, NEAR, Panel, Scratch};
+use crate::gram::{Shape, VectorGram};
+use crate::numeric::{FAR_FROM_UNDERFLOW, TINY, UNIT, compounded, roundings};
+
+/// Of our exp; see `numeric::Gaussian`. Its floor is 2^-898.
+const EXP_ERROR: RowError = RowError { relative: 8.0 * UNIT, absolute: 1e-270 };
+/// Beyond the square of this exponent, the true and the computed value are both below that floor.
+const OUT_OF_REACH: f64 = 30.0;
+
+/// Each value K_ij of a row is within `relative` |K_ij| + `absolute` s_j of the truth.
+#[derive(Clone, Copy)]
+pub struct RowError {
+    pub relative: f64,
+    pub absolute: f64,
+}
+
+impl Panel<'_, f64> {
+    /// As [`sweep`](Self::sweep), with each row's error. `gram` is the matrix that the panel is of.
+    pub(in crate::gram) fn sweep_with_errors(
+        &self,
+        gram: &VectorGram,
+        rows: &[usize],
+        scratch: &mut Scratch<f64>,
+        mut visit: impl FnMut(usize, &[f64], &[RowError]),
+    ) {
+        let mut errors = Vec::new();
+        self.sweep_with_norms(rows, scratch, |first, block, norms| {
+            errors.clear();
+            errors.extend(rows[first..].iter().zip(norms).map(|(&i, &norm)| self.row_error(gram, i, norm)));
+            visit(first, block, &errors);
+        });
+    }
+
+    fn row_error(&self, gram: &VectorGram, i: usize, squared_norm: f64) -> RowError {
+        let (vectors, shape) = gram.parts();
+        let stored = vectors.row(i).values.len();
+        let (terms, spread, from_differences) = match &self.engine {
+            // A sparse row may have further entries beyond the panel's depth.
+            Engine::Dense(panel, _) => {
+                let terms = if vectors.is_sparse() { panel.depth() + stored } else { stored };
+                (terms, panel.spread(), panel.spread().is_none().then_some(1.0))
+            }
+            Engine::Sparse(panel, _) => {
+                let is_mended = panel.spread.is_some_and(|spread| spread > NEAR);
+                (stored + self.longest, panel.spread, is_mended.then_some(2.0 * NEAR + 1.0))
+            }
+            Engine::Blocks(..) => unreachable!("a vector kernel has a tuned panel"),
+        };
+        let Shape::Gaussian { gamma } = shape else {
+            let degree = shape.as_polynomial().map_or(1.0, |(degree, ..)| f64::from(degree));
+            let of_base = roundings(terms + 7) + 2.0 * gram.error.relative + gram.parameter_error;
+            return RowError { relative: 0.0, absolute: compounded(degree * of_base) * gram.sizes()[i] };
+        };
+        let rate = roundings(terms + 10);
+        let by_norms = spread.map(|spread| {
+            let (row, columns) = ((gamma * squared_norm).sqrt(), spread.sqrt());
+            let reach = if spread <= NEAR { row.min(columns + OUT_OF_REACH) } else { row };
+            (rate * (reach + columns).powi(2), 0.0)
+        });
+        // The terms of higher order are negligible only while B t is small for every t within reach.
+        let by_differences =
+            from_differences.map(|factor| factor * rate).filter(|&b| b < 1e-6).map(|b| (8.0 * b, 1.3e-4 * b));
+        let best = by_norms.into_iter().chain(by_differences).min_by(|a, b| a.0.total_cmp(&b.0));
+        let (relative, absolute) = best.filter(|_| gamma >= FAR_FROM_UNDERFLOW).unwrap_or((f64::INFINITY, 0.0));
+        // exp(-s^2) has a slope below 1, and a column within reach is no longer than this row and that reach together.
+        let moved = gamma.sqrt() * 2.0 * gram.error.of_row(vectors.row(i)) + gram.error.relative * 2.0 * OUT_OF_REACH;
+        RowError {
+            relative: compounded(relative + EXP_ERROR.relative + gamma * (8.0 * TINY)),
+            absolute: 1.01 * (absolute + EXP_ERROR.absolute + moved + gram.parameter_error),
+        }
+    }
+}

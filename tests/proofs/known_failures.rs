@@ -1,0 +1,148 @@
+//! Each way in which an estimate of rounding fails.
+
+use dualgap::{Dataset, GramMatrix, Limits, Loss, Model, Repair, Scaling, Spec, Verdict, builtin_backend};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::{alternating, assert_holds, checked, labelled};
+
+fn spec(kernel: &str) -> Spec {
+    Spec::new(kernel.parse().unwrap())
+}
+
+fn uniform(rows: usize, width: usize, offset: f64, scale: f64) -> Vec<Vec<f64>> {
+    let mut random = ChaCha8Rng::seed_from_u64(7);
+    (0..rows).map(|_| (0..width).map(|_| offset + scale * random.random::<f64>()).collect()).collect()
+}
+
+fn trained(spec: &Spec, data: &Dataset, solver: &str) -> Model {
+    let (model, proof) = spec.train_with_proof(data, &*builtin_backend(solver).unwrap(), &Limits::default()).unwrap();
+    assert_holds(&proof);
+    model
+}
+
+#[test]
+fn raw_pixels_are_certified_with_a_cubic_kernel() {
+    assert_eq!(
+        checked(&spec("poly(degree=3)"), &alternating(&uniform(8, 784, 0.0, 255.0)), "auto").verdict(),
+        Verdict::Certified
+    );
+}
+
+#[test]
+fn cancellation_rounded_maps_and_underflow_stay_within_the_bounds() {
+    for (kernel, offset, scale) in [
+        ("exp(linear)", -4.0, 8.0),
+        ("gaussian(linear + rbf(gamma=1), gamma=0.1)", 1e7, 5.0),
+        ("circle", 1e8, 2.0),
+        ("normalize(linear*linear*linear)", 0.0, 1e-60),
+    ] {
+        for solver in ["auto", "clarabel-dual"] {
+            let found = checked(&spec(kernel).with_cost(10.0), &alternating(&uniform(6, 3, offset, scale)), solver);
+            assert_ne!(found.verdict(), Verdict::NotSeparable);
+        }
+    }
+}
+
+#[test]
+fn the_second_tier_certifies_where_the_first_is_too_wide() {
+    let data = Dataset::read("generator:moons(rows=60, noise=0.4)").unwrap();
+    assert_eq!(checked(&spec("rbf(gamma=0.3)").with_cost(1e7), &data, "auto").verdict(), Verdict::Certified);
+}
+
+#[test]
+fn a_margin_that_the_data_resolve_is_not_called_none() {
+    let timestamps = labelled(&[vec![0.0], vec![1.7e12], vec![1.7e12 + 1.0]], [-1.0, -1.0, 1.0]);
+    let close = labelled(&[vec![1.0], vec![0.0], vec![1e-9]], [-1.0, -1.0, 1.0]);
+    for (kernel, data) in [("linear", &timestamps), ("poly(degree=1)", &timestamps), ("rbf(gamma=1)", &close)] {
+        for solver in ["auto", "clarabel-primal", "clarabel-dual"] {
+            let found = checked(&spec(kernel).with_cost(f64::INFINITY), data, solver);
+            assert_ne!(found.verdict(), Verdict::NotSeparable, "{kernel}, {solver}");
+        }
+    }
+}
+
+#[test]
+fn classes_that_overlap_have_a_witness_to_rounding() {
+    let mut rows = uniform(60, 2, 0.0, 1.0);
+    rows[59] = rows[0].clone();
+    for (kernel, rows) in [("linear", &rows[..58]), ("poly(degree=2)", &rows[..58]), ("rbf(gamma=9)", &rows[..])] {
+        for solver in ["smo", "clarabel-primal", "clarabel-dual"] {
+            let found = checked(&spec(kernel).with_cost(f64::INFINITY), &alternating(rows), solver);
+            assert_eq!(found.verdict(), Verdict::NotSeparable, "{kernel}, {solver}: {:?}", found.note());
+            assert!(found.proved().lower.unwrap() > 1e26, "{kernel}, {solver}");
+        }
+    }
+}
+
+#[test]
+fn a_long_sample_hides_no_negative_eigenvalue() {
+    let k = [[1e17, 0.0, 0.0, 0.0], [0.0, 1.0, 0.9, 0.1], [0.0, 0.9, 1.0, 0.9], [0.0, 0.1, 0.9, 1.0]];
+    let data = alternating(&k.map(Vec::from));
+    let spectrum = GramMatrix::new(&spec("precomputed"), &data).unwrap().spectrum().unwrap();
+    assert!(!spectrum.is_psd() && spectrum.witness().is_some());
+    assert_eq!(checked(&spec("precomputed"), &data, "smo").verdict(), Verdict::NotPsd);
+}
+
+#[test]
+fn given_matrices_and_texts_are_certified_and_checked() {
+    let x = uniform(40, 3, 0.0, 1.0);
+    let singular: Vec<Vec<f64>> =
+        x.iter().map(|a| x.iter().map(|b| a.iter().zip(b).map(|(a, b)| a * b).sum()).collect()).collect();
+    let promoters = Dataset::read_texts("builtin:promoters").unwrap();
+    let sentences = Dataset::from_texts(["a cat sat", "the dog ran", "a cat ran", "", "the cat", "dog dog"])
+        .with_labels([1, 2, 1, 2, 1, 2])
+        .unwrap();
+    for (spec, data) in [
+        (spec("precomputed").with_cost(100.0), &alternating(&singular)),
+        (spec("sigmoid(gamma=2, coef0=-1)").with_repair(Repair::Clip), &alternating(&x)),
+        (spec("linear + rbf(gamma=40) + 0.001*sigmoid"), &alternating(&x)),
+        (spec("normalize(subsequence(length=2)) + spectrum"), &promoters),
+        (spec("normalize(bow(tf=log, idf=true)) + 2*semantic + 1"), &sentences),
+        (spec("normalize(bow*spectrum(length=2))"), &sentences),
+    ] {
+        assert_eq!(checked(&spec, data, "auto").verdict(), Verdict::Certified, "{}", spec.kernel());
+    }
+}
+
+#[test]
+fn least_squares_is_certified_only_near_its_least_loss() {
+    let least_squares = |kernel: &str| spec(kernel).with_loss(Loss::Squared).with_lambda(0.0);
+    let years: Vec<Vec<f64>> = (2000..=2020).map(|year| vec![year.into()]).collect();
+    let data = labelled(&years, years.iter().map(|year| (year[0] - 2010.0).powi(2)));
+    let model = trained(&least_squares("poly(degree=2)").without_bias(), &data, "auto");
+    assert!(model.verdict() != Verdict::Certified || model.predict(&data).unwrap().score(&data).unwrap() < 0.05);
+
+    // A category's three columns sum to the bias's, and one row repeats with another response.
+    let mut rows: Vec<Vec<f64>> = uniform(30, 2, 0.0, 1.0);
+    rows.iter_mut().enumerate().for_each(|(i, row)| row.extend((0..3).map(|level| f64::from(i % 3 == level))));
+    rows[3] = rows[0].clone();
+    let data = labelled(&rows, (0..30).map(|i| f64::from(i * 7 % 11)));
+    let diabetes = Dataset::read("builtin:diabetes").unwrap();
+    for (spec, data) in [
+        (least_squares("linear"), &data),
+        (least_squares("linear").with_scaling(Scaling::Standard), &data),
+        (least_squares("rbf(gamma=20)"), &data),
+        (least_squares("poly(degree=2)"), &data),
+        (least_squares("linear*linear + linear").without_bias(), &data),
+        (least_squares("linear").without_bias(), &diabetes),
+    ] {
+        assert_eq!(trained(&spec, data, "auto").verdict(), Verdict::Certified, "{spec:?}");
+    }
+}
+
+/// At large C, the coefficients of a linear problem nearly cancel in w.
+#[test]
+fn the_saved_model_predicts_by_the_weights_that_were_judged() {
+    let (data, spec) = (alternating(&uniform(40, 2, 100.0, 1.0)), spec("linear").with_cost(1e4));
+    let (model, proof) =
+        spec.train_with_proof(&data, &*builtin_backend("clarabel-dual").unwrap(), &Limits::default()).unwrap();
+    let file: serde_json::Value = serde_json::from_slice(&proof.to_bytes().unwrap()).unwrap();
+    let saved = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+    let weights: Vec<f64> = saved.parts()[0].weights().into_iter().map(|(_, weight)| weight).collect();
+    assert_eq!(
+        (&file["solution"]["weights"], &file["solution"]["bias"]),
+        (&weights.into(), &saved.parts()[0].bias().into())
+    );
+    assert_holds(&proof);
+}
