@@ -23,10 +23,13 @@ fn trained(spec: &Spec, data: &Dataset, solver: &str) -> Model {
 
 #[test]
 fn raw_pixels_are_certified_with_a_cubic_kernel() {
-    assert_eq!(
-        checked(&spec("poly(degree=3)"), &alternating(&uniform(8, 784, 0.0, 255.0)), "auto").verdict(),
-        Verdict::Certified
-    );
+    for (draw, rows) in uniform(8 * 40, 784, 0.0, 255.0).chunks(8).enumerate() {
+        assert_eq!(
+            checked(&spec("poly(degree=3)"), &alternating(rows), "auto").verdict(),
+            Verdict::Certified,
+            "{draw}"
+        );
+    }
 }
 
 #[test]

@@ -52,11 +52,18 @@ pub(super) fn estimate<T: Real>(dual: &Dual, level: &Level<T>, rescale: bool, ro
             bias -= step.copysign(slope(bias));
             step /= 2.0;
         }
-        let slackness = |(term, beta, value): &(Term, f64, f64)| {
-            let residual = residual(term, *value, bias);
-            term.gain(term.argmax(residual), residual) - term.gain(*beta, residual)
+        let slackness = |bias: f64| {
+            let of_member = |(term, beta, value): &(Term, f64, f64)| {
+                let residual = residual(term, *value, bias);
+                term.gain(term.argmax(residual), residual) - term.gain(*beta, residual)
+            };
+            (near.iter().map(of_member).sum::<f64>(), bias)
         };
-        let excess = (scale - 1.0).powi(2) * squared_norm / 2.0 + near.iter().map(slackness).sum::<f64>();
+        // The minimum is at a kink, whose sides are as unlike as C and alpha. So the bracket's ends compete too.
+        let ends = [bias - 2.0 * step, bias + 2.0 * step].into_iter().filter(|_| dual.equalities.sum.is_some());
+        let (slackness, bias) =
+            ends.map(slackness).fold(slackness(bias), |least, end| if end.0 < least.0 { end } else { least });
+        let excess = (scale - 1.0).powi(2) * squared_norm / 2.0 + slackness;
         let gap = if excess <= 0.0 { 0.0 } else { 1.0 / (1.0 + objective.max(0.0) / excess) };
         (excess, Estimate { dual: objective, gap, scale, bias })
     };
