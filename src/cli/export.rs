@@ -12,7 +12,7 @@ use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
 use super::{ExitCode, Global, output, progress};
 
-/// Write the problem's primal or dual QP as an MPS file, for other solvers
+/// Write the problem's primal or dual QP as an MPS or .npz file, for other solvers
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  dualgap export builtin:ionosphere --kernel 'rbf(gamma=0.1)' --form dual --to dual.mps"
@@ -21,8 +21,8 @@ pub(super) struct ExportCommand {
     /// Which QP. Both are minimised, so the dual's optimum is the primal's with a minus sign
     #[arg(long)]
     form: Form,
-    /// The file to write
-    #[arg(long, value_name = "FILE.mps")]
+    /// The file to write: NumPy arrays for qpbenchmark if it ends in .npz, and otherwise MPS
+    #[arg(long, value_name = "FILE")]
     to: PathBuf,
     #[command(flatten)]
     data: DataArgs,

@@ -8,6 +8,8 @@ mod incumbent;
 #[cfg_attr(not(any(feature = "clarabel", feature = "osqp")), allow(dead_code))]
 mod lowering;
 mod mps;
+#[cfg(feature = "files")]
+mod npz;
 #[cfg(feature = "osqp")]
 mod osqp;
 #[cfg_attr(not(any(feature = "clarabel", feature = "osqp")), allow(dead_code))]
@@ -49,7 +51,8 @@ pub struct Exported {
     pub constraints: usize,
 }
 
-/// Writes the QP as MPS, in the C form. Both forms are minimised, so the dual's optimum has a minus sign.
+/// Writes the QP in the C form, as `.npz` if the name ends so and otherwise as MPS.
+/// Both forms are minimised, so the dual's optimum has a minus sign.
 pub fn export(problem: &Problem, form: Form, path: &Path) -> Result<Exported> {
     if let Some(size) = oversize(problem, form, 5.0 * MAX_ENTRIES) {
         refuse!(TooLarge: "{size}; only the solver `smo` takes a problem of this size");
@@ -58,6 +61,13 @@ pub fn export(problem: &Problem, form: Form, path: &Path) -> Result<Exported> {
     if !program.is_finite() {
         refuse!("{OVERFLOW}");
     }
-    atomic_file::write_with(path, |file| mps::write(&program, &format!("svm_{}", form.name()), file))?;
+    match path.extension() {
+        #[cfg(feature = "files")]
+        Some(extension) if extension.eq_ignore_ascii_case("npz") => {
+            crate::gram::check_dense_size(4.0 * npz::size(&program), "the dense arrays of .npz", "export to .mps")?;
+            atomic_file::write_with(path, |file| npz::write(&program, file))?;
+        }
+        _ => atomic_file::write_with(path, |file| mps::write(&program, &format!("svm_{}", form.name()), file))?,
+    }
     Ok(Exported { variables: program.variables.len(), constraints: program.rows.len() })
 }
