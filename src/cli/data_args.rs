@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use dualgap_core::data::{Dataset, Missing, Schema};
+use dualgap_core::data::{Dataset, Labels, Missing, Note, Schema};
 use dualgap_core::error::Result;
 use dualgap_core::read::{self, Decimal, Delimiter, Format, ReadOptions};
 use dualgap_core::train::Spec;
@@ -96,6 +96,11 @@ impl DataArgs {
             return spec.hold_out(data, fraction, seed).map(|(train, test)| (train, Some(test)));
         }
         let test = test.map(|path| self.file.read_like(path, &data.schema)).transpose()?;
+        if let (Some(test), Some(Labels::Classes(trained))) = (&test, &data.labels)
+            && !spec.is_regression(&data)
+        {
+            check_labels(test, &trained.names)?;
+        }
         Ok((data, test))
     }
 }
@@ -118,8 +123,20 @@ fn watched(path: &Path, read: impl FnOnce() -> Result<Dataset>) -> Result<Datase
     let spinner = progress::spinner(format!("reading {}", path.display()));
     let data = read()?;
     drop(spinner);
-    for note in data.notes.iter().filter(|note| note.warning().is_some()) {
+    data.notes.iter().for_each(|note| warn(&data, note));
+    Ok(data)
+}
+
+/// Refuses test rows with none of the `trained` classes, and warns of those with only some.
+pub(super) fn check_labels(test: &Dataset, trained: &[String]) -> Result<()> {
+    if let (Some(Labels::Classes(classes)), false) = (&test.labels, trained.is_empty()) {
+        classes.check_known(trained).map_err(|error| error.at(&test.name))?.inspect(|note| warn(test, note));
+    }
+    Ok(())
+}
+
+fn warn(data: &Dataset, note: &Note) {
+    if note.warning().is_some() {
         output::remark(format_args!("warning: {}: {}", data.name, note.text()));
     }
-    Ok(data)
 }

@@ -10,7 +10,7 @@ use dualgap_core::error::Result;
 use dualgap_core::model::{Assessment, Model, Predictions};
 use serde_json::{Value, json};
 
-use super::data_args::FileArgs;
+use super::data_args::{FileArgs, check_labels};
 use super::training::confusion_text;
 use super::{ExitCode, Global, output, progress};
 use crate::exhibits;
@@ -65,7 +65,8 @@ impl PredictCommand {
         drop(spinner);
         // Placeholders where the labels would be must not cost the user the predictions.
         let assessment = data.labels.as_ref().and_then(|_| {
-            Assessment::new(&predictions, &data)
+            check_labels(&data, model.classes())
+                .and_then(|()| Assessment::new(&predictions, &data))
                 .map_err(|error| output::remark(format_args!("warning: no score: {error}")))
                 .ok()
         });

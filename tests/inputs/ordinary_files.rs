@@ -64,3 +64,43 @@ fn describe_says_what_was_read() {
     let text = scratch.run(&["describe", &file]).stdout;
     assert!(text.contains("colour=blue, colour=red, x") && text.contains("the label is column `kind`"), "{text}");
 }
+
+#[test]
+fn test_labels_that_training_never_saw_give_no_silent_score() {
+    let scratch = Scratch::new();
+    let train = scratch.file("train.csv", "x,label\n0,no\n2,yes\n");
+    let (all, some) = (scratch.file("all.csv", "0,no.\n2,yes.\n"), scratch.file("some.csv", "0,no\n2,yes.\n"));
+    scratch.run(&["train", &train, "--test", &all]).assert_refused(&["all.csv", "`yes.`", "`yes`"]);
+    let ran = scratch.run(&["train", &train, "--test", &some, "--model", "model.json", "--json"]);
+    assert!(ran.stderr.contains("no label `yes.`") && ran.json()["test"]["accuracy"] == 0.5);
+    let ran = scratch.run(&["predict", "model.json", &all, "--json"]);
+    assert!(ran.stderr.contains("warning: no score") && ran.json()["test"].is_null());
+    assert_eq!(ran.json()["predictions"], json!(["no", "yes"]));
+}
+
+/// The optimum of two points at a distance d is 2 / d^2, with the coefficients 2 / d^2.
+#[test]
+fn a_libsvm_model_finds_its_rows_by_rounded_values_or_serial_numbers() {
+    let scratch = Scratch::new();
+    let verdict = |data: &str, kernel: &str, rho: f64, support: &str| {
+        let head = format!("svm_type c_svc\nkernel_type {kernel}\nnr_class 2\ntotal_sv 2\nrho {rho}\nlabel 1 -1\nSV\n");
+        let (data, model) = (scratch.file("data", data), scratch.file("model", head + support));
+        scratch.json(&["certify", &data, "--libsvm-model", &model])["verdict"].clone()
+    };
+    for [high, low] in [["3.1234568", "1.1234568"], ["3.1234567", "1.1234568"], ["3.12346", "1.12346"]] {
+        let support = format!("0.5 1:{high}\n-0.5 1:{low}\n");
+        assert_eq!(
+            verdict("-1 1:1.123456789\n1 1:3.123456789\n1 1:3.1235\n", "linear", 2.123456789, &support),
+            "certified"
+        );
+    }
+    assert_eq!(verdict("1 0:2 1:3 2:9\n-1 0:1 1:1 2:3\n", "precomputed", 2.0, "0.5 0:2\n-0.5 0:1\n"), "certified");
+}
+
+#[test]
+fn an_exported_model_has_no_subnormal_number() {
+    let scratch = Scratch::new();
+    let data = scratch.file("data", "-1 1:1 2:1e-310\n1 1:3\n");
+    scratch.json(&["train", &data, "--kernel", "rbf(gamma=1)", "--export-libsvm", "model"]);
+    assert!(std::fs::read_to_string(scratch.path("model")).unwrap().contains("1:1.0 2:0.0 "));
+}

@@ -80,6 +80,8 @@ fn malformed_affinities() {
     for (content, words) in [
         ("a,b,1\n\na,c,much\n", ["line 3", "`much`"]),
         ("a,b,nan\na,c,1\n", ["line 1", "finite"]),
+        ("a,b,n/a\na,c,1\n", ["line 1", "finite"]),
+        ("a,b,about 0.9\na,c,1\n", ["line 1", "finite"]),
         ("a,b,1\na,c", ["line 2", "2 fields"]),
         ("a,b,1\nA,b,2\n", ["line 2", "already"]),
         (",a,b\na,1,0\nb,0\n", ["line 3", "2 affinities"]),

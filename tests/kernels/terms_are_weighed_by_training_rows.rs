@@ -30,6 +30,7 @@ fn affinities_from_a_file_in_each_layout() {
     let directed = matrix![1.0, 0.5, 0.0; 0.0, 1.0, 0.0; 0.0, 0.0, 1.0];
     for (content, affinities) in [
         ("car,auto,0.5", &symmetric),
+        ("Related terms\nsep=;\ncar;auto;0,5", &symmetric),
         ("car,auto,0.5,\n", &symmetric),
         ("\u{feff}term;other;affinity\r\n\r\nCar; Auto ;0,5\r\n;;\r\n", &symmetric),
         ("car\tauto\t0.5\nauto\tcar\t0\n", &directed),

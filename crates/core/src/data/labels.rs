@@ -52,6 +52,23 @@ impl Classes {
         listed.chain((classes.len() > most).then(|| "...".into())).collect::<Vec<_>>().join(", ")
     }
 
+    /// For test rows: refuses them if training had none of their labels, and warns if it had only some.
+    pub fn check_known(&self, trained: &[String]) -> Result<Option<Note>> {
+        let present = self.names.iter().zip(self.counts()).filter(|&(_, rows)| rows > 0);
+        let is_known = |name: &String| trained.contains(name) || trained.iter().any(|known| same_label(known, name));
+        let (unseen, rows): (Vec<&String>, Vec<usize>) = present.filter(|(name, _)| !is_known(name)).unzip();
+        let listed = |names: &[&String]| {
+            let shown = names.iter().take(5).map(|name| format!("`{}`", excerpt(name)));
+            shown.chain((names.len() > 5).then(|| "...".into())).collect::<Vec<_>>().join(", ")
+        };
+        let (rows, unseen, trained) = (rows.iter().sum::<usize>(), listed(&unseen), listed(&Vec::from_iter(trained)));
+        if rows > 0 && rows == self.of_row.len() {
+            refuse!("training had none of the labels {unseen}; it had {trained}");
+        }
+        let text = format!("rows that count as errors, since training had no label {unseen}: {rows}");
+        Ok((rows > 0).then(|| Warning::UnseenInTraining.note(text)))
+    }
+
     /// Whether the labels are plainly measurements, but for a word or two.
     pub fn have_stray_words(&self) -> bool {
         let words = self.names.iter().filter(|name| value_of(name).is_none()).count();

@@ -1,7 +1,7 @@
 //! Scaling of features, x -> (x - centre) / spread, fitted on training rows.
 //!
 //! A feature that is constant in training is only centred by `standard`, as in scikit-learn,
-//! and is left out by `minmax`, as in LIBSVM's svm-scale.
+//! and is left out by `minmax`, as in LIBSVM's svm-scale. So is one that is constant but for rounding.
 
 use std::sync::Arc;
 
@@ -64,6 +64,13 @@ impl Summary {
     }
 }
 
+/// Whether a range is within the rounding of a sum, or of printing 15 digits. Whole numbers up to 2^53 are exact.
+fn is_constant(least: f64, most: f64) -> bool {
+    let size = least.abs().max(most.abs());
+    let is_exact = least.fract() == 0.0 && most.fract() == 0.0 && size <= (1_u64 << 53) as f64;
+    most - least <= if is_exact { 0.0 } else { 128.0 * f64::EPSILON * size }
+}
+
 impl Scaling {
     #[doc(hidden)]
     pub fn name(self) -> &'static str {
@@ -105,7 +112,7 @@ impl Scaling {
                 if s.count < vectors.len() { (s.least.min(0.0), s.most.max(0.0)) } else { (s.least, s.most) };
             let mean = s.sum / n;
             let (centre, spread) = match self {
-                _ if least == most => (least, 0.0),
+                _ if is_constant(least, most) => (least, 0.0),
                 Self::Standard => (mean * s.unit(), ((s.squares + zeros * mean * mean) / n).sqrt() * s.unit()),
                 _ => (least / 2.0 + most / 2.0, most / 2.0 - least / 2.0),
             };

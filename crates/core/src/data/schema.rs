@@ -18,6 +18,8 @@ pub enum Missing {
     Drop,
     /// Take the training mean for a number, and no level for a category
     Impute,
+    /// Take NA, null and the like as categories and labels, and refuse only `?` and an empty field
+    Keep,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -65,6 +67,18 @@ pub enum Role {
     Label,
     Weight,
     Ignored,
+}
+
+impl TableSchema {
+    pub fn feature_names(&self) -> impl Iterator<Item = String> {
+        self.columns.iter().flat_map(move |Column { name, role }| {
+            (0..role.width()).map(move |k| match role {
+                Role::Category { levels } => format!("{name}={}", levels[k]),
+                _ if self.named => name.clone(),
+                _ => format!("column {name}"),
+            })
+        })
+    }
 }
 
 impl Role {
@@ -115,20 +129,12 @@ impl Schema {
     }
 
     /// The name of feature `j`, counted from 0.
-    pub fn feature_name(&self, mut j: usize) -> String {
-        let Self::Table(table) = self else {
-            let first_index = if matches!(self, Self::Indexed { first_index: 0, .. }) { 0 } else { 1 };
-            return format!("x{}", j + first_index);
-        };
-        for Column { name, role } in &table.columns {
-            match role {
-                _ if j >= role.width() => j -= role.width(),
-                Role::Category { levels } => return format!("{name}={}", levels[j]),
-                _ if table.named => return name.clone(),
-                _ => return format!("column {name}"),
-            }
+    pub fn feature_name(&self, j: usize) -> String {
+        match self {
+            Self::Table(table) => table.feature_names().nth(j).unwrap_or_else(|| "an extra feature".into()),
+            Self::Indexed { first_index: 0, .. } => format!("x{j}"),
+            _ => format!("x{}", j + 1),
         }
-        "an extra feature".into()
     }
 
     pub(super) fn set_imputed_values(&mut self, means: &[f64]) {

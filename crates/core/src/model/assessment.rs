@@ -82,6 +82,7 @@ impl Confusion {
     /// `winners` are places in `known`, one for each row of `data`.
     pub(crate) fn new(known: &[String], winners: &[usize], data: &Dataset) -> Result<Self> {
         let truth = data.labelled()?.classes().map_err(|error| error.at(&data.name))?;
+        truth.check_known(known).map_err(|error| error.at(&data.name))?;
         let (mut labels, mut places) = (known.to_vec(), vec![0; truth.names.len()]);
         for (class, _) in truth.counts().into_iter().enumerate().filter(|&(_, count)| count > 0) {
             let name = &truth.names[class];

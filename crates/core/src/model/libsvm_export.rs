@@ -80,13 +80,18 @@ impl Contents {
         match shape {
             Shape::Linear => writeln!(file, "kernel_type linear")?,
             Shape::Polynomial { degree, gamma, coef0 } => {
-                writeln!(file, "kernel_type polynomial\ndegree {degree}\ngamma {gamma:?}\ncoef0 {coef0:?}")?;
+                writeln!(
+                    file,
+                    "kernel_type polynomial\ndegree {degree}\ngamma {}\ncoef0 {}",
+                    number(gamma),
+                    number(coef0)
+                )?;
             }
-            Shape::Gaussian { gamma } => writeln!(file, "kernel_type rbf\ngamma {gamma:?}")?,
+            Shape::Gaussian { gamma } => writeln!(file, "kernel_type rbf\ngamma {}", number(gamma))?,
         }
         let slots = self.slots();
         writeln!(file, "nr_class {}\ntotal_sv {}", labels.len().max(2), slots.len())?;
-        let rho = self.parts.iter().map(|part| format!("{:?}", if labels.is_empty() { -part.bias } else { part.bias }));
+        let rho = self.parts.iter().map(|part| number(if labels.is_empty() { -part.bias } else { part.bias }));
         writeln!(file, "rho {}", spaced(rho))?;
         if !labels.is_empty() {
             let counts = (0..labels.len()).map(|class| slots.keys().filter(|key| key.0 == class).count());
@@ -96,8 +101,8 @@ impl Contents {
         let first_index =
             if let Schema::Indexed { first_index, .. } = self.columns { usize::from(first_index) } else { 1 };
         for ((_, vector), coefficients) in &slots {
-            write!(file, "{}", spaced(coefficients.iter().map(|c| format!("{c:?}"))))?;
-            self.entries(*vector).iter().try_for_each(|(j, x)| write!(file, " {}:{x:?}", j + first_index))?;
+            write!(file, "{}", spaced(coefficients.iter().map(|&c| number(c))))?;
+            self.entries(*vector).iter().try_for_each(|(j, x)| write!(file, " {}:{}", j + first_index, number(*x)))?;
             writeln!(file, " ")?;
         }
         Ok(())
@@ -114,6 +119,11 @@ impl Contents {
             },
         }
     }
+}
+
+/// LIBSVM's reader takes the underflow of a subnormal number for an error.
+fn number(value: f64) -> String {
+    format!("{:?}", if value.is_subnormal() { 0.0 } else { value })
 }
 
 fn spaced(items: impl Iterator<Item = impl ToString>) -> String {

@@ -164,9 +164,7 @@ fn check_columns(trained: &Schema, data: &Dataset) -> Result<()> {
     let Some(vectors) = data.samples.as_vectors() else { return Ok(()) };
     let width = trained.width();
     match (trained, &data.schema) {
-        (Schema::Table(_), Schema::Table(_))
-            if (0..width).any(|j| trained.feature_name(j) != data.schema.feature_name(j)) =>
-        {
+        (Schema::Table(a), Schema::Table(b)) if !a.feature_names().eq(b.feature_names().take(width)) => {
             refuse!("its columns are not those of the training table; `Model::read` matches them by name")
         }
         (_, Schema::Indexed { .. }) if !vectors.is_sparse() && vectors.width() != width => {

@@ -98,12 +98,20 @@ impl Input {
         self.has_extension("csv") || self.has_extension("tsv")
     }
 
-    /// In bytes, as stored.
-    pub fn size(&self) -> u64 {
-        self.size
+    /// A zip archive, within the limit on size. Its stated sizes may lie, so it is unpacked once, to nowhere.
+    pub fn archive(&mut self) -> Result<BufReader<&mut dyn Seekable>> {
+        let (name, size) = (self.name.clone(), Rc::new(self.size.into()));
+        let damaged = |cause| not_a_workbook(cause).at(&name);
+        let (mut archive, mut unpacked) = (zip::ZipArchive::new(self.raw()?).map_err(damaged)?, 0);
+        for k in 0..archive.len() {
+            let mut part =
+                SizeLimited { inner: archive.by_index(k).map_err(damaged)?, packed: Rc::clone(&size), unpacked };
+            unpacked += io::copy(&mut part, &mut io::sink()).map_err(|cause| Error::new(cause).at(&name))?;
+        }
+        self.raw()
     }
 
-    pub fn raw(&mut self) -> Result<BufReader<&mut dyn Seekable>> {
+    fn raw(&mut self) -> Result<BufReader<&mut dyn Seekable>> {
         self.bytes.rewind().map_err(|cause| unreadable(&self.name, cause))?;
         Ok(BufReader::new(&mut *self.bytes))
     }
@@ -144,6 +152,10 @@ fn start_of(bytes: impl Read) -> io::Result<Vec<u8>> {
     bytes.take(8).read_to_end(&mut start).map(|_| start)
 }
 
+pub(super) fn not_a_workbook(cause: impl std::fmt::Display) -> Error {
+    Error::new(format_args!("cannot be read as an .xlsx workbook ({cause}); a zip archive must be unpacked first"))
+}
+
 fn unreadable(name: &str, cause: io::Error) -> Error {
     Error::io(name.as_ref(), "read", cause)
 }
@@ -160,14 +172,14 @@ impl<R: Read> Read for Counted<R> {
 }
 
 /// Unpacked bytes, which fail as soon as they are out of all proportion to the packed ones read so far.
-pub(super) struct SizeLimited<R> {
+struct SizeLimited<R> {
     inner: R,
     packed: Rc<Cell<u64>>,
-    pub unpacked: u64,
+    unpacked: u64,
 }
 
 impl<R> SizeLimited<R> {
-    pub fn new(inner: R, packed: Rc<Cell<u64>>) -> Self {
+    fn new(inner: R, packed: Rc<Cell<u64>>) -> Self {
         Self { inner, packed, unpacked: 0 }
     }
 }

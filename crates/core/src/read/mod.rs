@@ -55,8 +55,9 @@ fn read_path(path: &Path, context: Context) -> Result<Dataset> {
             }
         }
         _ if path.is_dir() => {
-            refuse_table_options(context, "a folder of graphs").map_err(|error| error.at(path.display()))?;
-            graphs::read(path)
+            let others = Context { options: &ReadOptions { label: None, ..context.options.clone() }, ..context };
+            refuse_table_options(others, "a folder of graphs").map_err(|error| error.at(path.display()))?;
+            graphs::read(path, context.options.label.as_deref())
         }
         _ => read_input(Input::open(path)?, context),
     }

@@ -62,3 +62,12 @@ fn splits_keep_each_class_share_and_lose_no_row() {
         &["`rare`"],
     );
 }
+
+#[test]
+fn rounding_is_not_scaled_into_a_feature() {
+    for pair in [[0.1 + 0.2, 0.3], [1.0, 0.999999999999999], [-3e25, -3e25 * (1.0 + f64::EPSILON)]] {
+        let data = dense(1, &pair);
+        assert_eq!(scaled(Scaling::Minmax, &data, &data), [0.0; 2]);
+        assert!(scaled(Scaling::Standard, &data, &data).iter().all(|x| x.abs() <= 2e-15 * pair[0].abs()));
+    }
+}

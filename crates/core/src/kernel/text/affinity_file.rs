@@ -52,7 +52,10 @@ pub(super) fn read(path: &Path, number: &mut dyn FnMut(&str) -> u32) -> Result<V
             terms.iter().zip(&line.fields[1..]).try_for_each(|(to, value)| add(line, &line.fields[0], to, value))?;
         }
     } else {
-        let is_name = |field: &str| field.starts_with(char::is_alphabetic) && field.parse::<f64>().is_err();
+        // A missing or mistyped number in the first pair must not pass for a column's name.
+        let is_missing = |field: &str| ["na", "n/a", "null", "none", "nan", "inf"].contains(&&*field.to_lowercase());
+        let has_number = |field: &str| field.split_whitespace().any(|word| affinity(word).is_some());
+        let is_name = |field: &str| field.starts_with(char::is_alphabetic) && !is_missing(field) && !has_number(field);
         let has_header = lines.len() > 1 && lines[0].fields.len() == 3 && is_name(&lines[0].fields[2]);
         for line in &lines[usize::from(has_header)..] {
             let [from, to, value] = &line.fields[..] else { return Err(misshapen(line, "term, term, affinity")) };
@@ -96,8 +99,9 @@ fn lines(path: &Path) -> Result<Vec<Line>> {
     if text.len() as u64 > MAX_BYTES {
         return Err(Error::in_file(path, format_args!("the file is over the limit of {} MB", MAX_BYTES >> 20)));
     }
-    let first = text.lines().find(|line| !line.trim().is_empty()).unwrap_or("");
-    let delimiter = [b'\t', b';', b','].into_iter().find(|byte| first.as_bytes().contains(byte)).unwrap_or(b' ');
+    // The last line, since the first may be a title.
+    let last = text.split(['\n', '\r']).rfind(|line| !line.trim().is_empty()).unwrap_or("");
+    let delimiter = [b'\t', b';', b','].into_iter().find(|byte| last.as_bytes().contains(byte)).unwrap_or(b' ');
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
     let (text, mut lines) = (text.replace("\r\n", "\n").replace('\r', "\n") + "\n", Vec::new());
@@ -109,5 +113,7 @@ fn lines(path: &Path) -> Result<Vec<Line>> {
             lines.push(Line { number, fields: record.iter().take(filled).map(String::from).collect() });
         }
     }
+    let titles = lines.iter().position(|line| line.fields.len() > 1).filter(|_| matrix_terms(&lines).is_none());
+    lines.drain(..titles.unwrap_or(0));
     if lines.is_empty() { Err(Error::in_file(path, "there are no affinities")) } else { Ok(lines) }
 }

@@ -40,7 +40,7 @@ pub struct LibsvmModel {
 pub(super) struct SupportVector {
     pub line: usize,
     pub coefficient: f64,
-    /// In rising order of index. Under a precomputed kernel, index 0 holds the row's number.
+    /// The nonzero ones, in rising order of index. Under a precomputed kernel, index 0 holds the row's number.
     pub entries: Vec<(usize, f64)>,
 }
 
@@ -153,6 +153,7 @@ impl SupportVector {
         if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             refuse!("index {} is given twice", pair[0].0);
         }
+        entries.retain(|&(_, value)| value != 0.0);
         Ok(Self { line, coefficient, entries })
     }
 }

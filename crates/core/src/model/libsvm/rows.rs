@@ -1,10 +1,13 @@
 //! Finds the rows of the data that a LIBSVM model's support vectors stand for.
 //!
-//! The file holds only their features, to eight digits. Rows that are alike to those digits share one
+//! The file holds only their features, to six or eight digits. Rows that are alike to those digits share one
 //! value of f, so optimality orders their coefficients as their targets: the positive coefficients go to
 //! the greatest targets, and the negative ones to the least.
 
-use rustc_hash::FxHashMap;
+use std::cmp::Ordering;
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 
 use super::read::{LibsvmModel, SupportVector};
 use crate::error::{Error, Result};
@@ -12,16 +15,29 @@ use crate::problem::{Candidate, Problem};
 use crate::vectors::Vectors;
 
 /// Rows with the same features, and the support vectors that have those features.
-#[derive(Default)]
 struct Duplicates<'a> {
     rows: Vec<usize>,
     support: Vec<&'a SupportVector>,
 }
 
-/// Nonzero entries as LIBSVM prints them.
-fn printed(entries: impl Iterator<Item = (usize, f64)>) -> Vec<(usize, u64)> {
-    let rounded = |value: f64| format!("{value:.7e}").parse().unwrap_or(value).to_bits();
-    entries.filter(|&(_, value)| value != 0.0).map(|(index, value)| (index, rounded(value))).collect()
+/// How far a printed value may be from the row's, relatively: with LIBSVM's eight digits, after single precision,
+/// and with the six digits of `%g`. The least that finds every support vector is taken.
+const TOLERANCES: [f64; 3] = [5.1e-8, 2e-7, 5.2e-6];
+
+type Entries = Vec<(usize, f64)>;
+
+/// A sum in which each relative change of a value counts once at most, and which tells different rows apart.
+fn fingerprint(entries: &Entries) -> f64 {
+    let weight = |index: usize| (FxBuildHasher.hash_one(index) >> 11) as f64 / (1_u64 << 53) as f64;
+    entries.iter().map(|&(index, value)| weight(index) * (value.abs().ln() + 0.618 * value.signum())).sum()
+}
+
+/// The greatest relative difference of two rows' values, if all are within the tolerance.
+fn difference(a: &Entries, b: &Entries, tolerance: f64) -> Option<f64> {
+    let of_entry = |(&(i, x), &(j, y)): (&(usize, f64), &(usize, f64))| {
+        Some(((x - y) / x).abs()).filter(|&d| i == j && d <= tolerance)
+    };
+    a.iter().zip(b).map(of_entry).try_fold(0.0_f64, |most, d| Some(most.max(d?))).filter(|_| a.len() == b.len())
 }
 
 impl LibsvmModel {
@@ -61,23 +77,40 @@ impl LibsvmModel {
     }
 
     fn groups(&self, vectors: &Vectors, first_index: usize) -> Result<Vec<Duplicates<'_>>> {
-        let (mut places, mut groups) = (FxHashMap::default(), Vec::<Duplicates>::new());
-        for vector in &self.support {
-            let place = *places.entry(printed(vector.entries.iter().copied())).or_insert(groups.len());
-            groups.resize_with(places.len(), Duplicates::default);
-            groups[place].support.push(vector);
-        }
-        for (i, row) in vectors.rows().enumerate() {
-            let key = match self.kernel.as_str() {
-                "precomputed" => printed([(0, (i + 1) as f64)].into_iter()),
-                _ => printed(row.entries().map(|(j, value)| (j + first_index, value))),
-            };
-            if let Some(&place) = places.get(&key) {
-                groups[place].rows.push(i);
+        let is_precomputed = self.kernel == "precomputed";
+        let entries_of = |i: usize| match vectors.row(i) {
+            row if !is_precomputed => row.nonzeros().map(|(j, value)| (j + first_index, value)).collect(),
+            // A row of LIBSVM's precomputed format opens with its serial number. A bare square matrix has none.
+            row if vectors.width() > vectors.len() => row.nonzeros().take(1).collect(),
+            _ => vec![(0, (i + 1) as f64)],
+        };
+        let mut sorted = Vec::from_iter(self.support.iter().map(|vector| (fingerprint(&vector.entries), vector)));
+        sorted
+            .sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.entries.partial_cmp(&b.1.entries).unwrap_or(Ordering::Equal)));
+        let distinct: Vec<_> = sorted.chunk_by(|a, b| a.1.entries == b.1.entries).collect();
+        let mut groups = Vec::new();
+        for &tolerance in &TOLERANCES[..if is_precomputed { 1 } else { TOLERANCES.len() }] {
+            let without_rows =
+                |same: &&[(f64, _)]| Duplicates { rows: Vec::new(), support: same.iter().map(|v| v.1).collect() };
+            groups = distinct.iter().map(without_rows).collect();
+            for (i, entries) in (0..vectors.len()).map(entries_of).enumerate() {
+                let (own, reach) = (fingerprint(&entries), 1.1 * tolerance * entries.len() as f64);
+                let near = distinct.partition_point(|v| v[0].0 < own - reach)
+                    ..distinct.partition_point(|v| v[0].0 <= own + reach);
+                let near = near.filter_map(|k| Some((k, difference(&entries, &distinct[k][0].1.entries, tolerance)?)));
+                near.min_by(|a, b| a.1.total_cmp(&b.1)).into_iter().for_each(|(k, _)| groups[k].rows.push(i));
+            }
+            if groups.iter().all(|group| group.rows.len() >= group.support.len()) {
+                break;
             }
         }
-        match groups.iter().find(|group| group.rows.is_empty()) {
-            Some(lost) => Err(self.unmatched(lost.support[0], "this support vector is no row of the data")),
+        match groups
+            .iter()
+            .filter(|group| group.rows.is_empty())
+            .map(|lost| lost.support[0])
+            .min_by_key(|lost| lost.line)
+        {
+            Some(lost) => Err(self.unmatched(lost, "this support vector is no row of the data")),
             None => Ok(groups),
         }
     }

@@ -1,14 +1,16 @@
-//! Weka's ARFF: declared attributes, and then dense or sparse rows.
+//! Weka's ARFF: declared attributes, and then dense or sparse rows, each perhaps with a weight in braces.
+//!
+//! As in Weka, commas and spaces alike part values. Where that fails, a value may have spaces without quotes.
+
+use rustc_hash::FxHashSet;
 
 use super::builder::read_records;
-use super::record::{Record, Records};
-use crate::data::{Dataset, limits};
-use crate::error::{Result, refuse};
-use crate::read::input::{Input, shown};
-use crate::read::lines::Lines;
+use super::record::{Declared, Record, Source};
+use crate::data::Dataset;
+use crate::error::{Error, Result, refuse};
+use crate::read::input::{Input, as_str, shown};
 use crate::read::number;
-use crate::read::options::Context;
-use crate::read::options::{Decimal, ReadOptions};
+use crate::read::options::{Context, Decimal};
 
 fn is_skipped(line: &[u8]) -> bool {
     matches!(line.trim_ascii().first(), None | Some(b'%'))
@@ -25,15 +27,22 @@ pub(in crate::read) fn is_arff(head: &[u8]) -> bool {
     first.map_or(head.starts_with(b"%"), |line| after(line, "@relation").is_some())
 }
 
-/// Takes one name or value from the front of `rest`, up to one of `stops` or between quotes.
-fn take(rest: &mut &[u8], stops: &[u8]) -> Result<Vec<u8>> {
-    let text = rest.trim_ascii_start();
-    let Some(&quote @ (b'\'' | b'"')) = text.first() else {
-        let (value, after) = text.split_at(text.iter().position(|byte| stops.contains(byte)).unwrap_or(text.len()));
-        *rest = after.trim_ascii_start();
-        return Ok(value.trim_ascii().to_vec());
+const WEKA: &[u8] = b", \t{}%";
+const COMMAS: &[u8] = b",{}%";
+
+fn skip_gaps(rest: &mut &[u8]) {
+    *rest = &rest[rest.iter().take_while(|byte| b", \t".contains(byte)).count()..];
+}
+
+/// Takes a name or a value from the front of `rest`, up to one of `stops` or between quotes. None is before a brace.
+fn take(rest: &mut &[u8], stops: &[u8]) -> Result<Option<Vec<u8>>> {
+    skip_gaps(rest);
+    let Some(&quote @ (b'\'' | b'"')) = rest.first() else {
+        let value;
+        (value, *rest) = rest.split_at(rest.iter().position(|byte| stops.contains(byte)).unwrap_or(rest.len()));
+        return Ok((!value.is_empty()).then(|| value.trim_ascii().to_vec()));
     };
-    let (mut value, mut bytes) = (Vec::new(), text[1..].iter());
+    let (mut value, mut bytes) = (Vec::new(), rest[1..].iter());
     loop {
         match bytes.next() {
             Some(&byte) if byte == quote => break,
@@ -46,137 +55,109 @@ fn take(rest: &mut &[u8], stops: &[u8]) -> Result<Vec<u8>> {
             None => refuse!("a quote is never closed"),
         }
     }
-    *rest = bytes.as_slice().trim_ascii_start();
-    Ok(value)
-}
-
-/// Steps over the comma after a value, and says whether another follows.
-fn has_more(rest: &mut &[u8], ends: &[u8]) -> Result<bool> {
-    match rest.split_first() {
-        Some((b',', after)) => *rest = after,
-        Some((byte, _)) if !ends.contains(byte) => refuse!("expected a comma before `{}`", shown(rest)),
-        _ => return Ok(false),
-    }
-    Ok(true)
+    *rest = bytes.as_slice();
+    // These keep their quotes, which are all that tells them from a missing value.
+    Ok(Some(if matches!(&value[..], b"?" | b"") { [b"'", &value[..], b"'"].concat() } else { value }))
 }
 
 struct Attribute {
     name: Vec<u8>,
-    /// A nominal attribute's values.
-    levels: Option<Vec<Vec<u8>>>,
-    is_numeric: bool,
+    declared: Declared,
+    /// What a sparse row leaves out.
+    default: Vec<u8>,
+    levels: FxHashSet<Vec<u8>>,
 }
 
 impl Attribute {
     fn parse(mut rest: &[u8]) -> Result<Self> {
-        let name = take(&mut rest, b" \t{")?;
-        let Some(mut rest) = rest.strip_prefix(b"{") else {
-            let is = |kinds: &[&str]| kinds.iter().any(|kind| after(rest, kind).is_some());
-            if !is(&["numeric", "real", "integer", "string", "date"]) {
-                refuse!("an attribute of the type `{}` cannot be read", shown(rest));
+        let name = take(&mut rest, b" \t{")?.unwrap_or_default();
+        let is = |kinds: &[&str]| kinds.iter().any(|kind| after(rest, kind).is_some());
+        let (declared, levels) = match after(rest, "{") {
+            Some(mut rest) => {
+                let stops: &[u8] = if rest.contains(&b',') { b",}" } else { b" \t}" };
+                (Declared::Nominal, std::iter::from_fn(|| take(&mut rest, stops).transpose()).collect::<Result<_>>()?)
             }
-            return Ok(Self { name, levels: None, is_numeric: !is(&["string", "date"]) });
+            None if is(&["numeric", "real", "integer"]) => (Declared::Nothing, Vec::new()),
+            None if is(&["string", "date"]) => (Declared::Text, Vec::new()),
+            None => refuse!("an attribute of the type `{}` cannot be read", shown(rest.trim_ascii())),
         };
-        let mut levels = vec![take(&mut rest, b",}")?];
-        while has_more(&mut rest, b"}")? {
-            levels.push(take(&mut rest, b",}")?);
-        }
-        // The first is what a sparse row leaves out; the others are only looked up.
-        levels[1..].sort_unstable();
-        Ok(Self { name, levels: Some(levels), is_numeric: false })
+        Ok(Self {
+            name,
+            declared,
+            default: levels.first().map_or(b"0".into(), Vec::clone),
+            levels: levels.into_iter().collect(),
+        })
     }
 
     fn admits(&self, value: &[u8]) -> bool {
-        match &self.levels {
-            _ if value == b"?" => true,
-            Some(levels) => levels[0] == value || levels[1..].binary_search_by(|level| level[..].cmp(value)).is_ok(),
-            None => !self.is_numeric || number::parse(value).is_some(),
+        let is_number = || self.declared == Declared::Nothing && number::parse(value).is_some();
+        value == b"?" || self.declared == Declared::Text || self.levels.contains(value) || is_number()
+    }
+}
+
+fn split_row(mut rest: &[u8], stops: &[u8], attributes: &[Attribute], record: &mut Record) -> Result<()> {
+    record.restart(record.line);
+    if let Some(sparse) = after(rest, "{") {
+        let fill_to =
+            |end, record: &mut Record| attributes[record.len()..end].iter().try_for_each(|a| record.push(&a.default));
+        rest = sparse;
+        while let Some(index) = take(&mut rest, WEKA)? {
+            let Some(j) = number::parse_whole(&index).filter(|j| (record.len()..attributes.len()).contains(j)) else {
+                refuse!("the index `{}` does not rise, or is past the {} attributes", shown(&index), attributes.len())
+            };
+            fill_to(j, record)?;
+            record.push(&take(&mut rest, stops)?.unwrap_or_default())?;
         }
+        fill_to(attributes.len(), record)?;
+        rest = after(rest, "}").ok_or_else(|| Error::new("a sparse row must end with `}`"))?;
     }
-}
-
-struct Arff<'a> {
-    lines: Lines<'a>,
-    attributes: Vec<Attribute>,
-    has_given_header: bool,
-}
-
-fn split_row(mut rest: &[u8], attributes: &[Attribute], record: &mut Record) -> Result<()> {
-    if let Some(sparse) = rest.strip_prefix(b"{") {
-        return split_sparse_row(sparse.trim_ascii_start(), attributes, record);
+    while let Some(value) = take(&mut rest, stops)? {
+        record.push(&value)?;
     }
-    record.push(&take(&mut rest, b",%")?)?;
-    while has_more(&mut rest, b"%")? {
-        record.push(&take(&mut rest, b",%")?)?;
+    if record.len() != attributes.len() {
+        refuse!("the row has {} values for {} attributes", record.len(), attributes.len());
+    }
+    if let Some((j, Attribute { name, .. })) =
+        attributes.iter().enumerate().find(|(j, a)| !a.admits(record.untrimmed(*j)))
+    {
+        refuse!("`{}` is not a value that `{}` is declared to take", shown(record.field(j)), shown(name));
+    }
+    let weight = after(rest, "{").and_then(|rest| as_str(rest).split_once('}')?.0.trim().parse().ok());
+    record.weight = weight.filter(|weight| (0.0..f64::INFINITY).contains(weight));
+    if record.weight.is_none() && !is_skipped(rest) {
+        refuse!("`{}` is not a weight, 0 or above, such as `{{2}}`", shown(rest));
     }
     Ok(())
 }
 
-fn split_sparse_row(mut rest: &[u8], attributes: &[Attribute], record: &mut Record) -> Result<()> {
-    let fill_to = |end: usize, record: &mut Record| {
-        let mut left_out = attributes[record.len()..end].iter();
-        left_out.try_for_each(|attribute| record.push(attribute.levels.as_ref().map_or(b"0", |levels| &levels[0])))
-    };
-    let mut goes_on = !rest.starts_with(b"}");
-    while goes_on {
-        let index = take(&mut rest, b" \t,}")?;
-        let Some(index) = number::parse_whole(&index).filter(|j| (record.len()..attributes.len()).contains(j)) else {
-            refuse!("the index `{}` does not rise, or is past the {} attributes", shown(&index), attributes.len())
-        };
-        fill_to(index, record)?;
-        record.push(&take(&mut rest, b",}")?)?;
-        goes_on = has_more(&mut rest, b"}")?;
-    }
-    if !rest.strip_prefix(b"}").is_some_and(is_skipped) {
-        refuse!("a sparse row must end with `}}`");
-    }
-    fill_to(attributes.len(), record)
-}
-
-impl Records for Arff<'_> {
-    fn declares_category(&self, j: usize) -> bool {
-        self.attributes[j].levels.is_some()
-    }
-
-    fn next(&mut self, record: &mut Record) -> Result<bool> {
-        if !std::mem::replace(&mut self.has_given_header, true) {
-            record.restart(self.lines.number());
-            return self.attributes.iter().try_for_each(|attribute| record.push(&attribute.name)).map(|()| true);
-        }
-        record.restart(self.lines.number() + 1);
-        let Some(line) = self.lines.next()? else { return Ok(false) };
-        if is_skipped(line) {
-            return Ok(true);
-        }
-        split_row(line.trim_ascii(), &self.attributes, record).map_err(|error| self.lines.error(error))?;
-        let (count, declared) = (record.len(), self.attributes.len());
-        if count != declared {
-            return Err(self.lines.error(format_args!("the row has {count} values for {declared} attributes")));
-        }
-        match self.attributes.iter().enumerate().find(|(j, attribute)| !attribute.admits(record.untrimmed(*j))) {
-            Some((j, Attribute { name, .. })) => {
-                let (value, name) = (shown(record.field(j)), shown(name));
-                Err(self.lines.error(format_args!("`{value}` is not a value that `{name}` is declared to take")))
-            }
-            None => Ok(true),
-        }
-    }
-}
-
 pub(in crate::read) fn read_arff(mut input: Input, context: Context) -> Result<Dataset> {
     let name = input.name().to_owned();
-    let (mut lines, mut attributes) = (input.lines()?, Vec::new());
+    let (mut lines, mut attributes, mut header) = (input.lines()?, Vec::new(), Record::default());
     loop {
         let Some(line) = lines.next()? else { refuse!("{name}: there is no @data line; is the file cut off?") };
         match after(line, "@attribute").map(Attribute::parse) {
-            Some(_) if attributes.len() == limits::COLUMNS => return Err(lines.error("over the limit on columns")),
-            Some(attribute) => attributes.push(attribute.map_err(|error| lines.error(error))?),
+            Some(parsed) => {
+                attributes.push(parsed.and_then(|a| header.push(&a.name).map(|()| a)).map_err(|e| lines.locate(e))?)
+            }
             None if after(line, "@data").is_some() && !attributes.is_empty() => break,
             None if is_skipped(line) || after(line, "@relation").is_some() => {}
             None => return Err(lines.error("expected @attribute, or @data after the attributes")),
         }
     }
-    let options = ReadOptions { header: Some(true), decimal: Some(Decimal::Point), ..context.options.clone() };
-    let mut rows = Arff { lines, attributes, has_given_header: false };
-    read_records(&name, &mut rows, Context { options: &options, ..context })
+    header.line = lines.number();
+    let mut header = Some(header);
+    let mut next = |record: &mut Record| {
+        if let Some(header) = header.take() {
+            *record = header;
+            return Ok(true);
+        }
+        record.restart(lines.number() + 1);
+        let Some(line) = lines.next()? else { return Ok(false) };
+        let mut split = |stops| if is_skipped(line) { Ok(()) } else { split_row(line, stops, &attributes, record) };
+        let split = split(WEKA).or_else(|error| split(COMMAS).map_err(|_| error));
+        split.map(|()| true).map_err(|error| lines.locate(error))
+    };
+    let types: Vec<Declared> = attributes.iter().map(|attribute| attribute.declared).collect();
+    let options = context.options.clone().with_header(true).with_decimal(Decimal::Point);
+    read_records(&name, &mut next, Source::Arff(&types), Context { options: &options, ..context })
 }

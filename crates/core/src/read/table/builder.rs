@@ -6,7 +6,7 @@ use super::cell::{NumberParser, is_missing};
 use super::column::ColumnReader;
 use super::encode::{self, Cells};
 use super::layout::Layout;
-use super::record::{Record, Records};
+use super::record::{Declared, NextRecord, Record, Source};
 use super::roles::{self, Roles};
 use crate::data::labels::LabelsBuilder;
 use crate::data::schema::{Role, TableSchema};
@@ -14,47 +14,55 @@ use crate::data::{Dataset, Labels, Missing, Note, Schema, Texts, Warning, excerp
 use crate::error::{Error, Result, refuse};
 use crate::read::input::{as_str, shown};
 use crate::read::number;
-use crate::read::options::Context;
+use crate::read::options::{Context, Delimiter};
 
 /// How many records, and about how many bytes, the layout is judged by.
 const HEAD_RECORDS: usize = 1000;
 const HEAD_BYTES: usize = 1 << 20;
 
-pub(super) fn read_records(name: &str, records: &mut dyn Records, context: Context) -> Result<Dataset> {
+pub(super) fn read_records(name: &str, next: NextRecord, source: Source, context: Context) -> Result<Dataset> {
+    let mut next_filled = |record: &mut Record| loop {
+        match next(record) {
+            Ok(true) if record.bytes.trim_ascii().is_empty() => {}
+            other => return other,
+        }
+    };
     let (mut head, mut bytes, mut record) = (Vec::new(), 0, Record::default());
-    while head.len() < HEAD_RECORDS && (bytes < HEAD_BYTES || head.len() < 8) && records.next_filled(&mut record)? {
-        bytes += record.size();
+    while head.len() < HEAD_RECORDS && (bytes < HEAD_BYTES || head.len() < 8) && next_filled(&mut record)? {
+        bytes += record.bytes.len() + record.len();
         head.push(record.clone());
     }
-    if head.is_empty() {
-        refuse!("{name}: the file has no rows");
-    }
-    if records.is_ragged() {
-        let width = head.iter().map(Record::len).max().unwrap_or(0);
-        head.iter_mut().for_each(|record| record.pad(width));
-    }
+    let Some(widest) = head.iter().map(Record::len).max() else { refuse!("{name}: the file has no rows") };
+    let lined_up = (source == Source::Text(Delimiter::Tab)).then(|| lined_up_width(&head)).flatten();
+    let even_out = |record: &mut Record, width: usize| match lined_up {
+        Some(width) if record.len() > width => record.drop_empty_fields(),
+        None if source == Source::Sheet => record.pad(width),
+        _ => {}
+    };
+    head.iter_mut().for_each(|record| even_out(record, widest));
     let layout = Layout::of(name, &head, context)?;
     let body = &head[layout.first_row..];
-    let mut roles = roles::assign(&layout, body, context).map_err(|error| error.at(name))?;
-    for (j, column) in roles.columns.iter_mut().filter(|_| context.training.is_none()) {
-        if matches!(column.role, Role::Number { .. }) && records.declares_category(*j) {
-            column.role = Role::Category { levels: Vec::new() };
-        }
+    let mut notes = layout.notes.clone();
+    let roles = roles::assign(&layout, body, context, &mut notes).map_err(|error| error.at(name))?;
+    let mut builder = Builder { name: name.into(), notes, ..Builder::new(roles, source, context) };
+    body.iter().try_for_each(|record| builder.push(record, &layout))?;
+    while next_filled(&mut record)? {
+        even_out(&mut record, layout.width);
+        builder.push(&record, &layout)?;
     }
-    let mut builder = Builder::new(name, &layout, roles, context, records.prefers_decimal_comma());
-    body.iter().try_for_each(|record| builder.push(record))?;
-    while records.next_filled(&mut record)? {
-        if records.is_ragged() {
-            record.pad(layout.width);
-        }
-        builder.push(&record)?;
-    }
-    builder.finish()
+    builder.finish(layout.named)
 }
 
+/// Where all rows have as many values, but not as many tabs, a run of tabs only lines the columns up.
+fn lined_up_width(head: &[Record]) -> Option<usize> {
+    let rows = &head[head.iter().position(|row| row.filled_count() > 1 && !row.field(0).starts_with(b"#"))?..];
+    let (width, is_even) = (rows[0].filled_count(), rows.iter().all(|row| row.len() == rows[0].len()));
+    (rows.iter().all(|row| row.filled_count() == width) && (!is_even || rows[0].len() == width)).then_some(width)
+}
+
+#[derive(Default)]
 struct Builder<'a> {
     name: Arc<str>,
-    layout: &'a Layout,
     training: Option<&'a Schema>,
     missing: Missing,
     readers: Vec<ColumnReader>,
@@ -69,67 +77,56 @@ struct Builder<'a> {
     /// The line and text of the first label that is no number.
     first_word_label: Option<(usize, String)>,
     weights: Vec<f64>,
+    lacks_a_weight: bool,
     notes: Vec<Note>,
 }
 
-const MISSING_REMEDY: &str = "pass --missing drop to leave such rows out, or --missing impute";
+/// The refusal of a missing value, with its remedies.
+fn missing_value(field: &[u8], remedy: &str) -> Error {
+    let is_word = field.iter().any(u8::is_ascii_alphabetic);
+    let keep = if is_word { format!("; if `{}` is a category, pass --missing keep", shown(field)) } else { "".into() };
+    Error::new(format_args!("the value is missing; pass --missing drop to leave such rows out{remedy}{keep}"))
+}
 
 impl<'a> Builder<'a> {
-    fn new(name: &str, layout: &'a Layout, roles: Roles, context: Context<'a>, prefers_comma: bool) -> Self {
-        let reader = |(place, column)| ColumnReader::new(place, column, context.training.is_none());
+    fn new(roles: Roles, source: Source, context: Context<'a>) -> Self {
+        let Context { options, training } = context;
         // Rows that training dropped are not dropped unasked from a later file, whose predictions go by row.
-        let imputes = matches!(context.training, Some(Schema::Table(TableSchema { missing: Missing::Impute, .. })));
-        Self {
-            name: name.into(),
-            layout,
-            training: context.training,
-            missing: context.options.missing.unwrap_or(if imputes { Missing::Impute } else { Missing::Refuse }),
-            readers: roles.columns.into_iter().map(reader).collect(),
-            numbers: NumberParser::new(context.options.decimal, prefers_comma),
-            rows: 0,
-            dropped: Vec::new(),
-            cells: Vec::new(),
-            texts: Texts::default(),
-            labels: LabelsBuilder::default(),
-            unlabelled_at: None,
-            first_word_label: None,
-            weights: Vec::new(),
-            notes: [layout.notes.clone(), roles.notes].concat(),
-        }
+        let missing = options.missing.unwrap_or(match training {
+            Some(Schema::Table(trained)) if trained.missing != Missing::Drop => trained.missing,
+            _ => Missing::Refuse,
+        });
+        let declared = |j: usize| if let Source::Arff(types) = source { types[j] } else { Declared::Nothing };
+        let reader = |(j, column)| ColumnReader::new(j, column, declared(j), missing, training.is_none());
+        let readers = roles.into_iter().map(reader).collect();
+        let numbers = NumberParser::new(options.decimal, source == Source::Text(Delimiter::Semicolon));
+        Self { training, missing, readers, numbers, ..Self::default() }
     }
 
-    fn push(&mut self, record: &Record) -> Result<()> {
-        self.check_shape(record).map_err(|error| Error::at_line(self.name.as_ref().as_ref(), record.line, error))?;
-        if self.missing != Missing::Refuse && self.readers.iter().any(|reader| self.drops(reader, record)) {
+    fn push(&mut self, record: &Record, layout: &Layout) -> Result<()> {
+        let has_room = limits::admit_row(self.rows).and_then(|()| limits::reserve(&mut self.cells, self.readers.len()));
+        layout
+            .check(record)
+            .and(has_room)
+            .map_err(|error| error.at(format_args!("{}, line {}", self.name, record.line)))?;
+        let may_drop = matches!(self.missing, Missing::Drop | Missing::Impute);
+        if may_drop && self.readers.iter().any(|reader| self.drops(reader, record)) {
             self.dropped.push(record.line);
             return Ok(());
         }
         for k in 0..self.readers.len() {
             if let Err(error) = self.take(k, record) {
-                let column = excerpt(&self.readers[k].column.name);
-                return Err(error.at(format_args!(
-                    "{}, line {}, column `{column}`",
-                    self.name,
-                    self.readers[k].stray_at.unwrap_or(record.line)
-                )));
+                let ColumnReader { column, stray_at, .. } = &self.readers[k];
+                let (line, column) = (stray_at.unwrap_or(record.line), excerpt(&column.name));
+                return Err(error.at(format_args!("{}, line {line}, column `{column}`", self.name)));
             }
+        }
+        if let Some(weight) = record.weight {
+            self.weights.resize(self.rows + 1, 1.0);
+            self.weights[self.rows] *= weight;
         }
         self.rows += 1;
         Ok(())
-    }
-
-    fn check_shape(&mut self, record: &Record) -> Result<()> {
-        let (count, width) = (record.len(), self.layout.width);
-        if count < width || (count > width && record.filled_len() > width) {
-            let remedy = if count > width { "; a field that holds the delimiter needs quotes" } else { "" };
-            let source = if self.layout.named { "the header has" } else { "most rows have" };
-            refuse!("the row has {count} field{}, but {source} {width}{remedy}", if count == 1 { "" } else { "s" });
-        }
-        if let Some(j) = self.layout.blanks.iter().find(|&&j| !record.field(j).is_empty()) {
-            refuse!("column {} has a value here, but no name and none above", j + 1);
-        }
-        limits::admit_row(self.rows)?;
-        limits::reserve(&mut self.cells, self.readers.len())
     }
 
     fn drops(&self, reader: &ColumnReader, record: &Record) -> bool {
@@ -138,7 +135,7 @@ impl<'a> Builder<'a> {
             Role::Label | Role::Weight => self.training.is_none(),
             Role::Text | Role::Ignored => false,
         };
-        cannot_be_kept && is_missing(record.field(reader.place))
+        cannot_be_kept && reader.is_missing(record.field(reader.place))
     }
 
     #[inline]
@@ -149,20 +146,19 @@ impl<'a> Builder<'a> {
             Role::Number { .. } | Role::Category { .. } => {
                 let cell = reader.cell(field, line, &mut self.numbers, self.training.is_none())?;
                 let has_no_fill = || self.training.is_some() && reader.column.role == Role::Number { fill: None };
-                match self.missing {
-                    _ if !cell.is_nan() => {}
-                    Missing::Impute if !has_no_fill() => {}
-                    _ if self.training.is_some() => refuse!("the value is missing; {MISSING_REMEDY} in training"),
-                    _ => refuse!("the value is missing; {MISSING_REMEDY}"),
+                if cell.is_nan() && (self.missing != Missing::Impute || has_no_fill()) {
+                    let when = if self.training.is_some() { " in training" } else { "" };
+                    return Err(missing_value(field, &format!(", or --missing impute{when}")));
                 }
                 self.cells.push(cell);
             }
             Role::Text => self.texts.push(as_str(field).into(), Some((self.name.clone(), line))),
-            Role::Label if is_missing(field) && self.training.is_some() => _ = self.unlabelled_at.get_or_insert(line),
-            Role::Label | Role::Weight if is_missing(field) && self.training.is_none() => {
-                refuse!("the value is missing; pass --missing drop to leave such rows out")
-            }
-            Role::Label => match self.numbers.read(field, line)? {
+            Role::Label | Role::Weight if reader.is_missing(field) => match (self.training, &reader.column.role) {
+                (None, _) => return Err(missing_value(field, "")),
+                (_, Role::Label) => _ = self.unlabelled_at.get_or_insert(line),
+                _ => self.lacks_a_weight = true,
+            },
+            Role::Label => match self.numbers.read(field, line)?.filter(|_| !is_missing(field)) {
                 Some(value) if !value.is_finite() => refuse!("`{}` is not a finite number", shown(field)),
                 // A number in another convention is respelt, so that it is one wherever the label goes.
                 Some(value) if number::parse(field) != Some(value) => self.labels.push(&value.to_string())?,
@@ -174,7 +170,6 @@ impl<'a> Builder<'a> {
             },
             Role::Weight => match self.numbers.read(field, line)? {
                 Some(weight) if weight.is_finite() && weight >= 0.0 => self.weights.push(weight),
-                _ if is_missing(field) => {}
                 _ => refuse!("a weight must be a finite number, 0 or above, but is `{}`", shown(field)),
             },
             Role::Ignored => {}
@@ -183,49 +178,30 @@ impl<'a> Builder<'a> {
     }
 
     fn note_what_was_seen(&mut self) -> Result<()> {
-        if let Some((line, field)) = self.numbers.ambiguity() {
-            let cause = format!(
-                "the mark in `{field}` may be decimal or group thousands; pass --decimal point or --decimal comma"
-            );
-            return Err(Error::at_line(self.name.as_ref().as_ref(), *line, cause));
-        }
+        self.numbers.check_settled(&self.name)?;
         if self.rows == 0 {
             refuse!("{}: every row has a missing value; --ignore leaves out a column that is the cause", self.name);
         }
         self.notes.extend(self.numbers.has_decimal_commas().then(|| "numbers have decimal commas".into()));
         if let [first, ..] = self.dropped[..] {
-            let count = self.dropped.len();
-            self.notes.push(
-                Warning::DroppedRows
-                    .note(format!("rows left out for a missing value: {count}, the first on line {first}")),
-            );
+            let text = format!("rows left out for a missing value: {}, the first on line {first}", self.dropped.len());
+            self.notes.push(Warning::DroppedRows.note(text));
         }
-        for ColumnReader { column, unseen, .. } in &self.readers {
-            self.notes.extend(unseen.iter().map(|(line, level)| {
-                let name = excerpt(&column.name);
-                let text =
-                    format!("line {line}, column `{name}`: training had no `{level}`, so it counts as no category");
-                Warning::UnseenInTraining.note(text)
-            }));
-        }
-        self.notes
-            .extend(self.unlabelled_at.map(|line| format!("line {line} has no label, so labels are not used").into()));
+        self.notes.extend(self.readers.iter().filter_map(|reader| reader.unseen.clone()));
+        let unlabelled = |line| format!("line {line} has no label, so labels are not used").into();
+        self.notes.extend(self.unlabelled_at.map(unlabelled));
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Dataset> {
+    fn finish(mut self, named: bool) -> Result<Dataset> {
         self.note_what_was_seen()?;
         let has = |role: Role| self.readers.iter().any(|reader| reader.column.role == role);
         let (has_texts, has_labels) = (has(Role::Text), has(Role::Label) && self.unlabelled_at.is_none());
         let in_file = |error: Error| error.at(&self.name);
         let mut cells = Cells { rows: self.rows, values: self.cells };
-        let mut columns = Vec::new();
-        for ColumnReader { column, is_declared, .. } in self.readers {
-            if !is_declared {
-                encode::check_is_category(&column, self.rows).map_err(in_file)?;
-            }
-            columns.push(column);
-        }
+        let mut undeclared = self.readers.iter().filter(|reader| !reader.is_declared);
+        undeclared.try_for_each(|reader| encode::check_is_category(&reader.column, self.rows)).map_err(in_file)?;
+        let mut columns: Vec<_> = self.readers.into_iter().map(|reader| reader.column).collect();
         if self.training.is_none() {
             cells.learn(&mut columns, self.missing, &mut self.notes).map_err(in_file)?;
         }
@@ -243,15 +219,11 @@ impl<'a> Builder<'a> {
         {
             refuse!("{}, line {line}: the label `{word}` is not a number, but nearly all others are", self.name);
         }
-        let own_schema = || Schema::Table(TableSchema { named: self.layout.named, columns, missing: self.missing });
-        Ok(Dataset {
-            name: self.name.to_string(),
-            samples,
-            labels,
-            weights: Some(self.weights).filter(|weights| weights.len() == self.rows),
-            schema: self.training.cloned().unwrap_or_else(own_schema),
-            notes: self.notes,
-            imputed,
-        })
+        let has_weights = !self.weights.is_empty() && !self.lacks_a_weight;
+        self.weights.resize(if has_weights { self.rows } else { 0 }, 1.0);
+        let own_schema = || Schema::Table(TableSchema { named, columns, missing: self.missing });
+        let (schema, weights) =
+            (self.training.cloned().unwrap_or_else(own_schema), has_weights.then_some(self.weights));
+        Ok(Dataset { name: self.name.to_string(), samples, labels, weights, schema, notes: self.notes, imputed })
     }
 }

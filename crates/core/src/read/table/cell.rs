@@ -20,13 +20,17 @@ pub(super) fn is_missing(field: &[u8]) -> bool {
 pub(super) fn kind(field: &[u8]) -> Kind {
     match () {
         () if is_missing(field) => Kind::Missing,
-        () if value(field, Decimal::Point).or_else(|| value(field, Decimal::Comma)).is_some() => Kind::Number,
+        () if any_value(field).is_some() => Kind::Number,
         () => Kind::Word,
     }
 }
 
+pub(super) fn any_value(field: &[u8]) -> Option<f64> {
+    value(field, Decimal::Point).or_else(|| value(field, Decimal::Comma))
+}
+
 /// The number that a field spells with this decimal mark. The other mark, a space or an apostrophe may group thousands.
-pub(super) fn value(field: &[u8], decimal: Decimal) -> Option<f64> {
+fn value(field: &[u8], decimal: Decimal) -> Option<f64> {
     let (mark, other) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
     if let Some(value) = number::parse(field).filter(|_| decimal == Decimal::Point || !field.contains(&b'.')) {
         return Some(value);
@@ -38,34 +42,26 @@ pub(super) fn value(field: &[u8], decimal: Decimal) -> Option<f64> {
     let (whole, fraction) =
         text.split_once(mark).map_or((&text[..], None), |(whole, fraction)| (whole, Some(fraction)));
     let groups: Vec<&str> = whole.split([other, ' ', '\'', '\u{2019}', '\u{a0}', '\u{202f}', '\u{2009}']).collect();
-    if let [first, rest @ ..] = &groups[..]
-        && !rest.is_empty()
-    {
-        let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
-        let first = first.strip_prefix(['-', '+']).unwrap_or(first);
-        let leads = (1..=3).contains(&first.len()) && is_digits(first) && !first.starts_with('0');
-        if !(leads && rest.iter().all(|group| group.len() == 3 && is_digits(group))) {
-            return None;
-        }
-    }
-    match fraction {
-        Some(fraction) => format!("{}.{fraction}", groups.concat()).parse().ok(),
-        None => groups.concat().parse().ok(),
-    }
+    let has_digits =
+        |group: &str, least| (least..=3).contains(&group.len()) && group.bytes().all(|b| b.is_ascii_digit());
+    let first = groups[0].strip_prefix(['-', '+']).unwrap_or(groups[0]);
+    let is_grouped = has_digits(first, 1) && !first.starts_with('0') && groups[1..].iter().all(|g| has_digits(g, 3));
+    let text = fraction.map_or_else(|| groups.concat(), |fraction| format!("{}.{fraction}", groups.concat()));
+    text.parse().ok().filter(|_| groups.len() == 1 || is_grouped)
 }
 
-/// A field with its line.
-type Example = (usize, String);
+const REMEDY: &str = "pass --decimal point or --decimal comma";
 
 /// Reads a file's numbers, and holds them to one decimal mark.
 ///
 /// A field such as `1,234` has two readings. It is read with its mark as the decimal one, and the file is refused
 /// if another field contradicts that, or if nothing in it makes that the likely reading.
+#[derive(Default)]
 pub(super) struct NumberParser {
     given: Option<Decimal>,
     prefers_comma: bool,
-    /// The first field that was read with a decimal point, and the first with a decimal comma.
-    seen: [Option<Example>; 2],
+    /// The line and text of the first field read with a decimal point, and the first with a decimal comma.
+    seen: [Option<(usize, String)>; 2],
     /// Some field had only one reading.
     is_settled: bool,
 }
@@ -100,11 +96,9 @@ impl NumberParser {
             (Some(_), Some(comma)) => (Decimal::Comma, comma, false),
         };
         if let Some((other_line, other)) = &self.seen[1 - decimal as usize] {
-            refuse!(
-                "`{}` and `{other}` on line {other_line} seem to have different decimal marks; \
-                 if one of them groups thousands, pass --decimal point or --decimal comma",
-                shown(field)
-            );
+            let cause =
+                format!("`{}` and `{other}` on line {other_line} seem to have different decimal marks", shown(field));
+            refuse!("{cause}; if one of them groups thousands, {REMEDY}");
         }
         self.seen[decimal as usize].get_or_insert_with(|| (line, shown(field)));
         self.is_settled |= is_sure;
@@ -115,9 +109,10 @@ impl NumberParser {
         self.seen[Decimal::Comma as usize].is_some()
     }
 
-    /// A field whose reading is still a guess, once all have been read.
-    pub fn ambiguity(&self) -> Option<&Example> {
+    /// Refuses a reading that is still a guess, once all fields have been read.
+    pub fn check_settled(&self, file: &str) -> Result<()> {
         let unlikely = if self.prefers_comma { Decimal::Point } else { Decimal::Comma };
-        self.seen[unlikely as usize].as_ref().filter(|_| !self.is_settled)
+        let (Some((line, field)), false) = (&self.seen[unlikely as usize], self.is_settled) else { return Ok(()) };
+        refuse!("{file}, line {line}: the mark in `{field}` may be decimal or group thousands; {REMEDY}")
     }
 }

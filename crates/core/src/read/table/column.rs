@@ -7,8 +7,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::cell::{Kind, NumberParser, is_missing, kind};
 use super::encode::{self, MISSING};
-use crate::data::limits;
+use super::record::Declared;
 use crate::data::schema::{Column, Role};
+use crate::data::{Missing, Note, Warning, excerpt, limits};
 use crate::error::{Error, Result, refuse};
 use crate::read::input::{as_str, shown};
 
@@ -18,21 +19,35 @@ pub(super) struct ColumnReader {
     pub column: Column,
     /// Whether it holds numbers or levels is settled by an option or by the training file, not by its first value.
     pub is_declared: bool,
+    is_text: bool,
+    /// `NA` and the like are words here. Only `?` and an empty field are missing.
+    is_literal: bool,
     /// The line and text of its first value.
     first: Option<(usize, String)>,
     level_of: FxHashMap<String, usize>,
-    /// The line and text of the first level that training did not have.
-    pub unseen: Option<(usize, String)>,
+    /// The warning for the first level that training did not have.
+    pub unseen: Option<Note>,
     /// The line of a word that a later number showed to be a stray one.
     pub stray_at: Option<usize>,
 }
 
 impl ColumnReader {
-    pub fn new(place: usize, column: Column, is_training: bool) -> Self {
-        let levels = if let Role::Category { levels } = &column.role { Some(levels) } else { None };
-        let level_of = levels.into_iter().flatten().cloned().zip(0..).collect();
-        let is_declared = !is_training || levels.is_some();
-        Self { place, column, is_declared, first: None, level_of, unseen: None, stray_at: None }
+    pub fn new(place: usize, mut column: Column, declared: Declared, missing: Missing, is_training: bool) -> Self {
+        let is_category = matches!(column.role, Role::Category { .. });
+        let is_asked = missing == Missing::Keep || (is_training && is_category && missing == Missing::Refuse);
+        let (is_literal, is_text) = (is_asked || declared != Declared::Nothing, declared == Declared::Text);
+        if is_training && declared != Declared::Nothing && matches!(column.role, Role::Number { .. }) {
+            column.role = Role::Category { levels: Vec::new() };
+        }
+        let levels = if let Role::Category { levels } = &column.role { &levels[..] } else { &[] };
+        let level_of = levels.iter().cloned().zip(0..).collect();
+        let is_declared = !is_training || is_category || declared == Declared::Nominal;
+        Self { place, column, is_declared, is_text, is_literal, first: None, level_of, unseen: None, stray_at: None }
+    }
+
+    pub fn is_missing(&self, field: &[u8]) -> bool {
+        let is_marker = if self.is_literal { matches!(field, b"" | b"?") } else { is_missing(field) };
+        is_marker && !self.level_of.contains_key(as_str(field))
     }
 
     /// The number to keep for a feature's field.
@@ -44,10 +59,10 @@ impl ColumnReader {
                     self.first.get_or_insert_with(|| (line, shown(field)));
                     return Ok(value);
                 }
-                _ if is_missing(field) => return Ok(MISSING),
-                Some(_) => refuse!("`{}` is not a finite number", shown(field)),
-                None if self.is_declared => refuse!("`{}` is not a number, as in the training data", shown(field)),
-                None => match &self.first {
+                _ if self.is_missing(field) => return Ok(MISSING),
+                Some(_) if !is_missing(field) => refuse!("`{}` is not a finite number", shown(field)),
+                _ if self.is_declared => refuse!("`{}` is not a number, as in the training data", shown(field)),
+                _ => match &self.first {
                     Some(number) => return Err(stray_word(&shown(field), number)),
                     None => self.column.role = Role::Category { levels: Vec::new() },
                 },
@@ -61,13 +76,17 @@ impl ColumnReader {
         if let Some(&level) = self.level_of.get(text.trim()) {
             return Ok(level as f64);
         }
-        let (Role::Category { levels }, false) = (&mut self.column.role, is_missing(field)) else { return Ok(MISSING) };
+        let is_missing = self.is_missing(field);
+        let (false, Role::Category { levels }) = (is_missing, &mut self.column.role) else { return Ok(MISSING) };
         if !is_training {
-            self.unseen.get_or_insert_with(|| (line, shown(field)));
+            let (name, level) = (excerpt(&self.column.name), shown(field));
+            let text =
+                || format!("line {line}, column `{name}`: training had no `{level}`, so it counts as no category");
+            self.unseen.get_or_insert_with(|| Warning::UnseenInTraining.note(text()));
             return Ok(encode::NO_LEVEL);
         }
         let word = self.first.get_or_insert_with(|| (line, shown(field)));
-        if !self.is_declared && kind(field) == Kind::Number {
+        if !self.is_declared && !self.is_text && kind(field) == Kind::Number {
             self.stray_at = Some(word.0);
             return Err(stray_word(&word.1, &(line, shown(field))));
         }
@@ -81,8 +100,6 @@ impl ColumnReader {
 }
 
 fn stray_word(word: &str, (line, number): &(usize, String)) -> Error {
-    Error::new(format_args!(
-        "`{word}` is not a number, but line {line} has the number {number}; \
-         mend it, or name the column in --categories or --ignore"
-    ))
+    let remedy = "mend it, or name the column in --categories or --ignore";
+    Error::new(format_args!("`{word}` is not a number, but line {line} has the number {number}; {remedy}"))
 }

@@ -3,16 +3,11 @@
 //! The `csv` crate does not serve here: it accepts any quoting, so that one stray quote swallows rows without a word,
 //! and it knows neither runs of spaces as a delimiter nor spaces before a quote.
 
-use super::record::{Record, Records};
+use super::record::Record;
 use crate::data::limits;
 use crate::error::{Error, Result, refuse};
 use crate::read::lines::Lines;
 use crate::read::options::Delimiter;
-
-pub(super) struct Delimited<'a> {
-    lines: Lines<'a>,
-    splitter: Splitter,
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Splitter {
@@ -39,6 +34,23 @@ impl Splitter {
             Delimiter::Bar => [b'|'; 2],
             Delimiter::Spaces => [b' ', b'\t'],
         }
+    }
+
+    /// Reads the next row, which a quoted field may spread over several lines.
+    pub fn next(&mut self, lines: &mut Lines, record: &mut Record) -> Result<bool> {
+        record.restart(lines.number() + 1);
+        let cause = loop {
+            match lines.next()? {
+                Some(line) if record.bytes.len() <= limits::LINE_BYTES => match self.split(line, record) {
+                    Ok(true) => return Ok(true),
+                    Ok(false) => {}
+                    Err(cause) => break cause,
+                },
+                None if !self.is_open => return Ok(false),
+                _ => break Error::new(format_args!("the quote that opens field {} is never closed", record.len() + 1)),
+            }
+        };
+        Err(cause.at(format_args!("{}, line {}", lines.name(), record.line)))
     }
 
     /// Adds a line's fields to the record, and says whether that completes it.
@@ -105,32 +117,4 @@ pub(super) fn quotes_are_well_formed(mut lines: Lines) -> Result<bool> {
         }
     }
     Ok(!splitter.is_open)
-}
-
-impl<'a> Delimited<'a> {
-    pub fn new(lines: Lines<'a>, delimiter: Delimiter, quoted: bool) -> Self {
-        Self { lines, splitter: Splitter::new(delimiter, quoted) }
-    }
-}
-
-impl Records for Delimited<'_> {
-    fn next(&mut self, record: &mut Record) -> Result<bool> {
-        record.restart(self.lines.number() + 1);
-        let cause = loop {
-            match self.lines.next()? {
-                Some(line) if record.bytes.len() <= limits::LINE_BYTES => match self.splitter.split(line, record) {
-                    Ok(true) => return Ok(true),
-                    Ok(false) => {}
-                    Err(cause) => break cause,
-                },
-                None if !self.splitter.is_open => return Ok(false),
-                _ => break Error::new(format_args!("the quote that opens field {} is never closed", record.len() + 1)),
-            }
-        };
-        Err(Error::at_line(self.lines.name().as_ref(), record.line, cause))
-    }
-
-    fn prefers_decimal_comma(&self) -> bool {
-        self.splitter.delimiter == Delimiter::Semicolon
-    }
 }

@@ -2,12 +2,13 @@
 
 use super::cell::{Kind, kind};
 use super::delimited::Splitter;
-use super::layout::{commonest, distinct, is_known_name};
+use super::header::{distinct, is_known_name};
+use super::layout::commonest;
 use super::record::Record;
+use crate::data::limits::COLUMNS;
 use crate::data::{Note, Warning};
 use crate::read::input::Input;
-use crate::read::options::Context;
-use crate::read::options::Delimiter;
+use crate::read::options::{Context, Delimiter};
 
 /// The rows that `delimiter` would give. One that it cannot split has no fields.
 fn rows(head: &[u8], delimiter: Delimiter, quoted: bool) -> Vec<Record> {
@@ -16,9 +17,9 @@ fn rows(head: &[u8], delimiter: Delimiter, quoted: bool) -> Vec<Record> {
         match splitter.split(line, &mut record) {
             Ok(true) => rows.push(std::mem::take(&mut record)),
             Ok(false) => {}
+            // A row that is too wide still speaks for its delimiter, and is refused when it is read.
             Err(_) => {
-                record.restart(0);
-                rows.push(Record::default());
+                rows.push(Some(std::mem::take(&mut record)).filter(|row| row.len() == COLUMNS).unwrap_or_default())
             }
         }
     }

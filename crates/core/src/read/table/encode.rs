@@ -19,11 +19,12 @@ pub(super) struct Cells {
 /// Refuses a column of words that is likelier to be something else than a category.
 pub(super) fn check_is_category(column: &Column, rows: usize) -> Result<()> {
     let Role::Category { levels } = &column.role else { return Ok(()) };
-    let (name, example) = (excerpt(&column.name), excerpt(&levels[0]));
+    let Some(example) = levels.first().map(|level| excerpt(level)) else { return Ok(()) };
+    let name = excerpt(&column.name);
+    let unit = |level: &str| level.replace(|c: char| !c.is_alphabetic(), "");
     let is_quantity = |level: &String| {
-        let letters = level.chars().filter(|c| c.is_alphabetic()).count();
         let figure = level.trim_start_matches(['-', '+', '(', '$', '€', '£', '¥', ' ']);
-        figure.starts_with(|c: char| c.is_ascii_digit()) && (letters == 0 || unit(level) == unit(&levels[0]))
+        figure.starts_with(|c: char| c.is_ascii_digit()) && (unit(level).is_empty() || unit(level) == unit(&levels[0]))
     };
     if levels.iter().all(is_quantity) {
         refuse!(
@@ -39,10 +40,6 @@ pub(super) fn check_is_category(column: &Column, rows: usize) -> Result<()> {
         );
     }
     Ok(())
-}
-
-fn unit(level: &str) -> String {
-    level.chars().filter(|c| c.is_alphabetic()).collect()
 }
 
 impl Cells {

@@ -1,15 +1,15 @@
 //! Finds where a table starts, whether it has a header, and which columns are only row numbers or empty.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use unicode_normalization::UnicodeNormalization;
 
-use super::cell::{Kind, kind, value};
+use super::cell::{Kind, kind};
+use super::header::{distinct, folded, has_fractions, is_header, is_known_name, is_usual_name, recurs};
 use super::record::Record;
-use crate::data::{Note, Schema};
-use crate::error::{Error, Result};
+use crate::data::schema::Role;
+use crate::data::{Note, Schema, Warning};
+use crate::error::{Error, Result, refuse};
 use crate::read::input::{as_str, shown};
 use crate::read::options::Context;
-use crate::read::options::Decimal;
 
 /// The most lines of title above a table.
 const TITLE_RECORDS: usize = 50;
@@ -23,7 +23,7 @@ pub(super) struct Layout {
     /// The place in a record and the name of each column that holds data.
     pub columns: Vec<(usize, String)>,
     /// The places of columns that have neither a name nor, so far, a value.
-    pub blanks: Vec<usize>,
+    blanks: Vec<usize>,
     pub notes: Vec<Note>,
 }
 
@@ -32,79 +32,6 @@ pub(super) fn commonest(values: impl Iterator<Item = usize>) -> Option<usize> {
     let mut counts = FxHashMap::<usize, usize>::default();
     values.for_each(|value| *counts.entry(value).or_default() += 1);
     counts.into_iter().max_by_key(|&(value, count)| (count, value)).map(|(value, _)| value)
-}
-
-/// A name without what people vary: letter case, Unicode form, and spaces, underscores or hyphens between words.
-pub(super) fn folded(name: &str) -> String {
-    let is_gap = |c: char| c.is_whitespace() || matches!(c, '_' | '-');
-    let name: String = name.nfkc().collect();
-    name.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").to_lowercase()
-}
-
-/// Whether a field is a word that the user, the training file or custom gives as a column's name.
-pub(super) fn is_known_name(field: &[u8], context: Context) -> bool {
-    let (name, options) = (folded(as_str(field)), context.options);
-    let trained = match context.training {
-        Some(Schema::Table(table)) if table.named => &table.columns[..table.columns.len().min(20)],
-        _ => &[],
-    };
-    let given = [&options.label, &options.weights, &options.column].into_iter().flatten();
-    let mut known = given.chain(&options.ignore).chain(&options.categories).chain(trained.iter().map(|c| &c.name));
-    kind(field) == Kind::Word && (name == "label" || known.any(|known| folded(known) == name))
-}
-
-/// Whether more of a column's fields are numbers than words.
-pub(super) fn is_numeric(rows: &[Record], j: usize) -> bool {
-    let count = |wanted| rows.iter().take(100).filter(|row| kind(row.field(j)) == wanted).count();
-    count(Kind::Number) > count(Kind::Word)
-}
-
-pub(super) fn distinct(rows: &[Record], j: usize) -> usize {
-    rows.iter().map(|row| row.field(j)).collect::<FxHashSet<_>>().len()
-}
-
-/// Whether `first` names the columns of `rows`; None if that cannot be told. Its field 0 stands over field `shift`.
-fn is_header(first: &Record, rows: &[Record], shift: usize, context: Context) -> Option<bool> {
-    if first.fields().any(|field| is_known_name(field, context)) {
-        return Some(true);
-    }
-    let kinds: Vec<Kind> = first.fields().map(kind).collect();
-    if rows.is_empty() {
-        return Some(!kinds.contains(&Kind::Number) && context.training.is_none());
-    }
-    let numeric: Vec<usize> = (0..first.len()).filter(|&j| is_numeric(rows, j + shift)).collect();
-    let over_numbers = |wanted| numeric.iter().filter(|&&j| kinds[j] == wanted).count();
-    // pandas names columns 0, 1, 2, ... when it has no names, and leaves the name of its index empty.
-    let has_index = first.field(0).is_empty() && rows[0].field(0) == b"0" && distinct(rows, 0) == rows.len();
-    let numbered =
-        first.fields().skip(has_index.into()).enumerate().take_while(|(k, f)| **f == *k.to_string().as_bytes());
-    let numbered = numbered.count() + usize::from(has_index);
-    if numbered >= first.filled_len().saturating_sub(1).max(3) {
-        let is_fraction = |field: &[u8]| value(field, Decimal::Point).is_none_or(|value| value.fract() != 0.0);
-        let differs = rows.iter().any(|row| row.fields().take(numbered).any(is_fraction));
-        return (has_index || differs || numbered > 5).then_some(true);
-    }
-    match (over_numbers(Kind::Word), over_numbers(Kind::Number)) {
-        (1.., 0) => Some(true),
-        (0, 1..) => Some(false),
-        (words @ 1.., numbers) => (words > numbers).then_some(true),
-        (0, 0) => {
-            let recurs =
-                |j: usize| !first.field(j).is_empty() && rows.iter().any(|row| row.field(j + shift) == first.field(j));
-            let is_prose = |field: &[u8]| field.len() > 40 || field.split(|&byte| byte == b' ').count() > 4;
-            if (0..first.len()).any(recurs) || first.fields().any(is_prose) {
-                return Some(false);
-            }
-            let has_repeats = (0..first.len()).any(|j| distinct(rows, j + shift) < rows.len());
-            let is_usual = |field: &[u8]| ["text", "class", "sequence", "target"].contains(&&*folded(as_str(field)));
-            let is_header = first.fields().any(is_usual) || (has_repeats && first.filled_len() > 1);
-            if is_header {
-                Some(true)
-            } else {
-                (context.training.is_some() || first.filled_len() == 1).then_some(false)
-            }
-        }
-    }
 }
 
 /// The usual number of a row's fields, in all and up to the last that is filled.
@@ -125,11 +52,7 @@ impl Widths {
 
     /// R writes no name above its row names.
     fn lacks_first_name(self, first: &Record, rows: &[Record]) -> bool {
-        let is_row_name = |row: &Record| value(row.field(0), Decimal::Point).is_none_or(|value| value.fract() == 0.0);
-        first.len() + 1 == self.filled
-            && first.len() > 1
-            && distinct(rows, 0) == rows.len()
-            && rows.iter().all(is_row_name)
+        first.len() + 1 == self.filled && first.len() > 1 && distinct(rows, 0) == rows.len() && !has_fractions(rows, 0)
     }
 
     fn could_be_title(self, record: &Record) -> bool {
@@ -153,7 +76,8 @@ fn titles(head: &[Record], widths: Widths, context: Context) -> usize {
         // A title can have as many fields as a row by chance. Then what follows it tells.
         let stands_apart = head[k + 1].line > head[k].line + 1 && !head[k].fields().any(|f| is_known_name(f, context));
         let is_short = widths.could_be_title(&head[k]);
-        if is_short && !widths.lacks_first_name(&head[k], &head[k + 1..]) {
+        let is_among_comments = head[k..=k + 1].iter().all(|record| record.field(0) == b"#");
+        if is_among_comments || is_short && !widths.lacks_first_name(&head[k], &head[k + 1..]) {
             return true;
         }
         let has_numbers = head[k].fields().all(|field| kind(field) != Kind::Word);
@@ -166,40 +90,85 @@ fn titles(head: &[Record], widths: Widths, context: Context) -> usize {
         return count;
     }
     // With no header below them, lines of several fields may be damaged rows, which must not be lost.
-    let recurs = |record: &Record| {
-        (0..record.len())
-            .any(|j| !record.field(j).is_empty() && head[count..].iter().any(|row| row.field(j) == record.field(j)))
-    };
+    let recurs = |record: &Record| (0..record.len()).any(|j| recurs(record.field(j), &head[count..], j));
     let is_plainly_text =
         |record: &&Record| record.field(0).starts_with(b"#") || (record.filled_count() == 1 && !recurs(record));
     head[..count].iter().take_while(is_plainly_text).count()
 }
 
+/// NumPy writes its header as a comment, and not always with the rows' delimiter.
+fn commented_header(comment: &Record, rows: &[Record], width: usize, context: Context) -> Option<Record> {
+    let text = comment.fields().collect::<Vec<_>>().join(&b' ');
+    let marks: &[u8] = if text.iter().any(|byte| b",;|".contains(byte)) { b",;|" } else { b" \t" };
+    let mut header = Record::default();
+    let names = text.strip_prefix(b"#")?.split(|byte| marks.contains(byte)).filter(|name| !name.is_empty());
+    names.into_iter().try_for_each(|name| header.push(name)).ok()?;
+    let is_expected = context.training.is_none() || header.fields().any(|name| is_known_name(name, context));
+    let fits = header.len() == width && header.fields().collect::<FxHashSet<_>>().len() == width;
+    (is_expected && fits && is_header(&header, rows, 0, context) == Some(true)).then_some(header)
+}
+
+/// Under a header that is one name short, the end of the rows that holds the label.
+fn unnamed_label(rows: &[Record], width: usize, context: Context) -> Option<usize> {
+    let is_label = |&j: &usize| match (context.training, &context.options.label) {
+        (Some(Schema::Table(trained)), _) => trained.columns.get(j).is_some_and(|column| column.role == Role::Label),
+        (_, Some(given)) => given.parse() == Ok(j + 1),
+        _ => 2 * distinct(rows, j) <= rows.len(),
+    };
+    let mut ends = [0, width - 1].into_iter().filter(is_label);
+    ends.next().filter(|_| ends.next().is_none())
+}
+
 impl Layout {
+    pub fn check(&self, record: &Record) -> Result<()> {
+        let (count, width) = (record.len(), self.width);
+        if count < width || (count > width && record.filled_len() > width) {
+            let remedy = if count > width { "; a field that holds the delimiter needs quotes" } else { "" };
+            let source = if self.named { "the header has" } else { "most rows have" };
+            refuse!("the row has {count} field{}, but {source} {width}{remedy}", if count == 1 { "" } else { "s" });
+        }
+        if let Some(j) = self.blanks.iter().find(|&&j| !record.field(j).is_empty()) {
+            refuse!("column {} has a value here, but no name and none above", j + 1);
+        }
+        Ok(())
+    }
+
     pub fn of(name: &str, head: &[Record], context: Context) -> Result<Self> {
         let widths = Widths::of(head);
         let start = titles(head, widths, context);
         let (first, below) = (&head[start], &head[start + 1..]);
+        let refusal = |cause: String| Err(Error::at_line(name.as_ref(), first.line, cause));
         let shift = usize::from(widths.lacks_first_name(first, below) && !below.is_empty());
-        let Some(named) = context.options.header.or_else(|| is_header(first, below, shift, context)) else {
-            let start: Vec<String> = first.fields().take(6).map(shown).collect();
-            let cause =
-                format!("cannot tell if `{}` is a header or a row; pass --header yes or --header no", start.join(", "));
-            return Err(Error::at_line(name.as_ref(), first.line, cause));
+        let looks_named = is_header(first, below, shift, context);
+        let mut above =
+            head[..start].iter().rev().filter(|_| looks_named != Some(true) && context.options.header != Some(false));
+        let comment = above.find_map(|comment| commented_header(comment, &head[start..], widths.filled, context));
+        let Some(named) = comment.as_ref().map(|_| true).or(context.options.header).or(looks_named) else {
+            let start = first.fields().take(6).map(shown).collect::<Vec<_>>().join(", ");
+            return refusal(format!("cannot tell if `{start}` is a header or a row; pass --header yes or --header no"));
         };
-        let rows = if named { below } else { &head[start..] };
+        let first_row = start + usize::from(named && comment.is_none());
+        let (rows, header) = (&head[first_row..], comment.as_ref().unwrap_or(first));
         if rows.is_empty() {
-            return Err(Error::at_line(name.as_ref(), first.line, "this is a header, and there are no rows below it"));
+            return refusal("this is a header, and there are no rows below it".into());
         }
         let mut notes = Vec::from_iter((start > 0).then(|| format!("the table starts at line {}", first.line).into()));
         let mut names: Vec<String> = Vec::new();
         if named {
             names.resize(shift, String::new());
-            names.extend(first.fields().take(first.filled_len()).map(|field| as_str(field).trim().to_owned()));
-            // NumPy writes its header as a comment.
+            names.extend(header.fields().take(header.filled_len()).map(|field| as_str(field).trim().to_owned()));
             names[0] = names[0].strip_prefix("# ").unwrap_or(&names[0]).to_owned();
+            let width = widths.filled;
+            if shift == 0 && names.len() + 1 == width && header.len() < width && !header.fields().any(is_usual_name) {
+                let cause = format!("the header has {} names for {width} columns", width - 1);
+                let Some(j) = unnamed_label(rows, width, context) else {
+                    return refusal(format!("{cause}; if the label has no name, pass --label 1 or --label {width}"));
+                };
+                names.insert(j, "label".into());
+                notes.push(Warning::Layout.note(format!("{cause}, so column {} is taken as the label", j + 1)));
+            }
             // An unnamed last column is one only if the header has a field for it.
-            names.resize(names.len().max(widths.filled.min(first.len() + shift)), String::new());
+            names.resize(names.len().max(width.min(header.len() + shift)), String::new());
         } else {
             notes.push("there is no header, so columns go by their numbers".into());
             let regular = rows.iter().filter(|row| row.len() == widths.all);
@@ -210,10 +179,7 @@ impl Layout {
             let is_unnamed = name.is_empty() || name.starts_with("Unnamed: ") || name == "...1";
             if is_unnamed && rows.iter().all(|row| row.field(j).is_empty()) {
                 blanks.push(j);
-            } else if named
-                && columns.is_empty()
-                && j + 1 < names.len()
-                && is_row_numbers(name, is_unnamed, rows, j, context)
+            } else if named && columns.is_empty() && j + 1 < names.len() && is_index(name, is_unnamed, rows, j, context)
             {
                 notes.push(format!("column {} only numbers or names the rows, and is left out", j + 1).into());
             } else {
@@ -222,10 +188,9 @@ impl Layout {
         }
         let mut seen = FxHashSet::default();
         if let Some((_, twice)) = columns.iter().find(|(_, name)| !seen.insert(name)) {
-            let cause = format!("two columns are named `{}`", shown(twice.as_bytes()));
-            return Err(Error::at_line(name.as_ref(), first.line, cause));
+            return refusal(format!("two columns are named `{}`", shown(twice.as_bytes())));
         }
-        Ok(Self { first_row: start + usize::from(named), width: names.len(), named, columns, blanks, notes })
+        Ok(Self { first_row, width: names.len(), named, columns, blanks, notes })
     }
 }
 
@@ -235,12 +200,9 @@ pub(super) fn counts_rows(rows: &[Record], j: usize) -> bool {
     counts_from(0) || counts_from(1)
 }
 
-fn is_row_numbers(name: &str, is_unnamed: bool, rows: &[Record], j: usize, context: Context) -> bool {
-    let is_row_name = |row: &Record| value(row.field(j), Decimal::Point).is_none_or(|value| value.fract() == 0.0);
-    let has_usual_name = ["index", "id", "row", "rownames", "#", "no", "no.", "nr"].contains(&&*folded(name));
-    if is_unnamed {
-        // Tables that were joined repeat their row numbers.
-        return rows.iter().all(is_row_name);
-    }
-    has_usual_name && counts_rows(rows, j) && !is_known_name(name.as_bytes(), context)
+/// An unnamed index need not count the rows: tables that were joined repeat their numbers.
+fn is_index(name: &str, is_unnamed: bool, rows: &[Record], j: usize, context: Context) -> bool {
+    let has_usual_name = name == "#" || ["index", "id", "row", "rownames", "no", "no.", "nr"].contains(&&*folded(name));
+    let counts = || has_usual_name && counts_rows(rows, j) && !is_known_name(name.as_bytes(), context);
+    if is_unnamed { !has_fractions(rows, j) } else { counts() }
 }

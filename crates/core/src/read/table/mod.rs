@@ -10,6 +10,7 @@ mod column;
 mod delimited;
 mod dialect;
 mod encode;
+mod header;
 mod layout;
 mod record;
 mod roles;
@@ -23,14 +24,16 @@ use super::options::{Context, Delimiter};
 use crate::data::Dataset;
 use crate::error::Result;
 use builder::read_records;
-use delimited::Delimited;
+use delimited::Splitter;
+use record::Source;
 
 pub(super) fn read_text(mut input: Input, head: &[u8], context: Context) -> Result<Dataset> {
     let name = input.name().to_owned();
     let (delimiter, warning) =
         context.options.delimiter.map_or_else(|| dialect::delimiter(head, &input, context), |given| (given, None));
     let quoted = delimiter != Delimiter::Tab || delimited::quotes_are_well_formed(input.lines()?)?;
-    let mut data = read_records(&name, &mut Delimited::new(input.lines()?, delimiter, quoted), context)?;
+    let (mut lines, mut splitter) = (input.lines()?, Splitter::new(delimiter, quoted));
+    let mut data = read_records(&name, &mut |row| splitter.next(&mut lines, row), Source::Text(delimiter), context)?;
     data.notes.extend(warning);
     Ok(data)
 }

@@ -2,6 +2,7 @@
 
 use crate::data::limits;
 use crate::error::{Result, refuse};
+use crate::read::options::Delimiter;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Record {
@@ -10,11 +11,12 @@ pub(super) struct Record {
     /// The fields, one after another. What follows the last of `ends` is the field being written.
     pub bytes: Vec<u8>,
     ends: Vec<usize>,
+    pub weight: Option<f64>,
 }
 
 impl Record {
     pub fn restart(&mut self, line: usize) {
-        self.line = line;
+        (self.line, self.weight) = (line, None);
         self.bytes.clear();
         self.ends.clear();
     }
@@ -38,8 +40,9 @@ impl Record {
         self.ends.len()
     }
 
-    pub fn size(&self) -> usize {
-        self.bytes.len() + self.ends.len()
+    pub fn drop_empty_fields(&mut self) {
+        self.ends.dedup();
+        self.ends.retain(|&end| end > 0);
     }
 
     /// Field `j` with the spaces around it, or nothing if the row is shorter.
@@ -67,33 +70,23 @@ impl Record {
     }
 }
 
-/// A source of a table's rows.
-pub(super) trait Records {
-    /// Reads the next row into `record`, and says whether there was one.
-    fn next(&mut self, record: &mut Record) -> Result<bool>;
+/// Reads a table's next row into the record, and says whether there was one.
+pub(super) type NextRecord<'a> = &'a mut dyn FnMut(&mut Record) -> Result<bool>;
 
-    /// Whether a row leaves off its last fields when they are empty.
-    fn is_ragged(&self) -> bool {
-        false
-    }
+/// Where records come from, as far as that bears on their meaning.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source<'a> {
+    Text(Delimiter),
+    /// A row leaves off its last fields when they are empty.
+    Sheet,
+    Arff(&'a [Declared]),
+}
 
-    /// Whether the source is of a kind that is written where the decimal mark is a comma.
-    fn prefers_decimal_comma(&self) -> bool {
-        false
-    }
-
-    /// Whether the source says that field `j` is a category, even if its values look like numbers.
-    fn declares_category(&self, _j: usize) -> bool {
-        false
-    }
-
-    /// [`next`](Self::next), past empty rows.
-    fn next_filled(&mut self, record: &mut Record) -> Result<bool> {
-        while self.next(record)? {
-            if !record.bytes.trim_ascii().is_empty() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
+/// What a file says of a column's type.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Declared {
+    Nothing,
+    Nominal,
+    /// A string or a date, which is no number even if it is all digits.
+    Text,
 }

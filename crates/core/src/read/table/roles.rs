@@ -2,25 +2,22 @@
 
 use rustc_hash::FxHashMap;
 
-use super::layout::{Layout, counts_rows, distinct, folded, is_numeric};
+use super::header::{distinct, folded, is_numeric};
+use super::layout::{Layout, counts_rows};
 use super::record::Record;
 use crate::data::schema::{Column, Role, TableSchema};
 use crate::data::{Note, Schema, Warning, excerpt};
 use crate::error::{Error, Result, refuse};
-use crate::read::options::Context;
-use crate::read::options::ReadOptions;
+use crate::read::options::{Context, ReadOptions};
 
-pub(super) struct Roles {
-    /// Each column with its place in a record. In a training file, a `Number` may yet turn out to be a category.
-    pub columns: Vec<(usize, Column)>,
-    pub notes: Vec<Note>,
-}
+/// Each column with its place in a record. In a training file, a `Number` may yet turn out to be a category.
+pub(super) type Roles = Vec<(usize, Column)>;
 
-pub(super) fn assign(layout: &Layout, rows: &[Record], context: Context) -> Result<Roles> {
+pub(super) fn assign(layout: &Layout, rows: &[Record], context: Context, notes: &mut Vec<Note>) -> Result<Roles> {
     match context.training {
-        None => for_training(layout, rows, context.options),
-        Some(Schema::Table(trained)) if trained.named && layout.named => by_name(layout, trained),
-        Some(Schema::Table(trained)) => by_position(layout, rows, &trained.columns),
+        None => for_training(layout, rows, context.options, notes),
+        Some(Schema::Table(trained)) if trained.named && layout.named => by_name(layout, trained, notes),
+        Some(Schema::Table(trained)) => by_position(layout, rows, &trained.columns, notes),
         Some(&Schema::Indexed { width, .. }) => by_count(layout, width),
         Some(Schema::Graphs) => refuse!("this is a table, but the training data are graphs"),
     }
@@ -56,8 +53,8 @@ impl<'a> Names<'a> {
     }
 }
 
-fn for_training(layout: &Layout, rows: &[Record], options: &ReadOptions) -> Result<Roles> {
-    let (names, mut notes) = (Names::of(layout), Vec::new());
+fn for_training(layout: &Layout, rows: &[Record], options: &ReadOptions, notes: &mut Vec<Note>) -> Result<Roles> {
+    let names = Names::of(layout);
     let place = |k: usize| layout.columns[k].0;
     let called = |k: usize| format!("`{}`", excerpt(&layout.columns[k].1));
     let mut roles: Vec<Option<Role>> = vec![None; layout.columns.len()];
@@ -120,11 +117,11 @@ fn for_training(layout: &Layout, rows: &[Record], options: &ReadOptions) -> Resu
         role => role.unwrap_or(Role::Number { fill: None }),
     };
     let column = |((j, name), own): (&(usize, String), _)| (*j, Column { name: name.clone(), role: role(own) });
-    let columns: Vec<(usize, Column)> = layout.columns.iter().zip(roles).map(column).collect();
+    let columns: Roles = layout.columns.iter().zip(roles).map(column).collect();
     if !columns.iter().any(|(_, column)| column.role.is_input()) {
         refuse!("no column is left for features; if the fields were not told apart, pass --delimiter");
     }
-    Ok(Roles { columns, notes })
+    Ok(columns)
 }
 
 /// Whether, of two columns, `text` is the free text and `label` the one with few values.
@@ -135,7 +132,7 @@ fn is_text_beside_label(rows: &[Record], text: usize, label: usize, wants_text: 
         || (wants_text && is_numeric(rows, label) && !is_numeric(rows, text))
 }
 
-fn by_name(layout: &Layout, trained: &TableSchema) -> Result<Roles> {
+fn by_name(layout: &Layout, trained: &TableSchema, notes: &mut Vec<Note>) -> Result<Roles> {
     let (names, mut columns) = (Names::of(layout), Vec::new());
     let mut taken = vec![false; layout.columns.len()];
     for column in trained.columns.iter().filter(|column| column.role != Role::Ignored) {
@@ -149,15 +146,14 @@ fn by_name(layout: &Layout, trained: &TableSchema) -> Result<Roles> {
     }
     trained.columns.iter().filter_map(|column| names.find(&column.name)).for_each(|k| taken[k] = true);
     let unused: Vec<String> = (0..taken.len()).filter(|&k| !taken[k]).map(|k| excerpt(&layout.columns[k].1)).collect();
-    let note = format!(
-        "columns that the training file did not have are left out: {}",
-        unused[..unused.len().min(10)].join(", ")
-    );
-    Ok(Roles { columns, notes: Vec::from_iter((!unused.is_empty()).then_some(note.into())) })
+    let listed = unused[..unused.len().min(10)].join(", ");
+    let note = format!("columns that the training file did not have are left out: {listed}");
+    notes.extend((!unused.is_empty()).then_some(note.into()));
+    Ok(columns)
 }
 
 /// Without names on both sides, the file has the training file's columns in order: all, or all that are needed.
-fn by_position(layout: &Layout, rows: &[Record], trained: &[Column]) -> Result<Roles> {
+fn by_position(layout: &Layout, rows: &[Record], trained: &[Column], notes: &mut Vec<Note>) -> Result<Roles> {
     let choices: [fn(&Role) -> bool; 4] =
         [|_| true, Role::is_input, |role| *role != Role::Label, |role| role.is_input() || *role == Role::Label];
     let chosen = |keeps: fn(&Role) -> bool| trained.iter().filter(move |column| keeps(&column.role));
@@ -165,8 +161,7 @@ fn by_position(layout: &Layout, rows: &[Record], trained: &[Column]) -> Result<R
         let (own, inputs) = (layout.columns.len(), chosen(Role::is_input).count());
         refuse!("the number of columns is {own}, but the training file had {}, and {inputs} in use", trained.len())
     };
-    let mut columns: Vec<(usize, Column)> =
-        layout.columns.iter().map(|(j, _)| *j).zip(chosen(keeps).cloned()).collect();
+    let mut columns: Roles = layout.columns.iter().map(|(j, _)| *j).zip(chosen(keeps).cloned()).collect();
     let place = |role: Role| columns.iter().find(|(_, column)| column.role == role).map(|(j, _)| *j);
     // A corpus may have its label on either side, in this file as in the training file. Only more variety
     // overrules the training file's order: lengths, by which training breaks a tie, would swap `spam` and `ok`.
@@ -175,11 +170,14 @@ fn by_position(layout: &Layout, rows: &[Record], trained: &[Column]) -> Result<R
         let looks_swapped = distinct(rows, label) > distinct(rows, text) && !is_numeric(rows, label);
         if named.map_or(looks_swapped, |j| j == text) {
             (columns[0].0, columns[1].0) = (columns[1].0, columns[0].0);
-            let note = "the texts and the labels are on the other sides than in the training file";
-            return Ok(Roles { columns, notes: vec![Warning::Layout.note(note)] });
+            notes.push(
+                Warning::Layout.note("the texts and the labels are on the other sides than in the training file"),
+            );
+            return Ok(columns);
         }
     }
-    Ok(Roles { columns, notes: vec!["columns are matched to the training file's by their order".into()] })
+    notes.push("columns are matched to the training file's by their order".into());
+    Ok(columns)
 }
 
 /// The training features have only numbers, so the table has that many columns, and perhaps a label.
@@ -191,5 +189,5 @@ fn by_count(layout: &Layout, width: usize) -> Result<Roles> {
     }
     let role = |k: usize| if Some(k) == label { Role::Label } else { Role::Number { fill: None } };
     let column = |(k, (j, name)): (usize, &(usize, String))| (*j, Column { name: name.clone(), role: role(k) });
-    Ok(Roles { columns: layout.columns.iter().enumerate().map(column).collect(), notes: Vec::new() })
+    Ok(layout.columns.iter().enumerate().map(column).collect())
 }

@@ -1,6 +1,7 @@
 mod arff_and_workbooks;
 mod encodings;
 mod graphs;
+mod headers;
 mod later_files;
 mod libsvm;
 mod round_trips;

@@ -174,3 +174,22 @@ fn built_in_sets_have_their_published_sizes() {
     let response = crate::read::builtin("diabetes").unwrap().labelled().unwrap().numbers().unwrap();
     assert!((response.iter().sum::<f64>() / 442.0 - 152.133).abs() < 1e-3);
 }
+
+#[test]
+fn a_category_or_a_label_may_be_called_na() {
+    let file = "region,label\nNA,null\nEU,some\n";
+    assert_refused(read(file), &["line 2", "`NA`", "--missing keep"]);
+    let data = read_with(file, "missing = 'keep'").unwrap();
+    for data in [&data, &read_after(&data, file).unwrap()] {
+        assert_eq!((rows(data).concat(), labels(data)), (vec![0.0, 1.0, 1.0, 0.0], vec!["null", "some"]));
+    }
+    assert_eq!(read_with(file.replace("null", "a"), "categories = ['region']").unwrap().schema.width(), 2);
+    assert_refused(read_with("x,label\n1,a\nNA,b\n", "missing = 'keep'"), &["line 3", "`NA`"]);
+    assert_refused(read_with("x,label\nu,a\n,b\n", "missing = 'keep'"), &["line 3", "missing"]);
+}
+
+#[test]
+fn a_table_that_is_too_wide_throughout_is_refused() {
+    let row = "1,".repeat(crate::data::limits::COLUMNS) + "a\n";
+    assert_refused(read(row.repeat(2)), &["line 1", "limit of 1000000 columns"]);
+}
