@@ -27,7 +27,7 @@ pub(super) struct ClusterCommand {
     /// Write each row's cluster, one to a line
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
-    /// Draw the clusters, as .svg or .png
+    /// Draw the clusters, as .svg, .png or .pdf
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     #[command(flatten)]

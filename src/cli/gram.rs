@@ -31,7 +31,7 @@ pub(super) struct GramCommand {
     /// Write features F with K = F F': the explicit ones, or else a pivoted Cholesky factor
     #[arg(long, value_name = "FILE")]
     features_to: Option<PathBuf>,
-    /// Draw the spectrum, as .svg or .png
+    /// Draw the spectrum, as .svg, .png or .pdf
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     /// How far below zero an eigenvalue may be, as a share of the greatest

@@ -1,5 +1,7 @@
 //! A posed problem as `solve`, `compare` and `certify` describe it, and the printing of one judged answer.
 
+use std::path::Path;
+
 use dualgap_core::certify::Verdict;
 use dualgap_core::data::{Dataset, Note, Scaling};
 use dualgap_core::error::Result;
@@ -8,20 +10,29 @@ use dualgap_core::solver::Outcome;
 use dualgap_core::train::{ClassWeights, Posed, Spec};
 use serde_json::{Value, json};
 
+use super::training::table_text;
 use super::{ExitCode, Global, certificate_text, describe, output, progress, success_if};
+use crate::exhibits::boundary::{self, Rule};
+use crate::exhibits::points::Explanation;
 use crate::record::exhibit::significant;
+use crate::report::plot;
+
+/// A problem of at most this many rows is written out point by point unasked.
+const FEW_ROWS: usize = 20;
 
 /// Data, what is to be learned from them, and the problem that this makes.
 pub(super) struct Instance<'a> {
     pub data: &'a Dataset,
     pub spec: &'a Spec,
     pub posed: Posed,
+    /// Whether an answer is printed with w, b and each point.
+    pub is_explained: bool,
 }
 
 impl<'a> Instance<'a> {
     pub fn pose(data: &'a Dataset, spec: &'a Spec) -> Result<Self> {
         let _spinner = progress::spinner("posing the problem");
-        Ok(Self { data, spec, posed: spec.pose(data)? })
+        Ok(Self { data, spec, posed: spec.pose(data)?, is_explained: data.len() <= FEW_ROWS })
     }
 
     pub fn notes(&self) -> Vec<Note> {
@@ -78,10 +89,32 @@ impl<'a> Instance<'a> {
         object
     }
 
+    /// Saves the picture of an answer.
+    pub fn draw(&self, outcome: &Outcome, path: &Path) -> Result<()> {
+        let rule = Rule::of_answer(&self.posed, &outcome.certificate, self.data);
+        let rule = rule.filter(|_| outcome.certificate.verdict != Verdict::NotSeparable);
+        let Some(figure) = rule.and_then(|rule| rule.picture().or_else(|| rule.profile())) else {
+            output::remark("warning: --plot: nothing is drawn, since there is no decision rule");
+            return Ok(());
+        };
+        plot::save(&boundary::titled(figure, self.spec), path)
+    }
+
     /// Prints one answer with its whole certificate. Only a certified one ends well.
     pub fn print(&self, outcome: &Outcome, global: Global) -> Result<ExitCode> {
-        let text = || format!("{}\n{}", self.text(), certificate_text::text(&self.posed, outcome));
-        global.print(|| self.json(outcome), text)?;
+        let explanation =
+            self.is_explained.then(|| Explanation::of(&self.posed, &outcome.certificate, self.data)).flatten();
+        let text = || {
+            let tables = explanation.iter().flat_map(Explanation::tables);
+            let tables: String = tables.map(|table| format!("\n{}\n{}", table.title, table_text(&table))).collect();
+            format!("{}\n{}{tables}", self.text(), certificate_text::text(&self.posed, outcome))
+        };
+        let json = || {
+            let mut object = self.json(outcome);
+            explanation.iter().for_each(|explanation| object["explanation"] = json!(explanation));
+            object
+        };
+        global.print(json, text)?;
         Ok(success_if(outcome.certificate.verdict == Verdict::Certified))
     }
 }

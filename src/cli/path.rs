@@ -44,7 +44,7 @@ pub(super) struct PathCommand {
     /// The seed of that split
     #[arg(long, value_name = "N", default_value_t = 0, requires = "test_fraction")]
     seed: u64,
-    /// A folder for plots of the coefficients, the elbow's size and the errors, as SVG and PNG
+    /// A folder for plots of the coefficients, the elbow's size and the errors, as SVG, PNG and PDF
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// The relative duality gap to which each breakpoint is certified
@@ -96,7 +96,7 @@ impl PathCommand {
         for (folder, figure) in
             self.out.iter().flat_map(|folder| exhibit.figures.iter().map(move |figure| (folder, figure)))
         {
-            for file in ["svg", "png"].map(|format| folder.join(&figure.name).with_extension(format)) {
+            for file in plot::FORMATS.map(|format| folder.join(&figure.name).with_extension(format)) {
                 plot::save(figure, &file)?;
                 files.push(file.display().to_string());
             }

@@ -39,7 +39,7 @@ pub(super) struct PredictCommand {
     /// For more than two classes, give every part's decision value too
     #[arg(long)]
     parts: bool,
-    /// Draw the confusion matrix, as .svg or .png
+    /// Draw the confusion matrix, as .svg, .png or .pdf
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     #[command(flatten)]

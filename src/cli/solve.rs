@@ -1,5 +1,7 @@
 //! `dualgap solve`
 
+use std::path::PathBuf;
+
 use clap::Args;
 use dualgap_core::error::{Result, refuse};
 use dualgap_core::solver::{self, Backend, External};
@@ -22,6 +24,12 @@ pub(super) struct SolveCommand {
     /// In place of --solver, the command of a solver that speaks the file protocol, such as 'python3 mine.py'
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["solver", "stock"])]
     external: Option<String>,
+    /// Show w, b and each point's alpha, margin, slack and role, as is done unasked for up to 20 rows
+    #[arg(long)]
+    explain: bool,
+    /// Draw the answer with its support vectors and slacks, as .svg, .png or .pdf
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
     #[command(flatten)]
     proof: ProofArgs,
     #[command(flatten)]
@@ -35,11 +43,14 @@ pub(super) struct SolveCommand {
 impl SolveCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let (spec, limits, backend) = (self.problem.spec()?, self.solving.limits()?, self.backend()?);
+        self.plot.as_deref().map(crate::report::plot::check_file_name).transpose()?;
         let data = self.data.read(spec.kernel.wants_text())?;
-        let instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&data, &spec))?;
+        let mut instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&data, &spec))?;
+        instance.is_explained |= self.explain;
         let spinner = progress::spinner(format!("solving with {}", backend.name()));
         let outcome = self.proof.saving(&instance.posed, || instance.posed.solve(&*backend, &limits))?;
         drop(spinner);
+        self.plot.iter().try_for_each(|path| instance.draw(&outcome, path))?;
         instance.print(&outcome, global)
     }
 

@@ -4,13 +4,18 @@ use std::path::PathBuf;
 
 use clap::Args;
 use dualgap_core::certify::Verdict;
+use dualgap_core::data::Dataset;
 use dualgap_core::error::Result;
+use dualgap_core::model::Assessment;
+use dualgap_core::train::Spec;
 
 use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
-use super::training::{TrainingArgs, data_line};
+use super::training::{Finished, TrainingArgs, data_line};
 use super::{ExitCode, Global, output, success_if};
-use crate::exhibits;
+use crate::exhibits::assessment::confusion_figure;
+use crate::exhibits::boundary::{self, Rule};
+use crate::record::exhibit::Figure;
 use crate::report::plot;
 
 const EXAMPLES: &str = "\
@@ -30,7 +35,7 @@ pub(super) struct TrainCommand {
     problem: ProblemArgs,
     #[command(flatten)]
     training: TrainingArgs,
-    /// Draw the boundary of two classes in the plane, or else the confusion matrix of --test, as .svg or .png
+    /// Draw the rule over the training rows, or the confusion matrix of --test, as .svg, .png or .pdf
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     plot: Option<PathBuf>,
 }
@@ -42,15 +47,22 @@ impl TrainCommand {
         let (train, test) = self.training.read(&self.data, &spec)?;
         let finished = self.training.finish(&spec, &train, test.as_ref())?;
         if let Some(path) = &self.plot {
-            let confusion = || Some(exhibits::assessment::confusion_figure(finished.test.as_ref()?.confusion()?, ""));
-            match exhibits::boundary::of_model(&finished.trained, &spec, &train, None).or_else(confusion) {
+            match picture(&finished, &spec, &train) {
                 Some(figure) => plot::save(&figure, path)?,
-                None => output::remark(
-                    "warning: --plot: nothing is drawn without two classes in the plane, or classes and --test",
-                ),
+                None => output::remark("warning: --plot: nothing is drawn, since there is no decision rule"),
             }
         }
         global.print(|| finished.to_json(), || data_line(&train) + &finished.to_text())?;
         Ok(success_if(finished.trained.model.verdict() == Verdict::Certified))
     }
+}
+
+/// With `--test`, classes get their confusion matrix, unless they are two in the plane.
+fn picture(Finished { trained, test, .. }: &Finished, spec: &Spec, train: &Dataset) -> Option<Figure> {
+    let confusion = |rows: &Assessment, title| Some(confusion_figure(rows.confusion()?, title));
+    let is_wanted = test.is_none() || trained.model.classes().len() <= 2;
+    (is_wanted.then(|| boundary::of_model(trained, spec, train, None)).flatten())
+        .or_else(|| confusion(test.as_ref()?, ""))
+        .or_else(|| Some(boundary::titled(Rule::of_model(trained, spec, train).profile()?, spec)))
+        .or_else(|| confusion(&Assessment::new(&trained.model.predict(train).ok()?, train).ok()?, "The training rows"))
 }

@@ -36,7 +36,7 @@ pub(super) struct TuneCommand {
     /// The seed that deals the rows into folds
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Cross-validation")]
     seed: u64,
-    /// Draw the curve along C, or the heat map over kernels and C, as .svg or .png
+    /// Draw the curve along C, or the heat map over kernels and C, as .svg, .png or .pdf
     #[arg(long, value_name = "FILE", help_heading = "Cross-validation")]
     plot: Option<PathBuf>,
     /// Which choice becomes the model

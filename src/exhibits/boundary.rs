@@ -1,42 +1,252 @@
-//! The picture of a decision rule for two classes in the plane.
+//! The picture of a decision rule or a regression over its training rows, with the support vectors and the slacks.
 
+use dualgap_core::certify::{Certificate, Standing, Verdict, standings};
 use dualgap_core::data::Dataset;
-use dualgap_core::train::{Spec, Trained};
+use dualgap_core::model::{Multiclass, Predictions};
+use dualgap_core::problem::Loss;
+use dualgap_core::train::{Posed, Spec, Trained};
 use dualgap_core::vectors::Vectors;
 
-use crate::record::exhibit::{Chart, Field, Figure, Mark, Plot, Series, significant};
+use super::points::slack;
+use crate::record::exhibit::{Axis, Chart, Field, Figure, Mark, Plot, Series, significant};
 
 const LATTICE_SIDE: usize = 90;
+const CURVE_POINTS: usize = 300;
 const MOST_DRAWN_POINTS: usize = 1500;
+/// More lines than this would hide the points.
+const MOST_SLACKS: usize = 150;
+const MOST_CLASSES: usize = 30;
+/// A slack below this share of the targets' size is the solver's inaccuracy.
+const LEAST_SLACK: f64 = 1e-3;
 
-/// The training rows over a function, if the rows lie in the plane.
-///
-/// `classes` are the negative and the positive label, and `function` gives the values at other rows.
-pub(crate) fn of_function(
-    train: &Dataset,
-    classes: [&str; 2],
-    is_support: impl Fn(usize) -> bool,
-    function: impl FnOnce(&Dataset) -> Option<Vec<f64>>,
-    reference: Option<(String, Field)>,
-) -> Option<Figure> {
-    let vectors = train.samples.as_vectors().filter(|vectors| vectors.width() == 2)?.to_dense();
-    let (points, labels) = (vectors.values().as_chunks::<2>().0, train.labels.as_ref()?.classes().ok()?);
-    let field = Field::around(points, LATTICE_SIDE);
-    let lattice = Vectors::dense(LATTICE_SIDE * LATTICE_SIDE, 2, field.lattice().concat());
-    let field = field.with_values(function(&Dataset::new("the lattice", lattice.into(), None))?);
-    // An odd step takes both classes where their rows alternate.
-    let step = points.len().div_ceil(MOST_DRAWN_POINTS) | 1;
-    let drawn = || (0..points.len()).step_by(step);
-    let of_class = |name: &str| {
-        let rows = drawn().filter(|&i| labels.name_of_row(i) == name);
-        Series::new(format!("class {name}"), Mark::Points, rows.map(|i| points[i]))
-    };
-    let support = Series::new("support vectors", Mark::Rings, drawn().filter(|&i| is_support(i)).map(|i| points[i]));
-    let series = classes.map(of_class).into_iter().chain([support]).collect();
-    let thinned = if step > 1 { format!(" One point in {step} is drawn.") } else { String::new() };
-    let chart = Chart::plane(train.schema.feature_name(0), train.schema.feature_name(1), series, Some(field));
-    let figure = Figure::new("boundary", "", Plot::Chart(Chart { reference, ..chart }));
-    Some(figure.with_caption(format!("The boundary f = 0, solid, and the margins f = ±1, dashed.{thinned}")))
+/// The values of each part of a rule at some rows, and each row's class where there are many.
+type Evaluation = (Vec<Vec<f64>>, Vec<usize>);
+type Evaluator<'a> = Box<dyn Fn(&Dataset) -> Option<Evaluation> + 'a>;
+
+/// A fitted function with its training rows.
+pub(crate) struct Rule<'a> {
+    train: &'a Dataset,
+    /// None in regression. Of two, the second is positive.
+    classes: Vec<&'a str>,
+    multiclass: Multiclass,
+    loss: Loss,
+    standings: Vec<Standing>,
+    evaluate: Evaluator<'a>,
+}
+
+impl<'a> Rule<'a> {
+    /// The judged function, if there is one.
+    pub fn of_answer(posed: &'a Posed, found: &'a Certificate, train: &'a Dataset) -> Option<Self> {
+        (found.verdict != Verdict::Failed).then(|| Self {
+            train,
+            classes: posed.negative_label.iter().chain(&posed.positive_label).map(String::as_str).collect(),
+            multiclass: Multiclass::default(),
+            loss: posed.problem.loss(),
+            standings: standings(&posed.problem, &found.beta),
+            evaluate: Box::new(|rows| Some((vec![posed.decision_values(found, rows).ok()?], Vec::new()))),
+        })
+    }
+
+    /// The model that `spec` fitted to `train`.
+    pub fn of_model(trained: &'a Trained, spec: &Spec, train: &'a Dataset) -> Self {
+        let mut standings = vec![Standing::Zero; train.len()];
+        trained.support_vectors.iter().for_each(|&i| standings[i] = Standing::Free);
+        trained.bounded.iter().for_each(|&i| standings[i] = Standing::Bounded);
+        let evaluate = |rows: &Dataset| {
+            trained.model.predict(rows).ok().map(|Predictions { values, winners, .. }| (values, winners))
+        };
+        let classes = trained.model.classes().iter().map(String::as_str).collect();
+        Self { train, classes, multiclass: spec.multiclass, loss: spec.loss, standings, evaluate: Box::new(evaluate) }
+    }
+
+    /// For a regression, and for classes in the plane.
+    pub fn picture(&self) -> Option<Figure> {
+        match self.classes.len() {
+            0 => self.regression(),
+            2 => self.two_classes(),
+            3..=MOST_CLASSES => self.many_classes(),
+            _ => None,
+        }
+    }
+
+    /// For two classes of any samples: f at each row, over its one feature or else its number.
+    pub fn profile(&self) -> Option<Figure> {
+        let (targets, values) = (self.signs()?, self.at(self.train)?);
+        let (label, along) = match self.coordinates::<1>() {
+            Some(line) => (self.train.schema.feature_name(0), line.concat()),
+            None => ("row".into(), (1..=values.len()).map(|row| row as f64).collect()),
+        };
+        let points: Vec<[f64; 2]> = along.iter().zip(&values).map(|(&x, &f)| [x, f]).collect();
+        let mut series = self.class_series(&points)?;
+        series.extend(self.curve().map(|curve| Series::new("f(x)", Mark::Curve, curve)));
+        let slacks = self.slack_rows(&targets, &values).into_iter().flat_map(|i| [points[i], [along[i], targets[i]]]);
+        series.push(Series::new("slacks", Mark::Segments, slacks));
+        let mut chart = Chart::new(Axis::linear(label), Axis::linear("f(x)"), self.with_support(series, &points));
+        for (name, level) in [("f = −1", -1.0), ("f = 0", 0.0), ("f = 1", 1.0)] {
+            chart = chart.with_horizontal_rule(name, level);
+        }
+        Some(self.figure("decision-values", chart, "The function at each row. A slack reaches to the row's margin."))
+    }
+
+    fn two_classes(&self) -> Option<Figure> {
+        let points = self.coordinates::<2>()?;
+        let (field, (mut values, _)) = self.on_lattice(&points)?;
+        let (targets, mut series) = (self.signs()?, self.class_series(&points)?);
+        let slacks = self.slack_rows(&targets, &self.at(self.train)?);
+        for level in [-1, 1] {
+            let rows = slacks.iter().filter(|&&i| targets[i] == f64::from(level));
+            series.push(Series::new("slacks", Mark::ToLevel(level), rows.map(|&i| points[i])));
+        }
+        let joined = if slacks.is_empty() {
+            ""
+        } else {
+            " A line joins each point with a slack to its margin, where that shows."
+        };
+        let caption = format!("The boundary f = 0, solid, and the margins f = ±1, dashed.{joined}");
+        Some(self.in_the_plane(series, &points, field.with_values(values.pop()?), &caption))
+    }
+
+    fn many_classes(&self) -> Option<Figure> {
+        let points = self.coordinates::<2>()?;
+        let (field, (values, winners)) = self.on_lattice(&points)?;
+        let field = Field { margins: false, winners: winners.iter().map(|&class| class as u8).collect(), ..field };
+        // A winner changes where two values against the rest meet, or where a pair's value passes 0.
+        let clearance = |k: usize| {
+            let mut here: Vec<f64> = values.iter().map(|part| part[k]).collect();
+            here.sort_by(|a, b| b.total_cmp(a));
+            match self.multiclass {
+                Multiclass::OneVsRest => here[0] - here[1],
+                _ => here.iter().map(|value| value.abs()).fold(f64::INFINITY, f64::min),
+            }
+        };
+        let caption = "Where each class wins. A support vector is one of any of the model's problems, and is bounded if \
+                       it is so in any.";
+        let field = field.with_values((0..winners.len()).map(clearance));
+        Some(self.in_the_plane(self.class_series(&points)?, &points, field, caption))
+    }
+
+    /// y over the one feature. With more features, over f(x), so that the function is the diagonal.
+    fn regression(&self) -> Option<Figure> {
+        let (targets, values) = (self.train.labels.as_ref()?.numbers().ok()?, self.at(self.train)?);
+        let (label, along, curve) = match self.coordinates::<1>() {
+            Some(line) => (self.train.schema.feature_name(0), line.concat(), self.curve()?),
+            None => {
+                let ends = [f64::min, f64::max].map(|pick| [values.iter().copied().fold(f64::NAN, pick); 2]);
+                ("f(x)".into(), values.clone(), ends.into())
+            }
+        };
+        let points: Vec<[f64; 2]> = along.iter().zip(&targets).map(|(&x, &y)| [x, y]).collect();
+        let epsilon = if let Loss::EpsilonInsensitive(epsilon) = self.loss { epsilon } else { 0.0 };
+        let to_tube = |i: usize| [points[i], [along[i], values[i] + epsilon.copysign(targets[i] - values[i])]];
+        let mut series = vec![
+            Series::new("slacks", Mark::Segments, self.slack_rows(&targets, &values).into_iter().flat_map(to_tube)),
+            Series::new("rows", Mark::Points, self.drawn().map(|i| points[i])),
+            Series::new("y = f(x)", Mark::Curve, curve.clone()),
+        ];
+        for side in [-epsilon, epsilon].into_iter().filter(|_| epsilon > 0.0) {
+            let edge = Series::new("tube f ± ε", Mark::Curve, curve.iter().map(|&[x, f]| [x, f + side]));
+            series.push(Series { mark: Mark::Dashed, ..edge });
+        }
+        let chart = Chart::new(Axis::linear(label), Axis::linear("y"), self.with_support(series, &points));
+        Some(self.figure("regression", chart, "The targets around the fitted function."))
+    }
+
+    fn at(&self, rows: &Dataset) -> Option<Vec<f64>> {
+        (self.evaluate)(rows)?.0.pop()
+    }
+
+    fn coordinates<const WIDTH: usize>(&self) -> Option<Vec<[f64; WIDTH]>> {
+        let vectors = self.train.samples.as_vectors().filter(|vectors| vectors.width() == WIDTH)?.to_dense();
+        Some(vectors.values().as_chunks().0.to_vec())
+    }
+
+    fn evaluate_at<const WIDTH: usize>(&self, places: &[[f64; WIDTH]]) -> Option<Evaluation> {
+        (self.evaluate)(&Dataset::new("the lattice", Vectors::dense(places.len(), WIDTH, places.concat()).into(), None))
+    }
+
+    fn on_lattice(&self, points: &[[f64; 2]]) -> Option<(Field, Evaluation)> {
+        let field = Field::around(points, LATTICE_SIDE);
+        self.evaluate_at(&field.lattice()).map(|found| (field, found))
+    }
+
+    /// The function's graph, where there is one feature.
+    fn curve(&self) -> Option<Vec<[f64; 2]>> {
+        let line = self.coordinates::<1>()?.concat();
+        let [low, high] = [f64::min, f64::max].map(|pick| line.iter().copied().fold(f64::NAN, pick));
+        let places: Vec<_> =
+            (0..=CURVE_POINTS).map(|k| [low + (high - low) * k as f64 / CURVE_POINTS as f64]).collect();
+        Some(places.iter().zip(self.evaluate_at(&places)?.0.pop()?).map(|(&[x], f)| [x, f]).collect())
+    }
+
+    /// -1 and 1 for two classes, and NaN for a row of a class without weight.
+    fn signs(&self) -> Option<Vec<f64>> {
+        let ([negative, positive], labels) =
+            (<[&str; 2]>::try_from(&self.classes[..]).ok()?, self.train.labels.as_ref()?);
+        let labels = labels.classes().ok()?;
+        let sign = |i: usize| match labels.name_of_row(i) {
+            name if name == negative => -1.0,
+            name if name == positive => 1.0,
+            _ => f64::NAN,
+        };
+        Some((0..self.train.len()).map(sign).collect())
+    }
+
+    /// A step that is prime to the number of classes takes all of them where their rows take turns.
+    fn step(&self) -> usize {
+        let is_prime_to_classes = |step: &usize| {
+            (2..=self.classes.len()).all(|k| !step.is_multiple_of(k) || !self.classes.len().is_multiple_of(k))
+        };
+        (self.train.len().div_ceil(MOST_DRAWN_POINTS)..).find(is_prime_to_classes).unwrap_or(1)
+    }
+
+    fn drawn(&self) -> impl Iterator<Item = usize> + use<> {
+        (0..self.train.len()).step_by(self.step())
+    }
+
+    /// The drawn rows that have a slack, unless they are too many.
+    fn slack_rows(&self, targets: &[f64], values: &[f64]) -> Vec<usize> {
+        let [low, high] = [f64::min, f64::max].map(|pick| targets.iter().copied().fold(f64::NAN, pick));
+        let rows = self.drawn().filter(|&i| slack(self.loss, targets[i], values[i]) > LEAST_SLACK * (high - low) / 2.0);
+        Some(rows.collect::<Vec<_>>()).filter(|rows| rows.len() <= MOST_SLACKS).unwrap_or_default()
+    }
+
+    fn class_series(&self, points: &[[f64; 2]]) -> Option<Vec<Series>> {
+        let labels = self.train.labels.as_ref()?.classes().ok()?;
+        let of_class = |name: &&str| {
+            let rows = self.drawn().filter(|&i| labels.name_of_row(i) == *name);
+            Series::new(format!("class {name}"), Mark::Points, rows.map(|i| points[i]))
+        };
+        Some(self.classes.iter().map(of_class).collect())
+    }
+
+    /// Also drops the marks that no row has. The squared loss makes every row a support vector, which says nothing.
+    fn with_support(&self, mut series: Vec<Series>, points: &[[f64; 2]]) -> Vec<Series> {
+        let kinds = [
+            (Standing::Free, "free support vectors", Mark::Rings),
+            (Standing::Bounded, "bounded support vectors", Mark::Squares),
+        ];
+        for (standing, name, mark) in kinds.into_iter().filter(|_| self.loss != Loss::Squared) {
+            let rows = self.drawn().filter(|&i| self.standings.get(i) == Some(&standing));
+            series.push(Series::new(name, mark, rows.map(|i| points[i])));
+        }
+        series.retain(|series| series.mark == Mark::Points || !series.points.is_empty());
+        series
+    }
+
+    fn in_the_plane(&self, series: Vec<Series>, points: &[[f64; 2]], field: Field, caption: &str) -> Figure {
+        let [x, y] = [0, 1].map(|j| self.train.schema.feature_name(j));
+        self.figure("boundary", Chart::plane(x, y, self.with_support(series, points), Some(field)), caption)
+    }
+
+    fn figure(&self, name: &str, chart: Chart, caption: &str) -> Figure {
+        let thinned = if self.step() > 1 { format!(" One point in {} is drawn.", self.step()) } else { String::new() };
+        Figure::new(name, "", Plot::Chart(chart)).with_caption(format!("{caption}{thinned}"))
+    }
+}
+
+/// The figure under the name of its problem.
+pub(crate) fn titled(figure: Figure, spec: &Spec) -> Figure {
+    Figure { title: format!("{}, C = {}", spec.kernel, significant(spec.cost, 6)), ..figure }
 }
 
 /// The model over the `train` rows that `spec` fitted it to, with a named curve to compare its boundary with.
@@ -46,9 +256,9 @@ pub(crate) fn of_model(
     train: &Dataset,
     reference: Option<(String, Field)>,
 ) -> Option<Figure> {
-    let [negative, positive] = trained.model.classes() else { return None };
-    let is_support = |i: usize| trained.support_vectors.binary_search(&i).is_ok();
-    let function = |lattice: &Dataset| trained.model.predict(lattice).ok()?.values.pop();
-    let figure = of_function(train, [negative, positive], is_support, function, reference)?;
-    Some(Figure { title: format!("{}, C = {}", spec.kernel, significant(spec.cost, 6)), ..figure })
+    let mut figure = Rule::of_model(trained, spec, train).picture()?;
+    if let Plot::Chart(chart @ Chart { field: Some(_), .. }) = &mut figure.plot {
+        chart.reference = reference;
+    }
+    Some(titled(figure, spec))
 }

@@ -5,5 +5,6 @@ pub(crate) mod baseline;
 pub(crate) mod boundary;
 pub(crate) mod clusters;
 pub(crate) mod path;
+pub(crate) mod points;
 pub(crate) mod spectrum;
 pub(crate) mod tuning;

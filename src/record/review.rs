@@ -28,7 +28,7 @@ pub(crate) struct Member {
     pub verdict: Verdict,
     /// The margin y f(x) and alpha / C of the samples, thinned where they lie on top of each other.
     pub kkt: Vec<[f64; 2]>,
-    /// For data in the plane.
+    /// For a regression, and for classes in the plane.
     pub boundary: Option<Figure>,
 }
 

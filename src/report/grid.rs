@@ -7,6 +7,8 @@ use super::statistics::{Spread, median};
 use crate::record::exhibit::Cell;
 use crate::record::{Case, Ending, Level, Manifest, Place, Record, Results, Review};
 
+/// After the name of a metric that is also an axis: the value that was found, beside the one that was asked for.
+pub(super) const FOUND: &str = "_found";
 /// No clock here resolves less, and a ratio of times needs a divisor.
 const LEAST_SECONDS: f64 = 1e-6;
 

@@ -41,6 +41,8 @@ fn a_name_with_markup_formulas_and_shell_characters_stays_text() {
             _ => {}
         }
     }
-    assert!(lab.read(&format!("{folder}/tables/solvers.tex")).contains("\\textbackslash{}input\\{x\\}\\$(touch a)"));
+    let latex = lab.read(&format!("{folder}/tables/solvers.tex"));
+    let first_column: String = latex.lines().filter_map(|line| line.strip_prefix("{}")?.split(" & ").next()).collect();
+    assert!(first_column.contains("\\textbackslash{}input\\{x\\}\\$(touch"));
     assert_eq!(lab.jobs(folder)[1]["solver"], NAME);
 }

@@ -101,7 +101,7 @@ fn the_page_stands_alone_and_has_each_figure_as_a_file() {
     let page = lab.read("out/report.html");
     assert!(!page.contains(" src=") && !page.contains("<link") && !page.contains(lab.path("").to_str().unwrap()));
     let figures = lab.files("out/figures");
-    assert_eq!(2 * page.matches("<svg").count(), figures.len());
+    assert_eq!(3 * page.matches("<svg").count(), figures.len());
     for wanted in [
         "performance-profile",
         "gap-against-time",
@@ -159,4 +159,41 @@ fn compare_writes_a_report_that_its_config_rebuilds() {
     let problem = "solvers = ['smo', 'clarabel-primal']\ndata = { path = 'two.svm' }\nproblem = { C = 0.1 }";
     lab.write("lab.toml", format!("{problem}\n[limits]\n{limits}"));
     assert_eq!(lab.run(), (0, 2));
+}
+
+#[test]
+fn problems_by_solvers_has_the_fastest_in_bold_and_no_time_for_a_failure() {
+    let lab = Lab::with(MOONS);
+    lab.run();
+    doctor(&lab, |job, measured| {
+        measured["metrics"]["seconds"] = if job["solver"] == "smo" { 0.25 } else { 3.0 }.into();
+        if job["solver"] == "smo" && job["problem"]["C"] == 10.0 {
+            measured["verdict"] = "uncertified".into();
+        }
+    });
+    let table = lab.read("out/tables/time-by-problem.md");
+    assert!(table.contains("| linear | 0.1 | **0.250** | 3.00 |\n| linear | 10 | uncertified | **3.00** |"), "{table}");
+    assert!(lab.read("out/report.tex").contains("\\input{tables/time-by-problem}"));
+}
+
+#[test]
+fn every_number_of_the_csv_can_be_plotted() {
+    let config = "solvers = 'smo'\ngap = 1e-5\nseed = [1, 2]\nrepeats = 2\n[[data]]\ngenerator = 'moons(rows=20)'\n\
+                  [problem]\nC = [1, 10]\n[report]\ndetails = 0\n";
+    let lab = Lab::with(config);
+    lab.run();
+    let mut reader = csv::Reader::from_path(lab.path("out/results.csv")).unwrap();
+    let (names, row) = (reader.headers().unwrap().clone(), reader.records().next().unwrap().unwrap());
+    let numeric = names.iter().zip(&row).filter(|(name, value)| *name != "key" && value.parse::<f64>().is_ok());
+    let numeric: Vec<&str> = numeric.map(|(name, _)| name).collect();
+    assert!(["C", "seed", "repeat", "gap_found", "seconds"].iter().all(|name| numeric.contains(name)), "{numeric:?}");
+    // Each is x once and y once.
+    let pairs = numeric.iter().zip(numeric.iter().cycle().skip(1)).enumerate();
+    let plots: String = pairs.map(|(k, (x, y))| format!("[[plot]]\nx = '{x}'\ny = '{y}'\ntitle = 'p{k}'\n")).collect();
+    lab.write("lab.toml", format!("{config}{plots}[[plot]]\nx = 'repeat'\ny = 'seed'\ntitle = 'both'"));
+    assert_eq!(lab.run(), (0, 8));
+    for (k, name) in numeric.iter().enumerate() {
+        assert!(lab.read(&format!("out/figures/p{k}.svg")).contains("<circle"), "{name}");
+    }
+    assert!(lab.findings("out").contains("range of seed is from 1 (C = 1, seed = 1, repeat = 1) to 2"));
 }

@@ -6,6 +6,7 @@ mod common;
 mod cross_validation;
 mod experiments;
 mod least_squares;
+mod lecture;
 mod many_classes;
 mod samples;
 mod saved_models;

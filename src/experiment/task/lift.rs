@@ -1,6 +1,6 @@
 //! The task `lift`: two classes in the plane, before and after the circle map (a, b) -> (a, b, a^2 + b^2).
 
-use dualgap_core::certify::{Certificate, Standing, Verdict, standings};
+use dualgap_core::certify::{Certificate, Verdict};
 use dualgap_core::data::{Dataset, Scaling};
 use dualgap_core::error::{Error, Result, refuse};
 use dualgap_core::train::{Posed, Spec};
@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{JobContext, JobTask};
-use crate::exhibits;
+use crate::exhibits::boundary::Rule;
 use crate::record::Measured;
 use crate::record::exhibit::{Axis, Chart, Field, Figure, Plot, significant};
 
@@ -39,13 +39,8 @@ impl Classifier {
 
     /// With its caption.
     fn in_the_plane(&self, train: &Dataset) -> Option<(Chart, String)> {
-        if self.certificate.verdict == Verdict::Failed {
-            return None;
-        }
-        let classes = [self.posed.negative_label.as_deref()?, self.posed.positive_label.as_deref()?];
-        let standings = standings(&self.posed.problem, &self.certificate.beta);
-        let is_support = |i: usize| standings.get(i).is_some_and(|&standing| standing != Standing::Zero);
-        match exhibits::boundary::of_function(train, classes, is_support, |lattice| self.at(lattice).ok(), None)? {
+        self.posed.positive_label.as_ref()?;
+        match Rule::of_answer(&self.posed, &self.certificate, train)?.picture()? {
             Figure { plot: Plot::Chart(chart), caption, .. } => Some((chart, caption)),
             _ => None,
         }

@@ -62,7 +62,7 @@ impl Truth {
             (steps(0) - (k % columns) as f64).abs() < 0.01 && (steps(1) - (k / columns) as f64).abs() < 0.01
         };
         let field =
-            Field { x: [first[0], last[0]], y: [first[1], last[1]], columns, values: Vec::new(), margins: false };
+            Field { x: [first[0], last[0]], y: [first[1], last[1]], margins: false, ..Field::around(&[], columns) };
         points
             .iter()
             .enumerate()

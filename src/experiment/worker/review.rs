@@ -2,21 +2,18 @@
 
 use std::collections::HashSet;
 
-use dualgap_core::certify::{Certificate, Standing, Verdict, agreement, standings};
-use dualgap_core::data::Dataset;
+use dualgap_core::certify::{Certificate, Verdict, agreement};
 use dualgap_core::error::Result;
 use dualgap_core::problem::{Candidate, Problem};
 use dualgap_core::solver::{Answer, Outcome, Status};
-use dualgap_core::train::Posed;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Delivery, ReviewOrder};
-use crate::exhibits;
+use crate::exhibits::boundary::Rule;
 use crate::experiment::isolation::{announce, deliver};
 use crate::experiment::job::Job;
 use crate::experiment::samples::Partition;
-use crate::record::exhibit::Figure;
 use crate::record::{Member, ReviewedPair};
 
 /// Cells across the KKT picture. One point is kept of each.
@@ -47,7 +44,7 @@ pub(super) fn review(job: &Job, rows: &Partition, order: &ReviewOrder) -> Result
     let members = order.answered.iter().zip(&certificates).map(|(key, found)| {
         let is_pictured = order.pictures && !matches!(found.verdict, Verdict::Failed | Verdict::NotSeparable);
         let kkt = if is_pictured { kkt_points(&posed.problem, found) } else { Vec::new() };
-        let boundary = is_pictured.then(|| boundary(&posed, &rows.train, found)).flatten();
+        let boundary = is_pictured.then(|| Rule::of_answer(&posed, found, &rows.train)?.picture()).flatten();
         Member { key: key.clone(), verdict: found.verdict, kkt, boundary }
     });
     deliver(&Delivery::Review { members: members.collect(), pairs: pairs.collect(), notes: agreement.notes.clone() });
@@ -82,12 +79,4 @@ fn kkt_points(problem: &Problem, found: &Certificate) -> Vec<[f64; 2]> {
         .filter(|point| taken.insert(cell(point)))
         .map(|point| point.map(|value| value as f32 as f64))
         .collect()
-}
-
-/// For two classes in the plane.
-fn boundary(posed: &Posed, train: &Dataset, found: &Certificate) -> Option<Figure> {
-    let classes = [posed.negative_label.as_deref()?, posed.positive_label.as_deref()?];
-    let standings = standings(&posed.problem, &found.beta);
-    let function = |lattice: &Dataset| posed.decision_values(found, lattice).ok();
-    exhibits::boundary::of_function(train, classes, |i| standings[i] != Standing::Zero, function, None)
 }

@@ -75,6 +75,14 @@ pub(crate) enum Mark {
     Points,
     /// Open circles around other series' points: support vectors, a chosen value, uncertified runs.
     Rings,
+    /// Open squares around other series' points: support vectors at their bound.
+    Squares,
+    /// A solid line without markers: a fitted function.
+    Curve,
+    /// A thin line from the first point to the second, from the third to the fourth, and so on.
+    Segments,
+    /// A thin line from each point to the nearest place where the chart's field has this value.
+    ToLevel(i8),
 }
 
 /// Whose colour a series has.
@@ -105,7 +113,8 @@ impl Series {
     /// A series in the colour of its name.
     pub fn new(name: impl Into<String>, mark: Mark, points: impl IntoIterator<Item = [f64; 2]>) -> Self {
         let (name, points) = (name.into(), points.into_iter().collect());
-        let colour = if mark == Mark::Rings { Colour::Black } else { Colour::Of(name.clone()) };
+        let is_black = matches!(mark, Mark::Rings | Mark::Squares | Mark::Curve | Mark::Segments | Mark::ToLevel(_));
+        let colour = if is_black { Colour::Black } else { Colour::Of(name.clone()) };
         Self { name, colour, mark, points, spread: Vec::new(), band: false }
     }
 
@@ -143,6 +152,10 @@ pub(crate) struct Field {
     #[serde(deserialize_with = "numbers")]
     pub values: Vec<f64>,
     pub margins: bool,
+    /// With many classes, the one that wins at each point, which the series of that number colours. The values then
+    /// say how far a point is from changing its class.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub winners: Vec<u8>,
 }
 
 impl Field {
@@ -154,7 +167,7 @@ impl Field {
             let room = if high > low { 0.06 * (high - low) } else { low.abs().max(1.0) };
             [low - room, high + room]
         };
-        Self { x: ends(0), y: ends(1), columns: side.max(2), values: Vec::new(), margins: true }
+        Self { x: ends(0), y: ends(1), columns: side.max(2), values: Vec::new(), margins: true, winners: Vec::new() }
     }
 
     /// The points of a square lattice, at which f is wanted.
@@ -162,6 +175,16 @@ impl Field {
         let side = self.columns;
         let at = |[low, high]: [f64; 2], k: usize| low + (high - low) * k as f64 / (side - 1) as f64;
         (0..side * side).map(|k| [at(self.x, k % side), at(self.y, k / side)]).collect()
+    }
+
+    /// For each of many classes, a function that is above 0 where it wins.
+    pub fn regions(&self) -> Vec<Self> {
+        let region = |class: u8| {
+            let signed = |(value, &winner): (&f64, &u8)| value.max(1e-300) * if winner == class { 1.0 } else { -1.0 };
+            let values = self.values.iter().zip(&self.winners).map(signed).collect();
+            Self { values, margins: false, winners: Vec::new(), ..*self }
+        };
+        self.winners.iter().max().map_or_else(Vec::new, |&last| (0..=last).map(region).collect())
     }
 
     /// With f at each point of the lattice, kept to five digits so that a record stays small.

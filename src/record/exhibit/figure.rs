@@ -8,7 +8,7 @@ use super::{Axis, Cell, Chart, Colour};
 pub(crate) struct Figure {
     /// A stem for file names, such as `gap-against-time`.
     pub name: String,
-    /// Drawn above the plot, unless it is empty.
+    /// Drawn above the plot, except in a PDF.
     pub title: String,
     /// For the page to set under the figure; it is not drawn.
     pub caption: String,

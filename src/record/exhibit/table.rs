@@ -24,16 +24,19 @@ pub(crate) struct Cell {
     pub text: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub value: Option<f64>,
+    /// Set in bold, as the best of its row.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_best: bool,
 }
 
 impl Cell {
     pub fn text(text: impl Into<String>) -> Self {
-        Self { text: text.into(), value: None }
+        Self { text: text.into(), value: None, is_best: false }
     }
 
     /// A number that is shown as `text`.
     pub fn shown(value: f64, text: impl Into<String>) -> Self {
-        Self { text: text.into(), value: value.is_finite().then_some(value) }
+        Self { value: value.is_finite().then_some(value), ..Self::text(text) }
     }
 
     /// A number that is shown to four significant digits.

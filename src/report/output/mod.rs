@@ -1,5 +1,6 @@
 //! A document as files.
 
+mod latex;
 mod markdown;
 mod numbers;
 mod page;
@@ -19,6 +20,7 @@ use crate::record::exhibit::Figure;
 use crate::record::{Results, slug};
 
 const PAGE: &str = "report.html";
+const ARTICLE: &str = "report.tex";
 const README: &str = "README.md";
 /// Lists the files of the last report, so that the next removes its leftovers and nothing of the user's.
 const LISTING: &str = ".report-files";
@@ -39,9 +41,13 @@ pub(super) fn write_report(document: &Document, results: Option<&Results>, folde
         Ok((png, kept.map_or_else(|| plot::png(figure, &palette), Ok)?))
     });
     files.extend(pictures.collect::<Result<Vec<_>>>()?);
+    let for_print =
+        figures.par_iter().map(|figure| Ok((format!("figures/{}.pdf", figure.name), plot::pdf(figure, &palette)?)));
+    files.extend(for_print.collect::<Result<Vec<_>>>()?);
+    files.insert(ARTICLE.into(), latex::article(document).into());
     for table in document.parts().flat_map(|section| &section.tables) {
         let forms =
-            [("csv", tables::csv(table)), ("md", tables::markdown(table).into()), ("tex", tables::latex(table).into())];
+            [("csv", tables::csv(table)), ("md", tables::markdown(table).into()), ("tex", latex::table(table).into())];
         files.extend(forms.map(|(extension, bytes)| (format!("tables/{}.{extension}", table.name), bytes)));
     }
     if let Some(results) = results {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::record::exhibit::{Cell, Table};
 use crate::record::{Case, Record, Results, SCHEMA};
-use crate::report::grid::{group, level_cell};
+use crate::report::grid::{FOUND, group, level_cell};
 
 /// Each stored job with its case, its solver's name and its repeat, counted from 1.
 fn jobs(results: &Results) -> impl Iterator<Item = (&Case, &str, usize, &Record)> {
@@ -25,14 +25,13 @@ pub(super) fn table(results: &Results) -> Table {
             [record.measured.claim.map(|claim| claim.to_string()).unwrap_or_default(), record.conclusion().to_string()]
                 .map(Cell::text),
         );
-        row.extend(metrics.iter().map(|(name, _)| Cell { text: String::new(), value: record.metric(name) }));
+        row.extend(metrics.iter().map(|(name, _)| Cell { value: record.metric(name), ..Cell::text("") }));
         let notes: Vec<&str> = record.cause.iter().chain(&record.measured.notes).map(String::as_str).collect();
         row.extend([Cell::text(notes.join("; ")), Cell::text(record.key.to_string())]);
         row
     };
-    // A metric that is named like an axis is the value that was found, beside the one that was asked for.
     let metric_columns =
-        metrics.iter().map(|(name, _)| if axes.contains(name) { format!("{name}_found") } else { (*name).into() });
+        metrics.iter().map(|(name, _)| if axes.contains(name) { format!("{name}{FOUND}") } else { (*name).into() });
     let leading = axes.iter().chain(&["solver", "repeat", "claim", "verdict"]).map(|&name| name.to_owned());
     let columns: Vec<String> = leading.chain(metric_columns).chain(["notes".into(), "key".into()]).collect();
     Table::new("results", "", &columns, jobs(results).map(row).collect())

@@ -43,7 +43,7 @@ impl Page<'_> {
     /// The class that sets a cell: a number, a solver with its colour, a verdict, or long text that may wrap.
     fn class(&self, cell: &Cell, is_numeric: &bool) -> String {
         if *is_numeric {
-            return "n".into();
+            return if cell.is_best { "n best" } else { "n" }.into();
         }
         if let Some(index) = self.document.solvers.iter().position(|solver| *solver == cell.text) {
             return format!("solver s{index}");

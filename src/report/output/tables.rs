@@ -1,6 +1,4 @@
-//! A table as CSV, Markdown and LaTeX. In each, users' text stays text.
-
-use std::fmt::Write;
+//! A table as CSV and Markdown. In both, users' text stays text.
 
 use crate::record::exhibit::{Cell, Table};
 use crate::report::words::ABSENT;
@@ -31,9 +29,10 @@ pub(super) fn csv(table: &Table) -> Vec<u8> {
 
 pub(super) fn markdown(table: &Table) -> String {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let shown = |cell: &Cell| format!("{0}{1}{0}", if cell.is_best { "**" } else { "" }, markdown_text(&cell.text));
     let mut text = line(table.columns.iter().map(|name| markdown_text(name)).collect());
     text += &line(numeric_columns(table).iter().map(|&right| if right { "--:" } else { ":--" }.into()).collect());
-    text.extend(table.rows.iter().map(|row| line(row.iter().map(|cell| markdown_text(&cell.text)).collect())));
+    text.extend(table.rows.iter().map(|row| line(row.iter().map(shown).collect())));
     text
 }
 
@@ -54,64 +53,6 @@ pub(super) fn markdown_text(text: &str) -> String {
     escaped
 }
 
-/// A `tabular` for the booktabs package, to `\input` inside the paper's own `table`.
-pub(super) fn latex(table: &Table) -> String {
-    // The empty group keeps a leading [ or * from being read as an argument of the line break before it.
-    let line = |cells: Vec<String>| format!("{{}}{} \\\\\n", cells.join(" & "));
-    let alignment: String = numeric_columns(table).iter().map(|&right| if right { 'r' } else { 'l' }).collect();
-    let mut text = format!("% {}\n\\begin{{tabular}}{{{alignment}}}\n\\toprule\n", latex_text(&table.title));
-    text += &line(table.columns.iter().map(|name| latex_text(name)).collect());
-    text += "\\midrule\n";
-    text.extend(table.rows.iter().map(|row| line(row.iter().map(latex_cell).collect())));
-    text + "\\bottomrule\n\\end{tabular}\n"
-}
-
-fn latex_cell(cell: &Cell) -> String {
-    let is_number = cell.value.is_some() && cell.text.parse::<f64>().is_ok();
-    match cell.text.split_once('e') {
-        Some(("1", exponent)) if is_number => format!("$10^{{{exponent}}}$"),
-        Some((mantissa, exponent)) if is_number => format!("${mantissa} \\times 10^{{{exponent}}}$"),
-        _ if is_number => format!("${}$", cell.text),
-        _ => latex_text(&cell.text),
-    }
-}
-
-fn latex_text(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        let _ = match character {
-            '&' | '%' | '$' | '#' | '_' | '{' | '}' => write!(escaped, "\\{character}"),
-            control if control.is_control() => write!(escaped, " "),
-            other => match LATEX_NAMES.iter().find(|(named, _)| *named == other) {
-                Some((_, name)) => write!(escaped, "{name}"),
-                None => write!(escaped, "{other}"),
-            },
-        };
-    }
-    escaped
-}
-
-const LATEX_NAMES: [(char, &str); 18] = [
-    ('\\', "\\textbackslash{}"),
-    ('~', "\\textasciitilde{}"),
-    ('^', "\\textasciicircum{}"),
-    ('<', "\\textless{}"),
-    ('>', "\\textgreater{}"),
-    ('|', "\\textbar{}"),
-    ('–', "--"),
-    ('“', "``"),
-    ('”', "''"),
-    ('±', "$\\pm$"),
-    ('×', "$\\times$"),
-    ('−', "$-$"),
-    ('∞', "$\\infty$"),
-    ('α', "$\\alpha$"),
-    ('β', "$\\beta$"),
-    ('γ', "$\\gamma$"),
-    ('ε', "$\\varepsilon$"),
-    ('λ', "$\\lambda$"),
-];
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -130,12 +71,5 @@ mod tests {
     fn markdown_keeps_markup_as_text() {
         let expected = "| name | gap |\n| :-- | --: |\n| a\\|b &lt;i\\> \\[x\\](y) | -1.3e-7 |\n";
         assert_eq!(markdown(&table("a|b\n<i> [x](y)")), expected);
-    }
-
-    #[test]
-    fn latex_keeps_commands_as_text() {
-        let expected = "% a title\n\\begin{tabular}{lr}\n\\toprule\n{}name & gap \\\\\n\\midrule\n\
-                        {}\\textbackslash{}input\\{a\\_b\\} 5\\% \\& & $-1.3 \\times 10^{-7}$ \\\\\n\\bottomrule\n\\end{tabular}\n";
-        assert_eq!(latex(&table("\\input{a_b} 5% &")), expected);
     }
 }

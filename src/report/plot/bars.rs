@@ -3,7 +3,7 @@
 use super::frame::{self, EDGE};
 use super::palette::{Palette, blend};
 use super::scale::{Scale, shows};
-use super::scene::{Anchor, Area, BLACK, Scene, TEXT, WHITE, WIDTH, shortened, widest, wrap};
+use super::scene::{Anchor, Area, BLACK, Scene, TEXT, WHITE, shortened, widest, wrap};
 use crate::record::exhibit::Bars;
 
 const MOST_BARS: usize = 80;
@@ -12,13 +12,13 @@ const SIZE: f64 = TEXT - 1.0;
 pub(super) fn draw(scene: &mut Scene, plot: &Bars, palette: &Palette) {
     let bars = &plot.bars[..plot.bars.len().min(MOST_BARS)];
     let palette = palette.for_figure(bars.iter().map(|bar| &bar.colour));
-    let names: Vec<Vec<String>> = bars.iter().map(|bar| wrap(&bar.name, SIZE, 220.0, 2)).collect();
-    let texts: Vec<String> = bars.iter().map(|bar| shortened(&bar.cell.text, SIZE, 120.0)).collect();
+    let names: Vec<Vec<String>> = bars.iter().map(|bar| wrap(&bar.name, SIZE, 0.39 * scene.page.width, 2)).collect();
+    let texts: Vec<String> = bars.iter().map(|bar| shortened(&bar.cell.text, SIZE, 0.21 * scene.page.width)).collect();
     let pitch = if names.iter().any(|lines| lines.len() > 1) { 34.0 } else { 24.0 };
     let area = Area {
         left: EDGE + widest(names.iter().flatten(), SIZE) + 8.0,
         top: scene.height,
-        right: WIDTH - EDGE - widest(&texts, SIZE) - 8.0,
+        right: scene.page.width - EDGE - widest(&texts, SIZE) - 8.0,
         bottom: scene.height + pitch * bars.len().max(1) as f64,
     };
     let values = bars.iter().flat_map(|bar| bar.cell.value.into_iter().chain(bar.spread.into_iter().flatten()));

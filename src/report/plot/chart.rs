@@ -4,16 +4,17 @@ use rustc_hash::FxHashSet;
 
 use super::contour::outlines;
 use super::frame::{self, EDGE};
+use super::key::{LegendKey, legend};
 use super::palette::{Look, Palette, blend};
-use super::polyline::{clipped, dashed, thinned};
+use super::polyline::{clipped, nearest_on, stations, thinned};
 use super::scale::{Scale, shows};
-use super::scene::{Area, BLACK, GREY, Point, Primitive, Scene, WHITE, WIDTH};
+use super::scene::{Area, BLACK, Page, Point, Primitive, Rgb, Scene, WHITE};
 use crate::record::exhibit::{Chart, Field, Mark, Series};
 
-const HEIGHT: f64 = 300.0;
-const TALLEST: f64 = 400.0;
+/// Between the markers of a line that does not mark each of its points.
+const MARKER_SPACING: f64 = 90.0;
 /// Room for half of the last tick's label.
-const RIGHT: f64 = WIDTH - 22.0;
+const RIGHT_EDGE: f64 = 16.0;
 
 /// Where the data go on the page.
 struct Canvas<'a> {
@@ -23,23 +24,17 @@ struct Canvas<'a> {
     area: Area,
 }
 
-/// What a legend's entry stands for.
-#[derive(Clone, Copy)]
-enum LegendKey {
-    Series(Mark, Look),
-    Rule(usize),
-    Boundary,
-    Margin,
-    Reference,
-}
-
 pub(super) fn draw(scene: &mut Scene, chart: &Chart, palette: &Palette) {
     let palette = palette.for_figure(chart.series.iter().map(|series| &series.colour));
-    let canvas = Canvas::new(chart, scene.height);
+    let canvas = Canvas::new(chart, scene.page, scene.height);
     let grid = !chart.equal_units && chart.field.is_none();
-    if let Some(field) = &chart.field {
-        canvas.tint(scene, field, &palette);
+    let tint = |k: usize| chart.series.get(k).map_or(WHITE, |s| blend(WHITE, palette.look(&s.colour).colour, 0.12));
+    let regions: Vec<Field> = chart.field.iter().flat_map(Field::regions).collect();
+    if let Some(field) = chart.field.as_ref().filter(|_| regions.is_empty()) {
+        scene.fill(canvas.area.corners(), tint(0));
+        canvas.tint(scene, vec![(field, [tint(0), tint(1)])]);
     }
+    canvas.tint(scene, regions.iter().enumerate().map(|(k, region)| (region, [WHITE, tint(k)])).collect());
     frame::left_axis(scene, canvas.area, canvas.y, &chart.y.label, grid);
     frame::bottom_axis(scene, canvas.area, canvas.x, &chart.x.label, grid);
     let mut keys: Vec<(&str, LegendKey)> = Vec::new();
@@ -48,9 +43,17 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, palette: &Palette) {
     }
     let points: usize = chart.series.iter().filter(|s| s.mark == Mark::Points).map(|s| s.points.len()).sum();
     let radius = (12.0 / (points.max(1) as f64).powf(0.27)).clamp(1.2, 3.5);
+    let radius = radius * (scene.page.width / super::SCREEN.width).sqrt();
     for series in &chart.series {
         let look = palette.look(&series.colour);
-        canvas.series(scene, series, look, radius);
+        match series.mark {
+            Mark::ToLevel(level) => {
+                if !canvas.to_level(scene, series, look, level) {
+                    continue;
+                }
+            }
+            _ => canvas.series(scene, series, look, radius),
+        }
         keys.push((&series.name, LegendKey::Series(series.mark, look)));
     }
     for (k, rule) in chart.rules.iter().enumerate() {
@@ -59,8 +62,8 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, palette: &Palette) {
             keys.push((&rule.name, LegendKey::Rule(k)));
         }
     }
-    let mut levels = Vec::new();
-    if let Some(field) = &chart.field {
+    let mut levels: Vec<_> = regions.iter().map(|region| ("boundary", region, 0.0, LegendKey::Boundary)).collect();
+    if let Some(field) = chart.field.as_ref().filter(|_| regions.is_empty()) {
         levels.push(("boundary", field, 0.0, LegendKey::Boundary));
         levels.extend(
             [-1.0, 1.0].iter().filter(|_| field.margins).map(|&level| ("margins", field, level, LegendKey::Margin)),
@@ -79,51 +82,8 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, palette: &Palette) {
     frame::note_left_out(scene, left_out.count(), chart.x.log || chart.y.log);
 }
 
-fn legend(scene: &mut Scene, keys: &[(&str, LegendKey)]) {
-    let mut seen = FxHashSet::default();
-    let entries: Vec<_> = keys.iter().filter(|(name, _)| !name.is_empty() && seen.insert(*name)).collect();
-    let names: Vec<&str> = entries.iter().map(|(name, _)| *name).collect();
-    frame::legend(scene, &names, |scene, k, [from, to]| {
-        let key = entries[k].1;
-        key.stroke(scene, &[from, to]);
-        key.mark(scene, [(from[0] + to[0]) / 2.0, from[1]], 3.5, true);
-    });
-}
-
-impl LegendKey {
-    fn stroke(self, scene: &mut Scene, line: &[Point]) {
-        let (width, colour, opacity, dashes) = match self {
-            Self::Series(Mark::Points | Mark::Rings, _) => return,
-            Self::Series(Mark::Hairline, look) => (0.75, look.colour, 0.45, None),
-            Self::Series(Mark::Dashed, look) => (1.25, look.colour, 1.0, Some((6.0, 4.0))),
-            Self::Series(_, look) => (1.75, look.colour, 1.0, None),
-            Self::Rule(k) => (1.25, [BLACK, GREY][k / 3 % 2], 1.0, Some([(2.0, 3.0), (7.0, 4.0), (16.0, 3.0)][k % 3])),
-            Self::Reference => (1.5, [0x88, 0x22, 0x88], 1.0, Some((2.0, 2.5))),
-            Self::Margin => (1.0, BLACK, 1.0, Some((5.0, 4.0))),
-            Self::Boundary => (1.75, BLACK, 1.0, None),
-        };
-        for points in dashes.map_or_else(|| vec![line.to_vec()], |(on, off)| dashed(line, on, off)) {
-            scene.shapes.push(Primitive::Line { points, width, colour, opacity });
-        }
-    }
-
-    /// `is_telling` marks the one point of a plain line that shows its marker, where colour alone is not enough.
-    fn mark(self, scene: &mut Scene, at: Point, radius: f64, is_telling: bool) {
-        match self {
-            Self::Series(Mark::Rings, look) => {
-                scene.shapes.push(Primitive::Ring { centre: at, radius: 1.4 * radius + 1.5, colour: look.colour });
-            }
-            Self::Series(Mark::Points | Mark::LineAndPoints, look) => look.mark(scene, at, radius),
-            Self::Series(Mark::Line | Mark::Steps, look) if is_telling && look.is_ambiguous => {
-                look.mark(scene, at, 3.5)
-            }
-            _ => {}
-        }
-    }
-}
-
 impl<'a> Canvas<'a> {
-    fn new(chart: &'a Chart, top: f64) -> Self {
+    fn new(chart: &'a Chart, page: Page, top: f64) -> Self {
         let scale = |along: usize| {
             let axis = [&chart.x, &chart.y][along];
             if let Some(field) = &chart.field {
@@ -137,13 +97,14 @@ impl<'a> Canvas<'a> {
         };
         let (x, y) = (scale(0), scale(1));
         let left_at = |height: f64| EDGE + frame::left_axis_width(y, &chart.y.label, height);
+        let (right, usual) = (page.width - RIGHT_EDGE, page.plot_height);
         let aspect = y.length() / x.length();
         // A sliver would show less than unequal units do.
-        let is_equal = chart.equal_units && (0.4..=2.0).contains(&aspect);
-        let height = if is_equal { (aspect * (RIGHT - left_at(HEIGHT))).min(TALLEST) } else { HEIGHT };
+        let is_equal = chart.equal_units && (200.0 / page.width..=2.0).contains(&aspect);
+        let height = if is_equal { (aspect * (right - left_at(usual))).min(usual * 4.0 / 3.0) } else { usual };
         let left = left_at(height);
-        let spare = if is_equal { (RIGHT - left - height / aspect).max(0.0) / 2.0 } else { 0.0 };
-        Self { chart, x, y, area: Area { left: left + spare, top, right: RIGHT - spare, bottom: top + height } }
+        let spare = if is_equal { (right - left - height / aspect).max(0.0) / 2.0 } else { 0.0 };
+        Self { chart, x, y, area: Area { left: left + spare, top, right: right - spare, bottom: top + height } }
     }
 
     fn page_x(&self, x: f64) -> Option<f64> {
@@ -178,8 +139,14 @@ impl<'a> Canvas<'a> {
     fn series(&self, scene: &mut Scene, series: &Series, look: Look, radius: f64) {
         let key = LegendKey::Series(series.mark, look);
         let places: Vec<Option<Point>> = series.points.iter().map(|&point| self.place(point)).collect();
-        // A line breaks where a point is left out, and a lone point is drawn so that it is seen.
-        for run in places.split(Option::is_none).filter(|_| !matches!(series.mark, Mark::Points | Mark::Rings)) {
+        let is_run = |a: &Option<Point>, b: &Option<Point>| a.is_some() && b.is_some();
+        let runs: Vec<&[Option<Point>]> = match series.mark {
+            Mark::Points | Mark::Rings | Mark::Squares => Vec::new(),
+            Mark::Segments => places.chunks(2).collect(),
+            // A line breaks where a point is left out, and a lone point is drawn so that it is seen.
+            _ => places.chunk_by(is_run).collect(),
+        };
+        for run in runs {
             let mut line: Vec<Point> = run.iter().flatten().copied().collect();
             if series.mark == Mark::Steps && line.len() > 1 {
                 line = line.windows(2).flat_map(|pair| [pair[0], [pair[1][0], pair[0][1]], pair[1]]).collect();
@@ -188,16 +155,31 @@ impl<'a> Canvas<'a> {
                 [lone] if self.area.holds(lone) => look.mark(scene, lone, 2.5),
                 _ => self.stroke(scene, key, &line),
             }
-        }
-        let within: Vec<Point> = places.into_iter().flatten().filter(|&place| self.area.holds(place)).collect();
-        let radius = if series.mark == Mark::LineAndPoints { 3.0 } else { radius };
-        let mut covered = FxHashSet::default();
-        for (k, &place) in within.iter().enumerate() {
-            let is_telling = k == within.len() / 2;
-            if covered.insert(place.map(|at| at.round() as i64)) || is_telling {
-                key.mark(scene, place, radius, is_telling);
+            if matches!(series.mark, Mark::Line | Mark::Steps) {
+                let pieces = clipped(&line, self.area);
+                let marked = pieces.iter().flat_map(|piece| stations(piece, MARKER_SPACING, look.stagger()));
+                marked.for_each(|place| key.mark(scene, place, 3.0));
             }
         }
+        if !matches!(series.mark, Mark::Line | Mark::Steps) {
+            let radius = if series.mark == Mark::LineAndPoints { 3.0 } else { radius };
+            let mut covered = FxHashSet::default();
+            let within = places.into_iter().flatten().filter(|&place| self.area.holds(place));
+            let apart = within.filter(|place| covered.insert(place.map(|at| at.round() as i64)));
+            apart.for_each(|place| key.mark(scene, place, radius));
+        }
+    }
+
+    /// Joins each point to the field's curve at this level, and says whether there is one.
+    fn to_level(&self, scene: &mut Scene, series: &Series, look: Look, level: i8) -> bool {
+        let outlines = self.chart.field.iter().flat_map(|field| outlines(field, level.into()));
+        let curves: Vec<_> = outlines.flat_map(|outline| outline.curves()).collect();
+        for &point in &series.points {
+            if let Some((from, to)) = self.place(point).zip(nearest_on(&curves, point).and_then(|to| self.place(to))) {
+                self.stroke(scene, LegendKey::Series(series.mark, look), &[from, to]);
+            }
+        }
+        !curves.is_empty()
     }
 
     fn spread(&self, scene: &mut Scene, series: &Series, look: Look) {
@@ -222,17 +204,25 @@ impl<'a> Canvas<'a> {
         }
     }
 
-    /// Outlines nest, so painting the larger first leaves each region in its own tint.
-    fn tint(&self, scene: &mut Scene, field: &Field, palette: &Palette) {
-        let tint =
-            |k: usize| self.chart.series.get(k).map_or(WHITE, |s| blend(WHITE, palette.look(&s.colour).colour, 0.12));
-        scene.fill(self.area.corners(), tint(0));
-        let mut outlines: Vec<_> = outlines(field, 0.0).into_iter().map(|outline| (outline.area(), outline)).collect();
-        outlines.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
-        for (area, outline) in outlines {
+    /// Each field comes with its tints for f < 0 and f > 0. Outlines nest, so the larger are painted first, and a
+    /// hole before the region that fills it.
+    fn tint(&self, scene: &mut Scene, fields: Vec<(&Field, [Rgb; 2])>) {
+        let mut shapes = Vec::new();
+        for (field, tints) in fields {
+            for outline in outlines(field, 0.0) {
+                let area = outline.area();
+                shapes.push((
+                    area.abs() * if area > 0.0 { 1.0 } else { 1.0 + 1e-9 },
+                    outline,
+                    tints[usize::from(area > 0.0)],
+                ));
+            }
+        }
+        shapes.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for (_, outline, tint) in shapes {
             let places = outline.points.iter().filter_map(|&point| self.place(point));
             let places: Vec<Point> = places.map(|place| self.nearest_within(place)).collect();
-            scene.fill(thinned(&places), tint(usize::from(area > 0.0)));
+            scene.fill(thinned(&places), tint);
         }
     }
 }

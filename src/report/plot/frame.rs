@@ -1,19 +1,21 @@
 //! What surrounds a plot: title, axes, legend and notes. All text is measured, so none is cut off or overlaps.
 
 use super::scale::{Scale, Tick};
-use super::scene::{Anchor, Area, BLACK, FAINT, GREY, Point, SMALL_TEXT, Scene, TEXT, WIDTH, widest, width_of, wrap};
+use super::scene::{Anchor, Area, BLACK, FAINT, GREY, Point, Scene, TEXT, widest, width_of, wrap};
 
 /// The blank border of the page.
 pub(super) const EDGE: f64 = 8.0;
 pub(super) const LINE: f64 = 1.3 * TEXT;
 const TICK: f64 = 4.0;
-const SAMPLE_WIDTH: f64 = 26.0;
+const SAMPLE_WIDTH: f64 = 38.0;
 const MOST_ENTRIES: usize = 30;
 
 pub(super) fn title(scene: &mut Scene, title: &str) {
     scene.height += EDGE;
-    scene.paragraph(title, WIDTH / 2.0, TEXT + 1.0, BLACK);
-    scene.height += EDGE;
+    if scene.page.has_title {
+        scene.paragraph(title, scene.page.width / 2.0, TEXT + 1.0, BLACK);
+        scene.height += EDGE;
+    }
 }
 
 /// The lines of a label that is to stand upright beside a plot of this height.
@@ -70,7 +72,7 @@ pub(super) fn bottom_axis(scene: &mut Scene, area: Area, scale: Scale, label: &s
             scene.line([[x, area.top], [x, area.bottom]], 0.75, FAINT);
         }
         scene.line([[x, area.bottom], [x, area.bottom + TICK]], 0.75, BLACK);
-        if x - half(&tick) >= 0.0 && x + half(&tick) <= WIDTH {
+        if x - half(&tick) >= 0.0 && x + half(&tick) <= scene.page.width {
             scene.text(&tick.label, [x, area.bottom + TICK + 0.85 * TEXT], TEXT, Anchor::Centre, BLACK);
         }
     }
@@ -84,7 +86,7 @@ pub(super) fn bottom_axis(scene: &mut Scene, area: Area, scale: Scale, label: &s
 /// A legend under the plot, in as many columns as fit. `sample` draws entry k's sample between two points.
 pub(super) fn legend(scene: &mut Scene, names: &[&str], mut sample: impl FnMut(&mut Scene, usize, [Point; 2])) {
     let (size, indent, apart) = (TEXT - 1.0, SAMPLE_WIDTH + 6.0, 16.0);
-    let room = WIDTH - 2.0 * EDGE;
+    let room = scene.page.width - 2.0 * EDGE;
     let entries: Vec<_> = names.iter().take(MOST_ENTRIES).map(|name| wrap(name, size, room - indent, 2)).collect();
     if entries.is_empty() {
         return;
@@ -92,7 +94,7 @@ pub(super) fn legend(scene: &mut Scene, names: &[&str], mut sample: impl FnMut(&
     let width = |column: &[Vec<String>]| indent + widest(column.iter().flatten(), size) + apart;
     let total = |rows: usize| entries.chunks(rows).map(width).sum::<f64>() - apart;
     let rows = (1..entries.len()).find(|&rows| total(rows) <= room).unwrap_or(entries.len());
-    let (mut left, top) = ((WIDTH - total(rows)) / 2.0, scene.height + 6.0);
+    let (mut left, top) = ((scene.page.width - total(rows)) / 2.0, scene.height + 6.0);
     for (c, column) in entries.chunks(rows).enumerate() {
         let mut y = top + LINE / 2.0;
         for (r, lines) in column.iter().enumerate() {
@@ -112,7 +114,7 @@ pub(super) fn legend(scene: &mut Scene, names: &[&str], mut sample: impl FnMut(&
 
 pub(super) fn note(scene: &mut Scene, note: &str) {
     scene.height += 4.0;
-    scene.paragraph(note, WIDTH / 2.0, SMALL_TEXT, GREY);
+    scene.paragraph(note, scene.page.width / 2.0, scene.small_text(), GREY);
 }
 
 /// Says how many values had no place on the axes.

@@ -3,13 +3,10 @@
 use super::frame::{self, EDGE, LINE};
 use super::palette::ramp;
 use super::scale::{Scale, shows};
-use super::scene::{
-    Anchor, Area, BLACK, FAINT, Rgb, SMALL_TEXT, Scene, TEXT, WHITE, WIDTH, shortened, widest, width_of,
-};
+use super::scene::{Anchor, Area, BLACK, FAINT, Rgb, Scene, TEXT, WHITE, shortened, widest, width_of};
 use crate::record::exhibit::{Cell, Matrix};
 
-const LONGEST_NAME: f64 = 170.0;
-const BAR_WIDTH: f64 = 12.0;
+const BAR_HEIGHT: f64 = 10.0;
 const OUTLINES: [Rgb; 3] = [[0xd5, 0x5e, 0x00], [0xf0, 0xc0, 0x20], [0xcc, 0x79, 0xa7]];
 
 pub(super) fn draw(scene: &mut Scene, matrix: &Matrix) {
@@ -17,14 +14,17 @@ pub(super) fn draw(scene: &mut Scene, matrix: &Matrix) {
     if rows == 0 || columns == 0 {
         return frame::note(scene, "There is nothing to draw.");
     }
-    let size = if rows.max(columns) > 12 { SMALL_TEXT } else { TEXT - 1.0 };
-    let fitted = |names: &[String]| names.iter().map(|name| shortened(name, size, LONGEST_NAME)).collect::<Vec<_>>();
+    let (width, least_text) = (scene.page.width, scene.page.least_text);
+    let size = if rows.max(columns) > 12 { scene.small_text() } else { TEXT - 1.0 };
+    let fitted = |names: &[String]| {
+        names.iter().map(|name| shortened(name, size, f64::min(0.39 * width, 170.0))).collect::<Vec<_>>()
+    };
     let (row_names, column_names) = (fitted(&matrix.rows), fitted(&matrix.columns));
     let scale = Scale::new(&matrix.scale, matrix.cells.iter().filter_map(|cell| cell.value), 0.0);
-    let height = (rows as f64 * 44.0).clamp(150.0, 390.0);
+    let height = (rows as f64 * 0.15).clamp(0.5, 1.3) * scene.page.plot_height;
     let side_label = frame::upright_lines(&matrix.row_label, height);
     let left = EDGE + side_label.len() as f64 * LINE + widest(&row_names, size) + 10.0;
-    let right = WIDTH - EDGE - frame::left_axis_width(scale, &matrix.scale.label, height) - BAR_WIDTH - 12.0;
+    let right = width - EDGE;
     let area = Area { left, top: scene.height, right, bottom: scene.height + height };
     let (across, down) = ((right - left) / columns as f64, height / rows as f64);
     let cell_area = |row: usize, column: usize, inset: f64| {
@@ -33,8 +33,8 @@ pub(super) fn draw(scene: &mut Scene, matrix: &Matrix) {
     };
 
     let cells = &matrix.cells[..matrix.cells.len().min(rows * columns)];
-    let sizes = [TEXT - 1.0, SMALL_TEXT, 10.0, 9.0, 8.0];
-    let text_size = sizes.into_iter().find(|&size| cells.iter().all(|cell| fits(cell, size, across - 3.0, down - 2.0)));
+    let mut sizes = [12.0, 11.0, 10.0, 9.0, 8.0].into_iter().filter(|&size| size >= least_text);
+    let text_size = sizes.find(|&size| cells.iter().all(|cell| fits(cell, size, across - 1.0, down - 2.0)));
     for (k, cell) in cells.iter().enumerate() {
         let share = cell
             .value
@@ -63,9 +63,9 @@ pub(super) fn draw(scene: &mut Scene, matrix: &Matrix) {
     for (column, name) in column_names.iter().enumerate().step_by(if is_level { 1 } else { stride(across) }) {
         scene.text(name, [cell_area(0, column, 0.0).centre()[0], area.bottom + below], size, anchor, BLACK);
     }
-    colour_bar(scene, Area { left: WIDTH - EDGE - BAR_WIDTH, right: WIDTH - EDGE, ..area }, scale, &matrix.scale.label);
     scene.height = area.bottom + depth + 9.0;
     scene.paragraph(&matrix.column_label, area.centre()[0], TEXT, BLACK);
+    colour_bar(scene, scale, &matrix.scale.label);
     let names: Vec<&str> = outlined.iter().map(|(_, _, name)| name.as_str()).collect();
     frame::legend(scene, &names, |scene, k, [_, [x, y]]| {
         scene.outline(Area { left: x - 18.0, top: y - 5.0, right: x - 2.0, bottom: y + 5.0 }, 2.5, OUTLINES[k % 3]);
@@ -81,17 +81,26 @@ fn write(scene: &mut Scene, cell: &Cell, place: Area, size: f64, colour: Rgb) {
     let [x, middle] = place.centre();
     let first = middle - 0.6 * size * (cell.text.lines().count() as f64 - 1.0);
     for (k, line) in cell.text.lines().enumerate() {
-        scene.text(&shortened(line, size, WIDTH), [x, first + 1.2 * size * k as f64], size, Anchor::Centre, colour);
+        scene.text(
+            &shortened(line, size, scene.page.width),
+            [x, first + 1.2 * size * k as f64],
+            size,
+            Anchor::Centre,
+            colour,
+        );
     }
 }
 
-fn colour_bar(scene: &mut Scene, bar: Area, scale: Scale, label: &str) {
+/// Under all that is drawn so far, which leaves the page's whole width to the cells.
+fn colour_bar(scene: &mut Scene, scale: Scale, label: &str) {
     const SHADES: u32 = 40;
-    // Each shade reaches to the top and is then overlaid, which leaves no seams.
+    let (middle, top) = (scene.page.width / 2.0, scene.height + 6.0);
+    let bar = Area { left: middle - 130.0, top, right: middle + 130.0, bottom: top + BAR_HEIGHT };
+    // Each shade reaches to the end and is then overlaid, which leaves no seams.
     for share in (0..SHADES).map(|k| f64::from(k) / f64::from(SHADES)) {
-        let bottom = bar.bottom - share * (bar.bottom - bar.top);
-        scene.fill(Area { bottom, ..bar }.corners(), ramp(share + 0.5 / f64::from(SHADES)));
+        let left = bar.left + share * (bar.right - bar.left);
+        scene.fill(Area { left, ..bar }.corners(), ramp(share + 0.5 / f64::from(SHADES)));
     }
     scene.outline(bar, 0.75, BLACK);
-    frame::left_axis(scene, bar, scale, label, false);
+    frame::bottom_axis(scene, bar, scale, label, false);
 }

@@ -5,7 +5,7 @@ use plotters::backend::{BitMapBackend, DrawingBackend, SVGBackend};
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters::style::{Color, FontTransform, RGBColor};
 
-use super::scene::{Anchor, Area, Point, Primitive, Rgb, Scene, WHITE, WIDTH, font};
+use super::scene::{Anchor, Area, Point, Primitive, Rgb, Scene, WHITE, font};
 
 /// plotters takes whole coordinates, so it draws on a finer grid. A PNG is averaged down from that, which smooths it.
 const GRID: u32 = 4;
@@ -39,7 +39,7 @@ pub(super) fn png(scene: &Scene) -> Result<Vec<u8>> {
 }
 
 fn size_of(scene: &Scene) -> (u32, u32) {
-    (WIDTH as u32, scene.height.ceil() as u32)
+    (scene.page.width as u32, scene.height.ceil() as u32)
 }
 
 fn paint(scene: &Scene, mut backend: impl DrawingBackend, is_bitmap: bool) -> Result<()> {
@@ -49,7 +49,7 @@ fn paint(scene: &Scene, mut backend: impl DrawingBackend, is_bitmap: bool) -> Re
     let whole = |length: f64| (grid * length).round() as i32;
     let place = |&[x, y]: &Point| (whole(x), whole(y));
     let ink = |[red, green, blue]: Rgb| RGBColor(red, green, blue);
-    let page = Area { left: 0.0, top: 0.0, right: WIDTH, bottom: scene.height.ceil() }.corners();
+    let page = Area { left: 0.0, top: 0.0, right: scene.page.width, bottom: scene.height.ceil() }.corners();
     backend.draw_rect((0, 0), place(&page[2]), &ink(WHITE).filled(), true).map_err(cannot_draw)?;
     for shape in &scene.shapes {
         match shape {
@@ -95,6 +95,6 @@ fn paint(scene: &Scene, mut backend: impl DrawingBackend, is_bitmap: bool) -> Re
     backend.present().map_err(cannot_draw)
 }
 
-fn cannot_draw(cause: impl std::fmt::Display) -> Error {
+pub(super) fn cannot_draw(cause: impl std::fmt::Display) -> Error {
     Error::new(cause).at("cannot draw a figure")
 }

@@ -1,6 +1,8 @@
-//! Colours and markers by name. The colours are Okabe and Ito's, then some of Tol's, all safe for colour-blind readers.
+//! Colours, dashes and markers by name.
+//!
+//! The colours are Okabe and Ito's, then some of Tol's, all safe for colour-blind readers.
 
-use super::scene::{BLACK, Point, Primitive, Rgb, Scene};
+use super::scene::{BLACK, Point, Primitive, Rgb, Scene, WHITE};
 use crate::record::exhibit::Colour;
 
 const COLOURS: [Rgb; 10] = [
@@ -16,6 +18,10 @@ const COLOURS: [Rgb; 10] = [
     [0x88, 0x88, 0x88],
 ];
 
+/// Lengths of ink and of space in turn. Their number is prime to those of the colours and the markers.
+const DASHES: [&[f64]; 7] =
+    [&[], &[8.0, 3.5], &[2.0, 2.5], &[8.0, 2.5, 2.0, 2.5], &[4.0, 4.0], &[13.0, 3.0], &[6.0, 2.0, 1.5, 2.0, 1.5, 2.0]];
+
 /// Names that have one colour in every report, in the order of `COLOURS`.
 const RESERVED: [&str; 7] =
     ["smo", "clarabel-dual", "osqp-dual", "clarabel-primal", "osqp-primal", "subgradient", "auto"];
@@ -30,9 +36,9 @@ pub(crate) struct Palette {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Look {
     pub colour: Rgb,
+    pub dashes: &'static [f64],
+    /// Five shapes, and then the same ones hollow.
     marker: usize,
-    /// Whether another name may have the same colour, so that a line needs its marker too.
-    pub is_ambiguous: bool,
 }
 
 impl Palette {
@@ -72,24 +78,37 @@ impl Palette {
     }
 
     pub(super) fn look(&self, colour: &Colour) -> Look {
-        let Colour::Of(name) = colour else { return Look { colour: BLACK, marker: 0, is_ambiguous: false } };
+        let Colour::Of(name) = colour else { return Look { colour: BLACK, dashes: &[], marker: 0 } };
         let slot = self.slot(name).unwrap_or(0);
         let round = slot / COLOURS.len();
-        Look { colour: COLOURS[slot % COLOURS.len()], marker: (slot + round) % 5, is_ambiguous: round > 0 }
+        Look { colour: COLOURS[slot % COLOURS.len()], dashes: DASHES[slot % DASHES.len()], marker: (slot + round) % 10 }
     }
 }
 
 impl Look {
     /// Markers differ in shape, for print in grey, and are of about one area.
-    pub fn mark(self, scene: &mut Scene, [x, y]: Point, radius: f64) {
-        let corners: &[Point] = match self.marker {
-            0 => return scene.shapes.push(Primitive::Disc { centre: [x, y], radius, colour: self.colour }),
+    pub fn mark(self, scene: &mut Scene, at: Point, radius: f64) {
+        if self.marker < 5 {
+            return self.shape(scene, at, radius, self.colour);
+        }
+        self.shape(scene, at, 1.15 * radius, self.colour);
+        self.shape(scene, at, 0.6 * radius, WHITE);
+    }
+
+    /// Where the first of a line's markers stands, as a share of their spacing, so that lines which coincide show all.
+    pub fn stagger(self) -> f64 {
+        (0.3 + 0.618 * self.marker as f64).fract()
+    }
+
+    fn shape(self, scene: &mut Scene, [x, y]: Point, radius: f64, colour: Rgb) {
+        let corners: &[Point] = match self.marker % 5 {
+            0 => return scene.shapes.push(Primitive::Disc { centre: [x, y], radius, colour }),
             1 => &[[0.0, -1.35], [1.2, 0.8], [-1.2, 0.8]],
             2 => &[[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]],
             3 => &[[0.0, -1.25], [1.25, 0.0], [0.0, 1.25], [-1.25, 0.0]],
             _ => &[[0.0, 1.35], [1.2, -0.8], [-1.2, -0.8]],
         };
-        scene.fill(corners.iter().map(|[dx, dy]| [x + radius * dx, y + radius * dy]).collect::<Vec<_>>(), self.colour);
+        scene.fill(corners.iter().map(|[dx, dy]| [x + radius * dx, y + radius * dy]).collect::<Vec<_>>(), colour);
     }
 }
 

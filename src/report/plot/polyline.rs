@@ -1,4 +1,4 @@
-//! Cutting, thinning and dashing lines.
+//! Cutting, thinning and dashing lines, and places on them.
 
 use super::scene::{Area, Point};
 
@@ -42,11 +42,7 @@ pub(super) fn thinned(line: &[Point]) -> Vec<Point> {
     let mut spans = if line.len() > 1 { vec![(0, line.len() - 1)] } else { Vec::new() };
     while let Some((first, last)) = spans.pop() {
         let (a, b) = (line[first], line[last]);
-        let squared_length = distance(a, b).powi(2).max(f64::MIN_POSITIVE);
-        let offset = |p: Point| {
-            let along = ((p[0] - a[0]) * (b[0] - a[0]) + (p[1] - a[1]) * (b[1] - a[1])) / squared_length;
-            distance(p, between(a, b, along.clamp(0.0, 1.0)))
-        };
+        let offset = |p: Point| distance(p, between(a, b, share_nearest(a, b, p).clamp(0.0, 1.0)));
         match (first + 1..last).map(|k| (offset(line[k]), k)).max_by(|p, q| p.0.total_cmp(&q.0)) {
             Some((offset, k)) if offset > 0.1 => {
                 // Halving a long span bounds the work on a line that is all noise.
@@ -59,10 +55,46 @@ pub(super) fn thinned(line: &[Point]) -> Vec<Point> {
     kept
 }
 
-/// Dashes of length `on`, `off` apart.
-pub(super) fn dashed(line: &[Point], on: f64, off: f64) -> Vec<Vec<Point>> {
+/// Points along a line, at most `spacing` apart. The first is the share `first` of their distance from its start.
+pub(super) fn stations(line: &[Point], spacing: f64, first: f64) -> Vec<Point> {
+    let length: f64 = line.windows(2).map(|pair| distance(pair[0], pair[1])).sum();
+    let spacing = (length / (length / spacing).ceil().clamp(1.0, 12.0)).max(1.0);
+    let (mut stations, mut ahead) = (Vec::new(), first * spacing);
+    for pair in line.windows(2) {
+        let length = distance(pair[0], pair[1]);
+        while ahead < length {
+            stations.push(between(pair[0], pair[1], ahead / length));
+            ahead += spacing;
+        }
+        ahead -= length;
+    }
+    stations
+}
+
+/// The point of these curves that is nearest to `point`. A curve that is cut off goes straight on from its ends.
+pub(super) fn nearest_on(curves: &[Vec<Point>], point: Point) -> Option<Point> {
+    let on_pieces = curves.iter().flat_map(|curve| {
+        curve.windows(2).enumerate().map(move |(k, pair)| (curve, k, share_nearest(pair[0], pair[1], point)))
+    });
+    let away = |&(curve, k, share): &(&Vec<Point>, usize, f64)| {
+        distance(point, between(curve[k], curve[k + 1], share.clamp(0.0, 1.0)))
+    };
+    let (curve, k, share) = on_pieces.min_by(|a, b| away(a).total_cmp(&away(b)))?;
+    let is_beyond = curve.first() != curve.last() && (k == 0 && share < 0.0 || k + 2 == curve.len() && share > 1.0);
+    Some(between(curve[k], curve[k + 1], if is_beyond { share } else { share.clamp(0.0, 1.0) }))
+}
+
+/// How far from `a` to `b` their line comes nearest to `p`.
+fn share_nearest(a: Point, b: Point, p: Point) -> f64 {
+    ((p[0] - a[0]) * (b[0] - a[0]) + (p[1] - a[1]) * (b[1] - a[1])) / distance(a, b).powi(2).max(f64::MIN_POSITIVE)
+}
+
+/// The inked pieces of a line. `pattern` has lengths of ink and of space in turn, and is empty for a solid line.
+pub(super) fn dashed(line: &[Point], pattern: &[f64]) -> Vec<Vec<Point>> {
     let Some(&start) = line.first() else { return Vec::new() };
-    let (mut dashes, mut dash, mut inked, mut left) = (Vec::new(), vec![start], true, on);
+    let mut lengths = pattern.iter().copied().cycle();
+    let mut next_length = || lengths.next().unwrap_or(f64::INFINITY);
+    let (mut dashes, mut dash, mut inked, mut left) = (Vec::new(), vec![start], true, next_length());
     for pair in line.windows(2) {
         let (length, mut done) = (distance(pair[0], pair[1]), 0.0);
         while length - done > left {
@@ -72,7 +104,7 @@ pub(super) fn dashed(line: &[Point], on: f64, off: f64) -> Vec<Vec<Point>> {
             let ended = std::mem::replace(&mut dash, vec![cut]);
             dashes.extend(inked.then_some(ended));
             inked = !inked;
-            left = if inked { on } else { off };
+            left = next_length();
         }
         left -= length - done;
         dash.push(pair[1]);

@@ -7,10 +7,25 @@ use plotters::style::{FontDesc, FontFamily, FontStyle, register_font};
 pub(super) type Point = [f64; 2];
 pub(super) type Rgb = [u8; 3];
 
-pub(super) const WIDTH: f64 = 560.0;
-/// About 7 points when the figure fills one column of two.
+/// What a figure is laid out for.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Page {
+    pub width: f64,
+    /// Of a chart's plot area, unless its units are to be equal.
+    pub plot_height: f64,
+    /// No text is smaller.
+    pub least_text: f64,
+    pub has_title: bool,
+}
+
+pub(super) const SCREEN: Page = Page { width: 560.0, plot_height: 300.0, least_text: 8.0, has_title: true };
+/// One column of a journal, in which the least text is just over 8 points. The paper's caption is its title.
+pub(super) const COLUMN: Page = Page { width: 360.0, plot_height: 210.0, least_text: 12.0, has_title: false };
+
+/// plotters takes a font's size to be the height of its line, and writes an SVG's font size as that over this.
+pub(super) const LINE_TO_SIZE: f64 = 1.24;
 pub(super) const TEXT: f64 = 13.0;
-pub(super) const SMALL_TEXT: f64 = 11.0;
+const SMALL_TEXT: f64 = 11.0;
 pub(super) const BLACK: Rgb = [0x1a, 0x1a, 0x1a];
 pub(super) const GREY: Rgb = [0x66, 0x66, 0x66];
 pub(super) const FAINT: Rgb = [0xe6, 0xe6, 0xe6];
@@ -49,6 +64,7 @@ pub(super) struct Area {
 
 /// A page of fixed width that grows downwards.
 pub(super) struct Scene {
+    pub page: Page,
     pub height: f64,
     pub shapes: Vec<Primitive>,
 }
@@ -68,8 +84,12 @@ impl Area {
 }
 
 impl Scene {
-    pub fn new() -> Self {
-        Self { height: 0.0, shapes: Vec::new() }
+    pub fn new(page: Page) -> Self {
+        Self { page, height: 0.0, shapes: Vec::new() }
+    }
+
+    pub fn small_text(&self) -> f64 {
+        SMALL_TEXT.max(self.page.least_text)
     }
 
     pub fn line(&mut self, points: impl Into<Vec<Point>>, width: f64, colour: Rgb) {
@@ -95,7 +115,7 @@ impl Scene {
 
     /// Centred lines under all that is drawn so far.
     pub fn paragraph(&mut self, text: &str, centre: f64, size: f64, colour: Rgb) {
-        let room = 2.0 * centre.min(WIDTH - centre) - 12.0;
+        let room = 2.0 * centre.min(self.page.width - centre) - 12.0;
         for line in wrap(text, size, room, 3) {
             self.text(&line, [centre, self.height + 0.65 * size], size, Anchor::Centre, colour);
             self.height += 1.3 * size;
@@ -112,8 +132,7 @@ pub(super) fn font(size: f64) -> FontDesc<'static> {
             "the embedded font is valid"
         );
     });
-    // plotters writes an SVG's font size as its own size over 1.24.
-    FontDesc::new(FontFamily::Name(FAMILY), size * 1.24, FontStyle::Normal)
+    FontDesc::new(FontFamily::Name(FAMILY), size * LINE_TO_SIZE, FontStyle::Normal)
 }
 
 pub(super) fn width_of(text: &str, size: f64) -> f64 {

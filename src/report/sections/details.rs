@@ -90,7 +90,8 @@ fn solved(row: &CaseRow) -> Exhibit {
     }
     exhibit.figures.extend(members.iter().filter_map(|(solver, member)| {
         let title = format!("{solver} ({})", spoken(member.verdict));
-        Some(Figure { name: format!("boundary-{solver}"), title, ..member.boundary.clone()? })
+        let picture = member.boundary.clone()?;
+        Some(Figure { name: format!("{}-{solver}", picture.name), title, ..picture })
     }));
     exhibit
 }

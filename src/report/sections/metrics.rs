@@ -1,16 +1,15 @@
-//! The jobs' named numbers over the grid: a table, and the figures that the config asks for.
+//! The jobs' named numbers over the grid.
 
 use dualgap_core::Verdict;
 
-use super::{axis_for, titled};
-use crate::record::exhibit::{Axis, Bar, Bars, Cell, Chart, Colour, Figure, Mark, Plot, Series, Table, significant};
-use crate::record::{Conclusion, Ending, Level, MetricPlot, Place, SOLVE};
+use super::plots;
+use crate::record::exhibit::{Cell, Table, significant};
+use crate::record::{Conclusion, Ending, Level, Place, SOLVE};
 use crate::report::document::Section;
-use crate::report::grid::{ResultGrid, Run, along, group, level_cell};
+use crate::report::grid::{ResultGrid, Run, group, level_cell};
 use crate::report::statistics::mean_and_error;
 use crate::report::words::{self, ABSENT, count, list, spoken};
 
-const MOST_PANELS: usize = 12;
 const MOST_QUOTED_FINDINGS: usize = 8;
 /// A longer table is shown on demand.
 const MOST_OPEN_ROWS: usize = 60;
@@ -21,7 +20,7 @@ pub(super) fn place_of(run: &Run) -> Place {
 }
 
 /// The axes that tell runs apart, seeds aside.
-fn axes<'a>(grid: &ResultGrid<'a>) -> Vec<&'a str> {
+pub(super) fn axes<'a>(grid: &ResultGrid<'a>) -> Vec<&'a str> {
     let solver = (grid.manifest.solvers.len() > 1).then_some("solver");
     grid.axes.iter().copied().filter(|&axis| axis != "seed").chain(solver).collect()
 }
@@ -64,29 +63,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
             short => section.tables.push(short),
         }
     }
-    let known = names(grid);
-    for plot in &grid.manifest.presentation.plots {
-        let is_axis = |name: &str| name == "solver" || grid.manifest.axes().contains(&name);
-        match [&plot.y]
-            .into_iter()
-            .chain((!is_axis(&plot.x)).then_some(&plot.x))
-            .find(|name| !known.contains(&name.as_str()))
-        {
-            Some(name) if !known.is_empty() => {
-                section.findings.push(format!("A plot is missing: {}", crate::Error::unknown("metric", name, &known)))
-            }
-            Some(_) => {}
-            None => {
-                let panels = group(grid.runs(), |run| place_of(run).on(plot.per.as_slice()));
-                section
-                    .figures
-                    .extend(panels.iter().take(MOST_PANELS).map(|(panel, runs)| figure(grid, plot, panel, runs)));
-                section
-                    .findings
-                    .extend(panels.iter().take(2).filter_map(|(panel, runs)| extremes(grid, plot, panel, runs)));
-            }
-        }
-    }
+    plots::add_to(&mut section, grid);
     section
 }
 
@@ -135,68 +112,4 @@ fn table(grid: &ResultGrid) -> Table {
         &columns,
         group(grid.runs(), |run| place_of(run).on(&axes)).into_iter().map(row).collect(),
     )
-}
-
-/// Where the plotted metric is least and greatest.
-fn extremes(grid: &ResultGrid, plot: &MetricPlot, panel: &Place, runs: &[&Run]) -> Option<String> {
-    let mut axes = axes(grid);
-    axes.retain(|axis| panel.level(axis).is_none());
-    let groups = group(runs.iter().copied(), |run| place_of(run).on(&axes));
-    let mut means: Vec<_> = groups.iter().filter_map(|(place, runs)| Some((mean(runs, &plot.y)?.0, place))).collect();
-    means.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let [least, .., most] = &means[..] else { return None };
-    let at = |(mean, place): &(f64, &Place)| format!("{} ({})", significant(*mean, 3), place.describe());
-    let on = if plot.per.is_some() { format!("For {}, the", panel.describe()) } else { "The".into() };
-    (least.0 < most.0).then(|| format!("{on} range of {} is from {} to {}.", spoken(&plot.y), at(least), at(most)))
-}
-
-fn figure(grid: &ResultGrid, plot: &MetricPlot, panel: &Place, runs: &[&Run]) -> Figure {
-    let is_axis = runs.iter().any(|run| place_of(run).level(&plot.x).is_some());
-    let x_of = |run: &&Run| if is_axis { place_of(run).level(&plot.x)?.number() } else { run.metric(&plot.x) };
-    let scaled = |name: &str, log: Option<bool>, values: Vec<f64>| {
-        let axis = axis_for(&spoken(name), values);
-        Axis { log: log.unwrap_or(axis.log), ..axis }
-    };
-    let y = scaled(&plot.y, plot.log_y, runs.iter().filter_map(|run| run.metric(&plot.y)).collect());
-    let mut axes = axes(grid);
-    axes.retain(|axis| panel.level(axis).is_none());
-    let interval = |(mean, error): (f64, Option<f64>)| error.map(|error| [mean - error, mean + error]);
-    let drawn = if runs.iter().any(|run| x_of(run).is_some()) {
-        // Against a metric, the line runs along the numeric axes.
-        let along_line = if is_axis { vec![plot.x.as_str()] } else { grid.numeric_axes() };
-        let by: Vec<&str> = axes.iter().copied().filter(|axis| !along_line.contains(axis)).collect();
-        let line = |(place, runs): (Place, Vec<&Run>)| {
-            let steps = group(runs, |run| place_of(run).on(&axes));
-            let steps = steps.iter().filter_map(|(_, runs)| {
-                Some((mean_and_error(&runs.iter().filter_map(x_of).collect::<Vec<_>>())?.0, mean(runs, &plot.y)?))
-            });
-            let steps: Vec<_> = along(steps, |step| Some(step.0)).into_iter().flat_map(|(_, steps)| steps).collect();
-            let spread: Option<Vec<_>> = steps.iter().map(|(_, mean)| interval(*mean)).collect();
-            Series::new(place.describe(), Mark::LineAndPoints, steps.iter().map(|(x, (y, _))| [*x, *y]))
-                .with_error_bars(spread.unwrap_or_default())
-        };
-        let series = group(runs.iter().copied(), |run| place_of(run).on(&by)).into_iter().map(line).collect();
-        Plot::Chart(Chart::new(
-            scaled(&plot.x, plot.log_x, runs.iter().filter_map(x_of).filter(|x| x.is_finite()).collect()),
-            y,
-            series,
-        ))
-    } else {
-        let bar = |(place, runs): (Place, Vec<&Run>)| {
-            let colour = Colour::Of(place.level(&plot.x).map_or_else(String::new, |level| level.0.clone()));
-            let mean = mean(&runs, &plot.y)?;
-            Some(Bar { name: place.describe(), colour, cell: Cell::number(mean.0), spread: interval(mean) })
-        };
-        Plot::Bars(Bars {
-            axis: y,
-            bars: group(runs.iter().copied(), |run| place_of(run).on(&axes)).into_iter().filter_map(bar).collect(),
-        })
-    };
-    let title = titled(
-        &plot.title.clone().unwrap_or_else(|| format!("{} against {}", spoken(&plot.y), spoken(&plot.x))),
-        panel,
-    );
-    let caption =
-        if grid.axes.contains(&"seed") { "Means over the seeds; a bar is one standard error each way." } else { "" };
-    Figure::new(&title, &title, drawn).with_caption(caption)
 }

@@ -8,6 +8,8 @@ mod details;
 mod difference;
 mod growth;
 mod metrics;
+mod plots;
+mod problems;
 mod provenance;
 mod published;
 mod scoreboard;
@@ -41,6 +43,7 @@ pub(super) fn of(grid: &ResultGrid) -> Document {
     document.add(published::section(grid));
     if manifest.task == SOLVE {
         document.add(scoreboard::section(grid));
+        document.add(problems::section(grid));
         document.add(claims::section(grid));
         document.add(versus::section(grid));
         document.add(growth::section(grid));

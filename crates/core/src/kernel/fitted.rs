@@ -35,7 +35,7 @@ pub(super) enum Learned {
 pub struct FittedKernel {
     expression: Kernel,
     /// One for each named kernel, from left to right.
-    learned: Vec<Learned>,
+    pub(super) learned: Vec<Learned>,
 }
 
 impl FittedKernel {

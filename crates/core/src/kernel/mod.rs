@@ -8,6 +8,7 @@ mod definition;
 mod fitted;
 mod graph;
 mod language;
+mod names;
 mod numbering;
 mod pairwise;
 mod precomputed;

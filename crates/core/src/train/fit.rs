@@ -23,6 +23,8 @@ pub struct Trained {
     pub proof: Option<Proof>,
     /// The rows that are support vectors of any part, in rising order.
     pub support_vectors: Vec<usize>,
+    /// Those of them that are at their bound in any part.
+    pub bounded: Vec<usize>,
     pub notes: Vec<String>,
 }
 
@@ -82,6 +84,7 @@ impl Spec {
         let claims = solved.iter_mut().filter_map(|solved| solved.claim.take()).collect();
         let proof = setting.map(|setting| setting.proof(as_parts(claims, data.len())));
         let support_vectors = union(solved.iter().map(|solved| &solved.support_vectors[..]));
+        let bounded = union(solved.iter().map(|solved| &solved.bounded[..]));
         let mut parts: Vec<Part> = solved.into_iter().map(|solved| solved.part).collect();
         let stored = union(parts.iter().map(|part| part.function.support()));
         parts.iter_mut().for_each(|part| part.function.renumber(|row| stored.partition_point(|&kept| kept < row)));
@@ -95,7 +98,7 @@ impl Spec {
             support: samples.select(&stored),
             support_rows: Some(stored),
         };
-        Ok(Trained { model: Model { contents }, proof, support_vectors, notes })
+        Ok(Trained { model: Model { contents }, proof, support_vectors, bounded, notes })
     }
 
     fn record(&self, data: &Dataset, notes: &[String]) -> Result<serde_json::Value> {

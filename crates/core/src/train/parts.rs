@@ -50,6 +50,8 @@ pub(super) struct PartTrainer<'a> {
 pub(super) struct Solved {
     pub part: Part,
     pub support_vectors: Vec<usize>,
+    /// Those of them that are at their bound.
+    pub bounded: Vec<usize>,
     pub claim: Option<Value>,
 }
 
@@ -105,8 +107,9 @@ impl PartTrainer<'_> {
             (solving.progress)(1);
             let (certificate, found) = (CertificateSummary::of(&outcome), outcome.certificate);
             let is_support = |(standing, _): &(Standing, _)| *standing != Standing::Zero || problem.is_least_squares();
-            let support_vectors =
-                standings(&problem, &found.beta).into_iter().zip(&rows).filter(is_support).map(|(_, &i)| i).collect();
+            let standings = standings(&problem, &found.beta).into_iter().zip(&rows);
+            let support_vectors = standings.clone().filter(is_support).map(|(_, &i)| i).collect();
+            let bounded = standings.filter(|(standing, _)| *standing == Standing::Bounded).map(|(_, &i)| i).collect();
             let part = Part {
                 sides,
                 certificate,
@@ -119,7 +122,7 @@ impl PartTrainer<'_> {
                 claim
             });
             previous = Some((cost, found));
-            Ok(Solved { part, support_vectors, claim })
+            Ok(Solved { part, support_vectors, bounded, claim })
         };
         costs.iter().map(solve).collect()
     }

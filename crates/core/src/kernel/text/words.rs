@@ -148,6 +148,10 @@ impl Frequency {
 }
 
 impl Vocabulary {
+    pub fn terms(&self) -> &[String] {
+        &self.terms
+    }
+
     /// Smoothed, so that it is finite for a term in no training document, and above 0 for a term in all.
     fn idf(&self, term: usize) -> f64 {
         let holding = self.document_counts.get(term).map_or(0.0, |&count| f64::from(count));

@@ -63,6 +63,18 @@ fn count(variables: usize, degree: usize) -> f64 {
     (1..=degree).fold(1.0, |count, k| count * (variables + k) as f64 / k as f64)
 }
 
+/// Each variable of the monomial of this rank, in rising order, with its power.
+pub fn powers(mut rank: usize, degree: usize) -> Vec<(usize, usize)> {
+    let mut variables = vec![0; degree];
+    for place in (1..=degree).rev() {
+        while count(variables[place - 1], place) as usize <= rank {
+            variables[place - 1] += 1;
+        }
+        rank -= variables[place - 1].checked_sub(1).map_or(0, |earlier| count(earlier, place) as usize);
+    }
+    variables.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect()
+}
+
 /// A monomial's first few factors.
 #[derive(Clone, Copy)]
 struct Partial {

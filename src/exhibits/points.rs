@@ -1,0 +1,164 @@
+//! An answer as a lecture writes it out: w and b, and each point's alpha, margin, slack and role.
+
+use dualgap_core::certify::{Certificate, Standing, Verdict, standings};
+use dualgap_core::data::Dataset;
+use dualgap_core::problem::{Loss, class_of};
+use dualgap_core::train::Posed;
+use serde::Serialize;
+
+use crate::record::exhibit::{Cell, Table, significant};
+
+/// A table has the greatest of more weights than this.
+const MOST_SHOWN_WEIGHTS: usize = 40;
+
+#[derive(Serialize)]
+pub(crate) struct Explanation {
+    /// Absent where the kernel has no explicit features.
+    w: Option<Vec<Weight>>,
+    b: f64,
+    points: Vec<Point>,
+    #[serde(skip)]
+    loss: Loss,
+}
+
+#[derive(Serialize)]
+struct Weight {
+    feature: String,
+    weight: f64,
+}
+
+#[derive(Serialize)]
+struct Point {
+    /// Counted from 1.
+    row: usize,
+    label: Option<String>,
+    y: f64,
+    alpha: f64,
+    f: f64,
+    /// y f(x), of classes.
+    margin: Option<f64>,
+    /// y - f(x), in regression.
+    residual: Option<f64>,
+    slack: f64,
+    role: &'static str,
+    misclassified: Option<bool>,
+}
+
+/// How far f falls short of what the loss asks at the target y. The loss is this, or its square.
+pub(super) fn slack(loss: Loss, y: f64, f: f64) -> f64 {
+    match loss {
+        _ if loss.is_of_margin() => (1.0 - y * f).max(0.0),
+        Loss::EpsilonInsensitive(epsilon) => ((y - f).abs() - epsilon).max(0.0),
+        _ => (y - f).abs(),
+    }
+}
+
+impl Explanation {
+    /// Of an answer that has a function.
+    pub fn of(posed: &Posed, found: &Certificate, train: &Dataset) -> Option<Self> {
+        if matches!(found.verdict, Verdict::Failed | Verdict::NotSeparable) {
+            return None;
+        }
+        let (problem, loss) = (&posed.problem, posed.problem.loss());
+        let (alpha, standings) = (problem.flip_by_label(&found.beta), standings(problem, &found.beta));
+        let point = |i: usize| {
+            let (y, f, has_classes) = (problem.targets()[i], found.values[i], posed.positive_label.is_some());
+            Point {
+                row: i + 1,
+                label: if y > 0.0 { &posed.positive_label } else { &posed.negative_label }.clone(),
+                y,
+                alpha: alpha[i],
+                f,
+                margin: has_classes.then_some(y * f),
+                residual: (!has_classes).then_some(y - f),
+                slack: slack(loss, y, f),
+                role: match standings[i] {
+                    Standing::Zero => "none",
+                    Standing::Free => "free",
+                    Standing::Bounded => "bounded",
+                },
+                misclassified: has_classes.then(|| class_of(f) != y),
+            }
+        };
+        Some(Self {
+            w: weights(posed, found, train),
+            b: found.bias,
+            points: (0..problem.len()).map(point).collect(),
+            loss,
+        })
+    }
+
+    /// The function, and then the points.
+    pub fn tables(&self) -> [Table; 2] {
+        [self.function_table(), self.point_table()]
+    }
+
+    fn function_table(&self) -> Table {
+        let mut shown: Vec<&Weight> = self.w.iter().flatten().collect();
+        let mut title = match (&self.w, self.loss.is_of_margin()) {
+            (Some(_), _) => "f(x) = w.phi(x) + b".into(),
+            (None, true) => "f(x) = sum of alpha_i y_i k(x_i, x) + b".into(),
+            (None, false) => String::from("f(x) = sum of alpha_i k(x_i, x) + b"),
+        };
+        if shown.len() > MOST_SHOWN_WEIGHTS {
+            title += &format!(", with the {MOST_SHOWN_WEIGHTS} greatest of {} weights", shown.len());
+            shown.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
+            shown.truncate(MOST_SHOWN_WEIGHTS);
+        }
+        let (weight, value) = (rounder(shown.iter().map(|w| w.weight)), self.value_rounder());
+        let rows = shown.iter().map(|w| vec![Cell::text(format!("w[{}]", w.feature)), weight(w.weight)]);
+        Table::new("function", title, &["term", "value"], rows.chain([vec![Cell::text("b"), value(self.b)]]).collect())
+    }
+
+    fn point_table(&self) -> Table {
+        let (alpha, value) = (rounder(self.points.iter().map(|point| point.alpha)), self.value_rounder());
+        let row = |point: &Point| {
+            let role = match point.role {
+                "none" => "no support vector".into(),
+                kind => format!("{kind} support vector"),
+            };
+            vec![
+                Cell::count(point.row),
+                point.label.as_ref().map_or_else(|| Cell::number(point.y), Cell::text),
+                alpha(point.alpha),
+                value(point.f),
+                value(point.margin.or(point.residual).unwrap_or(f64::NAN)),
+                value(point.slack),
+                Cell::text(role + if point.misclassified == Some(true) { ", misclassified" } else { "" }),
+            ]
+        };
+        let has_classes = self.points.iter().any(|point| point.label.is_some());
+        let [target, fit] = if has_classes { ["label", "margin"] } else { ["y", "y - f(x)"] };
+        let columns = ["row", target, "alpha", "f(x)", fit, "slack", "role"];
+        Table::new("points", "Each point", &columns, self.points.iter().map(row).collect())
+    }
+
+    fn value_rounder(&self) -> impl Fn(f64) -> Cell {
+        rounder(self.points.iter().map(|point| point.y))
+    }
+}
+
+/// Shows four digits, and as 0 what is a solver's inaccuracy beside the greatest of these values.
+fn rounder<Values: Iterator<Item = f64>>(values: Values) -> impl Fn(f64) -> Cell + use<Values> {
+    let least = 1e-6 * values.map(f64::abs).fold(0.0, f64::max);
+    move |value| Cell::shown(value, significant(if value.abs() < least { 0.0 } else { value }, 4))
+}
+
+/// w by the names of the features that any row has.
+fn weights(posed: &Posed, found: &Certificate, train: &Dataset) -> Option<Vec<Weight>> {
+    let (features, function) = (posed.problem.gram().features()?, found.candidate());
+    let mut w = function.weights().map_or_else(|| vec![0.0; features.vectors.width()], <[f64]>::to_vec);
+    let mut is_used = vec![false; w.len()];
+    for (i, row) in features.vectors.rows().enumerate() {
+        row.nonzeros().for_each(|(j, _)| is_used[j] = true);
+        function.coefficients().iter().for_each(|coefficients| row.add_to(coefficients[i], &mut w));
+    }
+    let input = |j: usize| train.schema.feature_name(j);
+    let namer = posed.transform.kernel.feature_namer(&input);
+    let named = |j: usize| {
+        let column = features.columns.map_or(j, |kept| kept[j] as usize);
+        let feature = namer.as_ref().map_or_else(|| format!("feature {}", column + 1), |name| name(column));
+        Weight { feature, weight: w[j] }
+    };
+    Some((0..w.len()).filter(|&j| is_used[j]).map(named).collect())
+}
