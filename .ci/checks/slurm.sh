@@ -48,7 +48,7 @@ SlurmdPidFile=$scratch/slurmd.pid
 SlurmctldLogFile=$scratch/slurmctld.log
 SlurmdLogFile=$scratch/slurmd.log
 NodeName=$host NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000 State=UNKNOWN
-PartitionName=short Nodes=ALL Default=NO MaxTime=INFINITE State=UP
+PartitionName=short Nodes=ALL Default=NO MaxTime=10 State=UP
 CONF
 slurmctld -D >/dev/null 2>&1 &
 daemons+=($!)
@@ -79,12 +79,25 @@ time = "7"
 memory_mb = 1234
 tasks = 3
 CONFIG
-cluster="it's \$(touch injected) here"
+cluster="it's \$(touch injected) 100%a here"
 "$DUALGAP" run grid.toml --out local --json >/dev/null
 "$DUALGAP" run grid.toml --out "$cluster" --shard 1/4 --json >/dev/null
 timeout 180 "$DUALGAP" run grid.toml --out "$cluster" --slurm --wait --json >submitted.json
 scontrol show job --oneliner >jobs.txt
 "$DUALGAP" run grid.toml --out "$cluster" --slurm --json >again.json
+test -s "$cluster/slurm/1/task-3.log"
+
+# The default time is over the partition's limit, and the default memory over the node's.
+cat >plain.toml <<'CONFIG'
+solvers = ["smo", "clarabel-dual"]
+data = { generator = "moons(rows=40)" }
+slurm = { partition = "short" }
+CONFIG
+timeout 180 "$DUALGAP" run plain.toml --out 'back\slash %j' --slurm --wait --json >/dev/null 2>warnings.txt
+grep -q 'the partition allows 10' warnings.txt
+grep -q 'the place of --mem=8500M' warnings.txt
+grep -q '2 jobs ran' 'back\slash %j'/slurm/1/task-*.log
+"$DUALGAP" verify 'back\slash %j' >/dev/null
 
 python3 - "$cluster" <<'PYTHON'
 import json

@@ -54,6 +54,7 @@ impl CertifyCommand {
             Some(_) => Given::Model(read_model(&path, &mut spec)?),
             None => Given::Solution(read_json(&path)?),
         };
+        self.data.files(&spec.kernel).reading([&path]).writing("--proof", &self.proof.path).check()?;
         let data = self.data.read(spec.kernel.wants_text())?;
         let instance = Instance::pose(&data, &spec)?;
         let Posed { problem, samples, positive_label, .. } = &instance.posed;

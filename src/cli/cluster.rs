@@ -36,7 +36,7 @@ pub(super) struct ClusterCommand {
 
 impl ClusterCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        self.plot.as_deref().map_or(Ok(()), plot::check_file_name)?;
+        self.matrix.files()?.writing("--to", &self.to).plotting(&self.plot)?.check()?;
         let matrix = self.matrix.matrix(&self.matrix.read_unless_bare()?)?;
         let spinner = progress::spinner("clustering");
         let study = ClusterStudy::of(&matrix, self.clusters, self.seed)?;

@@ -67,6 +67,9 @@ impl CompareCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let (spec, limits) = (self.problem.spec()?, self.solving.limits()?);
         let backends = self.solving.backends(&self.names()?)?;
+        if let Some(out) = &self.out {
+            self.data.files(&spec.kernel).reading(&self.test).reporting(out, None)?.check()?;
+        }
         let (train, test) = self.data.read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.seed)?;
         let instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&train, &spec))?;
         let joint = test.as_ref().map(|test| instance.posed.with_held_out(test)).transpose()?;
@@ -103,7 +106,10 @@ impl CompareCommand {
             let cause = record.cause.as_ref().or(record.measured.notes.last()).map_or("no answer", String::as_str);
             let attempt = match record.ending {
                 Ending::Declined => Err(cause.into()),
-                _ if record.has_solution() => Ok(judge_stored(problem, &store.solution(&record.key)?, limits.gap)?),
+                _ if record.has_solution() => {
+                    let judged = judge_stored(problem, &store.solution(&record.key)?, limits.gap)?;
+                    Ok(Outcome { method: solver::builtin_backend(&slot.solver)?.capabilities().method, ..judged })
+                }
                 _ => Ok(Outcome::judge(
                     problem,
                     &slot.solver,

@@ -6,9 +6,11 @@ use clap::Args;
 use clap::builder::BoolishValueParser;
 use dualgap_core::data::{Dataset, Labels, Missing, Note, Schema};
 use dualgap_core::error::Result;
+use dualgap_core::kernel::Kernel;
 use dualgap_core::read::{self, Decimal, Delimiter, Format, ReadOptions};
 use dualgap_core::train::Spec;
 
+use super::files::Files;
 use super::{output, progress};
 
 #[derive(Args)]
@@ -76,6 +78,11 @@ impl DataArgs {
             categories: self.categories.clone(),
             ..self.file.options()
         }
+    }
+
+    /// DATA and the kernel's own files, as the inputs that no output may replace.
+    pub fn files(&self, kernel: &Kernel) -> Files {
+        Files::default().reading([&self.path]).reading(kernel.files())
     }
 
     /// Reads DATA, for a kernel that takes texts or one that does not.

@@ -33,10 +33,8 @@ pub(super) struct ExportCommand {
 impl ExportCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let spec = self.problem.spec()?;
+        self.data.files(&spec.kernel).writing("--to", [&self.to]).check()?;
         let data = self.data.read(spec.kernel.wants_text())?;
-        if self.to.canonicalize().is_ok_and(|to| self.data.path.canonicalize().is_ok_and(|from| from == to)) {
-            refuse!("--to names the data file, {}", self.to.display());
-        }
         let spinner = progress::spinner(format!("writing {}", self.to.display()));
         let posed = spec.pose(&data)?;
         if posed.problem.gram().definiteness() == Definiteness::Unproven {

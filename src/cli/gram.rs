@@ -52,7 +52,8 @@ pub(super) struct GramCommand {
 
 impl GramCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        self.plot.as_deref().map_or(Ok(()), plot::check_file_name)?;
+        let files = self.matrix.files()?.writing("--to", &self.to).writing("--distances-to", &self.distances_to);
+        files.writing("--features-to", &self.features_to).plotting(&self.plot)?.check()?;
         psd::check_tolerance(self.tolerance)?;
         let data = self.sampled(self.matrix.read_unless_bare()?)?;
         if let (Err(too_large), false) = (psd::check_size(data.len()), self.no_check) {

@@ -10,6 +10,7 @@ use dualgap_core::kernel::{Kernel, Repair};
 use dualgap_core::train::Spec;
 
 use super::data_args::DataArgs;
+use super::files::Files;
 use super::{output, progress};
 use crate::record::exhibit::Exhibit;
 
@@ -31,6 +32,10 @@ pub(super) struct MatrixArgs {
 impl MatrixArgs {
     pub fn kernel(&self) -> Result<Kernel> {
         self.kernel.parse::<Kernel>().map_err(|error| error.at("--kernel"))
+    }
+
+    pub fn files(&self) -> Result<Files> {
+        Ok(self.data.files(&self.kernel()?))
     }
 
     pub fn read(&self) -> Result<Dataset> {

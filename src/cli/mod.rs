@@ -9,9 +9,11 @@ mod completions;
 mod data_args;
 mod describe;
 mod export;
+mod files;
 mod gram;
 mod instance;
 mod internal;
+mod interrupt;
 mod matrix_args;
 mod output;
 mod path;
@@ -26,12 +28,13 @@ mod solve_args;
 mod train;
 mod training;
 mod tune;
+mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-use dualgap_core::error::{Error, Result};
+use dualgap_core::{ErrorKind, Result, Threads};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -60,6 +63,7 @@ enum Command {
     Compare(compare::CompareCommand),
     Solve(solve::SolveCommand),
     Certify(certify::CertifyCommand),
+    Verify(verify::VerifyCommand),
     Gram(gram::GramCommand),
     Cluster(cluster::ClusterCommand),
     Baseline(baseline::BaselineCommand),
@@ -90,11 +94,12 @@ fn success_if(is_good: bool) -> ExitCode {
 
 impl Arguments {
     fn run(self) -> Result<ExitCode> {
+        let threads = Threads::new(self.global.threads.map_or(0, usize::from), &interrupt::STOP);
+        threads.map_err(|error| error.at("cannot start the threads; try fewer --threads"))?.run(|| self.dispatch())
+    }
+
+    fn dispatch(self) -> Result<ExitCode> {
         let global = self.global;
-        if let Some(threads) = global.threads {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
-            pool.build_global().map_err(|cause| Error::new(cause).at("--threads"))?;
-        }
         match self.command {
             Command::Run(command) => command.run(global),
             Command::Report(command) => command.run(global),
@@ -105,6 +110,7 @@ impl Arguments {
             Command::Compare(command) => command.run(global),
             Command::Solve(command) => command.run(global),
             Command::Certify(command) => command.run(global),
+            Command::Verify(command) => command.run(global),
             Command::Gram(command) => command.run(global),
             Command::Cluster(command) => command.run(global),
             Command::Baseline(command) => command.run(global),
@@ -123,7 +129,7 @@ pub fn run_program() -> ExitCode {
         Err(error) => {
             // With stderr closed too, the status is all that is left to say it.
             let _ = writeln!(io::stderr(), "error: {}", output::printable(&error.to_string()));
-            ExitCode::from(2)
+            ExitCode::from(if error.kind() == ErrorKind::Interrupted { 130 } else { 2 })
         }
     }
 }

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
 
 use dualgap_core::data::Note;
 use dualgap_core::error::{Error, Result};
@@ -37,15 +36,6 @@ pub(super) fn to_stdout(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(cause).at("standard output")),
         _ => Ok(()),
     }
-}
-
-/// Refuses to write to a file that the command reads.
-pub(super) fn spare<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, target: &Path) -> Result<()> {
-    let is_target = |input: &PathBuf| input.is_file() && input.canonicalize().ok() == target.canonicalize().ok();
-    if inputs.into_iter().any(is_target) {
-        return Err(Error::in_file(target, "this is an input of the command, and would be overwritten"));
-    }
-    Ok(())
 }
 
 /// Prints a line on stderr, which keeps it out of the result.

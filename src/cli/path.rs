@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use clap::Args;
 use dualgap_core::error::{Result, refuse};
-use dualgap_core::path::ExactPath;
+use dualgap_core::path::{ExactPath, PathEnd};
 use dualgap_core::solver::{Answer, Limits, Outcome};
 use dualgap_core::train::Spec;
 use serde_json::{Value, json};
@@ -13,10 +13,11 @@ use serde_json::{Value, json};
 use super::data_args::DataArgs;
 use super::instance::Instance;
 use super::problem_args::ProblemArgs;
-use super::{ExitCode, Global, output, progress, success_if};
+use super::{ExitCode, Global, interrupt, output, progress, success_if};
 use crate::exhibits;
 use crate::record::exhibit::significant;
-use crate::report::plot;
+use crate::record::not_ours;
+use crate::report::plot::{self, FORMATS};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -73,7 +74,10 @@ impl PathCommand {
         let spec = self.problem.spec()?;
         let largest_cost = self.at.unwrap_or(if self.problem.has_cost() { spec.cost } else { f64::INFINITY });
         let spec = Spec { cost: self.at.unwrap_or(1.0), ..spec };
+        let figures = self.out.as_deref().map(figure_files).transpose()?;
+        self.data.files(&spec.kernel).reading(&self.test).writing("--out", figures.iter().flatten()).check()?;
         let (train, test) = self.data.read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.seed)?;
+        interrupt::catch()?;
         let instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&train, &spec))?;
 
         let (spinner, began) = (progress::spinner("following the path"), Instant::now());
@@ -96,7 +100,7 @@ impl PathCommand {
         for (folder, figure) in
             self.out.iter().flat_map(|folder| exhibit.figures.iter().map(move |figure| (folder, figure)))
         {
-            for file in plot::FORMATS.map(|format| folder.join(&figure.name).with_extension(format)) {
+            for file in FORMATS.map(|format| folder.join(&figure.name).with_extension(format)) {
                 plot::save(figure, &file)?;
                 files.push(file.display().to_string());
             }
@@ -128,7 +132,19 @@ impl PathCommand {
             format!("{about}\n{}", breakpoints_text(&path))
         };
         global.print(json, text)?;
-        Ok(success_if(path.is_certified()))
+        Ok(success_if(path.is_certified() && path.end() != PathEnd::Interrupted))
+    }
+}
+
+/// The files that `--out` gets. Those that it has already are ours only if it has every SVG and PNG.
+fn figure_files(folder: &std::path::Path) -> Result<Vec<PathBuf>> {
+    let files =
+        exhibits::path::FIGURES.map(|name| FORMATS.map(|format| folder.join(name).with_extension(format))).concat();
+    match files.iter().find(|file| file.exists()) {
+        Some(file) if !files.iter().all(|file| file.exists() || file.extension() == Some("pdf".as_ref())) => {
+            Err(not_ours(file))
+        }
+        _ => Ok(files),
     }
 }
 

@@ -11,10 +11,11 @@ use dualgap_core::model::{Assessment, Model, Predictions};
 use serde_json::{Value, json};
 
 use super::data_args::{FileArgs, check_labels};
+use super::files::Files;
 use super::training::confusion_text;
 use super::{ExitCode, Global, output, progress};
 use crate::exhibits;
-use crate::report::plot;
+use crate::report::{inert, plot};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,9 +49,9 @@ pub(super) struct PredictCommand {
 
 impl PredictCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        self.plot.as_deref().map(plot::check_file_name).transpose()?;
-        self.to.as_ref().map(|target| output::spare([&self.model, &self.data], target)).transpose()?;
         let model = Model::load(&self.model)?;
+        let files = Files::default().reading([&self.model, &self.data]).reading(model.kernel().files());
+        files.writing("--to", &self.to).plotting(&self.plot)?.check()?;
         if model.verdict() != Verdict::Certified {
             output::remark(format_args!(
                 "warning: {}: the model's verdict is {}",
@@ -127,7 +128,7 @@ impl PredictCommand {
         for i in 0..predictions.len() {
             let scores = if is_many { predictions.scores(i) } else { Vec::new() };
             let decisions = values.iter().filter(|_| !is_many || self.parts).map(|values| values[i]);
-            let label = winners.get(i).map(|&class| classes[class].clone());
+            let label = winners.get(i).map(|&class| inert(&classes[class]));
             let numbers = scores.into_iter().chain(decisions).map(|number| number.to_string());
             table.write_record(label.into_iter().chain(numbers)).map_err(io_error)?;
         }

@@ -6,6 +6,7 @@ use clap::Args;
 use dualgap_core::error::{Result, refuse};
 use serde_json::{Value, json};
 
+use super::files::Files;
 use super::output::{fields, table};
 use super::{ExitCode, Global, progress, success_if};
 use crate::record::{Manifest, Results, Store, slug};
@@ -42,14 +43,18 @@ pub(super) struct ReportCommand {
 
 impl ReportCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
+        let check = |folder: &Path| Files::default().reporting(folder, self.summary.as_deref())?.check();
         let written = match (&self.folders[..], &self.against, &self.out) {
             ([new], Some(old), _) => self.difference(new, old)?,
             (_, Some(_), _) => refuse!("--against compares one folder with one other; merge the several first"),
             ([folder], None, None) => {
-                Reported::of(&Store::at(folder), Store::at(folder).manifest()?, self.summary.as_deref())?
+                let manifest = Store::at(folder).manifest()?;
+                check(folder)?;
+                Reported::of(&Store::at(folder), manifest, self.summary.as_deref())?
             }
             (_, None, None) => refuse!("several folders are merged into a new one; name it with --out"),
             (folders, None, Some(out)) => {
+                check(out)?;
                 let merged = Store::at(out);
                 merged.absorb(&folders.iter().map(Store::at).collect::<Vec<_>>())?;
                 Reported::of(&merged, merged.manifest()?, self.summary.as_deref())?
@@ -72,6 +77,7 @@ impl ReportCommand {
                 out.display()
             );
         }
+        Files::default().reporting(&out, self.summary.as_deref())?.check()?;
         let report = report::Report::write_difference([&results, &earlier], [&new_name, &old_name], &out)?;
         self.summary.iter().try_for_each(|folder| report.write_summary(folder))?;
         Ok(Reported { results, report })

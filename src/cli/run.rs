@@ -5,14 +5,15 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use clap::Args;
-use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::error::{Error, Result};
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
+use super::files::Files;
 use super::output::{fields, print_text, remark, table};
 use super::report::Reported;
 use super::{ExitCode, Global, progress, success_if};
-use crate::experiment::{self, JobState, Plan, Progress, Rerun, Runner, Shard, Source, Tally};
+use crate::experiment::{self, JobState, Plan, Progress, Rerun, Runner, Shard, Source, Tally, Verification};
 use crate::record::{Ending, Results, Store, slug};
 use crate::report::count;
 
@@ -47,7 +48,7 @@ pub(super) struct RunCommand {
     /// Run stored jobs again
     #[arg(long, value_name = "WHICH")]
     rerun: Option<Rerun>,
-    /// Certify every stored solution afresh, and solve nothing
+    /// Check every stored solution afresh, as `verify` does, and solve nothing
     #[arg(long, conflicts_with_all = ["dry_run", "rerun", "shard", "slurm", "summary"])]
     recertify: bool,
     /// Submit the missing jobs as a Slurm array, and a job that then builds the report
@@ -83,6 +84,8 @@ impl RunCommand {
         if self.dry_run {
             return dry_run(&run, &survey, global);
         }
+        let files = Files::default().reading(&self.config).reading(plan.input_paths());
+        files.reporting(store.folder(), self.summary.as_deref())?.check()?;
         if self.slurm && survey.iter().any(|job| job.is_due) {
             return submit(&run, &survey, self.wait, global);
         }
@@ -151,21 +154,12 @@ fn dry_run(run: &Runner, survey: &[JobState], global: Global) -> Result<ExitCode
 }
 
 fn recertify(run: &Runner, global: Global) -> Result<ExitCode> {
-    let (solutions, changes) = run.recertify()?;
-    run.progress.stage("", 0);
-    if solutions == 0 {
-        refuse!("{}: it holds no solution of this config's jobs", run.store.folder().display());
-    }
-    let outcome = if changes.is_empty() {
-        "every verdict stands".into()
-    } else {
-        format!("verdicts that change:\n{}", changes.join("\n"))
-    };
-    global.print(
-        || json!({"recertified": solutions, "changes": changes}),
-        || format!("{} certified again; {outcome}", count(solutions, "solution")),
-    )?;
-    Ok(success_if(changes.is_empty()))
+    let found = experiment::verify(run.store, &run.plan.input_paths(), run.progress)?;
+    let Verification { checked, estimated, differences, unchecked, .. } = &found;
+    let json =
+        || json!({"recertified": checked, "changes": differences, "estimated": estimated, "unchecked": unchecked});
+    global.print(json, || super::verify::text(&found))?;
+    Ok(success_if(differences.is_empty() && unchecked.is_empty()))
 }
 
 fn submit(run: &Runner, survey: &[JobState], wait: bool, global: Global) -> Result<ExitCode> {
@@ -173,6 +167,7 @@ fn submit(run: &Runner, survey: &[JobState], wait: bool, global: Global) -> Resu
     let spinner = progress::spinner(if wait { "waiting for Slurm" } else { "submitting to Slurm" });
     let submitted = experiment::submit(run, &due, wait)?;
     drop(spinner);
+    submitted.notes.iter().for_each(|note| remark(format_args!("warning: {note}")));
     let (page, reused) = (crate::report::page_in(run.store.folder()), survey.len() - due.len());
     let jobs = json!({"total": run.plan.entries().len(), "ran": 0, "reused": reused, "submitted": due.len()});
     let text = || {

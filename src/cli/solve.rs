@@ -11,7 +11,8 @@ use super::instance::Instance;
 use super::problem_args::ProblemArgs;
 use super::proof_args::ProofArgs;
 use super::solve_args::SolveArgs;
-use super::{ExitCode, Global, progress};
+use super::{ExitCode, Global, interrupt, progress};
+use crate::experiment::Descendants;
 
 /// Solve one problem with one backend, and certify the answer
 #[derive(Args)]
@@ -43,8 +44,16 @@ pub(super) struct SolveCommand {
 impl SolveCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let (spec, limits, backend) = (self.problem.spec()?, self.solving.limits()?, self.backend()?);
-        self.plot.as_deref().map(crate::report::plot::check_file_name).transpose()?;
+        let scripts = self.external.iter().flat_map(|command| shlex::split(command)).flatten();
+        self.data
+            .files(&spec.kernel)
+            .reading(scripts)
+            .writing("--proof", &self.proof.path)
+            .plotting(&self.plot)?
+            .check()?;
         let data = self.data.read(spec.kernel.wants_text())?;
+        interrupt::catch()?;
+        let _family = self.external.is_some().then(Descendants::adopt);
         let mut instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&data, &spec))?;
         instance.is_explained |= self.explain;
         let spinner = progress::spinner(format!("solving with {}", backend.name()));

@@ -12,7 +12,7 @@ use dualgap_core::train::Spec;
 use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
 use super::training::{Finished, TrainingArgs, data_line};
-use super::{ExitCode, Global, output, success_if};
+use super::{ExitCode, Global, interrupt, output, success_if};
 use crate::exhibits::assessment::confusion_figure;
 use crate::exhibits::boundary::{self, Rule};
 use crate::record::exhibit::Figure;
@@ -43,8 +43,10 @@ pub(super) struct TrainCommand {
 impl TrainCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let spec = self.problem.spec()?.with_multiclass(self.training.multiclass);
-        self.plot.as_deref().map(plot::check_file_name).transpose()?;
+        self.training.files(&self.data, &spec).plotting(&self.plot)?.check()?;
         let (train, test) = self.training.read(&self.data, &spec)?;
+        self.training.check_export(&spec, std::slice::from_ref(&spec.kernel), &train)?;
+        interrupt::catch()?;
         let finished = self.training.finish(&spec, &train, test.as_ref())?;
         if let Some(path) = &self.plot {
             match picture(&finished, &spec, &train) {

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 use dualgap_core::data::{Dataset, Labels};
 use dualgap_core::error::Result;
+use dualgap_core::kernel::Kernel;
 use dualgap_core::model::{Assessment, Multiclass, Part};
 use dualgap_core::train::{Solving, Spec, Trained};
 use serde_json::{Value, json};
 
 use super::data_args::DataArgs;
+use super::files::Files;
 use super::proof_args::ProofArgs;
 use super::solve_args::SolveArgs;
 use super::{output, progress};
@@ -54,14 +56,26 @@ impl TrainingArgs {
         self.model.is_some() || self.test.is_some() || self.export_libsvm.is_some() || self.proof.path.is_some()
     }
 
+    pub fn files(&self, data: &DataArgs, spec: &Spec) -> Files {
+        let files = data.files(&spec.kernel).reading(&self.test).writing("--proof", &self.proof.path);
+        files.writing("--model", &self.model).writing("--export-libsvm", &self.export_libsvm)
+    }
+
+    /// Refuses an export that could hold the model of none of these kernels.
+    pub fn check_export(&self, spec: &Spec, kernels: &[Kernel], train: &Dataset) -> Result<()> {
+        let checks = kernels.iter().filter(|_| self.export_libsvm.is_some());
+        let checks = checks.map(|kernel| Spec { kernel: kernel.clone(), ..spec.clone() }.check_libsvm(train));
+        checks.reduce(Result::or).unwrap_or(Ok(())).map_err(|error| error.at("--export-libsvm"))
+    }
+
     /// The training and the test rows. Both are read before any work, so that a bad file wastes none.
     pub fn read(&self, data: &DataArgs, spec: &Spec) -> Result<(Dataset, Option<Dataset>)> {
-        let inputs = [Some(&data.path), self.test.as_ref()];
-        for target in [&self.model, &self.export_libsvm, &self.proof.path].into_iter().flatten() {
-            output::spare(inputs.into_iter().flatten(), target)?;
-        }
         let (train, test) = data.read_with_test(spec, self.test.as_deref(), None, 0)?;
-        test.as_ref().map(Dataset::labelled).transpose()?;
+        if let Some(test) = &test {
+            let labels = test.labelled()?;
+            let fits = if spec.is_regression(&train) { labels.numbers().map(drop) } else { labels.classes().map(drop) };
+            fits.map_err(|error| error.at(&test.name))?;
+        }
         if let Some(Labels::Classes(classes)) = train.labels.as_ref().filter(|labels| labels.is_numeric())
             && classes.names.len() > (train.len() / 5).max(20)
             && !spec.is_regression(&train)

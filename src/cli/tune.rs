@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use dualgap_core::certify::Verdict;
 use dualgap_core::error::{Result, refuse};
+use dualgap_core::kernel::Kernel;
 use dualgap_core::train::{Grid, Spec, kernels_of};
 
 use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
 use super::training::{Finished, TrainingArgs, data_line, table_text};
-use super::{ExitCode, Global, output, success_if};
+use super::{ExitCode, Global, interrupt, output, success_if};
 use crate::exhibits;
 use crate::report::plot;
 
@@ -65,10 +66,14 @@ impl TuneCommand {
         }
         let spec =
             Spec { kernel: kernels[0].clone(), ..self.problem.base()? }.with_multiclass(self.training.multiclass);
-        let grid = Grid::new(self.problem.costs()?).with_kernels(kernels).with_folds(self.folds).with_seed(self.seed);
-        self.plot.as_deref().map(plot::check_file_name).transpose()?;
+        let grid =
+            Grid::new(self.problem.costs()?).with_kernels(kernels.clone()).with_folds(self.folds).with_seed(self.seed);
+        let files = self.training.files(&self.data, &spec).reading(kernels.iter().flat_map(Kernel::files));
+        files.plotting(&self.plot)?.check()?;
         let (train, test) = self.training.read(&self.data, &spec)?;
+        self.training.check_export(&spec, &kernels, &train)?;
 
+        interrupt::catch()?;
         let began = std::time::Instant::now();
         let tuning =
             self.training.solving("cross-validating", |solving| spec.cross_validate(&train, &grid, solving))?;
@@ -82,11 +87,20 @@ impl TuneCommand {
             Choice::OneStandardError => tuning.one_standard_error(),
         };
         let finish = || self.training.finish(chosen.spec(), &train, test.as_ref());
-        let finished = self.training.wants_model().then(finish).transpose()?;
+        let is_cut_short = interrupt::STOP.is_requested();
+        if is_cut_short {
+            let (trials, folds) = (tuning.trials().len(), tuning.best().fold_scores.len());
+            output::remark(format_args!(
+                "warning: interrupted with {trials} points of the grid scored, on {folds} of {} folds; no model is trained",
+                self.folds
+            ));
+        }
+        let finished = (self.training.wants_model() && !is_cut_short).then(finish).transpose()?;
 
         let json = || {
             let mut json = tuning.to_json();
             json["seconds"] = serde_json::json!({"tune": seconds});
+            json["interrupted"] = is_cut_short.into();
             json["model"] = finished.as_ref().map(Finished::to_json).into();
             json
         };
@@ -101,6 +115,6 @@ impl TuneCommand {
         };
         global.print(json, text)?;
         let refitted = finished.map_or(Verdict::Certified, |finished| finished.trained.model.verdict());
-        Ok(success_if(tuning.verdict() == Verdict::Certified && refitted == Verdict::Certified))
+        Ok(success_if(!is_cut_short && tuning.verdict() == Verdict::Certified && refitted == Verdict::Certified))
     }
 }

@@ -5,6 +5,7 @@ use dualgap_core::train::Posed;
 
 use crate::record::exhibit::{Axis, Chart, Exhibit, Figure, Mark, Plot, Series, significant};
 
+pub(crate) const FIGURES: [&str; 3] = ["path-coefficients", "path-elbow", "path-error"];
 const MAX_LINES: usize = 200;
 const MAX_STEPS: usize = 2000;
 
@@ -51,7 +52,7 @@ fn coefficient_figure(path: &ExactPath, samples: &[Sample], labels: [&str; 2]) -
     let shown = n.min(MAX_LINES);
     let lines = (0..shown).map(|k| line(k * n / shown)).collect();
     Figure::new(
-        "path-coefficients",
+        FIGURES[0],
         "Coefficients along the path",
         Plot::Chart(Chart::new(Axis::log("C"), Axis::linear("α / C"), lines)),
     )
@@ -63,7 +64,7 @@ fn elbow_figure(path: &ExactPath) -> Figure {
     let series =
         Series::new("", Mark::Steps, points.map(|point| [point.cost(), point.elbow as f64])).in_colour_of("elbow");
     let chart = Chart::new(Axis::log("C"), Axis::linear("points on the margin"), vec![series]);
-    Figure::new("path-elbow", "The elbow's size", Plot::Chart(chart))
+    Figure::new(FIGURES[1], "The elbow's size", Plot::Chart(chart))
         .with_caption("A point that depends on the others on the margin, such as a repeated row, is not counted.")
 }
 
@@ -77,7 +78,7 @@ fn error_figure(samples: &[Sample]) -> Figure {
     ];
     curves.retain(|curve| !curve.points.is_empty());
     Figure::new(
-        "path-error",
+        FIGURES[2],
         "Error along the path",
         Plot::Chart(Chart::new(Axis::log("C"), Axis::linear("error (%)"), curves)),
     )

@@ -6,30 +6,57 @@ use dualgap_core::error::{Error, Result, refuse};
 use dualgap_core::{Status, Verdict};
 
 use super::inputs::Inputs;
-use super::isolation::{Cut, supervise};
+use super::isolation::{Cut, OnPause, Supervised, supervise};
 use super::job::Job;
-use super::worker::{Delivery, Order, ReviewOrder};
+use super::worker::{Delivery, Order, Rejudged, ReviewOrder};
 use crate::record::{Ending, Key, Machine, Measured, Record, Review, SCHEMA, Stamp, Store};
+
+/// A job that is suspended starts afresh, since its clock is then wrong. The last try goes on through its pauses.
+const TRIES: [OnPause; 3] = [OnPause::Abandon, OnPause::Abandon, OnPause::Continue];
 
 fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as u64)
 }
 
 /// An error here is the run's, not the job's.
-fn order(job: &Job, inputs: &Inputs, review: Option<ReviewOrder>) -> Result<(Vec<Delivery>, Option<Cut>)> {
+fn order(job: &Job, inputs: &Inputs, review: Option<ReviewOrder>, on_pause: OnPause) -> Result<Supervised<Delivery>> {
     let order = Order { job: job.clone(), inputs: inputs.clone(), review };
-    let (deliveries, stop) = supervise(&order, &inputs.folder, job.limits.threads, job.limits.memory_mb as f64)?;
-    if let Some(Delivery::Abort(cause)) = deliveries.first() {
+    let found = supervise(&order, &inputs.folder, job.limits.threads, job.limits.memory_mb as f64, on_pause)?;
+    if let Some(Delivery::Abort(cause)) = found.deliveries.first() {
         refuse!("{cause}");
     }
-    Ok((deliveries, stop))
+    Ok(found)
 }
 
 /// The job's record, and its solution if it has one.
 pub(super) fn job(key: &Key, job: &Job, inputs: &Inputs, among_strangers: bool) -> Result<(Record, Option<String>)> {
-    let started = now();
-    let (deliveries, mut stop) = order(job, inputs, None)?;
-    let stamp = Stamp { started, ended: now(), machine: Machine::this(), among_strangers };
+    for on_pause in TRIES {
+        let started = now();
+        let found = order(job, inputs, None, on_pause)?;
+        let (paused, stamp) =
+            (found.paused.as_secs_f64(), Stamp { started, ended: now(), machine: Machine::this(), among_strangers });
+        if paused > 0.0 && on_pause == OnPause::Abandon {
+            continue;
+        }
+        let (mut record, solution) = record(key, job, found, stamp)?;
+        if paused > 0.0 {
+            record.measured.notes.push(format!("the run was suspended for {paused:.1} s, which the times may include"));
+        }
+        if paused == 0.0
+            || record.is_settled()
+            || record.stamp.ended.saturating_sub(started) < (job.limits.seconds * 1e6) as u64
+        {
+            return Ok((record, solution));
+        }
+    }
+    refuse!(
+        "a job was suspended in each of {} tries, and ran out of time; the finished ones are kept, and a rerun does the rest",
+        TRIES.len()
+    )
+}
+
+fn record(key: &Key, job: &Job, found: Supervised<Delivery>, stamp: Stamp) -> Result<(Record, Option<String>)> {
+    let Supervised { deliveries, cut: mut stop, .. } = found;
     let (mut found, mut solution) = (None::<Measured>, None);
     for delivery in deliveries {
         match (delivery, &mut found) {
@@ -56,7 +83,8 @@ pub(super) fn job(key: &Key, job: &Job, inputs: &Inputs, among_strangers: bool) 
     if let Some(text) = cause.iter().chain(&measured.notes).find(is_disk_full) {
         refuse!("a job could not write its temporary files: {text}");
     }
-    let record = Record { schema: SCHEMA, key: key.clone(), job: job.to_json(), ending, cause, measured, stamp };
+    let record =
+        Record { schema: SCHEMA, key: key.clone(), job: job.to_json(), ending, cause, measured, stamp, proved: true };
     Ok((record, solution.filter(|_| ending == Ending::Finished)))
 }
 
@@ -78,26 +106,24 @@ pub(super) fn review(
     pictures: bool,
     inputs: &Inputs,
     store: &Store,
-) -> Result<Review> {
+) -> Result<(Review, Vec<Rejudged>)> {
     let of = records.iter().map(|record| (record.key.clone(), record.stamp.started)).collect();
-    let mut review = Review {
-        schema: SCHEMA,
-        key: key.clone(),
-        of,
-        cause: None,
-        members: Vec::new(),
-        pairs: Vec::new(),
-        notes: Vec::new(),
-    };
     let answered = records.iter().filter(|record| record.has_solution()).map(|record| record.key.clone()).collect();
     let store = Store::at(std::path::absolute(store.folder()).map_err(Error::new)?);
-    let (mut deliveries, stop) = order(job, inputs, Some(ReviewOrder { store, answered, pictures }))?;
-    match deliveries.pop() {
-        Some(Delivery::Review { members, pairs, notes }) => {
-            (review.members, review.pairs, review.notes) = (members, pairs, notes)
+    let found = order(job, inputs, Some(ReviewOrder { store, answered, pictures }), OnPause::Continue)?;
+    let cause = Some(found.cut.map_or_else(|| "the comparison could not be read".into(), |(_, cause)| cause));
+    let mut review =
+        Review { schema: SCHEMA, key: key.clone(), of, cause, members: vec![], pairs: vec![], notes: vec![] };
+    let mut rejudged = Vec::new();
+    for delivery in found.deliveries {
+        match delivery {
+            Delivery::Rejudged(answer) => rejudged.push(answer),
+            Delivery::Review { members, pairs, notes } => {
+                review = Review { cause: None, members, pairs, notes, ..review }
+            }
+            Delivery::Invalid(cause) => review.cause = Some(cause),
+            _ => {}
         }
-        Some(Delivery::Invalid(cause)) => review.cause = Some(cause),
-        _ => review.cause = Some(stop.map_or_else(|| "the comparison could not be read".into(), |(_, cause)| cause)),
     }
-    Ok(review)
+    Ok((review, rejudged))
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::record::{digest, digest_stream};
 
-const DATA_FOLDER: &str = "DUALGAP_DATA";
+pub(super) const DATA_FOLDER: &str = "DUALGAP_DATA";
 
 /// A file's or a folder's content.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +77,10 @@ impl Inputs {
             .get(&content.id())
             .map(PathBuf::as_path)
             .ok_or_else(|| Error::new("a job names a file that its plan does not"))
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.known.keys()
     }
 
     /// Refuses a file that is no longer what the job's key says.

@@ -87,6 +87,11 @@ impl Job {
         inputs.register_named(texts.iter().map(String::as_str)).map(|files| self.files = files)
     }
 
+    /// The files that pose its problem. An external solver's are not among them.
+    pub fn contents(&self) -> impl Iterator<Item = &Content> {
+        self.data.files().chain(self.files.values())
+    }
+
     pub fn to_json(&self) -> Value {
         serde_json::json!(self)
     }

@@ -11,12 +11,15 @@ mod run;
 mod samples;
 mod slurm;
 mod task;
+mod verify;
 mod worker;
 
 pub(crate) use config::{Source, json_schema};
+pub(crate) use isolation::Descendants;
 pub(crate) use plan::{OneProblem, Plan, Shard};
 pub(crate) use run::{JobState, Progress, Rerun, Runner, Tally};
 pub(crate) use slurm::{Submission, submit};
+pub(crate) use verify::{Verification, verify};
 pub(crate) use worker::{judge_stored, serve};
 
 /// The experiment that `run` does without a config.

@@ -1,7 +1,6 @@
 //! Doing what a plan has and its store lacks.
 
 use std::collections::HashSet;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::ValueEnum;
@@ -11,9 +10,10 @@ use dualgap_core::{Stop, Threads};
 use rayon::prelude::*;
 
 use super::execute;
+use super::job::Job;
 use super::plan::{Entry, Plan, Shard};
 use super::samples::{Data, Origin};
-use crate::record::{Case, Key, Record, SOLVE, Store};
+use crate::record::{Key, Record, SOLVE, Store};
 
 /// Which stored jobs are to run again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -80,11 +80,19 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
+    /// Makes the store this plan's, once its data is known to be sound.
+    pub(super) fn begin(&self, due: &[&JobState]) -> Result<()> {
+        self.check_data(due)?;
+        self.store.put_manifest(&self.plan.manifest)?;
+        let contents = self.plan.jobs.values().flat_map(Job::contents);
+        let paths: HashSet<_> = contents.flat_map(|content| self.plan.inputs.path(content)).collect();
+        self.store.put_input_paths(paths.into_iter().map(Into::into))
+    }
+
     /// Runs the jobs that are due, and then the reviews that they make possible.
     pub fn complete(&self, survey: &[JobState]) -> Result<Tally> {
         let due: Vec<&JobState> = survey.iter().filter(|state| state.is_due).collect();
-        self.check_data(&due)?;
-        self.store.put_manifest(&self.plan.manifest)?;
+        self.begin(&due)?;
         let ran = self.run_jobs(&due, false)?;
         self.review()?;
         Ok(Tally { total: self.plan.jobs.len(), ran, reused: survey.len() - ran })
@@ -133,61 +141,12 @@ impl<'a> Runner<'a> {
         self.progress.stage("comparing", due.len());
         self.side_by_side(&due, |(key, case, records)| {
             let job = &self.plan.jobs[&records[0].key];
-            self.store.put_review(&execute::review(
-                key,
-                job,
-                records,
-                case.detailed,
-                &self.plan.inputs,
-                self.store,
-            )?)?;
+            let (review, _) = execute::review(key, job, records, case.detailed, &self.plan.inputs, self.store)?;
+            self.store.put_review(&review)?;
             self.progress.stepped();
             Ok(())
         })?;
         Ok(())
-    }
-
-    /// Certifies every stored solution afresh. Gives their number, and a sentence for each verdict that changes.
-    pub fn recertify(&self) -> Result<(usize, Vec<String>)> {
-        let (count, changes) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-        self.progress.stage("certifying", self.plan.manifest.cases.len());
-        self.side_by_side(&self.plan.manifest.cases, |case: &Case| {
-            let mut records = self.records(case.slots.iter().flat_map(|slot| &slot.repeats))?;
-            records.retain(Record::has_solution);
-            if let Some(first) = records.first() {
-                let review = execute::review(
-                    &first.key,
-                    &self.plan.jobs[&first.key],
-                    &records,
-                    false,
-                    &self.plan.inputs,
-                    self.store,
-                )?;
-                for record in &records {
-                    let member = review.members.iter().find(|member| member.key == record.key);
-                    let verdict =
-                        member.map(|member| member.verdict.to_string()).or(review.cause.clone()).unwrap_or_default();
-                    let solver = case
-                        .slots
-                        .iter()
-                        .find(|slot| slot.repeats.contains(&record.key))
-                        .map_or("", |slot| &slot.solver);
-                    let change = format!(
-                        "{solver} on {} was {}, and is now {verdict}",
-                        case.place.describe(),
-                        record.conclusion()
-                    );
-                    changes
-                        .lock()
-                        .expect("pushing cannot panic")
-                        .extend((verdict != record.conclusion().to_string()).then_some(change));
-                }
-            }
-            count.fetch_add(records.len(), Ordering::Relaxed);
-            self.progress.stepped();
-            Ok(())
-        })?;
-        Ok((count.into_inner(), changes.into_inner().expect("pushing cannot panic")))
     }
 
     /// Why each job would be refused, if it would. This poses the problems, and solves nothing.

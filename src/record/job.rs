@@ -22,6 +22,9 @@ pub(crate) struct Record {
     pub cause: Option<String>,
     pub measured: Measured,
     pub stamp: Stamp,
+    /// Whether a verdict rests on proved bounds. Release 1 estimated its rounding, and has no such field.
+    #[serde(default)]
+    pub proved: bool,
 }
 
 /// How a job's process ended. Whether a finished job's answer is any good is for its verdict to say.
@@ -125,6 +128,10 @@ impl Record {
     /// Whether a solver handed in an answer, which the store then keeps.
     pub fn has_solution(&self) -> bool {
         self.ending == Ending::Finished && self.job["task"] == super::SOLVE && !self.has_failed()
+    }
+
+    pub fn has_estimated_bounds(&self) -> bool {
+        !self.proved && self.measured.verdict.is_some_and(|verdict| verdict != Verdict::Failed)
     }
 
     pub fn claims_solved(&self) -> bool {

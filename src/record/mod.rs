@@ -15,7 +15,7 @@ pub(crate) use machine::Machine;
 pub(crate) use manifest::{Case, Level, Manifest, MetricPlot, Place, Presentation, Published, Slot};
 pub(crate) use results::Results;
 pub(crate) use review::{Member, Review, ReviewedPair};
-pub(crate) use store::{Store, read_versioned};
+pub(crate) use store::{Store, not_ours, read_versioned};
 
 /// The version of records, reviews and manifests.
 pub(crate) const SCHEMA: u32 = 1;

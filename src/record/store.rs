@@ -1,6 +1,7 @@
 //! A folder of results. Every file in it is whole or absent, and is named by its content's key.
 //!
 //! ```text
+//! .inputs                where the data lay, seen from this folder
 //! experiment.json        the manifest
 //! records/KEY.json       a job is done once this exists
 //! solutions/KEY.json     its answer, written before the record
@@ -8,18 +9,20 @@
 //! claims/KEY             locked while some process works on KEY
 //! ```
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use dualgap_core::atomic_file;
+use dualgap_core::atomic_file::{self, identity};
 use dualgap_core::error::{Error, Result};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::{Key, Manifest, Record, Review, SCHEMA};
 
 const MANIFEST: &str = "experiment.json";
+const INPUTS: &str = ".inputs";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Store {
@@ -68,13 +71,63 @@ impl Store {
         Ok(record.filter(|record| record.key == *key))
     }
 
-    /// The record, unless its solution has been lost.
+    /// The record, unless its solution has been lost or cut short.
     pub fn whole_record(&self, key: &Key) -> Result<Option<Record>> {
-        Ok(self.record(key)?.filter(|record| !record.has_solution() || self.solution_path(key).exists()))
+        let is_whole = || matches!(read_versioned::<IgnoredAny>(&self.solution_path(key)), Ok(Some(Ok(_))));
+        Ok(self.record(key)?.filter(|record| !record.has_solution() || is_whole()))
     }
 
     pub fn review(&self, key: &Key) -> Result<Option<Review>> {
         Ok(read_versioned(&self.path("reviews", key))?.and_then(std::result::Result::ok))
+    }
+
+    /// The manifest's path. What lies there must be a manifest, or a damaged one beside its records.
+    pub fn check_ownership(&self) -> Result<PathBuf> {
+        let path = self.folder.join(MANIFEST);
+        let is_foreign =
+            path.is_file() && matches!(read_versioned::<Manifest>(&path)?, Some(Err(_))) && self.keys().is_empty();
+        if is_foreign { Err(not_ours(&path)) } else { Ok(path) }
+    }
+
+    /// Every job that has a record or a solution here, also those of earlier configs.
+    pub fn keys(&self) -> BTreeSet<Key> {
+        let files = ["records", "solutions"]
+            .into_iter()
+            .flat_map(|kind| fs::read_dir(self.folder.join(kind)))
+            .flatten()
+            .flatten();
+        files
+            .filter_map(|file| Key::try_from(file.file_name().to_str()?.strip_suffix(".json")?.to_owned()).ok())
+            .collect()
+    }
+
+    /// Where the jobs' files lay. These are only hints, since a job knows a file by its content.
+    pub fn input_paths(&self) -> Vec<PathBuf> {
+        fs::read_to_string(self.folder.join(INPUTS))
+            .unwrap_or_default()
+            .lines()
+            .map(|line| self.folder.join(line))
+            .collect()
+    }
+
+    /// Adds to [`Self::input_paths`]. They are kept relative, so that they hold when the results and the data move together.
+    pub fn put_input_paths(&self, paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+        let unwritable = |cause| Error::io(&self.folder, "write", cause);
+        let home = fs::create_dir_all(&self.folder).and_then(|()| self.folder.canonicalize()).map_err(unwritable)?;
+        let line = |path: PathBuf| {
+            // A link's own name may have the extension that a reader goes by.
+            let path = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
+            let (ups, rest) =
+                home.ancestors().enumerate().find_map(|(ups, above)| Some((ups, path.strip_prefix(above).ok()?)))?;
+            Some(format!("{}{}\n", "../".repeat(ups), rest.to_str()?))
+        };
+        let (file, earlier) = (self.folder.join(INPUTS), self.input_paths());
+        let known: BTreeSet<String> = earlier.into_iter().filter_map(line).collect();
+        let new: BTreeSet<String> = paths.into_iter().filter_map(line).filter(|line| !known.contains(line)).collect();
+        if new.is_empty() {
+            return Ok(());
+        }
+        atomic_file::write(&file, fs::read_to_string(&file).unwrap_or_default() + &String::from_iter(new))
     }
 
     pub fn put_manifest(&self, manifest: &Manifest) -> Result<()> {
@@ -144,6 +197,7 @@ impl Store {
                 }
             }
         }
+        self.put_input_paths(others.iter().flat_map(Self::input_paths))?;
         self.put_manifest(&merged)
     }
 }
@@ -155,9 +209,13 @@ impl Drop for Claim {
     }
 }
 
+/// The refusal to replace a file that a folder had before we came.
+pub(crate) fn not_ours(path: &Path) -> Error {
+    Error::in_file(path, "this is not an earlier output of dualgap, so it is not replaced; choose another folder")
+}
+
 fn is_at(file: &File, path: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    matches!((file.metadata(), fs::metadata(path)), (Ok(open), Ok(named)) if open.ino() == named.ino())
+    matches!((file.metadata(), fs::metadata(path)), (Ok(open), Ok(named)) if identity(&open) == identity(&named))
 }
 
 /// The file's content, or what is wrong with it; `None` if there is no file. A newer version is an error.

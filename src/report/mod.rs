@@ -10,9 +10,9 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use output::page_in;
 #[cfg(any(test, fuzzing))]
 pub(crate) use output::page_of;
+pub(crate) use output::{files_of_report, files_of_summary, inert, numbers_of, page_in};
 pub(crate) use words::count;
 
 use dualgap_core::error::Result;

@@ -29,6 +29,17 @@ fn a_folder_of_schema_1_opens() {
 }
 
 #[test]
+fn release_1_verifies_and_shows_that_its_bounds_were_estimates() {
+    let lab = stored();
+    let found = lab.json("verify out");
+    assert_eq!([&found["checked"], &found["estimated"], &found["without_answer"]], [2, 2, 1]);
+    lab.json("report out");
+    assert!(lab.findings("out").contains("The bounds of 2 jobs are estimates"));
+    lab.json("run lab.toml --out out --rerun all");
+    assert!(!lab.findings("out").contains("estimates") && lab.json("verify out")["estimated"] == 0);
+}
+
+#[test]
 fn a_newer_schema_is_refused() {
     for file in ["experiment.json".to_owned(), format!("records/{}", stored().files("out/records")[0])] {
         let lab = stored();

@@ -67,3 +67,31 @@ fn a_killed_run_takes_its_jobs_along() {
     eventually("the removal of the job's temporary files", || lab.files("tmp").is_empty());
     assert!(lab.files("out/records").is_empty(), "an interrupted job is not a result");
 }
+
+#[test]
+fn a_solver_that_signals_its_group_ends_only_itself() {
+    for signal in ["TERM", "INT", "KILL"] {
+        assert_row(&lab("", &format!("kill -s {signal} 0")), "failed", "signal");
+    }
+}
+
+#[test]
+fn an_external_solvers_children_end_with_solve() {
+    let lab = lab("", "");
+    lab.write("family.sh", FAMILY.replace("exec sleep 600", "kill 0"));
+    assert_eq!(lab.shell("dualgap solve two.svm --external 'sh family.sh'").status.code(), Some(1));
+    assert_family_ends(&lab);
+}
+
+#[test]
+fn an_external_solvers_memory_is_its_own() {
+    let peak_mb = |solver: &str| {
+        // The worker holds these 32 MB of samples.
+        let data = "data = { generator = 'gaussians(rows=2000, dimension=2000)' }\nreport = { details = 0 }";
+        let lab = Lab::with(&format!("{data}\n{}", external("mine", solver)));
+        lab.run();
+        lab.jobs("out")[0]["metrics"]["peak_mb"].as_f64().unwrap()
+    };
+    assert!(peak_mb("sleep 0.3") < 10.0);
+    assert!((150.0..170.0).contains(&peak_mb("dd if=/dev/zero of=/dev/null bs=150M count=1")));
+}

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 use crate::common::{PROGRAM, Scratch};
@@ -68,7 +70,9 @@ impl Lab {
         let mut command = Command::new(PROGRAM);
         command.args(line.split_whitespace()).current_dir(self.path(""));
         command.env("DUALGAP_CACHE", self.path("cache")).env("DUALGAP_DATA", self.path("shelf"));
-        for proxy in ["ALL_PROXY", "all_proxy", "HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"] {
+        for proxy in
+            ["ALL_PROXY", "all_proxy", "HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"]
+        {
             command.env_remove(proxy);
         }
         command
@@ -76,6 +80,12 @@ impl Lab {
 
     pub fn output(&self, line: &str) -> Output {
         self.command(line).output().unwrap()
+    }
+
+    /// A line of shell, in which `dualgap` is the program.
+    pub fn shell(&self, line: &str) -> Output {
+        let line = format!("dualgap() {{ \"$0\" \"$@\"; }}; {line}");
+        Command::new("sh").args(["-c", &line, PROGRAM]).current_dir(self.path("")).output().unwrap()
     }
 
     pub fn json(&self, line: &str) -> Value {
@@ -128,6 +138,10 @@ impl Lab {
 /// An `[[external]]` table for a line of shell, in which `$0` is the problem's folder.
 pub fn external(name: &str, line: &str) -> String {
     format!("[[external]]\nname = {}\ncommand = [\"sh\", \"-c\", {}]\n", json!(name), json!(line))
+}
+
+pub fn signal(process: u32, signal: Signal) {
+    kill(Pid::from_raw(process as i32), signal).unwrap();
 }
 
 /// The deadline only turns a hang into a failure.

@@ -96,3 +96,12 @@ fn stored_solutions_are_certified_again() {
     assert_eq!(spoiled.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&spoiled.stdout).contains("was certified, and is now uncertified"));
 }
+
+#[test]
+fn a_job_whose_solution_is_cut_short_runs_again() {
+    let lab = Lab::with(CONFIG);
+    lab.run();
+    let solution = format!("out/solutions/{}", lab.files("out/solutions")[0]);
+    lab.write(&solution, &lab.read(&solution)[..100]);
+    assert_eq!([lab.run(), lab.run()], [(1, 1), (0, 2)]);
+}

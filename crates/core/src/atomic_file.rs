@@ -1,36 +1,105 @@
 //! Files that are either whole or untouched, whenever the program ends.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::os::fd::AsFd;
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// Replaces `path` with these bytes.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     write_with(path, |file| file.write_all(bytes.as_ref()))
 }
 
-/// Replaces `path` with what `fill` writes, making its folder where that is missing.
+/// Replaces `path` with what `fill` writes, making its folder where that is missing. The file keeps its mode.
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    replace(path, fill).map_err(|cause| Error::in_file(path, format_args!("cannot write: {cause}")))
+    replace(path, fill).map_err(|cause| Error::io(path, "write", cause))
+}
+
+/// The file that writing `path` would replace, by a path without links or `..`, or the reason why it cannot be written.
+/// A device or a pipe has none. Nothing is left behind.
+pub fn target(path: &Path) -> Result<Option<PathBuf>> {
+    let probe = || {
+        if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            return Ok(None);
+        }
+        let target = resolve(path, MOST_LINKS)?;
+        if stream(path)?.is_none() {
+            // A rename would pass over a file's own protection.
+            target.exists().then(|| File::options().append(true).open(&target)).transpose()?;
+            target.ancestors().skip(1).find(|folder| folder.exists()).map(tempfile::tempfile_in).transpose()?;
+        }
+        Ok(Some(target))
+    };
+    probe().map_err(|cause| Error::io(path, "write", cause))
+}
+
+/// What tells a file that exists from every other, under any of its names.
+pub fn identity(file: &fs::Metadata) -> (u64, u64) {
+    (file.dev(), file.ino())
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    // A rename would put a plain file in the place of a device or a pipe, such as /dev/stdout.
-    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-        return buffered(&fs::OpenOptions::new().write(true).open(path)?, fill);
+    if let Some(stream) = stream(path)? {
+        return buffered(&stream, fill);
     }
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let path = resolve(path, MOST_LINKS)?;
+    let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
-    let draft = tempfile::Builder::new().prefix(".draft-").make_in(folder, |name| fs::File::create_new(name))?;
+    let draft = tempfile::Builder::new().prefix(".draft-").make_in(folder, |name| File::create_new(name))?;
+    if let Ok(earlier) = fs::metadata(&path) {
+        // Only root may give a file away, and some file systems have neither owners nor modes.
+        let _ = fchown(&draft, Some(earlier.uid()), None);
+        let _ = fchown(&draft, None, Some(earlier.gid()));
+        let _ = draft.as_file().set_permissions(earlier.permissions());
+    }
     buffered(draft.as_file(), fill)?;
     draft.as_file().sync_data()?;
     draft.persist(&path).map(drop).map_err(|failure| failure.error)
 }
 
-fn buffered(file: &fs::File, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+/// A device, a pipe, or a file that the shell has opened for us. A rename would displace it, or lose what it holds.
+fn stream(path: &Path) -> io::Result<Option<File>> {
+    let Ok(found) = fs::metadata(path) else { return Ok(None) };
+    let standard = [io::stdout().as_fd().try_clone_to_owned(), io::stderr().as_fd().try_clone_to_owned()];
+    let is_it = |open: &File| open.metadata().is_ok_and(|open| identity(&open) == identity(&found));
+    if let Some(open) = standard.into_iter().flatten().map(File::from).find(is_it) {
+        return Ok(Some(open));
+    }
+    let is_open = !found.is_file() || path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd");
+    is_open.then(|| File::options().append(true).open(path)).transpose()
+}
+
+/// Like [`fs::canonicalize`], for a path whose end, or whose link's end, need not exist yet.
+fn resolve(path: &Path, links: usize) -> io::Result<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for part in std::path::absolute(path)?.components() {
+        if part == Component::ParentDir {
+            resolved.pop();
+            continue;
+        }
+        resolved.push(part);
+        match fs::symlink_metadata(&resolved) {
+            Ok(found) if found.is_symlink() => {
+                let links = links.checked_sub(1).ok_or_else(|| io::Error::other("its links go round in a circle"))?;
+                resolved = resolve(&resolved.with_file_name(fs::read_link(&resolved)?), links)?;
+            }
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
+            _ => {}
+        }
+    }
+    Ok(resolved)
+}
+
+fn buffered(file: &File, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let mut writer = BufWriter::new(file);
     fill(&mut writer)?;
     writer.flush()

@@ -50,6 +50,8 @@ pub use kernel::{Kernel, Repair};
 pub use model::{CertificateSummary, Model, Multiclass, Part, Predictions};
 /// The version of nalgebra whose matrices this crate takes and returns.
 pub use nalgebra;
+#[doc(hidden)]
+pub use numeric::WatchedAllocator;
 pub use parallel::Threads;
 pub use path::{Breakpoint, ExactPath, PathEnd};
 pub use problem::{Candidate, Loss, Problem};

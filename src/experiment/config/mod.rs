@@ -246,13 +246,13 @@ pub(crate) struct PublishedEntry {
 pub(crate) struct SlurmEntry {
     pub partition: Option<String>,
     pub account: Option<String>,
-    /// For each task of the array, as sbatch spells it. By default enough for its jobs' limits.
+    /// For each task of the array, as sbatch spells it. By default enough for its jobs' limits, up to the partition's.
     pub time: Option<String>,
-    /// For each task. By default the jobs' limit and 500 more.
+    /// For each task. By default the jobs' limit and 500 more, unless the site refuses that.
     pub memory_mb: Option<u64>,
     /// Whether each task has its node to itself, for clean timings.
     pub exclusive: bool,
-    /// The most tasks in the array, which then share the jobs out: 1000 by default.
+    /// The most tasks in the array, which then share the problems out: 1000 by default.
     pub tasks: Option<usize>,
     /// The most tasks that run at once.
     pub at_once: Option<usize>,

@@ -1,6 +1,8 @@
 //! The child's side of the pipe.
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 use std::{env, fs, process, thread};
 
 use dualgap_core::error::{Error, Result};
@@ -17,13 +19,11 @@ pub(crate) fn receive_order<Order: DeserializeOwned>(work: impl FnOnce(Order)) -
     let mut line = String::new();
     io::stdin().read_line(&mut line).map_err(Error::new)?;
     let order = serde_json::from_str(&line).map_err(|cause| Error::new(cause).at("the job's order"))?;
-    // Orphans then become this process's children, and can be found.
-    #[cfg(target_os = "linux")]
-    let _ = nix::sys::prctl::set_child_subreaper(true);
+    let descendants = family::Descendants::adopt();
     let watchdog = thread::spawn(move || {
         // The pipe closes when the supervisor ends, even by `kill -9`.
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        family::end_descendants(process::id());
+        drop(descendants);
         let _ = fs::remove_dir_all(scratch);
         family::end_group(process::id());
     });
@@ -47,24 +47,52 @@ fn send(message: &impl Serialize) {
     let _ = io::stdout().write_all(line.as_bytes());
 }
 
+/// The greatest peak that has been seen in an external solver's processes, in kB.
+static SEEN_KB: AtomicU64 = AtomicU64::new(0);
+/// The kernel's counts of resident memory are only this exact.
+const UNCERTAIN_MB: f64 = 2.0;
+
 /// Resident memory over a stretch of this process's work.
 pub(crate) struct MemoryGauge {
     before_mb: f64,
+    is_external: bool,
 }
 
 impl MemoryGauge {
-    pub fn start() -> Self {
+    pub fn start(is_external: bool) -> Self {
         // This resets the kernel's high-water mark, which reading the data has raised.
         let _ = fs::write("/proc/self/clear_refs", "5");
-        Self { before_mb: family::resident_mb(process::id()).unwrap_or(0.0) }
+        if is_external {
+            let began = Instant::now();
+            thread::spawn(move || {
+                loop {
+                    SEEN_KB.fetch_max((1024.0 * family::peak_of_descendants_mb()) as u64, Ordering::Relaxed);
+                    thread::sleep((began.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(25)));
+                }
+            });
+        }
+        Self { before_mb: family::resident_mb(process::id()).unwrap_or(0.0), is_external }
     }
 
-    /// The peak, and how far it is above the start. For an external solver both are its own process's peak.
+    /// The peak, and how far it is above the start. For an external solver both are its own largest process's peak.
     pub fn read(&self) -> (f64, f64) {
         let unit = if cfg!(target_os = "macos") { 1024.0 * 1024.0 } else { 1024.0 };
         let usage_mb = |who| getrusage(who).map_or(0.0, |usage| usage.max_rss() as f64 / unit);
-        let (external, own) = (usage_mb(UsageWho::RUSAGE_CHILDREN), family::peak_mb(process::id()));
+        let (children, own) = (usage_mb(UsageWho::RUSAGE_CHILDREN), family::peak_mb(process::id()));
+        if self.is_external {
+            // Linux starts a child's count at its parent's peak. Below that, only what was seen is the child's own.
+            let is_exact = own.is_none_or(|own| children > own + UNCERTAIN_MB);
+            let seen = SEEN_KB.load(Ordering::Relaxed) as f64 / 1024.0;
+            let peak = if is_exact {
+                children
+            } else if seen > 0.0 {
+                seen
+            } else {
+                f64::NAN
+            };
+            return (peak, peak);
+        }
         let own = own.unwrap_or_else(|| usage_mb(UsageWho::RUSAGE_SELF));
-        if external > 0.0 { (external, external) } else { (own, (own - self.before_mb).max(0.0)) }
+        (own, (own - self.before_mb).max(0.0))
     }
 }

@@ -5,6 +5,23 @@ use std::fs;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
+/// While this lives, orphans among this process's descendants stay its own. They all end with it.
+pub(crate) struct Descendants;
+
+impl Descendants {
+    pub fn adopt() -> Self {
+        #[cfg(target_os = "linux")]
+        let _ = nix::sys::prctl::set_child_subreaper(true);
+        Self
+    }
+}
+
+impl Drop for Descendants {
+    fn drop(&mut self) {
+        end_descendants(std::process::id());
+    }
+}
+
 /// Parents come before their children.
 pub(super) fn descendants(ancestor: u32) -> Vec<u32> {
     let mut family = children(ancestor);
@@ -43,6 +60,13 @@ pub(super) fn resident_mb(process: u32) -> Option<f64> {
 
 pub(super) fn peak_mb(process: u32) -> Option<f64> {
     Some(status_field(process, "VmHWM:")? / 1024.0)
+}
+
+/// The greatest peak among this process's descendants. One that has not yet started its own program has our memory.
+pub(super) fn peak_of_descendants_mb() -> f64 {
+    let image = |process: u32| fs::read_link(format!("/proc/{process}/exe")).ok();
+    let own = std::process::id();
+    descendants(own).into_iter().filter(|&member| image(member) != image(own)).filter_map(peak_mb).fold(0.0, f64::max)
 }
 
 /// Ends every descendant, also those that left the process group.

@@ -11,7 +11,8 @@ mod supervisor;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use child::{MemoryGauge, announce, deliver, receive_order};
-pub(crate) use supervisor::{Cut, supervise};
+pub(crate) use family::Descendants;
+pub(crate) use supervisor::{Cut, OnPause, Supervised, supervise};
 
 /// Sets the child's messages apart from whatever a library prints.
 const PREFIX: &str = "@dualgap ";

@@ -6,7 +6,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use std::{env, thread};
 
 use dualgap_core::error::{Error, Result, refuse};
@@ -19,18 +19,35 @@ use crate::record::Ending;
 
 /// How often the clock and the memory are looked at. Messages are taken at once.
 const WATCH_EVERY: Duration = Duration::from_millis(25);
+/// So long between two looks means that this process did not run: Ctrl-Z, a sleeping laptop, a scheduler's preemption.
+const PAUSE: Duration = Duration::from_millis(500);
 const SECONDS_TO_START: f64 = 120.0;
 
 /// How a job ended short of a result, and why.
 pub(crate) type Cut = (Ending, String);
 
-/// Runs `order` in a child of this program, in `folder`. Gives what it delivered, and why it stopped if it did.
+/// What to do when the run turns out to have been suspended, which the child's own clock counts as work.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum OnPause {
+    Abandon,
+    Continue,
+}
+
+pub(crate) struct Supervised<Delivery> {
+    pub deliveries: Vec<Delivery>,
+    pub cut: Option<Cut>,
+    /// For how long the run was suspended meanwhile.
+    pub paused: Duration,
+}
+
+/// Runs `order` in a child of this program, in `folder`.
 pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
     order: &impl Serialize,
     folder: &Path,
     threads: usize,
     memory_mb: f64,
-) -> Result<(Vec<Delivery>, Option<Cut>)> {
+    on_pause: OnPause,
+) -> Result<Supervised<Delivery>> {
     let failed = |cause: io::Error| Error::new(cause).at("cannot start a job's process");
     let order = serde_json::to_string(order).map_err(Error::new)? + "\n";
     let scratch = tempfile::Builder::new().prefix("dualgap-job-").tempdir().map_err(failed)?;
@@ -49,15 +66,15 @@ pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
     // A child that is gone before it has read its order shows up as a crash below.
     let _ = lifeline.write_all(order.as_bytes());
 
-    let mut deliveries = Vec::new();
-    let watched = watch(&child, &messages, memory_mb, &mut deliveries);
+    let mut found = Supervised { deliveries: Vec::new(), cut: None, paused: Duration::ZERO };
+    let watched = watch(&child, &messages, memory_mb, on_pause, &mut found);
     let status = end_family(&mut child).map_err(failed)?;
-    let stop = match watched {
+    found.cut = match watched {
         Watched::Done => None,
         Watched::Stopped(stop) => Some(stop),
         Watched::Vanished(doing) => Some(post_mortem(status, &doing, &last_words(&mut errors))?),
     };
-    Ok((deliveries, stop))
+    Ok(found)
 }
 
 /// On Linux the running image itself, so that a rebuild during a long run does not change the program under it.
@@ -83,13 +100,31 @@ enum Watched {
     Vanished(String),
 }
 
-fn watch<T>(child: &Child, messages: &Receiver<Message<T>>, memory_mb: f64, deliveries: &mut Vec<T>) -> Watched {
+fn watch<T>(
+    child: &Child,
+    messages: &Receiver<Message<T>>,
+    memory_mb: f64,
+    on_pause: OnPause,
+    found: &mut Supervised<T>,
+) -> Watched {
     let (mut doing, mut allowed, mut since) = ("starting".to_owned(), SECONDS_TO_START, Instant::now());
-    let mut descendants = Vec::new();
+    let (mut descendants, mut last_look) = (Vec::new(), (since, SystemTime::now()));
     loop {
-        match messages.recv_timeout(WATCH_EVERY) {
-            Ok(Message::Phase { doing: next, seconds }) => (doing, allowed, since) = (next, seconds, Instant::now()),
-            Ok(Message::Delivery(delivery)) => deliveries.push(delivery),
+        let message = messages.recv_timeout(WATCH_EVERY);
+        // Only the calendar's clock goes on while a machine sleeps.
+        let (now, (before, calendar)) = (Instant::now(), last_look);
+        let away = (now - before).max(calendar.elapsed().unwrap_or_default());
+        last_look = (now, SystemTime::now());
+        if away > PAUSE {
+            found.paused += away;
+            if on_pause == OnPause::Abandon {
+                return Watched::Done;
+            }
+            since += now - before;
+        }
+        match message {
+            Ok(Message::Phase { doing: next, seconds }) => (doing, allowed, since) = (next, seconds, now),
+            Ok(Message::Delivery(delivery)) => found.deliveries.push(delivery),
             Ok(Message::Done) => return Watched::Done,
             Err(RecvTimeoutError::Disconnected) => {
                 // They are no longer the child's, so only the last look at them can find them.
@@ -105,7 +140,7 @@ fn watch<T>(child: &Child, messages: &Receiver<Message<T>>, memory_mb: f64, deli
                         format!("ended while {doing}: over the limit of {memory_mb} MB"),
                     ));
                 }
-                if since.elapsed().as_secs_f64() > allowed {
+                if now.saturating_duration_since(since).as_secs_f64() > allowed {
                     return Watched::Stopped((
                         Ending::TimeLimit,
                         format!("ended while {doing}: still busy after {allowed:.1} s"),

@@ -111,6 +111,11 @@ impl Plan {
         Self { manifest, jobs, inputs, slurm: SlurmEntry::default() }
     }
 
+    /// Every file and folder that the jobs read.
+    pub fn input_paths(&self) -> Vec<std::path::PathBuf> {
+        self.inputs.paths().cloned().collect()
+    }
+
     /// Each job once, problem by problem. Repeats go round the solvers, so that a drift of the machine meets all alike.
     pub fn entries(&self) -> Vec<Entry<'_>> {
         let mut seen = HashSet::new();

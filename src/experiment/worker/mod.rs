@@ -8,6 +8,7 @@ use std::time::Instant;
 use dualgap_core::error::Result;
 use dualgap_core::solver::TracePoint;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub(crate) use review::judge_stored;
 
@@ -16,7 +17,7 @@ use super::isolation::{MemoryGauge, announce, deliver, receive_order};
 use super::job::Job;
 use super::samples::Partition;
 use super::task::{self, JobContext};
-use crate::record::{Key, Measured, Member, ReviewedPair, SOLVE, Store};
+use crate::record::{Key, Measured, Member, Metrics, ReviewedPair, SOLVE, Store};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Order {
@@ -33,6 +34,14 @@ pub(super) struct ReviewOrder {
     pub pictures: bool,
 }
 
+/// What a stored answer gives when it is judged afresh, or why it cannot be read.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Rejudged {
+    pub key: Key,
+    /// The solution's file, but for the answer itself, and the record's metrics.
+    pub found: std::result::Result<(Value, Metrics), String>,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(super) enum Delivery {
     /// With the text of the solution's file, if there is an answer.
@@ -40,6 +49,7 @@ pub(super) enum Delivery {
     Trace(Vec<TracePoint>),
     Declined(String),
     Invalid(String),
+    Rejudged(Rejudged),
     Review {
         members: Vec<Member>,
         pairs: Vec<ReviewedPair>,
@@ -83,7 +93,7 @@ fn other_task(job: &Job, Partition { train, test }: &Partition, inputs: &Inputs)
         inputs,
     };
     announce(&format!("doing `{}`", job.task), job.seconds_on_the_clock());
-    let (gauge, began) = (MemoryGauge::start(), Instant::now());
+    let (gauge, began) = (MemoryGauge::start(job.solver.is_external()), Instant::now());
     let mut measured = (task::find(&job.task)?.run)(&job.options, &context)?;
     if measured.metrics.get("seconds").is_none() {
         measured.metrics.set("seconds", began.elapsed().as_secs_f64());

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use dualgap_core::certify::{Certificate, Verdict, agreement};
-use dualgap_core::error::Result;
+use dualgap_core::error::{Error, Result};
 use dualgap_core::problem::{Candidate, Problem};
 use dualgap_core::solver::{Answer, Outcome, Status};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Delivery, ReviewOrder};
+use super::solve::{measure, solution_file};
+use super::{Delivery, Rejudged, ReviewOrder};
 use crate::exhibits::boundary::Rule;
 use crate::experiment::isolation::{announce, deliver};
 use crate::experiment::job::Job;
@@ -25,6 +26,12 @@ pub(super) fn review(job: &Job, rows: &Partition, order: &ReviewOrder) -> Result
     for key in &order.answered {
         announce("certifying", job.seconds_off_the_clock());
         let judged = order.store.solution(key).and_then(|stored| judge_stored(&posed.problem, &stored, job.gap));
+        let found = judged.as_ref().map_err(Error::clone).and_then(|outcome| {
+            let mut file = solution_file(&posed, outcome);
+            file["solution"].take();
+            Ok((file, measure(&posed, outcome, rows)?.metrics))
+        });
+        deliver(&Delivery::Rejudged(Rejudged { key: key.clone(), found: found.map_err(|cause| cause.to_string()) }));
         certificates.push(judged.map_or_else(Certificate::failed, |outcome| outcome.certificate));
     }
     announce("comparing the answers", job.seconds_off_the_clock());

@@ -7,6 +7,7 @@ use dualgap_core::error::Result;
 use dualgap_core::problem::Problem;
 use dualgap_core::solver::{self, Answer, Backend, Control, Outcome, TracePoint};
 use dualgap_core::train::Posed;
+use serde_json::Value;
 
 use super::Delivery;
 use crate::experiment::isolation::{MemoryGauge, announce, deliver};
@@ -39,7 +40,7 @@ impl Backend for Metered<'_> {
 
 pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend) -> Result<()> {
     announce("posing the problem", job.seconds_off_the_clock());
-    let gauge = MemoryGauge::start();
+    let gauge = MemoryGauge::start(job.solver.is_external());
     let posed = job.problem.pose(&rows.train)?;
     if let Some(reason) = backend.decline(&posed.problem) {
         deliver(&Delivery::Declined(reason));
@@ -65,12 +66,7 @@ pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend) -> Resul
             gap,
         }));
     }
-    let solution = has_answer.then(|| {
-        let mut solution = outcome.to_json(&posed.problem);
-        solution["positive_label"] = posed.positive_label.clone().into();
-        solution["negative_label"] = posed.negative_label.clone().into();
-        solution.to_string()
-    });
+    let solution = has_answer.then(|| solution_file(&posed, &outcome).to_string());
     deliver(&Delivery::Measured(Box::new(measured), solution));
 
     if job.trace && has_answer {
@@ -84,7 +80,14 @@ pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend) -> Resul
     Ok(())
 }
 
-fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Result<Measured> {
+pub(super) fn solution_file(posed: &Posed, outcome: &Outcome) -> Value {
+    let mut solution = outcome.to_json(&posed.problem);
+    solution["positive_label"] = posed.positive_label.clone().into();
+    solution["negative_label"] = posed.negative_label.clone().into();
+    solution
+}
+
+pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Result<Measured> {
     let (found, mut metrics) = (&outcome.certificate, Metrics::default());
     // A process's start and its files are not the solver's work, so its own clock is taken where it gives one.
     metrics.set(

@@ -6,7 +6,7 @@ mod numbers;
 mod page;
 mod tables;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -17,9 +17,13 @@ use rayon::prelude::*;
 use super::document::Document;
 use super::plot::{self, Palette};
 use crate::record::exhibit::Figure;
-use crate::record::{Results, slug};
+use crate::record::{Results, Store, not_ours, slug};
+pub(crate) use tables::inert;
 
 const PAGE: &str = "report.html";
+const SUMMARY: &str = "summary.md";
+const CSV: &str = "results.csv";
+const JSON: &str = "results.json";
 const ARTICLE: &str = "report.tex";
 const README: &str = "README.md";
 /// Lists the files of the last report, so that the next removes its leftovers and nothing of the user's.
@@ -50,11 +54,8 @@ pub(super) fn write_report(document: &Document, results: Option<&Results>, folde
             [("csv", tables::csv(table)), ("md", tables::markdown(table).into()), ("tex", latex::table(table).into())];
         files.extend(forms.map(|(extension, bytes)| (format!("tables/{}.{extension}", table.name), bytes)));
     }
-    if let Some(results) = results {
-        files.insert("results.csv".into(), tables::csv(&numbers::table(results)));
-        files.insert("results.json".into(), numbers::json(results, &document.findings).to_string().into());
-    }
-    files.insert("summary.md".into(), markdown::summary(document).into());
+    files.extend(results.into_iter().flat_map(|results| numbers_of(results, &document.findings)));
+    files.insert(SUMMARY.into(), markdown::summary(document).into());
     files.insert(PAGE.into(), page::html(document, &drawings, &palette, results.is_some())?.into());
     replace(folder, &files)?;
     Ok(page_in(folder))
@@ -73,17 +74,63 @@ pub(crate) fn page_in(folder: &Path) -> PathBuf {
     folder.join(PAGE)
 }
 
-/// Writes only the Markdown summary, as a README, and its figures.
-pub(super) fn write_summary(document: &Document, folder: &Path) -> Result<()> {
-    if folder.join(README).exists() && !folder.join(LISTING).exists() {
-        return Err(Error::in_file(
-            &folder.join(README),
-            "this is not an earlier summary, so it is not replaced; choose another folder",
-        ));
-    }
+/// The files that a report in `folder` would replace, or the first of them that is not ours.
+pub(crate) fn files_of_report(folder: &Path) -> Result<Vec<PathBuf>> {
+    let manifest = Store::at(folder).check_ownership()?;
+    claimed(folder, &[PAGE, SUMMARY, CSV, JSON, ARTICLE]).map(|files| [files, vec![manifest]].concat())
+}
+
+/// [`files_of_report`], for a summary.
+pub(crate) fn files_of_summary(folder: &Path) -> Result<Vec<PathBuf>> {
     if folder.join(PAGE).exists() {
         return Err(Error::in_file(folder, "this holds a whole report; give the summary a folder of its own"));
     }
+    claimed(folder, &[README])
+}
+
+/// These names and the last report's. The names of figures and tables are not known yet, so a first report wants none.
+fn claimed(folder: &Path, names: &[&str]) -> Result<Vec<PathBuf>> {
+    let inside = |kind: &'static str| {
+        let entries = fs::read_dir(folder.join(kind)).into_iter().flatten().flatten();
+        entries.map(move |entry| format!("{kind}/{}", entry.file_name().to_string_lossy()))
+    };
+    let mut unknown: Vec<String> =
+        inside("figures").chain(inside("tables")).filter(|name| is_figure_or_table(name)).collect();
+    let earlier = listing(folder);
+    unknown.retain(|_| earlier.is_empty());
+    check_ownership(folder, names.iter().copied().chain(unknown.iter().map(String::as_str)))?;
+    let listed = earlier.iter().map(String::as_str).filter(|name| is_figure_or_table(name));
+    Ok([LISTING].iter().chain(names).copied().chain(listed).map(|name| folder.join(name)).collect())
+}
+
+fn listing(folder: &Path) -> BTreeSet<String> {
+    fs::read_to_string(folder.join(LISTING)).unwrap_or_default().lines().map(String::from).collect()
+}
+
+/// A file is ours if the listing has it. A copy of a whole folder of results may lack that hidden file.
+fn check_ownership<'a>(folder: &Path, names: impl Iterator<Item = &'a str>) -> Result<()> {
+    // Another run may be writing its report, and lists each file before it writes it.
+    let present: Vec<&str> = names.filter(|name| folder.join(name).symlink_metadata().is_ok()).collect();
+    let earlier = listing(folder);
+    let is_copy = earlier.is_empty()
+        && [PAGE, SUMMARY, CSV, JSON].iter().all(|name| folder.join(name).exists())
+        && Store::at(folder).manifest().is_ok();
+    present
+        .iter()
+        .find(|name| !is_copy && !earlier.contains(**name))
+        .map_or(Ok(()), |name| Err(not_ours(&folder.join(name))))
+}
+
+/// `results.json` and `results.csv` as these results give them, each with its name.
+pub(crate) fn numbers_of(results: &Results, findings: &[String]) -> [(String, Vec<u8>); 2] {
+    [
+        (JSON.into(), numbers::json(results, findings).to_string().into()),
+        (CSV.into(), tables::csv(&numbers::table(results))),
+    ]
+}
+
+/// Writes only the Markdown summary, as a README, and its figures.
+pub(super) fn write_summary(document: &Document, folder: &Path) -> Result<()> {
     let figures: Vec<&Figure> = markdown::parts(document).flat_map(|(_, section)| &section.figures).collect();
     let mut files = svg_files(&draw(&figures, &Palette::new(&document.solvers))?);
     files.insert(README.into(), markdown::summary(document).into());
@@ -106,8 +153,8 @@ fn replace(folder: &Path, files: &Files) -> Result<()> {
     let put = |name: &str, bytes: &[u8]| {
         if holds(&folder.join(name), bytes) { Ok(()) } else { atomic_file::write(&folder.join(name), bytes) }
     };
-    let earlier = fs::read_to_string(folder.join(LISTING)).unwrap_or_default();
-    for leftover in earlier.lines().filter(|name| !files.contains_key(*name) && is_figure_or_table(name)) {
+    check_ownership(folder, files.keys().map(String::as_str))?;
+    for leftover in listing(folder).iter().filter(|name| !files.contains_key(*name) && is_figure_or_table(name)) {
         // One that is gone already, or cannot be removed, harms nothing.
         let _ = fs::remove_file(folder.join(leftover));
     }

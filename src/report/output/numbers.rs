@@ -42,6 +42,7 @@ pub(super) fn json(results: &Results, findings: &[String]) -> Value {
         json!({
             "problem": case.place.to_json(), "solver": solver, "repeat": repeat, "key": record.key,
             "claim": record.measured.claim, "verdict": record.conclusion().to_string(), "cause": record.cause,
+            "estimated_bounds": record.has_estimated_bounds(),
             "notes": record.measured.notes, "metrics": record.measured.metrics, "trace": record.measured.trace,
         })
     };

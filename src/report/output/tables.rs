@@ -10,13 +10,16 @@ pub(super) fn numeric_columns(table: &Table) -> Vec<bool> {
     (0..table.columns.len()).map(has_number).collect()
 }
 
-/// Numbers are written in full. Text that a spreadsheet would run as a formula gets an apostrophe in front.
+/// A CSV field. Text that a spreadsheet would run as a formula gets an apostrophe in front; a number or a lone sign is none.
+pub(crate) fn inert(text: &str) -> String {
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) && text.trim().len() > 1 && text.parse::<f64>().is_err();
+    if is_formula { format!("'{text}") } else { text.into() }
+}
+
+/// Numbers are written in full.
 pub(super) fn csv(table: &Table) -> Vec<u8> {
-    let inert = |text: &str| match text.trim_start().chars().next() {
-        Some('=' | '+' | '-' | '@') if text.parse::<f64>().is_err() => format!("'{text}"),
-        _ if text == ABSENT => String::new(),
-        _ => text.into(),
-    };
+    let inert = |text: &str| if text == ABSENT { String::new() } else { inert(text) };
     let field =
         |cell: &Cell| cell.value.map_or_else(|| inert(&cell.text), |value| crate::record::Level::of_number(value).0);
     let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());

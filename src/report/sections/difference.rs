@@ -37,6 +37,8 @@ pub(in crate::report) fn between(
         configs: new.manifest.configs.iter().chain(&old.manifest.configs).cloned().collect(),
     };
     document.configs.dedup();
+    let estimated = |(grid, name)| super::trouble::estimated(grid).map(|finding| format!("{name}: {finding}"));
+    document.findings.extend([new, old].into_iter().zip([new_name, old_name]).filter_map(estimated));
     document.add(changes(new, &matches, [new_name, old_name]));
     document.add(times(&matches, [new_name, old_name]));
     let [only_new, only_old] = [new, old].map(|grid| grid.runs().count().saturating_sub(matches.len()));

@@ -39,7 +39,9 @@ pub(super) fn of(grid: &ResultGrid) -> Document {
         solvers: manifest.solvers.clone(),
         configs: manifest.configs.clone(),
     };
-    document.findings.extend(agreement::contradiction(grid).into_iter().chain(trouble::missing(grid)));
+    document.findings.extend(
+        agreement::contradiction(grid).into_iter().chain(trouble::missing(grid)).chain(trouble::estimated(grid)),
+    );
     document.add(published::section(grid));
     if manifest.task == SOLVE {
         document.add(scoreboard::section(grid));

@@ -20,6 +20,17 @@ pub(super) fn missing(grid: &ResultGrid) -> Option<String> {
     })
 }
 
+pub(super) fn estimated(grid: &ResultGrid) -> Option<String> {
+    let jobs = grid.runs().flat_map(|run| &run.records).filter(|record| record.has_estimated_bounds()).count();
+    (jobs > 0).then(|| {
+        format!(
+            "The bounds of {} are estimates, not proofs: dualgap's first release judged them, with an estimate of \
+             rounding. `dualgap verify` checks the stored answers afresh, and `run --rerun all` replaces them.",
+            count(jobs, "job")
+        )
+    })
+}
+
 pub(super) fn section(grid: &ResultGrid) -> Section {
     let mut section = Section::new("Runs without an answer");
     let runs = grid.rows.iter().flat_map(|row| row.runs.iter().map(move |run| (row, run, run.worst())));

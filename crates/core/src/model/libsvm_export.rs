@@ -8,11 +8,12 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::{Contents, Expansion, Model, Sides};
+use super::{Contents, Expansion, Model, Multiclass, Sides};
 use crate::atomic_file;
 use crate::data::{Scaling, Schema};
 use crate::error::{Result, refuse};
 use crate::gram::Shape;
+use crate::kernel::FittedKernel;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Vector {
@@ -28,30 +29,37 @@ impl Model {
     /// and more than two classes only one against one.
     pub fn save_libsvm(&self, path: impl AsRef<Path>) -> Result<()> {
         self.check_usable()?;
-        let (shape, labels) =
-            self.contents.in_libsvm_terms().map_err(|error| error.at("LIBSVM cannot hold this model"))?;
+        let Contents { transform, multiclass, classes, .. } = &self.contents;
+        let (shape, labels) = in_libsvm_terms(&transform.kernel, transform.scaler.method(), *multiclass, classes)?;
         atomic_file::write_with(path.as_ref(), |file| self.contents.write_libsvm(file, shape, &labels))
     }
 }
 
-impl Contents {
-    fn in_libsvm_terms(&self) -> Result<(Shape, Vec<i32>)> {
-        let Some(shape) = self.transform.kernel.as_shape() else {
-            refuse!("its kernel is `{}`, and not one of linear, poly and rbf", self.transform.kernel.kernel())
-        };
-        if self.transform.scaler.method() != Scaling::None {
-            refuse!("it scales its data; scale the files with svm-scale, and train on those");
-        }
-        if matches!(self.parts[0].sides, Sides::AgainstRest(_)) {
-            refuse!("it is one against the rest, and LIBSVM is one against one");
-        }
-        let whole = |label: &String| match label.parse::<f64>() {
-            Ok(number) if f64::from(number as i32) == number => Ok(number as i32),
-            _ => refuse!("the label `{label}` is not a whole number"),
-        };
-        Ok((shape, self.classes.iter().map(whole).collect::<Result<_>>()?))
+/// The kernel and the labels as LIBSVM has them. None of this needs a solve.
+pub(crate) fn in_libsvm_terms(
+    kernel: &FittedKernel,
+    scale: Scaling,
+    multiclass: Multiclass,
+    classes: &[String],
+) -> Result<(Shape, Vec<i32>)> {
+    const REFUSAL: &str = "LIBSVM cannot hold this model";
+    let Some(shape) = kernel.as_shape() else {
+        refuse!("{REFUSAL}: its kernel is `{}`, and not one of linear, poly and rbf", kernel.kernel())
+    };
+    if scale != Scaling::None {
+        refuse!("{REFUSAL}: it scales its data; scale the files with svm-scale, and train on those");
     }
+    if multiclass == Multiclass::OneVsRest && classes.len() > 2 {
+        refuse!("{REFUSAL}: it is one against the rest, and LIBSVM is one against one");
+    }
+    let whole = |label: &String| match label.parse::<f64>() {
+        Ok(number) if f64::from(number as i32) == number => Ok(number as i32),
+        _ => refuse!("{REFUSAL}: the label `{label}` is not a whole number"),
+    };
+    Ok((shape, classes.iter().map(whole).collect::<Result<_>>()?))
+}
 
+impl Contents {
     /// The coefficients of each vector, by the class that it is filed under.
     fn slots(&self) -> BTreeMap<(usize, Vector), Vec<f64>> {
         let mut slots = BTreeMap::new();

@@ -3,6 +3,8 @@
 //! Each routine is written once, over [`Lanes`], and compiled for every instruction set.
 
 mod aligned;
+#[allow(unsafe_code)]
+mod allocator;
 mod ball;
 #[cfg(test)]
 pub(crate) mod ball_tests;
@@ -25,6 +27,7 @@ mod tests;
 mod x86;
 
 pub(crate) use aligned::Aligned;
+pub use allocator::WatchedAllocator;
 pub(crate) use ball::{Ball, FAR_FROM_UNDERFLOW, Midpoint, TINY, UNIT, compounded, roundings};
 pub(crate) use cholesky::Cholesky;
 pub(crate) use compensated::{Sum, exact_sum, sum, two_sum};

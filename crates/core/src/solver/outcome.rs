@@ -11,7 +11,8 @@ use crate::problem::{Problem, solution_json};
 /// One judged solve.
 #[derive(Debug, Clone)]
 pub struct Outcome {
-    pub(crate) method: Method,
+    #[doc(hidden)]
+    pub method: Method,
     #[doc(hidden)]
     pub solver: String,
     #[doc(hidden)]

@@ -10,7 +10,7 @@ use crate::data::{Dataset, Samples, split};
 use crate::error::{Result, refuse};
 use crate::gram::Gram;
 use crate::kernel;
-use crate::model::{Assessment, Predictions, Sides, Transform};
+use crate::model::{Assessment, Predictions, Sides, Transform, in_libsvm_terms};
 use crate::problem::{Candidate, Expansion, Problem, values_of};
 use crate::solver::{self, Backend, Limits, Outcome};
 
@@ -76,6 +76,13 @@ impl Spec {
     pub fn hold_out(&self, data: Dataset, fraction: f64, seed: u64) -> Result<(Dataset, Dataset)> {
         let split = split::hold_out(&data, fraction, !self.is_regression(&data), seed)?;
         Ok(Dataset { samples: self.kernel.splittable(&data.samples), ..data }.divide(&split))
+    }
+
+    /// Refuses now what [`Model::save_libsvm`](crate::Model::save_libsvm) would refuse after the training.
+    #[doc(hidden)]
+    pub fn check_libsvm(&self, data: &Dataset) -> Result<()> {
+        let kernel = self.kernel.fit(&data.samples).map_err(|error| Transform::in_data(error, data))?;
+        in_libsvm_terms(&kernel, self.scale, self.multiclass, &Goal::of(self, data)?.classes).map(drop)
     }
 
     pub(super) fn bind(&self, data: &Dataset, goal: &Goal) -> Result<Prepared> {

@@ -7,13 +7,13 @@ use super::parts::{PartTrainer, Solving, shared};
 use super::tuning::{Trial, Tuning};
 use super::{Grid, Spec};
 use crate::data::{Dataset, Note, Samples, Split, Warning, split};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::gram::{Definiteness, Gram};
 use crate::model::{Assessment, CertificateSummary, Part, Predictions, Transform};
 use crate::parallel::try_each;
 use crate::problem::values_of;
 use crate::solver::{Backend, Limits};
-use crate::stop;
+use crate::stop::{self, Stop};
 
 /// How the model of one kernel, one C and one fold did.
 pub(super) struct FoldResult {
@@ -33,6 +33,8 @@ struct Validation<'a> {
 
 impl Spec {
     /// Scores each point of the grid by cross-validation, stratified for classes. `limits` hold for each solve.
+    ///
+    /// After a [`Stop`] it has the kernels that were finished, or else the first on the folds that were finished or begun.
     pub fn tune(&self, data: &Dataset, grid: &Grid, backend: &dyn Backend, limits: &Limits) -> Result<Tuning> {
         self.cross_validate(data, grid, Solving::silent(backend, limits))
     }
@@ -46,16 +48,27 @@ impl Spec {
         let kernels = if grid.kernels.is_empty() { std::slice::from_ref(&self.kernel) } else { &grid.kernels };
         let progress = |of_one_fold: usize| (solving.progress)(of_one_fold * splits.len() * kernels.len());
         let solving = Solving { progress: &progress, ..solving };
-        let mut trials = Vec::new();
+        let (mut trials, stop) = (Vec::new(), Stop::current());
         for kernel in kernels {
             let spec = Self { kernel: kernel.clone(), ..self.clone() };
             let data = Dataset { samples: kernel.splittable(&data.samples), ..data.clone() }.select(&counted);
-            let whole = stop::within(solving.limits.time_limit, || whole_gram(&spec, &data, &splits));
-            let whole = whole.map_err(|error| Transform::in_data(error, &data))?;
-            let whole =
-                whole.map(|(gram, samples)| shared(gram, solving.limits).map(|gram| (gram, samples))).transpose()?;
+            let whole = stop
+                .check()
+                .and_then(|()| stop::within(solving.limits.time_limit, || whole_gram(&spec, &data, &splits)));
+            let whole = whole.map_err(|error| Transform::in_data(error, &data));
+            let share = |(gram, samples)| shared(gram, solving.limits).map(|gram| (gram, samples));
+            let whole = match whole.and_then(|whole| whole.map(share).transpose()) {
+                Err(error) if error.kind() == ErrorKind::Interrupted && !trials.is_empty() => break,
+                whole => whole?,
+            };
             let validation = Validation { spec, data, costs: &grid.costs, whole };
-            let folds = try_each(&splits, |split| validation.fold(split, solving))?;
+            let folds = validation.folds(&splits, solving, &stop)?;
+            if stop.is_requested() && !trials.is_empty() {
+                break;
+            }
+            if folds.is_empty() {
+                stop.check()?;
+            }
             let trial =
                 |(c, &cost)| Trial::new(validation.spec.clone().with_cost(cost), folds.iter().map(|fold| &fold[c]));
             trials.extend(grid.costs.iter().enumerate().map(trial));
@@ -89,6 +102,17 @@ fn whole_gram(spec: &Spec, data: &Dataset, splits: &[Split]) -> Result<Option<(A
 }
 
 impl Validation<'_> {
+    /// Every fold; after a stop those that were finished, or failing that, begun.
+    fn folds(&self, splits: &[Split], solving: Solving, stop: &Stop) -> Result<Vec<Vec<FoldResult>>> {
+        let folds = try_each(splits, |split| match stop.check().and_then(|()| self.fold(split, solving)) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => Ok(None),
+            fold => fold.map(|fold| Some((stop.is_requested(), fold))),
+        })?;
+        let (begun, finished): (Vec<_>, Vec<_>) =
+            folds.into_iter().flatten().partition(|(is_cut_short, _)| *is_cut_short);
+        Ok(if finished.is_empty() { begun } else { finished }.into_iter().map(|(_, fold)| fold).collect())
+    }
+
     /// A result for each C.
     fn fold(&self, split: &Split, solving: Solving) -> Result<Vec<FoldResult>> {
         let (spec, (train, test)) = (&self.spec, self.data.divide(split));

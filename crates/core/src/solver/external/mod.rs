@@ -56,6 +56,9 @@ impl Backend for External {
         let kernel_seconds = question::write(folder.path(), problem, self.input, control.limits(), &self.settings)?;
         Ok(match process::run(&self.command, &self.directory, folder.path(), control.limits().time_limit) {
             Exit::Done => answer::read(folder.path(), problem, kernel_seconds).unwrap_or_else(Answer::failed),
+            _ if control.should_stop(0) == Some(Status::Interrupted) => {
+                Answer { status: Status::Interrupted, ..Answer::failed("it was interrupted, and left no answer") }
+            }
             Exit::Failed(cause) => Answer::failed(cause),
             Exit::Killed => Answer { status: Status::TimeLimit, ..Answer::failed("it was ended at the time limit") },
         })

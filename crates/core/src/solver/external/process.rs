@@ -2,10 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
+
+use crate::stop::Stop;
 
 /// A solver that keeps to the time limit still has to start, to read and to write.
 const GRACE_SECONDS: f64 = 2.0;
@@ -17,7 +20,45 @@ pub(super) enum Exit {
     Killed,
 }
 
-/// The command stays in our process group, so that whatever ends us ends it too.
+/// A process group that ends with this value, or with this process, however that ends.
+///
+/// In a group of its own, a solver's signals to its group miss us, and its children can be ended with it.
+/// The leader is a shell that waits for our end of a pipe to close.
+struct Group(Child);
+
+impl Group {
+    fn start() -> io::Result<Self> {
+        let script = "trap '' HUP INT QUIT TERM TSTP USR1 USR2 ALRM PIPE; echo; read -r _; kill -s KILL 0";
+        let mut leader = Self::shell(script, 0).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        // Its line says that it is deaf to those signals.
+        let ready = leader.stdout.take().map_or(Ok(()), |mut line| line.read_exact(&mut [0]));
+        let group = Self(leader);
+        ready.map(|()| group)
+    }
+
+    fn id(&self) -> i32 {
+        self.0.id() as i32
+    }
+
+    fn signal(&self, name: &str) -> io::Result<ExitStatus> {
+        Self::shell(&format!("kill -s {name} 0"), self.id()).status()
+    }
+
+    fn shell(script: &str, group: i32) -> Command {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", script]).process_group(group).stdin(Stdio::null()).stderr(Stdio::null());
+        shell
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // The solver may have stopped the leader, so it is not left to that. Without a new shell, the pipe must do.
+        let _ = self.signal("KILL");
+        let _ = self.0.wait();
+    }
+}
+
 pub(super) fn run(command: &[String], directory: &Path, folder: &Path, time_limit: Option<f64>) -> Exit {
     let ran = tempfile::tempfile().and_then(|mut errors| {
         let status = wait(prepared(command, directory, folder)?.stderr(errors.try_clone()?), time_limit)?;
@@ -44,11 +85,17 @@ fn prepared(command: &[String], directory: &Path, folder: &Path) -> io::Result<C
 
 /// The command's status, or nothing if it had to be ended.
 fn wait(command: &mut Command, time_limit: Option<f64>) -> io::Result<Option<ExitStatus>> {
-    let (began, mut child) = (Instant::now(), command.spawn()?);
-    let Some(limit) = time_limit else { return child.wait().map(Some) };
+    let (group, stop) = (Group::start()?, Stop::current());
+    let (began, mut child) = (Instant::now(), command.process_group(group.id()).spawn()?);
+    let (mut limit, mut is_told) = (time_limit.unwrap_or(f64::INFINITY), false);
     while began.elapsed().as_secs_f64() < limit + GRACE_SECONDS {
         if let Some(status) = child.try_wait()? {
             return Ok(Some(status));
+        }
+        // The terminal's Ctrl-C reaches our group alone.
+        if stop.is_requested() && !is_told {
+            (limit, is_told) = (limit.min(began.elapsed().as_secs_f64()), true);
+            group.signal("INT")?;
         }
         // Looking in proportion to the time so far keeps the measured time within 1%.
         sleep((began.elapsed() / 100).clamp(Duration::from_micros(100), Duration::from_millis(50)));

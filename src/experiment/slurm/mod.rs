@@ -3,10 +3,10 @@
 //! The script is a constant, and everything else reaches sbatch as an argument, so no name is ever read by a shell.
 //! The plan is frozen in the submission's folder, so editing the config does not change what is queued.
 
+mod sbatch;
+
 use std::collections::HashSet;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use dualgap_core::atomic_file;
@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::plan::{Entry, Plan, Shard};
 use super::run::{JobState, Progress, Runner};
 use crate::record::{Key, SCHEMA, Store, VERSION, read_versioned, slug};
+use sbatch::Sbatch;
 
 const SCRIPT: &str = "#!/bin/sh\nexec \"$@\"\n";
 const SCRIPT_NAME: &str = "task.sh";
@@ -42,14 +43,17 @@ pub(crate) struct Submitted {
     pub report: String,
     pub tasks: usize,
     pub logs: PathBuf,
+    /// Where the cluster would not give what the jobs' limits ask.
+    pub notes: Vec<String>,
 }
 
 /// Submits `due`, which is not empty. With `wait`, returns when the report has been built.
 pub(crate) fn submit(run: &Runner, due: &[&JobState], wait: bool) -> Result<Submitted> {
     let (plan, slurm) = (run.plan, &run.plan.slurm);
-    run.check_data(due)?;
-    run.store.put_manifest(&plan.manifest)?;
-    let tasks = due.len().min(slurm.tasks.unwrap_or(MOST_TASKS));
+    run.begin(due)?;
+    let entries: Vec<Entry> = due.iter().map(|state| state.entry).collect();
+    // With no more tasks than problems, the solvers of one problem are timed on one node.
+    let tasks = entries.chunk_by(|a, b| std::ptr::eq(a.case, b.case)).count().min(slurm.tasks.unwrap_or(MOST_TASKS));
     let folder = new_folder(run.store)?;
     let keys =
         due.iter().map(|state| (state.entry.key.clone(), state.stored.as_ref().map(|record| record.stamp.started)));
@@ -58,34 +62,22 @@ pub(crate) fn submit(run: &Runner, due: &[&JobState], wait: bool) -> Result<Subm
     atomic_file::write(&folder.join(SCRIPT_NAME), SCRIPT)?;
 
     let job = due[0].entry.job;
-    let entries: Vec<Entry> = due.iter().map(|state| state.entry).collect();
     let longest = (1..=tasks).map(|index| Shard { index, count: tasks }.of(&entries).len()).max().unwrap_or(1);
-    let minutes = |steps: usize| (10.0 + steps as f64 * 3.0 * job.seconds_on_the_clock() / 60.0).ceil().to_string();
+    let minutes = (10.0 + longest as f64 * 3.0 * job.seconds_on_the_clock() / 60.0).ceil() as u64;
+    let mut sbatch =
+        Sbatch::new(&folder, slurm, job.limits.threads, job.limits.memory_mb.saturating_add(SPARE_MB), minutes);
     let name = slug(&plan.manifest.name);
-    let mut common = vec![
-        format!("--cpus-per-task={}", job.limits.threads),
-        format!("--mem={}M", slurm.memory_mb.unwrap_or(job.limits.memory_mb.saturating_add(SPARE_MB))),
-        format!("--time={}", slurm.time.clone().unwrap_or_else(|| minutes(longest))),
-    ];
-    common.extend(slurm.partition.iter().map(|partition| format!("--partition={partition}")));
-    common.extend(slurm.account.iter().map(|account| format!("--account={account}")));
-    common.extend_from_slice(&slurm.options);
-
     let at_once = slurm.at_once.map_or_else(String::new, |most| format!("%{most}"));
-    let mut own =
-        vec![format!("--array=1-{tasks}{at_once}"), format!("--job-name={name}"), "--output=task-%a.log".into()];
+    let mut own = vec![format!("--array=1-{tasks}{at_once}"), format!("--job-name={name}")];
     own.extend(slurm.exclusive.then(|| "--exclusive".into()));
-    let array = sbatch(&folder, &common, &own, "slurm-task")?;
+    let array = sbatch.submit(&own, "task-%a.log", "slurm-task")?;
     // After any ending: a task that Slurm itself ended leaves jobs missing, and the report says so.
-    let mut own = vec![
-        format!("--dependency=afterany:{array}"),
-        format!("--job-name={name}-report"),
-        "--output=report.log".into(),
-    ];
+    let mut own = vec![format!("--dependency=afterany:{array}"), format!("--job-name={name}-report")];
     own.extend(wait.then(|| "--wait".into()));
-    let report = sbatch(&folder, &common, &own, "slurm-report")
+    let report = sbatch
+        .submit(&own, "report.log", "slurm-report")
         .map_err(|cause| cause.at(format_args!("the array is job {array}, but the report's job failed")))?;
-    Ok(Submitted { array, report, tasks, logs: folder })
+    Ok(Submitted { array, report, tasks, notes: sbatch.notes, logs: folder })
 }
 
 fn new_folder(store: &Store) -> Result<PathBuf> {
@@ -98,33 +90,6 @@ fn new_folder(store: &Store) -> Result<PathBuf> {
         fs::canonicalize((1..).map(|number: u64| parent.join(number.to_string())).find(is_free).unwrap_or_default())
     };
     make().map_err(|cause| Error::in_file(&parent, format_args!("cannot write: {cause}")))
-}
-
-/// Gives the new job's id. The job starts in `folder`.
-fn sbatch(folder: &Path, common: &[String], own: &[String], command: &str) -> Result<String> {
-    let program: OsString = env::current_exe().map_err(Error::new)?.into();
-    let mut sbatch = Command::new("sbatch");
-    sbatch
-        .arg("--parsable")
-        .args(common)
-        .args(own)
-        .arg(SCRIPT_NAME)
-        .arg(program)
-        .args(["internal", command])
-        .arg(folder);
-    let output = sbatch.current_dir(folder).stdin(Stdio::null()).output();
-    let output = output.map_err(|cause| {
-        Error::new(format_args!("cannot run sbatch: {cause}; --slurm is for a machine that can submit to Slurm"))
-    })?;
-    let id: String = String::from_utf8_lossy(&output.stdout).chars().take_while(char::is_ascii_digit).collect();
-    match (id.is_empty(), output.status.success()) {
-        (false, true) => Ok(id),
-        (false, false) => refuse!("Slurm's job {id} ended with {}; its log is in {}", output.status, folder.display()),
-        (true, _) => refuse!(
-            "sbatch refused the job: {}",
-            String::from_utf8_lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" ")
-        ),
-    }
 }
 
 /// A submission as a node of the cluster finds it.
