@@ -20,7 +20,7 @@ LAYERS = {
 HIDDEN_FROM_CERTIFY = re.compile(r"\b(formulation|Formulation|Term|qp)\b|\.term\(")
 # A report is made from records, so of the core it and they may name only errors, files and the words of a result.
 OPEN_TO_REPORTS = re.compile(
-    r"(error|atomic_file)\b.*|(\w+::)?(Finding|Note|Status|TracePoint|Verdict|WARNING|Warning)(::\w+)?"
+    r"(error|atomic_file)\b.*|(\w+::)?(DualSource|Finding|Note|Status|TracePoint|Verdict|WARNING|Warning)(::\w+)?"
 )
 
 

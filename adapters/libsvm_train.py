@@ -1,11 +1,14 @@
 """LIBSVM's svm-train as a dualgap solver. It needs only Python's standard library.
 
 Settings: program (default "svm-train"), tol (its -e) and shrinking (its -h).
-The time that is reported is the whole of svm-train's run, with its reading and writing.
+With `stock` or `tol` it runs once. Otherwise dualgap tightens its tolerance until it meets the asked gap.
+Its time is the whole of svm-train's run, with the reading and writing that libsvm_python.py leaves out.
 """
 
+import hashlib
 import json
 import re
+import shutil
 import struct
 import subprocess
 import sys
@@ -16,6 +19,7 @@ from typing import Any
 
 KERNELS = {"linear": 0, "poly": 1, "rbf": 2, "precomputed": 4}
 KERNEL_FLAGS = {"degree": "-d", "gamma": "-g", "coef0": "-r"}
+SETTINGS = ("program", "stock", "tol", "shrinking")
 
 
 def training_lines(folder: Path, problem: dict[str, Any]) -> Iterator[str]:
@@ -37,40 +41,50 @@ def row_of(mark: str, problem: dict[str, Any]) -> int:
     return int(value) - 1 if problem["kernel"]["type"] == "precomputed" else int(index) - 1 - int(problem["features"])
 
 
-def options(problem: dict[str, Any]) -> list[str]:
-    if problem["protocol"] != 1:
-        sys.exit(f"this adapter speaks protocol 1, not {problem['protocol']}")
+def refusal(problem: dict[str, Any]) -> str | None:
     if problem["loss"] not in ("hinge", "epsilon-insensitive") or problem["C"] is None or not problem["bias"]:
-        sys.exit("svm-train takes only the hinge and epsilon-insensitive losses, with a bias and a finite C")
+        return "svm-train takes only the hinge and epsilon-insensitive losses, with a free bias and a finite C"
+    by_class = set(zip(problem["targets"], problem["row_weights"], strict=True))
+    if set(problem["row_weights"]) != {1} and ("hinge" not in problem["loss"] or len(by_class) > 2):
+        return "svm-train takes a weight for each class, but none for each row"
+    return None
+
+
+def options(problem: dict[str, Any], tolerance: float) -> list[str]:
     settings, kernel = problem["settings"], problem["kernel"]
-    if unknown := settings.keys() - {"program", "tol", "shrinking"}:
-        sys.exit(f"unknown setting {min(unknown)}; expected program, tol or shrinking")
+    if unknown := settings.keys() - set(SETTINGS):
+        sys.exit(f"unknown setting {min(unknown)}; expected one of {', '.join(SETTINGS)}")
     flags = {"-t": KERNELS[kernel["type"]], "-c": problem["C"], "-m": problem["cache_mb"]}
     flags |= {flag: kernel[key] for key, flag in KERNEL_FLAGS.items() if key in kernel}
-    flags |= {"-e": settings.get("tol", 0.001), "-h": int(settings.get("shrinking", True))}
+    flags |= {"-e": tolerance, "-h": int(settings.get("shrinking", True))}
     if problem["loss"] == "hinge":
-        by_class = set(zip(problem["targets"], problem["row_weights"], strict=True))
-        if len(by_class) > 2:
-            sys.exit("svm-train takes a weight for each class, but none for each row")
-        flags |= {f"-w{int(label)}": weight for label, weight in by_class}
-    elif set(problem["row_weights"]) == {1}:
-        flags |= {"-s": 3, "-p": problem["epsilon"]}
+        flags |= {f"-w{int(label)}": weight for label, weight in zip(problem["targets"], problem["row_weights"])}
     else:
-        sys.exit("svm-train takes no weights in regression")
+        flags |= {"-s": 3, "-p": problem["epsilon"]}
     return [str(word) for pair in flags.items() for word in pair]
 
 
+def version_of(program: str) -> str:
+    """svm-train does not print its version, so its file's digest stands for that."""
+    digest = hashlib.sha256(Path(shutil.which(program) or program).read_bytes()).hexdigest()
+    return f"svm-train, SHA-256 {digest[:12]}"
+
+
 def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
+    settings = problem["settings"]
+    tolerance = settings.get("tol", problem.get("tolerance") or 1e-3)
     data, model = folder / "train.svm", folder / "libsvm.model"
-    command = [problem["settings"].get("program", "svm-train"), *options(problem), str(data), str(model)]
+    command = [settings.get("program", "svm-train"), *options(problem, tolerance), str(data), str(model)]
     with data.open("w") as file:
         file.writelines(training_lines(folder, problem))
+    print("dualgap: start", flush=True)
     started = time.perf_counter()
     try:
         done = subprocess.run(command, capture_output=True, text=True, check=False)
     except OSError as error:
         sys.exit(f"cannot run {command[0]}: {error}")
     seconds = time.perf_counter() - started
+    print("dualgap: stop", flush=True)
     if done.returncode != 0:
         sys.exit(f"{command[0]} failed: {done.stderr.strip()}")
 
@@ -88,13 +102,18 @@ def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
         "status": "iteration_limit" if "max number of iterations" in done.stderr else "converged",
         "iterations": sum(map(int, re.findall(r"#iter = (\d+)", done.stdout))),
         "seconds": seconds,
+        "tolerance": None if settings.get("stock") or "tol" in settings else tolerance,
+        "version": version_of(command[0]),
     }
 
 
 def main() -> None:
     folder = Path(sys.argv[-1])
-    answer = solve(folder, json.loads((folder / "problem.json").read_text()))
-    (folder / "answer.json").write_text(json.dumps(answer))
+    problem = json.loads((folder / "problem.json").read_text())
+    if problem["protocol"] != 1:
+        sys.exit(f"this adapter speaks protocol 1, not {problem['protocol']}")
+    reason = refusal(problem)
+    (folder / "answer.json").write_text(json.dumps({"declined": reason} if reason else solve(folder, problem)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""scikit-learn's SVC and SVR as a dualgap solver. Settings are the estimator's own arguments, such as tol."""
+"""scikit-learn's SVC and SVR as a dualgap solver. Settings are the estimator's own arguments.
+
+With `stock` or `tol` it runs once. Otherwise dualgap tightens its tolerance until it meets the asked gap.
+"""
 
 import json
 import sys
@@ -7,8 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn.datasets import load_svmlight_file
 from sklearn.svm import SVC, SVR
+
+
+def refusal(problem: dict[str, Any]) -> str | None:
+    if problem["loss"] not in ("hinge", "epsilon-insensitive") or problem["C"] is None or not problem["bias"]:
+        return "SVC takes only the hinge and epsilon-insensitive losses, with a free bias and a finite C"
+    return None
 
 
 def samples(folder: Path, problem: dict[str, Any]) -> Any:
@@ -21,13 +31,13 @@ def samples(folder: Path, problem: dict[str, Any]) -> Any:
 
 
 def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
-    if problem["protocol"] != 1:
-        sys.exit(f"this adapter speaks protocol 1, not {problem['protocol']}")
-    if problem["loss"] not in ("hinge", "epsilon-insensitive") or problem["C"] is None or not problem["bias"]:
-        sys.exit("SVC and SVR take only the hinge and epsilon-insensitive losses, with a bias and a finite C")
+    settings = dict(problem["settings"])
+    is_fixed = settings.pop("stock", False) or "tol" in settings
     kernel = dict(problem["kernel"])
     options = {"kernel": kernel.pop("type"), **kernel, "C": problem["C"], "cache_size": problem["cache_mb"]}
-    options |= {"max_iter": min(problem["max_iterations"] or -1, 2**31 - 1), **problem["settings"]}
+    options |= {"tol": problem.get("tolerance") or 1e-3}
+    options |= {"max_iter": min(problem["max_iterations"] or -1, 2**31 - 1)}
+    options |= settings
     model = SVC(**options) if problem["loss"] == "hinge" else SVR(epsilon=problem["epsilon"], **options)
 
     # With rows of weight zero, the estimator's support_ would count only the others.
@@ -36,25 +46,33 @@ def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
     x = samples(folder, problem)[rows]
     if options["kernel"] == "precomputed":
         x = np.ascontiguousarray(x[:, rows])
+    print("dualgap: start", flush=True)
     started = time.perf_counter()
-    model.fit(x, y[rows], sample_weight=weights[rows])
+    model.fit(x, y[rows], sample_weight=None if (weights[rows] == 1).all() else weights[rows])
     seconds = time.perf_counter() - started
+    print("dualgap: stop", flush=True)
 
     beta, found = np.zeros(len(y)), model.dual_coef_
     beta[rows[model.support_]] = (found if isinstance(found, np.ndarray) else found.toarray()).ravel()
+    iterations = int(np.sum(model.n_iter_))
     return {
         "alpha": (beta * y if problem["loss"] == "hinge" else beta).tolist(),
         "bias": float(model.intercept_[0]),
-        "status": "converged" if model.fit_status_ == 0 else "iteration_limit",
-        "iterations": int(np.sum(model.n_iter_)),
+        "status": "iteration_limit" if 0 < model.max_iter <= iterations else "converged",
+        "iterations": iterations,
         "seconds": seconds,
+        "tolerance": None if is_fixed else model.tol,
+        "version": f"scikit-learn {sklearn.__version__}",
     }
 
 
 def main() -> None:
     folder = Path(sys.argv[-1])
-    answer = solve(folder, json.loads((folder / "problem.json").read_text()))
-    (folder / "answer.json").write_text(json.dumps(answer))
+    problem = json.loads((folder / "problem.json").read_text())
+    if problem["protocol"] != 1:
+        sys.exit(f"this adapter speaks protocol 1, not {problem['protocol']}")
+    reason = refusal(problem)
+    (folder / "answer.json").write_text(json.dumps({"declined": reason} if reason else solve(folder, problem)))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ import highspy
 ROOT = Path(__file__).resolve().parents[2]
 RBF = ["--kernel", "rbf(gamma=0.1)"]
 TUBE = ["--loss", "epsilon-insensitive", "--epsilon", "0.25"]
+UNEQUAL = ["--class-weights", "1=3"]
+SQUARED_HINGE = ["--loss", "squared-hinge"]
 
 
 def dualgap(*arguments: object) -> Any:
@@ -38,29 +41,55 @@ def write_data(scratch: Path) -> tuple[Path, Path]:
     return sparse, table
 
 
+def command_of(adapter: str) -> str:
+    return shlex.join([sys.executable, str(ROOT / "adapters" / adapter)])
+
+
 def adapted(adapter: str, *options: object) -> Any:
-    return dualgap("solve", *options, "--external", shlex.join([sys.executable, str(ROOT / "adapters" / adapter)]))
+    return dualgap("solve", *options, "--external", command_of(adapter))
 
 
 def check_adapters(sparse: Path, table: Path) -> None:
-    common: list[list[object]] = [
-        [sparse, *RBF, "--class-weights", "1=3"],
-        [sparse, "--kernel", "poly(degree=2, gamma=0.1)", *TUBE],
-        [sparse, "--kernel", "laplacian(gamma=0.1)"],
-    ]
+    """Each meets the gap on each kind of problem that it takes, with its version and its marks."""
     weighted: list[object] = [table, *RBF, "--weights", "weight"]
-    cases: list[tuple[str, list[object]]] = [("libsvm_train.py", case) for case in common]
-    cases.append(("libsvm_train.py", [sparse]))
-    cases += [("sklearn_svc.py", case) for case in [*common, weighted]] + [("minimal.py", weighted)]
-    for adapter, case in cases:
-        setting = 'input="kernel"' if adapter == "minimal.py" else "tol=1e-8"
-        found = adapted(adapter, *case, "--set", setting, "--gap", 1e-5)
-        assert found["verdict"] == "certified", (adapter, case, found["gap"], found["note"])
-    for adapter in ("libsvm_train.py", "sklearn_svc.py"):
+    shaped: list[list[object]] = [[sparse, *RBF, *UNEQUAL], [sparse, "--kernel", "poly(degree=2, gamma=0.1)", *TUBE]]
+    any_kernel: list[list[object]] = [*shaped, [sparse, "--kernel", "laplacian(gamma=0.1)"]]
+    # C is small where LIBLINEAR has only its dual solver, which ends after 300 passes.
+    linear: list[list[object]] = [
+        [sparse, "-C", 0.01, "--penalised-bias", 2, *UNEQUAL],
+        [sparse, "--no-bias", *SQUARED_HINGE],
+        [sparse, "-C", 0.01, "--penalised-bias", 1, *TUBE],
+        [sparse, "--penalised-bias", 1, "--loss", "squared"],
+    ]
+    cases: dict[str, list[list[object]]] = {
+        "libsvm_train.py": [*any_kernel, [sparse]],
+        "libsvm_python.py": any_kernel,
+        "sklearn_svc.py": [*any_kernel, weighted],
+        "liblinear_python.py": linear,
+        "sklearn_linear_svc.py": [*linear, [table, "--no-bias", "--weights", "weight", *SQUARED_HINGE]],
+        "primal.py": [[table, "--weights", "weight", *SQUARED_HINGE], linear[1]],
+        "onedal_svc.py": [*shaped, weighted] if find_spec("sklearnex") else [],
+    }
+    for adapter, problems in cases.items():
+        for case in problems:
+            found = adapted(adapter, *case, "--gap", 1e-5)
+            assert found["verdict"] == "certified", (adapter, case, found["gap"], found["note"])
+            assert found["solver_version"] and found["seconds"]["measured"] is not None, adapter
+    assert adapted("minimal.py", *weighted, "--set", "input=kernel", "--gap", 1e-5)["verdict"] == "certified"
+    found = adapted("sklearn_sgd.py", sparse, "-C", 0.1, *UNEQUAL, "--gap", 1e-3)
+    assert (found["verdict"], found["dual_source"]) == ("certified", "referee"), found["gap"]
+
+
+def check_fixed_settings(sparse: Path, table: Path) -> None:
+    for adapter in ("libsvm_train.py", "libsvm_python.py", "sklearn_svc.py"):
         loose = adapted(adapter, sparse, *RBF, "--set", "tol=0.5")
         assert (loose["status"], loose["verdict"]) == ("converged", "uncertified"), adapter
-    refused = adapted("libsvm_train.py", *weighted)
-    assert refused["verdict"] == "failed" and "weight" in refused["note"], refused
+    for adapter in ("liblinear_python.py", "sklearn_linear_svc.py", "sklearn_sgd.py"):
+        stock = adapted(adapter, sparse, "--no-bias", "--stock", "--gap", 1e-9)
+        assert (stock["tolerance"], stock["verdict"]) == (None, "uncertified"), adapter
+    outsiders = [f"--external={name}={command_of(name + '.py')}" for name in ("libsvm_train", "liblinear_python")]
+    declined = dualgap("compare", table, "--weights", "weight", "--solvers", "smo", *outsiders)["declined"]
+    assert "weight" in declined[0]["reason"] and "bias" in declined[1]["reason"], declined
 
 
 def check_models(sparse: Path) -> None:
@@ -96,6 +125,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         sparse, table = write_data(Path(scratch))
         check_adapters(sparse, table)
+        check_fixed_settings(sparse, table)
         check_models(sparse)
         check_exports(sparse)
     print("the adapters, LIBSVM's models and the exported QPs are all judged as expected")

@@ -1,8 +1,8 @@
 //! One judged answer in words and figures.
 
-use dualgap_core::certify::{Certificate, Verdict};
+use dualgap_core::certify::{Certificate, DualSource, Verdict};
 use dualgap_core::problem::Problem;
-use dualgap_core::solver::{Outcome, Status};
+use dualgap_core::solver::{Exchange, Outcome, Status};
 use dualgap_core::train::Posed;
 
 use super::output::{fields, table};
@@ -35,18 +35,39 @@ pub(super) fn text(posed: &Posed, outcome: &Outcome) -> String {
     let mut text = fields(&[
         (if was_run { "solver" } else { "answer" }, outcome.solver.clone()),
         ("its claim", if was_run { claim } else { String::new() }),
+        ("its run", outcome.exchange.as_ref().map(external_run).unwrap_or_default()),
         (
             "verdict",
             format!("{}{}", found.verdict, found.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default()),
         ),
+        ("dual point", aid(found).unwrap_or_default()),
         ("advice", posed.advice(outcome).join("\n")),
     ]);
     match found.verdict {
         Verdict::Failed => {}
         Verdict::NotSeparable => text += &fields(&[("witness", witness(found))]),
-        _ => text += &format!("\n{}\n{}", bounds(problem, outcome), conditions(problem, found)),
+        _ => text += &format!("\n{}\n{}", bounds(posed, outcome), conditions(problem, found)),
     }
     text
+}
+
+/// That the lower bound is the referee's, if it is.
+pub(super) fn aid(found: &Certificate) -> Option<String> {
+    (found.dual_source() == DualSource::Referee)
+        .then(|| format!("the referee's; by itself the answer proves a gap of {}", small(found.own_gap())))
+}
+
+fn external_run(Exchange { times, version, tolerance, .. }: &Exchange) -> String {
+    let time =
+        |seconds: Option<f64>, whose: &str| seconds.map(|seconds| format!("{} s {whose}", significant(seconds, 3)));
+    let parts = [
+        version.clone(),
+        tolerance.map(|tolerance| format!("tolerance {tolerance:.0e}")),
+        time(times.own, "by its own clock"),
+        time(times.marked, "between its marks"),
+        time(Some(times.process), "as a process"),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }
 
 /// In full, since a rounded bound would be no bound.
@@ -71,7 +92,8 @@ fn witness(found: &Certificate) -> String {
     )
 }
 
-fn bounds(problem: &Problem, outcome: &Outcome) -> String {
+fn bounds(posed: &Posed, outcome: &Outcome) -> String {
+    let problem = &posed.problem;
     let (found, cost) = (&outcome.certificate, problem.cost());
     let both_forms = |value: f64| match cost {
         1.0 | f64::INFINITY => objective(value),
@@ -79,7 +101,10 @@ fn bounds(problem: &Problem, outcome: &Outcome) -> String {
     };
     let [least, greatest] = found.bias_interval.map(|bias| significant(bias, 6));
     let bias = match significant(found.bias, 6) {
-        _ if !problem.has_bias() => "none".into(),
+        _ if !problem.has_bias() => match posed.intercept(found) {
+            0.0 => "none".into(),
+            penalised => format!("{}, which is penalised", significant(penalised, 6)),
+        },
         bias if least == greatest => format!("{bias}; the best for this w is {least}"),
         bias => format!("{bias}; for this w, any from {least} to {greatest} is best"),
     };

@@ -5,20 +5,24 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use dualgap_core::data::Schema;
+use dualgap_core::data::Dataset;
 use dualgap_core::error::{Error, Result, refuse};
-use dualgap_core::model::LibsvmModel;
+use dualgap_core::model::worst_verdict;
 use dualgap_core::problem::Candidate;
 use dualgap_core::read::decode;
 use dualgap_core::solver::{Answer, Limits, Outcome, Status};
-use dualgap_core::train::{Posed, Spec, Task};
-use serde_json::Value;
+use dualgap_core::train::{Posed, Spec};
+use dualgap_core::{DualSource, Verdict};
+use serde_json::{Value, json};
 
+use super::certificate_text::{objective, small};
 use super::data_args::DataArgs;
+use super::foreign_model::ForeignModel;
 use super::instance::Instance;
+use super::output::{fields, table};
 use super::problem_args::ProblemArgs;
 use super::proof_args::ProofArgs;
-use super::{ExitCode, Global, progress};
+use super::{ExitCode, Global, describe, output, progress, success_if};
 
 const EXAMPLE: &str = "\
 Example:
@@ -30,11 +34,17 @@ Example:
 #[command(after_help = EXAMPLE)]
 pub(super) struct CertifyCommand {
     /// A JSON object with `alpha`, `coefficients` or `weights`, and perhaps `bias`; `-` is standard input
-    #[arg(long, value_name = "FILE", required_unless_present = "libsvm_model")]
+    #[arg(long, value_name = "FILE", required_unless_present_any = ["libsvm_model", "liblinear_model"])]
     solution: Option<PathBuf>,
     /// A model that LIBSVM trained on DATA. It brings its kernel, but give its C, and for regression its --loss and --epsilon
     #[arg(long, value_name = "FILE", conflicts_with_all = ["solution", "kernel"])]
     libsvm_model: Option<PathBuf>,
+    /// A model that LIBLINEAR trained on DATA. It brings its loss and its bias, but give its C
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["solution", "libsvm_model", "kernel", "no_bias", "penalised_bias"])]
+    liblinear_model: Option<PathBuf>,
+    /// Time for the referee to find a dual point, for an answer that lacks a good one; 0 for none [default: 60]
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
+    referee_limit: Option<f64>,
     /// The relative duality gap that counts as certified
     #[arg(long, value_name = "X", default_value = "1e-6", allow_hyphen_values = true)]
     gap: f64,
@@ -48,53 +58,115 @@ pub(super) struct CertifyCommand {
 
 impl CertifyCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        Limits::default().with_gap(self.gap).check()?;
-        let (mut spec, path) = (self.problem.spec()?, self.solution.or(self.libsvm_model.clone()).unwrap_or_default());
-        let given = match self.libsvm_model {
-            Some(_) => Given::Model(read_model(&path, &mut spec)?),
-            None => Given::Solution(read_json(&path)?),
+        self.limits().check()?;
+        let (mut spec, path) = (self.problem.spec()?, self.path());
+        let given = match (&self.libsvm_model, &self.liblinear_model) {
+            (Some(_), _) => Given::Model(ForeignModel::libsvm(path, &mut spec)?),
+            (_, Some(_)) => Given::Model(ForeignModel::liblinear(path, &mut spec)?),
+            _ => Given::Solution(read_json(path)?),
         };
-        self.data.files(&spec.kernel).reading([&path]).writing("--proof", &self.proof.path).check()?;
+        self.data.files(&spec.kernel).reading([path]).writing("--proof", &self.proof.path).check()?;
         let data = self.data.read(spec.kernel.wants_text())?;
+        if let Given::Model(model) = &given
+            && let Some(labels) = model.many_labels()
+        {
+            return self.part_by_part(&data, &spec, model, &labels, global);
+        }
         let instance = Instance::pose(&data, &spec)?;
-        let Posed { problem, samples, positive_label, .. } = &instance.posed;
-        let candidate = match (given, samples.as_vectors()) {
-            (Given::Solution(json), _) => Candidate::from_json(problem, &json).map_err(|e| e.at(path.display()))?,
-            (Given::Model(model), Some(vectors)) => {
-                let first_index = usize::from(!matches!(data.schema, Schema::Indexed { first_index: 0, .. }));
-                model.candidate(
-                    problem,
-                    vectors,
-                    first_index,
-                    positive_label.as_ref().and_then(|label| label.parse().ok()),
-                )?
-            }
-            (Given::Model(_), None) => refuse!("{}: a LIBSVM model is for rows of numbers", data.name),
+        let posed = &instance.posed;
+        let candidate = match given {
+            Given::Solution(json) => Candidate::from_json(&posed.problem, &json).map_err(|e| e.at(path.display()))?,
+            Given::Model(model) => model.candidate(&data, posed, &Vec::from_iter(0..data.len()))?,
         };
         let spinner = progress::spinner("certifying");
-        let answer = Answer::new(Status::Unknown, candidate, 0);
-        let judged = || Ok(Outcome::judge(problem, &path.display().to_string(), answer, self.gap, 0.0));
-        let outcome = self.proof.saving(&instance.posed, judged)?;
+        let outcome = self.proof.saving(posed, || Ok(self.judge(posed, candidate)))?;
         drop(spinner);
         instance.print(&outcome, global)
+    }
+
+    fn path(&self) -> &Path {
+        [&self.solution, &self.libsvm_model, &self.liblinear_model]
+            .into_iter()
+            .flatten()
+            .next()
+            .expect("one is required")
+    }
+
+    fn limits(&self) -> Limits {
+        Limits::default().with_gap(self.gap).with_referee_limit(self.referee_limit)
+    }
+
+    fn judge(&self, posed: &Posed, candidate: Candidate) -> Outcome {
+        let (name, answer) = (self.path().display().to_string(), Answer::new(Status::Unknown, candidate, 0));
+        posed.referee(&self.limits()).review(Outcome::judge(&posed.problem, &name, answer, self.gap, 0.0))
+    }
+
+    /// A model of many classes: a certificate for each of its functions, and the gravest verdict.
+    fn part_by_part(
+        &self,
+        data: &Dataset,
+        spec: &Spec,
+        model: &ForeignModel,
+        labels: &[f64],
+        global: Global,
+    ) -> Result<ExitCode> {
+        let divided = spec.divide(data)?;
+        let is_in_data = |&label: &f64| divided.classes().iter().any(|class| class.parse() == Ok(label));
+        if divided.classes().len() != labels.len() || !labels.iter().all(is_in_data) {
+            let (model, own) = (self.path().display(), divided.classes().join(", "));
+            refuse!(
+                "{model}: its classes are {:.200}, but those of {} are {own:.200}",
+                format!("{labels:?}"),
+                data.name
+            );
+        }
+        let prove =
+            self.proof.path.as_ref().map(|_| divided.prover().map_err(|error| error.at("--proof"))).transpose()?;
+        let (sides, mut parts, mut rows, mut claims) = (divided.sides(), Vec::new(), Vec::new(), Vec::new());
+        let (bar, mut verdicts, mut gap, mut source) =
+            (progress::bar(sides.len(), "certifying"), Vec::new(), f64::NAN, DualSource::Answer);
+        for sides in sides {
+            let part = divided.pose(sides)?;
+            let outcome = self.judge(&part.posed, model.candidate(data, &part.posed, &part.rows)?);
+            let found = outcome.certificate();
+            claims.extend(prove.is_some().then(|| part.claim(found)));
+            verdicts.push(found.verdict);
+            gap = gap.max(found.gap);
+            source = if found.dual_source() == DualSource::Referee { DualSource::Referee } else { source };
+            let numbers = [small(found.gap), small(found.own_gap()), objective(found.primal), objective(found.dual)];
+            rows.push([part.name.clone(), found.verdict.to_string()].into_iter().chain(numbers).collect());
+            let mut object = Instance { data, spec, posed: part.posed, is_explained: false }.json(&outcome);
+            (object["name"], object["rows"]) = (part.name.into(), part.rows.len().into());
+            parts.push(object);
+            bar.inc(1);
+        }
+        drop(bar);
+        prove.zip(self.proof.path.as_ref()).map(|(prove, path)| prove(claims).save(path)).transpose()?;
+        let verdict = worst_verdict(verdicts.into_iter());
+        let json = || {
+            json!({
+                "schema": 1, "verdict": verdict, "gap": gap, "asked_gap": self.gap, "dual_source": source,
+                "notes": data.notes, "problem": spec, "rows": data.len(), "parts": parts,
+            })
+        };
+        let text = || {
+            let head = fields(&[
+                ("data", describe::size(data)),
+                ("problem", super::instance::problem_text(spec, data)),
+                ("notes", output::notes(&data.notes)),
+                ("answer", self.path().display().to_string()),
+                ("verdict", format!("{verdict}; the largest gap is {}, and {} was asked", small(gap), small(self.gap))),
+            ]);
+            format!("{head}\n{}", table(&["part", "verdict", "gap", "by itself", "primal", "dual"], &rows))
+        };
+        global.print(json, text)?;
+        Ok(success_if(verdict == Verdict::Certified))
     }
 }
 
 enum Given {
     Solution(Value),
-    Model(LibsvmModel),
-}
-
-/// Also sets the kernel to the model's.
-fn read_model(path: &Path, spec: &mut Spec) -> Result<LibsvmModel> {
-    let model = LibsvmModel::read(path)?;
-    spec.kernel = model.kernel.parse().map_err(|cause| Error::in_file(path, cause))?;
-    // The file holds neither C nor epsilon, and a silent default for epsilon would judge another problem.
-    if model.labels.is_none() && spec.loss.is_of_margin() {
-        refuse!("{}: this is a regression model; add --loss epsilon-insensitive and its --epsilon", path.display());
-    }
-    spec.task = Some(if model.labels.is_some() { Task::Classes } else { Task::Regression });
-    Ok(model)
+    Model(ForeignModel),
 }
 
 fn read_json(path: &Path) -> Result<Value> {

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dualgap_core::certify::{Agreement, Finding, agreement};
-use dualgap_core::error::{Result, refuse};
+use dualgap_core::error::{ErrorKind, Result, refuse};
 use dualgap_core::gram::Gram;
-use dualgap_core::solver::{self, Answer, Backend, Limits, Outcome};
+use dualgap_core::solver::{self, Answer, Backend, Limits, Method, Outcome};
 use serde_json::{Value, json};
 
-use super::certificate_text::{objective, small};
+use super::certificate_text::{aid, objective, small};
 use super::data_args::DataArgs;
+use super::external_args::ExternalCommand;
 use super::instance::Instance;
 use super::output::{fields, table};
 use super::problem_args::ProblemArgs;
@@ -18,7 +19,7 @@ use super::report::Reported;
 use super::run::StageBar;
 use super::solve_args::SolveArgs;
 use super::{ExitCode, Global, progress, success_if};
-use crate::experiment::{OneProblem, Plan, Runner, judge_stored};
+use crate::experiment::{Descendants, OneProblem, Plan, Runner, judge_stored};
 use crate::record::exhibit::significant;
 use crate::record::{Ending, Store};
 
@@ -33,15 +34,16 @@ type Attempt = (String, std::result::Result<Outcome, String>);
 pub(super) struct CompareCommand {
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help = format!("The backends [default: {}]", solver::routes().join(",")))]
     solvers: Vec<String>,
+    /// Also run this solver, which speaks the file protocol: 'python3 mine.py', or with a name 'mine=python3 mine.py'
+    #[arg(long = "external", value_name = "COMMAND")]
+    externals: Vec<ExternalCommand>,
     /// Held-out rows, on which the answers' labels are compared too
     #[arg(long, value_name = "FILE")]
     test: Option<PathBuf>,
     /// Hold out this share of DATA's rows, in place of --test
     #[arg(long, value_name = "X", conflicts_with = "test", allow_hyphen_values = true)]
     test_fraction: Option<f64>,
-    /// The seed that picks the held-out rows
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+
     /// Also write a report, with figures, to this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -66,16 +68,25 @@ struct Comparison {
 impl CompareCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let (spec, limits) = (self.problem.spec()?, self.solving.limits()?);
-        let backends = self.solving.backends(&self.names()?)?;
+        let backends = self.solving.backends(&self.names()?, &self.externals)?;
         if let Some(out) = &self.out {
-            self.data.files(&spec.kernel).reading(&self.test).reporting(out, None)?.check()?;
+            self.data
+                .files(&spec.kernel)
+                .reading(&self.test)
+                .reading(self.externals.iter().flat_map(|external| &external.words))
+                .reporting(out, None)?
+                .check()?;
         }
-        let (train, test) = self.data.read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.seed)?;
+        let (train, test) =
+            self.data.read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.solving.seed)?;
         let instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&train, &spec))?;
         let joint = test.as_ref().map(|test| instance.posed.with_held_out(test)).transpose()?;
         let (attempts, report) = match &self.out {
             Some(out) => self.as_experiment(&instance, limits, out)?,
-            None => (attempts(&instance, &backends, &limits)?, None),
+            None => {
+                let _family = (!self.externals.is_empty()).then(Descendants::adopt);
+                (attempts(&instance, &backends, &limits)?, None)
+            }
         };
         let comparison = Comparison::of(&instance, joint.as_deref(), attempts, report)?;
         global.print(|| comparison.json(&instance), || comparison.text(&instance))?;
@@ -89,10 +100,13 @@ impl CompareCommand {
             reading: self.data.options(instance.spec.kernel.wants_text()),
             test: self.test.as_deref(),
             test_fraction: self.test_fraction,
-            seed: self.seed,
+            seed: self.solving.seed,
             spec: instance.spec,
             limits,
             solvers: self.names()?.into_iter().map(|name| (name, self.solving.settings(name))).collect(),
+            externals: (self.externals.iter())
+                .map(|ExternalCommand { name, words }| (&name[..], &words[..], self.solving.settings(name)))
+                .collect(),
         })?;
         let (store, bar, problem) = (Store::at(out), StageBar::default(), &instance.posed.problem);
         let run = Runner { plan: &plan, store: &store, width: 1, progress: &bar };
@@ -108,7 +122,13 @@ impl CompareCommand {
                 Ending::Declined => Err(cause.into()),
                 _ if record.has_solution() => {
                     let judged = judge_stored(problem, &store.solution(&record.key)?, limits.gap)?;
-                    Ok(Outcome { method: solver::builtin_backend(&slot.solver)?.capabilities().method, ..judged })
+                    let is_external = self.externals.iter().any(|external| external.name == slot.solver);
+                    let method = if is_external {
+                        Method::External
+                    } else {
+                        solver::builtin_backend(&slot.solver)?.capabilities().method
+                    };
+                    Ok(Outcome { method, solver: slot.solver.clone(), ..judged })
                 }
                 _ => Ok(Outcome::judge(
                     problem,
@@ -134,11 +154,15 @@ impl CompareCommand {
 
 fn attempts(instance: &Instance, backends: &[Box<dyn Backend>], limits: &Limits) -> Result<Vec<Attempt>> {
     let (bar, mut attempts) = (progress::bar(backends.len(), ""), Vec::new());
+    let referee = instance.posed.referee(limits);
     for backend in backends {
         bar.set_message(format!("solving with {}", backend.name()));
         let attempt = match backend.decline(&instance.posed.problem) {
             Some(reason) => Err(reason),
-            None => Ok(instance.posed.solve(&**backend, limits)?),
+            None => match referee.solve(&**backend) {
+                Err(refusal) if refusal.kind() == ErrorKind::Declined => Err(refusal.to_string()),
+                solved => Ok(solved?),
+            },
         };
         attempts.push((backend.name().to_owned(), attempt));
         bar.inc(1);
@@ -200,7 +224,7 @@ impl Comparison {
         let notes: String = self.agreement.notes.iter().map(|note| format!("\n{note}")).collect();
         let sections = [
             instance.text() + &fields(&[("held out", held_out)]),
-            self.runs_table(),
+            self.runs_table(instance),
             self.remarks(instance),
             self.pairs_table(),
             fields(&[("agreement", format!("{}: {meaning}{notes}", self.agreement.finding))]),
@@ -209,7 +233,7 @@ impl Comparison {
         sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
     }
 
-    fn runs_table(&self) -> String {
+    fn runs_table(&self, instance: &Instance) -> String {
         let row = |run: &Outcome| {
             let found = &run.certificate;
             vec![
@@ -219,7 +243,14 @@ impl Comparison {
                 small(found.gap),
                 objective(found.primal),
                 objective(found.dual),
-                if found.bias.is_nan() { "-".into() } else { significant(found.bias, 5) },
+                if found.bias.is_nan() {
+                    "-".into()
+                } else {
+                    significant(
+                        if instance.posed.problem.has_bias() { found.bias } else { instance.posed.intercept(found) },
+                        5,
+                    )
+                },
                 (found.support.free + found.support.bounded).to_string(),
                 run.iterations.to_string(),
                 format!("{:.4}", run.solve_seconds),
@@ -232,7 +263,8 @@ impl Comparison {
     /// Each sentence once, after the solvers that it is about.
     fn remarks(&self, instance: &Instance) -> String {
         let of_runs = self.runs.iter().flat_map(|run| {
-            let sentences = run.certificate.note.clone().into_iter().chain(instance.posed.advice(run));
+            let aid = aid(&run.certificate).map(|aid| format!("the dual point is {aid}"));
+            let sentences = aid.into_iter().chain(run.certificate.note.clone()).chain(instance.posed.advice(run));
             sentences.map(|sentence| (&run.solver, sentence))
         });
         let mut remarks: Vec<(String, String)> = Vec::new();

@@ -5,6 +5,7 @@ use std::path::Path;
 use dualgap_core::certify::Verdict;
 use dualgap_core::data::{Dataset, Note, Scaling};
 use dualgap_core::error::Result;
+use dualgap_core::kernel::FittedKernel;
 use dualgap_core::problem::Loss;
 use dualgap_core::solver::Outcome;
 use dualgap_core::train::{ClassWeights, Posed, Spec};
@@ -53,28 +54,10 @@ impl<'a> Instance<'a> {
         output::fields(&[
             ("data", describe::size(self.data)),
             ("labels", labels),
-            ("problem", self.problem_text()),
+            ("problem", problem_text(self.spec, self.data)),
+            ("gamma", gamma_text(&self.posed.transform.kernel)),
             ("notes", output::notes(&self.notes())),
         ])
-    }
-
-    fn problem_text(&self) -> String {
-        let Spec { kernel, cost, loss, scale, class_weights, bias, .. } = self.spec;
-        let parts = [
-            Some(format!("kernel {kernel}")),
-            Some(match loss {
-                _ if cost.is_infinite() => "hard margin".into(),
-                Loss::EpsilonInsensitive(epsilon) => format!("{} loss with epsilon = {epsilon}", loss.name()),
-                _ => format!("{} loss", loss.name()),
-            }),
-            cost.is_finite()
-                .then(|| format!("C = {} (lambda = {})", significant(*cost, 6), significant(1.0 / cost, 6))),
-            (*scale != Scaling::None).then(|| format!("{} scaling", scale.name())),
-            (*class_weights != ClassWeights::Equal).then(|| format!("class weights {class_weights}")),
-            self.data.weights.is_some().then(|| "sample weights".into()),
-            (!bias).then(|| "no bias".into()),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 
     /// The object of `solve --json`.
@@ -85,6 +68,8 @@ impl<'a> Instance<'a> {
         object["advice"] = json!(self.posed.advice(outcome));
         object["notes"] = json!(self.notes());
         object["problem"] = json!(self.spec);
+        object["resolved_gammas"] = json!(self.posed.transform.kernel.resolved_gammas());
+        object["intercept"] = json!(self.posed.intercept(&outcome.certificate));
         object["rows"] = json!(self.data.len());
         object
     }
@@ -117,4 +102,29 @@ impl<'a> Instance<'a> {
         global.print(json, text)?;
         Ok(success_if(outcome.certificate.verdict == Verdict::Certified))
     }
+}
+
+/// What `gamma=scale` came to, in full, so that another program can be given the same kernel.
+pub(super) fn gamma_text(kernel: &FittedKernel) -> String {
+    let gammas: Vec<String> = kernel.resolved_gammas().iter().map(|gamma| format!("{gamma:?}")).collect();
+    if gammas.is_empty() { String::new() } else { format!("`scale` is {} on this data", gammas.join(" and ")) }
+}
+
+pub(super) fn problem_text(spec: &Spec, data: &Dataset) -> String {
+    let Spec { kernel, cost, loss, scale, class_weights, bias, penalised_bias, .. } = spec;
+    let parts = [
+        Some(format!("kernel {kernel}")),
+        Some(match loss {
+            _ if cost.is_infinite() => "hard margin".into(),
+            Loss::EpsilonInsensitive(epsilon) => format!("{} loss with epsilon = {epsilon}", loss.name()),
+            _ => format!("{} loss", loss.name()),
+        }),
+        cost.is_finite().then(|| format!("C = {} (lambda = {})", significant(*cost, 6), significant(1.0 / cost, 6))),
+        (*scale != Scaling::None).then(|| format!("{} scaling", scale.name())),
+        (*class_weights != ClassWeights::Equal).then(|| format!("class weights {class_weights}")),
+        data.weights.is_some().then(|| "sample weights".into()),
+        (!bias).then(|| "no bias".into()),
+        penalised_bias.map(|feature| format!("bias penalised as a constant feature of {feature}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -52,6 +52,9 @@ pub(super) struct ProblemArgs {
     /// Fix the bias at zero
     #[arg(long, help_heading = "Problem")]
     no_bias: bool,
+    /// Make the bias the weight of a constant feature B, penalised like the others, as LIBLINEAR's -B does
+    #[arg(long, value_name = "B", conflicts_with = "no_bias", allow_hyphen_values = true, help_heading = "Problem")]
+    penalised_bias: Option<f64>,
     /// Repair a Gram matrix that is not positive semi-definite
     #[arg(long, value_name = "HOW", help_heading = "Problem")]
     repair: Option<Repair>,
@@ -107,7 +110,9 @@ impl ProblemArgs {
             (LossName::Squared, None) => Loss::Squared,
         };
         let class_weights = self.class_weights.clone().unwrap_or_default();
-        let Self { scale, task, repair, .. } = *self;
-        Ok(Spec { loss, scale, task, class_weights, bias: !self.no_bias, repair, ..Spec::default() })
+        let Self { scale, task, repair, penalised_bias, .. } = *self;
+        let spec =
+            Spec { loss, scale, task, class_weights, bias: !self.no_bias, penalised_bias, repair, ..Spec::default() };
+        spec.check_bias().map(|()| spec).map_err(|error| error.at("--penalised-bias"))
     }
 }

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use dualgap_core::error::{Result, refuse};
-use dualgap_core::solver::{self, Backend, External};
+use dualgap_core::error::Result;
+use dualgap_core::solver;
 
 use super::data_args::DataArgs;
+use super::external_args::ExternalCommand;
 use super::instance::Instance;
 use super::problem_args::ProblemArgs;
 use super::proof_args::ProofArgs;
@@ -23,8 +24,8 @@ pub(super) struct SolveCommand {
     #[arg(long, value_name = "NAME", default_value = "auto", help = format!("The backend: {}", solver::names().join(", ")))]
     solver: String,
     /// In place of --solver, the command of a solver that speaks the file protocol, such as 'python3 mine.py'
-    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["solver", "stock"])]
-    external: Option<String>,
+    #[arg(long, value_name = "COMMAND", conflicts_with = "solver")]
+    external: Option<ExternalCommand>,
     /// Show w, b and each point's alpha, margin, slack and role, as is done unasked for up to 20 rows
     #[arg(long)]
     explain: bool,
@@ -43,8 +44,9 @@ pub(super) struct SolveCommand {
 
 impl SolveCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        let (spec, limits, backend) = (self.problem.spec()?, self.solving.limits()?, self.backend()?);
-        let scripts = self.external.iter().flat_map(|command| shlex::split(command)).flatten();
+        let (spec, limits) = (self.problem.spec()?, self.solving.limits()?);
+        let backend = self.solving.backend(&self.solver, self.external.as_ref())?;
+        let scripts = self.external.iter().flat_map(|external| &external.words);
         self.data
             .files(&spec.kernel)
             .reading(scripts)
@@ -57,15 +59,9 @@ impl SolveCommand {
         let mut instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&data, &spec))?;
         instance.is_explained |= self.explain;
         let spinner = progress::spinner(format!("solving with {}", backend.name()));
-        let outcome = self.proof.saving(&instance.posed, || instance.posed.solve(&*backend, &limits))?;
+        let outcome = self.proof.saving(&instance.posed, || instance.posed.referee(&limits).solve(&*backend))?;
         drop(spinner);
         self.plot.iter().try_for_each(|path| instance.draw(&outcome, path))?;
         instance.print(&outcome, global)
-    }
-
-    fn backend(&self) -> Result<Box<dyn Backend>> {
-        let Some(command) = &self.external else { return self.solving.backend(&self.solver) };
-        let Some(words) = shlex::split(command) else { refuse!("--external: a quote is not closed") };
-        Ok(Box::new(External::new("external", &words, ".", &self.solving.settings("external"))?))
     }
 }

@@ -3,8 +3,10 @@
 use clap::Args;
 use dualgap_core::data::excerpt;
 use dualgap_core::error::{Error, Result, refuse};
-use dualgap_core::solver::{self, Backend, Limits, Settings};
+use dualgap_core::solver::{self, Backend, External, Limits, Settings};
 use serde_json::Value;
+
+use super::external_args::ExternalCommand;
 
 #[derive(Args)]
 pub(super) struct SolveArgs {
@@ -17,6 +19,12 @@ pub(super) struct SolveArgs {
     /// Stop each solve after this many of the backend's own iterations
     #[arg(long, value_name = "N", help_heading = "Solving")]
     max_iterations: Option<u64>,
+    /// Time for the referee to find a dual point, for an answer that lacks a good one; 0 for none [default: --time-limit, or 60]
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, help_heading = "Solving")]
+    referee_limit: Option<f64>,
+    /// The seed of any held-out rows or folds, which an external solver is given too
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Solving")]
+    pub seed: u64,
     /// Megabytes for kernel values
     #[arg(long, value_name = "N", default_value_t = Limits::default().cache_mb as u32, help_heading = "Solving")]
     cache_mb: u32,
@@ -54,6 +62,7 @@ impl SolveArgs {
             .with_gap(gap)
             .with_time_limit(time_limit)
             .with_max_iterations(max_iterations)
+            .with_referee_limit(self.referee_limit)
             .with_cache_mb(self.cache_mb as usize);
         limits.check().map(|()| limits)
     }
@@ -65,13 +74,25 @@ impl SolveArgs {
         stock.into_iter().chain(own.map(|setting| (setting.key.clone(), setting.value.clone()))).collect()
     }
 
-    pub fn backend(&self, name: &str) -> Result<Box<dyn Backend>> {
-        Ok(self.backends(&[name])?.remove(0))
+    /// The external solver if there is one, and else the built-in one.
+    pub fn backend(&self, name: &str, external: Option<&ExternalCommand>) -> Result<Box<dyn Backend>> {
+        let backends = match external {
+            Some(external) => self.backends(&[], std::slice::from_ref(external)),
+            None => self.backends(&[name], &[]),
+        };
+        Ok(backends?.remove(0))
     }
 
-    pub fn backends(&self, names: &[impl AsRef<str>]) -> Result<Vec<Box<dyn Backend>>> {
-        let names = || names.iter().map(AsRef::as_ref);
-        let backends = names().map(|name| solver::backend(name, &self.settings(name))).collect::<Result<_>>()?;
+    pub fn backends(&self, built_in: &[&str], externals: &[ExternalCommand]) -> Result<Vec<Box<dyn Backend>>> {
+        let names = || built_in.iter().copied().chain(externals.iter().map(|external| external.name.as_str()));
+        let mut backends =
+            built_in.iter().map(|name| solver::backend(name, &self.settings(name))).collect::<Result<Vec<_>>>()?;
+        for ExternalCommand { name, words } in externals {
+            if backends.iter().any(|backend| backend.name() == name) {
+                refuse!("--external: two solvers are called `{name}`; give each a name, as in 'mine=python3 mine.py'");
+            }
+            backends.push(Box::new(External::new(name, words, ".", &self.settings(name))?.with_seed(self.seed)));
+        }
         match self.settings.iter().find(|setting| !names().any(|name| setting.reaches(name))) {
             Some(Setting { solver: Some(solver), .. }) => {
                 Err(Error::new(format!("`{}` is not among the solvers that run", excerpt(solver))).at("--set"))

@@ -11,11 +11,14 @@ use dualgap_core::train::{Solving, Spec, Trained};
 use serde_json::{Value, json};
 
 use super::data_args::DataArgs;
+use super::external_args::ExternalCommand;
 use super::files::Files;
+use super::instance::gamma_text;
 use super::proof_args::ProofArgs;
 use super::solve_args::SolveArgs;
 use super::{output, progress};
 use crate::exhibits;
+use crate::experiment::Descendants;
 use crate::record::exhibit::Table;
 
 /// A wider confusion matrix is for `--json` and `--plot`.
@@ -29,8 +32,11 @@ pub(super) struct TrainingArgs {
     /// The backend for every solve
     #[arg(long, value_name = "NAME", default_value = "auto", help_heading = "Solving")]
     solver: String,
+    /// In place of --solver, the command of a solver that speaks the file protocol, such as 'python3 mine.py'
+    #[arg(long, value_name = "COMMAND", conflicts_with = "solver", help_heading = "Solving")]
+    external: Option<ExternalCommand>,
     #[command(flatten)]
-    solve: SolveArgs,
+    pub solve: SolveArgs,
     /// Save the model to this file
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     model: Option<PathBuf>,
@@ -57,7 +63,11 @@ impl TrainingArgs {
     }
 
     pub fn files(&self, data: &DataArgs, spec: &Spec) -> Files {
-        let files = data.files(&spec.kernel).reading(&self.test).writing("--proof", &self.proof.path);
+        let files = data
+            .files(&spec.kernel)
+            .reading(&self.test)
+            .reading(self.external.iter().flat_map(|external| &external.words))
+            .writing("--proof", &self.proof.path);
         files.writing("--model", &self.model).writing("--export-libsvm", &self.export_libsvm)
     }
 
@@ -90,7 +100,8 @@ impl TrainingArgs {
 
     /// Does `work` with the chosen backend, under a bar that counts the solves.
     pub fn solving<T>(&self, message: &str, work: impl FnOnce(Solving) -> Result<T>) -> Result<T> {
-        let (backend, limits) = (self.solve.backend(&self.solver)?, self.solve.limits()?);
+        let (backend, limits) = (self.solve.backend(&self.solver, self.external.as_ref())?, self.solve.limits()?);
+        let _family = self.external.is_some().then(Descendants::adopt);
         let bar = progress::bar(1, message);
         let progress = |solves: usize| {
             bar.set_length(solves as u64);
@@ -127,16 +138,17 @@ impl Finished {
         let model = &self.trained.model;
         let part = |part: &Part| json!({"name": part.sides.describe(model.classes()), "bias": part.bias(), "certificate": part.certificate()});
         json!({
-            "verdict": model.verdict(),
-            "gap": self.trained.largest_gap(),
-            "classes": model.classes(),
-            "support_vectors": self.trained.support_vectors.len(),
-            "parts": model.contents.parts.iter().map(part).collect::<Vec<_>>(),
-            "saved": self.saved.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
-            "test": self.test.as_ref().map(Assessment::to_json),
-            "notes": self.trained.notes,
-            "seconds": {"train": self.seconds},
-        })
+                   "verdict": model.verdict(),
+                   "gap": self.trained.largest_gap(),
+                   "classes": model.classes(),
+        "resolved_gammas": model.contents.transform.kernel.resolved_gammas(),
+                   "support_vectors": self.trained.support_vectors.len(),
+                   "parts": model.contents.parts.iter().map(part).collect::<Vec<_>>(),
+                   "saved": self.saved.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+                   "test": self.test.as_ref().map(Assessment::to_json),
+                   "notes": self.trained.notes,
+                   "seconds": {"train": self.seconds},
+               })
     }
 
     pub fn to_text(&self) -> String {
@@ -144,6 +156,7 @@ impl Finished {
         let is_usable = self.trained.model.check_usable().is_ok();
         let fields = output::fields(&[
             ("kernel", self.trained.notes.join("\n")),
+            ("gamma", gamma_text(&self.trained.model.contents.transform.kernel)),
             ("model", self.trained.summary().join("\n")),
             ("seconds", format!("{:.3}", self.seconds)),
             ("saved", if is_usable { saved.join("\n") } else { "nothing, since there is no decision rule".into() }),

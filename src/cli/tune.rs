@@ -34,9 +34,6 @@ pub(super) struct TuneCommand {
     /// The number of folds
     #[arg(long, value_name = "K", default_value_t = 5, help_heading = "Cross-validation")]
     folds: usize,
-    /// The seed that deals the rows into folds
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Cross-validation")]
-    seed: u64,
     /// Draw the curve along C, or the heat map over kernels and C, as .svg, .png or .pdf
     #[arg(long, value_name = "FILE", help_heading = "Cross-validation")]
     plot: Option<PathBuf>,
@@ -66,8 +63,10 @@ impl TuneCommand {
         }
         let spec =
             Spec { kernel: kernels[0].clone(), ..self.problem.base()? }.with_multiclass(self.training.multiclass);
-        let grid =
-            Grid::new(self.problem.costs()?).with_kernels(kernels.clone()).with_folds(self.folds).with_seed(self.seed);
+        let grid = Grid::new(self.problem.costs()?)
+            .with_kernels(kernels.clone())
+            .with_folds(self.folds)
+            .with_seed(self.training.solve.seed);
         let files = self.training.files(&self.data, &spec).reading(kernels.iter().flat_map(Kernel::files));
         files.plotting(&self.plot)?.check()?;
         let (train, test) = self.training.read(&self.data, &spec)?;

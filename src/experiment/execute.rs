@@ -9,7 +9,7 @@ use super::inputs::Inputs;
 use super::isolation::{Cut, OnPause, Supervised, supervise};
 use super::job::Job;
 use super::worker::{Delivery, Order, Rejudged, ReviewOrder};
-use crate::record::{Ending, Key, Machine, Measured, Record, Review, SCHEMA, Stamp, Store};
+use crate::record::{Ending, Key, Machine, Measured, NO_TRACE, Record, Review, SCHEMA, Stamp, Store};
 
 /// A job that is suspended starts afresh, since its clock is then wrong. The last try goes on through its pauses.
 const TRIES: [OnPause; 3] = [OnPause::Abandon, OnPause::Abandon, OnPause::Continue];
@@ -19,8 +19,15 @@ fn now() -> u64 {
 }
 
 /// An error here is the run's, not the job's.
-fn order(job: &Job, inputs: &Inputs, review: Option<ReviewOrder>, on_pause: OnPause) -> Result<Supervised<Delivery>> {
-    let order = Order { job: job.clone(), inputs: inputs.clone(), review };
+fn order(
+    job: &Job,
+    inputs: &Inputs,
+    store: &Store,
+    review: Option<ReviewOrder>,
+    on_pause: OnPause,
+) -> Result<Supervised<Delivery>> {
+    let store = Store::at(std::path::absolute(store.folder()).map_err(Error::new)?);
+    let order = Order { job: job.clone(), inputs: inputs.clone(), store, review };
     let found = supervise(&order, &inputs.folder, job.limits.threads, job.limits.memory_mb as f64, on_pause)?;
     if let Some(Delivery::Abort(cause)) = found.deliveries.first() {
         refuse!("{cause}");
@@ -29,10 +36,16 @@ fn order(job: &Job, inputs: &Inputs, review: Option<ReviewOrder>, on_pause: OnPa
 }
 
 /// The job's record, and its solution if it has one.
-pub(super) fn job(key: &Key, job: &Job, inputs: &Inputs, among_strangers: bool) -> Result<(Record, Option<String>)> {
+pub(super) fn job(
+    key: &Key,
+    job: &Job,
+    inputs: &Inputs,
+    store: &Store,
+    among_strangers: bool,
+) -> Result<(Record, Option<String>)> {
     for on_pause in TRIES {
         let started = now();
-        let found = order(job, inputs, None, on_pause)?;
+        let found = order(job, inputs, store, None, on_pause)?;
         let (paused, stamp) =
             (found.paused.as_secs_f64(), Stamp { started, ended: now(), machine: Machine::this(), among_strangers });
         if paused > 0.0 && on_pause == OnPause::Abandon {
@@ -69,7 +82,7 @@ fn record(key: &Key, job: &Job, found: Supervised<Delivery>, stamp: Stamp) -> Re
     }
     if let Some(measured) = &mut found {
         // The timed run is over by then, and stands.
-        measured.notes.extend(stop.take().map(|(_, cause)| format!("there is no trace: {cause}")));
+        measured.notes.extend(stop.take().map(|(_, cause)| format!("{NO_TRACE}: {cause}")));
         stop = overrun(job, measured);
     }
     let (ending, cause) = match (stop, &found) {
@@ -109,8 +122,7 @@ pub(super) fn review(
 ) -> Result<(Review, Vec<Rejudged>)> {
     let of = records.iter().map(|record| (record.key.clone(), record.stamp.started)).collect();
     let answered = records.iter().filter(|record| record.has_solution()).map(|record| record.key.clone()).collect();
-    let store = Store::at(std::path::absolute(store.folder()).map_err(Error::new)?);
-    let found = order(job, inputs, Some(ReviewOrder { store, answered, pictures }), OnPause::Continue)?;
+    let found = order(job, inputs, store, Some(ReviewOrder { answered, pictures }), OnPause::Continue)?;
     let cause = Some(found.cut.map_or_else(|| "the comparison could not be read".into(), |(_, cause)| cause));
     let mut review =
         Review { schema: SCHEMA, key: key.clone(), of, cause, members: vec![], pairs: vec![], notes: vec![] };

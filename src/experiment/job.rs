@@ -27,8 +27,9 @@ pub(crate) struct Job {
     pub solver: Solver,
     pub gap: f64,
     pub limits: LimitsEntry,
-    /// From 0. Only the first is traced.
+    /// From 0.
     pub repeat: usize,
+    /// Whether a second run is traced. An external solver is traced in its first.
     pub trace: bool,
 }
 
@@ -40,12 +41,13 @@ pub(crate) enum Solver {
 }
 
 impl Solver {
-    pub fn backend(&self, inputs: &Inputs) -> Result<Box<dyn Backend>> {
+    /// An external solver is told the seed, and whether its iterates are wanted.
+    pub fn backend(&self, inputs: &Inputs, seed: u64, is_traced: bool) -> Result<Box<dyn Backend>> {
         match self {
             Self::Builtin { backend, settings } => solver::backend(backend, settings),
-            Self::External { command, settings, .. } => {
-                Ok(Box::new(External::new("external", command, &inputs.folder, settings)?))
-            }
+            Self::External { command, settings, .. } => Ok(Box::new(
+                External::new("external", command, &inputs.folder, settings)?.with_seed(seed).traced(is_traced),
+            )),
         }
     }
 
@@ -100,6 +102,20 @@ impl Job {
         Key::of(&self.to_json())
     }
 
+    /// Names the referee's answer, which the jobs on one problem share.
+    pub fn referee_key(&self) -> Key {
+        let Self { version, data, problem, files, seed, gap, .. } = self;
+        Key::of(&serde_json::json!([version, data, problem, files, seed, gap, self.solve_limits().referee_seconds()]))
+    }
+
+    pub fn backend(&self, inputs: &Inputs) -> Result<Box<dyn Backend>> {
+        self.solver.backend(inputs, self.seed, self.has_curve())
+    }
+
+    pub fn has_curve(&self) -> bool {
+        self.trace || (self.solver.is_external() && self.task == SOLVE && self.repeat == 0)
+    }
+
     pub fn solve_limits(&self) -> Limits {
         let LimitsEntry { seconds, memory_mb, iterations, cache_mb, .. } = self.limits;
         let cache_mb = cache_mb.unwrap_or((memory_mb / 4).clamp(1, Limits::default().cache_mb as u64) as usize);
@@ -108,15 +124,20 @@ impl Job {
             .with_time_limit(seconds)
             .with_max_iterations(iterations)
             .with_cache_mb(cache_mb)
+            .with_referee_limit(self.limits.referee_seconds)
     }
 
     /// When a solver that was told to stop at the limit is ended: it has this long to hand in its best answer.
     pub fn seconds_on_the_clock(&self) -> f64 {
-        1.25 * self.limits.seconds + if self.solver.is_external() { 3.0 } else { 1.0 }
+        let handing_in = match &self.solver {
+            Solver::Builtin { .. } => 1.0,
+            Solver::External { settings, .. } => 3.0 + External::startup_limit(settings),
+        };
+        1.25 * self.limits.seconds + handing_in
     }
 
     /// For each step that is not timed, such as reading and certifying. It is only there to end a hang.
     pub fn seconds_off_the_clock(&self) -> f64 {
-        3.0 * self.limits.seconds + 120.0
+        3.0 * self.limits.seconds + 2.0 * self.solve_limits().referee_seconds() + 120.0
     }
 }

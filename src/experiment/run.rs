@@ -110,7 +110,8 @@ impl<'a> Runner<'a> {
                     entry.solver,
                     entry.case.place.on(&["data", "kernel", "n", "C"]).describe()
                 ));
-                let (record, solution) = execute::job(entry.key, entry.job, &self.plan.inputs, among_strangers)?;
+                let (record, solution) =
+                    execute::job(entry.key, entry.job, &self.plan.inputs, self.store, among_strangers)?;
                 self.store.put_record(&record, solution.as_ref().map(String::as_bytes))?;
                 ran.fetch_add(1, Ordering::Relaxed);
             }
@@ -164,7 +165,7 @@ impl<'a> Runner<'a> {
                 .and_then(|rows| (job.task == SOLVE).then(|| job.problem.pose(&rows.train)).transpose());
             for state in jobs {
                 refusals.push(match &posed {
-                    Ok(Some(posed)) => state.entry.job.solver.backend(&self.plan.inputs)?.decline(&posed.problem),
+                    Ok(Some(posed)) => state.entry.job.backend(&self.plan.inputs)?.decline(&posed.problem),
                     Ok(None) => None,
                     Err(cause) => Some(cause.to_string()),
                 });

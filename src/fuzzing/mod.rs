@@ -12,7 +12,7 @@ use dualgap_core::certify::certify;
 use dualgap_core::data::{Dataset, Missing, Samples, Texts};
 use dualgap_core::gram;
 use dualgap_core::kernel::Kernel;
-use dualgap_core::model::{LibsvmModel, Model};
+use dualgap_core::model::{LiblinearModel, LibsvmModel, Model};
 use dualgap_core::problem::Candidate;
 use dualgap_core::read::{Format, ReadOptions};
 use dualgap_core::train::Spec;
@@ -160,11 +160,18 @@ pub fn solution(bytes: &[u8]) -> bool {
     true
 }
 
-/// A LIBSVM model, which is then matched to rows.
+/// A model of LIBSVM or LIBLINEAR, which is then matched to rows.
 pub fn libsvm_model(bytes: &[u8]) -> bool {
-    let Ok(model) = LibsvmModel::read(&file("libsvm.model", bytes)) else { return false };
-    let data = four_points();
+    let (path, data) = (file("libsvm.model", bytes), four_points());
     let (posed, rows) = (Spec::default().pose(&data).expect("the sample is sound"), data.samples.as_vectors());
-    let _ = (model.kernel.parse::<Kernel>(), rows.map(|rows| model.candidate(posed.problem(), rows, 1, Some(1.0))));
+    if let Ok(model) = LiblinearModel::read(&path) {
+        let _ = model.candidate(posed.problem(), Some("1"));
+        return true;
+    }
+    let Ok(pairs) = LibsvmModel::read(&path) else { return false };
+    for pair in pairs {
+        let candidate = rows.map(|rows| pair.candidate(posed.problem(), rows, &[0, 1, 2, 3], 1, Some(1.0)));
+        let _ = (pair.kernel.parse::<Kernel>(), candidate);
+    }
     true
 }

@@ -81,7 +81,7 @@ macro_rules! parsers {
 parsers! {
     table: 1500, ["seeds/table", "data/two-sheets.xlsx"];
     libsvm_data: 1000, ["seeds/libsvm_data", "data/two-streams.svm.xz"];
-    libsvm_model: 1000, ["libsvm/poly.model", "libsvm/rbf.model", "libsvm/tube.model"];
+    libsvm_model: 1000, ["libsvm/poly.model", "libsvm/rbf.model", "libsvm/tube.model", "libsvm/three.model", "liblinear/three.model"];
     graphs: 500, ["seeds/graphs"];
     kernel: 3000, ["seeds/kernel"];
     tree: 1000, ["seeds/tree"];

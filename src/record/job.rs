@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use dualgap_core::solver::TracePoint;
-use dualgap_core::{Status, Verdict};
+use dualgap_core::{DualSource, Status, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -66,11 +66,20 @@ pub(crate) struct Measured {
     pub claim: Option<Status>,
     /// The certificate's verdict; of several solves, the worst.
     pub verdict: Option<Verdict>,
+    /// Whose dual point the verdict rests on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dual_source: Option<DualSource>,
+    /// The verdict with the answer's own dual point.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub own_verdict: Option<Verdict>,
+    /// An external solver's, as it gives it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub solver_version: Option<String>,
     pub notes: Vec<String>,
     /// What the data's reader decided or noticed.
     pub data_notes: Vec<String>,
     pub metrics: Metrics,
-    /// From a second run, off the clock.
+    /// From a second run off the clock, or from an external solver's iterates or reruns.
     pub trace: Vec<TracePoint>,
     pub exhibit: Exhibit,
 }
@@ -132,6 +141,11 @@ impl Record {
 
     pub fn has_estimated_bounds(&self) -> bool {
         !self.proved && self.measured.verdict.is_some_and(|verdict| verdict != Verdict::Failed)
+    }
+
+    /// Whether the lower bound is the referee's.
+    pub fn is_aided(&self) -> bool {
+        self.measured.dual_source == Some(DualSource::Referee)
     }
 
     pub fn claims_solved(&self) -> bool {

@@ -22,6 +22,8 @@ pub(crate) const SCHEMA: u32 = 1;
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The task whose jobs are one solver on one problem.
 pub(crate) const SOLVE: &str = "solve";
+/// Opens the note of a job that has its answer, and not its curve.
+pub(crate) const NO_TRACE: &str = "there is no trace";
 
 /// A name as part of a file's name: lower-case ASCII letters, digits and single hyphens, so that it cannot steer a path.
 pub(crate) fn slug(name: &str) -> String {

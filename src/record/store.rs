@@ -6,6 +6,7 @@
 //! records/KEY.json       a job is done once this exists
 //! solutions/KEY.json     its answer, written before the record
 //! reviews/KEY.json       agreement between the answers to one problem
+//! referee/KEY.json       the referee's own answer to one problem
 //! claims/KEY             locked while some process works on KEY
 //! ```
 
@@ -153,6 +154,19 @@ impl Store {
 
     pub fn put_review(&self, review: &Review) -> Result<()> {
         write(&self.path("reviews", &review.key), review)
+    }
+
+    /// The referee's answer to a problem, which the first process to ask makes, while any other waits.
+    ///
+    /// Nothing rests on the file, since the certificate checks what it holds. So a fault here only costs a solve.
+    pub fn referee_solution(&self, key: &Key, solve: &dyn Fn() -> serde_json::Value) -> serde_json::Value {
+        let (_claim, path) = (self.claim(&key.to_string(), true), self.path("referee", key));
+        if let Ok(Some(Ok(kept))) = read_versioned(&path) {
+            return kept;
+        }
+        let made = serde_json::json!({"schema": SCHEMA, "solution": solve()});
+        let _ = write(&path, &made);
+        made
     }
 
     /// Claims `name`, a key or a fixed word. While another process holds it, this waits, or else gives `None`.

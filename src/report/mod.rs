@@ -52,6 +52,10 @@ impl Report {
 
     /// The table that says most.
     pub fn first_table(&self) -> Option<&Table> {
-        self.document.sections.iter().flat_map(|section| &section.tables).find(|table| table.name != "setting")
+        self.document
+            .sections
+            .iter()
+            .flat_map(|section| &section.tables)
+            .find(|table| !["self-proved", "externals", "setting"].contains(&table.name.as_str()))
     }
 }

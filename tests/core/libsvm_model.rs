@@ -1,4 +1,4 @@
-//! `certify --libsvm-model`, on models that svm-train wrote with `-c 2 -e 1e-9` for data with repeated rows.
+//! `certify` on the models of LIBLINEAR, and on those that svm-train wrote with `-c 2 -e 1e-9` for data with repeated rows.
 
 use std::fs;
 
@@ -48,6 +48,53 @@ fn classes_that_were_renamed_for_libsvm_are_told_by_the_support_vectors() {
 fn a_precomputed_kernels_model_names_its_rows() {
     let model = "svm_type c_svc\nkernel_type precomputed\nnr_class 2\ntotal_sv 2\nrho 2\nlabel 1 -1\nnr_sv 1 1\nSV\n0.5 0:2\n-0.5 0:1\n";
     assert_certified("a,b,label\n1,3,-1\n3,9,1\n", model, &[], 0.5);
+}
+
+fn assert_parts(found: &serde_json::Value, optima: [f64; 3]) {
+    assert_eq!(found["verdict"], "certified", "{found}");
+    assert_eq!(found["parts"].as_array().unwrap().len(), 3);
+    (0..3).for_each(|k| assert_near(number(&found["parts"][k]["primal"]), optima[k], 1e-5));
+}
+
+#[test]
+fn each_pair_of_three_classes_is_judged() {
+    let (data, model) = (fixture("three.svm"), fixture("three.model"));
+    assert_parts(&judge(&data, &model, &["-C", "2"]).json(), [8.986638, 5.980125, 7.903365]);
+    let found = judge(&data, &model.replace("rho -0.31", "rho -0.41"), &["-C", "2"]).json();
+    let verdicts = [&found["verdict"], &found["parts"][0]["verdict"], &found["parts"][1]["verdict"]];
+    assert_eq!(verdicts, ["uncertified", "uncertified", "certified"]);
+    judge(&data, &model.replace("label 5 2 9", "label 5 2 8"), &[]).assert_refused(&["the.model", "classes"]);
+}
+
+/// The optima are those that LIBLINEAR printed.
+#[test]
+fn liblinear_is_judged_on_its_own_problem() {
+    let scratch = Scratch::new();
+    let stored = |name: &str| fixture(&format!("../liblinear/{name}.model"));
+    let judge = |data: &str, model: &str, options: &[&str]| {
+        let (data, model) = (scratch.file("data", data), scratch.file("the.model", model));
+        scratch.run(&[&["certify", &data, "--liblinear-model", &model, "-C", "0.5", "--json"], options].concat())
+    };
+    let (three, model) = (fixture("three.svm"), stored("three"));
+    assert_parts(&judge(&three, &model, &["--proof", "proof.json"]).json(), [4.143609, 3.621001, 2.549443]);
+    assert!(dualgap_check::check_path(scratch.path("proof.json").as_ref(), &|_| {}).unwrap().holds());
+    let tube = ["--loss", "epsilon-insensitive", "--epsilon", "0.25"];
+    for (data, model, options, optimum) in
+        [("repeats.svm", "hinge", &[][..], 3.092207), ("responses.svm", "tube", &tube, 2.4375)]
+    {
+        let found = judge(&fixture(data), &stored(model), options).json();
+        assert_eq!([&found["verdict"], &found["dual_source"]], ["certified", "referee"]);
+        assert_near(number(&found["primal"]), optimum, 1e-5);
+    }
+    judge(&fixture("responses.svm"), &stored("tube"), &[]).assert_refused(&["the.model", "--epsilon"]);
+    judge(&three, &fixture("three.model"), &[]).assert_refused(&["--libsvm-model"]);
+    judge(&fixture("responses.svm"), &stored("tube").replace("nr_feature 1\nbias 1", "nr_feature 2\nbias -1"), &tube)
+        .assert_refused(&["the.model", "features that the data lack"]);
+    let faults =
+        [("L2LOSS_SVC", "LR", "line 1"), ("nr_feature 3", "nr_feature 4", "line 4"), ("0 0 0", "0 0", "line 8")];
+    for (from, to, place) in faults {
+        judge(&three, &model.replace(from, to), &[]).assert_refused(&["the.model", place]);
+    }
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn a_suspended_job_starts_afresh() {
     // The first try hangs for as long as the run is suspended, which is longer than its limit.
     let solver = r#"[ -e tried ] || { echo $PPID > worker; mv worker tried; sleep 600; }; echo '{"alpha": [0.5, 0.5]}' > $0/answer.json"#;
     let lab = Lab::with(&format!(
-        "data = {{ path = 'two.svm' }}\nlimits = {{ seconds = 0.1 }}\n{}",
+        "data = {{ path = 'two.svm' }}\nlimits = {{ seconds = 0.1 }}\n{}startup_limit = 0",
         external("mine", solver)
     ));
     let mut run = start(&lab, "run lab.toml --out out", &[]);

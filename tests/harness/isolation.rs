@@ -12,7 +12,7 @@ const FAMILY: &str =
 
 fn lab(limits: &str, solver: &str) -> Lab {
     let head = "solvers = [\"bad\", \"smo\"]\n[[data]]\npath = \"two.svm\"\n[report]\ndetails = 0";
-    Lab::with(&format!("{head}\n[limits]\n{limits}\n{}", external("bad", solver)))
+    Lab::with(&format!("{head}\n[limits]\n{limits}\n{}startup_limit = 0", external("bad", solver)))
 }
 
 fn assert_row(lab: &Lab, verdict: &str, cause: &str) {

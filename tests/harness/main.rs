@@ -10,6 +10,7 @@ mod isolation;
 mod lab;
 mod names;
 mod outputs;
+mod refereeing;
 mod reports;
 mod resuming;
 mod reuse;

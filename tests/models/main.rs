@@ -8,6 +8,7 @@ mod experiments;
 mod least_squares;
 mod lecture;
 mod many_classes;
+mod penalised_bias;
 mod samples;
 mod saved_models;
 mod weights;

@@ -42,7 +42,7 @@ pub mod train;
 pub mod vectors;
 
 pub use analysis::{GramMatrix, Spectrum};
-pub use certify::{Certificate, Proved, Verdict, certify};
+pub use certify::{Certificate, DualSource, Proved, Verdict, certify};
 pub use cluster::Clustering;
 pub use data::{Dataset, Missing, Note, Scaling, Warning};
 pub use error::{Error, ErrorKind, Result};
@@ -59,8 +59,8 @@ pub use proof::Proof;
 #[cfg(feature = "files")]
 pub use read::{Decimal, Delimiter, Format, ReadOptions};
 pub use solver::{
-    Answer, Backend, Capabilities, Control, Limits, Method, Outcome, Status, builtin_backend, builtin_backend_names,
-    builtin_backend_with, solve, solve_from,
+    Answer, Backend, Capabilities, Control, Limits, Method, Outcome, Referee, Status, builtin_backend,
+    builtin_backend_names, builtin_backend_with, solve, solve_from,
 };
 pub use stop::Stop;
 pub use train::{ClassWeights, Grid, Posed, Spec, Task, Trial, Tuning};

@@ -143,6 +143,8 @@ pub(crate) struct ProblemGrid {
     pub task: Many<String>,
     /// Whether the function has a free bias: true by default.
     pub bias: Many<bool>,
+    /// B, where the bias is the weight of a constant feature B, penalised like the others.
+    pub penalised_bias: Numbers,
     /// What to do with an indefinite kernel matrix: "none", "clip" or "shift".
     pub repair: Many<String>,
     /// How tasks that take many classes make problems of two.
@@ -163,11 +165,14 @@ pub(crate) struct LimitsEntry {
     pub threads: usize,
     /// For kernel values. By default a quarter of memory_mb, and at most 1000.
     pub cache_mb: Option<usize>,
+    /// For the referee's own solve of each problem, which 0 turns off. By default `seconds`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub referee_seconds: Option<f64>,
 }
 
 impl Default for LimitsEntry {
     fn default() -> Self {
-        Self { seconds: 300.0, memory_mb: 8000, iterations: None, threads: 1, cache_mb: None }
+        Self { seconds: 300.0, memory_mb: 8000, iterations: None, threads: 1, cache_mb: None, referee_seconds: None }
     }
 }
 
@@ -194,6 +199,10 @@ pub(crate) struct ExternalEntry {
     pub command: Vec<String>,
     /// What it is given: "samples" (the default), or "kernel" for the matrix K.
     pub input: Option<String>,
+    /// Where a solver that writes no trace.jsonl gets its curve from: reruns with growing "iterations" or a falling "gap", or "none".
+    pub curve: Option<String>,
+    /// The seconds that it may take beyond the time limit, to start, to read and to write: 10 by default.
+    pub startup_limit: Option<f64>,
     /// Handed to it as they are. A list makes a solver for each value.
     #[serde(default)]
     pub settings: BTreeMap<String, Many<Value>>,

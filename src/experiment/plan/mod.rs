@@ -139,6 +139,11 @@ fn check_limits(config: &Config, source: &Source) -> Result<()> {
     let limits = &config.limits;
     let rules = [
         ("limits.seconds", limits.seconds > 0.0 && limits.seconds <= MOST_SECONDS, "above 0, and a year at most"),
+        (
+            "limits.referee_seconds",
+            limits.referee_seconds.is_none_or(|seconds| (0.0..=MOST_SECONDS).contains(&seconds)),
+            "from 0 to a year",
+        ),
         ("limits.memory_mb", limits.memory_mb > 0, "above 0"),
         ("limits.threads", (1..=MOST_THREADS).contains(&limits.threads), "from 1 to 1024"),
         ("limits.cache_mb", limits.cache_mb.is_none_or(|mb| (1..1 << 30).contains(&mb)), "above 0 and below 2^30"),

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::Plan;
 use super::axis::level_of;
+use super::solvers::files_of;
 use crate::experiment::config::LimitsEntry;
 use crate::experiment::inputs::{Inputs, stem};
 use crate::experiment::job::{Job, Solver};
@@ -32,11 +33,13 @@ pub(crate) struct OneProblem<'a> {
     pub spec: &'a Spec,
     pub limits: Limits,
     pub solvers: Vec<(&'a str, Settings)>,
+    /// Each with its command.
+    pub externals: Vec<(&'a str, &'a [String], Settings)>,
 }
 
 impl Plan {
     pub fn of_one(
-        OneProblem { data, reading, test, test_fraction, seed, spec, limits, solvers }: OneProblem,
+        OneProblem { data, reading, test, test_fraction, seed, spec, limits, solvers, externals }: OneProblem,
     ) -> Result<Self> {
         let mut inputs = Inputs::new(&std::env::current_dir().map_err(Error::new)?);
         let mut register = |path: &Path| match path.to_str() {
@@ -66,11 +69,22 @@ impl Plan {
         let data = Data { origin, reading, classes: Vec::new(), positive: Vec::new(), test, n: None };
         let solver =
             |(name, settings): (&str, _)| (name.to_owned(), Solver::Builtin { backend: name.into(), settings });
-        let solvers: Vec<_> = solvers.into_iter().map(solver).collect();
-        let Limits { gap, time_limit, max_iterations: iterations, cache_mb, .. } = limits;
+        let mut solvers: Vec<_> = solvers.into_iter().map(solver).collect();
+        for (name, command, settings) in externals {
+            let files = files_of(command, &[], &mut inputs)?;
+            solvers.push((name.into(), Solver::External { command: command.into(), settings, files }));
+        }
+        let Limits { gap, time_limit, max_iterations: iterations, cache_mb, referee_limit: referee_seconds, .. } =
+            limits;
         let (seconds, threads) = (time_limit.unwrap_or(A_DAY).min(A_DAY), rayon::current_num_threads());
-        let limits =
-            LimitsEntry { seconds, memory_mb: MEMORY_MB, iterations, threads, cache_mb: Some(cache_mb.max(1)) };
+        let limits = LimitsEntry {
+            seconds,
+            memory_mb: MEMORY_MB,
+            iterations,
+            threads,
+            cache_mb: Some(cache_mb.max(1)),
+            referee_seconds,
+        };
         let mut job = Job { gap, seed, ..Job::new(SOLVE, data, spec, &solvers[0].1, &limits) };
         job.register_files(&mut inputs)?;
 
@@ -78,7 +92,8 @@ impl Plan {
         let levels = json!({
             "data": name, "generator_seed": generator_seed, "kernel": spec.kernel, "scale": spec.scale,
             "loss": spec.loss.name(), "epsilon": epsilon, "class_weights": spec.class_weights, "task": spec.task,
-            "bias": spec.bias, "repair": spec.repair, "C": Level::of_number(spec.cost), "gap": gap, "seed": seed,
+            "bias": spec.bias, "penalised_bias": spec.penalised_bias,
+            "repair": spec.repair, "C": Level::of_number(spec.cost), "gap": gap, "seed": seed,
         });
         let levels = levels.as_object().into_iter().flatten().filter(|(_, level)| !level.is_null());
         let place = levels.fold(Place::default(), |place, (axis, level)| place.with(axis, level_of(level)));

@@ -95,6 +95,11 @@ impl Layers<'_> {
             point.spec.bias = bias;
             Level(bias.to_string())
         });
+        axis!("penalised_bias", penalised_bias, |point, &feature| {
+            point.spec.penalised_bias = Some(feature);
+            point.spec.check_bias()?;
+            Level::of_number(feature)
+        });
         axis!("repair", repair, |point, text| {
             point.spec.repair = field("repair", json!(unless_none(text)))?.repair;
             Level(text.clone())

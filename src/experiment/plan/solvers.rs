@@ -7,7 +7,7 @@ use dualgap_core::solver::{self, Settings};
 use serde_json::Value;
 
 use super::axis::{cross, level_of};
-use crate::experiment::config::{Config, ExternalEntry, Many, Source};
+use crate::experiment::config::{Config, Many, Source};
 use crate::experiment::inputs::{Content, Inputs};
 use crate::experiment::job::Solver;
 use crate::record::{Place, SOLVE};
@@ -29,9 +29,13 @@ pub(super) fn solvers(config: &Config, task: &str, source: &Source, inputs: &mut
     }
     for (index, entry) in config.external.0.iter().enumerate() {
         let path = format!("external.{index}");
-        let files = files_of(entry, inputs).map_err(|cause| source.error(&format!("{path}.depends"), cause))?;
+        let files = files_of(&entry.command, &entry.depends.0, inputs)
+            .map_err(|cause| source.error(&format!("{path}.depends"), cause))?;
         let variants = variants(&entry.name, &entry.settings, |mut settings| {
             settings.extend(entry.input.iter().map(|input| ("input".into(), input.as_str().into())));
+            let curve = if config.trace == Some(false) { Some("none") } else { entry.curve.as_deref() };
+            settings.extend(curve.map(|curve| ("curve".into(), curve.into())));
+            settings.extend(entry.startup_limit.map(|seconds| ("startup_limit".into(), seconds.into())));
             Solver::External { command: entry.command.clone(), settings, files: files.clone() }
         });
         declared.push((&entry.name, path.clone(), variants.map_err(|cause| source.error(&path, cause))?));
@@ -44,7 +48,7 @@ pub(super) fn solvers(config: &Config, task: &str, source: &Source, inputs: &mut
             ));
         }
         for (_, solver) in variants {
-            solver.backend(inputs).map_err(|cause| source.error(&format!("{path}.settings"), cause))?;
+            solver.backend(inputs, 0, false).map_err(|cause| source.error(&format!("{path}.settings"), cause))?;
         }
     }
 
@@ -103,15 +107,19 @@ fn variants(
 }
 
 /// The scripts that a command names, also inside a line for a shell, and what it is said to depend on.
-fn files_of(entry: &ExternalEntry, inputs: &mut Inputs) -> Result<BTreeMap<String, Content>> {
-    let mut words = entry.command.clone();
-    for line in entry.command.iter().filter_map(|argument| shlex::split(argument)) {
+pub(super) fn files_of(
+    command: &[String],
+    depends: &[String],
+    inputs: &mut Inputs,
+) -> Result<BTreeMap<String, Content>> {
+    let mut words = command.to_vec();
+    for line in command.iter().filter_map(|argument| shlex::split(argument)) {
         // What the line writes to is no input.
         let is_read = |k: &usize| *k == 0 || !line[k - 1].ends_with('>');
         words.extend((0..line.len()).filter(is_read).map(|k| line[k].trim_end_matches(';').to_owned()));
     }
     let mut files = inputs.register_named(words.iter().map(String::as_str))?;
-    for name in &entry.depends.0 {
+    for name in depends {
         files.insert(name.clone(), inputs.register(&inputs.find(name)?)?);
     }
     Ok(files)

@@ -69,6 +69,13 @@ impl Tolerance {
                 return Some(format!("stores proved.{side} = {claimed}, and its answer proves only {proved}"));
             }
         }
+        let (measured, is_refereed) = (&record.measured, stored.get("dual_source").is_some());
+        if is_refereed
+            && json!([measured.dual_source, measured.own_verdict])
+                != json!([fresh["dual_source"], fresh["own_verdict"]])
+        {
+            return Some(format!("misstates what it proved by itself, which is {}", fresh["own_verdict"]));
+        }
         let claims = |file: &Value, claim: Value, metrics: &Metrics| {
             // A witness has no objective, and is stored on another scale than it was judged on.
             let file = if verdict == "not_separable" { json!({"verdict": file["verdict"]}) } else { file.clone() };

@@ -23,13 +23,13 @@ use crate::record::{Key, Measured, Member, Metrics, ReviewedPair, SOLVE, Store};
 pub(super) struct Order {
     pub job: Job,
     pub inputs: Inputs,
+    pub store: Store,
     /// With this, stored answers to the job's problem are reviewed, and nothing is solved.
     pub review: Option<ReviewOrder>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct ReviewOrder {
-    pub store: Store,
     pub answered: Vec<Key>,
     pub pictures: bool,
 }
@@ -70,19 +70,19 @@ pub(crate) fn serve() -> Result<()> {
     })
 }
 
-fn work(Order { job, inputs, review }: &Order) -> Result<()> {
+fn work(Order { job, inputs, store, review }: &Order) -> Result<()> {
     let rows = job.data.load(inputs, &job.problem, job.seed)?;
     // The threads are started before any clock is.
     rayon::broadcast(|_| ());
     match review {
-        Some(order) => review::review(job, &rows, order),
-        None if job.task == SOLVE => solve::solve(job, &rows, &*job.solver.backend(inputs)?),
+        Some(order) => review::review(job, &rows, store, order),
+        None if job.task == SOLVE => solve::solve(job, &rows, &*job.backend(inputs)?, store),
         None => other_task(job, &rows, inputs),
     }
 }
 
 fn other_task(job: &Job, Partition { train, test }: &Partition, inputs: &Inputs) -> Result<()> {
-    let backend = job.solver.backend(inputs)?;
+    let backend = job.backend(inputs)?;
     let context = JobContext {
         train,
         test: test.as_ref(),

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use dualgap_core::certify::{Certificate, Verdict, agreement};
+use dualgap_core::certify::{Certificate, Verdict, agreement, certify};
 use dualgap_core::error::{Error, Result};
 use dualgap_core::problem::{Candidate, Problem};
-use dualgap_core::solver::{Answer, Outcome, Status};
+use dualgap_core::solver::{Answer, Exchange, Outcome, Status, Times};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -15,17 +15,17 @@ use crate::exhibits::boundary::Rule;
 use crate::experiment::isolation::{announce, deliver};
 use crate::experiment::job::Job;
 use crate::experiment::samples::Partition;
-use crate::record::{Member, ReviewedPair};
+use crate::record::{Member, ReviewedPair, Store};
 
 /// Cells across the KKT picture. One point is kept of each.
 const KKT_CELLS: f64 = 100.0;
 
-pub(super) fn review(job: &Job, rows: &Partition, order: &ReviewOrder) -> Result<()> {
+pub(super) fn review(job: &Job, rows: &Partition, store: &Store, order: &ReviewOrder) -> Result<()> {
     let posed = job.problem.pose(&rows.train)?;
     let mut certificates = Vec::new();
     for key in &order.answered {
         announce("certifying", job.seconds_off_the_clock());
-        let judged = order.store.solution(key).and_then(|stored| judge_stored(&posed.problem, &stored, job.gap));
+        let judged = store.solution(key).and_then(|stored| judge_stored(&posed.problem, &stored, job.gap));
         let found = judged.as_ref().map_err(Error::clone).and_then(|outcome| {
             let mut file = solution_file(&posed, outcome);
             file["solution"].take();
@@ -66,7 +66,22 @@ pub(crate) fn judge_stored(problem: &Problem, stored: &Value, gap: f64) -> Resul
     (answer.kernel_evaluations, answer.detail) =
         (stored["kernel_evaluations"].as_u64(), stored["detail"].as_str().map(Into::into));
     let (solver, seconds) = (stored["solver"].as_str(), stored["seconds"]["solve"].as_f64());
-    Ok(Outcome::judge(problem, solver.unwrap_or_default(), answer, gap, seconds.unwrap_or(f64::NAN)))
+    let mut outcome = Outcome::judge(problem, solver.unwrap_or_default(), answer, gap, seconds.unwrap_or(f64::NAN));
+    if !stored["own_solution"].is_null() && outcome.certificate.verdict != Verdict::Failed {
+        let beta = Candidate::from_json(problem, &stored["own_solution"])?.beta().unwrap_or_default().to_vec();
+        let own = certify(problem, &outcome.certificate.candidate().with_beta(beta), gap);
+        outcome.certificate = outcome.certificate.in_aid_of(&own);
+    }
+    outcome.exchange = exchange_of(stored);
+    Ok(outcome)
+}
+
+fn exchange_of(stored: &Value) -> Option<Exchange> {
+    let (mut exchange, seconds) = (Exchange::default(), |clock: &str| stored["seconds"][clock].as_f64());
+    exchange.times = Times { own: seconds("own"), marked: seconds("measured"), process: seconds("process")? };
+    exchange.version = stored["solver_version"].as_str().map(Into::into);
+    exchange.tolerance = stored["tolerance"].as_f64();
+    Some(exchange)
 }
 
 /// (y f(x), alpha / C) for the two hinges, and nothing for the other losses.

@@ -1,11 +1,11 @@
-//! The default task: one timed solve, its certificate, and then a traced run.
+//! The default task: one timed solve, its certificate, and then its curve.
 
-use std::sync::OnceLock;
+use std::sync::Mutex;
 
 use dualgap_core::certify::Verdict;
-use dualgap_core::error::Result;
+use dualgap_core::error::{ErrorKind, Result};
 use dualgap_core::problem::Problem;
-use dualgap_core::solver::{self, Answer, Backend, Control, Outcome, TracePoint};
+use dualgap_core::solver::{Answer, Backend, Control, Outcome};
 use dualgap_core::train::Posed;
 use serde_json::Value;
 
@@ -13,15 +13,15 @@ use super::Delivery;
 use crate::experiment::isolation::{MemoryGauge, announce, deliver};
 use crate::experiment::job::Job;
 use crate::experiment::samples::Partition;
-use crate::record::{Measured, Metrics};
+use crate::record::{Measured, Metrics, NO_TRACE, Store};
 
-/// A backend whose end is announced, so that the certificate is under neither its clock nor its memory gauge.
+/// A backend whose start and end are announced, so that judging is under neither its clock nor its memory gauge.
 struct Metered<'a> {
     backend: &'a dyn Backend,
     job: &'a Job,
     gauge: MemoryGauge,
-    memory: OnceLock<(f64, f64)>,
-    seconds: OnceLock<f64>,
+    /// The seconds of its last run, and the gauge's reading.
+    last: Mutex<Option<(f64, (f64, f64))>>,
 }
 
 impl Backend for Metered<'_> {
@@ -30,15 +30,21 @@ impl Backend for Metered<'_> {
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
-        let answer = self.backend.solve(problem, control).unwrap_or_else(Answer::failed);
-        self.seconds.get_or_init(|| control.seconds());
-        self.memory.get_or_init(|| self.gauge.read());
+        let before = control.seconds();
+        announce("solving", self.job.seconds_on_the_clock());
+        let announcing = control.seconds() - before;
+        let answer = match self.backend.solve(problem, control) {
+            Err(refusal) if refusal.kind() == ErrorKind::Declined => return Err(refusal),
+            answer => answer.unwrap_or_else(Answer::failed),
+        };
+        let reading = (control.seconds() - announcing, self.gauge.read());
+        self.last.lock().into_iter().for_each(|mut last| *last = Some(reading));
         announce("certifying", self.job.seconds_off_the_clock());
         Ok(answer)
     }
 }
 
-pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend) -> Result<()> {
+pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend, store: &Store) -> Result<()> {
     announce("posing the problem", job.seconds_off_the_clock());
     let gauge = MemoryGauge::start(job.solver.is_external());
     let posed = job.problem.pose(&rows.train)?;
@@ -46,36 +52,35 @@ pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend) -> Resul
         deliver(&Delivery::Declined(reason));
         return Ok(());
     }
-    let metered = Metered { backend, job, gauge, memory: OnceLock::new(), seconds: OnceLock::new() };
-    announce("solving", job.seconds_on_the_clock());
-    let mut outcome = posed.solve(&metered, &job.solve_limits())?;
-    outcome.solve_seconds = posed.seconds + metered.seconds.get().copied().unwrap_or_default();
+    let (store, key) = (store.clone(), job.referee_key());
+    let referee = posed.referee(&job.solve_limits()).kept_by(move |solve| store.referee_solution(&key, solve));
+    let metered = Metered { backend, job, gauge, last: Mutex::new(None) };
+    let mut outcome = match referee.solve(&metered) {
+        Err(refusal) if refusal.kind() == ErrorKind::Declined => {
+            deliver(&Delivery::Declined(refusal.to_string()));
+            return Ok(());
+        }
+        outcome => outcome?,
+    };
+    let (seconds, (peak, added)) =
+        metered.last.lock().ok().and_then(|last| *last).unwrap_or((0.0, (f64::NAN, f64::NAN)));
+    if outcome.exchange.is_none() {
+        outcome.solve_seconds = posed.seconds + seconds;
+    }
 
     let mut measured = measure(&posed, &outcome, rows)?;
-    if let Some(&(peak, added)) = metered.memory.get() {
-        measured.metrics.set("peak_mb", peak);
-        measured.metrics.set("added_mb", added);
-    }
+    measured.metrics.set("peak_mb", peak);
+    measured.metrics.set("added_mb", added);
     measured.data_notes = rows.train.notes.iter().map(ToString::to_string).collect();
     let has_answer = outcome.certificate.verdict != Verdict::Failed;
-    if job.solver.is_external() && job.repeat == 0 {
-        let (seconds, gap) = (measured.metrics.get("seconds"), measured.metrics.get("gap"));
-        measured.trace.extend(seconds.zip(gap).map(|(seconds, gap)| TracePoint {
-            iteration: outcome.iterations,
-            seconds,
-            gap,
-        }));
-    }
     let solution = has_answer.then(|| solution_file(&posed, &outcome).to_string());
     deliver(&Delivery::Measured(Box::new(measured), solution));
 
-    if job.trace && has_answer {
+    if job.has_curve() && has_answer {
         announce("tracing", job.seconds_off_the_clock());
-        let trace = solver::trace(&posed.problem, backend, &job.solve_limits())?
-            .into_iter()
-            .filter(|point| point.gap.is_finite());
-        let point = |point: TracePoint| TracePoint { seconds: posed.seconds + point.seconds, ..point };
-        deliver(&Delivery::Trace(trace.map(point).collect()));
+        // Each of an external solver's reruns has its own time.
+        let rerun = if job.solver.is_external() { &metered } else { backend };
+        deliver(&Delivery::Trace(referee.curve(rerun, &outcome)?));
     }
     Ok(())
 }
@@ -89,13 +94,16 @@ pub(super) fn solution_file(posed: &Posed, outcome: &Outcome) -> Value {
 
 pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Result<Measured> {
     let (found, mut metrics) = (&outcome.certificate, Metrics::default());
-    // A process's start and its files are not the solver's work, so its own clock is taken where it gives one.
-    metrics.set(
-        "seconds",
-        outcome.own_seconds.map_or(outcome.solve_seconds, |own| (posed.seconds + own).min(outcome.solve_seconds)),
-    );
-    if outcome.own_seconds.is_some() {
-        metrics.set("process_seconds", outcome.solve_seconds);
+    metrics.set("seconds", outcome.solve_seconds);
+    if let Some(exchange) = &outcome.exchange {
+        let times = exchange.times;
+        let clocks =
+            [("own_seconds", times.own), ("measured_seconds", times.marked), ("process_seconds", Some(times.process))];
+        clocks.into_iter().for_each(|(name, seconds)| metrics.set(name, posed.seconds + seconds.unwrap_or(f64::NAN)));
+        metrics.set("tolerance", exchange.tolerance.unwrap_or(f64::NAN));
+    }
+    if let [gamma] = posed.transform.kernel.resolved_gammas()[..] {
+        metrics.set("resolved_gamma", gamma);
     }
     metrics.set("rows", rows.train.len() as f64);
     if let Some(vectors) = rows.train.samples.as_vectors() {
@@ -110,6 +118,7 @@ pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Res
         let lambda = Some(1.0 / posed.problem.cost()).filter(|&lambda| lambda > 0.0).unwrap_or(f64::NAN);
         let values = [
             ("gap", found.gap),
+            ("own_gap", found.own_gap()),
             ("primal", found.primal),
             ("dual", found.dual),
             ("primal_lambda", found.primal * lambda),
@@ -117,7 +126,7 @@ pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Res
             ("allowance", found.allowance),
             ("stationarity", found.kkt.stationarity),
             ("slackness", found.kkt.complementary_slackness),
-            ("bias", found.bias),
+            ("bias", if posed.problem.has_bias() { found.bias } else { posed.intercept(found) }),
             ("margin", found.margin),
             ("support_vectors", (found.support.free + found.support.bounded) as f64),
         ];
@@ -129,6 +138,17 @@ pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Res
         }
     }
     let own_words = outcome.detail.iter().filter(|detail| !found.is_settled() && Some(*detail) != found.note.as_ref());
-    let notes = posed.notes.iter().chain(own_words).chain(&found.note).cloned().collect();
-    Ok(Measured { claim: Some(outcome.status), verdict: Some(found.verdict), notes, metrics, ..Measured::default() })
+    let notes = posed.notes.iter().chain(own_words).chain(&found.note).cloned();
+    let trace_fault = outcome.exchange.as_ref().and_then(|exchange| exchange.trace_fault.as_ref());
+    let notes = notes.chain(trace_fault.map(|fault| format!("{NO_TRACE}: {fault}"))).collect();
+    Ok(Measured {
+        claim: Some(outcome.status),
+        verdict: Some(found.verdict),
+        dual_source: Some(found.dual_source()),
+        own_verdict: Some(found.own_verdict()),
+        solver_version: outcome.exchange.as_ref().and_then(|exchange| exchange.version.clone()),
+        notes,
+        metrics,
+        ..Measured::default()
+    })
 }

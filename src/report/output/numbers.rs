@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::record::exhibit::{Cell, Table};
-use crate::record::{Case, Record, Results, SCHEMA};
+use crate::record::{Case, Measured, Record, Results, SCHEMA};
 use crate::report::grid::{FOUND, group, level_cell};
 
 /// Each stored job with its case, its solver's name and its repeat, counted from 1.
@@ -26,6 +26,9 @@ pub(super) fn table(results: &Results) -> Table {
                 .map(Cell::text),
         );
         row.extend(metrics.iter().map(|(name, _)| Cell { value: record.metric(name), ..Cell::text("") }));
+        let Measured { dual_source, own_verdict, solver_version, .. } = &record.measured;
+        let words = [json!(dual_source), json!(own_verdict), json!(solver_version)];
+        row.extend(words.map(|word| Cell::text(word.as_str().unwrap_or_default())));
         let notes: Vec<&str> = record.cause.iter().chain(&record.measured.notes).map(String::as_str).collect();
         row.extend([Cell::text(notes.join("; ")), Cell::text(record.key.to_string())]);
         row
@@ -33,7 +36,10 @@ pub(super) fn table(results: &Results) -> Table {
     let metric_columns =
         metrics.iter().map(|(name, _)| if axes.contains(name) { format!("{name}{FOUND}") } else { (*name).into() });
     let leading = axes.iter().chain(&["solver", "repeat", "claim", "verdict"]).map(|&name| name.to_owned());
-    let columns: Vec<String> = leading.chain(metric_columns).chain(["notes".into(), "key".into()]).collect();
+    let columns: Vec<String> = leading
+        .chain(metric_columns)
+        .chain(["dual_source", "own_verdict", "solver_version", "notes", "key"].map(Into::into))
+        .collect();
     Table::new("results", "", &columns, jobs(results).map(row).collect())
 }
 
@@ -42,7 +48,8 @@ pub(super) fn json(results: &Results, findings: &[String]) -> Value {
         json!({
             "problem": case.place.to_json(), "solver": solver, "repeat": repeat, "key": record.key,
             "claim": record.measured.claim, "verdict": record.conclusion().to_string(), "cause": record.cause,
-            "estimated_bounds": record.has_estimated_bounds(),
+            "estimated_bounds": record.has_estimated_bounds(), "dual_source": record.measured.dual_source,
+            "own_verdict": record.measured.own_verdict, "solver_version": record.measured.solver_version,
             "notes": record.measured.notes, "metrics": record.measured.metrics, "trace": record.measured.trace,
         })
     };

@@ -6,6 +6,7 @@ mod axes;
 mod claims;
 mod details;
 mod difference;
+mod externals;
 mod growth;
 mod metrics;
 mod plots;
@@ -13,6 +14,7 @@ mod problems;
 mod provenance;
 mod published;
 mod scoreboard;
+mod self_proved;
 mod trouble;
 mod versus;
 
@@ -46,7 +48,9 @@ pub(super) fn of(grid: &ResultGrid) -> Document {
     if manifest.task == SOLVE {
         document.add(scoreboard::section(grid));
         document.add(problems::section(grid));
+        document.add(self_proved::section(grid));
         document.add(claims::section(grid));
+        document.add(externals::section(grid));
         document.add(versus::section(grid));
         document.add(growth::section(grid));
         document.add(agreement::section(grid));

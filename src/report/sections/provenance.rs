@@ -7,7 +7,7 @@ use crate::record::exhibit::{Cell, Table};
 use crate::record::{Record, SOLVE};
 use crate::report::document::Section;
 use crate::report::grid::{ResultGrid, group};
-use crate::report::statistics::median;
+
 use crate::report::words::{self, ABSENT, cell, count, list, spoken};
 
 /// A browser lays out this many rows at once without a pause.
@@ -31,15 +31,6 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
             .then(|| format!("{} ran on cluster nodes that others could use too", count(among_strangers, "job"))),
     );
     caveats.extend((machines.len() > 1).then(|| format!("they come from {} machines", machines.len())));
-    for (solver, runs) in group(grid.runs().filter(|run| run.metric("process_seconds").is_some()), |run| run.solver) {
-        let rest = median(runs.iter().filter_map(|run| Some(run.metric("process_seconds")? - run.metric("seconds")?)));
-        caveats.extend(rest.map(|rest| {
-            format!(
-                "{solver} is timed by its own clock, and its process took a median of {} more",
-                words::duration(rest)
-            )
-        }));
-    }
     let timing =
         if caveats.is_empty() { "each job ran in its own process, one at a time".into() } else { caveats.join("; ") };
     section.findings.extend(

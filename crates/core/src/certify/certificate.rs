@@ -55,6 +55,25 @@ impl Proved {
     }
 }
 
+/// Whose dual point a certificate's lower bound came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DualSource {
+    /// The answer's own.
+    Answer,
+    /// One that a [`Referee`](crate::Referee) found.
+    Referee,
+}
+
+/// What an answer proved with its own dual point, where the certificate has another.
+#[derive(Debug, Clone)]
+pub(crate) struct Unaided {
+    pub verdict: Verdict,
+    pub gap: f64,
+    pub beta: Vec<f64>,
+}
+
 /// Bounds on a problem's optimum, recomputed from a candidate alone, and the verdict that they give.
 ///
 /// Objectives are in the C form. After [`Verdict::Failed`] the numbers are NaN and the vectors empty.
@@ -100,6 +119,7 @@ pub struct Certificate {
     pub(crate) evaluated: Evaluated,
     /// At lambda = 0: the residual's greatest length along a column of K or X, over the length of y.
     pub(crate) normal_equations: Option<f64>,
+    pub(crate) unaided: Option<Unaided>,
 }
 
 impl Certificate {
@@ -128,6 +148,7 @@ impl Certificate {
             bias: bounds.primal.bias,
             values,
             evaluated: bounds.primal.evaluated,
+            unaided: None,
             normal_equations: None,
         }
     }
@@ -153,6 +174,7 @@ impl Certificate {
             bias: f64::NAN,
             values: Vec::new(),
             evaluated: Evaluated::default(),
+            unaided: None,
             normal_equations: None,
         }
     }
@@ -160,6 +182,32 @@ impl Certificate {
     /// The finding.
     pub fn verdict(&self) -> Verdict {
         self.verdict
+    }
+
+    /// Whose dual point the lower bound came from.
+    pub fn dual_source(&self) -> DualSource {
+        if self.unaided.is_some() { DualSource::Referee } else { DualSource::Answer }
+    }
+
+    /// The finding with the answer's own dual point.
+    pub fn own_verdict(&self) -> Verdict {
+        self.unaided.as_ref().map_or(self.verdict, |own| own.verdict)
+    }
+
+    /// The gap with the answer's own dual point.
+    pub fn own_gap(&self) -> f64 {
+        self.unaided.as_ref().map_or(self.gap, |own| own.gap)
+    }
+
+    /// This certificate, of `own`'s function with somebody else's dual point, in the place of `own`.
+    #[doc(hidden)]
+    pub fn in_aid_of(self, own: &Self) -> Self {
+        let Kkt { primal_violation, box_violation, equality_violation, .. } = own.kkt;
+        Self {
+            unaided: Some(Unaided { verdict: own.verdict, gap: own.gap, beta: own.beta.clone() }),
+            kkt: Kkt { primal_violation, box_violation, equality_violation, ..self.kkt },
+            ..self
+        }
     }
 
     /// The bounds that the verdict rests on.

@@ -1,4 +1,4 @@
-//! The referee. It takes a problem and a candidate, and proves bounds on the optimum. docs/proofs.md has the argument.
+//! The certificate. It takes a problem and a candidate, and proves bounds on the optimum. docs/proofs.md has the argument.
 //!
 //! For any function (w, b) and any feasible dual point beta, weak duality gives
 //! D(beta) <= optimum <= P(w, b). So the gap (P - D) / P bounds the function's relative error,
@@ -22,7 +22,7 @@ mod verdict;
 
 pub use agreement::{Agreement, Finding, agreement};
 pub use bias::optimal_biases;
-pub use certificate::{Certificate, Proved, Verdict};
+pub use certificate::{Certificate, DualSource, Proved, Verdict};
 pub use kkt::{Standing, standings};
 pub use repair::repair;
 
@@ -79,7 +79,7 @@ fn function_and_dual_point(problem: &Problem, candidate: &Candidate) -> (Functio
 }
 
 /// Lengths and finiteness come first, since `f64::max` would drop a NaN without a trace.
-fn check_shape(problem: &Problem, candidate: &Candidate) -> std::result::Result<(), String> {
+pub(crate) fn check_shape(problem: &Problem, candidate: &Candidate) -> std::result::Result<(), String> {
     let check = |name: &str, vector: &[f64], expected: usize| {
         if vector.len() != expected {
             return Err(format!("{name} has {} entries, but the problem needs {expected}", vector.len()));

@@ -50,6 +50,28 @@ impl FittedKernel {
         &self.expression
     }
 
+    /// What each `gamma=scale` came to, from left to right.
+    pub fn resolved_gammas(&self) -> Vec<f64> {
+        self.learned
+            .iter()
+            .filter_map(|learned| if let Learned::Gamma(gamma) = learned { Some(*gamma) } else { None })
+            .collect()
+    }
+
+    /// k and c of the kernel k + c, which a penalised bias makes. Any other kernel is k, with c = 0.
+    pub(crate) fn apart_from_constant(&self) -> (Self, f64) {
+        match &*self.expression.expression {
+            Expression::Sum(parts) if parts.len() == 2 => match parts[1] {
+                Expression::Constant(constant) if constant > 0.0 => {
+                    let expression = Kernel { expression: Arc::new(parts[0].clone()) };
+                    (Self { expression, learned: self.learned.clone() }, constant)
+                }
+                _ => (self.clone(), 0.0),
+            },
+            _ => (self.clone(), 0.0),
+        }
+    }
+
     /// As [`Kernel::as_shape`], with a gamma that was taken from the data.
     pub fn as_shape(&self) -> Option<Shape> {
         match (&*self.expression.expression, &self.learned[..]) {

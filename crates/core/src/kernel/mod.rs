@@ -114,6 +114,11 @@ impl Kernel {
         .map_or_else(|| samples.clone(), Samples::Vectors)
     }
 
+    /// This kernel plus a number above 0.
+    pub(crate) fn plus(&self, constant: f64) -> Self {
+        Self { expression: Arc::new(Expression::Sum(vec![(*self.expression).clone(), Expression::Constant(constant)])) }
+    }
+
     /// See `Expression::degrees`.
     pub(crate) fn degrees(&self) -> Option<u64> {
         self.expression.degrees()

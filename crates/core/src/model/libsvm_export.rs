@@ -31,7 +31,13 @@ impl Model {
         self.check_usable()?;
         let Contents { transform, multiclass, classes, .. } = &self.contents;
         let (shape, labels) = in_libsvm_terms(&transform.kernel, transform.scaler.method(), *multiclass, classes)?;
-        atomic_file::write_with(path.as_ref(), |file| self.contents.write_libsvm(file, shape, &labels))
+        // A penalised bias predicts as a free one of the same value does.
+        let (mut contents, constant) = (self.contents.clone(), transform.kernel.apart_from_constant().1);
+        for part in &mut contents.parts {
+            let (function, bias) = part.function.apart_from_constant(constant);
+            (part.function, part.bias) = (function, part.bias + bias);
+        }
+        atomic_file::write_with(path.as_ref(), |file| contents.write_libsvm(file, shape, &labels))
     }
 }
 
@@ -43,7 +49,7 @@ pub(crate) fn in_libsvm_terms(
     classes: &[String],
 ) -> Result<(Shape, Vec<i32>)> {
     const REFUSAL: &str = "LIBSVM cannot hold this model";
-    let Some(shape) = kernel.as_shape() else {
+    let Some(shape) = kernel.apart_from_constant().0.as_shape() else {
         refuse!("{REFUSAL}: its kernel is `{}`, and not one of linear, poly and rbf", kernel.kernel())
     };
     if scale != Scaling::None {

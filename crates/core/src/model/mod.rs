@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use assessment::{Assessment, Confusion};
 #[cfg(feature = "files")]
-pub use libsvm::LibsvmModel;
+pub use libsvm::{LiblinearModel, LibsvmModel};
 pub(crate) use libsvm_export::in_libsvm_terms;
 pub use predictions::Predictions;
 pub use summary::{CertificateSummary, worst_verdict};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::certify::{Proved, Verdict};
+use crate::certify::{DualSource, Proved, Verdict};
 use crate::solver::{Outcome, Status};
 
 /// What a model keeps of a part's certificate. A number that is not finite, or that the way of judging does not have, is absent.
@@ -20,6 +20,12 @@ pub struct CertificateSummary {
     /// The bounds that the verdict rests on. A model of release 1 has none: its verdict rests on an estimate of rounding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proved: Option<Proved>,
+    /// Whose dual point the lower bound came from. Release 1 does not say, and always took the answer's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dual_source: Option<DualSource>,
+    /// The gap with the answer's own dual point, where the referee's was taken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_gap: Option<f64>,
     /// P of the function.
     pub primal: Option<f64>,
     /// D of the dual point.
@@ -47,6 +53,8 @@ impl CertificateSummary {
             status: outcome.status,
             asked_gap: outcome.asked_gap,
             proved: Some(found.proved),
+            dual_source: Some(found.dual_source()),
+            own_gap: found.unaided.as_ref().and_then(|own| finite(own.gap)),
             primal: finite(found.primal),
             dual: finite(found.dual),
             gap: finite(found.gap),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Function;
 use crate::error::{Result, refuse};
 use crate::gram::{self, Features, Gram, PANEL_COLUMNS, Panel, Scratch};
-use crate::numeric::Sum;
+use crate::numeric::{Sum, sum};
 
 /// New rows in one block, which with the parts' sums stays in the processor's cache.
 const TILE: usize = 48;
@@ -51,6 +51,19 @@ impl Expansion {
     pub fn renumber(&mut self, new_number: impl Fn(usize) -> usize) {
         if let Self::Support { rows, .. } = self {
             rows.iter_mut().for_each(|row| *row = new_number(*row));
+        }
+    }
+
+    /// A function of the kernel k + `constant`, as a function of k and a number. The constant is the first explicit feature.
+    pub fn apart_from_constant(&self, constant: f64) -> (Self, f64) {
+        match self {
+            _ if constant == 0.0 => (self.clone(), 0.0),
+            Self::Support { coefficients, .. } => (self.clone(), constant * sum(coefficients.iter().copied())),
+            Self::Features { columns, weights } => {
+                let (own, others) = weights.split_at(usize::from(columns.first() == Some(&0)));
+                let columns = columns[own.len()..].iter().map(|column| column - 1).collect();
+                (Self::Features { columns, weights: others.to_vec() }, own.first().map_or(0.0, |w| w * constant.sqrt()))
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Capabilities, Control};
+use super::{Capabilities, Control, Exchange};
 use crate::error::Result;
 use crate::problem::{Candidate, Problem};
 
@@ -80,15 +80,15 @@ pub struct Answer {
     /// The backend's own words: its library's status, the cause of a failure, the route that `auto` took.
     #[doc(hidden)]
     pub detail: Option<String>,
-    /// The time that an outside program reports for itself, without its start and its reading.
+    /// What an external solver's run left beside its answer.
     #[doc(hidden)]
-    pub own_seconds: Option<f64>,
+    pub exchange: Option<Exchange>,
 }
 
 impl Answer {
     /// A candidate with a claim about it, after this many of the backend's own iterations.
     pub fn new(status: Status, candidate: Candidate, iterations: u64) -> Self {
-        Self { status, candidate, iterations, kernel_evaluations: None, detail: None, own_seconds: None }
+        Self { status, candidate, iterations, kernel_evaluations: None, detail: None, exchange: None }
     }
 
     /// Adds the backend's own words.

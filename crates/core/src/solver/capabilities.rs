@@ -24,6 +24,8 @@ pub enum Method {
     InteriorPoint,
     /// It chooses among other backends.
     Portfolio,
+    /// A program of its own, which answers through files.
+    External,
     /// Any other.
     #[default]
     Other,

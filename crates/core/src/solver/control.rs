@@ -19,11 +19,13 @@ pub struct Limits {
     pub max_iterations: Option<u64>,
     /// Megabytes for kernel values.
     pub cache_mb: usize,
+    /// In seconds, for a [`Referee`](super::Referee)'s own solve, which 0 turns off. By default the time limit, or else a minute.
+    pub referee_limit: Option<f64>,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { gap: 1e-6, time_limit: None, max_iterations: None, cache_mb: 1000 }
+        Self { gap: 1e-6, time_limit: None, max_iterations: None, cache_mb: 1000, referee_limit: None }
     }
 }
 
@@ -48,8 +50,21 @@ impl Limits {
         Self { cache_mb, ..self }
     }
 
+    /// Sets the limit on a referee's own solve, in seconds.
+    pub fn with_referee_limit(self, seconds: impl Into<Option<f64>>) -> Self {
+        Self { referee_limit: seconds.into(), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn referee_seconds(&self) -> f64 {
+        self.referee_limit.or(self.time_limit).unwrap_or(60.0)
+    }
+
     #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
+        if let Some(seconds) = self.referee_limit.filter(|seconds| !(0.0..f64::INFINITY).contains(seconds)) {
+            refuse!("the referee's limit must be a finite number of seconds, 0 or above, but is {seconds}");
+        }
         if !(self.gap > 0.0 && self.gap < 1.0) {
             refuse!("the gap must be above 0 and below 1, but is {}", self.gap);
         }
@@ -63,6 +78,7 @@ impl Limits {
 }
 
 /// A backend's state after some of its iterations.
+#[derive(Debug, Clone)]
 pub struct Snapshot {
     pub iteration: u64,
     pub seconds: f64,
@@ -79,6 +95,8 @@ pub struct Control {
     start: Option<Candidate>,
     earlier_iterations: u64,
     trace: Option<Vec<Snapshot>>,
+    /// The tolerance of its own that an external solver is to use, where it has offered one.
+    pub(super) tolerance: Option<f64>,
 }
 
 impl Control {
@@ -94,6 +112,7 @@ impl Control {
             start: None,
             earlier_iterations: 0,
             trace: None,
+            tolerance: None,
         }
     }
 

@@ -10,6 +10,7 @@ mod external;
 mod outcome;
 mod pseudo_inverse;
 mod qp;
+mod referee;
 mod registry;
 mod settings;
 mod smo;
@@ -21,15 +22,15 @@ mod witness;
 pub use backend::{Answer, Backend, Status};
 pub use capabilities::{Capabilities, Method};
 pub use control::{Control, Limits};
-pub use external::External;
+pub use external::{Exchange, External, Times};
 pub use outcome::Outcome;
 pub(crate) use pseudo_inverse::PseudoInverse;
 pub use qp::{Exported, Form, export};
+pub use referee::{Referee, TracePoint};
 pub use registry::{backend, names, routes};
 pub use registry::{builtin_backend, builtin_backend_names, builtin_backend_with};
 pub use settings::{Settings, setting_value};
 
-use crate::certify::certify;
 use crate::error::{Error, ErrorKind, Result};
 use crate::problem::{Candidate, Problem};
 use crate::stop;
@@ -46,9 +47,12 @@ pub fn solve_from(
     limits: &Limits,
     start: Option<Candidate>,
 ) -> Result<Outcome> {
-    let mut control = Control::new(*limits).starting_from(start);
+    judged_run(problem, backend, Control::new(*limits).starting_from(start))
+}
+
+fn judged_run(problem: &Problem, backend: &dyn Backend, mut control: Control) -> Result<Outcome> {
     let answer = run(problem, backend, &mut control)?;
-    let outcome = Outcome::judge(problem, backend.name(), answer, limits.gap, control.seconds());
+    let outcome = Outcome::judge(problem, backend.name(), answer, control.gap(), control.seconds());
     Ok(Outcome { method: backend.capabilities().method, ..outcome })
 }
 
@@ -64,28 +68,4 @@ fn run(problem: &Problem, backend: &dyn Backend, control: &mut Control) -> Resul
             answer => answer,
         },
     }
-}
-
-/// The certified gap at one moment of a run.
-#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct TracePoint {
-    pub iteration: u64,
-    pub seconds: f64,
-    pub gap: f64,
-}
-
-/// Runs a backend with snapshots, and certifies them afterwards, off the clock. The last point is its answer.
-pub fn trace(problem: &Problem, backend: &dyn Backend, limits: &Limits) -> Result<Vec<TracePoint>> {
-    let mut control = Control::new(*limits).traced();
-    let answer = run(problem, backend, &mut control)?;
-    let seconds = control.seconds();
-    let mut snapshots = control.into_trace();
-    // A backend that replays its run has already recorded its answer, with the time that one run took.
-    let seconds = snapshots.pop_if(|last| last.iteration == answer.iterations).map_or(seconds, |last| last.seconds);
-    snapshots.push(control::Snapshot { iteration: answer.iterations, seconds, candidate: answer.candidate });
-    let judge = |control::Snapshot { iteration, seconds, candidate }| {
-        let found = certify(problem, &candidate, limits.gap);
-        TracePoint { iteration, seconds, gap: found.gap }
-    };
-    Ok(snapshots.into_iter().map(judge).collect())
 }

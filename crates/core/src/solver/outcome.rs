@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Method, Status};
+use super::{Answer, Exchange, Method, Status};
 use crate::certify::{Certificate, Verdict, certify};
 use crate::problem::{Problem, solution_json};
 
@@ -30,7 +30,7 @@ pub struct Outcome {
     #[doc(hidden)]
     pub solve_seconds: f64,
     #[doc(hidden)]
-    pub own_seconds: Option<f64>,
+    pub exchange: Option<Exchange>,
     #[doc(hidden)]
     pub certify_seconds: f64,
 }
@@ -44,7 +44,7 @@ impl Outcome {
         if answer.status == Status::Failed && certificate.verdict == Verdict::Failed && answer.detail.is_some() {
             certificate.note.clone_from(&answer.detail);
         }
-        let Answer { status, detail, iterations, kernel_evaluations, own_seconds, .. } = answer;
+        let Answer { status, detail, iterations, kernel_evaluations, exchange, .. } = answer;
         Self {
             method: Method::Other,
             solver: solver.into(),
@@ -54,8 +54,8 @@ impl Outcome {
             kernel_evaluations,
             asked_gap,
             certificate,
-            solve_seconds,
-            own_seconds,
+            solve_seconds: exchange.as_ref().map_or(solve_seconds, |exchange| exchange.times.charged()),
+            exchange,
             certify_seconds: began.elapsed().as_secs_f64(),
         }
     }
@@ -85,7 +85,7 @@ impl Outcome {
     pub fn to_json(&self, problem: &Problem) -> Value {
         let found = &self.certificate;
         let has_answer = found.verdict != Verdict::Failed;
-        let cost = problem.cost();
+        let (cost, times) = (problem.cost(), self.exchange.as_ref().map(|exchange| exchange.times));
         json!({
             "schema": 1,
             "solver": self.solver,
@@ -94,6 +94,9 @@ impl Outcome {
             "verdict": found.verdict,
             "note": found.note,
             "proved": found.proved,
+            "dual_source": found.dual_source(),
+            "own_verdict": found.own_verdict(),
+            "own_gap": found.own_gap(),
             "primal": found.primal,
             "dual": found.dual,
             "gap": found.gap,
@@ -109,7 +112,16 @@ impl Outcome {
             "support": has_answer.then_some(found.support),
             "iterations": self.iterations,
             "kernel_evaluations": self.kernel_evaluations,
-            "seconds": {"solve": self.solve_seconds, "certify": self.certify_seconds, "own": self.own_seconds},
+            "solver_version": self.exchange.as_ref().and_then(|exchange| exchange.version.as_ref()),
+            "tolerance": self.exchange.as_ref().and_then(|exchange| exchange.tolerance),
+            "seconds": {
+                "solve": self.solve_seconds,
+                "certify": self.certify_seconds,
+                "own": times.and_then(|times| times.own),
+                "measured": times.and_then(|times| times.marked),
+                "process": times.map(|times| times.process),
+            },
+            "own_solution": found.unaided.as_ref().map(|own| json!({"alpha": problem.flip_by_label(&own.beta)})),
             "solution": has_answer.then(|| solution_json(problem, &found.beta, &found.function, found.bias)),
         })
     }

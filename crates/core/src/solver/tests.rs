@@ -29,12 +29,16 @@ fn run(name: &str, settings: Value, cost: f64) -> Outcome {
 fn a_trace_runs_forward_to_the_untraced_answer() {
     for (name, stock) in routes().into_iter().flat_map(|name| [(name, false), (name, true)]) {
         let outcome = run(name, json!({"stock": stock}), 10.0);
-        let points = trace(&problem(10.0), &*set(name, json!({"stock": stock})).unwrap(), &Limits::default()).unwrap();
+        let referee = Referee::new(&problem(10.0), &Limits::default());
+        let points = referee.curve(&*set(name, json!({"stock": stock})).unwrap(), &outcome).unwrap();
         assert!(points.len() >= 2, "{name}");
         assert!(points.is_sorted_by(|a, b| a.iteration < b.iteration && a.seconds <= b.seconds), "{name}: {points:?}");
         let last = points[points.len() - 1];
-        assert_eq!((last.iteration, last.gap), (outcome.iterations, outcome.certificate.gap), "{name}");
-        assert!(points[0].gap > last.gap, "{name}");
+        assert_eq!((last.iteration, last.own_gap), (outcome.iterations, Some(outcome.certificate.gap)), "{name}");
+        assert!(
+            points[0].own_gap > last.own_gap && points.iter().all(|point| Some(point.gap) <= point.own_gap),
+            "{name}"
+        );
     }
 }
 

@@ -113,7 +113,7 @@ impl Spec {
 }
 
 /// A lone problem on all of the rows stands at the file's top, as that of `solve` does.
-fn as_parts(mut claims: Vec<Value>, rows: usize) -> Value {
+pub(super) fn as_parts(mut claims: Vec<Value>, rows: usize) -> Value {
     match &mut claims[..] {
         [Value::Object(only)] if only["rows"].as_array().is_some_and(|own| own.len() == rows) => {
             only.retain(|key, _| key != "name" && key != "rows");

@@ -20,6 +20,7 @@ pub(super) struct Goal {
 
 impl Goal {
     pub fn of(spec: &Spec, data: &Dataset) -> Result<Self> {
+        spec.check_bias()?;
         let (labels, own) = (data.labelled()?, data.weights.clone().unwrap_or_else(|| vec![1.0; data.len()]));
         let goal = || match spec.is_regression(data) {
             _ if !own.iter().any(|&weight| weight > 0.0) => refuse!("there is no row with a weight above 0"),
@@ -79,7 +80,8 @@ impl Goal {
 
     /// The problem on `rows`, whose Gram matrix is `gram`.
     pub fn problem(&self, spec: &Spec, sides: Sides, rows: &[usize], gram: Arc<dyn Gram>) -> Result<Problem> {
-        let problem = Problem::new(gram, self.targets_of(sides, rows), spec.loss, spec.cost)?.with_bias(spec.bias);
+        let problem =
+            Problem::new(gram, self.targets_of(sides, rows), spec.loss, spec.cost)?.with_bias(spec.has_free_bias());
         let weights: Vec<f64> = rows.iter().map(|&i| self.weights[i]).collect();
         if weights.iter().all(|&weight| weight == 1.0) { Ok(problem) } else { problem.with_weights(weights) }
     }

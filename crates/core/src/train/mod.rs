@@ -1,6 +1,7 @@
 //! From data to problems and models: posing, fitting, many classes and cross-validation.
 
 mod advice;
+mod divided;
 mod fit;
 mod goal;
 mod grid;
@@ -11,6 +12,7 @@ mod spec;
 mod tune;
 mod tuning;
 
+pub use divided::{Divided, PosedPart};
 pub use fit::Trained;
 pub use grid::Grid;
 pub use grid::kernels_of;

@@ -14,7 +14,7 @@ use crate::model::{CertificateSummary, Part, Sides};
 use crate::parallel::try_each;
 use crate::problem::{Candidate, Expansion, Function, Loss, Problem, Span};
 use crate::proof;
-use crate::solver::{Backend, Limits, PseudoInverse, solve_from};
+use crate::solver::{Backend, Limits, Method, PseudoInverse, Referee, solve_from};
 
 /// Who solves, how far, and whom to tell.
 #[derive(Clone, Copy)]
@@ -96,14 +96,20 @@ impl PartTrainer<'_> {
             let spec = self.spec.clone().with_cost(cost);
             let mut problem = self.goal.problem(&spec, sides, &rows, gram.clone())?;
             if problem.is_least_squares() {
-                problem =
-                    problem.with_span(Span { samples: self.samples.select(&members), degrees: spec.kernel.degrees() });
+                problem = problem
+                    .with_span(Span { samples: self.samples.select(&members), degrees: spec.posed_kernel().degrees() });
             }
             let backend = if problem.is_least_squares() { &PseudoInverse } else { solving.backend };
             let start = previous.take().and_then(|(before, found)| warm_start(&problem, before, found));
-            let mut outcome = solve_from(&problem, backend, solving.limits, start)?;
+            // Our own solvers bring their proofs, and one that falls short is not worth a second solve in every fold.
+            let mut outcome = match backend.capabilities().method {
+                Method::External => Referee::new(&problem, solving.limits).solve(backend)?,
+                _ => solve_from(&problem, backend, solving.limits, start)?,
+            };
+            let unaided = outcome.certificate.unaided.take();
             as_weights(&problem, &mut outcome.certificate, solving.limits.gap);
             prune(&problem, &mut outcome.certificate, solving.limits.gap);
+            outcome.certificate.unaided = unaided;
             (solving.progress)(1);
             let (certificate, found) = (CertificateSummary::of(&outcome), outcome.certificate);
             let is_support = |(standing, _): &(Standing, _)| *standing != Standing::Zero || problem.is_least_squares();

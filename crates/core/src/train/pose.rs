@@ -12,7 +12,7 @@ use crate::gram::Gram;
 use crate::kernel;
 use crate::model::{Assessment, Predictions, Sides, Transform, in_libsvm_terms};
 use crate::problem::{Candidate, Expansion, Problem, values_of};
-use crate::solver::{self, Backend, Limits, Outcome};
+use crate::solver::{self, Backend, Limits, Outcome, Referee};
 
 /// A problem, with what it takes to read its answer in the data's own terms.
 #[derive(Clone)]
@@ -87,7 +87,8 @@ impl Spec {
 
     pub(super) fn bind(&self, data: &Dataset, goal: &Goal) -> Result<Prepared> {
         let bind = || {
-            let (transform, samples, fitting) = Transform::fit(&self.kernel, self.scale, data, &goal.counted())?;
+            let (transform, samples, fitting) =
+                Transform::fit(&self.posed_kernel(), self.scale, data, &goal.counted())?;
             let began = Instant::now();
             let gram = transform.kernel.gram(&samples)?;
             let seconds = fitting + began.elapsed().as_secs_f64();
@@ -119,6 +120,27 @@ impl Posed {
         let mut outcome = solver::solve_from(&self.problem, backend, limits, start)?;
         outcome.solve_seconds += self.seconds;
         Ok(outcome)
+    }
+
+    /// A referee for this problem, which judges an answer also where that has no dual point, or a poor one.
+    pub fn referee(&self, limits: &Limits) -> Referee {
+        let mut referee = Referee::new(&self.problem, limits);
+        referee.posing_seconds = self.seconds;
+        referee
+    }
+
+    /// The judged function's b, whether that is free or the part of a constant feature.
+    pub fn intercept(&self, certificate: &Certificate) -> f64 {
+        let function = Expansion::on(&certificate.function, &**self.problem.gram());
+        let constant = self.transform.kernel.apart_from_constant().1;
+        let share = match (&function, self.problem.gram().features()) {
+            // A constant of the kernel's own has the same feature.
+            (Expansion::Features { .. }, Some(features)) if constant > 0.0 => {
+                constant.sqrt() / features.vectors.row(0).values[0]
+            }
+            _ => 1.0,
+        };
+        certificate.bias + share * function.apart_from_constant(constant).1
     }
 
     /// The Gram matrix over the training rows and then `held_out`'s.

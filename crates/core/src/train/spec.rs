@@ -35,6 +35,10 @@ pub struct Spec {
     pub class_weights: ClassWeights,
     #[doc(hidden)]
     pub bias: bool,
+    /// The constant feature whose weight stands in for the bias.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub penalised_bias: Option<f64>,
     #[doc(hidden)]
     pub repair: Option<Repair>,
     #[doc(hidden)]
@@ -92,6 +96,7 @@ impl Spec {
             task: None,
             class_weights: ClassWeights::Equal,
             bias: true,
+            penalised_bias: None,
             repair: None,
             multiclass: Multiclass::OneVsOne,
         }
@@ -129,7 +134,14 @@ impl Spec {
 
     /// Fixes the bias at zero.
     pub fn without_bias(self) -> Self {
-        Self { bias: false, ..self }
+        Self { bias: false, penalised_bias: None, ..self }
+    }
+
+    /// Makes the bias the weight of a constant feature of this value, penalised like any other, as LIBLINEAR's `-B` does.
+    ///
+    /// That is the kernel k + `feature`^2 without a free bias. Where a function has weights, the constant's comes first.
+    pub fn with_penalised_bias(self, feature: f64) -> Self {
+        Self { bias: true, penalised_bias: Some(feature), ..self }
     }
 
     /// Has a Gram matrix that fails the PSD check repaired.
@@ -159,6 +171,26 @@ impl Spec {
             Some(task) => task == Task::Regression,
             None => !self.loss.is_of_margin() && data.labels.as_ref().is_some_and(|labels| labels.is_numeric()),
         }
+    }
+
+    #[doc(hidden)]
+    pub fn check_bias(&self) -> Result<()> {
+        match self.penalised_bias {
+            Some(_) if !self.bias => refuse!("a bias cannot be both penalised and fixed at zero"),
+            Some(feature) if !(1e-100..=1e100).contains(&feature) => {
+                refuse!("the constant feature of a penalised bias must be from 1e-100 to 1e100, but is {feature}")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The kernel of the problem, which holds a penalised bias.
+    pub(crate) fn posed_kernel(&self) -> Kernel {
+        self.penalised_bias.map_or_else(|| self.kernel.clone(), |feature| self.kernel.plus(feature * feature))
+    }
+
+    pub(crate) fn has_free_bias(&self) -> bool {
+        self.bias && self.penalised_bias.is_none()
     }
 
     /// Whether lambda = 0 with the squared loss, which is no QP but a direct solve.

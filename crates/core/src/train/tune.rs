@@ -89,7 +89,7 @@ fn whole_gram(spec: &Spec, data: &Dataset, splits: &[Split]) -> Result<Option<(A
     }
     let mut first: Option<(Transform, _)> = None;
     for split in splits {
-        let (transform, samples, _) = Transform::fit(&spec.kernel, spec.scale, data, &split.train)?;
+        let (transform, samples, _) = Transform::fit(&spec.posed_kernel(), spec.scale, data, &split.train)?;
         match &first {
             Some((known, _)) if *known != transform => return Ok(None),
             Some(_) => {}

@@ -1,8 +1,11 @@
-//! LIBSVM's model files, as answers to be judged.
+//! The model files of LIBSVM and LIBLINEAR, as answers to be judged.
 
+mod header;
+mod liblinear;
 mod read;
 mod rows;
 
+pub use liblinear::LiblinearModel;
 pub use read::LibsvmModel;
 
 #[cfg(test)]
@@ -21,7 +24,7 @@ mod tests {
         fn a_damaged_model_is_read_or_refused_by_name(from in 0..MODEL.len(), len in 0..20_usize, patch in "[ -~\n\ré]{0,8}") {
             let damaged = [&MODEL[..from], &patch, &MODEL[MODEL.len().min(from + len)..]].concat();
             match LibsvmModel::parse("some.model".as_ref(), &damaged) {
-                Ok(model) => prop_assert!(model.support.iter().all(|vector| vector.coefficient.is_finite())),
+                Ok(pairs) => prop_assert!(pairs.iter().flat_map(|pair| &pair.support).all(|vector| vector.coefficient.is_finite())),
                 Err(error) => prop_assert!(error.to_string().starts_with("some.model")),
             }
         }

@@ -1,13 +1,11 @@
-//! Reads a LIBSVM model file for two classes or for regression.
+//! Reads a LIBSVM model file. `libsvm_export` describes how it holds the pairs of many classes.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
 
+use super::header::{Header, Layout, lines, number, read_text};
 use crate::error::{Error, Result, refuse};
-use crate::read::decode;
 
+const LAYOUT: Layout = Layout { program: "LIBSVM", keys: &KEYS, end: "SV" };
 const KEYS: [&str; 13] = [
     "svm_type",
     "kernel_type",
@@ -24,7 +22,7 @@ const KEYS: [&str; 13] = [
     "nr_sv",
 ];
 
-/// f(x) = sum coefficient k(support vector, x) + bias
+/// One function of a model: f(x) = sum coefficient k(support vector, x) + bias
 #[derive(Debug)]
 pub struct LibsvmModel {
     pub(super) path: PathBuf,
@@ -44,104 +42,77 @@ pub(super) struct SupportVector {
     pub entries: Vec<(usize, f64)>,
 }
 
-/// The lines above `SV`: for each key, its line and its words.
-struct Header<'a> {
-    path: &'a Path,
-    fields: BTreeMap<&'a str, (usize, Vec<&'a str>)>,
-}
-
 impl LibsvmModel {
-    pub fn read(path: &Path) -> Result<Self> {
-        let text = File::open(path).and_then(|file| io::read_to_string(decode(file)));
-        Self::parse(path, &text.map_err(|cause| Error::io(path, "read", cause))?)
+    /// A function for each pair of classes, or the one of a regression.
+    pub fn read(path: &Path) -> Result<Vec<Self>> {
+        Self::parse(path, &read_text(path)?)
     }
 
     /// `path` is for messages.
-    pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        let text = text.replace("\r\n", "\n");
-        let mut lines = (1..).zip(text.split(['\n', '\r'])).filter(|(_, line)| !line.trim().is_empty());
-        let header = Header::parse(path, &mut lines)?;
+    pub fn parse(path: &Path, text: &str) -> Result<Vec<Self>> {
+        let mut lines = lines(text);
+        let header = Header::parse(path, &LAYOUT, &mut lines)?;
         let labels = match header.word("svm_type", &["c_svc", "nu_svc", "epsilon_svr", "nu_svr"])? {
             "c_svc" | "nu_svc" => Some(header.labels()?),
             _ => None,
         };
-        let (kernel, [rho], [total]) = (header.kernel()?, header.numbers("rho")?, header.numbers("total_sv")?);
-        let parse = |(line, text)| SupportVector::parse(line, text).map_err(|cause| Error::at_line(path, line, cause));
+        let (kernel, classes) = (kernel(&header)?, labels.as_ref().map_or(2, Vec::len));
+        let (rho, total) = (header.numbers("rho", classes * (classes - 1) / 2)?, header.number("total_sv")?);
+        let parse =
+            |(line, text)| Line::parse(line, text, classes - 1).map_err(|cause| Error::at_line(path, line, cause));
         let support = lines.map(parse).collect::<Result<Vec<_>>>()?;
         if support.len() as f64 != total {
             let cause = format!("total_sv is {total}, but {} support vectors follow", support.len());
             return Err(header.fault("total_sv", cause));
         }
-        Ok(Self { path: path.into(), kernel, labels, bias: -rho, support })
-    }
-}
-
-impl<'a> Header<'a> {
-    fn parse(path: &'a Path, lines: &mut impl Iterator<Item = (usize, &'a str)>) -> Result<Self> {
-        let mut fields = BTreeMap::new();
-        for (line, text) in lines {
-            let mut words = text.split_whitespace();
-            let cause = match words.next().unwrap_or_default() {
-                "SV" => return Ok(Self { path, fields }),
-                key if !KEYS.contains(&key) => Error::unknown("key of a LIBSVM model", key, &KEYS).to_string(),
-                key if fields.insert(key, (line, words.collect())).is_some() => format!("`{key}` is given twice"),
-                _ => continue,
-            };
-            return Err(Error::at_line(path, line, cause));
+        // With two classes there is one slot, so it does not matter under which a vector is filed.
+        let counts = if classes > 2 { header.counts("nr_sv", classes)? } else { vec![support.len(), 0] };
+        if counts.iter().sum::<usize>() != support.len() {
+            return Err(header.fault("nr_sv", format_args!("these do not add up to total_sv, which is {total}")));
         }
-        Err(Error::in_file(path, "there is no line `SV`: this is not a LIBSVM model, or it is cut off"))
-    }
-
-    fn fault(&self, key: &str, cause: impl std::fmt::Display) -> Error {
-        match self.fields.get(key) {
-            Some(&(line, _)) => Error::at_line(self.path, line, cause),
-            None => Error::in_file(self.path, format_args!("the model has no line `{key}`")),
-        }
-    }
-
-    fn words<const N: usize>(&self, key: &str) -> Result<[&'a str; N]> {
-        let words = self.fields.get(key).map_or(&[][..], |(_, words)| words);
-        words.try_into().map_err(|_| self.fault(key, format_args!("`{key}` has {} values, not {N}", words.len())))
-    }
-
-    fn word(&self, key: &str, known: &[&str]) -> Result<&'a str> {
-        let [word] = self.words(key)?;
-        let unknown = || self.fault(key, format_args!("only a {key} among {} can be judged", known.join(", ")));
-        known.contains(&word).then_some(word).ok_or_else(unknown)
-    }
-
-    fn numbers<const N: usize>(&self, key: &str) -> Result<[f64; N]> {
-        let mut numbers = [0.0; N];
-        for (slot, word) in numbers.iter_mut().zip(self.words::<N>(key)?) {
-            *slot = number(word).map_err(|cause| self.fault(key, cause))?;
-        }
-        Ok(numbers)
-    }
-
-    fn labels(&self) -> Result<[f64; 2]> {
-        match self.numbers("nr_class")? {
-            [2.0] => self.numbers("label"),
-            [count] => {
-                Err(self.fault("nr_class", format_args!("the model has {count} classes; a certificate is for two")))
+        let mut rest = &support[..];
+        let by_class: Vec<&[Line]> = counts.iter().filter_map(|&count| rest.split_off(..count)).collect();
+        let pairs = (0..classes).flat_map(|i| (i + 1..classes).map(move |j| (i, j)));
+        let function = |((i, j), rho): ((usize, usize), f64)| {
+            let of_first = by_class[i].iter().filter_map(|line| line.in_slot(j - 1));
+            Self {
+                path: path.into(),
+                kernel: kernel.clone(),
+                labels: labels.as_ref().map(|labels| [labels[i], labels[j]]),
+                bias: -rho,
+                support: of_first.chain(by_class[j].iter().filter_map(|line| line.in_slot(i))).collect(),
             }
-        }
-    }
-
-    fn kernel(&self) -> Result<String> {
-        let value = |key: &str| self.numbers(key).map(|[value]| format!("{key}={value}"));
-        Ok(match self.word("kernel_type", &["linear", "polynomial", "rbf", "sigmoid", "precomputed"])? {
-            "polynomial" => format!("poly({}, {}, {})", value("degree")?, value("gamma")?, value("coef0")?),
-            "rbf" => format!("rbf({})", value("gamma")?),
-            "sigmoid" => format!("sigmoid({}, {})", value("gamma")?, value("coef0")?),
-            plain => plain.into(),
-        })
+        };
+        Ok(pairs.zip(rho).map(function).collect())
     }
 }
 
-impl SupportVector {
-    fn parse(line: usize, text: &str) -> Result<Self> {
+fn kernel(header: &Header) -> Result<String> {
+    let value = |key: &str| header.number(key).map(|value| format!("{key}={value}"));
+    Ok(match header.word("kernel_type", &["linear", "polynomial", "rbf", "sigmoid", "precomputed"])? {
+        "polynomial" => format!("poly({}, {}, {})", value("degree")?, value("gamma")?, value("coef0")?),
+        "rbf" => format!("rbf({})", value("gamma")?),
+        "sigmoid" => format!("sigmoid({}, {})", value("gamma")?, value("coef0")?),
+        plain => plain.into(),
+    })
+}
+
+/// A support vector with its coefficient against each other class.
+struct Line {
+    line: usize,
+    coefficients: Vec<f64>,
+    entries: Vec<(usize, f64)>,
+}
+
+impl Line {
+    fn in_slot(&self, slot: usize) -> Option<SupportVector> {
+        let (line, coefficient) = (self.line, self.coefficients[slot]);
+        (coefficient != 0.0).then(|| SupportVector { line, coefficient, entries: self.entries.clone() })
+    }
+
+    fn parse(line: usize, text: &str, slots: usize) -> Result<Self> {
         let mut words = text.split_whitespace();
-        let coefficient = number(words.next().unwrap_or_default())?;
+        let coefficients = (0..slots).map(|_| number(words.next().unwrap_or_default())).collect::<Result<_>>()?;
         let mut entries = Vec::new();
         for word in words {
             let Some((Ok(index), value)) = word.split_once(':').map(|(index, value)| (index.parse(), value)) else {
@@ -154,13 +125,6 @@ impl SupportVector {
             refuse!("index {} is given twice", pair[0].0);
         }
         entries.retain(|&(_, value)| value != 0.0);
-        Ok(Self { line, coefficient, entries })
-    }
-}
-
-fn number(word: &str) -> Result<f64> {
-    match word.parse::<f64>() {
-        Ok(value) if value.is_finite() => Ok(value),
-        _ => refuse!("`{word:.40}` is not a finite number"),
+        Ok(Self { line, coefficients, entries })
     }
 }

@@ -41,16 +41,17 @@ fn difference(a: &Entries, b: &Entries, tolerance: f64) -> Option<f64> {
 }
 
 impl LibsvmModel {
-    /// The model as an answer to `problem`, whose samples are `vectors` with indices from `first_index`.
+    /// The model as an answer to `problem`, whose samples are the `members` of `vectors`, with indices from `first_index`.
     /// `positive_label` is the problem's, where it is a number.
     pub fn candidate(
         &self,
         problem: &Problem,
         vectors: &Vectors,
+        members: &[usize],
         first_index: usize,
         positive_label: Option<f64>,
     ) -> Result<Candidate> {
-        let groups = self.groups(vectors, first_index)?;
+        let groups = self.groups(vectors, members, first_index)?;
         let targets = problem.targets();
         let sign = match (self.labels, positive_label) {
             (None, _) => 1.0,
@@ -76,7 +77,7 @@ impl LibsvmModel {
         Ok(Candidate::new().with_beta(beta.clone()).with_coefficients(beta).with_bias(sign * self.bias))
     }
 
-    fn groups(&self, vectors: &Vectors, first_index: usize) -> Result<Vec<Duplicates<'_>>> {
+    fn groups(&self, vectors: &Vectors, members: &[usize], first_index: usize) -> Result<Vec<Duplicates<'_>>> {
         let is_precomputed = self.kernel == "precomputed";
         let entries_of = |i: usize| match vectors.row(i) {
             row if !is_precomputed => row.nonzeros().map(|(j, value)| (j + first_index, value)).collect(),
@@ -93,7 +94,7 @@ impl LibsvmModel {
             let without_rows =
                 |same: &&[(f64, _)]| Duplicates { rows: Vec::new(), support: same.iter().map(|v| v.1).collect() };
             groups = distinct.iter().map(without_rows).collect();
-            for (i, entries) in (0..vectors.len()).map(entries_of).enumerate() {
+            for (i, entries) in members.iter().copied().map(entries_of).enumerate() {
                 let (own, reach) = (fingerprint(&entries), 1.1 * tolerance * entries.len() as f64);
                 let near = distinct.partition_point(|v| v[0].0 < own - reach)
                     ..distinct.partition_point(|v| v[0].0 <= own + reach);

@@ -6,30 +6,51 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::PROTOCOL;
-use crate::error::{Error, Result, refuse};
+use super::{Exchange, PROTOCOL, Times};
+use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::problem::{Candidate, Problem};
 use crate::solver::{Answer, Status};
 
 const FILE: &str = "answer.json";
-const KEYS: [&str; 9] =
-    ["alpha", "weights", "coefficients", "bias", "status", "seconds", "iterations", "message", "protocol"];
+const KEYS: [&str; 12] = [
+    "alpha",
+    "weights",
+    "coefficients",
+    "bias",
+    "status",
+    "seconds",
+    "iterations",
+    "message",
+    "protocol",
+    "version",
+    "tolerance",
+    "declined",
+];
 
-/// `kernel_seconds` went into computing K for the solver, and count as its own.
-pub(super) fn read(folder: &Path, problem: &Problem, kernel_seconds: f64) -> Result<Answer> {
+/// Far more than an answer takes.
+pub(super) fn most_bytes(problem: &Problem) -> u64 {
+    let numbers = 2 * problem.len() + problem.gram().features().map_or(0, |features| features.vectors.width());
+    100 * numbers as u64 + (1 << 20)
+}
+
+/// The error is of the kind `Declined` where the solver says that it does not take the problem.
+pub(super) fn read(folder: &Path, problem: &Problem) -> Result<Answer> {
     let path = folder.join(FILE);
     let Some(found) = fs::metadata(&path).ok().filter(fs::Metadata::is_file) else {
         refuse!("the command left no {FILE}")
     };
-    let numbers = 2 * problem.len() + problem.gram().features().map_or(0, |features| features.vectors.width());
-    if found.len() > 100 * numbers as u64 + (1 << 20) {
+    if found.len() > most_bytes(problem) {
         refuse!("{FILE} has {} bytes, far more than an answer takes", found.len());
     }
     let json = fs::read(&path).map_err(Error::new).and_then(|bytes| serde_json::from_slice(&bytes).map_err(Error::new));
-    json.and_then(|json| parse(&json, problem, kernel_seconds)).map_err(|error| error.at(FILE))
+    let json: Value = json.map_err(|error| error.at(FILE))?;
+    match words(&json, "declined").map_err(|error| error.at(FILE))? {
+        Some(reason) => Err(Error::new(reason).of_kind(ErrorKind::Declined)),
+        None => parse(&json, problem).map_err(|error| error.at(FILE)),
+    }
 }
 
-fn parse(json: &Value, problem: &Problem, kernel_seconds: f64) -> Result<Answer> {
+pub(super) fn parse(json: &Value, problem: &Problem) -> Result<Answer> {
     if let Some(newer) = field::<u64>(json, "protocol")?.filter(|&version| version > PROTOCOL) {
         refuse!("it is in protocol {newer}, and this version of dualgap reads protocol {PROTOCOL}");
     }
@@ -37,7 +58,7 @@ fn parse(json: &Value, problem: &Problem, kernel_seconds: f64) -> Result<Answer>
     if let Some(key) = json.as_object().and_then(|fields| fields.keys().find(|key| !KEYS.contains(&key.as_str()))) {
         return Err(Error::unknown("key", key, &KEYS));
     }
-    let (status, message) = (field(json, "status")?.unwrap_or(Status::Unknown), field::<String>(json, "message")?);
+    let (status, message) = (field(json, "status")?.unwrap_or(Status::Unknown), words(json, "message")?);
     let has_point = KEYS[..3].iter().any(|&key| !json[key].is_null());
     let gives_up = !matches!(status, Status::Converged | Status::Unknown) && !has_point;
     let candidate = if gives_up { Candidate::new() } else { Candidate::from_json(problem, json)? };
@@ -45,11 +66,21 @@ fn parse(json: &Value, problem: &Problem, kernel_seconds: f64) -> Result<Answer>
     if seconds.is_some_and(|seconds| seconds < 0.0) {
         refuse!("`seconds` is negative");
     }
+    let tolerance = field::<f64>(json, "tolerance")?;
+    if tolerance.is_some_and(|tolerance| tolerance <= 0.0) {
+        refuse!("`tolerance` must be above 0");
+    }
+    let times = Times { own: seconds, ..Times::default() };
     Ok(Answer {
-        detail: message.map(|message| message.chars().take(400).collect()),
-        own_seconds: seconds.map(|seconds| seconds + kernel_seconds),
+        detail: message,
+        exchange: Some(Exchange { times, tolerance, version: words(json, "version")?, ..Exchange::default() }),
         ..Answer::new(status, candidate, field(json, "iterations")?.unwrap_or(0))
     })
+}
+
+/// A text that is fit to print.
+fn words(json: &Value, key: &str) -> Result<Option<String>> {
+    Ok(field::<String>(json, key)?.map(|text| text.replace(char::is_control, " ").chars().take(400).collect()))
 }
 
 fn field<'a, T: Deserialize<'a>>(json: &'a Value, key: &str) -> Result<Option<T>> {

@@ -8,10 +8,12 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use super::Times;
+use super::clock::Clock;
 use crate::stop::Stop;
 
-/// A solver that keeps to the time limit still has to start, to read and to write.
-const GRACE_SECONDS: f64 = 2.0;
+/// A solver that is out of time still has to end its step.
+pub(super) const GRACE_SECONDS: f64 = 2.0;
 const LAST_WORDS_BYTES: u64 = 400;
 
 pub(super) enum Exit {
@@ -59,18 +61,27 @@ impl Drop for Group {
     }
 }
 
-pub(super) fn run(command: &[String], directory: &Path, folder: &Path, time_limit: Option<f64>) -> Exit {
+/// Seconds on the solver's clock, and further ones off it, for starting, reading and writing.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance {
+    pub solving: f64,
+    pub startup: f64,
+}
+
+pub(super) fn run(command: &[String], directory: &Path, folder: &Path, allowance: Allowance) -> (Exit, Times) {
+    let mut times = Times::default();
     let ran = tempfile::tempfile().and_then(|mut errors| {
-        let status = wait(prepared(command, directory, folder)?.stderr(errors.try_clone()?), time_limit)?;
+        let status = wait(prepared(command, directory, folder)?.stderr(errors.try_clone()?), allowance, &mut times)?;
         Ok((status, last_words(&mut errors)?))
     });
-    match ran {
+    let exit = match ran {
         Ok((None, _)) => Exit::Killed,
         Ok((Some(status), _)) if status.success() => Exit::Done,
         Ok((Some(status), words)) if words.is_empty() => Exit::Failed(format!("the command ended with {status}")),
         Ok((Some(status), words)) => Exit::Failed(format!("the command ended with {status}: {words}")),
         Err(cause) => Exit::Failed(format!("cannot run `{}`: {cause}", command[0])),
-    }
+    };
+    (exit, times)
 }
 
 fn prepared(command: &[String], directory: &Path, folder: &Path) -> io::Result<Command> {
@@ -79,29 +90,37 @@ fn prepared(command: &[String], directory: &Path, folder: &Path) -> io::Result<C
     let mut prepared =
         Command::new(if program.components().count() > 1 { directory.join(program) } else { program.into() });
     prepared.args(&command[1..]).arg(std::path::absolute(folder)?).current_dir(directory);
-    prepared.stdin(Stdio::null()).stdout(Stdio::null());
+    prepared.stdin(Stdio::null()).stdout(Stdio::piped());
     Ok(prepared)
 }
 
 /// The command's status, or nothing if it had to be ended.
-fn wait(command: &mut Command, time_limit: Option<f64>) -> io::Result<Option<ExitStatus>> {
+fn wait(command: &mut Command, allowance: Allowance, times: &mut Times) -> io::Result<Option<ExitStatus>> {
     let (group, stop) = (Group::start()?, Stop::current());
     let (began, mut child) = (Instant::now(), command.process_group(group.id()).spawn()?);
-    let (mut limit, mut is_told) = (time_limit.unwrap_or(f64::INFINITY), false);
-    while began.elapsed().as_secs_f64() < limit + GRACE_SECONDS {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
+    let mut clock = Clock::listening_to(child.stdout.take().expect("stdout is piped"));
+    let (mut in_all, mut is_told) = (allowance.solving + allowance.startup + GRACE_SECONDS, false);
+    let status = loop {
+        let (status, elapsed) = (child.try_wait()?, began.elapsed());
+        let is_late = clock.read().is_some_and(|seconds| seconds > allowance.solving + GRACE_SECONDS);
+        if status.is_some() || is_late || elapsed.as_secs_f64() > in_all {
+            break status;
         }
         // The terminal's Ctrl-C reaches our group alone.
         if stop.is_requested() && !is_told {
-            (limit, is_told) = (limit.min(began.elapsed().as_secs_f64()), true);
+            (in_all, is_told) = (in_all.min(elapsed.as_secs_f64() + GRACE_SECONDS), true);
             group.signal("INT")?;
         }
         // Looking in proportion to the time so far keeps the measured time within 1%.
-        sleep((began.elapsed() / 100).clamp(Duration::from_micros(100), Duration::from_millis(50)));
+        sleep((elapsed / 100).clamp(Duration::from_micros(100), Duration::from_millis(50)));
+    };
+    let end = Instant::now();
+    if status.is_none() {
+        child.kill()?;
+        child.wait()?;
     }
-    child.kill()?;
-    child.wait().map(|_| None)
+    *times = Times { own: None, marked: clock.finish(end), process: (end - began).as_secs_f64() };
+    Ok(status)
 }
 
 /// The last line of the standard error stream, which is where a traceback has its cause.

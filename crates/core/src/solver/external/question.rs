@@ -8,11 +8,11 @@ use std::time::Instant;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::PROTOCOL;
+use super::{Curve, External, PROTOCOL};
 use crate::error::{Error, Result};
 use crate::gram::{Shape, VectorGram};
 use crate::problem::{Loss, Problem};
-use crate::solver::{Limits, Settings};
+use crate::solver::Control;
 use crate::vectors::Vectors;
 
 const MAX_KERNEL_BYTES: f64 = 8e9;
@@ -42,15 +42,9 @@ pub(super) fn oversize(problem: &Problem, input: Input) -> Option<String> {
 }
 
 /// Writes the files, and gives the seconds that went into computing K.
-pub(super) fn write(
-    folder: &Path,
-    problem: &Problem,
-    input: Input,
-    limits: &Limits,
-    settings: &Settings,
-) -> Result<f64> {
-    let samples = samples(problem, input);
-    let description = description(problem, samples, limits, settings);
+pub(super) fn write(folder: &Path, problem: &Problem, solver: &External, control: &Control) -> Result<f64> {
+    let samples = samples(problem, solver.input);
+    let description = description(problem, samples, solver, control);
     create(&folder.join("problem.json"), |file| writeln!(file, "{description}"))?;
     match samples {
         Some((vectors, _)) => {
@@ -69,7 +63,8 @@ fn create<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) ->
     written.map_err(|cause| Error::in_file(path, format_args!("cannot write: {cause}")))
 }
 
-fn description(problem: &Problem, samples: Option<(&Vectors, Shape)>, limits: &Limits, settings: &Settings) -> Value {
+fn description(problem: &Problem, samples: Option<(&Vectors, Shape)>, solver: &External, control: &Control) -> Value {
+    let limits = control.limits();
     let kernel = match samples.map(|(_, shape)| shape) {
         Some(Shape::Linear) => json!({"type": "linear"}),
         Some(Shape::Polynomial { degree, gamma, coef0 }) => {
@@ -91,7 +86,10 @@ fn description(problem: &Problem, samples: Option<(&Vectors, Shape)>, limits: &L
         "time_limit": limits.time_limit,
         "max_iterations": limits.max_iterations,
         "cache_mb": limits.cache_mb,
-        "settings": settings,
+        "tolerance": control.tolerance,
+        "seed": solver.seed,
+        "trace": solver.is_traced && solver.curve != Curve::None,
+        "settings": solver.settings,
         "targets": problem.targets(),
         "row_weights": (0..problem.len()).map(|i| problem.weight(i)).collect::<Vec<_>>(),
     })

@@ -30,7 +30,9 @@ fn the_question_is_the_fixture() {
     let (copy, read) = (tempfile::tempdir().unwrap(), |folder: &Path, name| fs::read(folder.join(name)).unwrap());
     run(r#"cp "$0"/* ."#, copy.path(), &Settings::new(), &Limits::default());
     let described = |folder| serde_json::from_slice::<Value>(&read(folder, "problem.json")).unwrap();
-    assert_eq!(described(copy.path()), described(Path::new(FIXTURE)));
+    let mut expected = described(Path::new(FIXTURE));
+    (expected["seed"], expected["trace"], expected["tolerance"]) = (json!(0), json!(false), Value::Null);
+    assert_eq!(described(copy.path()), expected);
     assert_eq!(read(copy.path(), "samples.svm"), read(Path::new(FIXTURE), "samples.svm"));
 }
 
@@ -46,7 +48,10 @@ fn k_is_sent_on_request() {
 fn the_fixtures_answer_is_certified() {
     let outcome = plainly(r#"cp answer.json "$0""#);
     assert_eq!((outcome.certificate.verdict, outcome.certificate.primal), (Verdict::Certified, 0.5));
-    assert_eq!((outcome.status, outcome.iterations, outcome.own_seconds), (Status::Converged, 7, Some(0.25)));
+    assert_eq!(
+        (outcome.status, outcome.iterations, outcome.exchange.unwrap().times.own),
+        (Status::Converged, 7, Some(0.25))
+    );
 }
 
 #[test]
@@ -82,6 +87,6 @@ fn garbage_is_a_failed_answer_with_its_cause() {
 #[test]
 fn a_hanging_solver_is_ended() {
     let limits = Limits { time_limit: Some(0.01), ..Limits::default() };
-    let outcome = run("exec sleep 100", Path::new(""), &Settings::new(), &limits);
+    let outcome = run("echo dualgap: start; exec sleep 100", Path::new(""), &Settings::new(), &limits);
     assert_eq!((outcome.status, outcome.certificate.verdict), (Status::TimeLimit, Verdict::Failed));
 }
