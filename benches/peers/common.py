@@ -21,9 +21,9 @@ def timed(work: Callable[[], Result]) -> tuple[float, Result]:
     return time.perf_counter() - began, result
 
 
-def ours(*arguments: object) -> tuple[float, Any]:
+def ours(*arguments: object, program: str = PROGRAM) -> tuple[float, Any]:
     """The whole program's seconds on a command, and the JSON that it prints."""
-    command = [PROGRAM, *map(str, arguments), "--json"]
+    command = [program, *map(str, arguments), "--json"]
     seconds, done = timed(lambda: subprocess.run(command, capture_output=True, text=True, check=False))
     if done.returncode not in (0, 1):
         raise RuntimeError(f"dualgap ended with status {done.returncode}: {done.stderr.strip()}")
