@@ -138,3 +138,8 @@ fn the_checker_agrees_with_every_bound() {
     assert!(objections.is_empty(), "{}", objections[..objections.len().min(12)].join("\n\n"));
     assert!(counts["certified"] > draws / 3, "refusing is safe, but no use: {counts:?}");
 }
+
+#[test]
+fn a_failed_factorisation_in_osqp_is_an_answer_to_judge() {
+    assert!(judged(3919).is_ok());
+}

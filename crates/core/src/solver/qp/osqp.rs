@@ -3,6 +3,8 @@
 //! It runs in short stretches, which follow the same iterates as one long run. Whenever it meets its
 //! tolerance it polishes its point, and unless the certificate is then met, the tolerance is tightened.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use osqp::CscMatrix;
 use serde::{Deserialize, Serialize};
 
@@ -209,9 +211,14 @@ impl Library for Osqp {
             adapted_at = if may_adapt { iterations } else { adapted_at };
             let length = if may_adapt { stretch } else { self.options.check_termination.into() };
             solver.update_max_iter(length.min(budget - iterations).clamp(1, i32::MAX as u64) as u32);
-            let status = solver.solve();
-            iterations += u64::from(status.iter());
-            let (point, claim) = ending(&status, program);
+            let run = || {
+                let status = solver.solve();
+                iterations += u64::from(status.iter());
+                ending(&status, program)
+            };
+            // The binding panics where a new rho leaves a matrix that cannot be factorised.
+            let (point, claim) = catch_unwind(AssertUnwindSafe(run))
+                .unwrap_or_else(|_| (program.origin(), Some((Status::Failed, "that a factorisation failed"))));
             control.snapshot(iterations, || best.lifted(&point));
             let limit = control.should_stop(iterations).or((iterations >= budget).then_some(Status::IterationLimit));
             let is_due = !self.stops_itself && iterations >= judged_at + judged_at / 4;
