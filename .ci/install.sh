@@ -69,9 +69,8 @@ schemars = "1"
 serde = "1"
 tempfile = "3"
 
-[profile.dev.package]
-dualgap.opt-level = 0
-dualgap-core.opt-level = 0
+[profile.dev.package.dualgap-core]
+opt-level = 0
 
 $(awk '/^\[/ { is_kept = /^\[(dev-dependencies|profile\.dev)/ } is_kept' dualgap/Cargo.toml)
 MANIFEST
