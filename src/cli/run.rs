@@ -91,6 +91,7 @@ impl RunCommand {
         }
         let tally = run.complete(&survey)?;
         drop(bar);
+        plan.write_proofs(&store)?;
         let written = Reported::of(&store, plan.manifest, self.summary.as_deref())?;
         refuse_if_nothing_was_posed(&written.results)?;
         let jobs = tally_text(tally, written.results.records.values().filter(|record| record.has_failed()).count());

@@ -3,29 +3,30 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use dualgap_core::error::Result;
+use dualgap_core::error::{Error, Result, refuse};
 use serde_json::json;
 
 use super::output::fields;
 use super::run::StageBar;
-use super::{ExitCode, Global};
+use super::{ExitCode, Global, success_if};
 use crate::experiment::{self, Verification};
 use crate::record::Store;
 use crate::report::count;
 
 const AFTER_HELP: &str = "\
 Examples:
+  dualgap verify proof.json
   dualgap verify results/tour
   dualgap verify their-results --data downloads/
 
 Exit status: 0 if all holds; 1 if a claim does not; otherwise 2 if something is malformed or could not be checked.";
 
-/// Check every stored answer of a folder of results again, number by number, without its solvers
+/// Check a proof file with the independent checker, or every stored answer of a folder of results
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]
 pub(super) struct VerifyCommand {
-    /// A folder that `run` wrote
-    #[arg(value_name = "DIR")]
+    /// A file that --proof wrote, or a folder that `run` wrote
+    #[arg(value_name = "FILE|DIR")]
     path: PathBuf,
     /// A data file of its jobs, or a folder that has them, if they have moved
     #[arg(long, value_name = "PATH")]
@@ -34,7 +35,14 @@ pub(super) struct VerifyCommand {
 
 impl VerifyCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        folder(&self.path, &self.data, global)
+        if self.path.is_dir() {
+            return folder(&self.path, &self.data, global);
+        }
+        if !self.data.is_empty() && self.path.exists() {
+            refuse!("--data is for a folder of results: a proof file holds its own data");
+        }
+        let report = dualgap_check::check_path(&self.path, &dualgap_check::progress_on_stderr()).map_err(Error::new)?;
+        global.print(|| json!(report), || report.to_string()).map(|()| success_if(report.holds()))
     }
 }
 

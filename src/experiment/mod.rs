@@ -7,6 +7,7 @@ mod inputs;
 mod isolation;
 mod job;
 mod plan;
+mod proofs;
 mod run;
 mod samples;
 mod slurm;

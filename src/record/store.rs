@@ -5,6 +5,7 @@
 //! experiment.json        the manifest
 //! records/KEY.json       a job is done once this exists
 //! solutions/KEY.json     its answer, written before the record
+//! proofs/KEY.json        its proof file, if the config asks for one
 //! reviews/KEY.json       agreement between the answers to one problem
 //! referee/KEY.json       the referee's own answer to one problem
 //! claims/KEY             locked while some process works on KEY
@@ -51,6 +52,14 @@ impl Store {
 
     fn solution_path(&self, key: &Key) -> PathBuf {
         self.path("solutions", key)
+    }
+
+    pub fn has_solution(&self, key: &Key) -> bool {
+        self.solution_path(key).is_file()
+    }
+
+    pub fn proof_path(&self, key: &Key) -> PathBuf {
+        self.path("proofs", key)
     }
 
     pub fn solution(&self, key: &Key) -> Result<serde_json::Value> {
@@ -145,6 +154,7 @@ impl Store {
         let (path, solution_path) = (self.path("records", &record.key), self.solution_path(&record.key));
         // An earlier record goes first, so that no interruption leaves it beside this run's solution.
         remove(&path)?;
+        remove(&self.proof_path(&record.key))?;
         match solution {
             Some(solution) => atomic_file::write(&solution_path, solution)?,
             None => remove(&solution_path)?,

@@ -50,6 +50,9 @@ pub(crate) struct Config {
     pub repeats: Option<usize>,
     /// Whether a second, untimed run records the gap as it falls: true by default.
     pub trace: Option<bool>,
+    /// Whether each answer of the task "solve" gets a proof file, proofs/KEY.json: false by default.
+    #[serde(default)]
+    pub proof: bool,
     /// The data sets.
     pub data: Many<DataEntry>,
     /// The grid of problems. Several [[problem]] tables give the union of their grids.

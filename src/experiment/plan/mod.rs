@@ -35,6 +35,8 @@ pub(crate) struct Plan {
     pub(super) jobs: BTreeMap<Key, Job>,
     pub(super) inputs: Inputs,
     pub(super) slurm: SlurmEntry,
+    #[serde(default)]
+    pub(super) wants_proofs: bool,
 }
 
 /// A job with its names.
@@ -53,6 +55,12 @@ impl Plan {
         config.limits.threads = threads.unwrap_or(config.limits.threads);
         let task = config.task.as_deref().unwrap_or(SOLVE);
         check_limits(&config, source)?;
+        if config.proof && task != SOLVE {
+            return Err(Error::in_file(
+                &source.name,
+                format_args!("proof: the task `{task}` stores no answer to prove"),
+            ));
+        }
         let mut inputs = Inputs::new(&source.folder);
         let solvers = solvers::solvers(&config, task, source, &mut inputs)?;
         let repeats = config.repeats.unwrap_or(1);
@@ -65,7 +73,7 @@ impl Plan {
             config.name.unwrap_or_else(|| source.name.file_stem().unwrap_or_default().to_string_lossy().into());
         manifest.question = config.question.split_whitespace().collect::<Vec<_>>().join(" ");
         manifest.configs.push(source.text.clone());
-        Ok(Self { slurm: config.slurm, ..plan })
+        Ok(Self { slurm: config.slurm, wants_proofs: config.proof, ..plan })
     }
 
     /// Each solver on each point, as yet without a name. `details` of the points get figures of their own.
@@ -108,7 +116,7 @@ impl Plan {
             solvers: solvers.into_iter().map(|(name, _)| name).collect(),
             cases,
         };
-        Self { manifest, jobs, inputs, slurm: SlurmEntry::default() }
+        Self { manifest, jobs, inputs, slurm: SlurmEntry::default(), wants_proofs: false }
     }
 
     /// Every file and folder that the jobs read.

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use dualgap_core::certify::Verdict;
 use dualgap_core::error::{ErrorKind, Result};
 use dualgap_core::problem::Problem;
-use dualgap_core::solver::{Answer, Backend, Control, Outcome};
+use dualgap_core::solver::{Answer, Backend, Capabilities, Control, Outcome};
 use dualgap_core::train::Posed;
 use serde_json::Value;
 
@@ -27,6 +27,10 @@ struct Metered<'a> {
 impl Backend for Metered<'_> {
     fn name(&self) -> &str {
         self.backend.name()
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.backend.capabilities()
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
