@@ -27,6 +27,7 @@ mod report;
 mod run;
 mod solve;
 mod solve_args;
+mod testset;
 mod train;
 mod training;
 mod tune;
@@ -59,6 +60,7 @@ struct Arguments {
 enum Command {
     Run(run::RunCommand),
     Report(report::ReportCommand),
+    Testset(testset::TestsetCommand),
     Train(train::TrainCommand),
     Predict(predict::PredictCommand),
     Tune(tune::TuneCommand),
@@ -105,6 +107,7 @@ impl Arguments {
         match self.command {
             Command::Run(command) => command.run(global),
             Command::Report(command) => command.run(global),
+            Command::Testset(command) => command.run(global),
             Command::Internal(command) => command.run(),
             Command::Train(command) => command.run(global),
             Command::Predict(command) => command.run(global),

@@ -12,6 +12,7 @@ mod run;
 mod samples;
 mod slurm;
 mod task;
+pub(crate) mod testset;
 mod verify;
 mod worker;
 

@@ -5,6 +5,7 @@ mod commands;
 mod common;
 mod drawn_problems;
 mod known_failures;
+mod testset;
 
 use dualgap::nalgebra::DMatrix;
 use dualgap::{Certificate, Dataset, Limits, Proof, Spec, builtin_backend};

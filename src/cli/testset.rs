@@ -1,0 +1,171 @@
+//! `dualgap testset`
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use dualgap_core::error::{Error, ErrorKind, Result, refuse};
+use dualgap_core::solver::{self, Form, Limits, builtin_backend};
+use dualgap_core::{Proved, atomic_file};
+use serde_json::json;
+use toml::{Table, Value};
+
+use super::files::Files;
+use super::output::{fields, print_text, remark, table};
+use super::report::Reported;
+use super::run::StageBar;
+use super::{ExitCode, Global, progress, success_if};
+use crate::experiment::testset::{self, Optimum, name_of};
+use crate::experiment::{Plan, Runner};
+use crate::record::{Case, Store};
+use crate::report::count;
+
+const EXAMPLES: &str = "\
+Examples:
+  dualgap testset --external 'python3 mine.py' --name mine
+  dualgap testset --list
+  dualgap testset --only wdbc --export problems";
+/// The gap that the exported enclosures aim at.
+const ENCLOSURE_GAP: f64 = 1e-9;
+/// Past this a dense QP takes gigabytes, so it is written only for a problem that is asked for.
+const MOST_QP_ROWS: usize = 2000;
+const EXPORTED: [&str; 3] = ["mps", "npz", "proof.json"];
+
+/// Rank your solver beside ours on the standard test set; or list or export its problems
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct TestsetCommand {
+    /// The command of a solver that speaks the file protocol, such as 'python3 mine.py'
+    #[arg(long, value_name = "COMMAND")]
+    external: Option<String>,
+    /// Its name in the report
+    #[arg(long, default_value = "yours", requires = "external")]
+    name: String,
+    /// The built-in solvers beside it [default: auto,smo,clarabel-primal,clarabel-dual]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    solvers: Vec<String>,
+    /// Only the problems whose names hold one of these
+    #[arg(long, value_name = "PARTS", value_delimiter = ',')]
+    only: Vec<String>,
+    /// The relative duality gap to reach [default: 1e-6]
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    gap: Option<f64>,
+    /// For each solve [default: 5]
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
+    time_limit: Option<f64>,
+    /// The folder for the results and the report
+    #[arg(long, value_name = "DIR", default_value = "results/testset")]
+    out: PathBuf,
+    /// List the problems, each with the proved bounds on its optimum
+    #[arg(long, group = "instead")]
+    list: bool,
+    /// Print the config that would run, to adapt for `run`
+    #[arg(long, group = "instead")]
+    config: bool,
+    /// Write each problem to this folder as MPS and .npz, with a proof file of its optimum
+    #[arg(long, value_name = "DIR", group = "instead")]
+    export: Option<PathBuf>,
+    /// Which QP to export
+    #[arg(long, default_value = "dual", requires = "export")]
+    form: Form,
+}
+
+impl TestsetCommand {
+    pub fn run(self, global: Global) -> Result<ExitCode> {
+        let source = testset::source(&self.only, self.changes()?)?;
+        let plan = Plan::of(&source, global.threads.map(usize::from))?;
+        match &self.export {
+            _ if self.config => print_text(&source.text).map(|()| ExitCode::SUCCESS),
+            _ if self.list => list(&plan, global),
+            Some(folder) => export(&plan, self.form, self.only.is_empty().then_some(MOST_QP_ROWS), folder, global),
+            None => rank(plan, &Store::at(&self.out), global),
+        }
+    }
+
+    fn changes(&self) -> Result<Table> {
+        Limits::default().with_gap(self.gap.unwrap_or(0.5)).with_time_limit(self.time_limit).check()?;
+        let mut changes = Table::new();
+        let table = |entries: Vec<(&str, Value)>| {
+            Value::Table(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+        };
+        changes.extend((!self.solvers.is_empty()).then(|| ("solvers".into(), self.solvers.clone().into())));
+        changes.extend(self.gap.map(|gap| ("gap".into(), gap.into())));
+        changes.extend(self.time_limit.map(|seconds| ("limits".into(), table(vec![("seconds", seconds.into())]))));
+        if let Some(command) = &self.external {
+            let Some(words) = shlex::split(command) else { refuse!("--external: a quote is not closed") };
+            changes.insert(
+                "external".into(),
+                vec![table(vec![("name", self.name.as_str().into()), ("command", words.into())])].into(),
+            );
+        }
+        Ok(changes)
+    }
+}
+
+fn rank(plan: Plan, store: &Store, global: Global) -> Result<ExitCode> {
+    Files::default().reading(plan.input_paths()).reporting(store.folder(), None)?.check()?;
+    let tally = {
+        let run = Runner { plan: &plan, store, width: 1, progress: &StageBar::default() };
+        run.complete(&run.survey(None, None)?)?
+    };
+    let written = Reported::of(store, plan.manifest, None)?;
+    let departures = testset::departures(&written.results);
+    departures.iter().for_each(|departure| remark(format_args!("warning: {departure}")));
+    let jobs = format!("{} in all: {} ran, {} reused", tally.total, tally.ran, tally.reused);
+    global.print(|| written.json(json!({"jobs": tally, "departures": departures})), || written.text(&jobs))?;
+    Ok(success_if(departures.is_empty() && !written.results.has_contradiction()))
+}
+
+fn list(plan: &Plan, global: Global) -> Result<ExitCode> {
+    let optima = testset::optima();
+    let with_optimum = |case| Some((case, optima.iter().find(|known| known.name == name_of(case))?));
+    let listed: Vec<(&Case, &Optimum)> = plan.manifest.cases.iter().filter_map(with_optimum).collect();
+    let json = || {
+        let entry = |(case, optimum): &(&Case, &Optimum)| json!({"problem": case.place.to_json(), "optimum": optimum});
+        json!({"problems": listed.iter().map(entry).collect::<Vec<_>>()})
+    };
+    let row = |(case, Optimum { name, rows, lower, upper }): &(&Case, &Optimum)| {
+        let level = |axis| case.place.level(axis).map_or(String::new(), |level| level.0.clone());
+        vec![name.clone(), rows.to_string(), level("kernel"), level("C"), format!("{lower:?}"), format!("{upper:?}")]
+    };
+    let header = ["problem", "rows", "kernel", "C", "optimum: at least", "at most"];
+    global.print(json, || table(&header, &listed.iter().map(row).collect::<Vec<_>>())).map(|()| ExitCode::SUCCESS)
+}
+
+fn export(plan: &Plan, form: Form, most_rows: Option<usize>, folder: &Path, global: Global) -> Result<ExitCode> {
+    let (cases, index) = (&plan.manifest.cases, folder.join("optima.csv"));
+    let files = |case| EXPORTED.map(|ending| folder.join(format!("{}.{ending}", name_of(case))));
+    Files::default().writing("--export", cases.iter().flat_map(files).chain([index.clone()])).check()?;
+    let (bar, backend) = (progress::bar(cases.len(), "exporting"), builtin_backend("auto")?);
+    let (mut optima, mut left_out) = (csv::Writer::from_writer(Vec::new()), Vec::new());
+    for case in cases {
+        let (posed, [mps, npz, proof]) = (plan.pose(case)?, files(case));
+        for path in [mps, npz] {
+            let is_wanted = most_rows.is_none_or(|most| posed.problem.len() <= most);
+            match is_wanted.then(|| solver::export(&posed.problem, form, &path)) {
+                Some(Err(error)) if error.kind() != ErrorKind::TooLarge => return Err(error),
+                Some(Ok(_)) => {}
+                _ => left_out.push(path.display().to_string()),
+            }
+        }
+        let outcome = posed.solve(&*backend, &Limits::default().with_gap(ENCLOSURE_GAP))?;
+        posed.proof(outcome.certificate())?.save(proof)?;
+        let Proved { lower, upper, .. } = outcome.certificate().proved();
+        let (lower, upper) = (lower.unwrap_or(0.0), upper.unwrap_or(f64::INFINITY));
+        optima
+            .serialize(Optimum { name: name_of(case).into(), rows: posed.problem.len(), lower, upper })
+            .map_err(Error::new)?;
+        bar.inc(1);
+    }
+    drop(bar);
+    atomic_file::write(&index, optima.into_inner().map_err(Error::new)?)?;
+    let text = || {
+        fields(&[
+            ("wrote", format!("{} to {}", count(cases.len(), "problem"), folder.display())),
+            ("optima", format!("{}; those of the dual QP have a minus sign", index.display())),
+            ("too large", left_out.join("\n")),
+        ])
+    };
+    global
+        .print(|| json!({"problems": cases.len(), "optima": index.to_string_lossy(), "too_large": left_out}), text)?;
+    Ok(ExitCode::SUCCESS)
+}
