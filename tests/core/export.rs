@@ -30,6 +30,6 @@ fn what_is_no_convex_qp_or_too_large_is_refused() {
     };
     scratch.file("k.csv", "a,b,label\n1,2,1\n2,1,-1\n");
     run("k.csv", "precomputed", "qp.mps").assert_refused(&["k.csv", "semi-definite"]);
-    run("k.csv", "linear", "./k.csv").assert_refused(&["--to", "data file"]);
+    run("k.csv", "linear", "./k.csv").assert_refused(&["--to", "k.csv", "is an input"]);
     run("generator:circles(rows=50000)", "rbf(gamma=1)", "qp.mps").assert_refused(&["50000 rows", "smo"]);
 }
