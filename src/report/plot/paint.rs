@@ -24,11 +24,15 @@ pub(super) fn png(scene: &Scene) -> Result<Vec<u8>> {
     let stride = 3 * (GRID * width) as usize;
     let mut fine = vec![0; stride * (GRID * height) as usize];
     paint(scene, BitMapBackend::with_buffer(&mut fine, (GRID * width, GRID * height)), true)?;
-    let mut pixels = Vec::with_capacity(fine.len() / 4);
-    for rows in fine.chunks_exact(2 * stride) {
-        for (upper, lower) in rows[..stride].chunks_exact(6).zip(rows[stride..].chunks_exact(6)) {
-            let sum = |k: usize| [upper[k], upper[k + 3], lower[k], lower[k + 3]].map(u16::from).iter().sum::<u16>();
-            pixels.extend([0, 1, 2].map(|k| (sum(k) / 4) as u8));
+    let mut pixels = vec![0; fine.len() / 4];
+    for (rows, line) in fine.chunks_exact(2 * stride).zip(pixels.chunks_exact_mut(stride / 2)) {
+        // Iterators here take most of a report's time in a build without optimisation.
+        let mut at = 0;
+        while at < line.len() {
+            let (upper, lower) = (2 * at - at % 3, 2 * at - at % 3 + stride);
+            line[at] =
+                ((rows[upper] as u16 + rows[upper + 3] as u16 + rows[lower] as u16 + rows[lower + 3] as u16) / 4) as u8;
+            at += 1;
         }
     }
     let mut file = Vec::new();
