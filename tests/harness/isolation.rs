@@ -70,7 +70,8 @@ fn a_killed_run_takes_its_jobs_along() {
 
 #[test]
 fn a_solver_that_signals_its_group_ends_only_itself() {
-    for signal in ["TERM", "INT", "KILL"] {
+    // A shell's background jobs ignore INT, and hand that down.
+    for signal in ["TERM", "USR1", "KILL"] {
         assert_row(&lab("", &format!("kill -s {signal} 0")), "failed", "signal");
     }
 }
