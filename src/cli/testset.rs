@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use dualgap_core::error::{Error, ErrorKind, Result, refuse};
+use dualgap_core::error::{Error, ErrorKind, Result};
 use dualgap_core::solver::{self, Form, Limits, builtin_backend};
 use dualgap_core::{Proved, atomic_file};
 use serde_json::json;
 use toml::{Table, Value};
 
+use super::external_args::ExternalCommand;
 use super::files::Files;
 use super::output::{fields, print_text, remark, table};
 use super::report::Reported;
@@ -21,7 +22,7 @@ use crate::report::count;
 
 const EXAMPLES: &str = "\
 Examples:
-  dualgap testset --external 'python3 mine.py' --name mine
+  dualgap testset --external 'mine=python3 mine.py'
   dualgap testset --list
   dualgap testset --only wdbc --export problems";
 /// The gap that the exported enclosures aim at.
@@ -34,12 +35,9 @@ const EXPORTED: [&str; 3] = ["mps", "npz", "proof.json"];
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct TestsetCommand {
-    /// The command of a solver that speaks the file protocol, such as 'python3 mine.py'
-    #[arg(long, value_name = "COMMAND")]
-    external: Option<String>,
-    /// Its name in the report
-    #[arg(long, default_value = "yours", requires = "external")]
-    name: String,
+    /// A solver that speaks the file protocol, such as 'mine=python3 mine.py'. May be repeated
+    #[arg(long, value_name = "[NAME=]COMMAND")]
+    external: Vec<ExternalCommand>,
     /// The built-in solvers beside it [default: auto,smo,clarabel-primal,clarabel-dual]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     solvers: Vec<String>,
@@ -90,13 +88,8 @@ impl TestsetCommand {
         changes.extend((!self.solvers.is_empty()).then(|| ("solvers".into(), self.solvers.clone().into())));
         changes.extend(self.gap.map(|gap| ("gap".into(), gap.into())));
         changes.extend(self.time_limit.map(|seconds| ("limits".into(), table(vec![("seconds", seconds.into())]))));
-        if let Some(command) = &self.external {
-            let Some(words) = shlex::split(command) else { refuse!("--external: a quote is not closed") };
-            changes.insert(
-                "external".into(),
-                vec![table(vec![("name", self.name.as_str().into()), ("command", words.into())])].into(),
-            );
-        }
+        let external = |ExternalCommand { name, words }| table(vec![("name", name.into()), ("command", words.into())]);
+        changes.insert("external".into(), Value::Array(self.external.iter().cloned().map(external).collect()));
         Ok(changes)
     }
 }

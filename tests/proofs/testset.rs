@@ -38,20 +38,9 @@ fn an_export_proves_the_shipped_optima_again() {
 #[test]
 fn an_outside_solver_is_ranked_beside_ours() {
     let scratch = Scratch::new();
-    let ranked = scratch.json(&[
-        "testset",
-        "--only",
-        "iris-setosa",
-        "--solvers",
-        "smo",
-        "--external",
-        "false",
-        "--name",
-        "it's \"mine\"",
-    ]);
+    let ranked =
+        scratch.json(&["testset", "--only", "iris-setosa", "--solvers", "smo", "--external", r#"mine=false "it's""#]);
     assert!(ranked["jobs"]["ran"] == 2 && ranked["departures"] == serde_json::json!([]), "{ranked}");
-    assert!(
-        std::fs::read_to_string(scratch.path("results/testset/results.json")).unwrap().contains(r#"it's \"mine\""#)
-    );
+    assert!(std::fs::read_to_string(scratch.path("results/testset/results.json")).unwrap().contains(r#""mine""#));
     scratch.run(&["testset", "--only", "wbdc-linear"]).assert_refused(&["--only", "wdbc-linear"]);
 }
