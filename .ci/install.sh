@@ -78,6 +78,6 @@ MANIFEST
 }
 
 for step in "$@"; do
-    echo "-- $step"
+    echo "-- $step, at $SECONDS s"
     "$step"
 done

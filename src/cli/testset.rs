@@ -89,7 +89,8 @@ impl TestsetCommand {
         changes.extend(self.gap.map(|gap| ("gap".into(), gap.into())));
         changes.extend(self.time_limit.map(|seconds| ("limits".into(), table(vec![("seconds", seconds.into())]))));
         let external = |ExternalCommand { name, words }| table(vec![("name", name.into()), ("command", words.into())]);
-        changes.insert("external".into(), Value::Array(self.external.iter().cloned().map(external).collect()));
+        let externals: Vec<Value> = self.external.iter().cloned().map(external).collect();
+        changes.extend((!externals.is_empty()).then(|| ("external".into(), externals.into())));
         Ok(changes)
     }
 }
