@@ -170,6 +170,7 @@ impl Control {
         }
     }
 
+    #[cfg(feature = "clarabel")]
     pub(crate) fn is_traced(&self) -> bool {
         self.trace.is_some()
     }
