@@ -109,7 +109,7 @@ fn refuse_if_nothing_was_posed(results: &Results) -> Result<()> {
     }
 }
 
-fn tally_text(Tally { total, ran, reused }: Tally, failed: usize) -> String {
+pub(super) fn tally_text(Tally { total, ran, reused }: Tally, failed: usize) -> String {
     let mut text = format!("{total} in all: {ran} ran, {reused} reused");
     if ran + reused < total {
         text += &format!(", {} in other shards", total - ran - reused);

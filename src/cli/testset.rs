@@ -13,7 +13,7 @@ use super::external_args::ExternalCommand;
 use super::files::Files;
 use super::output::{fields, print_text, remark, table};
 use super::report::Reported;
-use super::run::StageBar;
+use super::run::{StageBar, tally_text};
 use super::{ExitCode, Global, progress, success_if};
 use crate::experiment::testset::{self, Optimum, name_of};
 use crate::experiment::{Plan, Runner};
@@ -104,7 +104,7 @@ fn rank(plan: Plan, store: &Store, global: Global) -> Result<ExitCode> {
     let written = Reported::of(store, plan.manifest, None)?;
     let departures = testset::departures(&written.results);
     departures.iter().for_each(|departure| remark(format_args!("warning: {departure}")));
-    let jobs = format!("{} in all: {} ran, {} reused", tally.total, tally.ran, tally.reused);
+    let jobs = tally_text(tally, 0);
     global.print(|| written.json(json!({"jobs": tally, "departures": departures})), || written.text(&jobs))?;
     Ok(success_if(departures.is_empty() && !written.results.has_contradiction()))
 }
