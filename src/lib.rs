@@ -44,9 +44,9 @@ pub use dualgap_core::nalgebra;
 pub use dualgap_core::{
     Answer, Backend, Breakpoint, Candidate, Capabilities, Certificate, CertificateSummary, ClassWeights, Clustering,
     Control, Dataset, Decimal, Delimiter, DualSource, Error, ErrorKind, ExactPath, Format, GramMatrix, Grid, Kernel,
-    Limits, Loss, Method, Missing, Model, Multiclass, Note, Outcome, Part, PathEnd, Posed, Predictions, Problem, Proof,
-    Proved, ReadOptions, Referee, Repair, Result, Scaling, Spec, Spectrum, Status, Stop, Task, Threads, Trial, Tuning,
-    Verdict, Warning, builtin_backend, builtin_backend_names, builtin_backend_with, solve, solve_from,
+    Kind, Limits, Loss, Method, Missing, Model, Multiclass, Note, Outcome, Part, PathEnd, Posed, Predictions, Problem,
+    Proof, Proved, ReadOptions, Referee, Repair, Result, Scaling, Spec, Spectrum, Status, Stop, Task, Threads, Trial,
+    Tuning, Verdict, Warning, builtin_backend, builtin_backend_names, builtin_backend_with, solve, solve_from,
 };
 
 /// The manual's Rust code runs as doctests.

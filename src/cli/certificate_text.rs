@@ -1,7 +1,7 @@
 //! One judged answer in words and figures.
 
 use dualgap_core::certify::{Certificate, DualSource, Verdict};
-use dualgap_core::problem::Problem;
+use dualgap_core::problem::{Kind, Problem, Reading};
 use dualgap_core::solver::{Exchange, Outcome, Status};
 use dualgap_core::train::Posed;
 
@@ -45,7 +45,7 @@ pub(super) fn text(posed: &Posed, outcome: &Outcome) -> String {
     ]);
     match found.verdict {
         Verdict::Failed => {}
-        Verdict::NotSeparable => text += &fields(&[("witness", witness(found))]),
+        Verdict::NotSeparable => text += &fields(&[("witness", witness(problem, found))]),
         _ => text += &format!("\n{}\n{}", bounds(posed, outcome), conditions(problem, found)),
     }
     text
@@ -80,13 +80,15 @@ fn proved(found: &Certificate) -> String {
     )
 }
 
-fn witness(found: &Certificate) -> String {
+fn witness(problem: &Problem, found: &Certificate) -> String {
     let mut rows: Vec<usize> = (0..found.beta.len()).filter(|&i| found.beta[i] != 0.0).collect();
     rows.sort_by(|&a, &b| found.beta[b].abs().total_cmp(&found.beta[a].abs()));
     let heaviest: Vec<String> =
         rows.iter().take(6).map(|&i| format!("{} ({})", i + 1, significant(found.beta[i].abs(), 3))).collect();
+    let what =
+        if problem.kind() == Kind::OneClass { "mean is the origin" } else { "means in the two classes coincide" };
     format!(
-        "weights on {} rows whose means in the two classes coincide; --json has them all, as alpha\nthe heaviest rows: {}",
+        "weights on {} rows whose {what}; --json has them all, as alpha\nthe heaviest rows: {}",
         rows.len(),
         heaviest.join(", ")
     )
@@ -97,6 +99,7 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
     let (found, cost) = (&outcome.certificate, problem.cost());
     let both_forms = |value: f64| match cost {
         1.0 | f64::INFINITY => objective(value),
+        _ if !problem.kind().takes_cost() => objective(value),
         _ => format!("{:<14} in the lambda form {}", objective(value), objective(value / cost)),
     };
     let [least, greatest] = found.bias_interval.map(|bias| significant(bias, 6));
@@ -110,7 +113,23 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
     };
     let ceiling =
         found.margin_ceiling.map(|most| format!("; none is above {}", significant(most, 6))).unwrap_or_default();
-    let margin = format!("{} to each side, which is 1/|w|{ceiling}", significant(found.margin, 6));
+    let (margin, shown) = (significant(found.margin, 6), |value: f64| significant(value, 6));
+    let width = match found.reading {
+        Reading::C if !problem.loss().is_of_margin() => ("", String::new()),
+        Reading::C => ("margin", format!("{margin} to each side, which is 1/|w|{ceiling}")),
+        Reading::NuSvc { rho } if rho > 0.0 && found.margin_ceiling.is_none() => {
+            let rule = format!("rho is {}, so the rule f/rho is that of C = {}", shown(rho), shown(1.0 / rho));
+            ("margin", format!("{margin} to each side, which is rho/|w|; {rule}"))
+        }
+        Reading::OneClass if found.margin_ceiling.is_none() => {
+            ("margin", format!("{margin} from the origin, which is -b/|w|"))
+        }
+        Reading::NuSvc { .. } | Reading::OneClass => ("margin", "this answer proves none".into()),
+        Reading::NuSvr { epsilon } => ("tube", format!("epsilon is {}", shown(epsilon))),
+        Reading::Svdd { squared_radius } => {
+            ("ball", format!("its radius is {}", shown(squared_radius.max(0.0).sqrt())))
+        }
+    };
     let (free, bounded, threshold) = (found.support.free, found.support.bounded, small(found.support.threshold));
     fields(&[
         ("proved", proved(found)),
@@ -119,14 +138,15 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
         (
             "gap",
             format!(
-                "{}, give or take at most {} of rounding; asked {}",
+                "{}{}, give or take at most {} of rounding; asked {}",
                 small(found.gap),
+                if problem.kind().is_homogeneous() { " of |dual|" } else { "" },
                 small(found.allowance),
                 small(outcome.asked_gap)
             ),
         ),
         ("bias", bias),
-        ("margin", if problem.loss().is_of_margin() { margin } else { String::new() }),
+        width,
         (
             "support",
             format!(
@@ -141,23 +161,27 @@ fn conditions(problem: &Problem, found: &Certificate) -> String {
     let kkt = &found.kkt;
     let row = |name: &str, residual: f64, measure: &str| vec![name.into(), small(residual), measure.into()];
     let slack = if problem.is_hard_margin() { "1 - the least margin, as returned" } else { "slack is recomputed" };
+    let scale = if problem.kind().is_homogeneous() { "|dual|" } else { "the primal" };
+    let equality =
+        if problem.nu().is_some() { "the worst sum's miss, before repair" } else { "|sum alpha y|, before repair" };
     let mut rows = vec![
-        row("stationarity", kkt.stationarity, "|w - w(alpha)|^2 / 2, over the primal"),
-        row("complementary slackness", kkt.complementary_slackness, "summed over the rows, over the primal"),
+        row("stationarity", kkt.stationarity, &format!("|w - w(alpha)|^2 / 2, over {scale}")),
+        row("complementary slackness", kkt.complementary_slackness, &format!("summed over the rows, over {scale}")),
         row("primal feasibility", kkt.primal_violation, slack),
         row("dual feasibility: box", kkt.box_violation, "the furthest alpha outside it, before repair"),
     ];
-    rows.extend(
-        problem
-            .has_bias()
-            .then(|| row("dual feasibility: equality", kkt.equality_violation, "|sum alpha y|, before repair")),
-    );
+    rows.extend(problem.has_bias().then(|| row("dual feasibility: equality", kkt.equality_violation, equality)));
     let mut text = table(&["KKT condition", "residual", "measure"], &rows);
     let worst: Vec<Vec<String>> = (kkt.worst_points.iter())
         .map(|p| vec![p.row.to_string(), significant(p.alpha, 6), significant(p.margin, 8), small(p.slackness)])
         .collect();
     if !worst.is_empty() {
-        let margin = if problem.loss().is_of_margin() { "y f(x)" } else { "y - f(x)" };
+        let margin = match problem.kind() {
+            Kind::NuSvc => "y f(x)/rho",
+            Kind::OneClass | Kind::Svdd => "decision",
+            _ if problem.loss().is_of_margin() => "y f(x)",
+            _ => "y - f(x)",
+        };
         text += &format!("\n{}", table(&["worst row", "alpha", margin, "slackness"], &worst));
     }
     text

@@ -66,7 +66,7 @@ impl CertifyCommand {
             _ => Given::Solution(read_json(path)?),
         };
         self.data.files(&spec.kernel).reading([path]).writing("--proof", &self.proof.path).check()?;
-        let data = self.data.read(spec.kernel.wants_text())?;
+        let data = self.data.read_for(&spec)?;
         if let Given::Model(model) = &given
             && let Some(labels) = model.many_labels()
         {

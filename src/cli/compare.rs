@@ -97,7 +97,7 @@ impl CompareCommand {
     fn as_experiment(&self, instance: &Instance, limits: Limits, out: &Path) -> Result<(Vec<Attempt>, Option<String>)> {
         let plan = Plan::of_one(OneProblem {
             data: &self.data.path,
-            reading: self.data.options(instance.spec.kernel.wants_text()),
+            reading: self.data.options_for(instance.spec),
             test: self.test.as_deref(),
             test_fraction: self.test_fraction,
             seed: self.solving.seed,

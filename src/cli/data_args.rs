@@ -80,6 +80,11 @@ impl DataArgs {
         }
     }
 
+    /// Those for the problem that `spec` poses.
+    pub fn options_for(&self, spec: &Spec) -> ReadOptions {
+        ReadOptions { optional_label: spec.kind().is_unsupervised(), ..self.options(spec.kernel.wants_text()) }
+    }
+
     /// DATA and the kernel's own files, as the inputs that no output may replace.
     pub fn files(&self, kernel: &Kernel) -> Files {
         Files::default().reading([&self.path]).reading(kernel.files())
@@ -90,6 +95,11 @@ impl DataArgs {
         watched(&self.path, || Dataset::read_with(&self.path, &self.options(wants_text)))
     }
 
+    /// Reads DATA as the problem that `spec` poses needs it.
+    pub fn read_for(&self, spec: &Spec) -> Result<Dataset> {
+        watched(&self.path, || Dataset::read_with(&self.path, &self.options_for(spec)))
+    }
+
     /// The training rows, and the held-out ones: a file of them, or a seeded share of DATA.
     pub fn read_with_test(
         &self,
@@ -98,13 +108,14 @@ impl DataArgs {
         fraction: Option<f64>,
         seed: u64,
     ) -> Result<(Dataset, Option<Dataset>)> {
-        let data = self.read(spec.kernel.wants_text())?;
+        let data = self.read_for(spec)?;
         if let Some(fraction) = fraction.filter(|&fraction| fraction != 0.0) {
             return spec.hold_out(data, fraction, seed).map(|(train, test)| (train, Some(test)));
         }
         let test = test.map(|path| self.file.read_like(path, &data.schema)).transpose()?;
         if let (Some(test), Some(Labels::Classes(trained))) = (&test, &data.labels)
             && !spec.is_regression(&data)
+            && !spec.kind().is_unsupervised()
         {
             check_labels(test, &trained.names)?;
         }

@@ -34,7 +34,7 @@ impl ExportCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let spec = self.problem.spec()?;
         self.data.files(&spec.kernel).writing("--to", [&self.to]).check()?;
-        let data = self.data.read(spec.kernel.wants_text())?;
+        let data = self.data.read_for(&spec)?;
         let spinner = progress::spinner(format!("writing {}", self.to.display()));
         let posed = spec.pose(&data)?;
         if posed.problem.gram().definiteness() == Definiteness::Unproven {
@@ -48,7 +48,7 @@ impl ExportCommand {
             output::fields(&[
                 ("wrote", file.clone()),
                 ("QP", format!("{form}; variables: {variables}, constraints: {constraints}")),
-                ("optimum", if self.form == Form::Dual { "minus the C form's" } else { "the C form's" }.into()),
+                ("optimum", format!("{}that of {}", if self.form == Form::Dual { "minus " } else { "" }, spec.kind())),
                 ("positive", posed.positive_label.clone().unwrap_or_default()),
                 ("notes", output::notes(&[data.notes.clone(), posed.notes.iter().map(Into::into).collect()].concat())),
             ])

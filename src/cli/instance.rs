@@ -44,6 +44,7 @@ impl<'a> Instance<'a> {
     pub fn text(&self) -> String {
         let targets = self.posed.problem.targets();
         let labels = match (&self.posed.positive_label, &self.posed.negative_label) {
+            _ if self.spec.kind().is_unsupervised() => "none are used; a decision value below 0 is an outlier's".into(),
             (Some(positive), Some(negative)) => {
                 let count = targets.iter().filter(|&&y| y > 0.0).count();
                 format!("positive `{positive}` ({count}), negative `{negative}` ({})", targets.len() - count)
@@ -115,11 +116,13 @@ pub(super) fn problem_text(spec: &Spec, data: &Dataset) -> String {
     let parts = [
         Some(format!("kernel {kernel}")),
         Some(match loss {
+            _ if spec.nu().is_some() => format!("{} with nu = {}", spec.kind(), spec.nu().unwrap_or_default()),
             _ if cost.is_infinite() => "hard margin".into(),
             Loss::EpsilonInsensitive(epsilon) => format!("{} loss with epsilon = {epsilon}", loss.name()),
             _ => format!("{} loss", loss.name()),
         }),
-        cost.is_finite().then(|| format!("C = {} (lambda = {})", significant(*cost, 6), significant(1.0 / cost, 6))),
+        (cost.is_finite() && spec.kind().takes_cost())
+            .then(|| format!("C = {} (lambda = {})", significant(*cost, 6), significant(1.0 / cost, 6))),
         (*scale != Scaling::None).then(|| format!("{} scaling", scale.name())),
         (*class_weights != ClassWeights::Equal).then(|| format!("class weights {class_weights}")),
         data.weights.is_some().then(|| "sample weights".into()),

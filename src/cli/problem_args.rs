@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use dualgap_core::data::Scaling;
 use dualgap_core::error::{Result, refuse};
 use dualgap_core::kernel::{Kernel, Repair};
-use dualgap_core::problem::Loss;
+use dualgap_core::problem::{Loss, check_nu};
 use dualgap_core::train::{ClassWeights, Spec, Task};
 
 const DEFAULT_EPSILON: f64 = 0.1;
@@ -34,6 +34,17 @@ pub(super) struct ProblemArgs {
         help_heading = "Problem"
     )]
     lambdas: Vec<f64>,
+    /// The most share of margin errors and the least of support vectors: nu-SVC in place of C, or with the
+    /// epsilon-insensitive loss nu-SVR in place of epsilon [default for one-class and svdd: 0.5]
+    #[arg(
+        long = "nu",
+        value_name = "X",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        conflicts_with = "epsilon",
+        help_heading = "Problem"
+    )]
+    pub nus: Vec<f64>,
     /// The loss. The last two mean regression where the labels are numbers
     #[arg(long, default_value = "hinge", help_heading = "Problem")]
     loss: LossName,
@@ -72,6 +83,7 @@ impl ProblemArgs {
     /// The one problem that the options give.
     pub fn spec(&self) -> Result<Spec> {
         match (&self.kernels()?[..], &self.costs()?[..]) {
+            _ if self.nus.len() > 1 => refuse!("this command takes one nu; `tune` and `run` take several"),
             ([kernel], &[cost]) => Ok(Spec { kernel: kernel.clone(), cost, ..self.base()? }),
             _ => refuse!("this command takes one kernel and one C; `tune` and `run` take several"),
         }
@@ -100,7 +112,7 @@ impl ProblemArgs {
         Ok(if costs.is_empty() { vec![1.0] } else { costs })
     }
 
-    /// All but the kernel and C, which are left at their defaults.
+    /// All but the kernel and C, which are left at their defaults. It has the first nu.
     pub fn base(&self) -> Result<Spec> {
         let loss = match (self.loss, self.epsilon) {
             (LossName::EpsilonInsensitive, epsilon) => Loss::EpsilonInsensitive(epsilon.unwrap_or(DEFAULT_EPSILON)),
@@ -111,8 +123,13 @@ impl ProblemArgs {
         };
         let class_weights = self.class_weights.clone().unwrap_or_default();
         let Self { scale, task, repair, penalised_bias, .. } = *self;
-        let spec =
-            Spec { loss, scale, task, class_weights, bias: !self.no_bias, penalised_bias, repair, ..Spec::default() };
+        let (bias, nu) = (!self.no_bias, self.nus.first().copied());
+        let spec = Spec { loss, nu, scale, task, class_weights, bias, penalised_bias, repair, ..Spec::default() };
+        self.nus.iter().try_for_each(|&nu| check_nu(nu)).map_err(|error| error.at("--nu"))?;
+        spec.check_nu()?;
+        if self.has_cost() && !spec.kind().takes_cost() {
+            refuse!("{} has no -C or --lambda; --nu takes its place", spec.kind());
+        }
         spec.check_bias().map(|()| spec).map_err(|error| error.at("--penalised-bias"))
     }
 }

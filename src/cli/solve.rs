@@ -53,7 +53,7 @@ impl SolveCommand {
             .writing("--proof", &self.proof.path)
             .plotting(&self.plot)?
             .check()?;
-        let data = self.data.read(spec.kernel.wants_text())?;
+        let data = self.data.read_for(&spec)?;
         interrupt::catch()?;
         let _family = self.external.is_some().then(Descendants::adopt);
         let mut instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&data, &spec))?;

@@ -10,6 +10,7 @@ mod export;
 mod extremes;
 mod invariance;
 mod libsvm_model;
+mod nu;
 mod path;
 mod path_command;
 mod rational;

@@ -74,7 +74,7 @@ fn a_damaged_or_newer_file_is_refused() {
     train(&with_kernel("rbf(gamma=1)"), &data).save(file.path()).unwrap();
     let good = fs::read_to_string(file.path()).unwrap();
     for (text, cause) in [
-        (good.replace("\"version\":1", "\"version\":2"), "version 2"),
+        (good.replace("\"version\":1", "\"version\":3"), "version 3"),
         (good.replace("\"rows\":[0,1]", "\"rows\":[0,7]"), "part 1"),
         (good.replace("[\"a\",\"b\",\"c\"]", "[\"a\",\"b\"]"), "2 classes"),
         (good[..good.len() / 2].to_owned(), "damaged"),

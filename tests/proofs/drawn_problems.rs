@@ -100,13 +100,28 @@ impl Draw {
         let data = if self.0.random_bool(0.3) { data.with_weights(weights).unwrap() } else { data };
         (if self.0.random_bool(0.25) { spec.without_bias() } else { spec }, data)
     }
+
+    /// The kernel and the data of a drawn problem, posed with a nu. Rows take turns, so 8/9 is a greatest nu of nu-SVC.
+    fn with_nu(&mut self, drawn: &Spec, data: &Dataset) -> Spec {
+        let (any, tiny) = (self.0.random_range(0.0..0.8), self.power_of_ten(-12.0, 0.0));
+        let spec =
+            Spec::new(drawn.kernel().clone()).with_nu(self.among(&[any, any, any, tiny, 0.5, 0.8, 8.0 / 9.0, 1.0]));
+        match self.0.random_range(0..4) {
+            0 => spec.with_task(Task::OneClass),
+            1 => spec.with_task(Task::Svdd),
+            _ if drawn.is_regression(data) => {
+                spec.with_loss(Loss::EpsilonInsensitive(0.0)).with_cost(drawn.cost().min(1e8))
+            }
+            _ => spec,
+        }
+    }
 }
 
 /// The verdict, or why there is none; or else the checker's objection.
-fn judged(seed: u64) -> Result<String, String> {
+fn judged(seed: u64, has_nu: bool) -> Result<String, String> {
     let mut draw = Draw(ChaCha8Rng::seed_from_u64(seed));
     let ((spec, data), name) = (draw.problem(), draw.among(&[&builtin_backend_names()[..], &["auto", "smo"]].concat()));
-    let backend = builtin_backend(name).unwrap();
+    let (spec, backend) = (if has_nu { draw.with_nu(&spec, &data) } else { spec }, builtin_backend(name).unwrap());
     let limits = Limits::default().with_gap(draw.among(&[1e-3, 1e-6, 1e-6, 1e-11])).with_max_iterations(1000);
     // Training poses least squares too. The posed problem keeps a solver's coefficients where a model has weights.
     let posed = spec.pose(&data).and_then(|posed| {
@@ -126,9 +141,18 @@ fn judged(seed: u64) -> Result<String, String> {
 
 #[test]
 fn the_checker_agrees_with_every_bound() {
+    assert_no_objections(false);
+}
+
+#[test]
+fn the_checker_agrees_with_every_bound_of_the_kinds_with_a_nu() {
+    assert_no_objections(true);
+}
+
+fn assert_no_objections(has_nu: bool) {
     let draws = std::env::var("DUALGAP_DRAWS").map_or(400, |count| count.parse().unwrap());
     let (mut counts, mut objections) = (BTreeMap::<String, u64>::new(), Vec::new());
-    for result in (0..draws).into_par_iter().map(judged).collect::<Vec<_>>() {
+    for result in (0..draws).into_par_iter().map(|seed| judged(seed, has_nu)).collect::<Vec<_>>() {
         match result {
             Ok(verdict) => *counts.entry(verdict).or_default() += 1,
             Err(objection) => objections.push(objection),
@@ -136,10 +160,10 @@ fn the_checker_agrees_with_every_bound() {
     }
     println!("{counts:?}, and {} objections", objections.len());
     assert!(objections.is_empty(), "{}", objections[..objections.len().min(12)].join("\n\n"));
-    assert!(counts["certified"] > draws / 3, "refusing is safe, but no use: {counts:?}");
+    assert!(counts["certified"] > draws / if has_nu { 5 } else { 3 }, "refusing is safe, but no use: {counts:?}");
 }
 
 #[test]
 fn a_failed_factorisation_in_osqp_is_an_answer_to_judge() {
-    assert!(judged(3919).is_ok());
+    assert!(judged(3919, false).is_ok());
 }

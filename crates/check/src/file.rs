@@ -4,6 +4,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::features::Form;
+use crate::nu::Kind;
 use crate::problem::Problem;
 use crate::sparse::Rows;
 use crate::{Error, require};
@@ -114,6 +115,8 @@ pub struct Solution {
     pub coefficients: Option<Vec<f64>>,
     pub weights: Option<Vec<f64>>,
     pub weight_columns: Option<Vec<usize>>,
+    pub rho: Option<f64>,
+    pub epsilon: Option<f64>,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -149,7 +152,7 @@ fn null_as_default<'a, D: serde::Deserializer<'a>>(json: D) -> Result<Solution, 
 impl Part {
     /// `features` is the number of the kernel's explicit features, if it has any.
     fn validate(&self, samples: usize, features: Option<usize>) -> Result<(), Error> {
-        let Solution { bias, alpha, coefficients, weights, weight_columns } = &self.solution;
+        let Solution { bias, alpha, coefficients, weights, weight_columns, rho, epsilon } = &self.solution;
         let mut rows = self.rows.clone();
         rows.sort_unstable();
         require!(!rows.is_empty(), "there are no rows");
@@ -168,6 +171,14 @@ impl Part {
         require!(alpha.is_none() || !self.problem.is_least_squares(), "least squares has no `alpha`");
         require!(weights.is_none() || coefficients.is_none(), "both `weights` and `coefficients` are given");
         require!(weights.is_some() || coefficients.is_some() || self.upper.is_none(), "`upper` needs a function");
+        for (name, number, kind) in [("rho", rho, Kind::NuSvc), ("epsilon", epsilon, Kind::NuSvr)] {
+            let is_needed = self.problem.kind == Some(kind) && (weights.is_some() || coefficients.is_some());
+            require!(
+                number.is_some() == is_needed,
+                "`solution.{name}` goes with a function for {kind}, and only with it"
+            );
+        }
+        require!(epsilon.unwrap_or(0.0) >= 0.0, "`solution.epsilon` is negative");
         require!(weights.is_some() || weight_columns.is_none(), "`weight_columns` needs `weights`");
         if let Some(weights) = weights {
             let width = features.ok_or_else(|| Error::new("`weights` needs a kernel with explicit features"))?;
@@ -235,7 +246,7 @@ impl Proof {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let Header { format, version } = serde_json::from_slice(bytes).map_err(Error::new)?;
         require!(format == "dualgap-proof", "`format` is not \"dualgap-proof\"");
-        require!(version == 1, "the file has version {version}, and this checker reads version 1");
+        require!((1..=2).contains(&version), "the file has version {version}, and this checker reads versions 1 and 2");
         let File { samples, kernel, shift, problem, solution, lower, upper, verdict, gap, parts, .. } =
             serde_json::from_slice(bytes).map_err(Error::new)?;
 
@@ -275,6 +286,7 @@ impl Proof {
         for part in &parts {
             let named =
                 |error| if part.name.is_empty() { error } else { Error::new(format!("{}: {error}", part.name)) };
+            require!(version > 1 || part.problem.kind.is_none(), "a problem with a `kind` needs version 2");
             part.validate(len, features).map_err(named)?;
         }
         Ok(Self { len, samples, kernel, shift, parts })

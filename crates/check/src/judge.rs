@@ -94,7 +94,7 @@ impl Judge<'_> {
         }
         for (report, part) in self.parts.iter_mut().zip(&proof.parts) {
             if part.problem.is_least_squares() && is_open(&report.lower) {
-                judge_lower(report, &least_squares::lower::<T>(proof, part, &self.groups, work), None);
+                judge_lower(report, &least_squares::lower::<T>(proof, part, &self.groups, work).positive_part(), None);
             }
         }
         Ok(())
@@ -106,20 +106,25 @@ fn bound<T: End>(report: &mut PartReport, part: &Part, space: &Space<T>, meter: 
     let (problem, solution) = (&part.problem, &part.solution);
     let dual_point = problem.dual_point(solution.alpha.as_deref());
     let [function, dual_vector] = space.vectors(part, dual_point.as_ref().map_or(&[], |at| &at.beta), meter);
+    let diagonal = |k: usize| space.diagonal(part.rows[k]);
     if solution.weights.is_some() || solution.coefficients.is_some() {
-        judge_upper(report, &problem.primal(&function, solution.bias.unwrap_or(0.0)));
+        judge_upper(report, &problem.primal(&function, solution, diagonal));
     }
     match dual_point {
-        Ok(at) => judge_lower(report, &problem.dual(&at, &dual_vector, |k| space.diagonal(part.rows[k])), None),
+        Ok(at) => judge_lower(report, &problem.dual(&at, &dual_vector, diagonal), None),
         Err(_) if problem.is_least_squares() => {}
-        Err(obstacle) => judge_lower(report, &Interval::<T>::ZERO, Some(obstacle)),
+        Err(obstacle) => match problem.floor() {
+            Some(floor) => judge_lower(report, &point::<T>(floor), Some(obstacle)),
+            None => settle(&mut report.lower, |_| Finding::NotProved(obstacle)),
+        },
     }
 }
 
 /// `bound` is at most the optimum. An `obstacle` is why it is only 0.
 fn judge_lower<T: End>(report: &mut PartReport, bound: &Interval<T>, obstacle: Option<String>) {
     let Interval { lo, hi } = bound.to_f64();
-    (report.proved.lower, report.bits) = (Some(lo.max(report.proved.lower.unwrap_or(0.0))), T::BITS);
+    let best = lo.max(report.proved.lower.unwrap_or(lo));
+    (report.proved.lower, report.bits) = (best.is_finite().then_some(best), T::BITS);
     settle(&mut report.lower, |stated| match point(stated).at_most(bound) {
         Some(true) => Finding::Holds,
         Some(false) => Finding::NotProved(obstacle.unwrap_or(format!("the file's evidence gives at most {hi:?}"))),
@@ -158,7 +163,8 @@ fn conclude(report: &mut PartReport, part: &Part) {
     let (lower, upper) = (held(&report.lower), held(&report.upper));
     report.certified = part.gap.filter(|_| part.verdict == Some(Verdict::Certified)).map(|gap| {
         let is_near = |(lower, upper)| {
-            (point::<Exact>(upper) - point(lower)).at_most(&(problem.gap_scale(upper) * point(gap))) == Some(true)
+            (point::<Exact>(upper) - point(lower)).at_most(&(problem.gap_scale(lower, upper) * point(gap)))
+                == Some(true)
         };
         let finding = match lower.zip(upper).map(is_near) {
             Some(true) => Finding::Holds,
@@ -168,7 +174,8 @@ fn conclude(report: &mut PartReport, part: &Part) {
         Claim { stated: gap, finding }
     });
     if let Proved { lower: Some(lower), upper: Some(upper) } = report.proved {
-        report.gap = Some(if upper == lower { 0.0 } else { (upper - lower) / problem.gap_scale(upper).to_f64().lo });
+        report.gap =
+            Some(if upper == lower { 0.0 } else { (upper - lower) / problem.gap_scale(lower, upper).to_f64().lo });
     }
     let ceiling = |lower| (point::<f64>(0.5).sqrt() / point(lower).sqrt()).hi;
     report.margin_ceiling = lower.filter(|&lower| problem.is_hard_margin() && lower > 0.0).map(ceiling);

@@ -2,7 +2,7 @@
 //!
 //! A file claims lower <= optimum <= P(its function) <= upper for a support vector machine. The checker proves that in
 //! interval arithmetic, from the definitions. To read it, start with `number`, then `kernel`, `features` and `space`,
-//! then `problem`, `least_squares` and `psd`, and end with `judge`.
+//! then `problem`, `nu`, `least_squares` and `psd`, and end with `judge`.
 //!
 //! ```
 //! let file = br#"{
@@ -23,6 +23,7 @@ mod file;
 mod judge;
 mod kernel;
 mod least_squares;
+mod nu;
 mod number;
 mod problem;
 mod psd;

@@ -12,13 +12,15 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
+use crate::file::Solution;
+use crate::nu::{Kind, NuProblem};
 use crate::number::{End, Exact, Interval, Round, point, sum};
 use crate::space::Vector;
 use crate::{Error, require};
 
 #[derive(Deserialize, Clone, Copy, PartialEq)]
 #[serde(rename_all = "kebab-case")]
-enum Loss {
+pub enum Loss {
     Hinge,
     SquaredHinge,
     Squared,
@@ -28,10 +30,12 @@ enum Loss {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Problem {
-    loss: Loss,
+    pub kind: Option<Kind>,
+    nu: Option<f64>,
+    pub loss: Loss,
     epsilon: Option<f64>,
     #[serde(rename = "C", deserialize_with = "number_or_inf")]
-    cost: f64,
+    pub cost: f64,
     pub bias: bool,
     pub targets: Vec<f64>,
     pub weights: Option<Vec<f64>>,
@@ -56,14 +60,24 @@ impl Problem {
         require!(self.cost > 0.0, "`C` must be above 0");
         require!(self.cost.is_finite() || !has_tube, "`C` must be finite with the epsilon-insensitive loss");
         require!(
-            self.epsilon.is_some() == has_tube,
-            "`epsilon` goes with the epsilon-insensitive loss, and only with it"
+            self.epsilon.is_some() == (has_tube && self.nu.is_none()),
+            "`epsilon` goes with the epsilon-insensitive loss, and only with it; with a `nu` it is in the solution"
         );
         require!(self.epsilon.unwrap_or(0.0) >= 0.0, "`epsilon` is negative");
         require!(self.weights.iter().flatten().all(|&weight| weight >= 0.0), "a row's weight is negative");
         require!(self.counted().next().is_some(), "no row has a weight above 0");
         require!(!self.is_of_margin() || self.targets.iter().all(|y| y.abs() == 1.0), "a hinge's targets are -1 and 1");
-        Ok(())
+        require!(self.kind.is_some() == self.nu.is_some(), "`kind` and `nu` go together");
+        self.with_nu().map_or(Ok(()), NuProblem::validate)
+    }
+
+    fn with_nu(&self) -> Option<NuProblem<'_>> {
+        self.kind.zip(self.nu).map(|(kind, nu)| NuProblem { problem: self, kind, nu })
+    }
+
+    /// What bounds the optimum from below without a dual point.
+    pub fn floor(&self) -> Option<f64> {
+        (!self.with_nu().is_some_and(NuProblem::is_negative)).then_some(0.0)
     }
 
     fn is_of_margin(&self) -> bool {
@@ -106,7 +120,11 @@ impl Problem {
     }
 
     /// P(w, bias). Both ends are infinite where a hard margin is surely missed.
-    pub fn primal<T: End>(&self, w: &Vector<T>, bias: f64) -> Interval<T> {
+    pub fn primal<T: End>(&self, w: &Vector<T>, at: &Solution, diagonal: impl Fn(usize) -> Interval<T>) -> Interval<T> {
+        if let Some(problem) = self.with_nu() {
+            return problem.primal(w, at, diagonal);
+        }
+        let bias = at.bias.unwrap_or(0.0);
         let loss = sum(self.counted().map(|i| self.loss(i, &w.values[i] + point(bias)) * point(self.weight(i))));
         let penalty = &w.squared_norm * point(0.5);
         match self.is_hard_margin() {
@@ -120,6 +138,7 @@ impl Problem {
 
     fn is_in_box(&self, i: usize, beta: f64) -> bool {
         let is_capped = self.cost.is_finite() && matches!(self.loss, Loss::Hinge | Loss::EpsilonInsensitive);
+        let is_capped = is_capped && self.kind != Some(Kind::Svdd);
         let is_short = || !is_capped || point::<Exact>(beta.abs()).at_most(&self.cost_of(i)) == Some(true);
         beta == 0.0 || (self.weight(i) > 0.0 && (!self.is_of_margin() || beta * self.targets[i] > 0.0) && is_short())
     }
@@ -131,8 +150,9 @@ impl Problem {
         if let Some(i) = (0..beta.len()).find(|&i| !self.is_in_box(i, beta[i])) {
             return Err(format!("alpha[{i}] is outside its box"));
         }
+        self.with_nu().map_or(Ok(()), |problem| problem.check_point(&beta))?;
         let excess = sum(beta.iter().map(|&entry| point::<Exact>(entry))).to_f64();
-        if !self.bias || excess.is_zero() {
+        if !self.bias || excess.is_zero() || self.with_other_sums().is_some() {
             return Ok(DualPoint { beta, movable: None });
         }
         let absorbs = |b: f64| (0.0 <= excess.lo && excess.hi <= b) || (b <= excess.lo && excess.hi <= 0.0);
@@ -141,6 +161,11 @@ impl Problem {
             return Err(format!("the dual point misses its equality by {:e}, which no one entry can take", excess.hi));
         }
         Ok(DualPoint { beta, movable: Some(movable) })
+    }
+
+    /// Of the problems with a nu, only nu-SVR has the one equality sum beta_i = 0, and so the dual of its loss at epsilon = 0.
+    fn with_other_sums(&self) -> Option<NuProblem<'_>> {
+        self.with_nu().filter(|problem| problem.kind != Kind::NuSvr)
     }
 
     fn gain<T: End>(&self, i: usize, beta: Interval<T>) -> Interval<T> {
@@ -156,6 +181,9 @@ impl Problem {
 
     /// The best bound among the feasible points. `w` is sum beta_i phi(x_i), and `diagonal` gives K_jj.
     pub fn dual<T: End>(&self, at: &DualPoint, w: &Vector<T>, diagonal: impl Fn(usize) -> Interval<T>) -> Interval<T> {
+        if let Some(problem) = self.with_other_sums() {
+            return problem.dual(&at.beta, w, diagonal);
+        }
         let beta = |i: usize| point(at.beta[i]);
         let gain = sum(self.counted().map(|i| self.gain(i, beta(i))));
         let Some(movable) = &at.movable else { return self.bound(gain, w.squared_norm.clone()).positive_part() };
@@ -192,9 +220,10 @@ impl Problem {
     }
 
     /// What the gap is relative to.
-    pub fn gap_scale(&self, upper: f64) -> Interval<Exact> {
+    pub fn gap_scale(&self, lower: f64, upper: f64) -> Interval<Exact> {
         let rows: Vec<usize> = self.counted().collect();
         match self.is_least_squares() {
+            false if self.floor().is_none() => point(upper.max(0.0)) - point(lower),
             false => point(upper),
             true if self.bias => self.scatter(&rows),
             true => self.moment(&rows, 2),
@@ -204,7 +233,10 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let kind = self.with_nu().map(|NuProblem { kind, nu, .. }| format!("{kind}, nu = {nu:?}")).unwrap_or_default();
         match self.loss {
+            Loss::Hinge if self.kind.is_some() => write!(out, "{kind}"),
+            _ if self.kind.is_some() => write!(out, "{kind}, C = {:?}", self.cost),
             _ if self.is_hard_margin() => write!(out, "hard margin"),
             _ if self.is_least_squares() => write!(out, "least squares"),
             Loss::Hinge => write!(out, "hinge loss, C = {:?}", self.cost),

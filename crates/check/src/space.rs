@@ -48,6 +48,8 @@ impl<'a, T: End> Space<'a, T> {
                 held += 8.0 * Meter::threads() as f64 * sizes().map(|size| size.0).fold(0.0, f64::max);
             } else {
                 total.steps += support.len() as f64 * part.rows.iter().map(|&i| steps(i)).sum::<f64>();
+                total.steps +=
+                    2.0 * part.rows.iter().map(|&i| steps(i)).sum::<f64>() * f64::from(part.problem.kind.is_some());
                 total.steps += rows * support.iter().map(|&k| steps(part.rows[k])).sum::<f64>();
             }
             most_held = most_held.max(held);

@@ -54,7 +54,7 @@ pub use nalgebra;
 pub use numeric::WatchedAllocator;
 pub use parallel::Threads;
 pub use path::{Breakpoint, ExactPath, PathEnd};
-pub use problem::{Candidate, Loss, Problem};
+pub use problem::{Candidate, Kind, Loss, Problem};
 pub use proof::Proof;
 #[cfg(feature = "files")]
 pub use read::{Decimal, Delimiter, Format, ReadOptions};

@@ -11,9 +11,12 @@ use crate::data::Samples;
 use crate::error::{Error, Result};
 use crate::gram::{Definiteness, Gram};
 use crate::kernel::{Definition, FittedKernel, Rows};
-use crate::problem::{Loss, Problem, solution_json};
+use crate::problem::{Loss, Problem};
 
-const VERSION: u32 = 1;
+/// Only a problem with a nu needs version 2, so every other file stays readable by the first checker.
+fn version(claims: &Value) -> u32 {
+    if claims.pointer("/parts/0").unwrap_or(claims)["problem"]["nu"].is_null() { 1 } else { 2 }
+}
 
 /// All that a stranger needs to check a certificate's bounds, with `dualgap verify` or the crate `dualgap-check`.
 #[derive(Debug, Clone)]
@@ -60,11 +63,10 @@ impl Setting {
 pub fn claim(problem: &Problem, found: &Certificate, labels: Option<[&str; 2]>) -> Value {
     // Where K is not PSD, there is no optimum to bound.
     let Proved { lower, upper } = if found.verdict == Verdict::NotPsd { Proved::default() } else { found.proved };
-    let mut solution =
-        (found.verdict != Verdict::Failed).then(|| solution_json(problem, &found.beta, &found.function, found.bias));
+    let mut solution = (found.verdict != Verdict::Failed).then(|| found.solution(problem));
     solution.iter_mut().filter(|_| problem.is_least_squares()).for_each(|solution| solution["alpha"] = Value::Null);
     let weights: Vec<f64> = (0..problem.len()).map(|i| problem.weight(i)).collect();
-    json!({
+    let mut claim = json!({
         "verdict": found.verdict,
         "gap": found.asked_gap.max(0.0),
         "lower": lower,
@@ -79,7 +81,13 @@ pub fn claim(problem: &Problem, found: &Certificate, labels: Option<[&str; 2]>) 
             "weights": weights.iter().any(|&weight| weight != 1.0).then_some(&weights),
         },
         "solution": solution,
-    })
+    });
+    if let Some(nu) = problem.nu() {
+        let stated = &mut claim["problem"];
+        (stated["kind"], stated["nu"], stated["epsilon"]) = (json!(problem.kind()), json!(nu), Value::Null);
+        stated["C"] = json!(if problem.kind().takes_cost() { problem.cost() } else { 1.0 });
+    }
+    claim
 }
 
 impl Proof {
@@ -93,7 +101,7 @@ impl Proof {
         let program = concat!("dualgap ", env!("CARGO_PKG_VERSION"));
         let written = Written {
             format: "dualgap-proof",
-            version: VERSION,
+            version: version(&self.claims),
             program,
             claims: &self.claims,
             setting: &self.setting,

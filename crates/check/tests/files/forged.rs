@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn is_caught(file: &Value, changes: Value, reason: &str) {
+pub fn is_caught(file: &Value, changes: Value, reason: &str) {
     assert!(holds(file), "{file}");
     let report = check(&with(file, changes.clone()));
     assert!(report["holds"] == false && report.to_string().contains(reason), "{changes}: {report}");

@@ -2,6 +2,7 @@
 
 mod forged;
 mod malformed;
+mod nu;
 mod true_claims;
 
 use serde_json::{Value, json};

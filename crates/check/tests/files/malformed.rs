@@ -16,9 +16,9 @@ fn malformed_files_are_refused() {
     let poly = |degree: u32, coef0: f64| json!({"poly": {"degree": degree, "gamma": 1, "coef0": coef0}});
     for (changes, cause) in [
         (json!({"format": "other"}), "`format`"),
-        (json!({"version": 2, "new": 1}), "version 2"),
+        (json!({"version": 3, "new": 1}), "version 3"),
         (json!({"uper": 1}), "unknown field `uper`"),
-        (json!({"problem/nu": 1}), "unknown field `nu`"),
+        (json!({"problem/mu": 1}), "unknown field `mu`"),
         (json!({"verdict": "Certified"}), "unknown variant"),
         (json!({"gap": null}), "needs a `gap`"),
         (json!({"gap": -1}), "negative"),

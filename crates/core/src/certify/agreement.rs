@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::evaluate::enclose_held_out;
 use super::kkt::{Standing, standings};
 use super::signs::{certified_signs, distances_from_centre, radius};
-use super::{Certificate, Verdict};
+use super::{Certificate, Verdict, nu};
 use crate::gram::Gram;
 use crate::numeric::Ball;
-use crate::problem::{Loss, Problem, class_of};
+use crate::problem::{Kind, Loss, Problem, class_of};
 
 /// Ordered from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -79,11 +79,13 @@ pub fn agreement(problem: &Problem, answers: &[&Certificate], joint: Option<&dyn
     let (n, joint) = (problem.len(), joint.unwrap_or(&**problem.gram()));
     let has_classes = problem.targets().iter().all(|y| y.abs() == 1.0);
     let distances = distances_from_centre(problem, joint);
+    let own_terms = if problem.kind() == Kind::Svdd { nu::half_diagonal(joint) } else { Vec::new() };
     let label = |answer: &&Certificate| {
         (has_classes && has_function(answer)).then(|| {
             let training = (0..n).map(|i| answer.evaluated.value(i));
-            let values: Vec<Ball> =
+            let mut values: Vec<Ball> =
                 training.chain(enclose_held_out(&**problem.gram(), &answer.function, joint)).collect();
+            values.iter_mut().zip(&own_terms).for_each(|(value, &own)| *value = *value - own);
             let classes = values.iter().map(|value| class_of(value.mid + answer.bias)).collect();
             Labels { classes, certified: certified_signs(problem, answer, &values, &distances) }
         })
@@ -133,7 +135,7 @@ fn non_uniqueness(problem: &Problem, answers: &[&Certificate]) -> Vec<String> {
     let Some(best) = certified.iter().min_by(|a, b| a.gap.total_cmp(&b.gap)) else { return Vec::new() };
     let mut notes = Vec::new();
     let [least, greatest] = best.bias_interval;
-    if best.support.free == 0 && greatest - least > 1e-6 {
+    if best.support.free == 0 && greatest - least > 1e-6 * best.reading.divisor() {
         notes.push(format!(
             "b is not unique: no support vector is free, and every b from {least:.4} to {greatest:.4} is optimal. \
              Labels may lawfully differ."

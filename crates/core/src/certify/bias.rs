@@ -4,6 +4,7 @@
 //! starts at -(sum of the positives' C_i) and rises by C_i at each t_i. It is least between two
 //! order statistics. The other losses differ only in their kinks, or have a linear slope.
 
+use super::nu;
 use crate::numeric::{Sum, sum};
 use crate::problem::{Loss, Problem};
 
@@ -21,6 +22,9 @@ pub fn optimal_biases(problem: &Problem, values: &[f64]) -> [f64; 2] {
 pub(super) fn bias_limits(problem: &Problem, values: &[f64]) -> [f64; 2] {
     if !problem.has_bias() {
         return [0.0; 2];
+    } else if problem.nu().is_some() {
+        let residuals: Vec<f64> = nu::aims(problem).iter().zip(values).map(|(aim, value)| aim.mid - value).collect();
+        return nu::bias_limits(problem, &residuals);
     }
     let counted = (0..problem.len()).filter(|&i| problem.weight(i) > 0.0);
     let points = counted.map(|i| Point {
@@ -67,11 +71,19 @@ fn lossless(points: impl Iterator<Item = Point>) -> [f64; 2] {
 
 /// Where a slope that starts at `-descent`, and rises by each kink's weight at its place, is zero.
 fn flat_stretch(mut kinks: Vec<(f64, f64)>, descent: f64) -> [f64; 2] {
-    let by_place = |a: &(f64, f64), b: &(f64, f64)| a.0.total_cmp(&b.0);
     if kinks.iter().all(|kink| kink.1 == 1.0) {
         let (_, least, above) = kinks.select_nth_unstable_by(descent as usize - 1, by_place);
         return [least.0, above.iter().map(|kink| kink.0).fold(f64::INFINITY, f64::min)];
     }
+    sorted_stretch(kinks, descent)
+}
+
+fn by_place(a: &(f64, f64), b: &(f64, f64)) -> std::cmp::Ordering {
+    a.0.total_cmp(&b.0)
+}
+
+/// [`flat_stretch`] for any weights and any descent. Where the stretch has no upper end, it stops at the last kink.
+pub(super) fn sorted_stretch(mut kinks: Vec<(f64, f64)>, descent: f64) -> [f64; 2] {
     kinks.sort_unstable_by(by_place);
     // Weights such as 1/3 sum to a whole number only within rounding.
     let tie = 4.0 * f64::EPSILON * descent;

@@ -2,17 +2,18 @@
 
 use super::conjugate::{domain, exact_cost, gain, greatest_loss, penalty};
 use super::evaluate::{Evaluated, Precision, evaluate_pair};
-use super::optimal_biases;
 use super::repair::FeasiblePoint;
+use super::{nu, optimal_biases};
 use crate::error::Result;
 use crate::gram::Definiteness;
 use crate::numeric::{Ball, BallSum, UNIT, sum};
-use crate::problem::{Function, Loss, Problem};
+use crate::problem::{Function, Loss, Problem, Reading};
 
 /// The function that is judged.
 pub(super) struct Primal {
     pub function: Function,
     pub bias: f64,
+    pub reading: Reading,
     pub evaluated: Evaluated,
     /// P as computed, and a proved bound above the true one. Both are infinite unless a hard margin is proved to be met.
     pub objective: f64,
@@ -25,7 +26,7 @@ pub(super) struct Dual {
     pub evaluated: Evaluated,
     /// D = linear - quadratic / 2, in the two parts that scale differently along the point's ray.
     pub linear: Ball,
-    quadratic: Ball,
+    pub quadratic: Ball,
     /// D as computed, and a proved bound below the true one. For a hard margin, both are of the ray's best point.
     pub objective: f64,
     pub lower: f64,
@@ -46,10 +47,13 @@ impl Bounds {
         beta: Vec<f64>,
         precision: Precision,
     ) -> Result<Self> {
-        let point = FeasiblePoint::near(problem, beta);
-        let (of_function, of_point) = evaluate_pair(&**problem.gram(), &function, &point, precision)?;
-        let (primal, mut dual) =
-            rayon::join(|| Primal::of(problem, function, bias, of_function), || Dual::of(problem, point, of_point));
+        let (primal, mut dual) = if problem.nu().is_some() {
+            nu::bounds(problem, function, bias, beta, precision)?
+        } else {
+            let point = FeasiblePoint::near(problem, beta);
+            let (of_function, of_point) = evaluate_pair(&**problem.gram(), &function, &point, precision)?;
+            rayon::join(|| Primal::of(problem, function, bias, of_function), || Dual::of(problem, point, of_point))
+        };
         if primal.objective.is_finite() {
             dual.lower = (Ball::exact(dual.lower) - indefiniteness(problem, &primal, &dual)).lower();
         }
@@ -92,7 +96,8 @@ impl Primal {
             let [least, greatest] = optimal_biases(problem, &evaluated.values);
             least.midpoint(greatest)
         });
-        let mut primal = Self { function, bias, evaluated, objective: f64::INFINITY, upper: f64::INFINITY };
+        let mut primal =
+            Self { function, bias, reading: Reading::C, evaluated, objective: f64::INFINITY, upper: f64::INFINITY };
         let half_norm = primal.evaluated.squared_norm * 0.5;
         if !problem.is_hard_margin() {
             let counted = || (0..problem.len()).filter(|&i| problem.weight(i) > 0.0);

@@ -4,11 +4,11 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, Primal};
 use super::evaluate::Evaluated;
 use super::kkt::{self, Kkt, Support, Violations};
 use super::optimal_biases;
-use crate::problem::{Candidate, Function, Problem};
+use crate::problem::{Candidate, Function, Problem, Reading, solution_json};
 
 /// The certificate's finding, which owes nothing to the backend's claim.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub enum Verdict {
     Certified,
     /// The bounds are valid, but too far apart.
     Uncertified,
-    /// A hard margin was asked for, and the dual point is a witness that there is none.
+    /// The dual point is a witness that there is no margin: no hard one, or none at so small a nu.
     NotSeparable,
     /// K is not known to be positive semi-definite, so D is no bound.
     NotPsd,
@@ -76,7 +76,7 @@ pub(crate) struct Unaided {
 
 /// Bounds on a problem's optimum, recomputed from a candidate alone, and the verdict that they give.
 ///
-/// Objectives are in the C form. After [`Verdict::Failed`] the numbers are NaN and the vectors empty.
+/// Objectives are in the C form, or those of the problem's [`Kind`](crate::Kind). After [`Verdict::Failed`] the numbers are NaN and the vectors empty.
 #[derive(Debug, Clone)]
 pub struct Certificate {
     pub(crate) proved: Proved,
@@ -95,10 +95,10 @@ pub struct Certificate {
     pub bias_interval: [f64; 2],
     #[doc(hidden)]
     pub kkt: Kkt,
-    /// 1 / |w|, which is half the width of the band.
+    /// 1 / |w|, or rho / |w|, which is half the width of the band.
     #[doc(hidden)]
     pub margin: f64,
-    /// For a hard margin: the dual point proves that no margin is above this.
+    /// For a hard margin, or a nu that may leave none: the dual point proves that no margin is above this.
     #[doc(hidden)]
     pub margin_ceiling: Option<f64>,
     #[doc(hidden)]
@@ -113,7 +113,9 @@ pub struct Certificate {
     pub(crate) function: Function,
     #[doc(hidden)]
     pub bias: f64,
-    /// f(x_i) at the training rows, with the bias.
+    #[doc(hidden)]
+    pub reading: Reading,
+    /// The decision values at the training rows.
     #[doc(hidden)]
     pub values: Vec<f64>,
     pub(crate) evaluated: Evaluated,
@@ -125,7 +127,11 @@ pub struct Certificate {
 impl Certificate {
     pub(super) fn new(problem: &Problem, bounds: Bounds, violations: Violations, asked_gap: f64) -> Self {
         let ((verdict, note), (gap, allowance)) = (bounds.verdict(problem, asked_gap), bounds.gap_and_allowance());
-        let values: Vec<f64> = bounds.primal.evaluated.values.iter().map(|value| value + bounds.primal.bias).collect();
+        let Primal { bias, reading, .. } = bounds.primal;
+        let mut values: Vec<f64> = bounds.primal.evaluated.values.iter().map(|value| value + bias).collect();
+        reading.apply(&mut values, &**problem.gram(), 0..);
+        let rho = if reading == Reading::OneClass { -bias } else { reading.rho().unwrap_or(1.0) };
+        let has_ceiling = problem.is_hard_margin() || bounds.may_have_no_margin(problem);
         Self {
             verdict,
             proved: Proved::new(
@@ -139,13 +145,14 @@ impl Certificate {
             allowance,
             bias_interval: optimal_biases(problem, &bounds.primal.evaluated.values),
             kkt: Kkt::of(problem, &bounds, violations, &values),
-            margin: 1.0 / bounds.primal.evaluated.squared_norm.mid.max(0.0).sqrt(),
-            margin_ceiling: problem.is_hard_margin().then(|| bounds.margin_ceiling()),
+            margin: rho / bounds.primal.evaluated.squared_norm.mid.max(0.0).sqrt(),
+            margin_ceiling: has_ceiling.then(|| bounds.margin_ceiling(problem)),
             support: kkt::support(problem, &bounds.dual.point.beta),
             note,
             beta: bounds.dual.point.beta,
             function: bounds.primal.function,
-            bias: bounds.primal.bias,
+            bias,
+            reading,
             values,
             evaluated: bounds.primal.evaluated,
             unaided: None,
@@ -172,6 +179,7 @@ impl Certificate {
             beta: Vec::new(),
             function: Function::Coefficients(Vec::new()),
             bias: f64::NAN,
+            reading: Reading::C,
             values: Vec::new(),
             evaluated: Evaluated::default(),
             unaided: None,
@@ -225,7 +233,7 @@ impl Certificate {
         self.dual
     }
 
-    /// (P - D) / P
+    /// (P - D) / P, or (P - D) / |D| for nu-SVC and the one-class SVM, whose optimum is negative.
     pub fn gap(&self) -> f64 {
         self.gap
     }
@@ -245,6 +253,27 @@ impl Certificate {
         self.bias
     }
 
+    /// The margin of nu-SVC. Its decision value is f / rho, which is the C form's at C = 1 / rho.
+    pub fn rho(&self) -> Option<f64> {
+        self.reading.rho()
+    }
+
+    /// The half-width of nu-SVR's tube.
+    pub fn epsilon(&self) -> Option<f64> {
+        self.reading.epsilon()
+    }
+
+    /// R^2 of SVDD's ball.
+    pub fn squared_radius(&self) -> Option<f64> {
+        self.reading.squared_radius()
+    }
+
+    /// The `solution` object.
+    #[doc(hidden)]
+    pub fn solution(&self, problem: &Problem) -> serde_json::Value {
+        solution_json(problem, &self.beta, &self.function, self.bias, self.reading)
+    }
+
     /// The repaired dual point, signed: beta_i = y_i alpha_i.
     pub fn beta(&self) -> &[f64] {
         &self.beta
@@ -255,7 +284,7 @@ impl Certificate {
         Candidate { beta: Some(self.beta.clone()), function: Some(self.function.clone()), bias: Some(self.bias) }
     }
 
-    /// f(x_i) at the training rows.
+    /// f(x_i) at the training rows. For nu-SVC it is divided by rho, and for SVDD it is R^2 less the squared distance.
     pub fn decision_values(&self) -> &[f64] {
         &self.values
     }

@@ -4,11 +4,12 @@
 //! and every beta in the domain. Summing it over the samples gives weak duality.
 
 use crate::numeric::Ball;
-use crate::problem::{Loss, Problem};
+use crate::problem::{Kind, Loss, Problem};
 
 /// C_i as the exact product of C and the weight, for a finite C.
 pub(super) fn exact_cost(problem: &Problem, i: usize) -> Ball {
     match problem.weight(i) {
+        weight if problem.kind() == Kind::Svdd => Ball::exact(weight) / problem.share(),
         1.0 => problem.cost().into(),
         weight => Ball::exact(problem.cost()) * weight,
     }

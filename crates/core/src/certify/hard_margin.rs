@@ -3,8 +3,12 @@
 //! Any alpha >= 0 with equal sums in the two classes names a point p in the positives' hull and a point q in the
 //! negatives'. No margin exceeds |p - q| / 2 = |w(alpha)| / sum alpha. Floating point can only prove "no margin above
 //! epsilon", so alpha is a witness once that distance cannot be told from the rounding of alpha and of the kernel.
+//!
+//! The dual points of nu-SVC name points of the classes' reduced hulls in the same way, and those of the one-class SVM a
+//! point of one reduced hull, against the origin. Where these meet, w = 0 is optimal and the margin is 0.
 
 use super::bounds::Bounds;
+use super::nu;
 use crate::numeric::{Ball, UNIT};
 use crate::problem::Problem;
 
@@ -45,22 +49,35 @@ impl Bounds {
         self
     }
 
+    /// sum alpha
+    fn mass(&self, problem: &Problem) -> Ball {
+        if problem.is_hard_margin() { self.dual.linear } else { nu::mass(problem) }
+    }
+
+    /// Whether the problem is one that can lack a margin, and the function does not prove that it has one.
+    pub fn may_have_no_margin(&self, problem: &Problem) -> bool {
+        match problem.is_hard_margin() {
+            true => self.primal.least_margin(problem).1 <= 0.0,
+            false => problem.kind().is_homogeneous() && self.primal.upper >= 0.0,
+        }
+    }
+
     /// No margin is above this.
-    pub fn margin_ceiling(&self) -> f64 {
-        let mass = Ball::exact(self.dual.linear.lower().max(0.0));
+    pub fn margin_ceiling(&self, problem: &Problem) -> f64 {
+        let mass = Ball::exact(self.mass(problem).lower().max(0.0));
         (Ball::exact(self.dual.evaluated.squared_norm.upper().max(0.0)).sqrt() / mass).upper()
     }
 
-    fn hulls_nearly_meet(&self, problem: &Problem) -> bool {
-        self.margin_ceiling() <= COARSEST_RESOLUTION * longest_sample(problem)
+    pub fn hulls_nearly_meet(&self, problem: &Problem) -> bool {
+        self.margin_ceiling(problem) <= COARSEST_RESOLUTION * longest_sample(problem)
     }
 
     /// Whether the hulls meet, as far as this precision can tell.
     pub fn is_witness(&self, problem: &Problem) -> bool {
         let Ball { mid, radius } = self.dual.evaluated.squared_norm;
-        self.primal.least_margin(problem).1 <= 0.0
+        self.may_have_no_margin(problem)
             && self.hulls_nearly_meet(problem)
-            && mid <= (RESOLUTION * radius_of_data(problem) * self.dual.linear.mid).powi(2) + 2.0 * radius
+            && mid <= (RESOLUTION * radius_of_data(problem) * self.mass(problem).mid).powi(2) + 2.0 * radius
     }
 }
 
@@ -69,9 +86,10 @@ fn longest_sample(problem: &Problem) -> f64 {
     diagonal.filter(|&(i, _)| problem.weight(i) > 0.0).map(|(_, own)| own).fold(0.0, f64::max).sqrt()
 }
 
-/// With a bias the origin means nothing, so explicit features are measured from one of the samples.
+/// With two classes and a bias the origin means nothing, so explicit features are measured from one of the samples.
 fn radius_of_data(problem: &Problem) -> f64 {
-    let Some(features) = problem.gram().features().filter(|_| problem.has_bias()) else {
+    let Some(features) = problem.gram().features().filter(|_| problem.has_bias() && !problem.kind().is_unsupervised())
+    else {
         return longest_sample(problem);
     };
     let mut rows = (0..problem.len()).filter(|&i| problem.weight(i) > 0.0).map(|i| features.vectors.row(i));

@@ -5,12 +5,13 @@
 //! ```
 //!
 //! exactly, and no term is negative. The first is stationarity, and the others are each point's
-//! complementary slackness. Divided by P, one tolerance serves every C.
+//! complementary slackness. Divided by the gap's own scale, P in the C form, one tolerance serves every C.
 
 use serde::Serialize;
 
 use super::bounds::{Bounds, Primal};
 use super::conjugate::{domain, slackness};
+use super::nu;
 use super::repair::Repair;
 use crate::numeric::sum;
 use crate::problem::Problem;
@@ -28,7 +29,7 @@ pub struct Kkt {
     pub primal_violation: f64,
     /// The greatest distance of the returned dual point outside its box.
     pub box_violation: f64,
-    /// The returned dual point's |sum alpha y|.
+    /// The returned dual point's |sum alpha y|, or with a nu its greatest distance from a sum that is asked of it.
     pub equality_violation: f64,
     /// The points with the most slackness, worst first.
     pub worst_points: Vec<WorstPoint>,
@@ -69,29 +70,31 @@ impl Violations {
 }
 
 impl Kkt {
-    /// `values` are f(x_i), with the bias.
+    /// `values` are the decision values.
     pub(super) fn of(
         problem: &Problem,
-        Bounds { primal, dual, .. }: &Bounds,
+        bounds @ Bounds { primal, dual, .. }: &Bounds,
         violations: Violations,
         values: &[f64],
     ) -> Self {
-        let scale = if primal.objective.is_normal() { primal.objective } else { 1.0 };
-        let (complementary_slackness, worst_points) = complementarity(problem, &dual.point.beta, values, scale);
+        let (scale, beta) = (Some(bounds.scale()).filter(|scale| scale.is_normal()).unwrap_or(1.0), &dual.point.beta);
+        let (mut slack, of_no_row) = match problem.nu() {
+            Some(_) => nu::slackness(problem, primal, beta),
+            None => ((0..problem.len()).map(|i| slackness(problem, i, beta[i], values[i])).collect(), 0.0),
+        };
+        slack.iter_mut().for_each(|slack| *slack /= scale);
         Self {
             stationarity: primal.evaluated.squared_distance(&dual.evaluated).mid / 2.0 / scale,
-            complementary_slackness,
+            complementary_slackness: sum(slack.iter().copied()) + of_no_row / scale,
             primal_violation: violations.primal,
             box_violation: violations.of_box,
             equality_violation: violations.of_equality,
-            worst_points,
+            worst_points: worst_points(problem, beta, values, &slack),
         }
     }
 }
 
-/// The total slackness and the worst points, both over `scale`.
-fn complementarity(problem: &Problem, beta: &[f64], values: &[f64], scale: f64) -> (f64, Vec<WorstPoint>) {
-    let slack: Vec<f64> = (0..problem.len()).map(|i| slackness(problem, i, beta[i], values[i]) / scale).collect();
+fn worst_points(problem: &Problem, beta: &[f64], values: &[f64], slack: &[f64]) -> Vec<WorstPoint> {
     let mut worst: Vec<usize> = Vec::new();
     for i in (0..slack.len()).filter(|&i| slack[i] > 0.0) {
         worst.insert(worst.partition_point(|&other| slack[other] >= slack[i]), i);
@@ -103,7 +106,7 @@ fn complementarity(problem: &Problem, beta: &[f64], values: &[f64], scale: f64) 
             if problem.loss().is_of_margin() { (beta[i].abs(), y * values[i]) } else { (beta[i], y - values[i]) };
         WorstPoint { row: i + 1, alpha, margin, slackness: slack[i] }
     };
-    (sum(slack.iter().copied()), worst.into_iter().map(describe).collect())
+    worst.into_iter().map(describe).collect()
 }
 
 /// Where a dual coefficient stands in its box.

@@ -14,6 +14,7 @@ mod hard_margin;
 mod kkt;
 mod least_loss;
 mod least_squares;
+mod nu;
 mod repair;
 mod signs;
 #[cfg(test)]
@@ -59,11 +60,12 @@ fn judge(problem: &Problem, candidate: &Candidate, asked_gap: f64) -> Result<Cer
 }
 
 /// The dual point goes to the best place on its ray, and a hard margin's function to the nearest feasible one on its own.
+/// A nu fixes the point's sum, and so leaves it no ray.
 fn at_best_multiples(problem: &Problem, bounds: Bounds) -> Bounds {
     if problem.is_hard_margin() {
         return bounds.meeting_the_margin(problem);
     }
-    match bounds.best_dual_multiple(problem) {
+    match if problem.nu().is_some() { 1.0 } else { bounds.best_dual_multiple(problem) } {
         1.0 => bounds,
         multiple => bounds.at_multiples(problem, 1.0, multiple).unwrap_or(bounds),
     }

@@ -5,10 +5,10 @@
 //! as any value rises, so it is enclosed by the biases for the values raised and lowered by that much.
 
 use super::bias::bias_limits;
-use super::{Certificate, Proved};
+use super::{Certificate, Proved, nu};
 use crate::gram::{self, Definiteness, Gram};
 use crate::numeric::{Ball, BallSum};
-use crate::problem::{Loss, Problem};
+use crate::problem::{Kind, Loss, Problem};
 
 /// Any centre is valid, and the mean of this many rows is as tight as that of all.
 const CENTRE_ROWS: usize = 512;
@@ -35,6 +35,7 @@ pub(super) fn distances_from_centre(problem: &Problem, joint: &dyn Gram) -> Vec<
 }
 
 /// For each row, whether every optimal rule has this one's sign there. `values` have no bias, training rows first.
+/// Those of SVDD are less k(x, x) / 2.
 pub(super) fn certified_signs(
     problem: &Problem,
     certificate: &Certificate,
@@ -55,6 +56,11 @@ pub(super) fn certified_signs(
 /// A bias below every optimal one if `side` is 1, and above every one if it is -1, for any values within the balls.
 /// Floating point proposes it. It is proved by the loss still falling there, toward the others.
 fn extreme_bias(problem: &Problem, values: &[Ball], side: f64) -> f64 {
+    if problem.nu().is_some() {
+        let aim = |i: usize| if problem.kind() == Kind::NuSvr { problem.targets()[i] } else { 0.0 };
+        let residuals: Vec<Ball> = values.iter().enumerate().map(|(i, &value)| -value + aim(i)).collect();
+        return nu::extreme_bias(problem, &residuals, side);
+    }
     let ends: Vec<f64> = values.iter().map(|&value| side * (value * side).upper()).collect();
     if !problem.has_bias() || ends.iter().any(|end| end.is_infinite()) {
         return if problem.has_bias() { -side * f64::INFINITY } else { 0.0 };

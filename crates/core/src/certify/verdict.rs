@@ -5,7 +5,7 @@ use super::bounds::Bounds;
 use super::evaluate::Precision;
 use crate::gram::Definiteness;
 use crate::numeric::Ball;
-use crate::problem::Problem;
+use crate::problem::{Kind, Problem};
 
 pub(super) const NOT_PSD: &str = "K is not known to be positive semi-definite, so the dual is no bound";
 
@@ -15,33 +15,48 @@ pub(super) fn is_within(lower: f64, upper: f64, asked: f64, scale: f64) -> bool 
 }
 
 impl Bounds {
-    /// No objective is below zero, whatever the dual point is.
-    pub fn lower(&self) -> f64 {
-        self.dual.lower.max(0.0)
+    fn is_homogeneous(&self) -> bool {
+        self.primal.reading.kind().is_homogeneous()
     }
 
-    /// (P - D) / P, and a bound on how far rounding has moved it.
+    /// Most kinds have no objective below zero, whatever the dual point is.
+    pub fn lower(&self) -> f64 {
+        if self.is_homogeneous() { self.dual.lower } else { self.dual.lower.max(0.0) }
+    }
+
+    /// What the gap is relative to: P, or |D| where the optimum is negative. A P above 0 then counts as a gap of 1.
+    pub fn scale(&self) -> f64 {
+        if self.is_homogeneous() { self.primal.objective.max(0.0) - self.dual.objective } else { self.primal.objective }
+    }
+
+    /// (P - D) over the scale, and a bound on how far rounding has moved it.
     pub fn gap_and_allowance(&self) -> (f64, f64) {
         let (primal, dual) = (self.primal.objective, self.dual.objective);
-        match primal {
-            _ if self.primal.upper == 0.0 => (0.0, 0.0),
+        match self.scale() {
+            _ if self.primal.upper == 0.0 && !self.is_homogeneous() => (0.0, 0.0),
             f64::INFINITY => (1.0, 0.0),
-            f64::MIN_POSITIVE.. => {
+            scale @ f64::MIN_POSITIVE.. => {
                 let moved = Ball::exact(self.primal.upper) - primal + dual - self.dual.lower;
-                ((primal - dual) / primal, (moved / primal).upper().max(0.0))
+                ((primal - dual) / scale, (moved / scale).upper().max(0.0))
             }
             _ => (1.0, f64::INFINITY),
         }
     }
 
     fn is_certified(&self, asked: f64) -> bool {
-        is_within(self.lower(), self.primal.upper, asked, self.primal.upper)
+        let (lower, upper) = (self.lower(), self.primal.upper);
+        match self.is_homogeneous() {
+            true => upper < 0.0 && is_within(lower, upper, asked, -lower),
+            false => is_within(lower, upper, asked, upper),
+        }
     }
 
     /// Whether the width of the enclosures, and not the answer, stands in the way of a verdict.
     pub fn needs_more_precision(&self, problem: &Problem, asked: f64) -> bool {
         if problem.gram().definiteness() == Definiteness::Unproven || self.is_certified(asked) {
             return false;
+        } else if self.is_homogeneous() && self.is_witness(problem) {
+            return true;
         } else if self.primal.objective.is_infinite() {
             return problem.is_hard_margin() && (self.primal.least_margin(problem).0 > 0.0 || self.is_witness(problem));
         }
@@ -58,16 +73,25 @@ impl Bounds {
             return (Verdict::NotPsd, Some(NOT_PSD.into()));
         } else if self.is_certified(asked) {
             return (Verdict::Certified, None);
-        } else if problem.is_hard_margin() && self.precision == Precision::DoubleDouble && self.is_witness(problem) {
-            return (
-                Verdict::NotSeparable,
-                Some(format!("the classes' hulls meet: no margin is above {:.1e}", self.margin_ceiling())),
-            );
+        }
+        let is_witness = self.precision == Precision::DoubleDouble && self.is_witness(problem);
+        if is_witness && problem.is_hard_margin() {
+            let note = format!("the classes' hulls meet: no margin is above {:.1e}", self.margin_ceiling(problem));
+            return (Verdict::NotSeparable, Some(note));
+        } else if self.is_homogeneous() && self.may_have_no_margin(problem) && self.hulls_nearly_meet(problem) {
+            let ceiling = self.margin_ceiling(problem);
+            let distance = match problem.kind() {
+                Kind::NuSvc => format!("the classes' reduced hulls are within {:.1e} of each other", 2.0 * ceiling),
+                _ => format!("the rows' reduced hull is within {ceiling:.1e} of the origin"),
+            };
+            let (verdict, how) =
+                if is_witness { (Verdict::NotSeparable, "") } else { (Verdict::Uncertified, ", or nearly") };
+            return (verdict, Some(format!("nu is so small that the margin is 0{how}: {distance}")));
         }
         let unbounded = "the function is infeasible or its objective overflows, so there is no upper bound";
         let note = match self.primal.objective.is_infinite() {
-            true if problem.is_hard_margin() && self.margin_ceiling().is_finite() => {
-                Some(format!("{unbounded}; no margin is above {:.1e}", self.margin_ceiling()))
+            true if problem.is_hard_margin() && self.margin_ceiling(problem).is_finite() => {
+                Some(format!("{unbounded}; no margin is above {:.1e}", self.margin_ceiling(problem)))
             }
             true => Some(unbounded.into()),
             false if self.lower() > self.primal.upper => {

@@ -10,7 +10,8 @@ use crate::certify::Verdict;
 use crate::error::{Error, Result, refuse};
 
 const FORMAT: &str = "dualgap-model";
-const VERSION: u32 = 1;
+/// The newest that this program reads.
+const VERSION: u32 = 2;
 
 #[derive(Deserialize)]
 struct Header {
@@ -39,8 +40,13 @@ impl Model {
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         self.check_usable()?;
         let program = concat!("dualgap ", env!("CARGO_PKG_VERSION"));
-        let written =
-            Written { format: FORMAT, version: VERSION, program, verdict: self.verdict(), contents: &self.contents };
+        let written = Written {
+            format: FORMAT,
+            version: self.contents.version(),
+            program,
+            verdict: self.verdict(),
+            contents: &self.contents,
+        };
         Ok((serde_json::to_string(&written).map_err(Error::new)? + "\n").into_bytes())
     }
 
@@ -75,6 +81,11 @@ impl Model {
 }
 
 impl Contents {
+    /// The oldest version that holds all of it. A reader of version 1 passes over fields that it does not know.
+    fn version(&self) -> u32 {
+        if self.parts.iter().all(|part| part.reading.is_plain()) { 1 } else { 2 }
+    }
+
     /// Prediction indexes by all of this.
     fn check(&self) -> Result<()> {
         let classes = self.classes.len();

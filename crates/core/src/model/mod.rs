@@ -26,9 +26,9 @@ pub use vote::Sides;
 use crate::certify::Verdict;
 use crate::data::{Dataset, Samples, Schema};
 use crate::error::{Error, Result, refuse};
-use crate::gram::check_dense_size;
+use crate::gram::{Gram, check_dense_size};
 use crate::kernel::Kernel;
-use crate::problem::{Expansion, values_of};
+use crate::problem::{Expansion, Kind, Reading, values_of};
 
 /// A self-contained classifier or regression, with the certificate of each problem that was solved for it.
 #[derive(Debug, Clone, PartialEq)]
@@ -63,6 +63,9 @@ pub struct Part {
     pub(crate) certificate: CertificateSummary,
     pub(crate) bias: f64,
     pub(crate) function: Expansion,
+    /// The bias and the function are the very numbers that were certified, and this gives their scale.
+    #[serde(default, skip_serializing_if = "Reading::is_plain")]
+    pub(crate) reading: Reading,
 }
 
 impl Part {
@@ -71,21 +74,44 @@ impl Part {
         &self.certificate
     }
 
-    /// b
+    /// b. Like the coefficients and the weights, it is on the scale of the decision values.
     pub fn bias(&self) -> f64 {
-        self.bias
+        self.bias / self.reading.divisor()
+    }
+
+    /// The margin that nu-SVC found, by which its function is divided. It is the C form's function at C = 1 / rho.
+    pub fn rho(&self) -> Option<f64> {
+        self.reading.rho()
+    }
+
+    /// The half-width of the tube that nu-SVR found.
+    pub fn epsilon(&self) -> Option<f64> {
+        self.reading.epsilon()
+    }
+
+    /// R^2 of SVDD's ball. Its decision value is the function less k(x, x).
+    pub fn squared_radius(&self) -> Option<f64> {
+        self.reading.squared_radius()
+    }
+
+    /// Each part's decision values at `rows` of `joint`, in one pass over the kernel.
+    pub(crate) fn decision_values(parts: &[&Self], joint: &dyn Gram, rows: &[usize]) -> Result<Vec<Vec<f64>>> {
+        let functions: Vec<_> = parts.iter().map(|part| (&part.function, part.bias)).collect();
+        let mut values = values_of(&functions, joint, rows)?;
+        parts.iter().zip(&mut values).try_for_each(|(part, values)| part.reading.apply_to_new(values, joint, rows))?;
+        Ok(values)
     }
 
     /// Each coefficient with its row of [`Model::support_vectors`]. There are none where the function has weights.
     pub fn coefficients(&self) -> Vec<(usize, f64)> {
         let Expansion::Support { rows, coefficients } = &self.function else { return Vec::new() };
-        rows.iter().copied().zip(coefficients.iter().copied()).collect()
+        rows.iter().copied().zip(coefficients.iter().map(|c| c / self.reading.divisor())).collect()
     }
 
     /// Each weight that is not zero with its explicit feature, from 0. There are none where the function has coefficients.
     pub fn weights(&self) -> Vec<(usize, f64)> {
         let Expansion::Features { columns, weights } = &self.function else { return Vec::new() };
-        columns.iter().copied().zip(weights.iter().copied()).collect()
+        columns.iter().copied().zip(weights.iter().map(|w| w / self.reading.divisor())).collect()
     }
 }
 
@@ -95,7 +121,12 @@ impl Model {
         worst_verdict(self.contents.parts.iter().map(|part| part.certificate.verdict))
     }
 
-    /// The labels that it can predict, in rising order. A regression has none.
+    /// Which problem its parts solve.
+    pub fn kind(&self) -> Kind {
+        self.contents.parts[0].reading.kind()
+    }
+
+    /// The labels that it can predict, in rising order. A regression has none. Without labels, they are -1 for an outlier and 1.
     pub fn classes(&self) -> &[String] {
         &self.contents.classes
     }
@@ -145,8 +176,8 @@ impl Model {
         let values = data.len() as f64 * parts.len() as f64;
         check_dense_size(values, "the decision values", "predict fewer rows at a time").map_err(in_data)?;
         let joint = transform.joint(support, data)?;
-        let functions: Vec<_> = parts.iter().map(|part| (&part.function, part.bias)).collect();
-        let values = values_of(&functions, &*joint, &(support.len()..joint.len()).collect::<Vec<_>>())?;
+        let rows: Vec<usize> = (support.len()..joint.len()).collect();
+        let values = Part::decision_values(&Vec::from_iter(parts), &*joint, &rows)?;
         Predictions::new(classes, parts.iter().map(|part| part.sides).collect(), values).map_err(in_data)
     }
 

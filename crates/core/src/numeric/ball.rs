@@ -102,6 +102,15 @@ impl Ball {
         Ball { mid: self.mid.into(), radius: self.radius }
     }
 
+    /// The lesser of a number of each, which moves no further than either does.
+    pub fn min(self, other: Self) -> Self {
+        match (self.upper() <= other.lower(), other.upper() <= self.lower()) {
+            (true, _) => self,
+            (_, true) => other,
+            _ => Self::new(self.mid.min(other.mid), self.radius.max(other.radius)),
+        }
+    }
+
     /// The radius over the midpoint.
     pub fn relative_radius(self) -> f64 {
         if self.radius == 0.0 { 0.0 } else { compounded(self.radius / self.mid.abs()) }

@@ -132,6 +132,9 @@ impl Posed {
 impl ExactPath {
     fn of(problem: &Problem, largest_cost: f64, limits: &Limits) -> Result<Self> {
         limits.check()?;
+        if problem.nu().is_some() {
+            refuse!("the exact path is over the C of the C form, and not for {}; use `tune`", problem.kind());
+        }
         problem.with_cost(largest_cost)?;
         if problem.loss() != Loss::Hinge {
             refuse!("the exact path is for the hinge loss, not the {} loss; use `tune`", problem.loss().name());

@@ -10,7 +10,7 @@
 //!
 //! Backends solve this form. The certificate does not read it, so that a wrong row here is caught.
 
-use super::{Loss, Problem};
+use super::{Kind, Loss, Problem};
 use crate::numeric::sum;
 
 /// A problem as its solvers see it, beside K.
@@ -40,6 +40,11 @@ impl Equalities {
         if self.sum.is_some() { bias } else { 0.0 }
     }
 
+    /// With a mass row: what the positive coefficients sum to, and what the negative ones do.
+    pub fn side_sums(self) -> Option<[f64; 2]> {
+        self.sum.zip(self.mass).map(|(sum, mass)| [sum.midpoint(mass), sum.midpoint(-mass)])
+    }
+
     /// How far a point is above the first row's right side.
     pub fn excess(self, beta: &[f64]) -> f64 {
         self.sum.map_or(0.0, |total| sum(beta.iter().copied()) - total)
@@ -57,6 +62,17 @@ pub struct Term {
 }
 
 impl Term {
+    /// The terms of beta's positive part and of its negative part.
+    pub fn parts(self) -> [Self; 2] {
+        [Self { lo: 0.0, ..self }, Self { hi: 0.0, ..self }]
+    }
+
+    /// For a box that has one sign: 0 if that is positive, and 1 if it is negative.
+    #[inline]
+    pub fn side(&self) -> usize {
+        usize::from(self.hi <= 0.0)
+    }
+
     /// This sample's part of the Lagrangian, at the residual t - f.
     #[inline]
     pub fn gain(&self, beta: f64, residual: f64) -> f64 {
@@ -83,7 +99,13 @@ impl Problem {
     }
 
     pub(crate) fn equalities(&self) -> Equalities {
-        Equalities { sum: self.has_bias.then_some(0.0), mass: None }
+        let (sum, mass) = match self.kind() {
+            Kind::C => (self.has_bias.then_some(0.0), None),
+            Kind::NuSvc | Kind::NuSvr => (Some(0.0), Some(self.cost * self.share().mid)),
+            Kind::OneClass => (Some(self.share().mid), None),
+            Kind::Svdd => (Some(1.0), None),
+        };
+        Equalities { sum, mass }
     }
 
     /// Sample `i`'s term if its cost were `c`.
@@ -97,6 +119,11 @@ impl Problem {
             Loss::SquaredHinge => (toward_label(f64::INFINITY), 0.0, 0.5 / c),
             Loss::Squared => ((f64::NEG_INFINITY, f64::INFINITY), 0.0, 0.5 / c),
             Loss::EpsilonInsensitive(epsilon) => ((-c, c), epsilon, 0.0),
+        };
+        let t = match self.kind() {
+            Kind::C | Kind::NuSvr => t,
+            Kind::NuSvc | Kind::OneClass => 0.0,
+            Kind::Svdd => self.kernel_block(&[i], &[i])[0] / 2.0,
         };
         Term { t, lo, hi, eps, d }
     }

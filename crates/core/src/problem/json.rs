@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Candidate, Function, Problem};
+use super::{Candidate, Function, Problem, Reading};
 use crate::error::{Error, Result, refuse};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -18,14 +18,20 @@ struct Solution {
     /// The column of each weight, from 0, where the data is too wide to give a weight for every one.
     #[serde(skip_serializing_if = "Option::is_none")]
     weight_columns: Option<Vec<u32>>,
+    /// These two are never read: the certificate finds the best one for the function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rho: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    epsilon: Option<f64>,
 }
 
 fn weight_columns(problem: &Problem) -> Option<&[u32]> {
     problem.gram().features().and_then(|features| features.columns)
 }
 
-pub fn solution_json(problem: &Problem, beta: &[f64], function: &Function, bias: f64) -> Value {
+pub fn solution_json(problem: &Problem, beta: &[f64], function: &Function, bias: f64, reading: Reading) -> Value {
     let mut solution = Solution { bias: Some(bias), alpha: Some(problem.flip_by_label(beta)), ..Solution::default() };
+    (solution.rho, solution.epsilon) = (reading.rho(), reading.epsilon());
     match function {
         Function::Coefficients(coefficients) => solution.coefficients = Some(coefficients.clone()),
         Function::Weights(weights) => {

@@ -3,6 +3,8 @@
 //! ```text
 //! minimise  |w|^2 / 2 + sum C_i loss(y_i, <w, phi(x_i)> + b),   with b not penalised
 //! ```
+//!
+//! or as one of the four kinds in `nu`.
 
 mod candidate;
 mod design;
@@ -10,6 +12,8 @@ mod expansion;
 mod formulation;
 mod json;
 mod loss;
+mod nu;
+mod reading;
 
 use std::sync::Arc;
 
@@ -20,8 +24,11 @@ pub use candidate::{Function, class_of};
 pub(crate) use design::Span;
 pub use expansion::{Expansion, values_of};
 pub(crate) use formulation::{Equalities, Formulation, Term};
-pub use json::solution_json;
+pub(crate) use json::solution_json;
 pub use loss::Loss;
+pub(crate) use nu::check_nu_of_classes;
+pub use nu::{Kind, check_nu};
+pub use reading::Reading;
 
 use crate::error::{Result, refuse};
 use crate::gram::Gram;
@@ -36,17 +43,22 @@ pub struct Problem {
     weights: Option<Arc<[f64]>>,
     has_bias: bool,
     span: Option<Arc<Span>>,
+    nu: Option<nu::Nu>,
 }
 
 impl Problem {
     /// A problem with a bias and equal weights. For the two hinges the targets are -1 and +1.
     pub(crate) fn new(gram: Arc<dyn Gram>, targets: Vec<f64>, loss: Loss, cost: f64) -> Result<Self> {
         assert_eq!(gram.len(), targets.len());
-        Self { gram, targets: targets.into(), loss, cost, weights: None, has_bias: true, span: None }.checked()
+        Self { gram, targets: targets.into(), loss, cost, weights: None, has_bias: true, span: None, nu: None }
+            .checked()
     }
 
     /// The same problem at another C.
     pub fn with_cost(&self, cost: f64) -> Result<Self> {
+        if !self.kind().takes_cost() {
+            refuse!("{} has no C to set; nu takes its place", self.kind());
+        }
         let problem = Self { cost, ..self.clone() }.checked()?;
         if problem.is_least_squares() {
             refuse!("C = inf is the hard margin, which the squared loss does not have");
@@ -56,7 +68,7 @@ impl Problem {
 
     /// The same problem with C_i = C weight_i.
     pub(crate) fn with_weights(self, weights: Vec<f64>) -> Result<Self> {
-        assert_eq!(weights.len(), self.len());
+        assert!(weights.len() == self.len() && self.nu.is_none());
         Self { weights: Some(weights.into()), ..self }.checked()
     }
 
@@ -94,7 +106,8 @@ impl Problem {
         if counted().next().is_none() {
             refuse!("there is no row with a weight above 0");
         }
-        if self.loss.is_of_margin() && !(counted().any(|y| y > 0.0) && counted().any(|y| y < 0.0)) {
+        let has_classes = self.loss.is_of_margin() && !self.kind().is_unsupervised();
+        if has_classes && !(counted().any(|y| y > 0.0) && counted().any(|y| y < 0.0)) {
             refuse!("only one class has rows with a weight above 0, and two are needed");
         }
         Ok(self)
@@ -105,7 +118,7 @@ impl Problem {
         self.targets.len()
     }
 
-    /// -1 or +1 for two classes, and the response for regression.
+    /// -1 or +1 for two classes, the response for regression, and 1 where there are no labels.
     pub fn targets(&self) -> &[f64] {
         &self.targets
     }
@@ -115,7 +128,7 @@ impl Problem {
         self.loss
     }
 
-    /// C, which is infinite for the hard margin.
+    /// C, which is infinite for the hard margin. It is 1 for nu-SVC and the one-class SVM, and 1 / (nu l) for SVDD.
     pub fn cost(&self) -> f64 {
         self.cost
     }

@@ -15,6 +15,10 @@ pub struct ReadOptions {
     /// No column is a label.
     #[doc(hidden)]
     pub no_label: bool,
+    /// No label is needed, so the last column is one only if it looks like one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[doc(hidden)]
+    pub optional_label: bool,
     /// The column of sample weights.
     #[doc(hidden)]
     pub weights: Option<String>,

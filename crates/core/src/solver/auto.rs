@@ -33,7 +33,7 @@ impl Backend for Auto {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { method: Method::Portfolio, ..Capabilities::default() }
+        Capabilities { method: Method::Portfolio, takes_nu: true, ..Capabilities::default() }
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {

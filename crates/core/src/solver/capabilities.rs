@@ -2,7 +2,7 @@
 
 use crate::problem::Problem;
 
-/// The kinds of problem that a backend takes, and how it works. The default takes every loss and kernel.
+/// The kinds of problem that a backend takes, and how it works. The default takes every loss and kernel in the C form.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Capabilities {
@@ -12,6 +12,8 @@ pub struct Capabilities {
     pub needs_features: bool,
     /// Why it does not take the hard margin, if it does not.
     pub no_hard_margin: Option<&'static str>,
+    /// Whether it also takes the [`Kind`](crate::Kind)s with a nu, whose duals have other equality rows.
+    pub takes_nu: bool,
 }
 
 /// A family of methods, which says what to try when one falls short.
@@ -36,6 +38,9 @@ impl Capabilities {
     pub fn refusal(&self, problem: &Problem) -> Option<String> {
         if self.needs_features && problem.gram().features().is_none() {
             return Some("it needs explicit features, as the linear kernel has; use `smo`".into());
+        }
+        if problem.nu().is_some() && !self.takes_nu {
+            return Some(format!("it solves the C form, and not the equality rows of {}; use `smo`", problem.kind()));
         }
         self.no_hard_margin.filter(|_| problem.is_hard_margin()).map(Into::into)
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Answer, Exchange, Method, Status};
 use crate::certify::{Certificate, Verdict, certify};
-use crate::problem::{Problem, solution_json};
+use crate::problem::Problem;
 
 /// One judged solve.
 #[derive(Debug, Clone)]
@@ -102,7 +102,11 @@ impl Outcome {
             "gap": found.gap,
             "allowance": found.allowance,
             "asked_gap": self.asked_gap,
-            "lambda_form": cost.is_finite().then(|| {
+            "kind": problem.kind(),
+            "nu": problem.nu(),
+            "implied_C": found.rho().filter(|&rho| rho > 0.0).map(f64::recip),
+            "squared_radius": found.squared_radius(),
+            "lambda_form": (cost.is_finite() && problem.kind().takes_cost()).then(|| {
                 json!({"lambda": 1.0 / cost, "primal": found.primal / cost, "dual": found.dual / cost})
             }),
             "bias_interval": found.bias_interval,
@@ -122,7 +126,7 @@ impl Outcome {
                 "process": times.map(|times| times.process),
             },
             "own_solution": found.unaided.as_ref().map(|own| json!({"alpha": problem.flip_by_label(&own.beta)})),
-            "solution": has_answer.then(|| solution_json(problem, &found.beta, &found.function, found.bias)),
+            "solution": has_answer.then(|| found.solution(problem)),
         })
     }
 }

@@ -3,22 +3,31 @@
 //! The proof is alpha >= 0 with sum beta_i (x_i, 1) = 0. With D = diag(alpha) and A those rows, the least change that
 //! cancels what is left, r = A'beta, is -D A (A'D A)^-1 r. Where that takes an alpha below 0, the point is dropped.
 //! Computing r in twice the precision makes the repeated steps iterative refinement.
+//!
+//! That a nu leaves no margin has the same proof, with each class's sum held and the alphas under their caps.
 
 use crate::certify::{Certificate, Verdict, certify};
-use crate::gram::{Factor, Subset, products_closely};
+use crate::gram::{Factor, Gram, Subset, products_closely};
 use crate::numeric::{BallSum, sum};
-use crate::problem::{Candidate, Problem};
+use crate::problem::{Candidate, Problem, Term};
 use crate::vectors::{Vectors, add_scaled, dot};
 
 const ROUNDS: usize = 12;
+/// In rows times the rank squared, which a round costs: about a second.
+const MOST_WORK: f64 = 1e9;
 
 /// The certificate of a witness near the dual point of `rough`, if there is one and `rough` settles nothing.
 pub(super) fn polished(problem: &Problem, rough: &Certificate) -> Option<Certificate> {
-    if !(problem.is_hard_margin() && rough.primal.is_infinite() && rough.verdict == Verdict::Uncertified) {
+    let may_lack_margin =
+        if problem.is_hard_margin() { rough.primal.is_infinite() } else { rough.margin_ceiling.is_some() };
+    if !may_lack_margin || rough.verdict != Verdict::Uncertified {
         return None;
     }
     let judged =
         |beta: Vec<f64>| Some(certify(problem, &Candidate::new().with_beta(beta), 0.0)).filter(Certificate::is_settled);
+    if problem.nu().is_some() {
+        return judged(refined_in_box(problem, rough)?);
+    }
     coinciding_pair(problem, &rough.beta).and_then(judged).or_else(|| judged(refined(problem, &rough.beta)?))
 }
 
@@ -39,22 +48,10 @@ fn refined(problem: &Problem, rough: &[f64]) -> Option<Vec<f64>> {
     let support: Vec<usize> = (0..rough.len()).filter(|&i| rough[i].abs() > 1e-12 * largest).collect();
     let (gram, mut beta): (_, Vec<f64>) =
         (Subset::of(problem.gram(), &support), support.iter().map(|&i| rough[i] / largest).collect());
-    let explicit = gram.features().map(|features| features.vectors).filter(|x| columns_of(x).len() <= support.len());
-    let factor = if explicit.is_some() { None } else { Some(Factor::of(&*gram).ok()?) };
-    let mut columns = explicit
-        .map_or_else(|| factor.as_ref().map(|factor| columns_of(&factor.features())), |x| Some(columns_of(x)))?;
-    let ones = usize::from(problem.equalities().sum.is_some());
-    columns.splice(..0, (0..ones).map(|_| vec![1.0; support.len()]));
+    let equations = Equations::of(&*gram, problem.equalities().sum.map(|_| vec![1.0; support.len()]))?;
     for _ in 0..ROUNDS {
-        let mut moments: Vec<f64> = columns.iter().map(|column| exact_dot(column, &beta)).collect();
-        if let Some(factor) = &factor {
-            // The factor's own columns are good to f64 only, but K beta on its pivots gives their true moments.
-            let all: Vec<usize> = (0..support.len()).collect();
-            let values = products_closely(&*gram, factor.pivots(), &all, &[&beta]).ok()?.remove(0).values;
-            moments.splice(ones.., factor.weights(values));
-        }
         let roots: Vec<f64> = beta.iter().map(|beta| beta.abs().sqrt()).collect();
-        let step = least_step(&columns, &roots, &moments);
+        let step = least_step(&equations.columns, &roots, &equations.moments(&beta)?);
         let moved = |k: usize| Some(beta[k] - roots[k] * step[k]).filter(|new| new * beta[k] > 0.0).unwrap_or(0.0);
         let new: Vec<f64> = (0..beta.len()).map(moved).collect();
         let (mass, change) =
@@ -71,6 +68,64 @@ fn refined(problem: &Problem, rough: &[f64]) -> Option<Vec<f64>> {
     let mut spread = vec![0.0; rough.len()];
     support.iter().zip(beta).for_each(|(&i, beta)| spread[i] = beta);
     Some(spread)
+}
+
+/// Each alpha moves by its distance from the nearer end of its box, so those at an end stay there.
+fn refined_in_box(problem: &Problem, rough: &Certificate) -> Option<Vec<f64>> {
+    let longest = problem.gram().diagonal().into_iter().fold(0.0, f64::max).sqrt();
+    let support: Vec<usize> = (0..problem.len()).filter(|&i| rough.beta[i] != 0.0).collect();
+    let gram = Subset::of(problem.gram(), &support);
+    let rank = gram.features().map_or(support.len(), |features| features.vectors.width().min(support.len()));
+    if rough.margin_ceiling? > 1e-5 * longest || support.len() as f64 * (rank as f64).powi(2) > MOST_WORK {
+        return None;
+    }
+    let (terms, mut beta): (Vec<Term>, Vec<f64>) =
+        support.iter().map(|&i| (problem.term_at_cost(i, problem.cost_of(i)), rough.beta[i])).unzip();
+    let classes = [0, 1].map(|side| terms.iter().map(|term| f64::from(term.side() == side)).collect());
+    let equations = Equations::of(&*gram, classes)?;
+    let sums = problem.equalities().side_sums().unwrap_or([problem.equalities().sum?, 0.0]);
+    for _ in 0..ROUNDS / 3 {
+        let mut moments = equations.moments(&beta)?;
+        moments.iter_mut().zip(sums).for_each(|(moment, sum)| *moment -= sum);
+        let roots: Vec<f64> =
+            beta.iter().zip(&terms).map(|(beta, term)| (beta - term.lo).min(term.hi - beta).sqrt()).collect();
+        let step = least_step(&equations.columns, &roots, &moments);
+        (0..beta.len()).for_each(|k| beta[k] = (beta[k] - roots[k] * step[k]).clamp(terms[k].lo, terms[k].hi));
+    }
+    let mut spread = vec![0.0; problem.len()];
+    support.iter().zip(beta).for_each(|(&i, beta)| spread[i] = beta);
+    Some(spread)
+}
+
+/// The columns of A: some for sums, and then the features.
+struct Equations<'a> {
+    gram: &'a dyn Gram,
+    columns: Vec<Vec<f64>>,
+    sums: usize,
+    factor: Option<Factor>,
+}
+
+impl<'a> Equations<'a> {
+    fn of(gram: &'a dyn Gram, sums: impl IntoIterator<Item = Vec<f64>>) -> Option<Self> {
+        let explicit = gram.features().map(|features| features.vectors).filter(|x| columns_of(x).len() <= gram.len());
+        let factor = if explicit.is_some() { None } else { Some(Factor::of(gram).ok()?) };
+        let features = explicit
+            .map_or_else(|| factor.as_ref().map(|factor| columns_of(&factor.features())), |x| Some(columns_of(x)))?;
+        let sums: Vec<Vec<f64>> = sums.into_iter().collect();
+        Some(Self { gram, sums: sums.len(), columns: [sums, features].concat(), factor })
+    }
+
+    /// A'beta
+    fn moments(&self, beta: &[f64]) -> Option<Vec<f64>> {
+        let mut moments: Vec<f64> = self.columns.iter().map(|column| exact_dot(column, beta)).collect();
+        if let Some(factor) = &self.factor {
+            // The factor's own columns are good to f64 only, but K beta on its pivots gives their true moments.
+            let all: Vec<usize> = (0..beta.len()).collect();
+            let values = products_closely(self.gram, factor.pivots(), &all, &[beta]).ok()?.remove(0).values;
+            moments.splice(self.sums.., factor.weights(values));
+        }
+        Some(moments)
+    }
 }
 
 /// Those that are not zero.

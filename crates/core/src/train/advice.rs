@@ -3,6 +3,7 @@
 use super::Posed;
 use crate::certify::Verdict;
 use crate::data::Scaling;
+use crate::problem::Kind;
 use crate::solver::{Method, Outcome, Status};
 
 /// Features are far from unit size past this factor, either way. Kernel values go as its square or worse.
@@ -16,6 +17,10 @@ impl Posed {
     pub fn advice(&self, outcome: &Outcome) -> Vec<String> {
         match outcome.certificate.verdict {
             Verdict::Certified => Vec::new(),
+            Verdict::NotSeparable | Verdict::Uncertified if self.may_lack_margin(outcome) => {
+                let other = if self.problem.kind() == Kind::OneClass { "--task svdd" } else { "a richer kernel" };
+                vec![format!("pass a larger --nu, or try {other}")]
+            }
             Verdict::NotSeparable => vec!["a hard margin needs separable data; pass a finite -C".into()],
             Verdict::NotPsd => vec!["use another kernel, or pass --repair clip or --repair shift".into()],
             Verdict::Failed if outcome.status != Status::Failed => Vec::new(),
@@ -26,6 +31,12 @@ impl Posed {
                     .collect()
             }
         }
+    }
+
+    fn may_lack_margin(&self, outcome: &Outcome) -> bool {
+        let longest = || self.problem.gram().diagonal().into_iter().fold(0.0, f64::max).sqrt();
+        self.problem.nu().is_some()
+            && outcome.certificate.margin_ceiling.is_some_and(|ceiling| ceiling <= 1e-5 * longest())
     }
 
     fn about_features(&self) -> Option<String> {
@@ -41,6 +52,7 @@ impl Posed {
             _ if self.problem.is_hard_margin() => {
                 return Some("a hard margin is ill-conditioned where the classes almost touch; try a finite -C".into());
             }
+            _ if !self.problem.kind().takes_cost() => return None,
             stiffness if STIFFNESS.contains(&stiffness) || kernel == 0.0 => return None,
             ..1.0 => ("so small that |w| is lost beside the loss", "a larger -C"),
             _ if kernel > cost => {

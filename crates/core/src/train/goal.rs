@@ -7,10 +7,12 @@ use crate::data::{Classes, Dataset, same_label};
 use crate::error::{Error, Result, refuse};
 use crate::gram::Gram;
 use crate::model::Sides;
-use crate::problem::Problem;
+use crate::numeric::{Sum, sum};
+use crate::problem::{Kind, Problem, check_nu_of_classes};
 
 pub(super) struct Goal {
-    /// The classes that have weight, in the labels' order. There are none in regression.
+    /// The classes that have weight, in the labels' order. There are none in regression, and without
+    /// labels they are -1 and 1, of which every row is the latter.
     pub classes: Vec<String>,
     /// Each row's response, or its place in `classes`, which is NaN if its class has no weight.
     targets: Vec<f64>,
@@ -20,8 +22,12 @@ pub(super) struct Goal {
 
 impl Goal {
     pub fn of(spec: &Spec, data: &Dataset) -> Result<Self> {
-        spec.check_bias()?;
-        let (labels, own) = (data.labelled()?, data.weights.clone().unwrap_or_else(|| vec![1.0; data.len()]));
+        spec.check_bias().and(spec.check_nu())?;
+        let own = data.weights.clone().unwrap_or_else(|| vec![1.0; data.len()]);
+        if spec.kind().is_unsupervised() && own.iter().any(|&weight| weight > 0.0) {
+            return Ok(Self { classes: vec!["-1".into(), "1".into()], targets: vec![1.0; own.len()], weights: own });
+        }
+        let labels = data.labelled()?;
         let goal = || match spec.is_regression(data) {
             _ if !own.iter().any(|&weight| weight > 0.0) => refuse!("there is no row with a weight above 0"),
             true if spec.loss.is_of_margin() => {
@@ -33,7 +39,28 @@ impl Goal {
             true => Ok(Self { classes: Vec::new(), targets: labels.numbers()?, weights: own }),
             false => Self::of_classes(labels.classes()?, own, &spec.class_weights),
         };
-        goal().map_err(|error| error.at(&data.name))
+        goal().and_then(|goal| goal.check_nu(spec).map(|()| goal)).map_err(|error| error.at(&data.name))
+    }
+
+    /// The most lopsided part has the least room for nu.
+    fn check_nu(&self, spec: &Spec) -> Result<()> {
+        let Some(nu) = spec.nu.filter(|_| spec.kind() == Kind::NuSvc) else { return Ok(()) };
+        let mut totals = vec![Sum::default(); self.classes.len()];
+        self.counted().into_iter().for_each(|i| totals[self.targets[i] as usize].add(self.weights[i]));
+        let totals: Vec<f64> = totals.into_iter().map(Sum::value).collect();
+        let weights = |sides: Sides| match sides {
+            Sides::Pair { negative, positive } => [totals[negative], totals[positive]],
+            Sides::AgainstRest(class) => [sum([&totals[..class], &totals[class + 1..]].concat()), totals[class]],
+            Sides::Response => unreachable!("nu-SVC has classes"),
+        };
+        let balance = |&sides: &Sides| {
+            let [a, b] = weights(sides);
+            a.min(b) / (a + b)
+        };
+        let parts = spec.multiclass.parts(totals.len()).into_iter();
+        let worst = parts.min_by(|a, b| balance(a).total_cmp(&balance(b))).expect("there are two classes");
+        check_nu_of_classes(nu, weights(worst))
+            .map_err(|error| if totals.len() > 2 { error.at(worst.describe(&self.classes)) } else { error })
     }
 
     fn of_classes(all: &Classes, mut weights: Vec<f64>, class_weights: &ClassWeights) -> Result<Self> {
@@ -80,10 +107,13 @@ impl Goal {
 
     /// The problem on `rows`, whose Gram matrix is `gram`.
     pub fn problem(&self, spec: &Spec, sides: Sides, rows: &[usize], gram: Arc<dyn Gram>) -> Result<Problem> {
-        let problem =
-            Problem::new(gram, self.targets_of(sides, rows), spec.loss, spec.cost)?.with_bias(spec.has_free_bias());
-        let weights: Vec<f64> = rows.iter().map(|&i| self.weights[i]).collect();
-        if weights.iter().all(|&weight| weight == 1.0) { Ok(problem) } else { problem.with_weights(weights) }
+        let (targets, weights) = (self.targets_of(sides, rows), rows.iter().map(|&i| self.weights[i]));
+        let weights = weights.clone().any(|weight| weight != 1.0).then(|| weights.collect());
+        if let Some(nu) = spec.nu() {
+            return Problem::of_nu(gram, targets, weights, (spec.kind(), nu), spec.cost);
+        }
+        let problem = Problem::new(gram, targets, spec.loss, spec.cost)?.with_bias(spec.has_free_bias());
+        if let Some(weights) = weights { problem.with_weights(weights) } else { Ok(problem) }
     }
 }
 

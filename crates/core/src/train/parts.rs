@@ -120,6 +120,7 @@ impl PartTrainer<'_> {
                 sides,
                 certificate,
                 bias: found.bias,
+                reading: found.reading,
                 function: Expansion::new(&found.function, &*gram, &members),
             };
             let claim = solving.wants_proof.then(|| {

@@ -74,7 +74,8 @@ impl Spec {
     /// The training rows, and a seeded share of held-out ones. Each class keeps its share of both.
     #[doc(hidden)]
     pub fn hold_out(&self, data: Dataset, fraction: f64, seed: u64) -> Result<(Dataset, Dataset)> {
-        let split = split::hold_out(&data, fraction, !self.is_regression(&data), seed)?;
+        let split =
+            split::hold_out(&data, fraction, !self.is_regression(&data) && !self.kind().is_unsupervised(), seed)?;
         Ok(Dataset { samples: self.kernel.splittable(&data.samples), ..data }.divide(&split))
     }
 
@@ -149,13 +150,15 @@ impl Posed {
         self.transform.joint(&self.samples, held_out)
     }
 
-    /// The judged function, with its bias, at other rows.
+    /// The judged function's decision values at other rows.
     #[doc(hidden)]
     pub fn decision_values(&self, certificate: &Certificate, rows: &Dataset) -> Result<Vec<f64>> {
         let (function, joint) =
             (Expansion::on(&certificate.function, &**self.problem.gram()), self.with_held_out(rows)?);
         let rows: Vec<usize> = (self.problem.len()..joint.len()).collect();
-        Ok(values_of(&[(&function, certificate.bias)], &*joint, &rows)?.remove(0))
+        let mut values = values_of(&[(&function, certificate.bias)], &*joint, &rows)?.remove(0);
+        certificate.reading.apply_to_new(&mut values, &*joint, &rows)?;
+        Ok(values)
     }
 
     /// Decision values at the rows of `data` against their labels. Each row counts once, whatever its weight.

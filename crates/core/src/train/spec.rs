@@ -10,7 +10,10 @@ use crate::data::{Dataset, Scaling, excerpt};
 use crate::error::{Error, Result, refuse};
 use crate::kernel::{Kernel, Repair};
 use crate::model::Multiclass;
-use crate::problem::Loss;
+use crate::problem::{Kind, Loss, check_nu};
+
+/// LIBSVM's, and scikit-learn's.
+const DEFAULT_NU: f64 = 0.5;
 
 /// All that turns data into a problem or a model: the kernel, C, the loss and the scaling.
 ///
@@ -26,6 +29,9 @@ pub struct Spec {
     pub cost: f64,
     #[doc(hidden)]
     pub loss: Loss,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub nu: Option<f64>,
     #[doc(hidden)]
     pub scale: Scaling,
     /// Left open, it follows from the loss and the labels.
@@ -49,13 +55,17 @@ pub struct Spec {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Task {
     /// Names of classes
     Classes,
     /// Numbers to predict
     Regression,
+    /// None: the one-class SVM parts most rows from the origin
+    OneClass,
+    /// None: SVDD puts the smallest ball around most rows
+    Svdd,
 }
 
 /// A factor on C for the rows of each class. It is written `equal`, `balanced`, or as in `spam=5,ham=1`.
@@ -92,6 +102,7 @@ impl Spec {
             kernel,
             cost: 1.0,
             loss: Loss::Hinge,
+            nu: None,
             scale: Scaling::None,
             task: None,
             class_weights: ClassWeights::Equal,
@@ -115,6 +126,14 @@ impl Spec {
     /// Sets the loss. The squared and the epsilon-insensitive loss mean regression if the labels are numbers.
     pub fn with_loss(self, loss: Loss) -> Self {
         Self { loss, ..self }
+    }
+
+    /// Sets nu, which is at least the share of margin errors and at most the share of support vectors.
+    ///
+    /// With the hinge loss that is nu-SVC, which has no C. With the epsilon-insensitive loss it is nu-SVR, which finds its
+    /// own epsilon. [`Task::OneClass`] and [`Task::Svdd`] have a nu in any case, by default 0.5.
+    pub fn with_nu(self, nu: f64) -> Self {
+        Self { nu: Some(nu), ..self }
     }
 
     /// Sets the scaling, which is fitted on the training rows.
@@ -162,6 +181,46 @@ impl Spec {
     /// C.
     pub fn cost(&self) -> f64 {
         self.cost
+    }
+
+    /// Which problem it poses.
+    pub fn kind(&self) -> Kind {
+        match (self.task, self.nu, self.loss) {
+            (Some(Task::OneClass), ..) => Kind::OneClass,
+            (Some(Task::Svdd), ..) => Kind::Svdd,
+            (_, None, _) => Kind::C,
+            (.., Loss::EpsilonInsensitive(_)) => Kind::NuSvr,
+            _ => Kind::NuSvc,
+        }
+    }
+
+    /// nu, which the C form does not have.
+    pub fn nu(&self) -> Option<f64> {
+        self.nu.or(self.kind().is_unsupervised().then_some(DEFAULT_NU))
+    }
+
+    /// Refuses what does not go with a nu.
+    #[doc(hidden)]
+    pub fn check_nu(&self) -> Result<()> {
+        let (Some(nu), kind) = (self.nu(), self.kind()) else { return Ok(()) };
+        check_nu(nu)?;
+        if kind != Kind::NuSvr && self.loss != Loss::Hinge {
+            match kind {
+                Kind::NuSvc => {
+                    refuse!("nu goes with the hinge or the epsilon-insensitive loss, not the {} loss", self.loss.name())
+                }
+                _ => refuse!("{kind} has the hinge loss, not the {} loss", self.loss.name()),
+            }
+        } else if !kind.takes_cost() && self.cost != 1.0 {
+            refuse!("{kind} has no C or lambda; nu takes its place");
+        } else if self.cost.is_infinite() {
+            refuse!("{kind} needs a finite C");
+        } else if !self.has_free_bias() {
+            refuse!("{kind} needs a free bias, neither penalised nor fixed at zero");
+        } else if kind.is_unsupervised() && self.class_weights != ClassWeights::Equal {
+            refuse!("{kind} has no classes to weigh; give the rows weights of their own");
+        }
+        Ok(())
     }
 
     /// Splits are stratified unless this holds.

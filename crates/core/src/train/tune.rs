@@ -11,7 +11,6 @@ use crate::error::{ErrorKind, Result};
 use crate::gram::{Definiteness, Gram};
 use crate::model::{Assessment, CertificateSummary, Part, Predictions, Transform};
 use crate::parallel::try_each;
-use crate::problem::values_of;
 use crate::solver::{Backend, Limits};
 use crate::stop::{self, Stop};
 
@@ -130,8 +129,7 @@ impl Validation<'_> {
         let models = PartTrainer { spec, goal: &goal, gram: &gram, members: &members, samples: &samples }
             .solve(self.costs, solving)?;
         let all_parts: Vec<&Part> = models.iter().flatten().map(|solved| &solved.part).collect();
-        let functions: Vec<_> = all_parts.iter().map(|part| (&part.function, part.bias)).collect();
-        let mut values = values_of(&functions, &*joint, &test_rows)?.into_iter();
+        let mut values = Part::decision_values(&all_parts, &*joint, &test_rows)?.into_iter();
         let result = |parts: &[&Part]| {
             let (sides, values) = parts.iter().map(|part| part.sides).zip(&mut values).unzip();
             let score = match parts.iter().all(|part| part.certificate.has_rule()) {

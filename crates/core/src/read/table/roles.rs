@@ -2,13 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::header::{distinct, folded, is_numeric};
+use super::header::{distinct, folded, has_fractions, is_numeric};
 use super::layout::{Layout, counts_rows};
 use super::record::Record;
 use crate::data::schema::{Column, Role, TableSchema};
 use crate::data::{Note, Schema, Warning, excerpt};
 use crate::error::{Error, Result, refuse};
 use crate::read::options::{Context, ReadOptions};
+
+/// Where no label is needed, a last column with more values than this is a feature.
+const MOST_GUESSED_CLASSES: usize = 30;
 
 /// Each column with its place in a record. In a training file, a `Number` may yet turn out to be a category.
 pub(super) type Roles = Vec<(usize, Column)>;
@@ -85,6 +88,15 @@ fn for_training(layout: &Layout, rows: &[Record], options: &ReadOptions, notes: 
             (None, [_]) if !others => None,
             (None, &[first, last]) if is_text_beside_label(rows, place(last), place(first), options.wants_text) => {
                 Some(first)
+            }
+            (None, &[.., last]) if options.optional_label && !options.wants_text => {
+                let (values, name) = (distinct(rows, place(last)), called(last));
+                let is_label =
+                    !has_fractions(rows, place(last)) && values <= (rows.len() / 5).clamp(1, MOST_GUESSED_CLASSES);
+                let text =
+                    format!("column {name} looks like labels, so it is no feature; pass --no-label or --label to say");
+                notes.extend(is_label.then(|| Warning::Layout.note(text)));
+                is_label.then_some(last)
             }
             (None, [.., last]) => Some(*last),
         };

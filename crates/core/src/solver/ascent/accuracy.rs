@@ -39,10 +39,11 @@ impl Accuracy {
             let exact = dual.exact_values(&near);
             level.matrix.evaluations += (near.len() * dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as u64;
             for (&i, value) in near.iter().zip(exact.values) {
-                let gradient = dual.terms[i].t - dual.terms[i].d * dual.beta[i] - value;
+                let gradient = dual.terms[i].t - level.tilt_of(i) - dual.terms[i].d * dual.beta[i] - value;
                 self.noise = self.noise.max((gradient - level.gradient[i]).abs());
                 level.gradient[i] = gradient;
             }
+            level.align();
             let greatest = |of: Vec<f64>, factor: f64| {
                 factor * of.into_iter().fold(0.0, f64::max) + f64::EPSILON * dual.target_scale
             };
@@ -57,13 +58,13 @@ impl Accuracy {
 
     /// Leaves room for the first tier's bound, as far as half the gap allows. Beyond that, the second tier must decide.
     pub fn leave_room(&mut self, dual: &Dual, objective: f64, asked: f64) {
-        let ((usual, proved), mass) = (self.usual_and_proved, dual.beta.iter().map(|beta| beta.abs()).sum::<f64>());
-        self.rounding = (asked * objective / (6.0 * mass)).min(proved).max(usual);
+        let ((usual, proved), mass) = (self.usual_and_proved, dual.mass());
+        self.rounding = (asked * objective.abs() / (6.0 * mass)).min(proved).max(usual);
     }
 
     /// About what the certificate will allow for rounding, relative to the objective.
     pub fn allowance(&self, dual: &Dual, objective: f64) -> f64 {
-        let mass: f64 = dual.beta.iter().map(|beta| beta.abs()).sum();
-        if objective > 0.0 { 3.0 * self.rounding * mass / objective + 16.0 * f64::EPSILON } else { 0.0 }
+        let objective = if dual.problem.kind().is_homogeneous() { -objective } else { objective };
+        if objective > 0.0 { 3.0 * self.rounding * dual.mass() / objective + 16.0 * f64::EPSILON } else { 0.0 }
     }
 }

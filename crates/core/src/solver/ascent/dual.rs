@@ -1,9 +1,10 @@
 //! The dual as our own methods hold it: one variable for each distinct row, and the current point.
 
 use super::repeats::Repeats;
+use super::sides;
 use crate::certify::repair;
 use crate::gram::{self, Gram, Product};
-use crate::problem::{Candidate, Equalities, Problem, Term};
+use crate::problem::{Candidate, Equalities, Kind, Problem, Term};
 use crate::vectors::{Vectors, dot};
 
 pub(in crate::solver) struct Dual<'a> {
@@ -19,7 +20,7 @@ pub(in crate::solver) struct Dual<'a> {
     /// K_ii + d_i
     pub diagonal: Vec<f64>,
     pub beta: Vec<f64>,
-    /// The size of the gradient at beta = 0, which violations are measured against.
+    /// The size of the gradient at beta = 0, or of the margin where a nu sets that, which violations are measured against.
     pub target_scale: f64,
 }
 
@@ -32,19 +33,25 @@ impl<'a> Dual<'a> {
         start: Option<&Candidate>,
     ) -> Self {
         let repeats = Repeats::new(problem, merge_repeats);
-        let (rows, terms) = (repeats.rows().to_vec(), repeats.terms(problem));
+        let (mut rows, mut terms) = (repeats.rows().to_vec(), repeats.terms(problem));
+        let start = start.and_then(|start| start.beta.as_ref());
+        let mut beta =
+            match start.filter(|beta| beta.len() == problem.len() && beta.iter().all(|beta| beta.is_finite())) {
+                Some(beta) if problem.nu().is_some() => repeats.merge(beta, &terms),
+                Some(beta) => repeats.merge(&repair(problem, beta).beta, &terms),
+                None => vec![0.0; rows.len()],
+            };
+        let equalities = problem.equalities();
+        if problem.nu().is_some() {
+            sides::split_signs(&mut rows, &mut terms, &mut beta);
+            sides::fill(equalities, &terms, &mut beta);
+        }
         let own_values = gram.diagonal();
         let diagonal = rows.iter().zip(&terms).map(|(&row, term)| own_values[row] + term.d).collect();
-        let start = start.and_then(|start| start.beta.as_ref());
-        let beta = match start.filter(|beta| beta.len() == problem.len() && beta.iter().all(|beta| beta.is_finite())) {
-            Some(beta) => repeats.merge(&repair(problem, beta).beta, &terms),
-            None => vec![0.0; rows.len()],
-        };
-        let equalities = problem.equalities();
         let (least_bias, greatest_bias) = equalities.bias_range();
         let (least, greatest) =
             terms.iter().fold((greatest_bias, least_bias), |(lo, hi), term| (lo.min(term.t), hi.max(term.t)));
-        Self {
+        let mut dual = Self {
             problem,
             gram,
             centre,
@@ -55,7 +62,28 @@ impl<'a> Dual<'a> {
             diagonal,
             beta,
             target_scale: (greatest - least) / 2.0,
+        };
+        // A guess, until there is a gradient.
+        dual.measure_margin(1e-3 * dual.mass().powi(2) * dual.largest_diagonal());
+        dual
+    }
+
+    /// sum |beta_i|
+    pub fn mass(&self) -> f64 {
+        self.beta.iter().map(|beta| beta.abs()).sum()
+    }
+
+    /// Where the targets say nothing of the gradient's size, takes it from D, which is about half the mass times the margin.
+    pub fn measure_margin(&mut self, objective: f64) {
+        if !matches!(self.problem.kind(), Kind::C | Kind::NuSvr) {
+            let least = f64::EPSILON * self.mass() * self.largest_diagonal();
+            self.target_scale = (2.0 * objective.abs() / self.mass()).max(least);
         }
+    }
+
+    /// Among how many sets of variables the equalities fix a sum each.
+    pub fn sides(&self) -> usize {
+        1 + usize::from(self.equalities.mass.is_some())
     }
 
     pub fn len(&self) -> usize {
@@ -105,7 +133,10 @@ impl<'a> Dual<'a> {
 
     /// The dual point alone, for the problem's own rows.
     pub fn point(&self, beta: &[f64]) -> Candidate {
-        Candidate::new().with_beta(self.repeats.split(self.problem, beta))
+        let (own, negative_parts) = beta.split_at(self.repeats.rows().len());
+        let whole: Vec<f64> =
+            own.iter().enumerate().map(|(i, own)| own + negative_parts.get(i).unwrap_or(&0.0)).collect();
+        Candidate::new().with_beta(self.repeats.split(self.problem, &whole))
     }
 
     /// The dual point, with the function `scale` (w(beta), `bias`).

@@ -29,20 +29,21 @@ pub(super) fn near_members<T: Real>(dual: &Dual, level: &Level<T>, noise: f64) -
 
 /// `level` holds every variable. Margins are taken `rounding` lower than computed, as the certificate will allow for.
 pub(super) fn estimate<T: Real>(dual: &Dual, level: &Level<T>, rescale: bool, rounding: f64) -> Estimate {
-    let value = |i: usize| dual.terms[i].t - dual.terms[i].d * dual.beta[i] - level.gradient[i];
+    let tilted = |i: usize| Term { t: dual.terms[i].t - level.tilt_of(i), ..dual.terms[i] };
+    let value = |i: usize| tilted(i).t - dual.terms[i].d * dual.beta[i] - level.gradient[i];
     let support = || (0..dual.len()).filter(|&i| dual.beta[i] != 0.0);
     let squared_norm = sum(support().map(|i| dual.beta[i] * value(i))).max(0.0);
     let objective = sum(support().map(|i| dual.terms[i].gain(dual.beta[i], dual.terms[i].t))) - squared_norm / 2.0;
 
-    let is_of_margin = dual.problem.loss().is_of_margin();
+    let is_of_margin = dual.problem.loss().is_of_margin() && dual.problem.nu().is_none();
     let rounding = if is_of_margin { rounding } else { 0.0 };
-    let near: Vec<(Term, f64, f64)> = near_members(dual, level, 16.0 * rounding)
-        .into_iter()
-        .map(|i| (dual.terms[i], dual.beta[i], value(i)))
-        .collect();
+    let mut sides: Vec<Vec<(Term, f64, f64)>> = vec![Vec::new(); dual.sides()];
+    for i in near_members(dual, level, 16.0 * rounding) {
+        sides[dual.terms[i].side() % dual.sides()].push((tilted(i), dual.beta[i], value(i)));
+    }
     let extremes = level.extremes(dual);
     let width = extremes.violation().max(0.0) + 8.0 * rounding;
-    let at_scale = |scale: f64| {
+    let least_slackness = |near: &[(Term, f64, f64)], scale: f64| {
         let residual = |term: &Term, value: f64, bias: f64| term.t * (1.0 + rounding) - scale * (value + bias);
         let slope = |bias: f64| {
             near.iter().map(|(term, beta, value)| beta - term.argmax(residual(term, *value, bias))).sum::<f64>()
@@ -61,10 +62,19 @@ pub(super) fn estimate<T: Real>(dual: &Dual, level: &Level<T>, rescale: bool, ro
         };
         // The minimum is at a kink, whose sides are as unlike as C and alpha. So the bracket's ends compete too.
         let ends = [bias - 2.0 * step, bias + 2.0 * step].into_iter().filter(|_| dual.equalities.sum.is_some());
-        let (slackness, bias) =
-            ends.map(slackness).fold(slackness(bias), |least, end| if end.0 < least.0 { end } else { least });
+        ends.map(slackness).fold(slackness(bias), |least, end| if end.0 < least.0 { end } else { least })
+    };
+    let at_scale = |scale: f64| {
+        let (slackness, bias) = sides
+            .iter()
+            .map(|near| least_slackness(near, scale))
+            .fold((0.0, 0.0), |all, side| (all.0 + side.0, all.1 + side.1 / sides.len() as f64));
         let excess = (scale - 1.0).powi(2) * squared_norm / 2.0 + slackness;
-        let gap = if excess <= 0.0 { 0.0 } else { 1.0 / (1.0 + objective.max(0.0) / excess) };
+        let gap = match dual.problem.kind().is_homogeneous() {
+            true => (excess.max(0.0) / objective.abs()).min(1.0),
+            false if excess <= 0.0 => 0.0,
+            false => 1.0 / (1.0 + objective.max(0.0) / excess),
+        };
         (excess, Estimate { dual: objective, gap, scale, bias })
     };
     let lifts = if rescale && is_of_margin { &LIFTS[..] } else { &LIFTS[..1] };

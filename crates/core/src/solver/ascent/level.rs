@@ -2,6 +2,9 @@
 //!
 //! With G = t - d beta - K beta, a variable that can rise has the slope `up`, and one that can fall
 //! the slope `down`. The point is optimal exactly when max up <= min down, and b lies between the two.
+//!
+//! With two sides that holds within each. A constant on one side's gradient changes nothing there, so the gradient is
+//! kept tilted until both sides' extremes have one middle. The worst pair of all is then the worst within a side.
 
 use rayon::prelude::*;
 
@@ -14,6 +17,10 @@ pub(in crate::solver) struct Level<'a, T> {
     pub variables: Vec<usize>,
     pub gradient: Vec<f64>,
     offsets: Vec<(f64, f64)>,
+    /// 1 or -1 for each member, if there are two sides.
+    signs: Vec<f64>,
+    /// What has been taken from the gradient, times the member's sign.
+    tilt: f64,
     pub matrix: Matrix<'a, T>,
     /// The members of the last level below, and its matrix. Near the end, nearly the same ones survive each time.
     held: Option<(Vec<usize>, Matrix<'a, T>)>,
@@ -45,6 +52,8 @@ impl<'a, T: Real> Level<'a, T> {
             variables: (0..dual.len()).collect(),
             gradient: dual.terms.iter().map(|term| term.t).collect(),
             offsets: dual.terms.iter().map(|term| slope_offsets(term, 0.0)).collect(),
+            signs: dual.terms.iter().filter(|_| dual.sides() == 2).map(|term| [1.0, -1.0][term.side()]).collect(),
+            tilt: 0.0,
             matrix: Matrix::new(dual.gram, dual.rows.clone(), cache_bytes, keeps_rows),
             held: None,
         };
@@ -66,13 +75,16 @@ impl<'a, T: Real> Level<'a, T> {
                 (wanted, matrix)
             }
         };
-        let below = Self {
+        let mut below = Self {
             variables: members.iter().map(|&m| self.variables[m]).collect(),
             gradient: members.iter().map(|&m| self.gradient[m]).collect(),
             offsets: members.iter().map(|&m| self.offsets[m]).collect(),
+            signs: members.iter().map_while(|&m| self.signs.get(m).copied()).collect(),
+            tilt: self.tilt,
             matrix,
             held: None,
         };
+        below.align();
         (below, members)
     }
 
@@ -105,6 +117,30 @@ impl<'a, T: Real> Level<'a, T> {
             down = if slopes.1 < down { slopes.1 } else { down };
         }
         Extremes { up, down }
+    }
+
+    /// What the tilt has taken from a member's gradient.
+    #[inline]
+    pub fn tilt_of(&self, member: usize) -> f64 {
+        self.signs.get(member).map_or(0.0, |sign| sign * self.tilt)
+    }
+
+    /// Gives the two sides one middle, after the gradient has changed.
+    pub fn align(&mut self) {
+        let mut sides = [Extremes { up: f64::NEG_INFINITY, down: f64::INFINITY }; 2];
+        for (&sign, (up, down)) in self.signs.iter().zip(self.slopes()) {
+            // An infinity hides a member from the other side, without a branch.
+            for (side, hidden) in sides.iter_mut().zip([sign * f64::INFINITY, -sign * f64::INFINITY]) {
+                let (up, down) = (if up < hidden { up } else { hidden }, if down > -hidden { down } else { -hidden });
+                side.up = if up > side.up { up } else { side.up };
+                side.down = if down < side.down { down } else { side.down };
+            }
+        }
+        if sides.iter().all(|side| side.up.is_finite() || side.down.is_finite()) {
+            let tilt = (sides[0].middle() - sides[1].middle()) / 2.0;
+            self.gradient.iter_mut().zip(&self.signs).for_each(|(gradient, sign)| *gradient -= sign * tilt);
+            self.tilt += tilt;
+        }
     }
 
     /// The members that would violate for some bias within `reach` of `middle`. The free ones are all among them.
@@ -151,6 +187,7 @@ impl<'a, T: Real> Level<'a, T> {
             }
             None => self.matrix.subtract_product(&moved, &changes, &mut self.gradient),
         }
+        self.align();
         moved.len()
     }
 }

@@ -9,6 +9,7 @@ mod gap;
 mod level;
 mod matrix;
 mod repeats;
+mod sides;
 mod stages;
 mod state;
 

@@ -45,8 +45,11 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
     first_review: u64,
     mut method: impl FnMut(&mut SolveState<'a>, &mut Level<'a, T>, f64) -> Result<(), Halt>,
 ) -> (Status, Candidate) {
-    let (asked, scale) = (run.control.gap(), run.dual.target_scale);
-    let mut tolerance = finish.tolerance.unwrap_or(scale * (3.0 * asked.sqrt()).clamp(1e-3, 0.1));
+    if run.dual.problem.nu().is_some() {
+        run.dual.measure_margin(estimate(&run.dual, level, false, 0.0).dual);
+    }
+    let asked = run.control.gap();
+    let mut tolerance = finish.tolerance.unwrap_or(run.dual.target_scale * (3.0 * asked.sqrt()).clamp(1e-3, 0.1));
     let mut accuracy = Accuracy::new(run.dual.len());
     // Single precision has double behind it, so it is given up sooner.
     let mut progress = Progress::new(if T::EPSILON > f64::EPSILON { 2 } else { 4 });
@@ -68,6 +71,10 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
             Break(ending) => return ending,
             Continue(shortfall) => shortfall,
         };
+        if let Some(witness) = no_margin(run, &found, &candidate) {
+            return (Status::Infeasible, witness);
+        }
+        run.dual.measure_margin(found.dual);
         if !progress.note(&found, candidate, reached.is_some()) {
             return (Status::Stalled, progress.best_or(&run.dual));
         }
@@ -75,7 +82,7 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
             // A warm start can begin far within the tolerance, and would then take no step for several stages.
             let violation = tolerance.min(level.extremes(&run.dual).violation());
             let aimed = violation * (0.7 * goal / found.gap).clamp(1e-4, 0.6);
-            tolerance = aimed.max(accuracy.rounding / 4.0).max(f64::EPSILON * scale);
+            tolerance = aimed.max(accuracy.rounding / 4.0).max(f64::EPSILON * run.dual.target_scale);
         }
     }
 }
@@ -106,6 +113,15 @@ fn by_certificate<T: Real>(run: &mut SolveState, level: &mut Level<T>, accuracy:
     Continue(Shortfall { found, goal: asked / 2.0, candidate })
 }
 
+/// Where a nu leaves no margin, D goes to 0 and the gap stays at 1. The run then ends with the witness of that.
+fn no_margin(run: &SolveState, found: &Estimate, candidate: &Candidate) -> Option<Candidate> {
+    let dual = &run.dual;
+    let is_near = || found.gap >= 1.0 && -found.dual <= 1e-12 * dual.mass().powi(2) * dual.largest_diagonal();
+    let rough = (dual.problem.kind().is_homogeneous() && is_near()).then(|| certify(dual.problem, candidate, 0.0))?;
+    let witness = if rough.is_settled() { Some(rough) } else { witness::polished(dual.problem, &rough) };
+    witness.map(|witness| witness.candidate())
+}
+
 /// The gap from the gradient, which is corrected first wherever its error could decide. `reached` is the stage's
 /// tolerance, if the method got there.
 fn by_gap<T: Real>(
@@ -125,7 +141,8 @@ fn by_gap<T: Real>(
     }
     let allowance = accuracy.allowance(dual, found.dual);
     let goal = (0.98 * asked - allowance).max(0.05 * asked.max(allowance));
-    let candidate = dual.candidate(found.scale, Some(found.bias));
+    // With a nu the certificate finds the width in any case, and the bias with it.
+    let candidate = dual.candidate(found.scale, dual.problem.nu().is_none().then_some(found.bias));
     if is_corrected && found.gap <= goal && finish.tolerance.is_none() {
         return Break((if allowance < asked { Status::Converged } else { Status::Stalled }, candidate));
     }
@@ -142,7 +159,7 @@ struct Progress {
 
 impl Progress {
     fn new(patience: u32) -> Self {
-        Self { best: None, dual: 0.0, patience, idle: 0 }
+        Self { best: None, dual: f64::NEG_INFINITY, patience, idle: 0 }
     }
 
     /// Returns whether to go on.

@@ -23,7 +23,8 @@ use crate::problem::Problem;
 use process::{Allowance, Exit};
 use question::Input;
 
-const PROTOCOL: u64 = 1;
+/// The newest. Only a problem with a nu is asked in it.
+const PROTOCOL: u64 = 2;
 const STARTUP_SECONDS: f64 = 10.0;
 
 pub struct External {
@@ -82,7 +83,7 @@ impl Backend for External {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { method: Method::External, ..Capabilities::default() }
+        Capabilities { method: Method::External, takes_nu: true, ..Capabilities::default() }
     }
 
     fn decline(&self, problem: &Problem) -> Option<String> {

@@ -73,8 +73,8 @@ fn description(problem: &Problem, samples: Option<(&Vectors, Shape)>, solver: &E
         Some(Shape::Gaussian { gamma }) => json!({"type": "rbf", "gamma": gamma}),
         None => json!({"type": "precomputed"}),
     };
-    json!({
-        "protocol": PROTOCOL,
+    let mut description = json!({
+        "protocol": 1,
         "rows": problem.len(),
         "features": samples.map(|(vectors, _)| vectors.width()),
         "kernel": kernel,
@@ -92,7 +92,13 @@ fn description(problem: &Problem, samples: Option<(&Vectors, Shape)>, solver: &E
         "settings": solver.settings,
         "targets": problem.targets(),
         "row_weights": (0..problem.len()).map(|i| problem.weight(i)).collect::<Vec<_>>(),
-    })
+    });
+    if let Some(nu) = problem.nu() {
+        // Under a new name for the loss, a solver that never reads `protocol` does not take it for the C form either.
+        (description["protocol"], description["loss"]) = (json!(PROTOCOL), json!(problem.kind()));
+        description["nu"] = json!(nu);
+    }
+    description
 }
 
 fn write_samples(file: &mut dyn Write, problem: &Problem, vectors: &Vectors) -> io::Result<()> {

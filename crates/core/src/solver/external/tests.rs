@@ -71,7 +71,7 @@ fn garbage_is_a_failed_answer_with_its_cause() {
         (r#"{"alpha": [1, 1, 0], "bais": 1}"#, "`bias`"),
         (r#"{"alpha": [1, 1, 0], "seconds": -1}"#, "negative"),
         (r#"{"alpha": [1, 1, 0], "status": "great"}"#, "converged"),
-        (r#"{"alpha": [1, 1, 0], "protocol": 2}"#, "protocol 2"),
+        (r#"{"alpha": [1, 1, 0], "protocol": 3}"#, "protocol 3"),
         (r#"{"status": "failed", "message": "no licence"}"#, "no licence"),
     ];
     let writers = answers.map(|(answer, cause)| (format!(r#"echo '{answer}' > "$0"/answer.json"#), cause));

@@ -50,7 +50,7 @@ impl<L: Library> Backend for Route<L> {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { method: L::METHOD, ..Capabilities::default() }
+        Capabilities { method: L::METHOD, takes_nu: true, ..Capabilities::default() }
     }
 
     fn decline(&self, problem: &Problem) -> Option<String> {

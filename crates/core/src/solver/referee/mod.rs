@@ -20,7 +20,7 @@ use super::auto::Auto;
 use super::{Backend, Control, Limits, Method, Outcome, Status, judged_run};
 use crate::certify::{Certificate, Verdict, certify};
 use crate::error::Result;
-use crate::problem::{Candidate, Problem, solution_json};
+use crate::problem::{Candidate, Problem};
 use crate::stop::Stop;
 
 /// The referee solves to this share of the asked gap, which is then all that it adds to a function's true distance.
@@ -149,8 +149,6 @@ impl Referee {
         let gap = (SHARE_OF_GAP * self.limits.gap).max(FINEST_GAP).min(self.limits.gap);
         let limits = self.limits.with_gap(gap).with_time_limit(self.limits.referee_seconds()).with_max_iterations(None);
         judged_run(&self.problem, &Auto, Control::new(limits))
-            .map_or(Value::Null, |Outcome { certificate: found, .. }| {
-                solution_json(&self.problem, &found.beta, &found.function, found.bias)
-            })
+            .map_or(Value::Null, |outcome| outcome.certificate.solution(&self.problem))
     }
 }

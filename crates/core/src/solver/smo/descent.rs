@@ -140,6 +140,7 @@ impl<T: Real> Descent<T> {
         );
         level.gradient.iter_mut().zip(&*problem.gradient).for_each(|(slope, new)| *slope = new.get() + problem.shift);
         level.reopen(&run.dual, &members);
+        level.align();
         if problem.beta == before { result.and(Err(Halt::Review)) } else { result }
     }
 

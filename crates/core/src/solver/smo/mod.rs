@@ -14,7 +14,7 @@ mod scans;
 mod tests;
 
 use super::ascent::{self, Dual, Level, SolveState, is_costly};
-use super::{Answer, Backend, Control, Settings, Status};
+use super::{Answer, Backend, Capabilities, Control, Settings, Status};
 use crate::error::Result;
 use crate::gram::Shape;
 use crate::numeric::Real;
@@ -51,6 +51,10 @@ impl Smo {
 impl Backend for Smo {
     fn name(&self) -> &str {
         "smo"
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { takes_nu: true, ..Capabilities::default() }
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {

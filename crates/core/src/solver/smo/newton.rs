@@ -3,7 +3,7 @@
 //! With the others held, the best step solves (K_FF + ridge) d = G_F - b 1 with sum d = 0. Where a
 //! variable meets its bound on the way, it is fixed there, its row leaves the Cholesky factor, and
 //! the step is solved again: an active-set method (Scheinberg 2006). Along a direction in which
-//! K_FF is singular, the tiny ridge makes the step long enough to reach a bound.
+//! K_FF is singular, the tiny ridge makes the step long enough to reach a bound. With two sides, d sums to 0 on each.
 
 use nalgebra::{DMatrix, DVector};
 
@@ -28,15 +28,21 @@ pub(super) fn climb<T: Real>(
     free: &[usize],
     is_late: impl Fn() -> bool,
 ) {
-    let Some((mut factor, mut ridge)) = factorise(rows, free, &is_late) else { return };
+    let mut sides: Vec<usize> = free.iter().map(|&k| problem.side(k)).collect();
+    let Some((mut factor, mut ridge)) = factorise(rows, free, &sides, &is_late) else { return };
     let before: Vec<f64> = free.iter().map(|&k| problem.beta[k]).collect();
     let mut active = free.to_vec();
-    let mut slopes =
-        DVector::from_iterator(free.len(), free.iter().map(|&k| (problem.gradient[k] + problem.up[k]).get()));
+    let mut slopes = DVector::from_iterator(free.len(), free.iter().map(|&k| problem.slope_up(k)));
     while active.len() > 1 && !is_late() {
-        slopes.add_scalar_mut(-slopes.mean());
-        let mut direction = DVector::from_vec(factor.solve_with_sum(slopes.as_slice().into(), 0.0).0);
-        direction.add_scalar_mut(-direction.mean());
+        centre(&mut slopes, &sides);
+        let solve = |right: &DVector<f64>| DVector::from_vec(factor.solve_with_sum(right.as_slice().into(), 0.0).0);
+        let mut direction = solve(&slopes);
+        if sides.iter().any(|&side| side != sides[0]) {
+            let second = DVector::from_iterator(sides.len(), sides.iter().map(|&side| side as f64));
+            let across = solve(&second);
+            direction -= &across * (second.dot(&direction) / second.dot(&across));
+        }
+        centre(&mut direction, &sides);
         if !direction.iter().all(|d| d.is_finite()) {
             break;
         }
@@ -59,6 +65,7 @@ pub(super) fn climb<T: Real>(
         ridge = ridge.remove_row(blocked);
         factor.remove(blocked);
         active.remove(blocked);
+        sides.remove(blocked);
     }
 
     let mut gradient: Vec<f64> = problem.gradient.iter().map(|slope| slope.get()).collect();
@@ -69,10 +76,18 @@ pub(super) fn climb<T: Real>(
     problem.gradient.iter_mut().zip(gradient).for_each(|(slope, new)| *slope = T::of(new));
 }
 
-/// Factors K_FF + rho 1 1' + ridge. The second term is zero on sum d = 0, and makes the matrix definite across it.
+/// Takes its side's mean from each entry.
+fn centre(vector: &mut DVector<f64>, sides: &[usize]) {
+    let mut totals = [(0.0, 0.0); 2];
+    vector.iter().zip(sides).for_each(|(entry, &side)| totals[side] = (totals[side].0 + entry, totals[side].1 + 1.0));
+    vector.iter_mut().zip(sides).for_each(|(entry, &side)| *entry -= totals[side].0 / totals[side].1);
+}
+
+/// Factors K_FF + ridge, plus rho 1 1' on each side. That is zero on sum d = 0, and makes the matrix definite across it.
 fn factorise<T: Real>(
     rows: &mut dyn Rows<T>,
     free: &[usize],
+    sides: &[usize],
     is_late: impl Fn() -> bool,
 ) -> Option<(Cholesky, DVector<f64>)> {
     let mut hessian = DMatrix::zeros(free.len(), free.len());
@@ -80,7 +95,10 @@ fn factorise<T: Real>(
         let row = rows.one(k);
         column.iter_mut().zip(free).for_each(|(entry, &other)| *entry = row[other].get());
     }
-    hessian.add_scalar_mut(hessian.trace() / (free.len() * free.len()) as f64);
+    let rho = hessian.trace() / (free.len() * free.len()) as f64;
+    for (side, mut column) in sides.iter().zip(hessian.column_iter_mut()) {
+        column.iter_mut().zip(sides).for_each(|(entry, other)| *entry += if other == side { rho } else { 0.0 });
+    }
     [4.0, 400.0].into_iter().find_map(|safety| {
         let ridge = hessian.diagonal() * (safety * T::EPSILON * (free.len() as f64).sqrt());
         let damped = |i: usize, j: usize| hessian[(j, i)] + if i == j { ridge[i] } else { 0.0 };

@@ -5,7 +5,7 @@
 //! up, and the j that promises the most, (up_i - down_j)^2 / a; step to the top or to the box; repeat.
 //!
 //! A problem without a bias gets one more variable, unbounded and with phi = 0, that takes up the
-//! sum. A pair with it is a step in one coordinate.
+//! sum. A pair with it is a step in one coordinate. With two equality rows, the sides take turns.
 
 use super::options::Selection;
 use super::rows::Rows;
@@ -24,8 +24,10 @@ pub(super) struct Subproblem<T> {
     /// Less `shift`, so that the digits of `T` go to the differences that matter.
     pub gradient: Aligned<T>,
     pub shift: f64,
-    pub up: Aligned<T>,
-    pub down: Aligned<T>,
+    /// For one side after the other, each as long as the gradient, and with the other's variables closed.
+    up: Aligned<T>,
+    down: Aligned<T>,
+    pub sides: usize,
     pub diagonal: Aligned<T>,
 }
 
@@ -38,8 +40,9 @@ impl<T: Real> Subproblem<T> {
             beta: level.beta_of(dual, members),
             gradient: Aligned::zeros(stride),
             shift,
-            up: Aligned::filled(T::of(f64::NEG_INFINITY), stride),
-            down: Aligned::filled(T::of(f64::INFINITY), stride),
+            up: Aligned::filled(T::of(f64::NEG_INFINITY), stride * dual.sides()),
+            down: Aligned::filled(T::of(f64::INFINITY), stride * dual.sides()),
+            sides: dual.sides(),
             diagonal: Aligned::zeros(stride),
         };
         for (k, (&member, variable)) in members.iter().zip(variables()).enumerate() {
@@ -63,7 +66,17 @@ impl<T: Real> Subproblem<T> {
     #[inline(always)]
     pub fn set(&mut self, k: usize, beta: f64) {
         let (up, down) = slope_offsets(&self.terms[k], beta);
-        (self.beta[k], self.up[k], self.down[k]) = (beta, T::of(up), T::of(down));
+        let place = self.side(k) * self.gradient.len() + k;
+        (self.beta[k], self.up[place], self.down[place]) = (beta, T::of(up), T::of(down));
+    }
+
+    #[inline(always)]
+    pub fn side(&self, k: usize) -> usize {
+        self.terms[k].side() & (self.sides - 1)
+    }
+
+    pub fn slope_up(&self, k: usize) -> f64 {
+        (self.gradient[k] + self.up[self.side(k) * self.gradient.len() + k]).get()
     }
 
     /// Takes at most `limit` steps. Returns how many, and whether no pair is left that violates by more than `tolerance`.
@@ -86,19 +99,34 @@ impl<T: Real> Routine<T> for Steps<'_, T> {
     #[inline(always)]
     fn run<V: Lanes<T>>(self) -> (u64, bool) {
         let Self { problem: p, rows, selection, tolerance, limit } = self;
-        let no_change = (&*p.diagonal, &*p.diagonal, T::ZERO);
-        let mut steepest = UpdateAndFindSteepest { gradient: &mut p.gradient, up: &p.up, change: no_change }.run::<V>();
-        for step in 0..limit {
-            let Some((i, up_i)) = steepest else { return (step, true) };
-            let (gradient, down, diagonal) = (&*p.gradient, &*p.down, &*p.diagonal);
-            let partner = BestPartner { i, up_i, row_i: rows.one(i), gradient, down, diagonal, selection }.run::<V>();
-            let Some((j, violation)) = partner else { return (step, true) };
-            if violation <= tolerance {
-                return (step, true);
+        // The offsets of the side whose turn it is begin at `first`. With one side, `turn` is 0.
+        let (mut first, turn) = (0, (p.sides - 1) * p.gradient.len());
+        let (mut step, mut solved_sides, mut steepest) = (0, 0, None);
+        while step < limit {
+            if step == 0 || solved_sides > 0 {
+                let change = (&*p.diagonal, &*p.diagonal, T::ZERO);
+                steepest = UpdateAndFindSteepest { gradient: &mut p.gradient, up: &p.up[first..], change }.run::<V>();
             }
+            let (gradient, down, diagonal) = (&*p.gradient, &p.down[first..], &*p.diagonal);
+            first = turn - first;
+            let partner = match steepest {
+                Some((i, up_i)) => {
+                    BestPartner { i, up_i, row_i: rows.one(i), gradient, down, diagonal, selection }.run::<V>()
+                }
+                None => None,
+            };
+            let Some(((i, up_i), (j, _))) = steepest.zip(partner.filter(|&(_, violation)| violation > tolerance))
+            else {
+                solved_sides += 1;
+                if solved_sides == p.sides {
+                    return (step, true);
+                }
+                continue;
+            };
+            (step, solved_sides) = (step + 1, 0);
 
             let (row_i, row_j) = rows.two(i, j);
-            let slope = up_i.get() - (p.gradient[j] + p.down[j]).get();
+            let slope = up_i.get() - (gradient[j] + down[j]).get();
             let own = p.diagonal[i].get() + p.diagonal[j].get();
             let curvature = (own - 2.0 * row_i[j].get()).max(least_curvature::<T>(own));
             let (top, bottom) = (smooth_reach(&p.terms[i], p.beta[i]).1, smooth_reach(&p.terms[j], p.beta[j]).0);
@@ -109,7 +137,7 @@ impl<T: Real> Routine<T> for Steps<'_, T> {
             p.set(j, if size == room_j { bottom } else { (p.beta[j] - size).max(bottom) });
 
             let change = (row_i, row_j, T::of(size));
-            steepest = UpdateAndFindSteepest { gradient: &mut p.gradient, up: &p.up, change }.run::<V>();
+            steepest = UpdateAndFindSteepest { gradient: &mut p.gradient, up: &p.up[first..], change }.run::<V>();
         }
         (limit, false)
     }

@@ -53,6 +53,11 @@ impl<'a> Descent<'a> {
             lower,
         };
         descent.go_to(descent.space.zero());
+        if descent.problem.kind().is_homogeneous() {
+            // The optimum is below 0, and beta = 0 is not feasible.
+            descent.lower.0 = f64::NEG_INFINITY;
+            descent.try_averages(&[descent.current.clone()]);
+        }
         descent
     }
 
@@ -120,7 +125,7 @@ impl<'a> Descent<'a> {
 
     /// Whether the certificate would find this gap, or more passes cannot help since rounding hides the rest.
     pub fn is_within(&self, gap: f64) -> bool {
-        self.upper.0 - self.lower.0 <= gap * self.upper.0 && {
+        self.upper.0 - self.lower.0 <= gap * self.upper.0.max(-self.lower.0) && {
             let found = certify(self.problem, &self.candidate(), gap);
             found.gap + found.allowance <= gap || found.gap <= found.allowance
         }

@@ -58,7 +58,12 @@ impl Backend for Subgradient {
     fn capabilities(&self) -> Capabilities {
         let reason =
             "a hard margin has constraints and no loss to take a subgradient of; give a finite C, or use `smo`";
-        Capabilities { method: Method::FirstOrder, no_hard_margin: Some(reason), ..Capabilities::default() }
+        Capabilities {
+            method: Method::FirstOrder,
+            no_hard_margin: Some(reason),
+            takes_nu: true,
+            ..Capabilities::default()
+        }
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {

@@ -10,6 +10,12 @@ use crate::problem::{Formulation, Term};
 pub(super) fn at_best_bias(formulation: &Formulation, values: &[f64]) -> Vec<f64> {
     let terms = &formulation.terms;
     let residuals: Vec<f64> = terms.iter().zip(values).map(|(term, f)| term.t - f).collect();
+    if let Some(sums) = formulation.equalities.side_sums() {
+        // Two rows give the positive and the negative parts a bias each.
+        let part = |side: usize| terms.iter().map(|term| term.parts()[side]).collect::<Vec<_>>();
+        let [positive, negative] = [0, 1].map(|side| balanced_steps(&part(side), &residuals, sums[side]));
+        return positive.iter().zip(negative).map(|(positive, negative)| positive + negative).collect();
+    }
     let at = |bias: f64| terms.iter().zip(&residuals).map(|(term, u)| term.argmax(u - bias)).collect();
     match (formulation.equalities.sum, terms.iter().any(|term| term.d > 0.0)) {
         (None, _) => at(0.0),
