@@ -1,5 +1,7 @@
 //! The `auto` backend: the route that is fastest for a problem's size and kind, and the next one if that falls short.
 
+use std::sync::LazyLock;
+
 use super::coordinate::Coordinate;
 use super::settings::is_stock;
 use super::smo::Smo;
@@ -14,6 +16,9 @@ const MANY_ROWS: usize = 1000;
 const COORDINATE_PASSES: u64 = 80;
 /// The interior point method costs rows times features squared a step; up to this, that is seconds in all.
 const INTERIOR_POINT_WORK: f64 = 1e9;
+
+/// Reading its settings takes as long as a small solve.
+static INTERIOR_POINT: LazyLock<Option<Box<dyn Backend>>> = LazyLock::new(|| builtin_backend("clarabel-primal").ok());
 
 pub(super) struct Auto;
 
@@ -39,14 +44,14 @@ impl Backend for Auto {
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
         let mut coordinate = Coordinate::DEFAULT;
         coordinate.passes = COORDINATE_PASSES;
-        let interior_point = builtin_backend("clarabel-primal").ok();
+        let interior_point = INTERIOR_POINT.as_deref();
         let rank =
             problem.gram().features().map_or(problem.len(), |features| features.vectors.width().min(problem.len()));
         let is_small = problem.len() as f64 * (rank as f64).powi(2) <= INTERIOR_POINT_WORK;
         let routes: [Option<&dyn Backend>; 3] = [
             (problem.len() > MANY_ROWS).then_some(&coordinate),
             Some(&Smo::TUNED),
-            interior_point.as_deref().filter(|_| is_small),
+            interior_point.filter(|_| is_small),
         ];
 
         let (mut taken, mut iterations, mut best) = (Vec::new(), 0, None::<Answer>);

@@ -8,6 +8,18 @@ use super::gap::near_members;
 use super::level::Level;
 use crate::numeric::Real;
 
+/// Whether a tiny problem's gradient, which is in f64, needs no correction to tell if P - D is below `excess`.
+///
+/// Each step may leave a rounding in each value, and so may each feature of a kernel value. A row pays C for it.
+pub(super) fn is_far_above_rounding(dual: &Dual, steps: u64, excess: f64) -> bool {
+    dual.is_tiny() && dual.features().is_none() && dual.problem.nu().is_none() && {
+        let mass = dual.mass();
+        let costs: f64 = (0..dual.problem.len()).map(|i| dual.problem.cost_of(i)).sum();
+        let error = f64::EPSILON * (steps + 1000) as f64 * (dual.largest_diagonal() * mass + dual.target_scale);
+        1000.0 * error * (costs + mass) < excess
+    }
+}
+
 /// How far the gradient can be trusted.
 pub(super) struct Accuracy {
     /// The point at the last correction.

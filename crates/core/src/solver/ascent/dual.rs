@@ -90,6 +90,11 @@ impl<'a> Dual<'a> {
         self.rows.len()
     }
 
+    /// Whether a look at the gap costs more than the steps that it could save.
+    pub fn is_tiny(&self) -> bool {
+        self.len() <= 128
+    }
+
     pub fn features(&self) -> Option<&'a Vectors> {
         self.gram.features().map(|features| features.vectors)
     }

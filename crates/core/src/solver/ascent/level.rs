@@ -190,6 +190,21 @@ impl<'a, T: Real> Level<'a, T> {
         self.align();
         moved.len()
     }
+
+    /// [`catch_up`](Self::catch_up) of all members, from their rows of K + diag(d).
+    pub fn catch_up_from<'r>(&mut self, dual: &Dual, before: &[f64], row: impl Fn(usize) -> &'r [T]) -> usize {
+        let mut moved = 0;
+        for (member, (&variable, before)) in self.variables.iter().zip(before).enumerate() {
+            let change = dual.beta[variable] - before;
+            if change != 0.0 {
+                self.gradient.iter_mut().zip(row(member)).for_each(|(slope, value)| *slope -= change * value.get());
+                self.offsets[member] = slope_offsets(&dual.terms[variable], dual.beta[variable]);
+                moved += 1;
+            }
+        }
+        self.align();
+        moved
+    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::accuracy::Accuracy;
+use super::accuracy::{Accuracy, is_far_above_rounding};
 use super::dual::Dual;
 use super::gap::{Estimate, estimate};
 use super::level::Level;
@@ -49,7 +49,8 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
         run.dual.measure_margin(estimate(&run.dual, level, false, 0.0).dual);
     }
     let asked = run.control.gap();
-    let mut tolerance = finish.tolerance.unwrap_or(run.dual.target_scale * (3.0 * asked.sqrt()).clamp(1e-3, 0.1));
+    let first = if run.dual.is_tiny() { asked.clamp(1e-7, 0.1) } else { (3.0 * asked.sqrt()).clamp(1e-3, 0.1) };
+    let mut tolerance = finish.tolerance.unwrap_or(run.dual.target_scale * first);
     let mut accuracy = Accuracy::new(run.dual.len());
     // Single precision has double behind it, so it is given up sooner.
     let mut progress = Progress::new(if T::EPSILON > f64::EPSILON { 2 } else { 4 });
@@ -134,7 +135,7 @@ fn by_gap<T: Real>(
     let (dual, asked) = (&run.dual, run.control.gap());
     let mut found = estimate(dual, level, finish.rescale, accuracy.rounding);
     let is_corrected = found.gap <= asked || reached.is_none_or(|reached| reached < 30.0 * accuracy.drift::<T>(dual));
-    if is_corrected {
+    if is_corrected && !(found.gap <= asked && is_far_above_rounding(dual, run.steps, asked * found.dual)) {
         accuracy.correct(dual, level);
         accuracy.leave_room(dual, found.dual, asked);
         found = estimate(dual, level, finish.rescale, accuracy.rounding);

@@ -97,6 +97,8 @@ impl<T: Real> Descent<T> {
             return Ok(members);
         }
         let share = if members.len() == level.len() { 1e-4 } else { 0.1 };
+        let is_tiny = run.dual.is_tiny() && members.len() == level.len() && run.dual.features().is_none();
+        let share = if is_tiny { 1e-7 } else { share };
         let tolerance = (0.9 * tolerance).max(share * extremes.violation());
         let before = level.beta_of(&run.dual, &members);
         let mut problem = Subproblem::new(&run.dual, level, &members, extremes.middle());
@@ -104,12 +106,18 @@ impl<T: Real> Descent<T> {
         square.load(&run.dual, level, &members);
         let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
         let result = self.take_steps(run, &mut problem, &mut square, &variables, tolerance, u64::MAX);
+        let moved = match is_tiny {
+            true => level.catch_up_from(&run.dual, &before, |member| square.row(member)),
+            false => level.catch_up(&run.dual, &members, &before),
+        };
         self.square = square;
-        let moved = level.catch_up(&run.dual, &members, &before);
         run.work += (moved * level.len()) as u64;
         result?;
         if moved == 0 && window == Window::WHOLE {
             return Err(Halt::Review);
+        }
+        if is_tiny {
+            return Ok(Vec::new());
         }
         // Of the free ones, the newcomers are kept first, so that none stays for ever.
         let free = newton::free_members(&problem).into_iter().filter_map(|k| members.get(k).copied());

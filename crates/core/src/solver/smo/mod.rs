@@ -35,7 +35,8 @@ impl Smo {
 
     fn run_in<T: Real>(&self, run: &mut SolveState) -> (Status, Candidate) {
         let bytes = run.control.limits().cache_mb.saturating_mul(1 << 20);
-        let keeps_rows = !self.options.blocks || (run.dual.features().is_none() && is_costly(run.dual.gram));
+        let keeps_rows =
+            !self.options.blocks || (!run.dual.is_tiny() && run.dual.features().is_none() && is_costly(run.dual.gram));
         let mut level = Level::<T>::whole(&run.dual, bytes - bytes / 4, keeps_rows);
         let mut descent = Descent::new(self.options, bytes / 4);
         let finish = ascent::Finish { rescale: self.options.rescale, tolerance: self.options.tolerance };

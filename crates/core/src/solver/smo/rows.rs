@@ -42,7 +42,7 @@ impl<T: Real> Square<T> {
         (self.variables, self.stride) = (variables, stride);
     }
 
-    fn row(&self, i: usize) -> &[T] {
+    pub fn row(&self, i: usize) -> &[T] {
         &self.values[i * self.stride..][..self.stride]
     }
 }
