@@ -27,6 +27,19 @@ check() {
         END { print case ": " differ + 0 " of " NR " predictions differ"; exit (differ > 0 || NR == 0) }'
 }
 
+# It couples the pairs by an iteration, which it stops at about 0.005.
+check_probabilities() {
+    local set=$scratch/$1 within=$2
+    shift 2
+    "$DUALGAP" train "$set.train" --probabilities --model "$set.json" --export-libsvm "$set.model" "$@" > /dev/null
+    "$DUALGAP" predict "$set.json" "$set.test" --to "$set.ours" > /dev/null 2>&1
+    svm-predict -q -b 1 "$set.test" "$set.model" "$set.theirs"
+    tr , ' ' < "$set.ours" | paste - "$set.theirs" | awk -v case="${set##*/} $*" -v within="$within" '
+        NR == 1 { for (j = 1; j <= NF; j++) classes += $j == "probability"; next }
+        { for (j = NF - classes + 1; j <= NF; j++) differ += ($j - $(j - classes - 1)) ^ 2 > within ^ 2 }
+        END { print case ": " differ + 0 " of " (NR - 1) * classes " probabilities differ"; exit (differ > 0 || classes < 2) }'
+}
+
 divide ionosphere 1
 divide iris 1
 divide wine 1
@@ -40,3 +53,6 @@ check wine --kernel 'rbf(gamma=0.0001)' -C 10
 check wine --kernel 'rbf(gamma=1)' -C 0.1
 check diabetes --kernel 'rbf(gamma=0.001)' -C 10 --loss epsilon-insensitive --epsilon 5
 check diabetes --kernel linear --loss squared --lambda 0
+check_probabilities ionosphere 1e-5 --kernel 'rbf(gamma=0.1)' -C 10
+check_probabilities iris 0.01 --kernel linear
+check_probabilities wine 0.01 --kernel 'rbf(gamma=0.0001)' -C 10

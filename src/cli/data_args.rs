@@ -27,6 +27,12 @@ pub(super) struct DataArgs {
     /// The column of sample weights, which multiply C
     #[arg(long, value_name = "COLUMN", help_heading = "Data")]
     weights: Option<String>,
+    /// The column of groups, such as patients. Cross-validation keeps a group in one fold
+    #[arg(long, value_name = "COLUMN", help_heading = "Data")]
+    groups: Option<String>,
+    /// The column that gives each row's fold of cross-validation
+    #[arg(long, value_name = "COLUMN", help_heading = "Data")]
+    fold_column: Option<String>,
     /// The column of texts, strings or trees
     #[arg(long, value_name = "COLUMN", help_heading = "Data")]
     column: Option<String>,
@@ -72,6 +78,8 @@ impl DataArgs {
             label: self.label.clone(),
             no_label: self.no_label,
             weights: self.weights.clone(),
+            groups: self.groups.clone(),
+            fold_column: self.fold_column.clone(),
             column: self.column.clone(),
             wants_text,
             ignore: self.ignore.clone(),

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, Write};
 
 use dualgap_core::data::Note;
 use dualgap_core::error::{Error, Result};
+use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::Global;
@@ -20,8 +21,17 @@ impl Global {
         if let Value::Object(fields) = json() {
             object.extend(fields);
         }
-        to_stdout(|out| serde_json::to_writer(&mut *out, &object).map_err(io::Error::from).and_then(|()| writeln!(out)))
+        print_json(&object)
     }
+}
+
+pub(super) fn print_json(object: &impl Serialize) -> Result<()> {
+    to_stdout(|out| {
+        // Through a buffer of a known type, each of the many small writes is a copy and no call.
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        serde_json::to_writer(&mut out, object)?;
+        writeln!(out).and_then(|()| out.flush())
+    })
 }
 
 /// Prints text, ending it with one line break.
@@ -33,7 +43,9 @@ pub(super) fn print_text(text: &str) -> Result<()> {
 pub(super) fn to_stdout(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     match fill(&mut out).and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(cause).at("standard output")),
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(cause.downcast().unwrap_or_else(|cause| Error::new(cause).at("standard output")))
+        }
         _ => Ok(()),
     }
 }

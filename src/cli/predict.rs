@@ -1,28 +1,33 @@
 //! `dualgap predict`
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use clap::Args;
 use dualgap_core::atomic_file;
 use dualgap_core::certify::Verdict;
-use dualgap_core::error::Result;
-use dualgap_core::model::{Assessment, Model, Predictions};
-use serde_json::{Value, json};
+use dualgap_core::error::{Error, Result};
+use dualgap_core::model::{Assessment, Assessor, Batches, Model, Predictions};
+use serde_json::json;
 
+use super::curve_args::CurveArgs;
 use super::data_args::{FileArgs, check_labels};
 use super::files::Files;
-use super::training::confusion_text;
+use super::prediction_output::{RowFields, write_csv};
+use super::training::{tables_text, warn_of_accuracy};
 use super::{ExitCode, Global, output, progress};
 use crate::exhibits;
-use crate::report::{inert, plot};
+use crate::report::plot;
+
+const UNCOVERED: &str = "the probabilities are estimates, which the certificate does not cover";
 
 const EXAMPLES: &str = "\
 Examples:
   dualgap predict iris.json new-flowers.csv > predictions.csv
-  dualgap predict iris.json builtin:iris --to predictions.csv --plot confusion.svg
+  dualgap predict iris.json builtin:iris --to predictions.csv --plot confusion.svg --roc roc.svg
 
-Where DATA has labels, the accuracy or the error is printed too: on standard error, unless --to is given.";
+Where DATA has labels, the scores against them are printed too: on standard error, unless --to is given.";
 
 /// Apply a saved model
 #[derive(Args)]
@@ -45,13 +50,37 @@ pub(super) struct PredictCommand {
     plot: Option<PathBuf>,
     #[command(flatten)]
     file: FileArgs,
+    #[command(flatten)]
+    curves: CurveArgs,
+}
+
+/// The batches, each of which goes to the assessment and to the JSON on its way to the CSV.
+struct Pass<'a> {
+    batches: Batches<'a>,
+    assessor: Option<Assessor<'a>>,
+    fields: Option<RowFields>,
+    seconds: f64,
+}
+
+impl Iterator for Pass<'_> {
+    type Item = Result<Predictions>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (began, batch) = (Instant::now(), self.batches.next()?);
+        self.seconds += began.elapsed().as_secs_f64();
+        Some(batch.and_then(|batch| {
+            self.assessor.iter_mut().for_each(|assessor| assessor.add(&batch));
+            let kept = self.fields.iter_mut().try_for_each(|fields| fields.add(&batch));
+            kept.map(|()| batch).map_err(|cause| Error::io(&std::env::temp_dir(), "write a temporary file", cause))
+        }))
+    }
 }
 
 impl PredictCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let model = Model::load(&self.model)?;
         let files = Files::default().reading([&self.model, &self.data]).reading(model.kernel().files());
-        files.writing("--to", &self.to).plotting(&self.plot)?.check()?;
+        self.curves.among(files)?.writing("--to", &self.to).plotting(&self.plot)?.check()?;
         if model.verdict() != Verdict::Certified {
             output::remark(format_args!(
                 "warning: {}: the model's verdict is {}",
@@ -60,86 +89,66 @@ impl PredictCommand {
             ));
         }
         let data = self.file.read_like(&self.data, &model.contents.columns)?;
-        let (spinner, began) = (progress::spinner("predicting"), std::time::Instant::now());
-        let predictions = model.predict(&data)?;
-        let seconds = began.elapsed().as_secs_f64();
-        drop(spinner);
         // Placeholders where the labels would be must not cost the user the predictions.
-        let assessment = data.labels.as_ref().and_then(|_| {
+        let assessor = data.labels.as_ref().and_then(|_| {
             check_labels(&data, model.classes())
-                .and_then(|()| Assessment::new(&predictions, &data))
+                .and_then(|()| Assessor::new(model.classes(), &data))
                 .map_err(|error| output::remark(format_args!("warning: no score: {error}")))
                 .ok()
         });
+        let lack = assessor.is_none().then(|| format!("{} has no labels of the model's classes", data.name));
+        self.curves.check(!model.classes().is_empty(), model.has_probabilities(), lack.as_deref())?;
 
-        if let Some(path) = &self.to {
-            atomic_file::write_with(path, |file| self.write_csv(&predictions, file))?;
+        let (prints_csv, began) = (!global.json && self.to.is_none(), Instant::now());
+        let spinner = (!prints_csv).then(|| progress::spinner("predicting"));
+        let batches = model.predict_batches(&data)?;
+        let batches = if self.parts && (prints_csv || self.to.is_some()) { batches.with_values() } else { batches };
+        let (fields, seconds) = (global.json.then(RowFields::default), began.elapsed().as_secs_f64());
+        let mut pass = Pass { batches, assessor, fields, seconds };
+        let rows = pass.by_ref().map(|batch| batch.map_err(io::Error::other));
+        match &self.to {
+            Some(path) => atomic_file::write_with(path, |file| write_csv(&model, self.parts, rows, file))?,
+            None if prints_csv => output::to_stdout(|out| write_csv(&model, self.parts, rows, out))?,
+            None => {}
         }
-        match (&self.plot, assessment.as_ref().and_then(Assessment::confusion)) {
+        // The rest, where there is no CSV or its reader has had enough.
+        pass.try_for_each(|batch| batch.map(drop))?;
+        drop(spinner);
+
+        let assessment = pass.assessor.map(Assessor::finish).transpose()?;
+        self.draw(assessment.as_ref())?;
+        assessment.iter().for_each(warn_of_accuracy);
+        let uncovered = model.has_probabilities().then_some(UNCOVERED);
+        if let Some(fields) = pass.fields {
+            let (classes, mut others) = (model.classes(), json!({}));
+            if let [_, positive] = classes {
+                others["positive_label"] = json!(positive);
+            }
+            if !classes.is_empty() {
+                others["classes"] = json!(classes);
+            }
+            others["notes"] = uncovered.into_iter().collect();
+            others["test"] = assessment.as_ref().map(Assessment::to_json).into();
+            others["seconds"] = json!({"predict": pass.seconds});
+            let parts = (self.parts && !classes.is_empty()).then_some(&pass.batches);
+            return output::to_stdout(|out| fields.print(&model, &others, parts, out)).map(|()| ExitCode::SUCCESS);
+        }
+        let summary =
+            assessment.map(|found| format!("{}\n{}", exhibits::assessment::lines(&found), tables_text(&found)));
+        match prints_csv {
+            true => summary.into_iter().for_each(|summary| output::remark(summary.trim_end())),
+            false => output::print_text(&summary.unwrap_or_else(|| format!("{} rows predicted", data.len())))?,
+        }
+        uncovered.into_iter().for_each(|note| output::remark(format_args!("note: {note}")));
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn draw(&self, assessment: Option<&Assessment>) -> Result<()> {
+        match (&self.plot, assessment.and_then(Assessment::confusion)) {
             (Some(path), Some(confusion)) => plot::save(&exhibits::assessment::confusion_figure(confusion, ""), path)?,
             (Some(_), None) => output::remark("warning: --plot: nothing is drawn without classes and their labels"),
             (None, _) => {}
         }
-        let summary = assessment
-            .as_ref()
-            .map(|found| format!("{}\n{}", exhibits::assessment::summary(found), confusion_text(found)));
-        if global.json || self.to.is_some() {
-            let json = || {
-                let mut json = self.to_json(&predictions);
-                json["test"] = assessment.as_ref().map(Assessment::to_json).into();
-                json["seconds"] = json!({"predict": seconds});
-                json
-            };
-            global.print(json, || summary.unwrap_or_else(|| format!("{} rows predicted", predictions.len())))?;
-        } else {
-            output::to_stdout(|out| self.write_csv(&predictions, out))?;
-            summary.into_iter().for_each(|summary| output::remark(summary.trim_end()));
-        }
-        Ok(ExitCode::SUCCESS)
-    }
-
-    fn to_json(&self, predictions: &Predictions) -> Value {
-        let Predictions { classes, values, .. } = predictions;
-        let mut json = match classes.len() {
-            0 => return json!({"predictions": values[0]}),
-            2 => json!({"predictions": predictions.labels(), "decision": values[0], "positive_label": classes[1]}),
-            _ => {
-                let scores: Vec<_> = (0..predictions.len()).map(|i| predictions.scores(i)).collect();
-                json!({"predictions": predictions.labels(), "scores": scores})
-            }
-        };
-        json["classes"] = json!(classes);
-        if self.parts {
-            let part = |(name, values)| json!({"name": name, "decision": values});
-            json["parts"] = predictions.part_names().zip(values).map(part).collect();
-        }
-        json
-    }
-
-    fn write_csv(&self, predictions: &Predictions, out: &mut dyn Write) -> io::Result<()> {
-        let Predictions { classes, values, winners, .. } = predictions;
-        let (is_many, mut header) = (classes.len() > 2, vec!["prediction".to_owned()]);
-        header.extend((classes.len() == 2).then(|| "decision".into()));
-        header.extend(classes.iter().filter(|_| is_many).map(|class| format!("score {class}")));
-        header
-            .extend(predictions.part_names().filter(|_| is_many && self.parts).map(|name| format!("decision {name}")));
-        let mut table = csv::Writer::from_writer(out);
-        table.write_record(&header).map_err(io_error)?;
-        for i in 0..predictions.len() {
-            let scores = if is_many { predictions.scores(i) } else { Vec::new() };
-            let decisions = values.iter().filter(|_| !is_many || self.parts).map(|values| values[i]);
-            let label = winners.get(i).map(|&class| inert(&classes[class]));
-            let numbers = scores.into_iter().chain(decisions).map(|number| number.to_string());
-            table.write_record(label.into_iter().chain(numbers)).map_err(io_error)?;
-        }
-        table.flush()
-    }
-}
-
-/// Keeps the kind of the error, by which a closed pipe is known.
-fn io_error(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(cause) => cause,
-        other => io::Error::other(format!("{other:?}")),
+        assessment.map_or(Ok(()), |assessment| self.curves.draw(assessment))
     }
 }

@@ -22,6 +22,7 @@ const EXAMPLES: &str = "\
 Examples:
   dualgap train builtin:iris --scale standard --kernel 'rbf(gamma=0.25)' -C 10 --model iris.json
   dualgap train builtin:diabetes --loss squared --lambda 0 --model diabetes.json
+  dualgap train builtin:wdbc --scale standard --probabilities --test builtin:wdbc --roc roc.svg
 
 The limits hold for each solve. A model that is not certified is still saved, with its verdict, and the exit status is 1.";
 
@@ -33,17 +34,17 @@ pub(super) struct TrainCommand {
     data: DataArgs,
     #[command(flatten)]
     problem: ProblemArgs,
-    #[command(flatten)]
-    training: TrainingArgs,
     /// Draw the rule over the training rows, or the confusion matrix of --test, as .svg, .png or .pdf
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     plot: Option<PathBuf>,
+    #[command(flatten)]
+    training: TrainingArgs,
 }
 
 impl TrainCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        let spec = self.problem.spec()?.with_multiclass(self.training.multiclass);
-        self.training.files(&self.data, &spec).plotting(&self.plot)?.check()?;
+        let spec = self.training.completing(self.problem.spec()?);
+        self.training.files(&self.data, &spec)?.plotting(&self.plot)?.check()?;
         let (train, test) = self.training.read(&self.data, &spec)?;
         self.training.check_export(&spec, std::slice::from_ref(&spec.kernel), &train)?;
         interrupt::catch()?;
@@ -54,8 +55,11 @@ impl TrainCommand {
                 None => output::remark("warning: --plot: nothing is drawn, since there is no decision rule"),
             }
         }
-        global.print(|| finished.to_json(), || data_line(&train) + &finished.to_text())?;
-        Ok(success_if(finished.trained.model.verdict() == Verdict::Certified))
+        match global.json {
+            true => output::print_json(&finished.to_json())?,
+            false => output::print_text(&(data_line(&train) + &finished.to_text()))?,
+        }
+        Ok(success_if(finished.trained.verdict() == Verdict::Certified))
     }
 }
 
@@ -66,5 +70,5 @@ fn picture(Finished { trained, test, .. }: &Finished, spec: &Spec, train: &Datas
     (is_wanted.then(|| boundary::of_model(trained, spec, train, None)).flatten())
         .or_else(|| confusion(test.as_ref()?, ""))
         .or_else(|| Some(boundary::titled(Rule::of_model(trained, spec, train).profile()?, spec)))
-        .or_else(|| confusion(&Assessment::new(&trained.model.predict(train).ok()?, train).ok()?, "The training rows"))
+        .or_else(|| confusion(&trained.model.assess(train).ok()?, "The training rows"))
 }

@@ -1,15 +1,18 @@
 //! What `train` and `tune` share: fitting a model, testing it, saving it and telling of it.
 
 use std::path::PathBuf;
+use std::sync::Once;
 
 use clap::Args;
 use dualgap_core::data::{Dataset, Labels};
 use dualgap_core::error::Result;
 use dualgap_core::kernel::Kernel;
-use dualgap_core::model::{Assessment, Multiclass, Part};
+use dualgap_core::model::{Assessment, CertificateSummary, Multiclass};
 use dualgap_core::train::{Solving, Spec, Trained};
+use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::curve_args::CurveArgs;
 use super::data_args::DataArgs;
 use super::external_args::ExternalCommand;
 use super::files::Files;
@@ -21,14 +24,14 @@ use crate::exhibits;
 use crate::experiment::Descendants;
 use crate::record::exhibit::Table;
 
-/// A wider confusion matrix is for `--json` and `--plot`.
+/// The tables of more classes are for `--json` and `--plot`.
 const MOST_PRINTED_CLASSES: usize = 30;
 
 #[derive(Args)]
 pub(super) struct TrainingArgs {
     /// How more than two classes become problems of two
     #[arg(long, value_name = "HOW", default_value = "one-vs-one", help_heading = "Problem")]
-    pub multiclass: Multiclass,
+    multiclass: Multiclass,
     /// The backend for every solve
     #[arg(long, value_name = "NAME", default_value = "auto", help_heading = "Solving")]
     solver: String,
@@ -40,6 +43,9 @@ pub(super) struct TrainingArgs {
     /// Save the model to this file
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     model: Option<PathBuf>,
+    /// Have the model give probabilities, fitted by cross-validation. The certificate does not cover them
+    #[arg(long, help_heading = "Model")]
+    probabilities: bool,
     /// Measure the model on this file's labelled rows
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     test: Option<PathBuf>,
@@ -48,6 +54,8 @@ pub(super) struct TrainingArgs {
     export_libsvm: Option<PathBuf>,
     #[command(flatten)]
     proof: ProofArgs,
+    #[command(flatten)]
+    curves: CurveArgs,
 }
 
 pub(super) struct Finished {
@@ -62,13 +70,19 @@ impl TrainingArgs {
         self.model.is_some() || self.test.is_some() || self.export_libsvm.is_some() || self.proof.path.is_some()
     }
 
-    pub fn files(&self, data: &DataArgs, spec: &Spec) -> Files {
+    /// The problem's spec, with what these options add to it.
+    pub fn completing(&self, spec: Spec) -> Spec {
+        let spec = spec.with_multiclass(self.multiclass);
+        if self.probabilities { spec.with_probabilities(self.solve.seed) } else { spec }
+    }
+
+    pub fn files(&self, data: &DataArgs, spec: &Spec) -> Result<Files> {
         let files = data
             .files(&spec.kernel)
             .reading(&self.test)
             .reading(self.external.iter().flat_map(|external| &external.words))
             .writing("--proof", &self.proof.path);
-        files.writing("--model", &self.model).writing("--export-libsvm", &self.export_libsvm)
+        self.curves.among(files.writing("--model", &self.model).writing("--export-libsvm", &self.export_libsvm))
     }
 
     /// Refuses an export that could hold the model of none of these kernels.
@@ -81,6 +95,7 @@ impl TrainingArgs {
     /// The training and the test rows. Both are read before any work, so that a bad file wastes none.
     pub fn read(&self, data: &DataArgs, spec: &Spec) -> Result<(Dataset, Option<Dataset>)> {
         let (train, test) = data.read_with_test(spec, self.test.as_deref(), None, 0)?;
+        self.curves.check(!spec.is_regression(&train), self.probabilities, test.is_none().then_some("pass --test"))?;
         if let Some(test) = &test {
             let labels = test.labelled()?;
             let fits = if spec.is_regression(&train) { labels.numbers().map(drop) } else { labels.classes().map(drop) };
@@ -102,9 +117,9 @@ impl TrainingArgs {
     pub fn solving<T>(&self, message: &str, work: impl FnOnce(Solving) -> Result<T>) -> Result<T> {
         let (backend, limits) = (self.solve.backend(&self.solver, self.external.as_ref())?, self.solve.limits()?);
         let _family = self.external.is_some().then(Descendants::adopt);
-        let bar = progress::bar(1, message);
+        let (bar, counted) = (progress::bar(1, message), Once::new());
         let progress = |solves: usize| {
-            bar.set_length(solves as u64);
+            counted.call_once(|| bar.set_length(solves as u64));
             bar.inc(1);
         };
         work(Solving { backend: &*backend, limits: &limits, progress: &progress, wants_proof: false })
@@ -127,28 +142,54 @@ impl TrainingArgs {
             }
             finished.saved =
                 [&self.model, &self.export_libsvm, &self.proof.path].into_iter().flatten().cloned().collect();
-            finished.test = test.map(|test| Assessment::new(&model.predict(test)?, test)).transpose()?;
+            finished.test = test.map(|test| model.assess(test)).transpose()?;
+            finished.test.iter().try_for_each(|test| self.curves.draw(test))?;
+            finished.test.iter().for_each(warn_of_accuracy);
         }
         Ok(finished)
     }
 }
 
+/// A tree of JSON values for each of many parts would take as long as their solves.
+#[derive(Serialize)]
+pub(super) struct FinishedJson<'a> {
+    #[serde(flatten)]
+    fields: Value,
+    parts: Vec<PartJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct PartJson<'a> {
+    name: String,
+    bias: f64,
+    certificate: &'a CertificateSummary,
+}
+
 impl Finished {
-    pub fn to_json(&self) -> Value {
+    pub fn to_json(&self) -> FinishedJson<'_> {
         let model = &self.trained.model;
-        let part = |part: &Part| json!({"name": part.sides.describe(model.classes()), "bias": part.bias(), "certificate": part.certificate()});
-        json!({
-                   "verdict": model.verdict(),
-                   "gap": self.trained.largest_gap(),
-                   "classes": model.classes(),
-        "resolved_gammas": model.contents.transform.kernel.resolved_gammas(),
-                   "support_vectors": self.trained.support_vectors.len(),
-                   "parts": model.contents.parts.iter().map(part).collect::<Vec<_>>(),
-                   "saved": self.saved.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
-                   "test": self.test.as_ref().map(Assessment::to_json),
-                   "notes": self.trained.notes,
-                   "seconds": {"train": self.seconds},
-               })
+        let probabilities = model.contents.probabilities.as_ref().map(|fitted| {
+            json!({"covered_by_certificate": false, "folds": fitted.folds, "seed": fitted.seed, "verdict_of_folds": fitted.verdict})
+        });
+        let fields = json!({
+            "schema": 1,
+            "verdict": model.verdict(),
+            "gap": self.trained.largest_gap(),
+            "classes": model.classes(),
+            "resolved_gammas": model.contents.transform.kernel.resolved_gammas(),
+            "support_vectors": self.trained.support_vectors.len(),
+            "probabilities": probabilities,
+            "saved": self.saved.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+            "test": self.test.as_ref().map(Assessment::to_json),
+            "notes": self.trained.notes,
+            "seconds": {"train": self.seconds},
+        });
+        let parts = model.parts().iter().map(|part| PartJson {
+            name: part.sides.describe(model.classes()),
+            bias: part.bias(),
+            certificate: part.certificate(),
+        });
+        FinishedJson { fields, parts: parts.collect() }
     }
 
     pub fn to_text(&self) -> String {
@@ -160,9 +201,9 @@ impl Finished {
             ("model", self.trained.summary().join("\n")),
             ("seconds", format!("{:.3}", self.seconds)),
             ("saved", if is_usable { saved.join("\n") } else { "nothing, since there is no decision rule".into() }),
-            ("test", self.test.as_ref().map(exhibits::assessment::summary).unwrap_or_default()),
+            ("test", self.test.as_ref().map(exhibits::assessment::lines).unwrap_or_default()),
         ]);
-        fields + &self.test.as_ref().map(confusion_text).unwrap_or_default()
+        fields + &self.test.as_ref().map(tables_text).unwrap_or_default()
     }
 }
 
@@ -171,10 +212,21 @@ pub(super) fn data_line(data: &Dataset) -> String {
     output::fields(&[("data", described.trim_end().into())])
 }
 
-pub(super) fn confusion_text(assessment: &Assessment) -> String {
-    let table = assessment.confusion().map(exhibits::assessment::confusion_table);
-    let fitting = table.filter(|table| table.rows.len() <= MOST_PRINTED_CLASSES);
-    fitting.map(|table| format!("\n{}", table_text(&table))).unwrap_or_default()
+pub(super) fn warn_of_accuracy(assessment: &Assessment) {
+    exhibits::assessment::warning(assessment).iter().for_each(|text| output::remark(format_args!("warning: {text}")));
+}
+
+pub(super) fn tables_text(assessment: &Assessment) -> String {
+    match assessment {
+        Assessment::Classes { confusion, by_class, .. } if confusion.labels.len() <= MOST_PRINTED_CLASSES => {
+            let tables = [
+                exhibits::assessment::confusion_table(confusion),
+                exhibits::assessment::class_table(confusion, by_class),
+            ];
+            tables.map(|table| format!("\n{}", table_text(&table))).concat()
+        }
+        _ => String::new(),
+    }
 }
 
 pub(super) fn table_text(table: &Table) -> String {

@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 use dualgap_core::certify::Verdict;
 use dualgap_core::error::{Result, refuse};
 use dualgap_core::kernel::Kernel;
+use dualgap_core::model::Metric;
 use dualgap_core::train::{Grid, Spec, kernels_of};
 
 use super::data_args::DataArgs;
@@ -19,6 +20,7 @@ const EXAMPLES: &str = "\
 Examples:
   dualgap tune builtin:wdbc --scale standard -C 0.01,0.1,1,10
   dualgap tune builtin:wine --scale standard --kernel 'rbf(gamma={0.01,0.1,1})' -C 0.1,1,10 --plot grid.svg --model wine.json
+  dualgap tune builtin:wdbc --scale standard -C 0.01,1,100 --metric average-precision
 
 --kernel may be repeated, and each {a,b} in it stands for a and for b. With --model, --test or --export-libsvm,
 the choice is then trained on all rows.";
@@ -31,9 +33,15 @@ pub(super) struct TuneCommand {
     data: DataArgs,
     #[command(flatten)]
     problem: ProblemArgs,
-    /// The number of folds
-    #[arg(long, value_name = "K", default_value_t = 5, help_heading = "Cross-validation")]
-    folds: usize,
+    /// The number of folds [default: 5, or those of --fold-column]
+    #[arg(long, value_name = "K", help_heading = "Cross-validation")]
+    folds: Option<usize>,
+    /// What to choose by [default: accuracy, or for a regression rmse]
+    #[arg(long, value_name = "NAME", help_heading = "Cross-validation")]
+    metric: Option<Metric>,
+    /// The class whose auc, average-precision or f1 counts [default: the later of two, or the mean over more]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true, help_heading = "Cross-validation")]
+    positive: Option<String>,
     /// Draw the curve along C, or the heat map over kernels and C, as .svg, .png or .pdf
     #[arg(long, value_name = "FILE", help_heading = "Cross-validation")]
     plot: Option<PathBuf>,
@@ -61,13 +69,15 @@ impl TuneCommand {
         if let Some(other) = kernels.iter().find(|kernel| kernel.wants_text() != wants_text) {
             refuse!("--kernel: `{}` and `{other}` take different kinds of data", kernels[0]);
         }
-        let spec =
-            Spec { kernel: kernels[0].clone(), ..self.problem.base()? }.with_multiclass(self.training.multiclass);
-        let grid = Grid::new(self.problem.costs()?)
-            .with_kernels(kernels.clone())
-            .with_folds(self.folds)
-            .with_seed(self.training.solve.seed);
-        let files = self.training.files(&self.data, &spec).reading(kernels.iter().flat_map(Kernel::files));
+        let spec = self.training.completing(Spec { kernel: kernels[0].clone(), ..self.problem.base()? });
+        if spec.probabilities.is_some() && !self.training.wants_model() {
+            refuse!("--probabilities is for the chosen model; pass --model, --test or --export-libsvm");
+        }
+        let grid = Grid::new(self.problem.costs()?).with_kernels(kernels.clone()).with_seed(self.training.solve.seed);
+        let grid = self.folds.into_iter().fold(grid, Grid::with_folds);
+        let grid = self.metric.into_iter().fold(grid, Grid::with_metric);
+        let grid = self.positive.iter().fold(grid, Grid::with_positive);
+        let files = self.training.files(&self.data, &spec)?.reading(kernels.iter().flat_map(Kernel::files));
         files.plotting(&self.plot)?.check()?;
         let (train, test) = self.training.read(&self.data, &spec)?;
         self.training.check_export(&spec, &kernels, &train)?;
@@ -91,7 +101,7 @@ impl TuneCommand {
             let (trials, folds) = (tuning.trials().len(), tuning.best().fold_scores.len());
             output::remark(format_args!(
                 "warning: interrupted with {trials} points of the grid scored, on {folds} of {} folds; no model is trained",
-                self.folds
+                tuning.fold_of_row().iter().max().unwrap_or(&0)
             ));
         }
         let finished = (self.training.wants_model() && !is_cut_short).then(finish).transpose()?;
@@ -100,7 +110,7 @@ impl TuneCommand {
             let mut json = tuning.to_json();
             json["seconds"] = serde_json::json!({"tune": seconds});
             json["interrupted"] = is_cut_short.into();
-            json["model"] = finished.as_ref().map(Finished::to_json).into();
+            json["model"] = serde_json::json!(finished.as_ref().map(Finished::to_json));
             json
         };
         let text = || {
@@ -113,7 +123,7 @@ impl TuneCommand {
             )
         };
         global.print(json, text)?;
-        let refitted = finished.map_or(Verdict::Certified, |finished| finished.trained.model.verdict());
+        let refitted = finished.map_or(Verdict::Certified, |finished| finished.trained.verdict());
         Ok(success_if(!is_cut_short && tuning.verdict() == Verdict::Certified && refitted == Verdict::Certified))
     }
 }

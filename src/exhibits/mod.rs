@@ -4,6 +4,7 @@ pub(crate) mod assessment;
 pub(crate) mod baseline;
 pub(crate) mod boundary;
 pub(crate) mod clusters;
+pub(crate) mod curves;
 pub(crate) mod path;
 pub(crate) mod points;
 pub(crate) mod spectrum;

@@ -1,5 +1,6 @@
 //! Cross-validation in words, as a table, and as a curve and a heat map.
 
+use dualgap_core::model::Metric;
 use dualgap_core::train::{Trial, Tuning};
 
 use crate::record::exhibit::{Axis, Cell, Chart, Exhibit, Figure, Mark, Matrix, Plot, Series, Table, significant};
@@ -17,14 +18,18 @@ pub(crate) fn exhibit(tuning: &Tuning) -> Exhibit {
 }
 
 fn score_label(tuning: &Tuning) -> String {
-    let metric = if tuning.is_regression { "RMSE" } else { "accuracy" };
-    format!("{}-fold {metric}", tuning.best().fold_scores.len())
+    let metric = match tuning.metric() {
+        short @ (Metric::Auc | Metric::F1 | Metric::Rmse | Metric::Mae) => short.to_string().to_uppercase(),
+        words => words.to_string().replace('-', " "),
+    };
+    let whose = tuning.positive.as_ref().map(|label| format!(" for `{label}`")).unwrap_or_default();
+    format!("{}-fold {metric}{whose}", tuning.best().fold_scores.len())
 }
 
 /// The score and its standard error, to the same decimal place.
 fn shown(tuning: &Tuning, trial: &Trial) -> [String; 2] {
     let decimals =
-        if tuning.is_regression { (3.0 - tuning.best().score().log10().floor()).clamp(0.0, 12.0) } else { 4.0 };
+        if tuning.metric().is_error() { (3.0 - tuning.best().score().log10().floor()).clamp(0.0, 12.0) } else { 4.0 };
     let show = |x: f64| if x.is_finite() { format!("{x:.*}", decimals as usize) } else { "none".into() };
     [trial.score(), trial.standard_error()].map(show)
 }
@@ -66,7 +71,7 @@ fn table(tuning: &Tuning) -> Table {
             Cell::text(choice.map_or("", |(_, name)| name)),
         ]
     };
-    let columns = ["kernel", "C", tuning.metric(), "standard error", "verdict", "largest gap", "choice"];
+    let columns = ["kernel", "C", &tuning.metric().to_string(), "standard error", "verdict", "largest gap", "choice"];
     Table::new("cross-validation", "Cross-validation", &columns, tuning.trials.iter().enumerate().map(row).collect())
 }
 
@@ -79,7 +84,7 @@ fn curves(tuning: &Tuning) -> Figure {
     };
     let mut series: Vec<Series> = tuning.trials.chunks(tuning.costs.len()).map(curve).collect();
     series.push(Series::new(BEST, Mark::Rings, [point(tuning.best())]));
-    let worse = if tuning.is_regression { 1.0 } else { -1.0 };
+    let worse = if tuning.metric().is_error() { 1.0 } else { -1.0 };
     let chart = Chart::new(Axis::log("C"), Axis::linear(score_label(tuning)), series)
         .with_horizontal_rule(
             "one standard error from the best",

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::common::{Scratch, assert_near};
+use crate::common::{Scratch, assert_near, number};
 
 /// The named column of the results' first row.
 fn metrics<const N: usize>(scratch: &Scratch, config: &str, names: [&str; N]) -> [f64; N] {
@@ -33,5 +33,32 @@ fn a_config_tunes_as_the_command_does() {
     assert_eq!(
         metrics(&scratch, config, ["cv_accuracy", "best_C"]),
         ["score", "C"].map(|key| best[key].as_f64().unwrap())
+    );
+}
+
+#[test]
+fn a_config_takes_metrics_groups_curves_and_probabilities_as_the_command_does() {
+    let scratch = Scratch::new();
+    let row = |i: u32| {
+        format!("g{},{},{}\n", i / 6, f64::from(i * 7).sin() + f64::from(i.is_multiple_of(3)), i.is_multiple_of(3))
+    };
+    scratch.file("d.csv", String::from_iter(["ward,x,label\n".into()].into_iter().chain((0..90).map(row))));
+    let config = "task = 'tune'\nsolvers = ['auto']\n[options]\nC = [0.1, 1]\nmetric = 'average-precision'\ncurves = true\n\
+                  probabilities = true\n[[data]]\npath = 'd.csv'\ngroups = 'ward'\n";
+    let command = "tune d.csv -C 0.1,1 --metric average-precision --groups ward --probabilities --test d.csv";
+    let answer = scratch.json(&Vec::from_iter(command.split(' ')));
+    let test = &answer["model"]["test"];
+    let expected = [&answer["best"]["score"], &test["auc"], &test["probabilities"]["log_loss"]].map(number);
+    let names = ["cv_average_precision", "test_auc", "test_log_loss"];
+    assert_eq!(metrics(&scratch, &format!("{config}test = 'd.csv'\n"), names), expected);
+    let page = fs::read_to_string(scratch.path("out/report.html")).unwrap();
+    assert!(["false positive rate", "Precision against recall", "Reliability"].iter().all(|text| page.contains(text)));
+
+    // Whole wards of 6 rows are held out: 3 of them, where a share by rows would be 20 rows.
+    let [accuracy] = metrics(&scratch, &format!("{config}test_fraction = 0.22\n"), ["test_accuracy"]);
+    assert!(
+        fs::read_to_string(scratch.path("out/report.html"))
+            .unwrap()
+            .contains(&format!("({} of 18)", (18.0 * accuracy).round()))
     );
 }

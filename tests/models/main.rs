@@ -1,5 +1,6 @@
 //! Models, weights, many classes and cross-validation.
 
+mod batches;
 mod commands;
 #[path = "../common/mod.rs"]
 mod common;
@@ -9,6 +10,8 @@ mod least_squares;
 mod lecture;
 mod many_classes;
 mod penalised_bias;
+mod probabilities;
 mod samples;
 mod saved_models;
+mod selection;
 mod weights;

@@ -17,8 +17,10 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 }
 
 /// Replaces `path` with what `fill` writes, making its folder where that is missing. The file keeps its mode.
+///
+/// An [`Error`] that `fill` wraps in an I/O error comes back as it was.
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    replace(path, fill).map_err(|cause| Error::io(path, "write", cause))
+    replace(path, fill).map_err(|cause| cause.downcast().unwrap_or_else(|cause| Error::io(path, "write", cause)))
 }
 
 /// The file that writing `path` would replace, by a path without links or `..`, or the reason why it cannot be written.

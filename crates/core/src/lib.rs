@@ -47,7 +47,7 @@ pub use cluster::Clustering;
 pub use data::{Dataset, Missing, Note, Scaling, Warning};
 pub use error::{Error, ErrorKind, Result};
 pub use kernel::{Kernel, Repair};
-pub use model::{CertificateSummary, Model, Multiclass, Part, Predictions};
+pub use model::{Batches, CertificateSummary, Metric, Model, Multiclass, Part, Predictions};
 /// The version of nalgebra whose matrices this crate takes and returns.
 pub use nalgebra;
 #[doc(hidden)]

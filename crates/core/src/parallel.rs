@@ -1,4 +1,4 @@
-//! The threads that do the work, and the one queue from which they take it.
+//! The threads that do the work, and the queues from which they take it.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -45,13 +45,48 @@ pub(crate) fn share_out<I: Send, B>(items: Vec<I>, buffers: impl Fn() -> B + Syn
 
 /// `work` on each job, in the jobs' order, or the error of the first that fails.
 pub fn try_each<J: Sync, R: Send>(jobs: &[J], work: impl Fn(&J) -> Result<R> + Sync) -> Result<Vec<R>> {
-    let mut results: Vec<Option<Result<R>>> = jobs.iter().map(|_| None).collect();
-    let first_failure = AtomicUsize::new(usize::MAX);
-    let attempt = |(): &mut (), (place, result): (usize, &mut Option<Result<R>>)| {
-        if place < first_failure.load(Ordering::Relaxed) && result.insert(work(&jobs[place])).is_err() {
-            first_failure.fetch_min(place, Ordering::Relaxed);
-        }
+    try_each_at_most(usize::MAX, jobs, work)
+}
+
+/// [`try_each`], with no more than `at_once` jobs under way. The threads that are left over help inside those.
+pub(crate) fn try_each_at_most<J: Sync, R: Send>(
+    at_once: usize,
+    jobs: &[J],
+    work: impl Fn(&J) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let (next, workers) = (AtomicUsize::new(0), rayon::current_num_threads().min(jobs.len()).min(at_once.max(1)));
+    let worker = |_| {
+        let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        // Jobs are taken in order, so all before one that fails have been taken.
+        let attempt =
+            |place: usize| (place, work(&jobs[place]).inspect_err(|_| next.store(jobs.len(), Ordering::Relaxed)));
+        places.take_while(|&place| place < jobs.len()).map(attempt).collect::<Vec<_>>()
     };
-    share_out(results.iter_mut().enumerate().collect(), || (), attempt);
-    results.into_iter().flatten().collect()
+    let mut done: Vec<_> = (0..workers).into_par_iter().with_max_len(1).flat_map_iter(worker).collect();
+    done.sort_by_key(|(place, _)| *place);
+    done.into_iter().map(|(_, result)| result).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn jobs_keep_their_order_and_their_limit_and_the_first_failure_counts() {
+        let (jobs, busy): (Vec<usize>, _) = ((0..500).collect(), AtomicUsize::new(0));
+        let run = |at_once: usize, fails_from: usize| {
+            Threads::new(7, &Stop::new()).unwrap().run(|| {
+                try_each_at_most(at_once, &jobs, |&job| {
+                    assert!(busy.fetch_add(1, Ordering::SeqCst) < at_once);
+                    std::thread::yield_now();
+                    busy.fetch_sub(1, Ordering::SeqCst);
+                    if job < fails_from { Ok(job) } else { Err(Error::new(job)) }
+                })
+            })
+        };
+        for at_once in [1, 3, 100] {
+            assert_eq!(run(at_once, 500).as_ref(), Ok(&jobs));
+            assert_eq!(run(at_once, 123), Err(Error::new(123)));
+        }
+    }
 }

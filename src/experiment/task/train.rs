@@ -3,7 +3,7 @@
 use dualgap_core::certify::Verdict;
 use dualgap_core::data::Dataset;
 use dualgap_core::error::{Result, refuse};
-use dualgap_core::model::{Assessment, Model};
+use dualgap_core::model::{Assessment, ByClass, Model};
 use dualgap_core::train::{Solving, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -24,14 +24,42 @@ pub(super) struct TrainTask {
     /// A table that gives the true distribution of two classes, for the exact test error: points in the data's
     /// columns, the positive class's probability in `prob`, and the density in `marginal`.
     truth: Option<String>,
+    /// Whether the model gives probabilities, for a log loss, a Brier score and a reliability plot on the held-out rows.
+    #[serde(default)]
+    probabilities: bool,
+    /// Whether the held-out rows get precision, recall, F1 and AUC, with the ROC and the precision-recall curve.
+    #[serde(default)]
+    curves: bool,
+}
+
+/// What is asked of a model beyond its error.
+#[derive(Clone, Copy)]
+pub(super) struct Extras<'a> {
+    pub truth: Option<&'a Truth>,
+    pub probabilities: bool,
+    pub curves: bool,
+}
+
+impl Extras<'_> {
+    pub fn check(self, job: &JobContext) -> Result<()> {
+        match [("probabilities", self.probabilities), ("curves", self.curves)].into_iter().find(|(_, is_on)| *is_on) {
+            Some((key, _)) if job.test.is_none() => refuse!("`{key}` needs held-out rows"),
+            Some((key, _)) if job.spec.is_regression(job.train) => {
+                refuse!("`{key}` is for classes, but this is a regression")
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 impl JobTask for TrainTask {
     fn run(&self, job: &JobContext) -> Result<Measured> {
         let truth = self.truth.as_ref().map(|name| Truth::read(&job.file(name)?, job.train)).transpose()?;
+        let extras = Extras { truth: truth.as_ref(), probabilities: self.probabilities, curves: self.curves };
+        extras.check(job)?;
         let mut measured = Measured::default();
         if self.costs.is_empty() {
-            return fit_and_measure(job.spec, job, truth.as_ref(), &mut measured).map(|()| measured);
+            return fit_and_measure(job.spec, job, extras, &mut measured).map(|()| measured);
         }
         if job.test.is_none() {
             refuse!("`best_C_on_test` needs held-out rows");
@@ -40,7 +68,7 @@ impl JobTask for TrainTask {
         for &cost in &self.costs {
             let mut trial = Measured::default();
             trial.metrics.set("best_C", cost);
-            fit_and_measure(&job.spec.clone().with_cost(cost), job, truth.as_ref(), &mut trial)?;
+            fit_and_measure(&job.spec.clone().with_cost(cost), job, extras, &mut trial)?;
             trials.push(trial);
         }
         let error = |trial: &Measured| {
@@ -56,13 +84,14 @@ impl JobTask for TrainTask {
 pub(super) fn fit_and_measure(
     spec: &Spec,
     job: &JobContext,
-    truth: Option<&Truth>,
+    Extras { truth, probabilities, curves }: Extras,
     measured: &mut Measured,
 ) -> Result<()> {
+    let spec = &Spec { probabilities: probabilities.then_some(job.seed), ..spec.clone() };
     let began = std::time::Instant::now();
     let trained = spec.fit(job.train, Solving::silent(job.backend, &job.limits))?;
     measured.metrics.set("seconds", began.elapsed().as_secs_f64());
-    measured.verdict = Some(trained.model.verdict());
+    measured.verdict = Some(trained.verdict());
     measured.notes.extend_from_slice(&trained.notes);
     measured.exhibit.findings.extend(trained.summary());
     if trained.model.check_usable().is_err() {
@@ -84,6 +113,11 @@ pub(super) fn fit_and_measure(
             }));
             measured.exhibit.tables.push(exhibits::assessment::confusion_table(confusion));
         }
+        measured
+            .exhibit
+            .findings
+            .extend(exhibits::assessment::warning(&assessment).map(|text| format!("There {text}.")));
+        add_extras(&assessment, curves, measured);
     }
     if let Some(truth) = truth {
         let (error, least) = (truth.error_of(&trained.model)?, truth.bayes_error());
@@ -99,8 +133,26 @@ pub(super) fn fit_and_measure(
     Ok(())
 }
 
+fn add_extras(assessment: &Assessment, curves: bool, Measured { metrics, exhibit, .. }: &mut Measured) {
+    let Assessment::Classes { confusion, by_class, reliability, .. } = assessment else { return };
+    if curves {
+        metrics.set("test_balanced_accuracy", by_class.balanced_accuracy());
+        ByClass::MEASURES
+            .iter()
+            .for_each(|&(name, measure)| metrics.set(&format!("test_{name}"), by_class.overall(measure)));
+        exhibit.tables.push(exhibits::assessment::class_table(confusion, by_class));
+        exhibit.figures.extend(exhibits::curves::roc(assessment));
+        exhibit.figures.extend(exhibits::curves::precision_recall(assessment));
+    }
+    if let Some(found) = reliability {
+        metrics.set("test_log_loss", found.log_loss());
+        metrics.set("test_brier", found.brier());
+        exhibit.figures.extend(exhibits::curves::reliability(assessment));
+    }
+}
+
 fn assess(model: &Model, part: &str, data: &Dataset, measured: &mut Measured) -> Result<Assessment> {
-    let assessment = Assessment::new(&model.predict(data)?, data)?;
+    let assessment = model.assess(data)?;
     match assessment {
         Assessment::Classes { accuracy, .. } => {
             measured.metrics.set(&format!("{part}_error"), 1.0 - accuracy);

@@ -4,11 +4,12 @@ use std::time::Instant;
 
 use dualgap_core::certify::Verdict;
 use dualgap_core::error::{Result, refuse};
+use dualgap_core::model::Metric;
 use dualgap_core::train::{Grid, Solving, kernels_of};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::train::fit_and_measure;
+use super::train::{Extras, fit_and_measure};
 use super::{JobContext, JobTask};
 use crate::exhibits;
 use crate::record::Measured;
@@ -26,8 +27,18 @@ pub(super) struct TuneTask {
     /// The kernels to try, where "rbf(gamma={0.1, 1})" stands for two. By default the problem's own.
     #[serde(default)]
     kernels: Vec<String>,
-    /// The number of folds: 5 by default.
+    /// The number of folds: 5 by default, or those of the data's `fold_column`.
     folds: Option<usize>,
+    /// What to choose by: "accuracy" by default, or for a regression "rmse".
+    metric: Option<Metric>,
+    /// The class whose "auc", "average-precision" or "f1" counts. By default the later of two, or the mean over more.
+    positive: Option<String>,
+    /// Whether the chosen model gives probabilities, for a log loss, a Brier score and a reliability plot on the held-out rows.
+    #[serde(default)]
+    probabilities: bool,
+    /// Whether the held-out rows get precision, recall, F1 and AUC, with the ROC and the precision-recall curve.
+    #[serde(default)]
+    curves: bool,
 }
 
 impl TuneTask {
@@ -44,6 +55,8 @@ impl TuneTask {
             refuse!("the kernel `{kernel}` reads a file, so it belongs under [problem]");
         }
         let grid = Grid::new(costs).with_kernels(kernels);
+        let grid = self.metric.into_iter().fold(grid, Grid::with_metric);
+        let grid = self.positive.iter().fold(grid, Grid::with_positive);
         Ok(self.folds.into_iter().fold(grid, Grid::with_folds))
     }
 }
@@ -55,9 +68,11 @@ impl JobTask for TuneTask {
 
     fn run(&self, job: &JobContext) -> Result<Measured> {
         let (began, spec) = (Instant::now(), job.spec);
+        let extras = Extras { truth: None, probabilities: self.probabilities, curves: self.curves };
+        extras.check(job)?;
         let grid = self.grid(spec.cost)?.with_seed(job.seed);
         let tuning = spec.cross_validate(job.train, &grid, Solving::silent(job.backend, &job.limits))?;
-        let (best, metric) = (tuning.best(), tuning.metric());
+        let (best, metric) = (tuning.best(), tuning.metric().to_string().replace('-', "_"));
         let mut measured = Measured {
             notes: tuning.notes.iter().map(ToString::to_string).collect(),
             exhibit: exhibits::tuning::exhibit(&tuning),
@@ -67,7 +82,7 @@ impl JobTask for TuneTask {
         measured.metrics.set("cv_standard_error", best.standard_error());
         measured.metrics.set("best_C", best.spec.cost);
         measured.metrics.set("one_standard_error_C", tuning.one_standard_error().spec.cost);
-        fit_and_measure(&best.spec, job, None, &mut measured)?;
+        fit_and_measure(&best.spec, job, extras, &mut measured)?;
         measured.metrics.set("seconds", began.elapsed().as_secs_f64());
         if tuning.verdict() != Verdict::Certified {
             measured.verdict = Some(tuning.verdict());

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Labels, Note, Samples, Schema};
+use super::{Grouping, Labels, Note, Samples, Schema};
 use crate::error::{Error, Result};
 use crate::vectors::Vectors;
 
@@ -25,6 +25,8 @@ pub struct Dataset {
     /// The (row, feature) of each imputed number, in that order.
     #[doc(hidden)]
     pub imputed: Vec<(usize, usize)>,
+    #[doc(hidden)]
+    pub grouping: Option<Grouping>,
 }
 
 impl Dataset {
@@ -32,7 +34,16 @@ impl Dataset {
     #[doc(hidden)]
     pub fn new(name: impl Into<String>, samples: Samples, labels: Option<Labels>) -> Self {
         let schema = Schema::plain(&samples);
-        Self { name: name.into(), samples, labels, weights: None, schema, notes: Vec::new(), imputed: Vec::new() }
+        Self {
+            name: name.into(),
+            samples,
+            labels,
+            weights: None,
+            schema,
+            notes: Vec::new(),
+            imputed: Vec::new(),
+            grouping: None,
+        }
     }
 
     /// The number of samples.
@@ -72,6 +83,7 @@ impl Dataset {
             schema: self.schema.clone(),
             notes: self.notes.clone(),
             imputed: rows.iter().enumerate().flat_map(imputed_in).collect(),
+            grouping: self.grouping.as_ref().map(|grouping| grouping.select(rows)),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod dataset;
 mod generate;
+mod grouping;
 pub(crate) mod labels;
 pub mod limits;
 mod memory;
@@ -14,6 +15,7 @@ mod stored;
 
 pub use dataset::Dataset;
 pub use generate::{Generator, generate};
+pub use grouping::Grouping;
 pub use labels::{Classes, Labels, same_label};
 pub use note::{Note, Warning, excerpt};
 pub use samples::{Graph, Samples, Texts};

@@ -27,6 +27,8 @@ pub enum Warning {
     UnseenInTraining,
     /// A class has fewer rows than there are folds.
     SmallClass,
+    /// A score says more of the largest class than of the model.
+    LargestClass,
 }
 
 impl Warning {

@@ -67,6 +67,11 @@ pub enum Role {
     Label,
     Weight,
     Ignored,
+    /// These two last while the training file is read. To a model and its later files, such a column is ignored.
+    #[serde(skip)]
+    Group,
+    #[serde(skip)]
+    Fold,
 }
 
 impl TableSchema {
@@ -92,7 +97,7 @@ impl Role {
         match self {
             Self::Number { .. } => 1,
             Self::Category { levels } => levels.len(),
-            Self::Text | Self::Label | Self::Weight | Self::Ignored => 0,
+            Self::Text | Self::Label | Self::Weight | Self::Ignored | Self::Group | Self::Fold => 0,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The model file: one JSON object, whose numbers read back to the same bits.
 
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -33,21 +34,26 @@ struct Written<'a> {
 impl Model {
     /// Writes the model to a file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        atomic_file::write(path.as_ref(), self.to_bytes()?)
+        let written = self.written()?;
+        atomic_file::write_with(path.as_ref(), |file| {
+            let mut file = BufWriter::with_capacity(1 << 18, file);
+            let ours = |cause: serde_json::Error| {
+                if cause.is_io() { cause.into() } else { io::Error::other(Error::new(cause)) }
+            };
+            serde_json::to_writer(&mut file, &written).map_err(ours)?;
+            writeln!(file).and_then(|()| file.flush())
+        })
     }
 
     /// What [`save`](Self::save) writes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        Ok((serde_json::to_string(&self.written()?).map_err(Error::new)? + "\n").into_bytes())
+    }
+
+    fn written(&self) -> Result<Written<'_>> {
         self.check_usable()?;
-        let program = concat!("dualgap ", env!("CARGO_PKG_VERSION"));
-        let written = Written {
-            format: FORMAT,
-            version: self.contents.version(),
-            program,
-            verdict: self.verdict(),
-            contents: &self.contents,
-        };
-        Ok((serde_json::to_string(&written).map_err(Error::new)? + "\n").into_bytes())
+        let (program, contents) = (concat!("dualgap ", env!("CARGO_PKG_VERSION")), &self.contents);
+        Ok(Written { format: FORMAT, version: contents.version(), program, verdict: self.verdict(), contents })
     }
 
     /// Reads what [`save`](Self::save) wrote, in this version or an earlier one.
@@ -83,7 +89,7 @@ impl Model {
 impl Contents {
     /// The oldest version that holds all of it. A reader of version 1 passes over fields that it does not know.
     fn version(&self) -> u32 {
-        if self.parts.iter().all(|part| part.reading.is_plain()) { 1 } else { 2 }
+        if self.probabilities.is_none() && self.parts.iter().all(|part| part.reading.is_plain()) { 1 } else { 2 }
     }
 
     /// Prediction indexes by all of this.
@@ -96,6 +102,11 @@ impl Contents {
             || !self.parts.iter().map(|part| part.sides).eq(self.multiclass.parts(classes))
         {
             refuse!("its {} parts do not fit its {classes} classes", self.parts.len());
+        }
+        if let Some(fitted) =
+            self.probabilities.as_ref().filter(|fitted| classes == 0 || fitted.sigmoids.len() != self.parts.len())
+        {
+            refuse!("its {} sigmoids do not fit its {classes} classes", fitted.sigmoids.len());
         }
         match self.parts.iter().position(|part| !part.function.is_sound(self.support.len())) {
             Some(p) => refuse!("the coefficients of part {} do not fit their rows or columns", p + 1),

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::{Contents, Expansion, Model, Multiclass, Sides};
+use super::{Calibration, Contents, Expansion, Model, Multiclass, Sides};
 use crate::atomic_file;
 use crate::data::{Scaling, Schema};
 use crate::error::{Result, refuse};
@@ -109,7 +109,13 @@ impl Contents {
         writeln!(file, "rho {}", spaced(rho))?;
         if !labels.is_empty() {
             let counts = (0..labels.len()).map(|class| slots.keys().filter(|key| key.0 == class).count());
-            writeln!(file, "label {}\nnr_sv {}", spaced(labels.iter()), spaced(counts))?;
+            writeln!(file, "label {}", spaced(labels.iter()))?;
+            // Its sigmoids give the other side's probability, from minus our value.
+            if let Some(Calibration { sigmoids, .. }) = &self.probabilities {
+                writeln!(file, "probA {}", spaced(sigmoids.iter().map(|sigmoid| number(sigmoid.slope))))?;
+                writeln!(file, "probB {}", spaced(sigmoids.iter().map(|sigmoid| number(-sigmoid.offset))))?;
+            }
+            writeln!(file, "nr_sv {}", spaced(counts))?;
         }
         writeln!(file, "SV")?;
         let first_index =

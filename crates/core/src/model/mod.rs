@@ -5,27 +5,36 @@ mod file;
 #[cfg(feature = "files")]
 mod libsvm;
 mod libsvm_export;
+mod predict;
 mod predictions;
+mod probability;
 mod summary;
+mod tiles;
 mod transform;
 mod vote;
 
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-pub use assessment::{Assessment, Confusion};
+pub use assessment::{Assessment, Assessor, ByClass, ClassScores, Confusion, Metric, Ranking};
 #[cfg(feature = "files")]
 pub use libsvm::{LiblinearModel, LibsvmModel};
 pub(crate) use libsvm_export::in_libsvm_terms;
+pub use predict::Batches;
+pub(crate) use predict::batch_rows;
 pub use predictions::Predictions;
+pub use probability::Calibration;
+pub(crate) use probability::{HeldOut, Sigmoid};
 pub use summary::{CertificateSummary, worst_verdict};
 pub use transform::Transform;
 pub use vote::Multiclass;
 pub use vote::Sides;
 
 use crate::certify::Verdict;
-use crate::data::{Dataset, Samples, Schema};
-use crate::error::{Error, Result, refuse};
+#[cfg(feature = "files")]
+use crate::data::Dataset;
+use crate::data::{Samples, Schema};
+use crate::error::{Result, refuse};
 use crate::gram::{Gram, check_dense_size};
 use crate::kernel::Kernel;
 use crate::problem::{Expansion, Kind, Reading, values_of};
@@ -53,6 +62,8 @@ pub struct Contents {
     pub support: Samples,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub support_rows: Option<Vec<usize>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probabilities: Option<Calibration>,
 }
 
 /// One solved problem of a [`Model`]: a pair of classes, a class against the rest, or a regression.
@@ -150,6 +161,21 @@ impl Model {
         self.contents.support_rows.as_deref()
     }
 
+    /// Whether its [`Predictions`] have probabilities.
+    pub fn has_probabilities(&self) -> bool {
+        self.contents.probabilities.is_some()
+    }
+
+    /// A and B of each part's P(positive) = 1 / (1 + exp(A f + B)). There are none without probabilities.
+    pub fn sigmoids(&self) -> Vec<[f64; 2]> {
+        self.contents
+            .probabilities
+            .iter()
+            .flat_map(|fitted| &fitted.sigmoids)
+            .map(|own| [own.slope, own.offset])
+            .collect()
+    }
+
     /// The kernel.
     pub fn kernel(&self) -> &Kernel {
         self.contents.transform.kernel.kernel()
@@ -167,20 +193,6 @@ impl Model {
         crate::read::read_like(path.as_ref(), &self.contents.columns, options)
     }
 
-    /// Predicts each row from that row alone. Labels in `data` are not looked at.
-    pub fn predict(&self, data: &Dataset) -> Result<Predictions> {
-        self.check_usable()?;
-        let Contents { classes, parts, support, transform, columns, .. } = &self.contents;
-        let in_data = |error: Error| error.at(&data.name);
-        check_columns(columns, data).map_err(in_data)?;
-        let values = data.len() as f64 * parts.len() as f64;
-        check_dense_size(values, "the decision values", "predict fewer rows at a time").map_err(in_data)?;
-        let joint = transform.joint(support, data)?;
-        let rows: Vec<usize> = (support.len()..joint.len()).collect();
-        let values = Part::decision_values(&Vec::from_iter(parts), &*joint, &rows)?;
-        Predictions::new(classes, parts.iter().map(|part| part.sides).collect(), values).map_err(in_data)
-    }
-
     /// Refuses a model with a part that has no decision rule at all.
     #[doc(hidden)]
     pub fn check_usable(&self) -> Result<()> {
@@ -188,20 +200,5 @@ impl Model {
         let CertificateSummary { verdict, note, .. } = &part.certificate;
         let note = note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
         refuse!("there is no model: {} ended as {verdict}{note}", part.sides.describe(self.classes()))
-    }
-}
-
-/// Sparse rows may be narrower or wider than in training. Dense ones of another width, or under other names, are a slip.
-fn check_columns(trained: &Schema, data: &Dataset) -> Result<()> {
-    let Some(vectors) = data.samples.as_vectors() else { return Ok(()) };
-    let width = trained.width();
-    match (trained, &data.schema) {
-        (Schema::Table(a), Schema::Table(b)) if !a.feature_names().eq(b.feature_names().take(width)) => {
-            refuse!("its columns are not those of the training table; `Model::read` matches them by name")
-        }
-        (_, Schema::Indexed { .. }) if !vectors.is_sparse() && vectors.width() != width => {
-            refuse!("the rows have {} features, but the model was trained on {width}", vectors.width())
-        }
-        _ => Ok(()),
     }
 }

@@ -92,6 +92,8 @@ fn refuse_table_options(context: Context, what: &str) -> Result<()> {
     let given = [
         ("--label", options.label.is_some()),
         ("--weights", options.weights.is_some()),
+        ("--groups", options.groups.is_some()),
+        ("--fold-column", options.fold_column.is_some()),
         ("--column", options.column.is_some()),
         ("--ignore", !options.ignore.is_empty()),
         ("--categories", !options.categories.is_empty()),

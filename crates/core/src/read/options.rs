@@ -22,6 +22,14 @@ pub struct ReadOptions {
     /// The column of sample weights.
     #[doc(hidden)]
     pub weights: Option<String>,
+    /// The column of groups, each of which stays in one fold. It is no feature.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<String>,
+    /// The column that gives each row's fold. It is no feature.
+    #[doc(hidden)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fold_column: Option<String>,
     /// The column of texts, strings or trees.
     #[doc(hidden)]
     pub column: Option<String>,
@@ -71,6 +79,8 @@ impl ReadOptions {
         with_label(label: &str) = Some(label.into()), "--label";
         with_no_label(no_label: bool) = no_label, "--no-label";
         with_weights(weights: &str) = Some(weights.into()), "--weights";
+        with_groups(groups: &str) = Some(groups.into()), "--groups";
+        with_fold_column(fold_column: &str) = Some(fold_column.into()), "--fold-column";
         with_texts(wants_text: bool) = wants_text, "--texts";
         with_column(column: &str) = Some(column.into()), "--column";
         with_ignore(ignore: &[&str]) = ignore.iter().map(|&name| name.into()).collect(), "--ignore";

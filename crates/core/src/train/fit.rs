@@ -3,14 +3,16 @@
 use serde_json::{Value, json};
 
 use super::Spec;
+use super::budget::shared;
+use super::calibrate::Calibrator;
 use super::goal::Goal;
-use super::parts::{PartTrainer, Solving, shared};
+use super::parts::{PartTrainer, Solving};
 use super::pose::Prepared;
 use crate::certify::Verdict;
 use crate::data::Dataset;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Kernel;
-use crate::model::{CertificateSummary, Contents, Model, Multiclass, Part};
+use crate::model::{CertificateSummary, Contents, Model, Multiclass, Part, worst_verdict};
 use crate::proof::{Proof, Setting};
 use crate::solver::{Backend, Limits};
 use crate::stop;
@@ -26,9 +28,18 @@ pub struct Trained {
     /// Those of them that are at their bound in any part.
     pub bounded: Vec<usize>,
     pub notes: Vec<String>,
+    /// Whether a stop came before they were fitted.
+    lacks_probabilities: bool,
 }
 
 impl Trained {
+    /// The gravest verdict of all solves, with those that the probabilities took.
+    pub fn verdict(&self) -> Verdict {
+        let of_folds = self.model.contents.probabilities.as_ref().map(|fitted| fitted.verdict);
+        let unfinished = self.lacks_probabilities.then_some(Verdict::Uncertified);
+        worst_verdict([self.model.verdict()].into_iter().chain(of_folds).chain(unfinished))
+    }
+
     /// The largest gap of any part.
     pub fn largest_gap(&self) -> f64 {
         self.model.contents.parts.iter().filter_map(|part| part.certificate.shortfall()).fold(f64::NAN, f64::max)
@@ -58,6 +69,12 @@ impl Trained {
         }
         summary
             .extend((short.len() > MOST_NAMED).then(|| format!("{} more parts fell short.", short.len() - MOST_NAMED)));
+        summary.extend(self.model.contents.probabilities.iter().map(|fitted| {
+            let (folds, short) =
+                (fitted.folds, if fitted.verdict == Verdict::Certified { "" } else { ", not all certified" });
+            format!("Probabilities are fitted on {folds} folds{short}. The certificate does not cover them.")
+        }));
+        summary.extend(self.lacks_probabilities.then(|| "It was interrupted before it had probabilities.".into()));
         summary
     }
 }
@@ -74,20 +91,37 @@ impl Spec {
     pub fn fit(&self, data: &Dataset, solving: Solving) -> Result<Trained> {
         solving.limits.check()?;
         let goal = Goal::of(self, data)?;
+        let Some(calibrator) = Calibrator::plan(self, data, &goal)? else { return self.fit_parts(data, goal, solving) };
+        let progress = |of_one_model: usize| (solving.progress)(of_one_model * (1 + calibrator.folds()));
+        let mut trained = self.fit_parts(data, goal, Solving { progress: &progress, ..solving })?;
+        if trained.model.check_usable().is_ok() {
+            match calibrator.fit(self, data, Solving { progress: &progress, wants_proof: false, ..solving }) {
+                // As after any stop, what there is of the model is handed in.
+                Err(error) if error.kind() == ErrorKind::Interrupted => trained.lacks_probabilities = true,
+                fitted => trained.model.contents.probabilities = Some(fitted?),
+            }
+        }
+        Ok(trained)
+    }
+
+    fn fit_parts(&self, data: &Dataset, goal: Goal, solving: Solving) -> Result<Trained> {
         let Prepared { transform, samples, gram, notes, .. } =
             stop::within(solving.limits.time_limit, || self.bind(data, &goal))?;
-        let gram = if goal.classes.len() > 2 { shared(gram, solving.limits)? } else { gram };
+        let (gram, limits) =
+            if goal.classes.len() > 2 { shared(gram, solving.limits)? } else { (gram, *solving.limits) };
         let setting = solving.wants_proof.then(|| Setting::of(&transform.kernel, &samples, &*gram)).transpose()?;
         let members: Vec<usize> = (0..data.len()).collect();
         let trainer = PartTrainer { spec: self, goal: &goal, gram: &gram, members: &members, samples: &samples };
-        let mut solved = trainer.solve(&[self.cost], solving)?.swap_remove(0);
+        let mut solved = trainer.solve(&[self.cost], Solving { limits: &limits, ..solving })?.swap_remove(0);
         let claims = solved.iter_mut().filter_map(|solved| solved.claim.take()).collect();
         let proof = setting.map(|setting| setting.proof(as_parts(claims, data.len())));
-        let support_vectors = union(solved.iter().map(|solved| &solved.support_vectors[..]));
-        let bounded = union(solved.iter().map(|solved| &solved.bounded[..]));
+        let support_vectors = union(data.len(), solved.iter().map(|solved| &solved.support_vectors[..]));
+        let bounded = union(data.len(), solved.iter().map(|solved| &solved.bounded[..]));
         let mut parts: Vec<Part> = solved.into_iter().map(|solved| solved.part).collect();
-        let stored = union(parts.iter().map(|part| part.function.support()));
-        parts.iter_mut().for_each(|part| part.function.renumber(|row| stored.partition_point(|&kept| kept < row)));
+        let stored = union(data.len(), parts.iter().map(|part| part.function.support()));
+        let mut place_of = vec![0; data.len()];
+        stored.iter().enumerate().for_each(|(place, &row)| place_of[row] = place);
+        parts.iter_mut().for_each(|part| part.function.renumber(|row| place_of[row]));
         let contents = Contents {
             training: self.record(data, &notes)?,
             classes: goal.classes,
@@ -97,8 +131,9 @@ impl Spec {
             parts,
             support: samples.select(&stored),
             support_rows: Some(stored),
+            probabilities: None,
         };
-        Ok(Trained { model: Model { contents }, proof, support_vectors, bounded, notes })
+        Ok(Trained { model: Model { contents }, proof, support_vectors, bounded, notes, lacks_probabilities: false })
     }
 
     fn record(&self, data: &Dataset, notes: &[String]) -> Result<serde_json::Value> {
@@ -123,9 +158,8 @@ pub(super) fn as_parts(mut claims: Vec<Value>, rows: usize) -> Value {
     }
 }
 
-fn union<'a>(sets: impl Iterator<Item = &'a [usize]>) -> Vec<usize> {
-    let mut rows: Vec<usize> = sets.flatten().copied().collect();
-    rows.sort_unstable();
-    rows.dedup();
-    rows
+fn union<'a>(rows: usize, sets: impl Iterator<Item = &'a [usize]>) -> Vec<usize> {
+    let mut is_in = vec![false; rows];
+    sets.flatten().for_each(|&row| is_in[row] = true);
+    (0..rows).filter(|&row| is_in[row]).collect()
 }

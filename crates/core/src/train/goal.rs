@@ -87,6 +87,15 @@ impl Goal {
         (0..self.weights.len()).filter(|&i| self.weights[i] > 0.0).collect()
     }
 
+    /// The counted rows of each class.
+    pub fn rows_by_class(&self) -> Vec<Vec<usize>> {
+        let mut rows = vec![Vec::new(); self.classes.len()];
+        self.counted()
+            .into_iter()
+            .for_each(|i| rows.get_mut(self.targets[i] as usize).into_iter().for_each(|own| own.push(i)));
+        rows
+    }
+
     /// The counted rows that one part of a model is trained on.
     pub fn rows_of(&self, sides: Sides) -> Vec<usize> {
         let is_in = |i: usize| match sides {

@@ -2,6 +2,7 @@
 
 use crate::error::{Result, refuse};
 use crate::kernel::Kernel;
+use crate::model::Metric;
 
 /// More kernels than this from one pattern are surely a slip.
 const MOST_KERNELS: usize = 1000;
@@ -11,8 +12,10 @@ const MOST_KERNELS: usize = 1000;
 pub struct Grid {
     pub(super) costs: Vec<f64>,
     pub(super) kernels: Vec<Kernel>,
-    pub(super) folds: usize,
+    pub(super) folds: Option<usize>,
     pub(super) seed: u64,
+    pub(super) metric: Option<Metric>,
+    pub(super) positive: Option<String>,
 }
 
 impl Grid {
@@ -21,7 +24,7 @@ impl Grid {
         let mut costs: Vec<f64> = costs.into_iter().collect();
         costs.sort_by(f64::total_cmp);
         costs.dedup();
-        Self { costs, kernels: Vec::new(), folds: 5, seed: 0 }
+        Self { costs, kernels: Vec::new(), folds: None, seed: 0, metric: None, positive: None }
     }
 
     /// Tries these kernels in place of the spec's.
@@ -36,7 +39,7 @@ impl Grid {
 
     /// Sets the number of folds.
     pub fn with_folds(self, folds: usize) -> Self {
-        Self { folds, ..self }
+        Self { folds: Some(folds), ..self }
     }
 
     /// Sets the seed that deals the rows into folds.
@@ -44,13 +47,25 @@ impl Grid {
         Self { seed, ..self }
     }
 
+    /// Sets what the trials are scored by, in place of the accuracy or a regression's root mean square error.
+    pub fn with_metric(self, metric: Metric) -> Self {
+        Self { metric: Some(metric), ..self }
+    }
+
+    /// Sets the class whose AUC, average precision or F1 is the score.
+    pub fn with_positive(self, label: impl ToString) -> Self {
+        Self { positive: Some(label.to_string()), ..self }
+    }
+
     #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
         match self.costs.iter().find(|cost| cost.is_nan() || **cost <= 0.0) {
             Some(cost) => refuse!("C must be above 0, but is {cost}"),
             None if self.costs.is_empty() => refuse!("the grid has no value of C"),
-            None if self.folds < 2 => refuse!("there must be at least 2 folds, but there are {}", self.folds),
-            None => Ok(()),
+            None => match self.folds {
+                Some(folds @ ..2) => refuse!("there must be at least 2 folds, but there are {folds}"),
+                _ => Ok(()),
+            },
         }
     }
 }

@@ -1,13 +1,17 @@
 //! From data to problems and models: posing, fitting, many classes and cross-validation.
 
 mod advice;
+mod budget;
+mod calibrate;
 mod divided;
 mod fit;
+mod folds;
 mod goal;
 mod grid;
 mod parts;
 mod pose;
 mod prove;
+mod scoring;
 mod spec;
 mod tune;
 mod tuning;

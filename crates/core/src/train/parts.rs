@@ -5,13 +5,14 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Spec;
+use super::budget::solves_at_once;
 use super::goal::Goal;
 use crate::certify::{Certificate, Standing, Verdict, certify, standings};
 use crate::data::Samples;
 use crate::error::Result;
-use crate::gram::{Definiteness, Gram, StoredGram, Subset};
+use crate::gram::{Gram, Subset};
 use crate::model::{CertificateSummary, Part, Sides};
-use crate::parallel::try_each;
+use crate::parallel::try_each_at_most;
 use crate::problem::{Candidate, Expansion, Function, Loss, Problem, Span};
 use crate::proof;
 use crate::solver::{Backend, Limits, Method, PseudoInverse, Referee, solve_from};
@@ -55,16 +56,6 @@ pub(super) struct Solved {
     pub claim: Option<Value>,
 }
 
-/// The matrix held whole, where that saves work for the solves that share it and fits the cache.
-/// A vector kernel is computed about as fast as it is read from memory.
-pub(super) fn shared(gram: Arc<dyn Gram>, limits: &Limits) -> Result<Arc<dyn Gram>> {
-    let megabytes = 10e-6 * (gram.len() as f64).powi(2);
-    if gram.as_vector_gram().is_some() || gram.features().is_some() || megabytes > limits.cache_mb as f64 {
-        return Ok(gram);
-    }
-    Ok(if gram.definiteness() == Definiteness::ByConstruction { Arc::new(StoredGram::of(&gram)?) } else { gram })
-}
-
 impl PartTrainer<'_> {
     /// For each of `costs`, which rise, the parts of its model.
     pub fn solve(&self, costs: &[f64], solving: Solving) -> Result<Vec<Vec<Solved>>> {
@@ -76,15 +67,31 @@ impl PartTrainer<'_> {
         };
         let progress = |_| (solving.progress)(sides.len() * costs.len());
         let solving = Solving { progress: &progress, ..solving };
-        let chains = try_each(&sides, |&sides| self.along(sides, costs, solving).map_err(|error| named(sides, error)))?;
-        let mut models = vec![Vec::with_capacity(sides.len()); costs.len()];
+        let specs: Vec<Spec> = costs.iter().map(|&cost| self.spec.clone().with_cost(cost)).collect();
+        let by_class = self.goal.rows_by_class();
+        let rows_of = |sides: Sides| match sides {
+            Sides::Pair { negative, positive } => {
+                let mut rows = [&by_class[negative][..], &by_class[positive]].concat();
+                rows.sort();
+                rows
+            }
+            _ => self.goal.rows_of(sides),
+        };
+        let size = |sides: &Sides| match *sides {
+            Sides::Pair { negative, positive } => by_class[negative].len() + by_class[positive].len(),
+            _ => self.members.len(),
+        };
+        let at_once = solves_at_once(&**self.gram, sides.iter().map(size).max().unwrap_or(0), solving.limits);
+        let chains = try_each_at_most(at_once, &sides, |&sides| {
+            self.along(sides, &rows_of(sides), &specs, solving).map_err(|error| named(sides, error))
+        })?;
+        let mut models = Vec::from_iter(costs.iter().map(|_| Vec::with_capacity(sides.len())));
         chains.into_iter().for_each(|chain| models.iter_mut().zip(chain).for_each(|(model, part)| model.push(part)));
         Ok(models)
     }
 
-    /// One part at each cost, each solve starting from the one before.
-    fn along(&self, sides: Sides, costs: &[f64], solving: Solving) -> Result<Vec<Solved>> {
-        let rows = self.goal.rows_of(sides);
+    /// One part at each spec's cost, each solve starting from the one before.
+    fn along(&self, sides: Sides, rows: &[usize], specs: &[Spec], solving: Solving) -> Result<Vec<Solved>> {
         let members: Vec<usize> = rows.iter().map(|&i| self.members[i]).collect();
         let gram = if members.iter().copied().eq(0..self.gram.len()) {
             self.gram.clone()
@@ -92,9 +99,8 @@ impl PartTrainer<'_> {
             Subset::of(self.gram, &members)
         };
         let mut previous: Option<(f64, Certificate)> = None;
-        let solve = |&cost: &f64| {
-            let spec = self.spec.clone().with_cost(cost);
-            let mut problem = self.goal.problem(&spec, sides, &rows, gram.clone())?;
+        let mut solve = |spec: &Spec| {
+            let mut problem = self.goal.problem(spec, sides, rows, gram.clone())?;
             if problem.is_least_squares() {
                 problem = problem
                     .with_span(Span { samples: self.samples.select(&members), degrees: spec.posed_kernel().degrees() });
@@ -113,7 +119,7 @@ impl PartTrainer<'_> {
             (solving.progress)(1);
             let (certificate, found) = (CertificateSummary::of(&outcome), outcome.certificate);
             let is_support = |(standing, _): &(Standing, _)| *standing != Standing::Zero || problem.is_least_squares();
-            let standings = standings(&problem, &found.beta).into_iter().zip(&rows);
+            let standings = standings(&problem, &found.beta).into_iter().zip(rows);
             let support_vectors = standings.clone().filter(is_support).map(|(_, &i)| i).collect();
             let bounded = standings.filter(|(standing, _)| *standing == Standing::Bounded).map(|(_, &i)| i).collect();
             let part = Part {
@@ -128,10 +134,13 @@ impl PartTrainer<'_> {
                 (claim["name"], claim["rows"]) = (sides.describe(&self.goal.classes).into(), members.clone().into());
                 claim
             });
-            previous = Some((cost, found));
+            previous = Some((spec.cost, found));
             Ok(Solved { part, support_vectors, bounded, claim })
         };
-        costs.iter().map(solve).collect()
+        // Collecting would reserve room for four, in each of perhaps a million parts.
+        let mut chain = Vec::with_capacity(specs.len());
+        specs.iter().try_for_each(|spec| solve(spec).map(|solved| chain.push(solved)))?;
+        Ok(chain)
     }
 }
 

@@ -49,6 +49,10 @@ pub struct Spec {
     pub repair: Option<Repair>,
     #[doc(hidden)]
     pub multiclass: Multiclass,
+    /// The seed of the folds that probabilities are fitted on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub probabilities: Option<u64>,
 }
 
 /// What the labels are.
@@ -110,6 +114,7 @@ impl Spec {
             penalised_bias: None,
             repair: None,
             multiclass: Multiclass::OneVsOne,
+            probabilities: None,
         }
     }
 
@@ -171,6 +176,13 @@ impl Spec {
     /// Sets how more than two classes become problems of two.
     pub fn with_multiclass(self, multiclass: Multiclass) -> Self {
         Self { multiclass, ..self }
+    }
+
+    /// Has a model give the probabilities of its classes, which no certificate covers.
+    ///
+    /// They are fitted to held-out decision values, at the cost of training on five folds, which `seed` deals.
+    pub fn with_probabilities(self, seed: u64) -> Self {
+        Self { probabilities: Some(seed), ..self }
     }
 
     /// The kernel.

@@ -2,12 +2,32 @@
 
 use serde_json::{Value, json};
 
-use super::tune::FoldResult;
+use super::scoring::Scoring;
 use super::{Grid, Spec};
 use crate::certify::Verdict;
 use crate::data::Note;
 use crate::error::{Result, refuse};
-use crate::model::worst_verdict;
+use crate::model::{Assessment, Metric, Part, worst_verdict};
+
+/// How the model of one kernel, one C and one fold did.
+pub(super) struct FoldResult {
+    /// NaN where there is no model.
+    score: f64,
+    /// Of each class, the rows that got its label.
+    found: Vec<usize>,
+    /// Each part's verdict and gap.
+    solves: Vec<(Verdict, Option<f64>)>,
+}
+
+impl FoldResult {
+    pub fn new(parts: &[Part], assessment: Option<&Assessment>, scoring: &Scoring) -> Self {
+        Self {
+            score: assessment.map_or(f64::NAN, |assessment| scoring.score(assessment)),
+            found: assessment.and_then(Assessment::confusion).map(|confusion| confusion.found()).unwrap_or_default(),
+            solves: parts.iter().map(|part| (part.certificate.verdict, part.certificate.shortfall())).collect(),
+        }
+    }
+}
 
 /// One kernel with one C, scored on every fold.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,6 +44,8 @@ pub struct Trial {
     pub certified: usize,
     #[doc(hidden)]
     pub largest_gap: f64,
+    /// Of each class, the rows that got its label when they were held out.
+    pub(super) found: Vec<usize>,
 }
 
 /// The scores of a whole [`Grid`].
@@ -34,29 +56,33 @@ pub struct Tuning {
     pub trials: Vec<Trial>,
     #[doc(hidden)]
     pub costs: Vec<f64>,
+    metric: Metric,
+    /// The class whose figure is the score, where it is one class's.
     #[doc(hidden)]
-    pub is_regression: bool,
+    pub positive: Option<String>,
+    largest_class_accuracy: Option<f64>,
     #[doc(hidden)]
     pub best: usize,
     #[doc(hidden)]
     pub simplest: usize,
     #[doc(hidden)]
     pub notes: Vec<Note>,
-    /// The fold that tests each row, from 1, or 0 for a row of no weight.
     pub(super) fold_of_row: Vec<usize>,
     seed: u64,
 }
 
 impl Trial {
     pub(super) fn new<'a>(spec: Spec, folds: impl Iterator<Item = &'a FoldResult> + Clone) -> Self {
-        let proofs = || folds.clone().flat_map(|fold| &fold.proofs);
+        let solves = || folds.clone().flat_map(|fold| &fold.solves);
+        let classes = folds.clone().map(|fold| fold.found.len()).min().unwrap_or(0);
         Self {
             spec,
             fold_scores: folds.clone().map(|fold| fold.score).collect(),
-            verdict: worst_verdict(proofs().map(|proof| proof.verdict)),
-            solves: proofs().count(),
-            certified: proofs().filter(|proof| proof.verdict == Verdict::Certified).count(),
-            largest_gap: proofs().filter_map(|proof| proof.shortfall()).fold(f64::NAN, f64::max),
+            verdict: worst_verdict(solves().map(|solve| solve.0)),
+            solves: solves().count(),
+            certified: solves().filter(|solve| solve.0 == Verdict::Certified).count(),
+            largest_gap: solves().filter_map(|solve| solve.1).fold(f64::NAN, f64::max),
+            found: (0..classes).map(|class| folds.clone().map(|fold| fold.found[class]).sum()).collect(),
         }
     }
 
@@ -65,8 +91,7 @@ impl Trial {
         &self.spec
     }
 
-    /// The mean over the folds of the accuracy, or of a regression's root mean square error.
-    /// It is NaN if some fold has no model.
+    /// The mean over the folds of the [`Tuning::metric`]. It is NaN if some fold has no model.
     pub fn score(&self) -> f64 {
         self.fold_scores.iter().sum::<f64>() / self.fold_scores.len() as f64
     }
@@ -98,13 +123,13 @@ impl Trial {
 }
 
 impl Tuning {
-    /// Warnings about the folds.
+    /// Warnings about the folds, and about a score that may mislead.
     pub fn notes(&self) -> &[Note] {
         &self.notes
     }
 
-    pub(super) fn new(trials: Vec<Trial>, grid: &Grid, is_regression: bool, notes: Vec<Note>) -> Result<Self> {
-        let loss = |t: usize| if is_regression { trials[t].score() } else { -trials[t].score() };
+    pub(super) fn new(trials: Vec<Trial>, grid: &Grid, scoring: &Scoring) -> Result<Self> {
+        let loss = |t: usize| if scoring.metric.is_error() { trials[t].score() } else { -trials[t].score() };
         let scored = || (0..trials.len()).filter(|&t| loss(t).is_finite());
         let Some(least) = scored().map(loss).reduce(f64::min) else {
             refuse!("no point of the grid has a model on every fold; the first ended as {}", trials[0].verdict);
@@ -116,12 +141,14 @@ impl Tuning {
         let near = within(trials[best].standard_error());
         let simplest = near.min_by(|a, b| by_cost(a, b).then(loss(*a).total_cmp(&loss(*b)))).unwrap_or(best);
         Ok(Self {
+            notes: scoring.warnings(&trials[best]),
             trials,
             costs: grid.costs.clone(),
-            is_regression,
+            metric: scoring.metric,
+            positive: scoring.positive_label(),
+            largest_class_accuracy: scoring.largest_class().map(|(_, accuracy)| accuracy),
             best,
             simplest,
-            notes,
             fold_of_row: Vec::new(),
             seed: grid.seed,
         })
@@ -147,16 +174,24 @@ impl Tuning {
         worst_verdict(self.trials.iter().map(Trial::verdict))
     }
 
-    #[doc(hidden)]
-    pub fn metric(&self) -> &'static str {
-        if self.is_regression { "rmse" } else { "accuracy" }
+    /// What the trials were scored by.
+    pub fn metric(&self) -> Metric {
+        self.metric
+    }
+
+    /// The fold that tested each row, from 1, or 0 for a row of no weight.
+    pub fn fold_of_row(&self) -> &[usize] {
+        &self.fold_of_row
     }
 
     #[doc(hidden)]
     pub fn to_json(&self) -> Value {
         json!({
             "schema": 1,
-            "metric": self.metric(),
+            "metric": self.metric,
+            "positive_label": self.positive,
+            "largest_class_accuracy": self.largest_class_accuracy,
+            "notes": self.notes,
             "folds": self.best().fold_scores.len(),
             "seed": self.seed,
             "verdict": self.verdict(),

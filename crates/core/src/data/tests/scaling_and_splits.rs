@@ -48,7 +48,7 @@ fn splits_keep_each_class_share_and_lose_no_row() {
     assert_ne!(held, split::hold_out(&data, 0.2, true, 6).unwrap());
     let (few, more) = (split::subsample(&data, 2, true, 5), split::subsample(&data, 50, true, 5));
     assert!(counts(&data, &few) == [1, 1] && few.iter().all(|row| more.contains(row)));
-    let folds = split::folds(&data, 5, true, 5).unwrap();
+    let folds = split::folds(&data, Some(5), true, 5).unwrap();
     assert!(
         folds
             .iter()
@@ -58,7 +58,7 @@ fn splits_keep_each_class_share_and_lose_no_row() {
     tested.sort_unstable();
     assert_eq!(tested, (0..100).collect::<Vec<_>>());
     assert_refused(
-        split::folds(&dense(1, &[1.0; 3]).with_labels(["many", "many", "rare"]).unwrap(), 2, true, 0),
+        split::folds(&dense(1, &[1.0; 3]).with_labels(["many", "many", "rare"]).unwrap(), Some(2), true, 0),
         &["`rare`"],
     );
 }

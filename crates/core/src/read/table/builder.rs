@@ -10,7 +10,7 @@ use super::record::{Declared, NextRecord, Record, Source};
 use super::roles::{self, Roles};
 use crate::data::labels::LabelsBuilder;
 use crate::data::schema::{Role, TableSchema};
-use crate::data::{Dataset, Labels, Missing, Note, Schema, Texts, Warning, excerpt, limits};
+use crate::data::{Dataset, Grouping, Labels, Missing, Note, Schema, Texts, Warning, excerpt, limits};
 use crate::error::{Error, Result, refuse};
 use crate::read::input::{as_str, shown};
 use crate::read::number;
@@ -78,6 +78,8 @@ struct Builder<'a> {
     first_word_label: Option<(usize, String)>,
     weights: Vec<f64>,
     lacks_a_weight: bool,
+    /// Each row's group or fold.
+    sets: Vec<String>,
     notes: Vec<Note>,
 }
 
@@ -132,7 +134,7 @@ impl<'a> Builder<'a> {
     fn drops(&self, reader: &ColumnReader, record: &Record) -> bool {
         let cannot_be_kept = match reader.column.role {
             Role::Number { .. } | Role::Category { .. } => self.missing == Missing::Drop,
-            Role::Label | Role::Weight => self.training.is_none(),
+            Role::Label | Role::Weight | Role::Group | Role::Fold => self.training.is_none(),
             Role::Text | Role::Ignored => false,
         };
         cannot_be_kept && reader.is_missing(record.field(reader.place))
@@ -172,6 +174,8 @@ impl<'a> Builder<'a> {
                 Some(weight) if weight.is_finite() && weight >= 0.0 => self.weights.push(weight),
                 _ => refuse!("a weight must be a finite number, 0 or above, but is `{}`", shown(field)),
             },
+            Role::Group | Role::Fold if reader.is_missing(field) => return Err(missing_value(field, "")),
+            Role::Group | Role::Fold => self.sets.push(as_str(field).into()),
             Role::Ignored => {}
         }
         Ok(())
@@ -198,10 +202,14 @@ impl<'a> Builder<'a> {
         let has = |role: Role| self.readers.iter().any(|reader| reader.column.role == role);
         let (has_texts, has_labels) = (has(Role::Text), has(Role::Label) && self.unlabelled_at.is_none());
         let in_file = |error: Error| error.at(&self.name);
+        let folds = has(Role::Fold).then(|| Grouping::folds(&self.sets)).transpose().map_err(in_file)?;
+        let grouping = folds.or_else(|| has(Role::Group).then(|| Grouping::groups(&self.sets)));
         let mut cells = Cells { rows: self.rows, values: self.cells };
         let mut undeclared = self.readers.iter().filter(|reader| !reader.is_declared);
         undeclared.try_for_each(|reader| encode::check_is_category(&reader.column, self.rows)).map_err(in_file)?;
         let mut columns: Vec<_> = self.readers.into_iter().map(|reader| reader.column).collect();
+        let sets = columns.iter_mut().filter(|column| matches!(column.role, Role::Group | Role::Fold));
+        sets.for_each(|column| column.role = Role::Ignored);
         if self.training.is_none() {
             cells.learn(&mut columns, self.missing, &mut self.notes).map_err(in_file)?;
         }
@@ -224,6 +232,15 @@ impl<'a> Builder<'a> {
         let own_schema = || Schema::Table(TableSchema { named, columns, missing: self.missing });
         let (schema, weights) =
             (self.training.cloned().unwrap_or_else(own_schema), has_weights.then_some(self.weights));
-        Ok(Dataset { name: self.name.to_string(), samples, labels, weights, schema, notes: self.notes, imputed })
+        Ok(Dataset {
+            name: self.name.to_string(),
+            samples,
+            labels,
+            weights,
+            schema,
+            notes: self.notes,
+            imputed,
+            grouping,
+        })
     }
 }

@@ -23,7 +23,9 @@ pub(super) fn is_known_name(field: &[u8], context: Context) -> bool {
         Some(Schema::Table(table)) if table.named => &table.columns[..table.columns.len().min(20)],
         _ => &[],
     };
-    let given = [&options.label, &options.weights, &options.column].into_iter().flatten();
+    let given = [&options.label, &options.weights, &options.column, &options.groups, &options.fold_column]
+        .into_iter()
+        .flatten();
     let mut known = given.chain(&options.ignore).chain(&options.categories).chain(trained.iter().map(|c| &c.name));
     kind(field) == Kind::Word && (name == "label" || known.any(|known| folded(known) == name))
 }

@@ -64,6 +64,8 @@ fn for_training(layout: &Layout, rows: &[Record], options: &ReadOptions, notes: 
     let given = [
         ("--label", options.label.as_slice(), Role::Label),
         ("--weights", options.weights.as_slice(), Role::Weight),
+        ("--groups", options.groups.as_slice(), Role::Group),
+        ("--fold-column", options.fold_column.as_slice(), Role::Fold),
         ("--column", options.column.as_slice(), Role::Text),
         ("--ignore", &options.ignore[..], Role::Ignored),
         ("--categories", &options.categories[..], Role::Category { levels: Vec::new() }),
@@ -75,6 +77,9 @@ fn for_training(layout: &Layout, rows: &[Record], options: &ReadOptions, notes: 
                 refuse!("{option}: the column {} is already named by another option", called(k));
             }
         }
+    }
+    if options.groups.is_some() && options.fold_column.is_some() {
+        refuse!("--fold-column fixes the folds, so --groups has nothing to deal; --ignore leaves its column out");
     }
     if options.column.is_some() && !options.wants_text {
         refuse!("--column names a column of texts, but the kernel takes vectors; pass one such as --kernel bow");

@@ -1,0 +1,38 @@
+//! How the parts of a model share one cache.
+//!
+//! A solve's last digits depend on its cache, and must not depend on the thread count. So the cache is not divided among
+//! the threads. Each solve may use all of it, and only as many run side by side as cannot fill it together.
+
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::gram::{Definiteness, Gram, StoredGram};
+use crate::solver::Limits;
+
+/// A value in f64, and the bound on its error.
+const STORED_ENTRY_BYTES: f64 = 10.0;
+/// A value in f64, and the copies of it that shrinking and working sets make.
+const CACHED_ENTRY_BYTES: f64 = 16.0;
+
+fn megabytes(rows: usize, entry_bytes: f64) -> f64 {
+    entry_bytes * (rows as f64).powi(2) / f64::from(1 << 20)
+}
+
+/// The matrix held whole, where that saves work for the solves that share it and fits; and the limits that it leaves them.
+/// A vector kernel is computed about as fast as it is read from memory.
+pub(super) fn shared(gram: Arc<dyn Gram>, limits: &Limits) -> Result<(Arc<dyn Gram>, Limits)> {
+    let taken = megabytes(gram.len(), STORED_ENTRY_BYTES);
+    let is_worth_it = gram.as_vector_gram().is_none() && gram.features().is_none();
+    if !is_worth_it || taken > 0.9 * limits.cache_mb as f64 || gram.definiteness() != Definiteness::ByConstruction {
+        return Ok((gram, *limits));
+    }
+    Ok((Arc::new(StoredGram::of(&gram)?), limits.with_cache_mb(limits.cache_mb - taken as usize)))
+}
+
+/// How many solves on this many of the matrix's rows fit the cache together. With explicit features none keeps a row of K.
+pub(super) fn solves_at_once(gram: &dyn Gram, rows: usize, limits: &Limits) -> usize {
+    match gram.features() {
+        Some(_) => usize::MAX,
+        None => ((limits.cache_mb as f64 / megabytes(rows, CACHED_ENTRY_BYTES)) as usize).max(1),
+    }
+}
