@@ -15,16 +15,17 @@ from typing import Any
 from libsvm import svm, svmutil
 
 KERNELS = {"linear": 0, "poly": 1, "rbf": 2, "precomputed": 4}
+TYPES = {"hinge": 0, "nu-svc": 1, "one-class": 2, "epsilon-insensitive": 3, "nu-svr": 4}
 KERNEL_FLAGS = {"degree": "-d", "gamma": "-g", "coef0": "-r"}
 SETTINGS = ("stock", "tol", "shrinking")
 
 
 def refusal(problem: dict[str, Any]) -> str | None:
-    if problem["loss"] not in ("hinge", "epsilon-insensitive") or problem["C"] is None or not problem["bias"]:
-        return "LIBSVM takes only the hinge and epsilon-insensitive losses, with a free bias and a finite C"
+    if problem["loss"] not in TYPES or problem["C"] is None or not problem["bias"]:
+        return "LIBSVM takes only its own five problems, with a free bias and a finite C"
     by_class = set(zip(problem["targets"], problem["row_weights"], strict=True))
     if set(problem["row_weights"]) != {1} and ("hinge" not in problem["loss"] or len(by_class) > 2):
-        return "LIBSVM takes a weight for each class, but none for each row"
+        return "LIBSVM takes a weight for each class in C-SVC, and no other weights"
     return None
 
 
@@ -35,10 +36,9 @@ def options(problem: dict[str, Any], tolerance: float) -> list[str]:
     flags = {"-t": KERNELS[kernel["type"]], "-c": problem["C"], "-m": problem["cache_mb"]}
     flags |= {flag: kernel[key] for key, flag in KERNEL_FLAGS.items() if key in kernel}
     flags |= {"-e": tolerance, "-h": int(settings.get("shrinking", True))}
+    flags |= {"-s": TYPES[problem["loss"]], "-p": problem["epsilon"], "-n": problem.get("nu", 0.5)}
     if problem["loss"] == "hinge":
         flags |= {f"-w{int(label)}": weight for label, weight in zip(problem["targets"], problem["row_weights"])}
-    else:
-        flags |= {"-s": 3, "-p": problem["epsilon"]}
     return [str(word) for pair in flags.items() for word in pair]
 
 
@@ -62,17 +62,19 @@ def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
     seconds = time.perf_counter() - started
     print("dualgap: stop", flush=True)
 
-    model, is_hinge = svm.toPyModel(found), problem["loss"] == "hinge"
+    model, has_classes = svm.toPyModel(found), problem["loss"] in ("hinge", "nu-svc")
     alpha = [0.0] * problem["rows"]
     for row, (coefficient,) in zip(model.get_sv_indices(), model.get_sv_coef(), strict=True):
-        alpha[row - 1] = abs(coefficient) if is_hinge else coefficient
+        alpha[row - 1] = abs(coefficient) if has_classes else coefficient
+    # LIBSVM divides the function of nu-SVC by the margin. Its alphas sum to nu l before that.
+    rho = problem["nu"] * problem["rows"] / sum(alpha) if problem["loss"] == "nu-svc" else 1
     iterations = sum(map(int, re.findall(rb"#iter = (\d+)", b"".join(printed))))
     # LIBSVM ends after so many steps, whatever it has reached.
-    most = max(10**7, 100 * problem["rows"] * (1 if is_hinge else 2))
+    most = max(10**7, 100 * problem["rows"] * (2 if TYPES[problem["loss"]] > 2 else 1))
     return {
-        "alpha": alpha,
+        "alpha": [rho * entry for entry in alpha],
         # The function is positive on the first label that it lists.
-        "bias": -(model.get_labels()[0] if is_hinge else 1) * model.rho[0],
+        "bias": -(model.get_labels()[0] if has_classes else 1) * model.rho[0] * rho,
         "status": "iteration_limit" if iterations >= most else "converged",
         "iterations": iterations,
         "seconds": seconds,
@@ -84,8 +86,8 @@ def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
 def main() -> None:
     folder = Path(sys.argv[-1])
     problem = json.loads((folder / "problem.json").read_text())
-    if problem["protocol"] != 1:
-        sys.exit(f"this adapter speaks protocol 1, not {problem['protocol']}")
+    if problem["protocol"] > 2:
+        sys.exit(f"this adapter speaks protocols 1 and 2, not {problem['protocol']}")
     reason = refusal(problem)
     (folder / "answer.json").write_text(json.dumps({"declined": reason} if reason else solve(folder, problem)))
 

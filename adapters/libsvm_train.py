@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 KERNELS = {"linear": 0, "poly": 1, "rbf": 2, "precomputed": 4}
+TYPES = {"hinge": 0, "nu-svc": 1, "one-class": 2, "epsilon-insensitive": 3, "nu-svr": 4}
 KERNEL_FLAGS = {"degree": "-d", "gamma": "-g", "coef0": "-r"}
 SETTINGS = ("program", "stock", "tol", "shrinking")
 
@@ -42,11 +43,11 @@ def row_of(mark: str, problem: dict[str, Any]) -> int:
 
 
 def refusal(problem: dict[str, Any]) -> str | None:
-    if problem["loss"] not in ("hinge", "epsilon-insensitive") or problem["C"] is None or not problem["bias"]:
-        return "svm-train takes only the hinge and epsilon-insensitive losses, with a free bias and a finite C"
+    if problem["loss"] not in TYPES or problem["C"] is None or not problem["bias"]:
+        return "svm-train takes only its own five problems, with a free bias and a finite C"
     by_class = set(zip(problem["targets"], problem["row_weights"], strict=True))
     if set(problem["row_weights"]) != {1} and ("hinge" not in problem["loss"] or len(by_class) > 2):
-        return "svm-train takes a weight for each class, but none for each row"
+        return "svm-train takes a weight for each class in C-SVC, and no other weights"
     return None
 
 
@@ -57,10 +58,9 @@ def options(problem: dict[str, Any], tolerance: float) -> list[str]:
     flags = {"-t": KERNELS[kernel["type"]], "-c": problem["C"], "-m": problem["cache_mb"]}
     flags |= {flag: kernel[key] for key, flag in KERNEL_FLAGS.items() if key in kernel}
     flags |= {"-e": tolerance, "-h": int(settings.get("shrinking", True))}
+    flags |= {"-s": TYPES[problem["loss"]], "-p": problem["epsilon"], "-n": problem.get("nu", 0.5)}
     if problem["loss"] == "hinge":
         flags |= {f"-w{int(label)}": weight for label, weight in zip(problem["targets"], problem["row_weights"])}
-    else:
-        flags |= {"-s": 3, "-p": problem["epsilon"]}
     return [str(word) for pair in flags.items() for word in pair]
 
 
@@ -95,10 +95,12 @@ def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
     alpha = [0.0] * problem["rows"]
     for words in map(str.split, vectors.splitlines()):
         coefficient = float(words[0])
-        alpha[row_of(words[-1], problem)] = abs(coefficient) if problem["loss"] == "hinge" else coefficient
+        alpha[row_of(words[-1], problem)] = abs(coefficient) if "label" in header else coefficient
+    # LIBSVM divides the function of nu-SVC by the margin. Its alphas sum to nu l before that.
+    rho = problem["nu"] * problem["rows"] / sum(alpha) if problem["loss"] == "nu-svc" else 1
     return {
-        "alpha": alpha,
-        "bias": -sign * float(header["rho"][0]),
+        "alpha": [rho * entry for entry in alpha],
+        "bias": -sign * float(header["rho"][0]) * rho,
         "status": "iteration_limit" if "max number of iterations" in done.stderr else "converged",
         "iterations": sum(map(int, re.findall(r"#iter = (\d+)", done.stdout))),
         "seconds": seconds,
@@ -110,8 +112,8 @@ def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
 def main() -> None:
     folder = Path(sys.argv[-1])
     problem = json.loads((folder / "problem.json").read_text())
-    if problem["protocol"] != 1:
-        sys.exit(f"this adapter speaks protocol 1, not {problem['protocol']}")
+    if problem["protocol"] > 2:
+        sys.exit(f"this adapter speaks protocols 1 and 2, not {problem['protocol']}")
     reason = refusal(problem)
     (folder / "answer.json").write_text(json.dumps({"declined": reason} if reason else solve(folder, problem)))
 

@@ -17,6 +17,8 @@ from sklearn.svm import LinearSVC, LinearSVR
 
 
 def refusal(problem: dict[str, Any]) -> str | None:
+    if "nu" in problem:
+        return "LinearSVC takes only the C form"
     if problem["kernel"]["type"] != "linear" or problem["C"] is None:
         return "LinearSVC takes only the linear kernel, with a finite C"
     if problem["bias"]:
@@ -58,8 +60,8 @@ def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
 def main() -> None:
     folder = Path(sys.argv[-1])
     problem = json.loads((folder / "problem.json").read_text())
-    if problem["protocol"] != 1:
-        sys.exit(f"this adapter speaks protocol 1, not {problem['protocol']}")
+    if problem["protocol"] > 2:
+        sys.exit(f"this adapter speaks protocols 1 and 2, not {problem['protocol']}")
     reason = refusal(problem)
     (folder / "answer.json").write_text(json.dumps({"declined": reason} if reason else solve(folder, problem)))
 

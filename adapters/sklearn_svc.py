@@ -1,4 +1,4 @@
-"""scikit-learn's SVC and SVR as a dualgap solver. Settings are the estimator's own arguments.
+"""scikit-learn's SVC, SVR, NuSVC, NuSVR and OneClassSVM as a dualgap solver. Settings are the estimator's arguments.
 
 With `stock` or `tol` it runs once. Otherwise dualgap tightens its tolerance until it meets the asked gap.
 """
@@ -12,12 +12,21 @@ from typing import Any
 import numpy as np
 import sklearn
 from sklearn.datasets import load_svmlight_file
-from sklearn.svm import SVC, SVR
+from sklearn.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+
+# Each with the arguments that it takes from the problem.
+ESTIMATORS = {
+    "hinge": (SVC, ["C"]),
+    "epsilon-insensitive": (SVR, ["C", "epsilon"]),
+    "nu-svc": (NuSVC, ["nu"]),
+    "nu-svr": (NuSVR, ["C", "nu"]),
+    "one-class": (OneClassSVM, ["nu"]),
+}
 
 
 def refusal(problem: dict[str, Any]) -> str | None:
-    if problem["loss"] not in ("hinge", "epsilon-insensitive") or problem["C"] is None or not problem["bias"]:
-        return "SVC takes only the hinge and epsilon-insensitive losses, with a free bias and a finite C"
+    if problem["loss"] not in ESTIMATORS or problem["C"] is None or not problem["bias"]:
+        return "scikit-learn takes only LIBSVM's five problems, with a free bias and a finite C"
     return None
 
 
@@ -34,11 +43,11 @@ def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
     settings = dict(problem["settings"])
     is_fixed = settings.pop("stock", False) or "tol" in settings
     kernel = dict(problem["kernel"])
-    options = {"kernel": kernel.pop("type"), **kernel, "C": problem["C"], "cache_size": problem["cache_mb"]}
+    options = {"kernel": kernel.pop("type"), **kernel, "cache_size": problem["cache_mb"]}
     options |= {"tol": problem.get("tolerance") or 1e-3}
     options |= {"max_iter": min(problem["max_iterations"] or -1, 2**31 - 1)}
-    options |= settings
-    model = SVC(**options) if problem["loss"] == "hinge" else SVR(epsilon=problem["epsilon"], **options)
+    estimator, own = ESTIMATORS[problem["loss"]]
+    model = estimator(**{key: problem[key] for key in own} | options | settings)
 
     # With rows of weight zero, the estimator's support_ would count only the others.
     y, weights = np.array(problem["targets"]), np.array(problem["row_weights"])
@@ -54,10 +63,12 @@ def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
 
     beta, found = np.zeros(len(y)), model.dual_coef_
     beta[rows[model.support_]] = (found if isinstance(found, np.ndarray) else found.toarray()).ravel()
+    # LIBSVM divides the function of nu-SVC by the margin. Its alphas sum to nu l before that.
+    rho = problem["nu"] * weights.sum() / np.abs(beta).sum() if problem["loss"] == "nu-svc" else 1
     iterations = int(np.sum(model.n_iter_))
     return {
-        "alpha": (beta * y if problem["loss"] == "hinge" else beta).tolist(),
-        "bias": float(model.intercept_[0]),
+        "alpha": (rho * beta * y if problem["loss"] in ("hinge", "nu-svc") else beta).tolist(),
+        "bias": float(rho * model.intercept_[0]),
         "status": "iteration_limit" if 0 < model.max_iter <= iterations else "converged",
         "iterations": iterations,
         "seconds": seconds,
@@ -69,8 +80,8 @@ def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
 def main() -> None:
     folder = Path(sys.argv[-1])
     problem = json.loads((folder / "problem.json").read_text())
-    if problem["protocol"] != 1:
-        sys.exit(f"this adapter speaks protocol 1, not {problem['protocol']}")
+    if problem["protocol"] > 2:
+        sys.exit(f"this adapter speaks protocols 1 and 2, not {problem['protocol']}")
     reason = refusal(problem)
     (folder / "answer.json").write_text(json.dumps({"declined": reason} if reason else solve(folder, problem)))
 

@@ -59,6 +59,8 @@ mod manual {
     struct Library;
     #[doc = include_str!("../docs/models.md")]
     struct Models;
+    #[doc = include_str!("../docs/nu.md")]
+    struct Nu;
     #[doc = include_str!("../docs/path.md")]
     struct Path;
 }

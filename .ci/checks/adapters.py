@@ -18,6 +18,9 @@ RBF = ["--kernel", "rbf(gamma=0.1)"]
 TUBE = ["--loss", "epsilon-insensitive", "--epsilon", "0.25"]
 UNEQUAL = ["--class-weights", "1=3"]
 SQUARED_HINGE = ["--loss", "squared-hinge"]
+NU_SVC = ["--nu", "0.4"]
+NU_SVR = ["--loss", "epsilon-insensitive", "--nu", "0.4"]
+ONE_CLASS = ["--task", "one-class", "--nu", "0.3"]
 
 
 def dualgap(*arguments: object) -> Any:
@@ -54,6 +57,7 @@ def check_adapters(sparse: Path, table: Path) -> None:
     weighted: list[object] = [table, *RBF, "--weights", "weight"]
     shaped: list[list[object]] = [[sparse, *RBF, *UNEQUAL], [sparse, "--kernel", "poly(degree=2, gamma=0.1)", *TUBE]]
     any_kernel: list[list[object]] = [*shaped, [sparse, "--kernel", "laplacian(gamma=0.1)"]]
+    any_kernel += [[sparse, *RBF, *kind] for kind in (NU_SVC, NU_SVR, ONE_CLASS)]
     # C is small where LIBLINEAR has only its dual solver, which ends after 300 passes.
     linear: list[list[object]] = [
         [sparse, "-C", 0.01, "--penalised-bias", 2, *UNEQUAL],
@@ -64,7 +68,7 @@ def check_adapters(sparse: Path, table: Path) -> None:
     cases: dict[str, list[list[object]]] = {
         "libsvm_train.py": [*any_kernel, [sparse]],
         "libsvm_python.py": any_kernel,
-        "sklearn_svc.py": [*any_kernel, weighted],
+        "sklearn_svc.py": [*any_kernel, weighted, [*weighted, *NU_SVC], [*weighted, *ONE_CLASS]],
         "liblinear_python.py": linear,
         "sklearn_linear_svc.py": [*linear, [table, "--no-bias", "--weights", "weight", *SQUARED_HINGE]],
         "primal.py": [[table, "--weights", "weight", *SQUARED_HINGE], linear[1]],
@@ -99,6 +103,10 @@ def check_models(sparse: Path) -> None:
         ("-t 1 -r 1 -e 1e-8", [], "certified"),
         ("-w1 3 -e 1e-8", ["--class-weights", "1=3"], "certified"),
         ("-s 3 -p 0.25 -e 1e-8", TUBE, "certified"),
+        ("-s 1 -n 0.4 -e 1e-8", NU_SVC, "certified"),
+        ("-s 2 -n 0.3 -e 1e-8", ONE_CLASS, "certified"),
+        ("-s 4 -n 0.4 -e 1e-8", NU_SVR, "certified"),
+        ("-s 1 -n 0.45 -e 1e-8", NU_SVC, "uncertified"),
         ("-e 0.5", [], "uncertified"),
     ]:
         subprocess.run(["svm-train", "-q", *flags.split(), sparse, model], check=True)
@@ -108,7 +116,8 @@ def check_models(sparse: Path) -> None:
 
 def check_exports(sparse: Path) -> None:
     target = sparse.with_suffix(".mps")
-    for options in [[], ["--loss", "squared-hinge"], ["--loss", "squared", "--no-bias"], TUBE, [*RBF, "-C", "inf"]]:
+    with_nu = [NU_SVC, NU_SVR, ONE_CLASS, ["--task", "svdd", "--nu", "0.3"]]
+    for options in [[], SQUARED_HINGE, ["--loss", "squared", "--no-bias"], TUBE, [*RBF, "-C", "inf"], *with_nu]:
         optimum = dualgap("solve", sparse, *options, "--gap", 1e-8)["primal"]
         for form, sign in [("primal", 1), ("dual", -1)]:
             dualgap("export", sparse, *options, "--form", form, "--to", target)

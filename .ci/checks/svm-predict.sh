@@ -56,3 +56,8 @@ check diabetes --kernel linear --loss squared --lambda 0
 check_probabilities ionosphere 1e-5 --kernel 'rbf(gamma=0.1)' -C 10
 check_probabilities iris 0.01 --kernel linear
 check_probabilities wine 0.01 --kernel 'rbf(gamma=0.0001)' -C 10
+check iris --kernel 'rbf(gamma=0.5)' --nu 0.3
+check ionosphere --kernel linear --nu 0.4
+check diabetes --kernel 'rbf(gamma=0.001)' -C 10 --loss epsilon-insensitive --nu 0.4
+check ionosphere --kernel 'rbf(gamma=0.1)' --task one-class --nu 0.2
+check ionosphere --kernel 'rbf(gamma=0.1)' --task svdd --nu 0.2

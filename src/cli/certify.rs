@@ -36,7 +36,7 @@ pub(super) struct CertifyCommand {
     /// A JSON object with `alpha`, `coefficients` or `weights`, and perhaps `bias`; `-` is standard input
     #[arg(long, value_name = "FILE", required_unless_present_any = ["libsvm_model", "liblinear_model"])]
     solution: Option<PathBuf>,
-    /// A model that LIBSVM trained on DATA. It brings its kernel, but give its C, and for regression its --loss and --epsilon
+    /// A model that LIBSVM trained on DATA. It brings its kernel, but give its C or its --nu, and for regression its --loss and --epsilon or --nu
     #[arg(long, value_name = "FILE", conflicts_with_all = ["solution", "kernel"])]
     libsvm_model: Option<PathBuf>,
     /// A model that LIBLINEAR trained on DATA. It brings its loss and its bias, but give its C
@@ -61,7 +61,7 @@ impl CertifyCommand {
         self.limits().check()?;
         let (mut spec, path) = (self.problem.spec()?, self.path());
         let given = match (&self.libsvm_model, &self.liblinear_model) {
-            (Some(_), _) => Given::Model(ForeignModel::libsvm(path, &mut spec)?),
+            (Some(_), _) => Given::Model(ForeignModel::libsvm(path, &mut spec, self.problem.has_cost())?),
             (_, Some(_)) => Given::Model(ForeignModel::liblinear(path, &mut spec)?),
             _ => Given::Solution(read_json(path)?),
         };

@@ -122,8 +122,7 @@ impl DataArgs {
         }
         let test = test.map(|path| self.file.read_like(path, &data.schema)).transpose()?;
         if let (Some(test), Some(Labels::Classes(trained))) = (&test, &data.labels)
-            && !spec.is_regression(&data)
-            && !spec.kind().is_unsupervised()
+            && spec.has_classes(&data)
         {
             check_labels(test, &trained.names)?;
         }

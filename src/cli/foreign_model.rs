@@ -5,7 +5,7 @@ use std::path::Path;
 use dualgap_core::data::{Dataset, Schema};
 use dualgap_core::error::{Error, Result, refuse};
 use dualgap_core::model::{LiblinearModel, LibsvmModel, Multiclass};
-use dualgap_core::problem::{Candidate, Loss};
+use dualgap_core::problem::{Candidate, Kind, Loss};
 use dualgap_core::train::{ClassWeights, Posed, Spec, Task};
 
 pub(super) enum ForeignModel {
@@ -15,21 +15,36 @@ pub(super) enum ForeignModel {
 }
 
 impl ForeignModel {
-    /// Also sets the kernel to the model's.
-    pub fn libsvm(path: &Path, spec: &mut Spec) -> Result<Self> {
+    /// Also sets the kernel and the task to the model's. A model with a nu is also one of the C form, at the C or the
+    /// epsilon that it implies, and is judged so if it is given that in nu's place.
+    pub fn libsvm(path: &Path, spec: &mut Spec, has_cost: bool) -> Result<Self> {
         let pairs = LibsvmModel::read(path)?;
         spec.kernel = pairs[0].kernel.parse().map_err(|cause| Error::in_file(path, cause))?;
-        // The file holds neither C nor epsilon, and a silent default for epsilon would judge another problem.
-        if pairs[0].labels.is_none() && spec.loss.is_of_margin() {
-            refuse!("{}: this is a regression model; add --loss epsilon-insensitive and its --epsilon", path.display());
+        let (name, kind) = (path.display(), pairs[0].kind);
+        let task = match kind {
+            Kind::OneClass => Task::OneClass,
+            _ if pairs[0].labels.is_some() => Task::Classes,
+            _ => Task::Regression,
+        };
+        // The file holds none of C, nu and epsilon, and a silent default for the last two would judge another problem.
+        if spec.kind().is_unsupervised() && spec.task != Some(task) {
+            refuse!("{name}: this is no model of {}; leave --task out", spec.kind());
+        } else if spec.nu.is_none() && (kind == Kind::OneClass || (kind == Kind::NuSvc && !has_cost)) {
+            refuse!("{name}: this is a model of {kind}; add its -n as --nu");
+        } else if task == Task::Regression && spec.loss.is_of_margin() {
+            let own = if kind == Kind::NuSvr { "-n as --nu" } else { "--epsilon" };
+            refuse!("{name}: this is a regression model; add --loss epsilon-insensitive and its {own}");
         }
-        spec.task = Some(if pairs[0].labels.is_some() { Task::Classes } else { Task::Regression });
+        spec.task = Some(task);
         Ok(Self::Libsvm(pairs))
     }
 
     /// Also sets the loss and the bias to the model's.
     pub fn liblinear(path: &Path, spec: &mut Spec) -> Result<Self> {
         let (model, name) = (LiblinearModel::read(path)?, path.display());
+        if spec.nu().is_some() {
+            refuse!("{name}: this model is of the C form, and not of {}", spec.kind());
+        }
         spec.loss = match (model.loss, spec.loss) {
             (own, given) if own.name() == given.name() => given,
             (own, Loss::Hinge) if own.is_of_margin() => own,

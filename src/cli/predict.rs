@@ -18,6 +18,7 @@ use super::prediction_output::{RowFields, write_csv};
 use super::training::{tables_text, warn_of_accuracy};
 use super::{ExitCode, Global, output, progress};
 use crate::exhibits;
+use crate::exhibits::outliers::{Outliers, is_scored};
 use crate::report::plot;
 
 const UNCOVERED: &str = "the probabilities are estimates, which the certificate does not cover";
@@ -59,6 +60,7 @@ struct Pass<'a> {
     batches: Batches<'a>,
     assessor: Option<Assessor<'a>>,
     fields: Option<RowFields>,
+    outliers: Option<Outliers>,
     seconds: f64,
 }
 
@@ -70,6 +72,7 @@ impl Iterator for Pass<'_> {
         self.seconds += began.elapsed().as_secs_f64();
         Some(batch.and_then(|batch| {
             self.assessor.iter_mut().for_each(|assessor| assessor.add(&batch));
+            self.outliers.iter_mut().for_each(|outliers| outliers.add(&batch));
             let kept = self.fields.iter_mut().try_for_each(|fields| fields.add(&batch));
             kept.map(|()| batch).map_err(|cause| Error::io(&std::env::temp_dir(), "write a temporary file", cause))
         }))
@@ -90,7 +93,7 @@ impl PredictCommand {
         }
         let data = self.file.read_like(&self.data, &model.contents.columns)?;
         // Placeholders where the labels would be must not cost the user the predictions.
-        let assessor = data.labels.as_ref().and_then(|_| {
+        let assessor = data.labels.as_ref().filter(|_| is_scored(model.kind(), &data)).and_then(|_| {
             check_labels(&data, model.classes())
                 .and_then(|()| Assessor::new(model.classes(), &data))
                 .map_err(|error| output::remark(format_args!("warning: no score: {error}")))
@@ -104,7 +107,8 @@ impl PredictCommand {
         let batches = model.predict_batches(&data)?;
         let batches = if self.parts && (prints_csv || self.to.is_some()) { batches.with_values() } else { batches };
         let (fields, seconds) = (global.json.then(RowFields::default), began.elapsed().as_secs_f64());
-        let mut pass = Pass { batches, assessor, fields, seconds };
+        let outliers = model.kind().is_unsupervised().then(Outliers::default);
+        let mut pass = Pass { batches, assessor, fields, outliers, seconds };
         let rows = pass.by_ref().map(|batch| batch.map_err(io::Error::other));
         match &self.to {
             Some(path) => atomic_file::write_with(path, |file| write_csv(&model, self.parts, rows, file))?,
@@ -129,12 +133,15 @@ impl PredictCommand {
             }
             others["notes"] = uncovered.into_iter().collect();
             others["test"] = assessment.as_ref().map(Assessment::to_json).into();
+            pass.outliers.iter().for_each(|outliers| others["outliers"] = json!(outliers));
             others["seconds"] = json!({"predict": pass.seconds});
             let parts = (self.parts && !classes.is_empty()).then_some(&pass.batches);
             return output::to_stdout(|out| fields.print(&model, &others, parts, out)).map(|()| ExitCode::SUCCESS);
         }
         let summary =
             assessment.map(|found| format!("{}\n{}", exhibits::assessment::lines(&found), tables_text(&found)));
+        let summary =
+            pass.outliers.map(|outliers| format!("{outliers}\n{}", summary.as_deref().unwrap_or_default())).or(summary);
         match prints_csv {
             true => summary.into_iter().for_each(|summary| output::remark(summary.trim_end())),
             false => output::print_text(&summary.unwrap_or_else(|| format!("{} rows predicted", data.len())))?,

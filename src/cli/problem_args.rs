@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use dualgap_core::data::Scaling;
 use dualgap_core::error::{Result, refuse};
 use dualgap_core::kernel::{Kernel, Repair};
-use dualgap_core::problem::{Loss, check_nu};
+use dualgap_core::problem::{Kind, Loss, check_nu};
 use dualgap_core::train::{ClassWeights, Spec, Task};
 
 const DEFAULT_EPSILON: f64 = 0.1;
@@ -128,7 +128,8 @@ impl ProblemArgs {
         self.nus.iter().try_for_each(|&nu| check_nu(nu)).map_err(|error| error.at("--nu"))?;
         spec.check_nu()?;
         if self.has_cost() && !spec.kind().takes_cost() {
-            refuse!("{} has no -C or --lambda; --nu takes its place", spec.kind());
+            let other = if spec.kind() == Kind::NuSvc { "; for nu-SVR, add --loss epsilon-insensitive" } else { "" };
+            refuse!("{} has no -C or --lambda, since --nu takes its place{other}", spec.kind());
         }
         spec.check_bias().map(|()| spec).map_err(|error| error.at("--penalised-bias"))
     }

@@ -8,6 +8,7 @@ use dualgap_core::data::{Dataset, Labels};
 use dualgap_core::error::Result;
 use dualgap_core::kernel::Kernel;
 use dualgap_core::model::{Assessment, CertificateSummary, Multiclass};
+use dualgap_core::problem::Reading;
 use dualgap_core::train::{Solving, Spec, Trained};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -21,6 +22,7 @@ use super::proof_args::ProofArgs;
 use super::solve_args::SolveArgs;
 use super::{output, progress};
 use crate::exhibits;
+use crate::exhibits::outliers::{Outliers, is_scored};
 use crate::experiment::Descendants;
 use crate::record::exhibit::Table;
 
@@ -61,6 +63,8 @@ pub(super) struct TrainingArgs {
 pub(super) struct Finished {
     pub trained: Trained,
     pub test: Option<Assessment>,
+    /// Among the test rows.
+    outliers: Option<Outliers>,
     saved: Vec<PathBuf>,
     seconds: f64,
 }
@@ -95,15 +99,17 @@ impl TrainingArgs {
     /// The training and the test rows. Both are read before any work, so that a bad file wastes none.
     pub fn read(&self, data: &DataArgs, spec: &Spec) -> Result<(Dataset, Option<Dataset>)> {
         let (train, test) = data.read_with_test(spec, self.test.as_deref(), None, 0)?;
-        self.curves.check(!spec.is_regression(&train), self.probabilities, test.is_none().then_some("pass --test"))?;
-        if let Some(test) = &test {
+        let scored = test.as_ref().filter(|test| is_scored(spec.kind(), test));
+        let lack = if test.is_none() { "pass --test" } else { "label the test rows -1 for an outlier, and else 1" };
+        self.curves.check(!spec.is_regression(&train), self.probabilities, scored.is_none().then_some(lack))?;
+        if let Some(test) = scored {
             let labels = test.labelled()?;
             let fits = if spec.is_regression(&train) { labels.numbers().map(drop) } else { labels.classes().map(drop) };
             fits.map_err(|error| error.at(&test.name))?;
         }
         if let Some(Labels::Classes(classes)) = train.labels.as_ref().filter(|labels| labels.is_numeric())
             && classes.names.len() > (train.len() / 5).max(20)
-            && !spec.is_regression(&train)
+            && spec.has_classes(&train)
         {
             let (name, count) = (&train.name, classes.names.len());
             output::remark(format_args!(
@@ -131,7 +137,8 @@ impl TrainingArgs {
             spec.fit(train, Solving { wants_proof: self.proof.path.is_some(), ..solving })
         })?;
         trained.proof.iter().zip(&self.proof.path).try_for_each(|(proof, path)| proof.save(path))?;
-        let mut finished = Finished { trained, test: None, saved: Vec::new(), seconds: began.elapsed().as_secs_f64() };
+        let mut finished =
+            Finished { trained, test: None, outliers: None, saved: Vec::new(), seconds: began.elapsed().as_secs_f64() };
         let model = &finished.trained.model;
         if model.check_usable().is_ok() {
             if let Some(path) = &self.model {
@@ -142,7 +149,9 @@ impl TrainingArgs {
             }
             finished.saved =
                 [&self.model, &self.export_libsvm, &self.proof.path].into_iter().flatten().cloned().collect();
-            finished.test = test.map(|test| model.assess(test)).transpose()?;
+            finished.outliers = test.map(|test| Outliers::of(model, test)).transpose()?.flatten();
+            finished.test =
+                test.filter(|test| is_scored(model.kind(), test)).map(|test| model.assess(test)).transpose()?;
             finished.test.iter().try_for_each(|test| self.curves.draw(test))?;
             finished.test.iter().for_each(warn_of_accuracy);
         }
@@ -162,6 +171,9 @@ pub(super) struct FinishedJson<'a> {
 struct PartJson<'a> {
     name: String,
     bias: f64,
+    /// What a nu leaves to be found.
+    #[serde(flatten, skip_serializing_if = "Option::is_none")]
+    reading: Option<Reading>,
     certificate: &'a CertificateSummary,
 }
 
@@ -175,18 +187,21 @@ impl Finished {
             "schema": 1,
             "verdict": model.verdict(),
             "gap": self.trained.largest_gap(),
+            "kind": model.kind(),
             "classes": model.classes(),
             "resolved_gammas": model.contents.transform.kernel.resolved_gammas(),
             "support_vectors": self.trained.support_vectors.len(),
             "probabilities": probabilities,
             "saved": self.saved.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
             "test": self.test.as_ref().map(Assessment::to_json),
+            "outliers": self.outliers,
             "notes": self.trained.notes,
             "seconds": {"train": self.seconds},
         });
         let parts = model.parts().iter().map(|part| PartJson {
-            name: part.sides.describe(model.classes()),
+            name: part.name(model.classes()),
             bias: part.bias(),
+            reading: Some(part.reading).filter(|reading| !reading.is_plain()),
             certificate: part.certificate(),
         });
         FinishedJson { fields, parts: parts.collect() }
@@ -201,6 +216,7 @@ impl Finished {
             ("model", self.trained.summary().join("\n")),
             ("seconds", format!("{:.3}", self.seconds)),
             ("saved", if is_usable { saved.join("\n") } else { "nothing, since there is no decision rule".into() }),
+            ("test", self.outliers.map(|outliers| outliers.to_string()).unwrap_or_default()),
             ("test", self.test.as_ref().map(exhibits::assessment::lines).unwrap_or_default()),
         ]);
         fields + &self.test.as_ref().map(tables_text).unwrap_or_default()

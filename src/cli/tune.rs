@@ -21,11 +21,12 @@ Examples:
   dualgap tune builtin:wdbc --scale standard -C 0.01,0.1,1,10
   dualgap tune builtin:wine --scale standard --kernel 'rbf(gamma={0.01,0.1,1})' -C 0.1,1,10 --plot grid.svg --model wine.json
   dualgap tune builtin:wdbc --scale standard -C 0.01,1,100 --metric average-precision
+  dualgap tune builtin:iris --kernel 'rbf(gamma=0.5)' --nu 0.1,0.3,0.5
 
 --kernel may be repeated, and each {a,b} in it stands for a and for b. With --model, --test or --export-libsvm,
 the choice is then trained on all rows.";
 
-/// Choose C and the kernel by cross-validation
+/// Choose C or nu, and the kernel, by cross-validation
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct TuneCommand {
@@ -56,7 +57,7 @@ pub(super) struct TuneCommand {
 enum Choice {
     /// The best score
     Best,
-    /// The least C within one standard error of the best score
+    /// The least C, or the simplest nu, within one standard error of the best score
     OneStandardError,
 }
 
@@ -74,6 +75,7 @@ impl TuneCommand {
             refuse!("--probabilities is for the chosen model; pass --model, --test or --export-libsvm");
         }
         let grid = Grid::new(self.problem.costs()?).with_kernels(kernels.clone()).with_seed(self.training.solve.seed);
+        let grid = grid.with_nus(self.problem.nus.iter().copied());
         let grid = self.folds.into_iter().fold(grid, Grid::with_folds);
         let grid = self.metric.into_iter().fold(grid, Grid::with_metric);
         let grid = self.positive.iter().fold(grid, Grid::with_positive);

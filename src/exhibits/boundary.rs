@@ -7,7 +7,7 @@ use dualgap_core::problem::Loss;
 use dualgap_core::train::{Posed, Spec, Trained};
 use dualgap_core::vectors::Vectors;
 
-use super::points::slack;
+use super::points::Edge;
 use crate::record::exhibit::{Axis, Chart, Field, Figure, Mark, Plot, Series, significant};
 
 const LATTICE_SIDE: usize = 90;
@@ -29,7 +29,7 @@ pub(crate) struct Rule<'a> {
     /// None in regression. Of two, the second is positive.
     classes: Vec<&'a str>,
     multiclass: Multiclass,
-    loss: Loss,
+    edge: Edge,
     standings: Vec<Standing>,
     evaluate: Evaluator<'a>,
 }
@@ -41,7 +41,7 @@ impl<'a> Rule<'a> {
             train,
             classes: posed.negative_label.iter().chain(&posed.positive_label).map(String::as_str).collect(),
             multiclass: Multiclass::default(),
-            loss: posed.problem.loss(),
+            edge: Edge::of(posed.problem.loss(), found.reading),
             standings: standings(&posed.problem, &found.beta),
             evaluate: Box::new(|rows| Some((vec![posed.decision_values(found, rows).ok()?], Vec::new()))),
         })
@@ -56,7 +56,8 @@ impl<'a> Rule<'a> {
             trained.model.predict(rows).ok().map(|Predictions { values, winners, .. }| (values, winners))
         };
         let classes = trained.model.classes().iter().map(String::as_str).collect();
-        Self { train, classes, multiclass: spec.multiclass, loss: spec.loss, standings, evaluate: Box::new(evaluate) }
+        let edge = Edge::of(spec.loss, trained.model.parts()[0].reading);
+        Self { train, classes, multiclass: spec.multiclass, edge, standings, evaluate: Box::new(evaluate) }
     }
 
     /// For a regression, and for classes in the plane.
@@ -79,11 +80,14 @@ impl<'a> Rule<'a> {
         let points: Vec<[f64; 2]> = along.iter().zip(&values).map(|(&x, &f)| [x, f]).collect();
         let mut series = self.class_series(&points)?;
         series.extend(self.curve().map(|curve| Series::new("f(x)", Mark::Curve, curve)));
-        let slacks = self.slack_rows(&targets, &values).into_iter().flat_map(|i| [points[i], [along[i], targets[i]]]);
+        let to_margin = |i: usize| [points[i], [along[i], targets[i] * f64::from(self.margin())]];
+        let slacks = self.slack_rows(&targets, &values).into_iter().flat_map(to_margin);
         series.push(Series::new("slacks", Mark::Segments, slacks));
         let mut chart = Chart::new(Axis::linear(label), Axis::linear("f(x)"), self.with_support(series, &points));
         for (name, level) in [("f = −1", -1.0), ("f = 0", 0.0), ("f = 1", 1.0)] {
-            chart = chart.with_horizontal_rule(name, level);
+            if level == 0.0 || self.margin() > 0 {
+                chart = chart.with_horizontal_rule(name, level);
+            }
         }
         Some(self.figure("decision-values", chart, "The function at each row. A slack reaches to the row's margin."))
     }
@@ -95,14 +99,18 @@ impl<'a> Rule<'a> {
         let slacks = self.slack_rows(&targets, &self.at(self.train)?);
         for level in [-1, 1] {
             let rows = slacks.iter().filter(|&&i| targets[i] == f64::from(level));
-            series.push(Series::new("slacks", Mark::ToLevel(level), rows.map(|&i| points[i])));
+            series.push(Series::new("slacks", Mark::ToLevel(level * self.margin()), rows.map(|&i| points[i])));
         }
         let joined = if slacks.is_empty() {
             ""
         } else {
             " A line joins each point with a slack to its margin, where that shows."
         };
-        let caption = format!("The boundary f = 0, solid, and the margins f = ±1, dashed.{joined}");
+        let caption = match self.margin() {
+            0 => "The boundary f = 0, which leaves at most the share ν of the rows outside.".into(),
+            _ => format!("The boundary f = 0, solid, and the margins f = ±1, dashed.{joined}"),
+        };
+        let field = Field { margins: self.margin() > 0, ..field };
         Some(self.in_the_plane(series, &points, field.with_values(values.pop()?), &caption))
     }
 
@@ -136,7 +144,7 @@ impl<'a> Rule<'a> {
             }
         };
         let points: Vec<[f64; 2]> = along.iter().zip(&targets).map(|(&x, &y)| [x, y]).collect();
-        let epsilon = if let Loss::EpsilonInsensitive(epsilon) = self.loss { epsilon } else { 0.0 };
+        let epsilon = if let Loss::EpsilonInsensitive(epsilon) = self.edge.loss { epsilon } else { 0.0 };
         let to_tube = |i: usize| [points[i], [along[i], values[i] + epsilon.copysign(targets[i] - values[i])]];
         let mut series = vec![
             Series::new("slacks", Mark::Segments, self.slack_rows(&targets, &values).into_iter().flat_map(to_tube)),
@@ -149,6 +157,11 @@ impl<'a> Rule<'a> {
         }
         let chart = Chart::new(Axis::linear(label), Axis::linear("y"), self.with_support(series, &points));
         Some(self.figure("regression", chart, "The targets around the fitted function."))
+    }
+
+    /// The decision value from which a positive row pays nothing.
+    fn margin(&self) -> i8 {
+        i8::from(!self.edge.kind.is_unsupervised())
     }
 
     fn at(&self, rows: &Dataset) -> Option<Vec<f64>> {
@@ -180,6 +193,9 @@ impl<'a> Rule<'a> {
 
     /// -1 and 1 for two classes, and NaN for a row of a class without weight.
     fn signs(&self) -> Option<Vec<f64>> {
+        if self.edge.kind.is_unsupervised() {
+            return Some(vec![1.0; self.train.len()]);
+        }
         let ([negative, positive], labels) =
             (<[&str; 2]>::try_from(&self.classes[..]).ok()?, self.train.labels.as_ref()?);
         let labels = labels.classes().ok()?;
@@ -205,12 +221,23 @@ impl<'a> Rule<'a> {
 
     /// The drawn rows that have a slack, unless they are too many.
     fn slack_rows(&self, targets: &[f64], values: &[f64]) -> Vec<usize> {
-        let [low, high] = [f64::min, f64::max].map(|pick| targets.iter().copied().fold(f64::NAN, pick));
-        let rows = self.drawn().filter(|&i| slack(self.loss, targets[i], values[i]) > LEAST_SLACK * (high - low) / 2.0);
-        Some(rows.collect::<Vec<_>>()).filter(|rows| rows.len() <= MOST_SLACKS).unwrap_or_default()
+        Some(self.paying(targets, values)).filter(|rows| rows.len() <= MOST_SLACKS).unwrap_or_default()
+    }
+
+    fn paying(&self, targets: &[f64], values: &[f64]) -> Vec<usize> {
+        let sized = if self.edge.kind.is_unsupervised() { values } else { targets };
+        let [low, high] = [f64::min, f64::max].map(|pick| sized.iter().copied().fold(f64::NAN, pick));
+        self.drawn().filter(|&i| self.edge.slack(targets[i], values[i]) > LEAST_SLACK * (high - low) / 2.0).collect()
     }
 
     fn class_series(&self, points: &[[f64; 2]]) -> Option<Vec<Series>> {
+        if self.edge.kind.is_unsupervised() {
+            let outside = self.paying(&self.signs()?, &self.at(self.train)?);
+            let inside = self.drawn().filter(|i| outside.binary_search(i).is_err()).collect();
+            let series =
+                |(name, rows): (&str, Vec<usize>)| Series::new(name, Mark::Points, rows.iter().map(|&i| points[i]));
+            return Some([("outliers", outside), ("other rows", inside)].map(series).into());
+        }
         let labels = self.train.labels.as_ref()?.classes().ok()?;
         let of_class = |name: &&str| {
             let rows = self.drawn().filter(|&i| labels.name_of_row(i) == *name);
@@ -225,7 +252,7 @@ impl<'a> Rule<'a> {
             (Standing::Free, "free support vectors", Mark::Rings),
             (Standing::Bounded, "bounded support vectors", Mark::Squares),
         ];
-        for (standing, name, mark) in kinds.into_iter().filter(|_| self.loss != Loss::Squared) {
+        for (standing, name, mark) in kinds.into_iter().filter(|_| self.edge.loss != Loss::Squared) {
             let rows = self.drawn().filter(|&i| self.standings.get(i) == Some(&standing));
             series.push(Series::new(name, mark, rows.map(|i| points[i])));
         }
@@ -246,7 +273,9 @@ impl<'a> Rule<'a> {
 
 /// The figure under the name of its problem.
 pub(crate) fn titled(figure: Figure, spec: &Spec) -> Figure {
-    Figure { title: format!("{}, C = {}", spec.kernel, significant(spec.cost, 6)), ..figure }
+    let nu = spec.nu().map(|nu| format!(", {}, ν = {}", spec.kind(), significant(nu, 6))).unwrap_or_default();
+    let cost = if spec.kind().takes_cost() { format!(", C = {}", significant(spec.cost, 6)) } else { String::new() };
+    Figure { title: format!("{}{nu}{cost}", spec.kernel), ..figure }
 }
 
 /// The model over the `train` rows that `spec` fitted it to, with a named curve to compare its boundary with.

@@ -5,6 +5,7 @@ pub(crate) mod baseline;
 pub(crate) mod boundary;
 pub(crate) mod clusters;
 pub(crate) mod curves;
+pub(crate) mod outliers;
 pub(crate) mod path;
 pub(crate) mod points;
 pub(crate) mod spectrum;

@@ -2,7 +2,7 @@
 
 use dualgap_core::certify::{Certificate, Standing, Verdict, standings};
 use dualgap_core::data::Dataset;
-use dualgap_core::problem::{Loss, class_of};
+use dualgap_core::problem::{Kind, Loss, Reading, class_of};
 use dualgap_core::train::Posed;
 use serde::Serialize;
 
@@ -18,7 +18,7 @@ pub(crate) struct Explanation {
     b: f64,
     points: Vec<Point>,
     #[serde(skip)]
-    loss: Loss,
+    edge: Edge,
 }
 
 #[derive(Serialize)]
@@ -44,12 +44,27 @@ struct Point {
     misclassified: Option<bool>,
 }
 
-/// How far f falls short of what the loss asks at the target y. The loss is this, or its square.
-pub(super) fn slack(loss: Loss, y: f64, f: f64) -> f64 {
-    match loss {
-        _ if loss.is_of_margin() => (1.0 - y * f).max(0.0),
-        Loss::EpsilonInsensitive(epsilon) => ((y - f).abs() - epsilon).max(0.0),
-        _ => (y - f).abs(),
+/// Where a row begins to pay, in decision values: at the margin, the tube, or without labels the boundary itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    /// That of nu-SVR has the epsilon that was found.
+    pub loss: Loss,
+    pub kind: Kind,
+}
+
+impl Edge {
+    pub fn of(loss: Loss, reading: Reading) -> Self {
+        Self { loss: reading.epsilon().map_or(loss, Loss::EpsilonInsensitive), kind: reading.kind() }
+    }
+
+    /// How far f falls short of what the loss asks at the target y. The loss is this, or its square.
+    pub fn slack(self, y: f64, f: f64) -> f64 {
+        match self.loss {
+            _ if self.kind.is_unsupervised() => (-f).max(0.0),
+            loss if loss.is_of_margin() => (1.0 - y * f).max(0.0),
+            Loss::EpsilonInsensitive(epsilon) => ((y - f).abs() - epsilon).max(0.0),
+            _ => (y - f).abs(),
+        }
     }
 }
 
@@ -59,7 +74,8 @@ impl Explanation {
         if matches!(found.verdict, Verdict::Failed | Verdict::NotSeparable) {
             return None;
         }
-        let (problem, loss) = (&posed.problem, posed.problem.loss());
+        let (problem, divisor) = (&posed.problem, found.reading.divisor());
+        let edge = Edge::of(problem.loss(), found.reading);
         let (alpha, standings) = (problem.flip_by_label(&found.beta), standings(problem, &found.beta));
         let point = |i: usize| {
             let (y, f, has_classes) = (problem.targets()[i], found.values[i], posed.positive_label.is_some());
@@ -67,11 +83,11 @@ impl Explanation {
                 row: i + 1,
                 label: if y > 0.0 { &posed.positive_label } else { &posed.negative_label }.clone(),
                 y,
-                alpha: alpha[i],
+                alpha: alpha[i] / divisor,
                 f,
                 margin: has_classes.then_some(y * f),
                 residual: (!has_classes).then_some(y - f),
-                slack: slack(loss, y, f),
+                slack: edge.slack(y, f),
                 role: match standings[i] {
                     Standing::Zero => "none",
                     Standing::Free => "free",
@@ -82,9 +98,9 @@ impl Explanation {
         };
         Some(Self {
             w: weights(posed, found, train),
-            b: found.bias,
+            b: found.bias / divisor,
             points: (0..problem.len()).map(point).collect(),
-            loss,
+            edge,
         })
     }
 
@@ -95,10 +111,15 @@ impl Explanation {
 
     fn function_table(&self) -> Table {
         let mut shown: Vec<&Weight> = self.w.iter().flatten().collect();
-        let mut title = match (&self.w, self.loss.is_of_margin()) {
+        let mut title = match (&self.w, self.edge.loss.is_of_margin()) {
             (Some(_), _) => "f(x) = w.phi(x) + b".into(),
             (None, true) => "f(x) = sum of alpha_i y_i k(x_i, x) + b".into(),
             (None, false) => String::from("f(x) = sum of alpha_i k(x_i, x) + b"),
+        };
+        title += match self.edge.kind {
+            Kind::NuSvc => ", with alpha, w and b divided by rho",
+            Kind::Svdd => " - k(x, x), with alpha, w and b doubled",
+            _ => "",
         };
         if shown.len() > MOST_SHOWN_WEIGHTS {
             title += &format!(", with the {MOST_SHOWN_WEIGHTS} greatest of {} weights", shown.len());
@@ -112,6 +133,7 @@ impl Explanation {
 
     fn point_table(&self) -> Table {
         let (alpha, value) = (rounder(self.points.iter().map(|point| point.alpha)), self.value_rounder());
+        let wrong = if self.edge.kind.is_unsupervised() { ", outlier" } else { ", misclassified" };
         let row = |point: &Point| {
             let role = match point.role {
                 "none" => "no support vector".into(),
@@ -124,7 +146,7 @@ impl Explanation {
                 value(point.f),
                 value(point.margin.or(point.residual).unwrap_or(f64::NAN)),
                 value(point.slack),
-                Cell::text(role + if point.misclassified == Some(true) { ", misclassified" } else { "" }),
+                Cell::text(role + if point.misclassified == Some(true) { wrong } else { "" }),
             ]
         };
         let has_classes = self.points.iter().any(|point| point.label.is_some());
@@ -158,7 +180,7 @@ fn weights(posed: &Posed, found: &Certificate, train: &Dataset) -> Option<Vec<We
     let named = |j: usize| {
         let column = features.columns.map_or(j, |kept| kept[j] as usize);
         let feature = namer.as_ref().map_or_else(|| format!("feature {}", column + 1), |name| name(column));
-        Weight { feature, weight: w[j] }
+        Weight { feature, weight: w[j] / found.reading.divisor() }
     };
     Some((0..w.len()).filter(|&j| is_used[j]).map(named).collect())
 }

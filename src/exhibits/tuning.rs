@@ -1,17 +1,63 @@
 //! Cross-validation in words, as a table, and as a curve and a heat map.
 
+use dualgap_core::certify::Verdict;
 use dualgap_core::model::Metric;
-use dualgap_core::train::{Trial, Tuning};
+use dualgap_core::problem::Kind;
+use dualgap_core::train::{Spec, Trial, Tuning};
 
 use crate::record::exhibit::{Axis, Cell, Chart, Exhibit, Figure, Mark, Matrix, Plot, Series, Table, significant};
 
 const BEST: &str = "best";
-const SIMPLEST: &str = "least C within one standard error";
+
+/// The parameter that curves run along: C, unless only nu varies or there is no C.
+struct Along {
+    name: &'static str,
+    /// How many values it takes.
+    steps: usize,
+    is_nu: bool,
+    /// Words for the simpler of two values, and for the simplest.
+    simpler: [&'static str; 2],
+}
+
+impl Along {
+    fn of(tuning: &Tuning) -> Self {
+        let kind = tuning.best().spec.kind();
+        let is_nu = !kind.takes_cost() || (tuning.costs.len() == 1 && tuning.nus.len() > 1);
+        let (name, steps) = if is_nu { ("ν", tuning.nus.len().max(1)) } else { ("C", tuning.costs.len()) };
+        Self {
+            name,
+            steps,
+            is_nu,
+            simpler: if kind == Kind::NuSvc { ["larger", "greatest"] } else { ["smaller", "least"] },
+        }
+    }
+
+    fn value(&self, trial: &Trial) -> f64 {
+        if self.is_nu { trial.spec.nu().unwrap_or(f64::NAN) } else { trial.spec.cost }
+    }
+
+    /// The name of the curve that a trial is on.
+    fn curve(&self, Trial { spec, .. }: &Trial) -> String {
+        match spec.nu().filter(|_| !self.is_nu) {
+            Some(nu) => format!("{}, ν = {}", spec.kernel, significant(nu, 4)),
+            None => spec.kernel.to_string(),
+        }
+    }
+
+    fn simplest(&self) -> String {
+        format!("{} {} within one standard error", self.simpler[1], self.name)
+    }
+}
+
+/// Those that the problem has, by name.
+fn parameters(spec: &Spec) -> impl Iterator<Item = (&'static str, f64)> {
+    spec.nu().map(|nu| ("ν", nu)).into_iter().chain(spec.kind().takes_cost().then_some(("C", spec.cost)))
+}
 
 /// The first figure is the more telling one: the heat map if there are several kernels and several C.
 pub(crate) fn exhibit(tuning: &Tuning) -> Exhibit {
     let mut figures = vec![curves(tuning)];
-    if tuning.trials.len() > tuning.costs.len() {
+    if tuning.trials.len() > Along::of(tuning).steps {
         figures.insert(0, heat_map(tuning));
     }
     Exhibit { findings: findings(tuning), tables: vec![table(tuning)], figures }
@@ -37,17 +83,28 @@ fn shown(tuning: &Tuning, trial: &Trial) -> [String; 2] {
 fn findings(tuning: &Tuning) -> Vec<String> {
     let choice = |trial: &Trial| {
         let [score, error] = shown(tuning, trial);
-        let (kernel, cost) = (&trial.spec.kernel, significant(trial.spec.cost, 6));
-        format!("{kernel} with C = {cost}, at a {} of {score} ± {error}", score_label(tuning))
+        let values =
+            Vec::from_iter(parameters(&trial.spec).map(|(name, value)| format!("{name} = {}", significant(value, 6))));
+        format!(
+            "{} with {}, at a {} of {score} ± {error}",
+            trial.spec.kernel,
+            values.join(" and "),
+            score_label(tuning)
+        )
     };
+    let along @ Along { name, steps, simpler: [simpler, _], .. } = Along::of(tuning);
     let mut findings = vec![format!("The best choice is {}.", choice(tuning.best()))];
     findings.push(match tuning.simplest == tuning.best {
-        true => "No smaller C is within one standard error of it.".into(),
+        true => format!("No {simpler} {name} is within one standard error of it."),
         false => format!("The one-standard-error choice is {}.", choice(tuning.one_standard_error())),
     });
-    let place = tuning.best % tuning.costs.len();
-    if tuning.costs.len() > 2 && (place == 0 || place + 1 == tuning.costs.len()) && tuning.costs[place].is_finite() {
-        findings.push("The best C is at an end of the grid, so a wider grid may do better.".into());
+    let place = tuning.best % steps;
+    if steps > 2 && (place == 0 || place + 1 == steps) && along.value(tuning.best()).is_finite() {
+        findings.push(format!("The best {name} is at an end of the grid, so a wider grid may do better."));
+    }
+    let lacks_margin = |trial: &Trial| trial.spec.nu().is_some() && trial.verdict == Verdict::NotSeparable;
+    if tuning.trials.iter().any(lacks_margin) {
+        findings.push("Where the verdict is not_separable, ν is so small that the margin is 0 on some fold.".into());
     }
     let count = |of: fn(&Trial) -> usize| tuning.trials.iter().map(of).sum::<usize>();
     findings.push(match (count(|trial| trial.certified), count(|trial| trial.solves)) {
@@ -61,52 +118,60 @@ fn table(tuning: &Tuning) -> Table {
     let row = |(t, trial): (usize, &Trial)| {
         let [score, error] = shown(tuning, trial);
         let choice = [(tuning.best, BEST), (tuning.simplest, "one s.e.")].into_iter().find(|&(chosen, _)| chosen == t);
-        vec![
-            Cell::text(trial.spec.kernel.to_string()),
-            Cell::number(trial.spec.cost),
+        let found = [
             Cell::shown(trial.score(), score),
             Cell::shown(trial.standard_error(), error),
             Cell::text(trial.verdict.to_string()),
             Cell::shown(trial.largest_gap, format!("{:.1e}", trial.largest_gap)),
             Cell::text(choice.map_or("", |(_, name)| name)),
-        ]
+        ];
+        let values = parameters(&trial.spec).map(|(_, value)| Cell::number(value));
+        [Cell::text(trial.spec.kernel.to_string())].into_iter().chain(values).chain(found).collect()
     };
-    let columns = ["kernel", "C", &tuning.metric().to_string(), "standard error", "verdict", "largest gap", "choice"];
+    let (metric, mut columns) = (tuning.metric().to_string(), vec!["kernel"]);
+    columns.extend(parameters(&tuning.best().spec).map(|(name, _)| name));
+    columns.extend([&metric, "standard error", "verdict", "largest gap", "choice"]);
     Table::new("cross-validation", "Cross-validation", &columns, tuning.trials.iter().enumerate().map(row).collect())
 }
 
 fn curves(tuning: &Tuning) -> Figure {
-    let point = |trial: &Trial| [trial.spec.cost, trial.score()];
+    let along = Along::of(tuning);
+    let point = |trial: &Trial| [along.value(trial), trial.score()];
     let curve = |trials: &[Trial]| {
         let spread = trials.iter().map(|trial| [-1.0, 1.0].map(|side| trial.score() + side * trial.standard_error()));
-        Series::new(trials[0].spec.kernel.to_string(), Mark::LineAndPoints, trials.iter().map(point))
-            .with_error_bars(spread)
+        Series::new(along.curve(&trials[0]), Mark::LineAndPoints, trials.iter().map(point)).with_error_bars(spread)
     };
-    let mut series: Vec<Series> = tuning.trials.chunks(tuning.costs.len()).map(curve).collect();
+    let mut series: Vec<Series> = tuning.trials.chunks(along.steps).map(curve).collect();
     series.push(Series::new(BEST, Mark::Rings, [point(tuning.best())]));
     let worse = if tuning.metric().is_error() { 1.0 } else { -1.0 };
-    let chart = Chart::new(Axis::log("C"), Axis::linear(score_label(tuning)), series)
+    let axis = if along.is_nu { Axis::linear(along.name) } else { Axis::log(along.name) };
+    let chart = Chart::new(axis, Axis::linear(score_label(tuning)), series)
         .with_horizontal_rule(
             "one standard error from the best",
             tuning.best().score() + worse * tuning.best().standard_error(),
         )
-        .with_vertical_rule(SIMPLEST, tuning.one_standard_error().spec.cost);
-    Figure::new("cross-validation-curve", "Cross-validation along C", Plot::Chart(chart))
+        .with_vertical_rule(along.simplest(), along.value(tuning.one_standard_error()));
+    Figure::new("cross-validation-curve", format!("Cross-validation along {}", along.name), Plot::Chart(chart))
         .with_caption("The mean score over the folds, with bars of one standard error.")
 }
 
 fn heat_map(tuning: &Tuning) -> Figure {
     let cell = |trial: &Trial| Cell::shown(trial.score(), shown(tuning, trial).join("\n±"));
-    let outline = |t: usize, name: &str| (t / tuning.costs.len(), t % tuning.costs.len(), name.to_owned());
+    let along = Along::of(tuning);
+    let outline = |t: usize, name: &str| (t / along.steps, t % along.steps, name.to_owned());
     let matrix = Matrix {
         row_label: String::new(),
-        column_label: "C".into(),
-        rows: tuning.trials.iter().step_by(tuning.costs.len()).map(|trial| trial.spec.kernel.to_string()).collect(),
-        columns: tuning.costs.iter().map(|&cost| significant(cost, 4)).collect(),
+        column_label: along.name.into(),
+        rows: tuning.trials.iter().step_by(along.steps).map(|trial| along.curve(trial)).collect(),
+        columns: tuning.trials[..along.steps].iter().map(|trial| significant(along.value(trial), 4)).collect(),
         cells: tuning.trials.iter().map(cell).collect(),
         scale: Axis::linear(score_label(tuning)),
-        outlined: vec![outline(tuning.best, BEST), outline(tuning.simplest, SIMPLEST)],
+        outlined: vec![outline(tuning.best, BEST), outline(tuning.simplest, &along.simplest())],
     };
-    Figure::new("cross-validation-map", "Cross-validation over kernels and C", Plot::Matrix(matrix))
-        .with_caption("The mean score over the folds, and its standard error.")
+    Figure::new(
+        "cross-validation-map",
+        format!("Cross-validation over kernels and {}", along.name),
+        Plot::Matrix(matrix),
+    )
+    .with_caption("The mean score over the folds, and its standard error.")
 }

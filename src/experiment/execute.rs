@@ -9,7 +9,7 @@ use super::inputs::Inputs;
 use super::isolation::{Cut, OnPause, Supervised, supervise};
 use super::job::Job;
 use super::worker::{Delivery, Order, Rejudged, ReviewOrder};
-use crate::record::{Ending, Key, Machine, Measured, NO_TRACE, Record, Review, SCHEMA, Stamp, Store};
+use crate::record::{Ending, Key, Machine, Measured, NO_TRACE, Record, Review, Stamp, Store};
 
 /// A job that is suspended starts afresh, since its clock is then wrong. The last try goes on through its pauses.
 const TRIES: [OnPause; 3] = [OnPause::Abandon, OnPause::Abandon, OnPause::Continue];
@@ -96,8 +96,16 @@ fn record(key: &Key, job: &Job, found: Supervised<Delivery>, stamp: Stamp) -> Re
     if let Some(text) = cause.iter().chain(&measured.notes).find(is_disk_full) {
         refuse!("a job could not write its temporary files: {text}");
     }
-    let record =
-        Record { schema: SCHEMA, key: key.clone(), job: job.to_json(), ending, cause, measured, stamp, proved: true };
+    let record = Record {
+        schema: job.schema(),
+        key: key.clone(),
+        job: job.to_json(),
+        ending,
+        cause,
+        measured,
+        stamp,
+        proved: true,
+    };
     Ok((record, solution.filter(|_| ending == Ending::Finished)))
 }
 
@@ -125,7 +133,7 @@ pub(super) fn review(
     let found = order(job, inputs, store, Some(ReviewOrder { answered, pictures }), OnPause::Continue)?;
     let cause = Some(found.cut.map_or_else(|| "the comparison could not be read".into(), |(_, cause)| cause));
     let mut review =
-        Review { schema: SCHEMA, key: key.clone(), of, cause, members: vec![], pairs: vec![], notes: vec![] };
+        Review { schema: job.schema(), key: key.clone(), of, cause, members: vec![], pairs: vec![], notes: vec![] };
     let mut rejudged = Vec::new();
     for delivery in found.deliveries {
         match delivery {

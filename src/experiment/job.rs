@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use super::config::LimitsEntry;
 use super::inputs::{Content, Inputs};
 use super::samples::Data;
-use crate::record::{Key, SOLVE, VERSION};
+use crate::record::{Key, SCHEMA, SCHEMA_WITH_NU, SOLVE, VERSION};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Job {
@@ -92,6 +92,11 @@ impl Job {
     /// The files that pose its problem. An external solver's are not among them.
     pub fn contents(&self) -> impl Iterator<Item = &Content> {
         self.data.files().chain(self.files.values())
+    }
+
+    /// The oldest version that holds its record.
+    pub fn schema(&self) -> u32 {
+        if self.problem.nu().is_some() || self.options.contains_key("nu") { SCHEMA_WITH_NU } else { SCHEMA }
     }
 
     pub fn to_json(&self) -> Value {

@@ -87,7 +87,7 @@ impl Data {
                 refuse!("{}: n is {n}, but there are only {} training rows", train.name, train.len())
             }
             Some(n) if n < train.len() => {
-                train = train.select(&split::subsample(&train, n, !spec.is_regression(&train), seed))
+                train = train.select(&split::subsample(&train, n, spec.has_classes(&train), seed))
             }
             _ => {}
         }

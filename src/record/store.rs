@@ -21,7 +21,7 @@ use dualgap_core::error::{Error, Result};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
-use super::{Key, Manifest, Record, Review, SCHEMA};
+use super::{Key, Manifest, Record, Review, SCHEMA, SCHEMA_WITH_NU};
 
 const MANIFEST: &str = "experiment.json";
 const INPUTS: &str = ".inputs";
@@ -250,9 +250,10 @@ pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<
     }
     let Some(bytes) = read_if_present(path)? else { return Ok(None) };
     if let Ok(Versioned { schema }) = serde_json::from_slice(&bytes)
-        && schema > SCHEMA.into()
+        && schema > SCHEMA_WITH_NU.into()
     {
-        let cause = format!("its schema is {schema}, and this dualgap reads up to {SCHEMA}: use a newer dualgap");
+        let cause =
+            format!("its schema is {schema}, and this dualgap reads up to {SCHEMA_WITH_NU}: use a newer dualgap");
         return Err(Error::in_file(path, cause));
     }
     Ok(Some(serde_json::from_slice(&bytes).map_err(|cause| format!("damaged: {cause}"))))

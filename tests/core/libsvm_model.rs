@@ -66,6 +66,35 @@ fn each_pair_of_three_classes_is_judged() {
     judge(&data, &model.replace("label 5 2 9", "label 5 2 8"), &[]).assert_refused(&["the.model", "classes"]);
 }
 
+/// svm-train had `-s 1 -n 0.6`, `-s 2 -n 0.45` and `-s 4 -n 0.5 -c 2`. It printed minus each optimum, that of nu-SVC over
+/// rho squared, with C = 1 / rho.
+#[test]
+fn its_models_with_a_nu_are_judged_at_that_nu() {
+    let (data, model) = (fixture("three.svm"), fixture("nu-three.model"));
+    let printed = [(2.169608, 1.249336), (2.164281, 1.056007), (1.985568, 0.806933)];
+    let found = judge(&data, &model, &["--nu", "0.6"]).json();
+    assert_eq!(found["verdict"], "certified");
+    let mut optima = Vec::from_iter((0..3).map(|k| number(&found["parts"][k]["primal"])));
+    let mut expected = printed.map(|(objective, cost): (f64, f64)| -objective / (cost * cost));
+    optima.sort_by(f64::total_cmp);
+    expected.sort_by(f64::total_cmp);
+    (0..3).for_each(|k| assert_near(optima[k], expected[k], 1e-5));
+    assert_eq!(judge(&data, &model, &["--nu", "0.7"]).json()["verdict"], "uncertified");
+    judge(&data, &model, &[]).assert_refused(&["the.model", "--nu"]);
+    judge(&data, &model, &["--task", "svdd"]).assert_refused(&["the.model", "SVDD"]);
+
+    let (data, model) = (fixture("repeats.svm"), fixture("one-class.model"));
+    let found = judge(&data, &model, &["--nu", "0.45"]).json();
+    assert_eq!([&found["verdict"], &found["kind"]], ["certified", "one-class"]);
+    assert_near(number(&found["primal"]), -4.200153, 1e-5);
+    judge(&data, &model, &[]).assert_refused(&["the.model", "--nu"]);
+
+    let (data, model) = (fixture("responses.svm"), fixture("nu-tube.model"));
+    assert_certified(&data, &model, &["--loss", "epsilon-insensitive", "--nu", "0.5"], 8.853907);
+    let at_its_epsilon = judge(&data, &model, &["-C", "2", "--loss", "epsilon-insensitive", "--epsilon", "1"]).json();
+    assert_eq!([&at_its_epsilon["verdict"], &at_its_epsilon["kind"]], ["certified", "c"]);
+}
+
 /// The optima are those that LIBLINEAR printed.
 #[test]
 fn liblinear_is_judged_on_its_own_problem() {
@@ -108,7 +137,7 @@ fn another_c_or_another_bias_is_not_certified() {
 fn a_bad_model_is_refused_by_line_and_cause() {
     let (data, model) = (fixture("repeats.svm"), fixture("rbf.model"));
     let faults = [
-        ("c_svc", "one_class", ["line 1", "svm_type"]),
+        ("c_svc", "r2", ["line 1", "svm_type"]),
         ("gamma 0.5", "gama 0.5", ["line 3", "`gamma`"]),
         ("gamma 0.5", "gamma nan", ["line 3", "finite"]),
         ("gamma 0.5\n", "", ["no line", "gamma"]),

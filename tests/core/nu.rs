@@ -4,6 +4,7 @@ use dualgap::{
     Candidate, Certificate, ErrorKind, Kind, Loss, Posed, Spec, Status, Task, Verdict, builtin_backend,
     builtin_backend_with, certify,
 };
+use dualgap_core::certify::{Finding, agreement};
 use proptest::prelude::*;
 
 use crate::cases::{Case, GAUSSIAN, LINEAR, QUADRATIC, assert_near, cases, hinge_cases, seeded, within};
@@ -115,6 +116,18 @@ fn every_backend_reaches_one_optimum_with_every_kernel_and_with_weights() {
     }
 }
 
+#[test]
+fn exact_answers_agree_and_certify_the_signs_off_the_boundary() {
+    for kind in [Kind::NuSvc, Kind::OneClass, Kind::Svdd] {
+        let posed = posed(&cloud(60, QUADRATIC, kind), kind, 0.61);
+        let answers = ["smo", "clarabel-primal"].map(|backend| certified(&posed, backend, 1e-9));
+        let pair = agreement(posed.problem(), &[&answers[0], &answers[1]], None).pairs.remove(0);
+        let on_it = answers[0].decision_values().iter().filter(|value| value.abs() < 1e-9).count() as f64 / 60.0;
+        let sure = pair.certified_signs.unwrap().training;
+        assert!(pair.finding == Finding::Agree && (0.8..=1.0 - on_it).contains(&sure), "{kind}: {sure}");
+    }
+}
+
 /// Large enough for working sets, shrinking and single precision.
 #[test]
 fn each_technique_of_smo_keeps_the_sums() {
@@ -159,6 +172,11 @@ fn a_nu_that_leaves_no_margin_is_said_to() {
             assert!(found.note().unwrap().contains("the margin is 0"));
         }
     }
+    // The Gaussian kernel parts any distinct points, but here by less than rounding.
+    let close =
+        Case { points: Vec::from_iter((0..200).map(|k| [f64::from(k) / 100.0, 0.0])), ..Case::cloud(200, GAUSSIAN) };
+    let found = solved(&posed(&close, Kind::NuSvc, 0.05), "auto", 1e-6);
+    assert!(found.verdict() != Verdict::Certified && found.note().unwrap().contains("the margin is 0"));
     // A margin that is small beside the data is a margin all the same.
     let narrow = posed(&Case::line("0- 1700000000000- 1700000000001+", 1.0), Kind::NuSvc, 0.5);
     assert!(backends().all(|(backend, _)| solved(&narrow, backend, 1e-6).verdict() != Verdict::NotSeparable));
@@ -231,6 +249,18 @@ proptest! {
         for (ball, plane) in ball.decision_values().iter().zip(plane.decision_values()) {
             assert_near(*ball, 2.0 * plane / share, 1e-4, &case);
         }
+    }
+
+    /// Two answers cannot both have the optimal rule's sign at a row, and differ there.
+    #[test]
+    fn a_rough_answer_contradicts_no_exact_one((case, kind, nu) in problems(), noise in prop::collection::vec(-0.02..0.02, 14)) {
+        let posed = posed(&case, kind, nu);
+        let exact = solved(&posed, "smo", 1e-9);
+        let moved = exact.beta().iter().zip(&noise).map(|(beta, noise)| beta + noise).collect();
+        let rough = certify(posed.problem(), &exact.candidate().with_coefficients(moved).with_bias(exact.bias() + noise[0]), 1e-9);
+        let pair = agreement(posed.problem(), &[&exact, &rough], None).pairs.remove(0);
+        prop_assert_ne!(pair.finding, Finding::Contradiction);
+        prop_assert!(pair.certified_signs.zip(pair.same_label).is_none_or(|(sure, same)| sure.training <= same.training));
     }
 
     /// Whatever the answer is, its bounds hold the optimum, and its KKT terms add up to its gap.

@@ -158,3 +158,22 @@ fn the_shipped_schema_is_the_programs() {
     let printed = Lab::with("").output("run --schema").stdout;
     assert!(shipped == printed, "run: dualgap run --schema > experiments/schema.json");
 }
+
+#[test]
+fn nu_is_an_axis_in_the_place_of_c() {
+    let with = |problem: &str| {
+        Lab::with(&format!("solvers = 'smo'\n[[data]]\ngenerator = 'moons(rows=20)'\n[problem]\n{problem}"))
+    };
+    // C multiplies only nu-SVR.
+    let lab = with("nu = [0.2, 0.4]\nloss = ['hinge', 'epsilon-insensitive']\nC = [1, 10, 100]");
+    assert_eq!(lab.json("run lab.toml --dry-run")["jobs"]["total"], 8);
+    for (problem, cause) in [
+        ("nu = [0.5, 1.5]", "at most 1"),
+        ("nu = 0.5\nC = 2", "has no C"),
+        ("nu = 0.5\nloss = 'squared'", "not the squared loss"),
+        ("nu = 0.5\nloss = 'epsilon-insensitive'\nepsilon = 1", "not both"),
+        ("task = 'svdd'\nbias = false", "free bias"),
+    ] {
+        with(problem).refuses("run lab.toml", &["lab.toml, line", cause]);
+    }
+}

@@ -1,4 +1,4 @@
-//! Files of schema 1 stay readable, and newer ones are refused.
+//! Files of schemas 1 and 2 stay readable, and newer ones are refused.
 
 use std::fs;
 use std::path::Path;
@@ -7,7 +7,11 @@ use crate::lab::Lab;
 
 /// A lab with the stored experiment in out/, and its config.
 fn stored() -> Lab {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/results-1");
+    stored_as("results-1")
+}
+
+fn stored_as(name: &str) -> Lab {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name);
     let lab = Lab::with(&fs::read_to_string(fixture.join("config.toml")).unwrap());
     lab.write("out/experiment.json", fs::read(fixture.join("experiment.json")).unwrap());
     for kind in ["records", "reviews", "solutions"] {
@@ -40,11 +44,23 @@ fn release_1_verifies_and_shows_that_its_bounds_were_estimates() {
 }
 
 #[test]
+fn a_folder_with_a_nu_has_schema_2_and_verifies() {
+    let lab = stored_as("results-2");
+    assert_eq!(lab.json("verify out")["checked"], 4);
+    lab.json("report out");
+    assert!(lab.findings("out").contains("share of support vectors in 2 of 2"));
+    lab.json("run lab.toml --out fresh");
+    let record = format!("fresh/records/{}", lab.files("fresh/records")[0]);
+    assert!(["fresh/experiment.json", &record].iter().all(|file| lab.read(file).contains("\"schema\":2")));
+    assert_eq!(lab.json("verify fresh")["checked"], 4);
+}
+
+#[test]
 fn a_newer_schema_is_refused() {
     for file in ["experiment.json".to_owned(), format!("records/{}", stored().files("out/records")[0])] {
         let lab = stored();
-        lab.edit(&format!("out/{file}"), "\"schema\":1", "\"schema\":2");
-        lab.refuses("report out", &[&file, "schema is 2"]);
+        lab.edit(&format!("out/{file}"), "\"schema\":1", "\"schema\":3");
+        lab.refuses("report out", &[&file, "schema is 3"]);
     }
     Lab::with("schema = 2\nnew_key = 1").refuses("run lab.toml", &["line 1", "schema 1"]);
     Lab::with("").refuses("report .", &["not a folder of results"]);

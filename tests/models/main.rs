@@ -9,6 +9,7 @@ mod experiments;
 mod least_squares;
 mod lecture;
 mod many_classes;
+mod nu;
 mod penalised_bias;
 mod probabilities;
 mod samples;

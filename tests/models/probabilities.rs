@@ -112,6 +112,6 @@ fn data_that_cannot_give_them_is_refused() {
         .run(&["train", "builtin:iris", "--task", "svdd", "--probabilities"])
         .assert_refused(&["two classes or more"]);
     scratch.file("d.csv", "x,label\n0,a\n1,a\n2,a\n3,b\n4,b\n5,b\n");
-    scratch.run(&["train", "d.csv", "--nu", "1", "--probabilities"]).assert_refused(&["in one fold", "nu"]);
+    scratch.run(&["train", "d.csv", "--nu", "1", "--probabilities"]).assert_refused(&["without fold", "nu"]);
     scratch.run(&["tune", "builtin:iris", "--probabilities"]).assert_refused(&["--model"]);
 }

@@ -138,11 +138,13 @@ pub(crate) struct ProblemGrid {
     pub loss: Many<String>,
     /// The half width of the epsilon-insensitive loss's tube.
     pub epsilon: Numbers,
+    /// Above 0 and at most 1: nu-SVC with the hinge, nu-SVR with the epsilon-insensitive loss, or that of a task without labels.
+    pub nu: Numbers,
     /// A column of sample weights, or "none".
     pub weights: Many<String>,
     /// "equal", "balanced", or a table of a weight for each class.
     pub class_weights: Many<Value>,
-    /// "classes" or "regression", where the loss and the labels do not settle it.
+    /// "classes" or "regression", where the loss and the labels do not settle it; or "one-class" or "svdd", without labels.
     pub task: Many<String>,
     /// Whether the function has a free bias: true by default.
     pub bias: Many<bool>,

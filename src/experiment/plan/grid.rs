@@ -37,6 +37,7 @@ pub(super) fn points(
                 let mut data = data.clone();
                 data.n = point.n;
                 data.reading.wants_text = point.spec.kernel.wants_text();
+                data.reading.optional_label |= point.spec.kind().is_unsupervised();
                 if levels.level("weights").is_some() {
                     // A column that is another problem's weights is no feature of this one.
                     data.reading.ignore.extend(

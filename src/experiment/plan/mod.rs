@@ -106,7 +106,7 @@ impl Plan {
             cases.push(case);
         }
         let manifest = Manifest {
-            schema: SCHEMA,
+            schema: jobs.values().map(Job::schema).max().unwrap_or(SCHEMA),
             versions: format!("dualgap {VERSION}, {LIBRARIES}"),
             name: String::new(),
             question: String::new(),

@@ -91,9 +91,11 @@ impl Plan {
         let epsilon = if let Loss::EpsilonInsensitive(epsilon) = spec.loss { Some(epsilon) } else { None };
         let levels = json!({
             "data": name, "generator_seed": generator_seed, "kernel": spec.kernel, "scale": spec.scale,
-            "loss": spec.loss.name(), "epsilon": epsilon, "class_weights": spec.class_weights, "task": spec.task,
+            "loss": spec.loss.name(), "epsilon": epsilon.filter(|_| spec.nu.is_none()), "nu": spec.nu(),
+            "class_weights": spec.class_weights, "task": spec.task,
             "bias": spec.bias, "penalised_bias": spec.penalised_bias,
-            "repair": spec.repair, "C": Level::of_number(spec.cost), "gap": gap, "seed": seed,
+            "repair": spec.repair, "C": spec.kind().takes_cost().then(|| Level::of_number(spec.cost)),
+            "gap": gap, "seed": seed,
         });
         let levels = levels.as_object().into_iter().flatten().filter(|(_, level)| !level.is_null());
         let place = levels.fold(Place::default(), |place, (axis, level)| place.with(axis, level_of(level)));

@@ -1,7 +1,7 @@
 //! The axes under `[problem]`.
 
 use dualgap_core::error::{Result, refuse};
-use dualgap_core::problem::Loss;
+use dualgap_core::problem::{Loss, check_nu};
 use dualgap_core::train::Spec;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -91,6 +91,14 @@ impl Layers<'_> {
             point.spec.task = field("task", json!(text))?.task;
             Level(text.clone())
         });
+        axis!("nu", nu, |point, &nu| {
+            check_nu(nu)?;
+            if !self.given("epsilon", |grid| &grid.epsilon.0).0.is_empty() && has_tube(point) {
+                refuse!("give epsilon or nu, not both: nu-SVR finds its own epsilon");
+            }
+            point.spec.nu = Some(nu);
+            Level::of_number(nu)
+        });
         axis!("bias", bias, |point, &bias| {
             point.spec.bias = bias;
             Level(bias.to_string())
@@ -116,8 +124,17 @@ impl Layers<'_> {
             Level::of_number(n.round())
         });
         let given = |numbers: &Numbers| !numbers.0.is_empty();
+        let has_cost = |point: &ProblemPoint| point.spec.kind().takes_cost();
         match self.layers.iter().find(|(_, grid)| given(&grid.cost) || given(&grid.lambda)) {
-            None => points.iter_mut().for_each(|(place, _)| *place = place.clone().with("C", Level::of_number(1.0))),
+            None => (points.iter_mut().filter(|(_, point)| has_cost(point)))
+                .for_each(|(place, _)| *place = place.clone().with("C", Level::of_number(1.0))),
+            // A data set's own C may be meant for another [[problem]] table.
+            Some((path, grid)) if *path == self.layers[1].0 && !points.iter().any(|(_, point)| has_cost(point)) => {
+                let (key, kind) = (if given(&grid.cost) { "C" } else { "lambda" }, points[0].1.spec.kind());
+                return Err(self
+                    .source
+                    .error(&format!("{path}.{key}"), format_args!("{kind} has no {key}; nu takes its place")));
+            }
             Some((path, grid)) if given(&grid.cost) && given(&grid.lambda) => {
                 return Err(self
                     .source
@@ -128,8 +145,10 @@ impl Layers<'_> {
                     if cost <= 0.0 {
                         refuse!("it must be above 0, but is {cost}");
                     }
-                    point.spec.cost = cost;
-                    Level::of_number(cost)
+                    has_cost(point).then(|| {
+                        point.spec.cost = cost;
+                        Level::of_number(cost)
+                    })
                 });
             }
             Some(_) => {
@@ -137,11 +156,19 @@ impl Layers<'_> {
                     if !(lambda >= 0.0 && lambda.is_finite()) {
                         refuse!("it must be a finite number, 0 or above, but is {lambda}");
                     }
-                    point.spec.cost = 1.0 / lambda.abs();
-                    Level::of_number(lambda)
+                    has_cost(point).then(|| {
+                        point.spec.cost = 1.0 / lambda.abs();
+                        Level::of_number(lambda)
+                    })
                 });
             }
         }
+        let (nus, path) = self.given("nu", |grid| &grid.nu.0);
+        let path = if nus.is_empty() { self.given("task", |grid| &grid.task.0).1 } else { path };
+        points
+            .iter()
+            .try_for_each(|(_, point)| point.spec.check_nu())
+            .map_err(|cause| self.source.error(&path, cause))?;
         Ok(points)
     }
 }

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use super::truth::Truth;
 use super::{JobContext, JobTask};
 use crate::exhibits;
+use crate::exhibits::outliers::{Outliers, is_scored};
 use crate::record::Measured;
 
 /// Trains a model, and measures it on the training and the held-out rows.
@@ -99,8 +100,14 @@ pub(super) fn fit_and_measure(
     }
     measured.metrics.set("gap", trained.largest_gap());
     measured.metrics.set("support_vectors", trained.support_vectors.len() as f64);
-    assess(&trained.model, "train", job.train, measured)?;
-    if let Some(test) = job.test {
+    for (part, data) in [("train", job.train)].into_iter().chain(job.test.map(|test| ("test", test))) {
+        let outliers = Outliers::of(&trained.model, data)?;
+        measured.metrics.set(&format!("{part}_outliers"), outliers.map_or(f64::NAN, Outliers::share));
+    }
+    if is_scored(spec.kind(), job.train) {
+        assess(&trained.model, "train", job.train, measured)?;
+    }
+    if let Some(test) = job.test.filter(|test| is_scored(spec.kind(), test)) {
         let assessment = assess(&trained.model, "test", test, measured)?;
         measured
             .exhibit

@@ -24,6 +24,9 @@ pub(super) struct TuneTask {
     /// Values of 1 / C, in its place.
     #[serde(default)]
     lambda: Vec<f64>,
+    /// The values of nu to try. By default the problem's own, if it has one.
+    #[serde(default)]
+    nu: Vec<f64>,
     /// The kernels to try, where "rbf(gamma={0.1, 1})" stands for two. By default the problem's own.
     #[serde(default)]
     kernels: Vec<String>,
@@ -54,7 +57,7 @@ impl TuneTask {
         if let Some(kernel) = kernels.iter().find(|kernel| !kernel.files().is_empty()) {
             refuse!("the kernel `{kernel}` reads a file, so it belongs under [problem]");
         }
-        let grid = Grid::new(costs).with_kernels(kernels);
+        let grid = Grid::new(costs).with_nus(self.nu.iter().copied()).with_kernels(kernels);
         let grid = self.metric.into_iter().fold(grid, Grid::with_metric);
         let grid = self.positive.iter().fold(grid, Grid::with_positive);
         Ok(self.folds.into_iter().fold(grid, Grid::with_folds))
@@ -80,8 +83,10 @@ impl JobTask for TuneTask {
         };
         measured.metrics.set(&format!("cv_{metric}"), best.score());
         measured.metrics.set("cv_standard_error", best.standard_error());
-        measured.metrics.set("best_C", best.spec.cost);
-        measured.metrics.set("one_standard_error_C", tuning.one_standard_error().spec.cost);
+        for (name, choice) in [("best", &best.spec), ("one_standard_error", &tuning.one_standard_error().spec)] {
+            measured.metrics.set(&format!("{name}_C"), if choice.kind().takes_cost() { choice.cost } else { f64::NAN });
+            measured.metrics.set(&format!("{name}_nu"), choice.nu().unwrap_or(f64::NAN));
+        }
         fit_and_measure(&best.spec, job, extras, &mut measured)?;
         measured.metrics.set("seconds", began.elapsed().as_secs_f64());
         if tuning.verdict() != Verdict::Certified {

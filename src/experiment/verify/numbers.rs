@@ -40,7 +40,7 @@ impl Tolerance {
         // Each stored number is a claim give or take the stored allowance, which in a certified answer is below the gap.
         let most = fresh["asked_gap"].as_f64().filter(|_| record.is_settled()).unwrap_or(1.0);
         let relative = own + 4.0 * allowance(stored).min(most);
-        Self { relative, own, primal: fresh["primal"].as_f64().unwrap_or(1.0), is_estimate }
+        Self { relative, own, primal: fresh["primal"].as_f64().map_or(1.0, f64::abs), is_estimate }
     }
 
     pub fn and(&self, other: &Self) -> Self {

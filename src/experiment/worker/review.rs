@@ -88,8 +88,13 @@ fn exchange_of(stored: &Value) -> Option<Exchange> {
 fn kkt_points(problem: &Problem, found: &Certificate) -> Vec<[f64; 2]> {
     let (alpha, targets) = (problem.flip_by_label(&found.beta), problem.targets());
     let largest = alpha.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+    // Without labels the step is at the boundary itself, which is drawn where a margin would be.
+    let offset = f64::from(problem.kind().is_unsupervised());
     let point = |i: usize| {
-        [targets[i] * found.values[i], alpha[i] / if problem.is_hard_margin() { largest } else { problem.cost_of(i) }]
+        [
+            targets[i] * found.values[i] + offset,
+            alpha[i] / if problem.is_hard_margin() { largest } else { problem.cost_of(i) },
+        ]
     };
     let counted = (0..problem.len()).filter(|_| problem.loss().is_of_margin()).map(point);
     let points: Vec<[f64; 2]> = counted.filter(|point| point.iter().all(|value| value.is_finite())).collect();

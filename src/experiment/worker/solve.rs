@@ -2,7 +2,8 @@
 
 use std::sync::Mutex;
 
-use dualgap_core::certify::Verdict;
+use dualgap_core::certify::{Certificate, Standing, Verdict, standings};
+use dualgap_core::data::Dataset;
 use dualgap_core::error::{ErrorKind, Result};
 use dualgap_core::problem::Problem;
 use dualgap_core::solver::{Answer, Backend, Capabilities, Control, Outcome};
@@ -10,6 +11,8 @@ use dualgap_core::train::Posed;
 use serde_json::Value;
 
 use super::Delivery;
+use crate::exhibits::outliers::{Outliers, is_scored};
+use crate::exhibits::points::Edge;
 use crate::experiment::isolation::{MemoryGauge, announce, deliver};
 use crate::experiment::job::Job;
 use crate::experiment::samples::Partition;
@@ -119,7 +122,9 @@ pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Res
         metrics.set("kernel_evaluations", outcome.kernel_evaluations.map_or(f64::NAN, |count| count as f64));
     }
     if !matches!(found.verdict, Verdict::Failed | Verdict::NotSeparable) {
-        let lambda = Some(1.0 / posed.problem.cost()).filter(|&lambda| lambda > 0.0).unwrap_or(f64::NAN);
+        let kind = posed.problem.kind();
+        let lambda =
+            Some(1.0 / posed.problem.cost()).filter(|&lambda| lambda > 0.0 && kind.takes_cost()).unwrap_or(f64::NAN);
         let values = [
             ("gap", found.gap),
             ("own_gap", found.own_gap()),
@@ -136,10 +141,18 @@ pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Res
         ];
         values.into_iter().for_each(|(name, value)| metrics.set(name, value));
         let measure = if posed.positive_label.is_some() { "error" } else { "rmse" };
-        metrics.set(&format!("train_{measure}"), posed.assess(&found.values, &rows.train)?.error());
-        if let Some(test) = rows.test.as_ref().filter(|test| test.labels.is_some()) {
-            metrics.set(&format!("test_{measure}"), posed.assess(&posed.decision_values(found, test)?, test)?.error());
-        }
+        let mut score = |part: &str, data: &Dataset, values: &[f64]| -> Result<()> {
+            if kind.is_unsupervised() {
+                metrics.set(&format!("{part}_outliers"), Outliers::among(values).share());
+            }
+            if data.labels.is_some() && is_scored(kind, data) {
+                metrics.set(&format!("{part}_{measure}"), posed.assess(values, data)?.error());
+            }
+            Ok(())
+        };
+        score("train", &rows.train, &found.values)?;
+        rows.test.iter().try_for_each(|test| score("test", test, &posed.decision_values(found, test)?))?;
+        measure_nu(&posed.problem, found, &mut metrics);
     }
     let own_words = outcome.detail.iter().filter(|detail| !found.is_settled() && Some(*detail) != found.note.as_ref());
     let notes = posed.notes.iter().chain(own_words).chain(&found.note).cloned();
@@ -155,4 +168,26 @@ pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Res
         metrics,
         ..Measured::default()
     })
+}
+
+/// What a nu bounds, as shares of the rows' weight, and what it leaves to be found.
+fn measure_nu(problem: &Problem, found: &Certificate, metrics: &mut Metrics) {
+    if problem.nu().is_none() {
+        return;
+    }
+    let (standings, edge) = (standings(problem, &found.beta), Edge::of(problem.loss(), found.reading));
+    let weight = |counts: &dyn Fn(usize) -> bool| {
+        (0..problem.len()).filter(|&i| counts(i)).map(|i| problem.cost_of(i)).sum::<f64>() + 0.0
+    };
+    // A free support vector is on the margin, to whichever side the gap leaves it.
+    let is_error =
+        |i: usize| standings[i] == Standing::Bounded && edge.slack(problem.targets()[i], found.values[i]) > 0.0;
+    let values = [
+        ("margin_error_share", Some(weight(&is_error) / weight(&|_| true))),
+        ("support_share", Some(weight(&|i| standings[i] != Standing::Zero) / weight(&|_| true))),
+        ("implied_C", found.rho().filter(|&rho| rho > 0.0).map(f64::recip)),
+        ("found_epsilon", found.epsilon()),
+        ("radius", found.squared_radius().map(f64::sqrt)),
+    ];
+    values.into_iter().for_each(|(name, value)| metrics.set(name, value.unwrap_or(f64::NAN)));
 }

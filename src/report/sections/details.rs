@@ -175,6 +175,7 @@ fn kkt_picture(members: &[(&str, &Member)]) -> Option<Figure> {
         Chart::new(Axis::linear("margin y f(x)"), Axis::linear("α / C"), series).with_vertical_rule("margin 1", 1.0);
     Some(Figure::new("kkt", "The KKT picture", Plot::Chart(chart)).with_caption(
         "At the optimum of the hinge loss every point lies on a step: α = C inside the margin, α = 0 beyond it, and \
-         anything between only on it. Solvers that agree cover each other. With C = ∞, α is over its largest value.",
+         anything between only on it. Solvers that agree cover each other. With C = ∞, α is over its largest value. \
+         With a ν, the margin is that of the decision values, to which 1 is added where there are no labels.",
     ))
 }

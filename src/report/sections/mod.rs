@@ -9,6 +9,7 @@ mod difference;
 mod externals;
 mod growth;
 mod metrics;
+mod nu_property;
 mod plots;
 mod problems;
 mod provenance;
@@ -46,6 +47,7 @@ pub(super) fn of(grid: &ResultGrid) -> Document {
     );
     document.add(published::section(grid));
     if manifest.task == SOLVE {
+        document.add(nu_property::section(grid));
         document.add(scoreboard::section(grid));
         document.add(problems::section(grid));
         document.add(self_proved::section(grid));

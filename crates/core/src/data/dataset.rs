@@ -68,6 +68,15 @@ impl Dataset {
         self.labels.as_ref().ok_or_else(|| Error::new(cause).at(&self.name))
     }
 
+    /// Whether there are labels that say which rows are outliers: -1 for those, and 1 for the others.
+    #[doc(hidden)]
+    pub fn marks_outliers(&self) -> bool {
+        self.labels
+            .as_ref()
+            .and_then(|labels| labels.numbers().ok())
+            .is_some_and(|all| all.iter().all(|y| y.abs() == 1.0))
+    }
+
     /// These rows, in this order. For a training and a test part, use [`divide`](Self::divide).
     #[doc(hidden)]
     pub fn select(&self, rows: &[usize]) -> Self {

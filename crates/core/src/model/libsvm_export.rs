@@ -14,6 +14,7 @@ use crate::data::{Scaling, Schema};
 use crate::error::{Result, refuse};
 use crate::gram::Shape;
 use crate::kernel::FittedKernel;
+use crate::problem::Kind;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Vector {
@@ -26,16 +27,23 @@ impl Model {
     /// Writes the model for LIBSVM's `svm-predict`, or says why that format cannot express it.
     ///
     /// It can express the `linear`, `poly` and `rbf` kernels on unscaled data, with whole numbers as labels,
-    /// and more than two classes only one against one.
+    /// and more than two classes only one against one. It has no SVDD, but with the `rbf` kernel that is written as the
+    /// one-class model with the same decision values.
     pub fn save_libsvm(&self, path: impl AsRef<Path>) -> Result<()> {
         self.check_usable()?;
         let Contents { transform, multiclass, classes, .. } = &self.contents;
-        let (shape, labels) = in_libsvm_terms(&transform.kernel, transform.scaler.method(), *multiclass, classes)?;
+        let (shape, labels) =
+            in_libsvm_terms(&transform.kernel, transform.scaler.method(), *multiclass, classes, self.kind())?;
         // A penalised bias predicts as a free one of the same value does.
         let (mut contents, constant) = (self.contents.clone(), transform.kernel.apart_from_constant().1);
         for part in &mut contents.parts {
             let (function, bias) = part.function.apart_from_constant(constant);
-            (part.function, part.bias) = (function, part.bias + bias);
+            (part.function, part.bias) = (function, part.bias() + bias);
+            part.function.divide(part.reading.divisor());
+            if self.kind().is_unsupervised() {
+                // SVDD takes k(x, x) off, which is 1.
+                (part.sides, part.bias) = (Sides::Response, part.bias - f64::from(self.kind() == Kind::Svdd));
+            }
         }
         atomic_file::write_with(path.as_ref(), |file| contents.write_libsvm(file, shape, &labels))
     }
@@ -47,6 +55,7 @@ pub(crate) fn in_libsvm_terms(
     scale: Scaling,
     multiclass: Multiclass,
     classes: &[String],
+    kind: Kind,
 ) -> Result<(Shape, Vec<i32>)> {
     const REFUSAL: &str = "LIBSVM cannot hold this model";
     let Some(shape) = kernel.apart_from_constant().0.as_shape() else {
@@ -57,6 +66,11 @@ pub(crate) fn in_libsvm_terms(
     }
     if multiclass == Multiclass::OneVsRest && classes.len() > 2 {
         refuse!("{REFUSAL}: it is one against the rest, and LIBSVM is one against one");
+    }
+    if kind == Kind::Svdd && !matches!(shape, Shape::Gaussian { .. }) {
+        refuse!("{REFUSAL}: it has no SVDD, which is a one-class SVM only with the rbf kernel");
+    } else if kind.is_unsupervised() {
+        return Ok((shape, Vec::new()));
     }
     let whole = |label: &String| match label.parse::<f64>() {
         Ok(number) if f64::from(number as i32) == number => Ok(number as i32),
@@ -90,7 +104,14 @@ impl Contents {
     }
 
     fn write_libsvm(&self, file: &mut dyn Write, shape: Shape, labels: &[i32]) -> io::Result<()> {
-        writeln!(file, "svm_type {}", if labels.is_empty() { "epsilon_svr" } else { "c_svc" })?;
+        let svm_type = match self.parts[0].reading.kind() {
+            Kind::C if labels.is_empty() => "epsilon_svr",
+            Kind::C => "c_svc",
+            Kind::NuSvc => "nu_svc",
+            Kind::NuSvr => "nu_svr",
+            Kind::OneClass | Kind::Svdd => "one_class",
+        };
+        writeln!(file, "svm_type {svm_type}")?;
         match shape {
             Shape::Linear => writeln!(file, "kernel_type linear")?,
             Shape::Polynomial { degree, gamma, coef0 } => {

@@ -76,7 +76,8 @@ pub struct Part {
     pub(crate) function: Expansion,
     /// The bias and the function are the very numbers that were certified, and this gives their scale.
     #[serde(default, skip_serializing_if = "Reading::is_plain")]
-    pub(crate) reading: Reading,
+    #[doc(hidden)]
+    pub reading: Reading,
 }
 
 impl Part {
@@ -88,6 +89,13 @@ impl Part {
     /// b. Like the coefficients and the weights, it is on the scale of the decision values.
     pub fn bias(&self) -> f64 {
         self.bias / self.reading.divisor()
+    }
+
+    /// What it tells apart, in a model of these classes.
+    #[doc(hidden)]
+    pub fn name(&self, classes: &[String]) -> String {
+        let kind = self.reading.kind();
+        if kind.is_unsupervised() { kind.to_string() } else { self.sides.describe(classes) }
     }
 
     /// The margin that nu-SVC found, by which its function is divided. It is the C form's function at C = 1 / rho.
@@ -199,6 +207,6 @@ impl Model {
         let Some(part) = self.contents.parts.iter().find(|part| !part.certificate.has_rule()) else { return Ok(()) };
         let CertificateSummary { verdict, note, .. } = &part.certificate;
         let note = note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
-        refuse!("there is no model: {} ended as {verdict}{note}", part.sides.describe(self.classes()))
+        refuse!("there is no model: {} ended as {verdict}{note}", part.name(self.classes()))
     }
 }

@@ -54,6 +54,11 @@ impl Expansion {
         }
     }
 
+    pub fn divide(&mut self, divisor: f64) {
+        let (Self::Support { coefficients: numbers, .. } | Self::Features { weights: numbers, .. }) = self;
+        numbers.iter_mut().for_each(|number| *number /= divisor);
+    }
+
     /// A function of the kernel k + `constant`, as a function of k and a number. The constant is the first explicit feature.
     pub fn apart_from_constant(&self, constant: f64) -> (Self, f64) {
         match self {

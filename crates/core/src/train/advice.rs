@@ -18,14 +18,16 @@ impl Posed {
         match outcome.certificate.verdict {
             Verdict::Certified => Vec::new(),
             Verdict::NotSeparable | Verdict::Uncertified if self.may_lack_margin(outcome) => {
-                let other = if self.problem.kind() == Kind::OneClass { "--task svdd" } else { "a richer kernel" };
-                vec![format!("pass a larger --nu, or try {other}")]
+                let other = if self.problem.kind() == Kind::OneClass { ", or try --task svdd" } else { "" };
+                vec![format!("pass a larger --nu{other}")]
             }
             Verdict::NotSeparable => vec!["a hard margin needs separable data; pass a finite -C".into()],
             Verdict::NotPsd => vec!["use another kernel, or pass --repair clip or --repair shift".into()],
             Verdict::Failed if outcome.status != Status::Failed => Vec::new(),
             Verdict::Failed | Verdict::Uncertified => {
-                [self.about_features(), self.about_stiffness(), about_resolution(outcome), about_stopping(outcome)]
+                let stiffness =
+                    if self.problem.kind().takes_cost() { self.about_stiffness() } else { self.about_nu(outcome) };
+                [self.about_features(), stiffness, about_resolution(outcome), about_stopping(outcome)]
                     .into_iter()
                     .flatten()
                     .collect()
@@ -34,9 +36,21 @@ impl Posed {
     }
 
     fn may_lack_margin(&self, outcome: &Outcome) -> bool {
-        let longest = || self.problem.gram().diagonal().into_iter().fold(0.0, f64::max).sqrt();
-        self.problem.nu().is_some()
-            && outcome.certificate.margin_ceiling.is_some_and(|ceiling| ceiling <= 1e-5 * longest())
+        outcome.certificate.margin_ceiling.is_some() && self.reach_of_hulls(outcome) <= 1e-5
+    }
+
+    /// How far apart a nu's reduced hulls are at most, over the longest sample. Other problems have none, and get NaN.
+    fn reach_of_hulls(&self, Outcome { certificate: found, .. }: &Outcome) -> f64 {
+        if !self.problem.kind().is_homogeneous() {
+            return f64::NAN;
+        }
+        let longest = self.problem.gram().diagonal().into_iter().fold(f64::MIN_POSITIVE, f64::max).sqrt();
+        (2.0 * found.dual.abs()).sqrt() / self.problem.share().mid / longest
+    }
+
+    fn about_nu(&self, outcome: &Outcome) -> Option<String> {
+        let cause = "nu is so small that the margin is near 0, and f(x) is a small difference of large terms";
+        (self.reach_of_hulls(outcome) <= 1e-3).then(|| format!("{cause}; try a larger --nu"))
     }
 
     fn about_features(&self) -> Option<String> {
@@ -52,7 +66,6 @@ impl Posed {
             _ if self.problem.is_hard_margin() => {
                 return Some("a hard margin is ill-conditioned where the classes almost touch; try a finite -C".into());
             }
-            _ if !self.problem.kind().takes_cost() => return None,
             stiffness if STIFFNESS.contains(&stiffness) || kernel == 0.0 => return None,
             ..1.0 => ("so small that |w| is lost beside the loss", "a larger -C"),
             _ if kernel > cost => {

@@ -42,10 +42,7 @@ impl Calibrator {
             None => data.len().min(split::USUAL_FOLDS),
         };
         let splits = split::folds(&data, Some(folds), true, seed).map_err(|error| error.at(PLACE))?;
-        // A fold can be more lopsided than the whole, and leave less room for nu.
-        for split in splits.iter().filter(|_| spec.nu().is_some()) {
-            Goal::of(spec, &data.select(&split.train)).map_err(|error| error.at("in one fold").at(PLACE))?;
-        }
+        spec.check_nu_of_folds(&data, &splits).map_err(|error| error.at(PLACE))?;
         Ok(Some(Self { seed, counted, splits }))
     }
 
@@ -56,7 +53,7 @@ impl Calibrator {
     pub fn fit(&self, spec: &Spec, data: &Dataset, solving: Solving) -> Result<Calibration> {
         let (folds, stop) = (Folds::new(spec, data, &self.counted, &self.splits, solving.limits)?, Stop::current());
         let of_fold = |split: &Split| {
-            let fold = stop.check().and_then(|()| folds.train(split, &[spec.cost], solving))?;
+            let fold = stop.check().and_then(|()| folds.train(split, &[spec.nu], &[spec.cost], solving))?;
             stop.check().and_then(|()| held_out(&fold))
         };
         let in_folds = |error: Error| error.at(PLACE);

@@ -13,6 +13,7 @@ use crate::data::Dataset;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Kernel;
 use crate::model::{CertificateSummary, Contents, Model, Multiclass, Part, worst_verdict};
+use crate::problem::Reading;
 use crate::proof::{Proof, Setting};
 use crate::solver::{Backend, Limits};
 use crate::stop;
@@ -49,6 +50,7 @@ impl Trained {
     pub fn summary(&self) -> Vec<String> {
         let Contents { parts, classes, multiclass, .. } = &self.model.contents;
         let what = match (&classes[..], multiclass) {
+            _ if self.model.kind().is_unsupervised() => format!("Outliers by {}", self.model.kind()),
             ([], _) => "A regression".into(),
             ([_, _], _) => format!("Two classes, {}", parts[0].sides.describe(classes)),
             (_, Multiclass::OneVsOne) => format!("{} classes, one against one in {} parts", classes.len(), parts.len()),
@@ -61,10 +63,18 @@ impl Trained {
             Err(_) => format!("{what}: {verdict}."),
         }];
         let short: Vec<&Part> = parts.iter().filter(|part| part.certificate.verdict != Verdict::Certified).collect();
-        for Part { sides, certificate, .. } in short.iter().take(MOST_NAMED) {
+        summary.extend(match parts[0].reading {
+            _ if parts.len() > 1 || self.model.check_usable().is_err() => None,
+            Reading::NuSvc { rho } if rho > 0.0 => Some(format!("Its nu implies C = {:.5e}.", 1.0 / rho)),
+            Reading::NuSvr { epsilon } => Some(format!("Its nu implies epsilon = {epsilon:.5e}.")),
+            Reading::Svdd { squared_radius } => {
+                Some(format!("The ball's radius is {:.5e}.", squared_radius.max(0.0).sqrt()))
+            }
+            _ => None,
+        });
+        for part @ Part { certificate, .. } in short.iter().take(MOST_NAMED) {
             let CertificateSummary { verdict, solver, status, note, .. } = certificate;
-            let (name, note) =
-                (sides.describe(classes), note.as_ref().map(|note| format!(": {note}")).unwrap_or_default());
+            let (name, note) = (part.name(classes), note.as_ref().map(|note| format!(": {note}")).unwrap_or_default());
             summary.push(format!("The part `{name}` is {verdict}, with {solver} claiming {status}{note}."));
         }
         summary

@@ -25,7 +25,7 @@ pub(super) struct Folds<'a> {
 /// The models that were trained without one fold's rows.
 pub(super) struct Fold {
     pub goal: Goal,
-    /// The parts at each C.
+    /// The parts at each nu and C.
     pub models: Vec<Vec<Part>>,
     pub test: Dataset,
     joint: Arc<dyn Gram>,
@@ -46,7 +46,7 @@ impl<'a> Folds<'a> {
         Ok(Self { spec, data, whole: Some((gram, samples)), limits })
     }
 
-    pub fn train(&self, split: &Split, costs: &[f64], solving: Solving) -> Result<Fold> {
+    pub fn train(&self, split: &Split, nus: &[Option<f64>], costs: &[f64], solving: Solving) -> Result<Fold> {
         let (spec, (train, test)) = (self.spec, self.data.divide(split));
         let goal = Goal::of(spec, &train)?;
         let (gram, samples, members, joint, places) = match &self.whole {
@@ -59,8 +59,12 @@ impl<'a> Folds<'a> {
                 (bound.gram, bound.samples, (0..train.len()).collect(), joint, (train.len()..self.data.len()).collect())
             }
         };
-        let models = PartTrainer { spec, goal: &goal, gram: &gram, members: &members, samples: &samples }
-            .solve(costs, Solving { limits: &self.limits, ..solving })?;
+        let mut models = Vec::new();
+        for &nu in nus {
+            let spec = &Spec { nu, ..spec.clone() };
+            let trainer = PartTrainer { spec, goal: &goal, gram: &gram, members: &members, samples: &samples };
+            models.extend(trainer.solve(costs, Solving { limits: &self.limits, ..solving })?);
+        }
         let models = models.into_iter().map(|model| model.into_iter().map(|solved| solved.part).collect()).collect();
         Ok(Fold { goal, models, test, joint, places })
     }

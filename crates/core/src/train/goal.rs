@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::spec::{ClassWeights, Spec, check_given};
-use crate::data::{Classes, Dataset, same_label};
+use crate::data::{Classes, Dataset, Split, same_label};
 use crate::error::{Error, Result, refuse};
 use crate::gram::Gram;
 use crate::model::Sides;
@@ -123,6 +123,17 @@ impl Goal {
         }
         let problem = Problem::new(gram, targets, spec.loss, spec.cost)?.with_bias(spec.has_free_bias());
         if let Some(weights) = weights { problem.with_weights(weights) } else { Ok(problem) }
+    }
+}
+
+impl Spec {
+    /// A fold's classes can be more lopsided than those of all rows.
+    pub(super) fn check_nu_of_folds(&self, data: &Dataset, splits: &[Split]) -> Result<()> {
+        for (fold, split) in (1..).zip(splits).filter(|_| self.kind() == Kind::NuSvc) {
+            let rows = Dataset { name: format!("{} without fold {fold}", data.name), ..data.select(&split.train) };
+            Goal::of(self, &rows)?;
+        }
+        Ok(())
     }
 }
 

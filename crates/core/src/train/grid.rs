@@ -1,16 +1,18 @@
-//! The kernels and the values of C that cross-validation tries.
+//! The kernels and the values of C and nu that cross-validation tries.
 
 use crate::error::{Result, refuse};
 use crate::kernel::Kernel;
 use crate::model::Metric;
+use crate::problem::check_nu;
 
 /// More kernels than this from one pattern are surely a slip.
 const MOST_KERNELS: usize = 1000;
 
-/// What [`Spec::tune`](super::Spec::tune) tries: every kernel with every C, on the same seeded folds.
+/// What [`Spec::tune`](super::Spec::tune) tries: every kernel with every C and every nu, on the same seeded folds.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Grid {
     pub(super) costs: Vec<f64>,
+    pub(super) nus: Vec<f64>,
     pub(super) kernels: Vec<Kernel>,
     pub(super) folds: Option<usize>,
     pub(super) seed: u64,
@@ -21,10 +23,21 @@ pub struct Grid {
 impl Grid {
     /// These values of C with the spec's own kernel, on five folds from the seed 0.
     pub fn new(costs: impl IntoIterator<Item = f64>) -> Self {
-        let mut costs: Vec<f64> = costs.into_iter().collect();
-        costs.sort_by(f64::total_cmp);
-        costs.dedup();
-        Self { costs, kernels: Vec::new(), folds: None, seed: 0, metric: None, positive: None }
+        Self {
+            costs: rising(costs),
+            nus: Vec::new(),
+            kernels: Vec::new(),
+            folds: None,
+            seed: 0,
+            metric: None,
+            positive: None,
+        }
+    }
+
+    /// Tries these values of nu in place of the spec's. Of the problems with a nu only nu-SVR has a C, so for the others
+    /// start from `Grid::new([1.0])`.
+    pub fn with_nus(self, nus: impl IntoIterator<Item = f64>) -> Self {
+        Self { nus: rising(nus), ..self }
     }
 
     /// Tries these kernels in place of the spec's.
@@ -59,6 +72,7 @@ impl Grid {
 
     #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
+        self.nus.iter().try_for_each(|&nu| check_nu(nu))?;
         match self.costs.iter().find(|cost| cost.is_nan() || **cost <= 0.0) {
             Some(cost) => refuse!("C must be above 0, but is {cost}"),
             None if self.costs.is_empty() => refuse!("the grid has no value of C"),
@@ -68,6 +82,13 @@ impl Grid {
             },
         }
     }
+}
+
+fn rising(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    values.dedup();
+    values
 }
 
 /// The kernels of a pattern, in which each `{a, b, c}` stands for a, b and c in turn.

@@ -74,8 +74,7 @@ impl Spec {
     /// The training rows, and a seeded share of held-out ones. Each class keeps its share of both.
     #[doc(hidden)]
     pub fn hold_out(&self, data: Dataset, fraction: f64, seed: u64) -> Result<(Dataset, Dataset)> {
-        let split =
-            split::hold_out(&data, fraction, !self.is_regression(&data) && !self.kind().is_unsupervised(), seed)?;
+        let split = split::hold_out(&data, fraction, self.has_classes(&data), seed)?;
         Ok(Dataset { samples: self.kernel.splittable(&data.samples), ..data }.divide(&split))
     }
 
@@ -83,7 +82,7 @@ impl Spec {
     #[doc(hidden)]
     pub fn check_libsvm(&self, data: &Dataset) -> Result<()> {
         let kernel = self.kernel.fit(&data.samples).map_err(|error| Transform::in_data(error, data))?;
-        in_libsvm_terms(&kernel, self.scale, self.multiclass, &Goal::of(self, data)?.classes).map(drop)
+        in_libsvm_terms(&kernel, self.scale, self.multiclass, &Goal::of(self, data)?.classes, self.kind()).map(drop)
     }
 
     pub(super) fn bind(&self, data: &Dataset, goal: &Goal) -> Result<Prepared> {

@@ -34,7 +34,12 @@ impl<'a> Scoring<'a> {
         let mut tested = vec![vec![(0, 0.0); classes.len()]; splits.len()];
         if !classes.is_empty() {
             let labels = data.labelled()?.classes()?;
-            let places = Vec::from_iter(labels.names.iter().map(|name| classes.iter().position(|class| class == name)));
+            // A model without labels has its own spelling of 1.
+            let place = |name: &String| {
+                let by_value = || classes.iter().position(|class| same_label(class, name));
+                classes.iter().position(|class| class == name).or_else(by_value)
+            };
+            let places = Vec::from_iter(labels.names.iter().map(place));
             for (fold, i) in
                 splits.iter().enumerate().flat_map(|(fold, split)| split.test.iter().map(move |&i| (fold, i)))
             {

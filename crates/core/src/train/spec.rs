@@ -235,7 +235,12 @@ impl Spec {
         Ok(())
     }
 
-    /// Splits are stratified unless this holds.
+    /// Whether the labels are classes to tell apart, by which splits are then stratified.
+    #[doc(hidden)]
+    pub fn has_classes(&self, data: &Dataset) -> bool {
+        !self.is_regression(data) && !self.kind().is_unsupervised()
+    }
+
     #[doc(hidden)]
     pub fn is_regression(&self, data: &Dataset) -> bool {
         match self.task {

@@ -8,7 +8,7 @@ use super::scoring::Scoring;
 use super::tuning::{FoldResult, Trial, Tuning};
 use super::{Grid, Spec};
 use crate::data::{Dataset, Split, split};
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result, refuse};
 use crate::model::{Assessor, Part, Predictions, batch_rows};
 use crate::parallel::try_each;
 use crate::solver::{Backend, Limits};
@@ -26,36 +26,51 @@ impl Spec {
     #[doc(hidden)]
     pub fn cross_validate(&self, data: &Dataset, grid: &Grid, solving: Solving) -> Result<Tuning> {
         grid.check().and(solving.limits.check())?;
-        let goal = Goal::of(self, data)?;
+        let nus = if grid.nus.is_empty() { vec![self.nu] } else { grid.nus.iter().copied().map(Some).collect() };
+        // Whatever takes the greatest nu takes them all.
+        let base = Self { nu: nus[nus.len() - 1], ..self.clone() };
+        grid.costs.iter().try_for_each(|&cost| base.clone().with_cost(cost).check_nu())?;
+        let goal = Goal::of(&base, data)?;
+        if base.kind().is_unsupervised() && !data.marks_outliers() {
+            refuse!(
+                "{}: to score {}, the labels must be -1 for an outlier and 1 for any other row",
+                data.name,
+                base.kind()
+            );
+        }
         let counted = goal.counted();
         let (splits, scoring) = {
             let data = data.select(&counted);
             let splits = split::folds(&data, grid.folds, !goal.classes.is_empty(), grid.seed)?;
             let scoring = Scoring::new(grid, &goal.classes, &data, &splits).map_err(|error| error.at(&data.name))?;
+            base.check_nu_of_folds(&data, &splits)?;
             (splits, scoring)
         };
         // What would stop the choice from being trained is told before the work.
-        Calibrator::plan(self, data, &goal)?;
+        Calibrator::plan(&base, data, &goal)?;
         let kernels = if grid.kernels.is_empty() { std::slice::from_ref(&self.kernel) } else { &grid.kernels };
-        let progress = |of_one_fold: usize| (solving.progress)(of_one_fold * splits.len() * kernels.len());
+        let progress = |of_one_fold: usize| (solving.progress)(of_one_fold * nus.len() * splits.len() * kernels.len());
         let solving = Solving { progress: &progress, ..solving };
         let (mut trials, stop) = (Vec::new(), Stop::current());
         for kernel in kernels {
-            let spec = Self { kernel: kernel.clone(), ..self.clone() };
+            let spec = Self { kernel: kernel.clone(), ..base.clone() };
             let folds = match Folds::new(&spec, data, &counted, &splits, solving.limits) {
                 Err(error) if error.kind() == ErrorKind::Interrupted && !trials.is_empty() => break,
                 folds => folds?,
             };
-            let results =
-                until_stopped(&splits, &stop, |split| score(&folds.train(split, &grid.costs, solving)?, &scoring))?;
+            let results = until_stopped(&splits, &stop, |split| {
+                score(&folds.train(split, &nus, &grid.costs, solving)?, &scoring)
+            })?;
             if stop.is_requested() && !trials.is_empty() {
                 break;
             }
             if results.is_empty() {
                 stop.check()?;
             }
-            let trial = |(c, &cost)| Trial::new(spec.clone().with_cost(cost), results.iter().map(|fold| &fold[c]));
-            trials.extend(grid.costs.iter().enumerate().map(trial));
+            let points = nus.iter().flat_map(|&nu| grid.costs.iter().map(move |&cost| (nu, cost)));
+            let trial =
+                |(k, (nu, cost))| Trial::new(Self { nu, cost, ..spec.clone() }, results.iter().map(|fold| &fold[k]));
+            trials.extend(points.enumerate().map(trial));
         }
         let mut tuning = Tuning::new(trials, grid, &scoring).map_err(|error| error.at(&data.name))?;
         tuning.fold_of_row = vec![0; data.len()];
@@ -76,7 +91,7 @@ fn until_stopped<R: Send>(splits: &[Split], stop: &Stop, work: impl Fn(&Split) -
     Ok(if finished.is_empty() { begun } else { finished }.into_iter().map(|(_, fold)| fold).collect())
 }
 
-/// A result for each C. All of them share each pass over the kernel.
+/// A result for each nu and C. All of them share each pass over the kernel.
 fn score(fold: &Fold, scoring: &Scoring) -> Result<Vec<FoldResult>> {
     let has_rule = |model: &&Vec<Part>| model.iter().all(|part| part.certificate.has_rule());
     let parts: Vec<&Part> = fold.models.iter().filter(has_rule).flatten().collect();

@@ -8,6 +8,7 @@ use crate::certify::Verdict;
 use crate::data::Note;
 use crate::error::{Result, refuse};
 use crate::model::{Assessment, Metric, Part, worst_verdict};
+use crate::problem::Kind;
 
 /// How the model of one kernel, one C and one fold did.
 pub(super) struct FoldResult {
@@ -29,7 +30,7 @@ impl FoldResult {
     }
 }
 
-/// One kernel with one C, scored on every fold.
+/// One kernel with one C and one nu, scored on every fold.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Trial {
     #[doc(hidden)]
@@ -51,11 +52,14 @@ pub struct Trial {
 /// The scores of a whole [`Grid`].
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tuning {
-    /// Kernel by kernel, each along the rising `costs`.
+    /// Kernel by kernel, then along the rising nu, and then along the rising `costs`.
     #[doc(hidden)]
     pub trials: Vec<Trial>,
     #[doc(hidden)]
     pub costs: Vec<f64>,
+    /// Empty unless the grid has its own.
+    #[doc(hidden)]
+    pub nus: Vec<f64>,
     metric: Metric,
     /// The class whose figure is the score, where it is one class's.
     #[doc(hidden)]
@@ -86,7 +90,7 @@ impl Trial {
         }
     }
 
-    /// The spec with this trial's kernel and C, ready to train on all rows.
+    /// The spec with this trial's kernel, C and nu, ready to train on all rows.
     pub fn spec(&self) -> &Spec {
         &self.spec
     }
@@ -108,11 +112,12 @@ impl Trial {
     }
 
     fn to_json(&self) -> Value {
-        let cost = self.spec.cost;
+        let (cost, has_cost) = (self.spec.cost, self.spec.kind().takes_cost());
         json!({
             "kernel": self.spec.kernel.to_string(),
-            "C": if cost.is_finite() { json!(cost) } else { json!("inf") },
-            "lambda": 1.0 / cost,
+            "nu": self.spec.nu(),
+            "C": has_cost.then(|| if cost.is_finite() { json!(cost) } else { json!("inf") }),
+            "lambda": has_cost.then(|| 1.0 / cost),
             "score": self.score(),
             "standard_error": self.standard_error(),
             "fold_scores": self.fold_scores,
@@ -132,11 +137,19 @@ impl Tuning {
         let loss = |t: usize| if scoring.metric.is_error() { trials[t].score() } else { -trials[t].score() };
         let scored = || (0..trials.len()).filter(|&t| loss(t).is_finite());
         let Some(least) = scored().map(loss).reduce(f64::min) else {
-            refuse!("no point of the grid has a model on every fold; the first ended as {}", trials[0].verdict);
+            let (verdict, kind) = (trials[0].verdict, trials[0].spec.kind());
+            let has_no_margin = verdict == Verdict::NotSeparable && kind.is_homogeneous();
+            let cause = if has_no_margin { ", since nu is so small that the margin is 0" } else { "" };
+            refuse!("no point of the grid has a model on every fold; the first ended as {verdict}{cause}");
         };
         // Equal accuracies can differ in the last bits of their means.
         let within = |room: f64| scored().filter(move |&t| loss(t) <= least + room + 1e-12 * least.abs());
-        let by_cost = |&a: &usize, &b: &usize| trials[a].spec.cost.total_cmp(&trials[b].spec.cost);
+        // A greater nu widens nu-SVC's margin, as a smaller C does. Elsewhere it only adds support vectors.
+        let side = if trials[0].spec.kind() == Kind::NuSvc { -1.0 } else { 1.0 };
+        let by_nu = |t: usize| side * trials[t].spec.nu.unwrap_or(0.0);
+        let by_cost = |&a: &usize, &b: &usize| {
+            trials[a].spec.cost.total_cmp(&trials[b].spec.cost).then(by_nu(a).total_cmp(&by_nu(b)))
+        };
         let best = within(0.0).min_by(by_cost).unwrap_or(0);
         let near = within(trials[best].standard_error());
         let simplest = near.min_by(|a, b| by_cost(a, b).then(loss(*a).total_cmp(&loss(*b)))).unwrap_or(best);
@@ -144,6 +157,7 @@ impl Tuning {
             notes: scoring.warnings(&trials[best]),
             trials,
             costs: grid.costs.clone(),
+            nus: grid.nus.clone(),
             metric: scoring.metric,
             positive: scoring.positive_label(),
             largest_class_accuracy: scoring.largest_class().map(|(_, accuracy)| accuracy),
@@ -154,12 +168,14 @@ impl Tuning {
         })
     }
 
-    /// Every trial, kernel by kernel, each in rising order of C.
+    /// Every trial, kernel by kernel, each in rising order of nu and then of C.
     pub fn trials(&self) -> &[Trial] {
         &self.trials
     }
 
     /// The trial with the best score. Of equals it is the one with the least C, and then the first.
+    ///
+    /// At one C, the greatest nu counts as the least for nu-SVC, and the least nu for the other kinds.
     pub fn best(&self) -> &Trial {
         &self.trials[self.best]
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::header::{Header, Layout, lines, number, read_text};
 use crate::error::{Error, Result, refuse};
+use crate::problem::Kind;
 
 const LAYOUT: Layout = Layout { program: "LIBSVM", keys: &KEYS, end: "SV" };
 const KEYS: [&str; 13] = [
@@ -28,7 +29,9 @@ pub struct LibsvmModel {
     pub(super) path: PathBuf,
     /// In the kernel language.
     pub kernel: String,
-    /// The label where f > 0, then the other. Regression has none.
+    /// The problem that it was trained on.
+    pub kind: Kind,
+    /// The label where f > 0, then the other. Regression and the one-class SVM have none.
     pub labels: Option<[f64; 2]>,
     pub(super) bias: f64,
     pub(super) support: Vec<SupportVector>,
@@ -52,10 +55,14 @@ impl LibsvmModel {
     pub fn parse(path: &Path, text: &str) -> Result<Vec<Self>> {
         let mut lines = lines(text);
         let header = Header::parse(path, &LAYOUT, &mut lines)?;
-        let labels = match header.word("svm_type", &["c_svc", "nu_svc", "epsilon_svr", "nu_svr"])? {
-            "c_svc" | "nu_svc" => Some(header.labels()?),
-            _ => None,
-        };
+        let (kind, labels) =
+            match header.word("svm_type", &["c_svc", "nu_svc", "one_class", "epsilon_svr", "nu_svr"])? {
+                "c_svc" => (Kind::C, Some(header.labels()?)),
+                "nu_svc" => (Kind::NuSvc, Some(header.labels()?)),
+                "one_class" => (Kind::OneClass, None),
+                "nu_svr" => (Kind::NuSvr, None),
+                _ => (Kind::C, None),
+            };
         let (kernel, classes) = (kernel(&header)?, labels.as_ref().map_or(2, Vec::len));
         let (rho, total) = (header.numbers("rho", classes * (classes - 1) / 2)?, header.number("total_sv")?);
         let parse =
@@ -78,6 +85,7 @@ impl LibsvmModel {
             Self {
                 path: path.into(),
                 kernel: kernel.clone(),
+                kind,
                 labels: labels.as_ref().map(|labels| [labels[i], labels[j]]),
                 bias: -rho,
                 support: of_first.chain(by_class[j].iter().filter_map(|line| line.in_slot(i))).collect(),

@@ -74,7 +74,8 @@ impl LibsvmModel {
                 beta[rows[if coefficient > 0.0 { k } else { k + unused }]] = coefficient;
             }
         }
-        Ok(Candidate::new().with_beta(beta.clone()).with_coefficients(beta).with_bias(sign * self.bias))
+        let answer = Candidate::new().with_beta(beta.clone()).with_coefficients(beta).with_bias(sign * self.bias);
+        Ok(problem.from_libsvm_scale(answer))
     }
 
     fn groups(&self, vectors: &Vectors, members: &[usize], first_index: usize) -> Result<Vec<Duplicates<'_>>> {

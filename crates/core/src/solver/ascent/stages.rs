@@ -46,7 +46,9 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
     mut method: impl FnMut(&mut SolveState<'a>, &mut Level<'a, T>, f64) -> Result<(), Halt>,
 ) -> (Status, Candidate) {
     if run.dual.problem.nu().is_some() {
-        run.dual.measure_margin(estimate(&run.dual, level, false, 0.0).dual);
+        // D is 0 at a start on one point, and the violation then tells the size.
+        let by_violation = 1e-2 * run.dual.mass() * level.extremes(&run.dual).violation();
+        run.dual.measure_margin(estimate(&run.dual, level, false, 0.0).dual.abs().max(by_violation));
     }
     let asked = run.control.gap();
     let first = if run.dual.is_tiny() { asked.clamp(1e-7, 0.1) } else { (3.0 * asked.sqrt()).clamp(1e-3, 0.1) };
@@ -119,8 +121,11 @@ fn no_margin(run: &SolveState, found: &Estimate, candidate: &Candidate) -> Optio
     let dual = &run.dual;
     let is_near = || found.gap >= 1.0 && -found.dual <= 1e-12 * dual.mass().powi(2) * dual.largest_diagonal();
     let rough = (dual.problem.kind().is_homogeneous() && is_near()).then(|| certify(dual.problem, candidate, 0.0))?;
+    let ceiling = rough.margin_ceiling;
     let witness = if rough.is_settled() { Some(rough) } else { witness::polished(dual.problem, &rough) };
-    witness.map(|witness| witness.candidate())
+    // Through a kernel, a margin this small is lost in the rounding of f, so that more steps could certify nothing.
+    let is_lost = |ceiling: f64| dual.features().is_none() && ceiling.powi(2) <= 2e-12 * dual.largest_diagonal();
+    witness.map(|witness| witness.candidate()).or_else(|| ceiling.is_some_and(is_lost).then(|| candidate.clone()))
 }
 
 /// The gap from the gradient, which is corrected first wherever its error could decide. `reached` is the stage's

@@ -36,6 +36,22 @@ fn the_question_is_the_fixture() {
     assert_eq!(read(copy.path(), "samples.svm"), read(Path::new(FIXTURE), "samples.svm"));
 }
 
+/// The weight of 0.75 in each class goes to x = 1 and x = 3, so w = 1.5.
+#[test]
+fn a_problem_with_a_nu_is_asked_in_protocol_2() {
+    let (copy, fixture) = (tempfile::tempdir().unwrap(), Path::new(FIXTURE).with_file_name("protocol-2"));
+    let gram = Arc::new(VectorGram::new(Arc::new(Vectors::dense(3, 1, vec![1.0, 3.0, 4.5])), Shape::Linear));
+    let problem = Problem::of_nu(gram, vec![-1.0, 1.0, 1.0], None, (crate::Kind::NuSvc, 0.5), 1.0).unwrap();
+    fs::copy(fixture.join("answer.json"), copy.path().join("answer.json")).unwrap();
+    let command = ["sh", "-c", r#"cp "$0"/* . && cp answer.json "$0""#].map(String::from);
+    let solver = External::new("mine", &command, copy.path(), &Settings::new()).unwrap();
+    let found = solve(&problem, &solver, &Limits::default()).unwrap().certificate;
+    assert!(found.verdict == Verdict::Certified && (found.primal + 1.125).abs() < 1e-12);
+    for name in ["problem.json", "samples.svm"] {
+        assert_eq!(fs::read(copy.path().join(name)).unwrap(), fs::read(fixture.join(name)).unwrap(), "{name}");
+    }
+}
+
 #[test]
 fn k_is_sent_on_request() {
     let copy = tempfile::tempdir().unwrap();
