@@ -180,3 +180,16 @@ fn what_cannot_be_scored_or_drawn_is_refused() {
         scratch.run(&Vec::from_iter(arguments.split(' '))).assert_refused(&[cause]);
     }
 }
+
+/// Every row is soon at a bound and out of the passes, while the sum of the coefficients is not yet 0.
+#[test]
+fn rare_positives_at_a_small_cost_are_solved() {
+    let is_rare = |i: usize| i.is_multiple_of(30);
+    let x = DMatrix::from_fn(1100, 4, |i, j| ((i * (j + 1)) as f64).sin() + f64::from(is_rare(i)));
+    let (data, limits) =
+        (rows(&x).with_labels((0..1100).map(is_rare)).unwrap(), tight().with_max_iterations(1_000_000));
+    for (solver, cost) in [("auto", 1e-3), ("auto", 1e-4), ("coordinate", 1e-3), ("coordinate", 1e-4)] {
+        let model = Spec::default().with_cost(cost).train(&data, &*builtin_backend(solver).unwrap(), &limits).unwrap();
+        assert_eq!(model.verdict(), dualgap::Verdict::Certified, "{solver} at {cost}");
+    }
+}

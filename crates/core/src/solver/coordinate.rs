@@ -150,8 +150,8 @@ impl<'a> Passes<'a> {
         };
         let mut active: Vec<Active> = variables.iter().map(activate).collect();
         let (mut violation, mut typical, began) = (f64::INFINITY, f64::INFINITY, run.work);
-        // A set that shrank by mistake must not be polished for long.
-        while violation > goal && run.work - began < (8 * self.size).max(1 << 17) {
+        // A set that shrank by mistake must not be polished for long, and an empty one would add no work to end on.
+        while violation > goal && !active.is_empty() && run.work - began < (8 * self.size).max(1 << 17) {
             run.check_limits()?;
             if run.work / self.size >= self.options.passes {
                 return Err(Halt::Limit(Status::IterationLimit));
