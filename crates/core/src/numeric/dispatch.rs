@@ -28,6 +28,8 @@ enum Set {
     Avx2,
     #[cfg(target_arch = "x86_64")]
     Avx512,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
 }
 
 impl Isa {
@@ -41,6 +43,8 @@ impl Isa {
             (Set::Avx2, has_avx2()),
             #[cfg(target_arch = "x86_64")]
             (Set::Avx512, has_avx2() && is_x86_feature_detected!("avx512f")),
+            #[cfg(target_arch = "aarch64")]
+            (Set::Neon, std::arch::is_aarch64_feature_detected!("neon")),
         ];
         sets.into_iter().filter(|&(_, is_there)| is_there).map(|(set, _)| Self(set)).collect()
     }
@@ -63,6 +67,8 @@ impl Isa {
             Set::Avx2 => "avx2",
             #[cfg(target_arch = "x86_64")]
             Set::Avx512 => "avx512",
+            #[cfg(target_arch = "aarch64")]
+            Set::Neon => "neon",
         }
     }
 
@@ -90,6 +96,9 @@ impl Isa {
             #[cfg(target_arch = "x86_64")]
             // SAFETY: as above.
             Set::Avx512 => unsafe { with_avx512(routine) },
+            #[cfg(target_arch = "aarch64")]
+            // SAFETY: as above.
+            Set::Neon => unsafe { with_neon(routine) },
         }
     }
 }
@@ -109,4 +118,10 @@ fn with_avx2<T: Real, R: Routine<T>>(routine: R) -> R::Output {
 #[target_feature(enable = "avx512f,avx2,fma,popcnt")]
 fn with_avx512<T: Real, R: Routine<T>>(routine: R) -> R::Output {
     routine.run::<T::Avx512>()
+}
+
+#[cfg(target_arch = "aarch64")]
+#[target_feature(enable = "neon")]
+fn with_neon<T: Real, R: Routine<T>>(routine: R) -> R::Output {
+    routine.run::<T::Neon>()
 }

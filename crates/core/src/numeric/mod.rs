@@ -15,11 +15,16 @@ mod dispatch;
 mod double_double;
 mod elementwise;
 mod lanes;
+#[cfg(target_arch = "aarch64")]
+#[allow(unsafe_code)]
+mod neon;
 #[allow(unsafe_code)]
 mod prefetch;
 mod products;
 mod real;
 mod reductions;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod register;
 #[cfg(test)]
 mod tests;
 #[cfg(target_arch = "x86_64")]

@@ -44,10 +44,12 @@ pub trait Vectorised: Sized {
     type Avx2: Lanes<Self>;
     #[cfg(target_arch = "x86_64")]
     type Avx512: Lanes<Self>;
+    #[cfg(target_arch = "aarch64")]
+    type Neon: Lanes<Self>;
 }
 
 macro_rules! real {
-    ($float:ident, $degree:expr, $least:expr, $lanes:expr, $avx2:ident, $avx512:ident) => {
+    ($float:ident, $degree:expr, $least:expr, $lanes:expr, $avx2:ident, $avx512:ident, $neon:ident) => {
         impl Real for $float {
             const EPSILON: f64 = $float::EPSILON as f64;
             const ZERO: Self = 0.0;
@@ -77,9 +79,11 @@ macro_rules! real {
             type Avx2 = super::x86::$avx2;
             #[cfg(target_arch = "x86_64")]
             type Avx512 = super::x86::$avx512;
+            #[cfg(target_arch = "aarch64")]
+            type Neon = super::neon::$neon;
         }
     };
 }
 
-real!(f32, 6, -70.0, 4, F32x8, F32x16);
-real!(f64, 13, -900.0, 2, F64x4, F64x8);
+real!(f32, 6, -70.0, 4, F32x8, F32x16, F32x4);
+real!(f64, 13, -900.0, 2, F64x4, F64x8, F64x2);

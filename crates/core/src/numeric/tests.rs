@@ -4,7 +4,7 @@ use super::*;
 
 fn for_each_set(check: impl Fn(Isa)) {
     let sets = Isa::available();
-    for missing in ["avx2", "avx512"].into_iter().filter(|&name| sets.iter().all(|set| set.name() != name)) {
+    for missing in ["avx2", "avx512", "neon"].into_iter().filter(|&name| sets.iter().all(|set| set.name() != name)) {
         println!("skipped {missing}: this CPU lacks it");
     }
     sets.into_iter().for_each(check);
@@ -50,6 +50,32 @@ fn every_operation_of_a_register_equals_its_scalar_twin() {
             let expected = [a + b, a - b, a * b, a / b, high, low, a + a + b, chosen, T::of(a.get().round().exp2())];
             assert_eq!(results.map(|lanes| lanes[lane]), expected, "{isa:?}");
         }
+    }
+    for_each_set(check::<f32>);
+    for_each_set(check::<f64>);
+}
+
+#[test]
+#[cfg(target_arch = "aarch64")]
+fn every_arm_cpu_has_neon() {
+    assert_eq!(Isa::available().last().map(|set| set.name()), Some("neon"));
+}
+
+#[test]
+fn the_greatest_and_the_least_beside_a_nan_are_the_second_operand() {
+    struct Extremes(f64, f64);
+    impl<T: Real> Routine<T> for Extremes {
+        type Output = [f64; 2];
+
+        #[inline(always)]
+        fn run<V: Lanes<T>>(self) -> [f64; 2] {
+            let (a, b) = (V::splat(T::of(self.0)), V::splat(T::of(self.1)));
+            [a.max(b).spill()[0].get(), a.min(b).spill()[0].get()]
+        }
+    }
+    fn check<T: Real>(isa: Isa) {
+        assert_eq!(isa.run::<T, _>(Extremes(f64::NAN, 3.0)), [3.0; 2], "{isa:?}");
+        assert!(isa.run::<T, _>(Extremes(3.0, f64::NAN)).iter().all(|x| x.is_nan()), "{isa:?}");
     }
     for_each_set(check::<f32>);
     for_each_set(check::<f64>);
