@@ -8,30 +8,62 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-install_and_tour() {
-    local root=$scratch/$1
-    shift
-    cargo install --debug --locked --bins --examples --root "$root" "$@"
-    (cd "$root" && bin/dualgap run --out tour >tour.txt)
-    grep -q '<svg' "$root/tour/report.html"
-    "$root/bin/dualgap" solve builtin:wdbc --scale standard --solver osqp-primal >/dev/null
+# These compile the core again, which is far quicker without optimisation. So they get a small experiment.
+unoptimised=profile.dev.package.dualgap-core.opt-level=0
+
+try_program() {
+    "$1/bin/dualgap" run "$project/experiments/circle-lift.toml" --out "$1/lift" >/dev/null
+    grep -q '<svg' "$1/lift/report.html"
+    "$1/bin/dualgap" solve builtin:promoters --kernel spectrum --solver osqp-dual >/dev/null
 }
 
-from_git() {
-    # Cargo fetches a repository's HEAD, and a checkout in CI may be detached or shallow.
+install_by_cargo() {
+    cargo install --debug --config "$unoptimised" --locked --bins --examples --root "$scratch/$1" "${@:2}"
+    try_program "$scratch/$1"
+}
+
+install_by_pip() {
+    pip install --quiet --disable-pip-version-check --no-deps --target "$scratch/$1" "$2"
+    PYTHONPATH=$scratch/$1 try_program "$scratch/$1"
+    PYTHONPATH=$scratch/$1 python3 -c "import dualgap
+assert dualgap.__file__.startswith('$scratch')
+assert dualgap.SVC().fit([[0], [1]], [0, 1]).certificate_.verdict == 'certified'"
+}
+
+# Cargo and pip fetch a repository's HEAD, and a checkout in CI may be detached or shallow.
+commit() {
+    [ ! -d repository ] || return 0
     git init --quiet repository
     git -C "$project" archive HEAD | tar -x -C repository
     git -C repository add --all --force
     git -C repository -c user.name=ci -c user.email=ci@localhost commit --quiet --message "The project"
-    install_and_tour by-git --git "file://$scratch/repository" dualgap
+}
+
+from_git() {
+    commit
+    install_by_cargo by-git --git "file://$scratch/repository" dualgap
+}
+
+by_pip_from_git() {
+    commit
+    MATURIN_PEP517_ARGS="$MATURIN_PEP517_ARGS --config $unoptimised" install_by_pip by-pip "git+file://$scratch/repository"
+}
+
+# The archive's files are dated long ago, so cargo sees that all are there, and reuses the optimised core for the tour.
+from_sdist() {
+    (cd "$project" && maturin sdist --out "$scratch/dist")
+    pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist dist/dualgap-*.tar.gz
+    install_by_pip by-wheel dist/dualgap-*-abi3-*.whl
+    PYTHONPATH=$scratch/by-wheel by-wheel/bin/dualgap run --out tour >/dev/null
+    grep -q '<svg' tour/report.html
 }
 
 # Until the core and the checker are published, their own archives stand in for the registry.
 unpack() {
-    (cd "$project" && cargo package --workspace --no-verify --allow-dirty)
+    (cd "$project" && cargo package --workspace --exclude dualgap-python --no-verify --allow-dirty)
     mkdir -p .cargo
     echo '[patch.crates-io]' >.cargo/config.toml
-    for crate in $(cd "$project" && cargo tree --workspace --depth 0 --prefix none | awk 'NF { print $1 "-" substr($2, 2) }'); do
+    for crate in $(cd "$project" && cargo tree --workspace --exclude dualgap-python --depth 0 --prefix none | awk 'NF { print $1 "-" substr($2, 2) }'); do
         local name=${crate%-*}
         mkdir "$name"
         tar -xzf "$CARGO_TARGET_DIR/package/$crate.crate" -C "$name" --strip-components 1
@@ -46,7 +78,7 @@ export CMAKE_POLICY_VERSION_MINIMUM=3.5
 
 from_package() {
     unpack
-    install_and_tour by-package --path dualgap --config profile.dev.package.dualgap-core.opt-level=1
+    install_by_cargo by-package --path dualgap
 }
 
 as_library() {

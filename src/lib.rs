@@ -38,6 +38,8 @@ mod record;
 mod report;
 
 pub use cli::run_program;
+#[doc(hidden)]
+pub use cli::{out_of_memory, run_hosted};
 pub use dualgap_core::certify::certify;
 /// The version of nalgebra whose matrices this crate takes and returns.
 pub use dualgap_core::nalgebra;

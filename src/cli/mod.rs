@@ -35,8 +35,10 @@ mod training;
 mod tune;
 mod verify;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
-use std::process::ExitCode;
+use std::process::{self, ExitCode};
+use std::sync::Once;
 
 use clap::{Args, Parser, Subcommand};
 use dualgap_core::{ErrorKind, Result, Threads};
@@ -131,7 +133,32 @@ impl Arguments {
 
 /// Runs the `dualgap` program on this process's arguments, and returns its exit status.
 pub fn run_program() -> ExitCode {
-    match Arguments::parse().run() {
+    exit_status(Arguments::parse().run())
+}
+
+/// Runs the program inside another executable, whose whole process it then takes. `launcher` starts it again.
+pub fn run_hosted(launcher: Vec<OsString>, arguments: Vec<OsString>) -> ExitCode {
+    crate::experiment::launch_by(launcher);
+    exit_status(Arguments::parse_from(["dualgap".into()].into_iter().chain(arguments)).run())
+}
+
+/// Ends the program when the system refuses it memory. A job's supervisor knows this ending by its first words.
+pub fn out_of_memory(bytes: usize) {
+    // Other threads that fail wait here for the end.
+    static FIRST: Once = Once::new();
+    FIRST.call_once(|| {
+        let _ = writeln!(
+            io::stderr(),
+            "error: there is not enough memory: a memory allocation of {bytes} bytes ({:.1} MB) failed; try fewer rows, \
+             a smaller --cache-mb, fewer --threads, or the solver `auto`, which does not store the kernel matrix",
+            bytes as f64 / 1e6
+        );
+        process::exit(2)
+    });
+}
+
+fn exit_status(result: Result<ExitCode>) -> ExitCode {
+    match result {
         Ok(status) => status,
         Err(error) => {
             // With stderr closed too, the status is all that is left to say it.

@@ -17,7 +17,7 @@ mod verify;
 mod worker;
 
 pub(crate) use config::{Source, json_schema};
-pub(crate) use isolation::Descendants;
+pub(crate) use isolation::{Descendants, launch_by};
 pub(crate) use plan::{OneProblem, Plan, Shard};
 pub(crate) use run::{JobState, Progress, Rerun, Runner, Tally};
 pub(crate) use slurm::{Submission, submit};

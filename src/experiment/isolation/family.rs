@@ -64,9 +64,9 @@ pub(super) fn peak_mb(process: u32) -> Option<f64> {
 
 /// The greatest peak among this process's descendants. One that has not yet started its own program has our memory.
 pub(super) fn peak_of_descendants_mb() -> f64 {
-    let image = |process: u32| fs::read_link(format!("/proc/{process}/exe")).ok();
+    let words = |process: u32| fs::read(format!("/proc/{process}/cmdline")).ok();
     let own = std::process::id();
-    descendants(own).into_iter().filter(|&member| image(member) != image(own)).filter_map(peak_mb).fold(0.0, f64::max)
+    descendants(own).into_iter().filter(|&member| words(member) != words(own)).filter_map(peak_mb).fold(0.0, f64::max)
 }
 
 /// Ends every descendant, also those that left the process group.

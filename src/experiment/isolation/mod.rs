@@ -6,12 +6,14 @@
 
 mod child;
 mod family;
+mod launcher;
 mod supervisor;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use child::{MemoryGauge, announce, deliver, receive_order};
 pub(crate) use family::Descendants;
+pub(crate) use launcher::{launch_by, launch_words};
 pub(crate) use supervisor::{Cut, OnPause, Supervised, supervise};
 
 /// Sets the child's messages apart from whatever a library prints.

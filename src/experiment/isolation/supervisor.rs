@@ -3,18 +3,18 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::path::Path;
+use std::process::{Child, ChildStdout, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant, SystemTime};
-use std::{env, thread};
 
 use dualgap_core::error::{Error, Result, refuse};
 use nix::sys::signal::Signal;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Message, PREFIX, SCRATCH, family};
+use super::{Message, PREFIX, SCRATCH, family, launcher};
 use crate::record::Ending;
 
 /// How often the clock and the memory are looked at. Messages are taken at once.
@@ -53,8 +53,8 @@ pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
     let scratch = tempfile::Builder::new().prefix("dualgap-job-").tempdir().map_err(failed)?;
     let scratch_path = std::path::absolute(scratch.path()).map_err(failed)?;
     let mut errors = tempfile::tempfile_in(&scratch_path).map_err(failed)?;
-    let mut command = Command::new(this_program().map_err(failed)?);
-    command.arg0("dualgap").args(["internal", "worker"]).current_dir(folder).process_group(0);
+    let mut command = launcher::this_program().map_err(failed)?;
+    command.args(["internal", "worker"]).current_dir(folder).process_group(0);
     command.env(SCRATCH, &scratch_path).env("TMPDIR", &scratch_path).env("RUST_BACKTRACE", "0");
     for pool in ["RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"] {
         command.env(pool, threads.to_string());
@@ -75,12 +75,6 @@ pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
         Watched::Vanished(doing) => Some(post_mortem(status, &doing, &last_words(&mut errors))?),
     };
     Ok(found)
-}
-
-/// On Linux the running image itself, so that a rebuild during a long run does not change the program under it.
-fn this_program() -> io::Result<PathBuf> {
-    let image = Path::new("/proc/self/exe");
-    if image.exists() { Ok(image.into()) } else { env::current_exe() }
 }
 
 fn listen<T: DeserializeOwned + Send + 'static>(output: ChildStdout) -> Receiver<Message<T>> {

@@ -10,6 +10,7 @@ use dualgap_core::error::{Error, Result, refuse};
 
 use super::SCRIPT_NAME;
 use crate::experiment::config::SlurmEntry;
+use crate::experiment::isolation::launch_words;
 
 pub(super) struct Sbatch<'a> {
     /// Jobs start here, and their logs go here.
@@ -67,7 +68,7 @@ impl<'a> Sbatch<'a> {
         let mut sbatch = Command::new("sbatch");
         sbatch.arg("--parsable").args(self.defaults.iter().map(|(option, _)| option)).args(&self.given).args(own);
         sbatch.args(["--open-mode=append".into(), output_option(self.folder, log)]).arg(SCRIPT_NAME);
-        sbatch.arg(env::current_exe().map_err(Error::new)?).args(["internal", command]).arg(self.folder);
+        sbatch.args(launch_words().map_err(Error::new)?).args(["internal", command]).arg(self.folder);
         let output = sbatch.current_dir(self.folder).stdin(Stdio::null()).output().map_err(|cause| {
             Error::new(format_args!("cannot run sbatch: {cause}; --slurm is for a machine that can submit to Slurm"))
         })?;

@@ -51,7 +51,9 @@ impl Dataset {
     }
 
     fn finite(vectors: Vectors) -> Result<Self> {
-        for (i, row) in (1..).zip(vectors.rows()) {
+        // A test that does not end early runs in vector instructions.
+        let is_finite = |values: &[f64]| values.iter().fold(true, |all, value| all & value.is_finite());
+        for (i, row) in (1..).zip(vectors.rows()).filter(|(_, row)| !is_finite(row.values)) {
             if let Some((j, value)) = row.entries().find(|(_, value)| !value.is_finite()) {
                 refuse!("row {i}, column {}: {value} is not a finite number", j + 1);
             }

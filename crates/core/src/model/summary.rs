@@ -45,7 +45,8 @@ pub struct CertificateSummary {
 }
 
 impl CertificateSummary {
-    pub(crate) fn of(outcome: &Outcome) -> Self {
+    #[doc(hidden)]
+    pub fn of(outcome: &Outcome) -> Self {
         let (found, finite) = (&outcome.certificate, |x: f64| x.is_finite().then_some(x));
         Self {
             verdict: found.verdict,

@@ -3,21 +3,39 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 
 /// Calls its function with the size of a block that the system refuses. The function must not allocate.
-pub struct WatchedAllocator(pub fn(usize));
+///
+/// With `HUGE_PAGES` it asks for those under large blocks, as NumPy does. A copy of the data then spends no time in faults.
+pub struct WatchedAllocator<const HUGE_PAGES: bool = false>(pub fn(usize));
 
-impl WatchedAllocator {
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(block: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    if bytes >= 2 * HUGE_PAGE {
+        let skipped = block.align_offset(HUGE_PAGE);
+        let whole_pages = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range lies within the block, and this advice changes no byte of it.
+        unsafe { libc::madvise(block.add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages(_: *mut u8, _: usize) {}
+
+impl<const HUGE_PAGES: bool> WatchedAllocator<HUGE_PAGES> {
     #[inline]
     fn watched(&self, block: *mut u8, bytes: usize) -> *mut u8 {
         if block.is_null() {
             // An allocator must not unwind.
             std::panic::catch_unwind(|| (self.0)(bytes)).unwrap_or_else(|_| std::process::abort());
+        } else if HUGE_PAGES {
+            prefer_huge_pages(block, bytes);
         }
         block
     }
 }
 
 // SAFETY: every call goes unchanged to `System`, every result comes back unchanged, and nothing unwinds.
-unsafe impl GlobalAlloc for WatchedAllocator {
+unsafe impl<const HUGE_PAGES: bool> GlobalAlloc for WatchedAllocator<HUGE_PAGES> {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's duties are those that `System` asks.

@@ -1,5 +1,7 @@
 //! From data to a model, for any number of classes.
 
+use std::mem::take;
+
 use serde_json::{Value, json};
 
 use super::Spec;
@@ -29,6 +31,10 @@ pub struct Trained {
     /// Those of them that are at their bound in any part.
     pub bounded: Vec<usize>,
     pub notes: Vec<String>,
+    /// For each part, its support vectors' rows with their beta, on the problem's own scale.
+    pub dual_points: Vec<(Vec<usize>, Vec<f64>)>,
+    /// For each part.
+    pub iterations: Vec<u64>,
     /// Whether a stop came before they were fitted.
     lacks_probabilities: bool,
 }
@@ -127,6 +133,8 @@ impl Spec {
         let proof = setting.map(|setting| setting.proof(as_parts(claims, data.len())));
         let support_vectors = union(data.len(), solved.iter().map(|solved| &solved.support_vectors[..]));
         let bounded = union(data.len(), solved.iter().map(|solved| &solved.bounded[..]));
+        let dual_points = solved.iter_mut().map(|it| (take(&mut it.support_vectors), take(&mut it.beta))).collect();
+        let iterations = solved.iter().map(|solved| solved.iterations).collect();
         let mut parts: Vec<Part> = solved.into_iter().map(|solved| solved.part).collect();
         let stored = union(data.len(), parts.iter().map(|part| part.function.support()));
         let mut place_of = vec![0; data.len()];
@@ -143,7 +151,16 @@ impl Spec {
             support_rows: Some(stored),
             probabilities: None,
         };
-        Ok(Trained { model: Model { contents }, proof, support_vectors, bounded, notes, lacks_probabilities: false })
+        Ok(Trained {
+            model: Model { contents },
+            proof,
+            support_vectors,
+            bounded,
+            notes,
+            dual_points,
+            iterations,
+            lacks_probabilities: false,
+        })
     }
 
     fn record(&self, data: &Dataset, notes: &[String]) -> Result<serde_json::Value> {

@@ -53,6 +53,9 @@ pub(super) struct Solved {
     pub support_vectors: Vec<usize>,
     /// Those of them that are at their bound.
     pub bounded: Vec<usize>,
+    /// beta at each of `support_vectors`.
+    pub beta: Vec<f64>,
+    pub iterations: u64,
     pub claim: Option<Value>,
 }
 
@@ -121,6 +124,7 @@ impl PartTrainer<'_> {
             let is_support = |(standing, _): &(Standing, _)| *standing != Standing::Zero || problem.is_least_squares();
             let standings = standings(&problem, &found.beta).into_iter().zip(rows);
             let support_vectors = standings.clone().filter(is_support).map(|(_, &i)| i).collect();
+            let beta = standings.clone().zip(&found.beta).filter(|(row, _)| is_support(row)).map(|(_, &b)| b).collect();
             let bounded = standings.filter(|(standing, _)| *standing == Standing::Bounded).map(|(_, &i)| i).collect();
             let part = Part {
                 sides,
@@ -135,7 +139,7 @@ impl PartTrainer<'_> {
                 claim
             });
             previous = Some((spec.cost, found));
-            Ok(Solved { part, support_vectors, bounded, claim })
+            Ok(Solved { part, support_vectors, bounded, beta, iterations: outcome.iterations, claim })
         };
         // Collecting would reserve room for four, in each of perhaps a million parts.
         let mut chain = Vec::with_capacity(specs.len());

@@ -1,0 +1,45 @@
+"""Support vector machines with a proof of optimality.
+
+``SVC``, ``SVR``, ``NuSVC``, ``NuSVR`` and ``OneClassSVM`` stand in for scikit-learn's, and certify each fit.
+``certify`` judges somebody else's fitted estimator. ``Problem``, ``check_psd``, ``run`` and ``load_results`` are the testbed.
+
+>>> model = SVC(C=10).fit([[0.0], [1.0], [3.0]], ["low", "low", "high"])
+>>> model.certificate_.verdict
+'certified'
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._native import VERSION as __version__
+
+__all__ = [
+    "SVC",
+    "SVR",
+    "Certificate",
+    "Comparison",
+    "ExactPath",
+    "NuSVC",
+    "NuSVR",
+    "OneClassSVM",
+    "Problem",
+    "Solution",
+    "Spectrum",
+    "__version__",
+    "certify",
+    "check_psd",
+    "load_results",
+    "run",
+]
+
+if TYPE_CHECKING:
+    from ._public import *
+else:
+    # The program starts here too, once for each job, and must not wait a second for scikit-learn.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'dualgap' has no attribute {name!r}")
+        return getattr(import_module("._public", __name__), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,224 @@
+"""The five estimators: each is its arguments, and the problem that they pose."""
+
+import warnings
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import OutlierMixin
+
+from ._base import Classifier, Machine, Regressor
+from ._kernels import Kernel
+from ._options import tube
+from ._samples import Floats
+
+_SHARED = """
+
+    It has the arguments, defaults, fitted attributes and signs of ``sklearn.svm.{name}``, and these.
+
+    Parameters
+    ----------
+    kernel : str or callable, default="rbf"
+        Also an expression of dualgap's kernel language, such as ``"normalize(spectrum(length=4))"``.
+    solver : str, default="auto"
+        The backend, such as ``"smo"``, ``"clarabel-dual"`` or ``"osqp-primal"``.
+    gap : float, default=1e-6
+        The relative duality gap that is to be proved. `tol` counts only where it is smaller, and then in its place.
+    time_limit : float or None, default=None
+        Seconds for each solve, after which its best answer is kept.
+
+    Attributes
+    ----------
+    certificate_ : Certificate
+        The proved bounds and the verdict, for the very function that predicts.
+    """
+
+Estimator = TypeVar("Estimator", bound=type[Machine])
+
+
+def _public(estimator: Estimator) -> Estimator:
+    """Completes its docstring, and has pickles name it as users do."""
+    estimator.__doc__ = f"{estimator.__doc__}{_SHARED.format(name=estimator.__name__)}"
+    estimator.__module__ = "dualgap"
+    return estimator
+
+
+@_public
+class SVC(Classifier):
+    """C-support vector classification, certified."""
+
+    C: float
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Kernel = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        probability: bool | str = "deprecated",
+        class_weight: dict[Any, float] | str | None = None,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+        solver: str = "auto",
+        gap: float = 1e-6,
+        time_limit: float | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _spec(self) -> dict[str, Any]:
+        return super()._spec() | {"C": self.C}
+
+
+@_public
+class NuSVC(Classifier):
+    """Nu-support vector classification, certified."""
+
+    nu: float
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        kernel: Kernel = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        probability: bool | str = "deprecated",
+        class_weight: dict[Any, float] | str | None = None,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+        solver: str = "auto",
+        gap: float = 1e-6,
+        time_limit: float | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _spec(self) -> dict[str, Any]:
+        return super()._spec() | {"nu": self.nu}
+
+    def _class_factors(self, class_weights: Floats) -> Floats:
+        if self.class_weight is not None:
+            warnings.warn("class_weight has no effect on NuSVC, as in scikit-learn; use sample_weight", stacklevel=4)
+        return np.ones_like(class_weights)
+
+
+@_public
+class SVR(Regressor):
+    """Epsilon-support vector regression, certified."""
+
+    C: float
+    epsilon: float
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        epsilon: float = 0.1,
+        kernel: Kernel = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        solver: str = "auto",
+        gap: float = 1e-6,
+        time_limit: float | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _spec(self) -> dict[str, Any]:
+        return {"task": "regression", "loss": tube(self.epsilon), "C": self.C}
+
+
+@_public
+class NuSVR(Regressor):
+    """Nu-support vector regression, certified."""
+
+    nu: float
+    C: float
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        C: float = 1.0,
+        kernel: Kernel = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        solver: str = "auto",
+        gap: float = 1e-6,
+        time_limit: float | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _spec(self) -> dict[str, Any]:
+        return {"task": "regression", "loss": tube(0), "C": self.C, "nu": self.nu}
+
+
+@_public
+class OneClassSVM(OutlierMixin, Machine):
+    """Schölkopf's one-class SVM, certified."""
+
+    nu: float
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        kernel: Kernel = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        solver: str = "auto",
+        gap: float = 1e-6,
+        time_limit: float | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _spec(self) -> dict[str, Any]:
+        return {"task": "one-class", "nu": self.nu}
+
+    @property
+    def offset_(self) -> Floats:
+        """The threshold on `score_samples`."""
+        return -self.intercept_
+
+    def decision_function(self, X: Any) -> Floats:
+        """Positive for an inlier, and negative for an outlier."""
+        return self._from_values(X, np.ravel)
+
+    def score_samples(self, X: Any) -> Floats:
+        """The decision function without its threshold."""
+        return self.decision_function(X) + self.offset_
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        """1 for an inlier, and -1 for an outlier."""
+        return np.where(self.decision_function(X) >= 0, 1, -1)

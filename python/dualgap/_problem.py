@@ -1,0 +1,205 @@
+"""One problem, posed to any backend."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from . import _native, _options
+from ._backend import Callback, point_of
+from ._certificate import Certificate, certificate_of
+from ._kernels import Kernel, expression, seen_by
+from ._options import Limits
+from ._samples import Floats, as_data, classes_of, count, is_texts, responses_of, weights_of, with_classes
+from ._solution import Comparison, ExactPath, Solution, parts_of
+
+Solver = str | Callable[..., Mapping[str, Any]]
+
+
+class Problem:
+    """``minimise |w|^2 / 2 + sum(costs[i] * loss(targets[i], <w, phi(X[i])> + b))``, for two classes or a regression.
+
+    The arguments are the program's options of the same names.
+
+    Parameters
+    ----------
+    X, y, sample_weight
+        As an estimator's ``fit`` takes them.
+    kernel : str or callable
+        An expression of the kernel language, or a function of two sets of samples.
+    C : float
+        Infinity is the hard margin.
+    loss : {"hinge", "squared-hinge", "squared", "epsilon-insensitive"}
+        With the last two, numbers in y mean a regression, unless `task` is ``"classes"``.
+    epsilon, nu : float
+    task : {"classes", "regression", "one-class", "svdd"} or None
+    bias : bool
+    penalised_bias : float or None
+        Makes the bias the weight of a constant feature of this value.
+    scale : str
+        Such as ``"standard"``.
+    repair : {"clip", "shift"} or None
+        For a kernel matrix that fails the PSD check.
+
+    Examples
+    --------
+    >>> Problem([[1.0], [3.0]], [-1, 1], C=10).solve("clarabel-dual").certificate.verdict
+    'certified'
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        kernel: Kernel = "linear",
+        C: float = 1.0,
+        loss: str = "hinge",
+        epsilon: float = 0.1,
+        nu: float | None = None,
+        task: str | None = None,
+        bias: bool = True,
+        penalised_bias: float | None = None,
+        scale: str = "none",
+        repair: str | None = None,
+        sample_weight: Any = None,
+    ) -> None:
+        spec: dict[str, Any] = {"C": C, "loss": loss, "task": task, "bias": bias, "penalised_bias": penalised_bias}
+        spec |= {"scale": scale, "repair": repair} | ({} if nu is None else {"nu": nu})
+        _options.check(kernel=kernel, epsilon=epsilon, **spec)
+        spec |= {
+            "kernel": expression(kernel),
+            "loss": _options.tube(epsilon) if loss == "epsilon-insensitive" else loss,
+        }
+        samples = seen_by(kernel, X, X)
+        data, weights = as_data(samples), weights_of(sample_weight, count(samples))
+        if task == "regression" or (task is None and loss in ("squared", "epsilon-insensitive") and not is_texts(y)):
+            data = data.with_responses(responses_of(y, len(weights)))
+        elif task not in ("one-class", "svdd"):
+            data = with_classes(data, *classes_of(y, len(weights)))
+        self._problem = _native.Problem(data.with_weights(weights), _options.spec_json(spec))
+        self._spec, self._is_weighted = spec, bool((weights != 1).any())
+        self._kernel, self._training = kernel, X if callable(kernel) else range(len(weights))
+        self._shape = getattr(samples, "shape", ())
+
+    def __repr__(self) -> str:
+        return f"Problem({len(self.targets)} rows, {_options.describe(self._spec, self._is_weighted)})"
+
+    @property
+    def targets(self) -> Floats:
+        """-1 or 1 for two classes, with the later label positive, or the responses."""
+        return self._problem.targets()
+
+    @property
+    def costs(self) -> Floats:
+        """C times each row's weight."""
+        return self._problem.costs()
+
+    def kernel_matrix(self) -> Floats:
+        """K, after any scaling and repair."""
+        return self._problem.kernel_matrix().reshape(len(self.targets), -1)
+
+    def features(self) -> Floats:
+        """The rows that `weights` multiply, for a kernel with explicit features. That of a penalised bias comes first."""
+        return self._problem.features().reshape(len(self.targets), -1)
+
+    def solve(
+        self,
+        solver: Solver = "auto",
+        *,
+        gap: float = 1e-6,
+        time_limit: float | None = None,
+        max_iter: int = -1,
+        trace: bool = False,
+        settings: Mapping[str, Any] | None = None,
+    ) -> Solution:
+        """Runs a backend, and certifies its answer. It is a ``ValueError`` if the backend declines the problem.
+
+        `solver` is a backend's name, or a function ``solver(problem, callback, **settings)``. That returns a dict with
+        `alpha`, `coefficients` or `weights`, and perhaps `bias`, `status` and `iterations`. It may call ``callback``
+        in each iteration with its iterate, by the same names, and should end when that returns True.
+        With `trace`, iterates are certified too. A built-in backend then runs a second time, off the clock.
+        """
+        limits = _options.limits(gap, time_limit, max_iter)
+        return self._run(self._problem.referee(limits), limits, solver, dict(settings or {}), trace)
+
+    def compare(
+        self,
+        solvers: Iterable[Solver] | Mapping[str, Solver] | None = None,
+        *,
+        gap: float = 1e-6,
+        time_limit: float | None = None,
+        max_iter: int = -1,
+        trace: bool = False,
+    ) -> Comparison:
+        """Runs several backends, by default every route, and proves whether their answers are one function.
+
+        A dict gives the solvers names of your own.
+        """
+        if not isinstance(solvers, Mapping):
+            listed = _native.routes() if solvers is None else [solvers] if isinstance(solvers, str) else list(solvers)
+            solvers = {_name_of(solver): solver for solver in listed}
+            if len(solvers) < len(listed):
+                raise ValueError("two solvers have one name; give a dict of names and solvers")
+        limits = _options.limits(gap, time_limit, max_iter)
+        referee, solutions, declined = self._problem.referee(limits), {}, {}
+        for name, solver in solvers.items():
+            try:
+                solutions[name] = self._run(referee, limits, solver, {}, trace)
+            except _native.Declined as refusal:
+                declined[name] = str(refusal)
+        found = json.loads(self._problem.agreement([solution._answer for solution in solutions.values()]))
+        return Comparison(found["finding"], solutions, declined, tuple(found["notes"]))
+
+    def certify(
+        self,
+        *,
+        alpha: Any = None,
+        coefficients: Any = None,
+        weights: Any = None,
+        bias: float | None = None,
+        gap: float = 1e-6,
+    ) -> Certificate:
+        """Judges an answer that you already have. Without a function, alpha's is taken; without a bias, the best one."""
+        point = point_of({"alpha": alpha, "coefficients": coefficients, "weights": weights, "bias": bias})
+        return self._solution(self._problem.referee(_options.limits(gap)).judge(point)).certificate
+
+    def path(self, max_C: float = math.inf, *, gap: float = 1e-6, time_limit: float | None = None) -> ExactPath:
+        """Follows the hinge loss's solution from C = 0 to `max_C`. The problem's own C plays no part."""
+        _options.check(max_C=max_C)
+        path = self._problem.path(max_C, _options.limits(gap, time_limit))
+        return ExactPath(json.loads(path.end()), path, self._solution)
+
+    def _run(
+        self, referee: _native.Referee, limits: Limits, solver: Solver, settings: dict[str, Any], trace: bool
+    ) -> Solution:
+        if not callable(solver):
+            _options.check(solver=solver)
+            answer, points = referee.solve(solver, _options.to_json(settings), bool(trace))
+            return replace(self._solution(answer), _trace=json.loads(points))
+        callback = Callback(limits, trace)
+        point, claim = callback.finish(solver(self, callback, **settings))
+        solution = replace(self._solution(referee.judge(point)), solver=_name_of(solver), **claim)
+        earlier = [iterate for iterate in callback.iterates if iterate[0] < solution.iterations]
+        gaps = [(i, seconds, self._solution(referee.judge(it)).certificate.gap) for i, seconds, it in earlier]
+        gaps += [(solution.iterations, solution.seconds, solution.certificate.gap)] if trace else []
+        return replace(solution, _trace=[{"iteration": i, "seconds": seconds, "gap": gap} for i, seconds, gap in gaps])
+
+    def _solution(self, answer: _native.Answer, C: float | None = None) -> Solution:
+        summary, outcome = answer.findings()
+        problem = _options.describe(self._spec if C is None else {**self._spec, "C": C}, self._is_weighted)
+        certificate = certificate_of([("", summary)], problem, self._problem.notes(), answer.save_proof)
+        return Solution(
+            **parts_of(json.loads(outcome)), certificate=certificate, _trace=[], _answer=answer, _as_data=self._new_data
+        )
+
+    def _new_data(self, X: Any) -> _native.Data:
+        samples = seen_by(self._kernel, X, self._training)
+        if self._shape and hasattr(samples, "shape") and samples.shape[1] != self._shape[1]:
+            raise ValueError(f"X has {samples.shape[1]} features, but the problem has {self._shape[1]}")
+        return as_data(samples)
+
+
+def _name_of(solver: Solver) -> str:
+    return solver if isinstance(solver, str) else getattr(solver, "__name__", type(solver).__name__)

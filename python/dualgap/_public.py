@@ -1,0 +1,27 @@
+"""All that the package exports, which it imports on first use."""
+
+from ._certificate import Certificate
+from ._estimators import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+from ._experiments import load_results, run
+from ._foreign import certify
+from ._problem import Problem
+from ._solution import Comparison, ExactPath, Solution
+from ._spectrum import Spectrum, check_psd
+
+__all__ = [
+    "SVC",
+    "SVR",
+    "Certificate",
+    "Comparison",
+    "ExactPath",
+    "NuSVC",
+    "NuSVR",
+    "OneClassSVM",
+    "Problem",
+    "Solution",
+    "Spectrum",
+    "certify",
+    "check_psd",
+    "load_results",
+    "run",
+]

@@ -1,0 +1,77 @@
+//! Samples with their labels and weights.
+
+use dualgap_core::data::{Classes, Labels};
+use dualgap_core::{Dataset, Error, Result};
+use pyo3::prelude::*;
+
+use crate::arrays::{Array, joined};
+use crate::work::exception;
+
+/// What messages call the samples.
+const NAME: &str = "X";
+
+/// The one copy of an input. Its clones share the samples.
+#[pyclass(frozen, module = "dualgap._native")]
+pub struct Data(pub Dataset);
+
+impl Data {
+    fn of(data: Result<Dataset>) -> PyResult<Self> {
+        data.map(|data| Self(Dataset { name: NAME.into(), ..data })).map_err(|error| exception(error.at(NAME)))
+    }
+
+    fn labelled(&self, count: usize, labels: Labels) -> PyResult<Self> {
+        if count != self.0.len() {
+            return Err(exception(Error::new(format_args!("y has {count} labels for {} rows", self.0.len()))));
+        }
+        Ok(Self(Dataset { labels: Some(labels), ..self.0.clone() }))
+    }
+}
+
+#[pymethods]
+impl Data {
+    #[staticmethod]
+    fn dense(py: Python, rows: usize, width: usize, blocks: &Bound<PyAny>) -> PyResult<Self> {
+        let values = joined(blocks, rows.saturating_mul(width))?;
+        Self::of(py.detach(|| Dataset::from_row_major(width, values)))
+    }
+
+    #[staticmethod]
+    fn sparse(width: usize, starts: Array<usize>, columns: &Bound<PyAny>, values: &Bound<PyAny>) -> PyResult<Self> {
+        let (py, len) = (values.py(), starts.0.last().copied().unwrap_or(0));
+        let (columns, values) = (joined(columns, len)?, joined(values, len)?);
+        Self::of(py.detach(|| Dataset::from_csr(width, starts.0, columns, values)))
+    }
+
+    #[staticmethod]
+    fn texts(texts: Vec<String>) -> PyResult<Self> {
+        Self::of(Ok(Dataset::from_texts(texts)))
+    }
+
+    fn with_classes(&self, names: Vec<String>, of_row: Array<u32>) -> PyResult<Self> {
+        self.labelled(of_row.0.len(), Labels::Classes(Classes { names, of_row: of_row.0 }))
+    }
+
+    fn with_responses(&self, responses: Array<f64>) -> PyResult<Self> {
+        self.labelled(responses.0.len(), Labels::Numbers(responses.0))
+    }
+
+    fn with_weights(&self, weights: Array<f64>) -> PyResult<Self> {
+        self.0.clone().with_weights(weights.0).map(Self).map_err(exception)
+    }
+
+    /// 1 / (p var) over all entries, where a row of weight 2 counts as two rows.
+    fn scale_gamma(&self) -> f64 {
+        let Some(vectors) = self.0.samples.as_vectors() else { return 1.0 };
+        let weight = |i: usize| self.0.weights.as_ref().map_or(1.0, |weights| weights[i]);
+        let total = |of_row: &dyn Fn(&[f64]) -> f64| -> f64 {
+            let counted = vectors.rows().enumerate().filter(|&(i, _)| weight(i) > 0.0);
+            counted.map(|(i, row)| weight(i) * of_row(row.values)).sum()
+        };
+        let (rows, width) = (total(&|_| 1.0), vectors.width());
+        let mean = total(&|values| values.iter().sum()) / (rows * width as f64);
+        let unstored = |values: &[f64]| (width - values.len()) as f64 * mean * mean;
+        let scatter =
+            total(&|values| values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() + unstored(values));
+        Some(rows / scatter).filter(|gamma| gamma.is_normal()).unwrap_or(1.0)
+    }
+}

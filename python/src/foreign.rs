@@ -1,0 +1,152 @@
+//! Somebody else's model, judged function by function.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use dualgap_core::error::refuse;
+use dualgap_core::model::Sides;
+use dualgap_core::parallel::try_each;
+use dualgap_core::problem::{self, Expansion, values_of};
+use dualgap_core::solver::{Answer, Outcome};
+use dualgap_core::train::{Divided, PosedPart};
+use dualgap_core::{Candidate, CertificateSummary, Dataset, Result, Spec, Status};
+use pyo3::prelude::*;
+use serde_json::json;
+
+use crate::arrays::Array;
+use crate::data::Data;
+use crate::work::{self, Asked};
+
+/// Python's `Function`, whose later class is the positive one.
+#[derive(FromPyObject)]
+struct Function {
+    bias: f64,
+    /// Rows of the data, with their signed dual variables. Without weights they are the function too.
+    dual: Option<(Array<usize>, Array<f64>)>,
+    /// One for each feature, after that of a penalised bias.
+    weights: Option<Array<f64>>,
+    /// The rows' weights, where this function's problem has its own.
+    row_weights: Option<Array<f64>>,
+}
+
+impl Function {
+    fn candidate(&self, part: &PosedPart) -> Result<Candidate> {
+        let mut candidate = Candidate::new();
+        if let Some((Array(rows), Array(values))) = &self.dual {
+            let mut beta = vec![0.0; part.rows.len()];
+            for (row, &value) in rows.iter().zip(values).filter(|&(_, &value)| value != 0.0) {
+                let Ok(place) = part.rows.binary_search(row) else {
+                    refuse!(
+                        "X[{row}] is a support vector of `{}`, but has no part in that problem; \
+                         give the y and the sample_weight that the estimator was fitted with",
+                        part.name
+                    )
+                };
+                beta[place] += value;
+            }
+            candidate = candidate.with_beta(beta);
+        }
+        if let Some(Array(given)) = &self.weights {
+            let count = |weights: &[f64]| weights.iter().filter(|&&weight| weight != 0.0).count();
+            let function = Expansion::Features { columns: (0..given.len()).collect(), weights: given.clone() };
+            // To drop a weight would be to judge another function.
+            match part.posed.problem.gram().features().map(|features| function.weights(features)) {
+                Some(weights) if count(&weights) == count(given) => candidate = candidate.with_weights(weights),
+                _ => refuse!("the estimator has weights on features that X lacks; give the X that it was fitted on"),
+            }
+        }
+        Ok(candidate.with_bias(self.bias))
+    }
+
+    /// Its values as it was given, at those of the data's `rows` that the part has, and NaN at the others.
+    fn values(&self, candidate: &Candidate, part: &PosedPart, rows: &[usize]) -> Result<Vec<f64>> {
+        let function = match candidate.weights() {
+            Some(weights) => problem::Function::Weights(weights.into()),
+            None => problem::Function::Coefficients(candidate.beta().unwrap_or_default().into()),
+        };
+        let (gram, places) = (&**part.posed.problem.gram(), rows.iter().map(|row| part.rows.binary_search(row).ok()));
+        let known: Vec<usize> = places.clone().flatten().collect();
+        let mut values = values_of(&[(&Expansion::on(&function, gram), self.bias)], gram, &known)?.concat().into_iter();
+        Ok(places.map(|place| place.and_then(|_| values.next()).unwrap_or(f64::NAN)).collect())
+    }
+}
+
+/// A model with the data that it is said to be fitted on.
+struct Claimed {
+    data: Dataset,
+    spec: Spec,
+    functions: Vec<Function>,
+}
+
+impl Claimed {
+    /// `work` on each function's problem. They are posed one at a time, since each may hold a copy of its rows.
+    fn each<T: Send>(&self, whole: &Divided, work: impl Fn(usize, PosedPart) -> Result<T> + Sync) -> Result<Vec<T>> {
+        let sides: Vec<(usize, Sides)> = whole.sides().into_iter().enumerate().collect();
+        let check = |divided: &Divided| match divided.sides().len() {
+            count if count == self.functions.len() => Ok(()),
+            _ => refuse!("some class of the estimator has no row of y with a weight above 0"),
+        };
+        check(whole)?;
+        try_each(&sides, |&(p, sides)| match &self.functions[p].row_weights {
+            Some(Array(weights)) => {
+                let own = self.spec.divide(&self.data.clone().with_weights(weights.iter().copied())?)?;
+                check(&own)?;
+                work(p, own.pose(sides)?)
+            }
+            None => work(p, whole.pose(sides)?),
+        })
+    }
+}
+
+/// The certificates of a model's functions.
+#[pyclass(frozen, module = "dualgap._native")]
+pub struct Judged {
+    claimed: Arc<Claimed>,
+    outcomes: Arc<[Outcome]>,
+    /// Each part's name and its certificate's JSON.
+    #[pyo3(get)]
+    parts: Vec<(String, String)>,
+    #[pyo3(get)]
+    notes: Vec<String>,
+    /// Each function's values at the probed rows.
+    #[pyo3(get)]
+    probes: Vec<Vec<f64>>,
+}
+
+#[pymethods]
+impl Judged {
+    #[new]
+    fn new(
+        py: Python,
+        data: &Data,
+        spec: &str,
+        functions: Vec<Function>,
+        probed: Vec<usize>,
+        asked: Asked,
+    ) -> PyResult<Self> {
+        let (claimed, limits) = (Claimed { data: data.0.clone(), spec: work::spec(spec)?, functions }, asked.limits()?);
+        work::run(py, move || {
+            let judge = |p: usize, part: PosedPart| {
+                let candidate = claimed.functions[p].candidate(&part)?;
+                let probes = claimed.functions[p].values(&candidate, &part, &probed)?;
+                let answer = Answer::new(Status::Unknown, part.posed.problem.from_libsvm_scale(candidate), 0);
+                let own = Outcome::judge(&part.posed.problem, "", answer, limits.gap, 0.0);
+                let outcome = part.posed.referee(&limits).review(own);
+                let summary = json!(CertificateSummary::of(&outcome)).to_string();
+                Ok((outcome, (part.name, summary), part.posed.notes, probes))
+            };
+            let (outcomes, parts, mut notes, probes): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+                claimed.each(&claimed.spec.divide(&claimed.data)?, judge)?.into_iter().collect();
+            Ok(Self { claimed: claimed.into(), outcomes: outcomes.into(), parts, notes: notes.swap_remove(0), probes })
+        })
+    }
+
+    fn save_proof(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        let (claimed, outcomes) = (self.claimed.clone(), self.outcomes.clone());
+        work::run(py, move || {
+            let whole = claimed.spec.divide(&claimed.data)?;
+            let prove = whole.prover()?;
+            prove(claimed.each(&whole, |p, part| Ok(part.claim(&outcomes[p].certificate)))?).save(path)
+        })
+    }
+}

@@ -1,0 +1,27 @@
+//! `dualgap._native`: the core and the program, as the Python package calls them. `_native.pyi` has the same names.
+//!
+//! None of them is a promise. Arrays cross as buffers, and options and findings as the JSON that the core already speaks.
+#![cfg(feature = "extension")]
+
+mod arrays;
+mod data;
+mod foreign;
+mod model;
+mod problem;
+mod program;
+mod work;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{
+        data::Data,
+        foreign::Judged,
+        model::{Model, fit},
+        problem::{Answer, Path, Problem, Referee, routes, spectrum},
+        program::run_program,
+        work::Declined,
+    };
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
