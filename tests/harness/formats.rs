@@ -39,8 +39,11 @@ fn release_1_verifies_and_shows_that_its_bounds_were_estimates() {
     assert_eq!([&found["checked"], &found["estimated"], &found["without_answer"]], [2, 2, 1]);
     lab.json("report out");
     assert!(lab.findings("out").contains("The bounds of 2 jobs are estimates"));
-    lab.json("run lab.toml --out out --rerun all");
-    assert!(!lab.findings("out").contains("estimates") && lab.json("verify out")["estimated"] == 0);
+    // The version is part of a job's key, so these are new jobs, and the old records stay beside them.
+    assert_eq!(lab.json("run lab.toml --out out")["jobs"]["ran"], 3);
+    assert!(!lab.findings("out").contains("estimates"));
+    let found = lab.json("verify out");
+    assert_eq!([&found["checked"], &found["estimated"]], [4, 2]);
 }
 
 #[test]
