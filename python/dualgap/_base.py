@@ -136,13 +136,13 @@ class Machine(BaseEstimator):
     def _lay_out(self, samples: Any, parts: list["_native.Part"], of_row: Indices) -> None:
         """Sets the fitted attributes. Support vectors go class by class, and of many classes the earlier is positive."""
         classes = len(getattr(self, "classes_", [None]))
-        support = np.unique(np.concatenate([np.array(part["rows"], np.intp) for part in parts]))
+        rows_of = [np.array(part["rows"], np.intp) for part in parts]
+        support = np.flatnonzero(np.bincount(np.concatenate(rows_of)))
         support = support[np.argsort(of_row[support], kind="stable")]
         column = np.zeros(len(of_row), np.intp)
-        column[support] = range(len(support))
+        column[support] = np.arange(len(support))
         sign, coefficients = 1 if len(parts) == 1 else -1, np.zeros((max(classes - 1, 1), len(support)))
-        for (first, second), part in zip(pairs(classes), parts, strict=True):
-            rows = np.array(part["rows"], np.intp)
+        for (first, second), part, rows in zip(pairs(classes), parts, rows_of, strict=True):
             coefficients[np.where(of_row[rows] == first, second - 1, first), column[rows]] = sign * part["coefficients"]
 
         is_sparse = sparse.issparse(samples) and not callable(self.kernel)
@@ -158,8 +158,8 @@ class Machine(BaseEstimator):
         elif isinstance(samples, list):
             self.support_vectors_ = np.array(take(samples, support), dtype=object)
         else:
-            rows = take(samples, support)
-            self.support_vectors_ = rows.astype(np.float64, copy=False) if is_sparse else floats(rows)
+            taken = take(samples, support)
+            self.support_vectors_ = taken.astype(np.float64, copy=False) if is_sparse else floats(taken)
 
     def _report(self) -> None:
         found = self.certificate_
@@ -265,7 +265,9 @@ class Classifier(ClassifierMixin, Machine):
 
     def _labelled(self, data: _native.Data, y: Any, weights: Floats) -> tuple[_native.Data, Floats, Indices]:
         classes, of_row = classes_of(y, len(weights))
-        class_weights = compute_class_weight(self.class_weight, classes=classes, y=classes[of_row])
+        # Only balancing counts the rows, which takes a while.
+        counted = classes[of_row] if self.class_weight == "balanced" else classes
+        class_weights = compute_class_weight(self.class_weight, classes=classes, y=counted)
         if not (np.isfinite(class_weights) & (class_weights >= 0)).all():
             raise ValueError(f"each class_weight must be a finite number, 0 or above, but they are {class_weights}")
         weights = weights * self._class_factors(class_weights)[of_row]
