@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Contents, Multiclass, Part, Sides};
 use crate::gram::{Features, Gram, PANEL_COLUMNS, Panel, Scratch};
-use crate::numeric::{Aligned, Isa, Lanes, Routine};
+use crate::numeric::{Aligned, Isa, Lanes, Routine, prefetch};
 use crate::parallel::share_out;
 use crate::problem::Expansion;
 
@@ -15,6 +15,7 @@ use crate::problem::Expansion;
 pub(super) const TILE: usize = 32;
 /// With a longer basis than this for each part, the parts' sums are the smaller thing to keep.
 const MOST_BASIS_PER_PART: usize = 4;
+const PARTS_AHEAD: usize = 6;
 
 pub(super) struct Tiles<'a> {
     basis: Basis<'a>,
@@ -105,6 +106,15 @@ impl<'a> Tiles<'a> {
     }
 }
 
+/// A part's places in the basis, and its factors on them.
+#[inline(always)]
+fn terms(part: &Part) -> (&[usize], &[f64]) {
+    match &part.function {
+        Expansion::Support { rows, coefficients } => (rows, coefficients),
+        Expansion::Features { columns, weights } => (columns, weights),
+    }
+}
+
 /// Puts each part's values in its own line of `out`, or adds its votes to the lines of its classes.
 struct Sums<'a, const VOTES: bool> {
     parts: &'a [Part],
@@ -120,8 +130,13 @@ impl<const VOTES: bool> Routine<f64> for Sums<'_, VOTES> {
         let (zero, one, basis) = (V::splat(0.0), V::splat(1.0), self.basis.as_chunks::<TILE>().0);
         let out = self.out.as_chunks_mut::<TILE>().0;
         for (p, part) in self.parts.iter().enumerate() {
-            let (Expansion::Support { rows: places, coefficients: factors }
-            | Expansion::Features { columns: places, weights: factors }) = &part.function;
+            // A large model is far from the processor, with each part's terms in a place of their own.
+            if let Some(later) = self.parts.get(p + PARTS_AHEAD..=p + 2 * PARTS_AHEAD) {
+                prefetch(terms(&later[0]).0);
+                prefetch(terms(&later[0]).1);
+                prefetch(&later[PARTS_AHEAD..]);
+            }
+            let (places, factors) = terms(part);
             // No register has fewer than two lanes.
             let mut sums = [zero; TILE / 2];
             let sums = &mut sums[..TILE / V::COUNT];
