@@ -4,15 +4,15 @@ use dualgap::{Loss, Status, Verdict, builtin_backend, builtin_backend_names};
 
 use crate::cases::{Case, GAUSSIAN, LINEAR, LOSSES, QUADRATIC, assert_near, within};
 
-const ROUTES: [&str; 7] =
-    ["auto", "smo", "clarabel-dual", "clarabel-primal", "osqp-dual", "osqp-primal", "subgradient"];
+const ROUTES: [&str; 8] =
+    ["auto", "smo", "clarabel-dual", "clarabel-primal", "osqp-dual", "osqp-primal", "subgradient", "newton"];
 
 fn reachable_gap(backend: &str) -> f64 {
     if backend == "subgradient" { 1e-4 } else { 1e-8 }
 }
 
 #[test]
-fn the_registry_has_the_six_routes_under_their_own_names() {
+fn the_registry_has_the_routes_under_their_own_names() {
     let names = builtin_backend_names();
     for route in ROUTES {
         assert_eq!(names.contains(&route), cfg!(feature = "osqp") || !route.starts_with("osqp"), "{route}");
@@ -20,7 +20,7 @@ fn the_registry_has_the_six_routes_under_their_own_names() {
     names.iter().for_each(|name| assert_eq!(builtin_backend(name).unwrap().name(), *name));
 }
 
-/// The other tests skip a backend that declines, so this one keeps the six routes from declining their way out.
+/// The other tests skip a backend that declines, so this one keeps the routes from declining their way out.
 #[test]
 fn the_routes_take_every_small_problem() {
     for (kernel, cost) in [(LINEAR, 1.0), (GAUSSIAN, 1.0), (LINEAR, f64::INFINITY), (GAUSSIAN, f64::INFINITY)] {

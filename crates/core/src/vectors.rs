@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 /// Row vectors of one width.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Vectors {
@@ -171,6 +173,20 @@ impl Vectors {
         (0..self.len).map(|i| self.row(i))
     }
 
+    /// sum factor x_row over (row, factor), in groups of a fixed size that the threads share.
+    pub(crate) fn combination(&self, terms: &[(usize, f64)]) -> Vec<f64> {
+        let group = (1 << 15).max(2 * self.width) / (self.values.len() / self.len.max(1) + 1) + 1;
+        let of_group = |terms: &[(usize, f64)]| {
+            let mut sum = vec![0.0; self.width];
+            terms.iter().for_each(|&(row, factor)| self.row(row).add_to(factor, &mut sum));
+            sum
+        };
+        if terms.len() <= group {
+            return of_group(terms);
+        }
+        sum_of(terms.par_chunks(group).map(of_group).collect::<Vec<_>>().iter().map(Vec::as_slice))
+    }
+
     /// The columns in which any of these rows is not zero.
     pub fn used_columns(&self, rows: &[usize]) -> Vec<usize> {
         let mut is_used = vec![false; self.width()];
@@ -241,4 +257,15 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 /// `sum += factor * term`, for dense vectors.
 pub fn add_scaled(sum: &mut [f64], factor: f64, term: &[f64]) {
     sum.iter_mut().zip(term).for_each(|(sum, term)| *sum += factor * term);
+}
+
+/// The sum of some vectors of one length, of which there is at least one.
+pub(crate) fn sum_of<'v>(vectors: impl Iterator<Item = &'v [f64]>) -> Vec<f64> {
+    const STRETCH: usize = 4096;
+    let vectors: Vec<&[f64]> = vectors.collect();
+    let mut sum = vec![0.0; vectors[0].len()];
+    sum.par_chunks_mut(STRETCH).enumerate().for_each(|(k, sum)| {
+        vectors.iter().for_each(|vector| add_scaled(sum, 1.0, &vector[k * STRETCH..]));
+    });
+    sum
 }

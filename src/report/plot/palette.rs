@@ -23,8 +23,8 @@ const DASHES: [&[f64]; 7] =
     [&[], &[8.0, 3.5], &[2.0, 2.5], &[8.0, 2.5, 2.0, 2.5], &[4.0, 4.0], &[13.0, 3.0], &[6.0, 2.0, 1.5, 2.0, 1.5, 2.0]];
 
 /// Names that have one colour in every report, in the order of `COLOURS`.
-const RESERVED: [&str; 7] =
-    ["smo", "clarabel-dual", "osqp-dual", "clarabel-primal", "osqp-primal", "subgradient", "auto"];
+const RESERVED: [&str; 8] =
+    ["smo", "clarabel-dual", "osqp-dual", "clarabel-primal", "osqp-primal", "subgradient", "auto", "newton"];
 
 /// The names that keep their colour from one figure to the next. Any other takes one that is free in its figure.
 #[derive(Debug, Clone, Default)]

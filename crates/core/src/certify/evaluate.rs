@@ -11,6 +11,8 @@ use crate::vectors::Row;
 
 /// The most work for the second tier, in terms of products: some minutes on one core.
 const MOST_CLOSE_WORK: f64 = 1e11;
+/// Beyond this, some seconds, it leaves out the rows without a coefficient. They lie off the margin and have no loss.
+const QUICK_CLOSE_WORK: f64 = 1e9;
 /// What a kernel value costs in double-double beside its product, in the same terms.
 const CLOSE_ENTRY_WORK: f64 = 100.0;
 
@@ -72,6 +74,9 @@ fn through_kernel(
     let mut products = match precision {
         Precision::Double => gram::products(gram, &rows, &columns, &[&of_function, &of_point]),
         Precision::DoubleDouble if close_work > MOST_CLOSE_WORK => return Err(Error::new("it would take too long")),
+        Precision::DoubleDouble if close_work > QUICK_CLOSE_WORK => {
+            gram::products_closely_on_support(gram, &columns, &[&of_function, &of_point])?
+        }
         Precision::DoubleDouble => gram::products_closely(gram, &rows, &columns, &[&of_function, &of_point])?,
     };
     let mut evaluated = |coordinates: &[f64], terms: &[f64]| {

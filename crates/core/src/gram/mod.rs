@@ -18,7 +18,7 @@ pub use factor::Factor;
 pub use panel::{PANEL_COLUMNS, Panel, Scratch};
 pub use stored::StoredGram;
 pub use subset::Subset;
-pub use sweep::{Product, apply, full, products, products_closely};
+pub use sweep::{Product, apply, full, products, products_closely, products_closely_on_support};
 pub use symmetric::{Eigenpairs, Symmetric};
 pub use vector::{Shape, VectorGram};
 pub(crate) use vector_error::{VectorError, norm_bound};

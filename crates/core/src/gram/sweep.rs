@@ -61,6 +61,17 @@ pub fn products(gram: &dyn Gram, rows: &[usize], columns: &[usize], vectors: &[&
     })
 }
 
+/// [`products`] at every row, which is in double-double at the rows among `columns`.
+pub fn products_closely_on_support(gram: &dyn Gram, columns: &[usize], vectors: &[&[f64]]) -> Result<Vec<Product>> {
+    let mut found = products(gram, &(0..gram.len()).collect::<Vec<_>>(), columns, vectors);
+    for (all, close) in found.iter_mut().zip(products_closely(gram, columns, columns, vectors)?) {
+        for (k, &i) in columns.iter().enumerate() {
+            (all.values[i], all.errors[i]) = (close.values[k], close.errors[k]);
+        }
+    }
+    Ok(found)
+}
+
 /// [`products`] in double-double, which takes some hundred times as long.
 pub fn products_closely(
     gram: &dyn Gram,

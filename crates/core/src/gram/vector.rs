@@ -2,6 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
+
+use super::panel::Indicators;
 use super::{Definiteness, Features, Gram, PANEL_COLUMNS, Panel, Scratch, VectorError, norm_bound};
 use crate::numeric::{Ball, BallSum, UNIT, WideBall, two_sum};
 use crate::vectors::Vectors;
@@ -36,6 +39,7 @@ pub struct VectorGram {
     /// The relative error of gamma and coef0, where they are products of the user's constants.
     pub(crate) parameter_error: f64,
     sizes: OnceLock<Vec<f64>>,
+    indicators: OnceLock<Option<Indicators>>,
 }
 
 impl VectorGram {
@@ -45,7 +49,8 @@ impl VectorGram {
             Some((vectors, columns)) => (Arc::new(vectors), Some(columns.into())),
             None => (vectors, None),
         };
-        Self { vectors, columns, shape, error: VectorError::default(), parameter_error: 0.0, sizes: OnceLock::new() }
+        let (sizes, indicators) = Default::default();
+        Self { vectors, columns, shape, error: VectorError::default(), parameter_error: 0.0, sizes, indicators }
     }
 
     pub(crate) fn with_errors(self, error: VectorError, parameter_error: f64) -> Self {
@@ -68,6 +73,14 @@ impl VectorGram {
         self.sizes.get_or_init(|| self.vectors.rows().map(size).collect())
     }
 
+    pub(super) fn indicators(&self) -> Option<&Indicators> {
+        self.indicators.get_or_init(|| Indicators::of(&self.vectors)).as_ref()
+    }
+
+    pub fn has_indicators(&self) -> bool {
+        self.indicators().is_some()
+    }
+
     pub fn parts(&self) -> (&Vectors, Shape) {
         (&self.vectors, self.shape)
     }
@@ -87,6 +100,7 @@ impl VectorGram {
             vectors: Arc::new(self.vectors.select(rows)),
             columns: self.columns.clone(),
             sizes: OnceLock::new(),
+            indicators: OnceLock::new(),
             ..*self
         }
     }
@@ -163,7 +177,7 @@ impl Gram for VectorGram {
     }
 
     fn diagonal(&self) -> Vec<f64> {
-        (0..self.len()).map(|i| self.own_value(i)).collect()
+        (0..self.len()).into_par_iter().with_min_len(4096).map(|i| self.own_value(i)).collect()
     }
 
     fn definiteness(&self) -> Definiteness {

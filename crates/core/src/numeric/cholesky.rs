@@ -3,11 +3,17 @@
 //! A new row l solves L l = a, and its pivot is sqrt(a_nn - l.l). Taking a row out leaves one entry too many in each
 //! later row, which Givens rotations remove (Golub and Van Loan, *Matrix Computations*, sections 4.2 and 6.5).
 
+use rayon::prelude::*;
+
 use super::{Isa, Lanes, Routine, padded};
 use crate::vectors::{add_scaled, dot};
 
 /// New rows that share one reading of the factor.
 const BATCH: usize = 8;
+/// New rows that the threads share.
+const BLOCK: usize = 8 * BATCH;
+/// Rotating a row is one long chain, so this many rows go side by side.
+const CHAINS: usize = 4;
 /// A product is summed in stretches of this length, so that its rounding hardly grows with the size.
 const STRETCH: usize = 256;
 
@@ -22,20 +28,40 @@ impl Cholesky {
     /// The factor of the matrix with these entries, if it is positive definite and `may_go_on` holds throughout.
     pub fn of(len: usize, entry: impl Fn(usize, usize) -> f64, may_go_on: impl Fn() -> bool) -> Option<Self> {
         let mut factor = Self::default();
-        for first in (0..len).step_by(BATCH) {
-            let batch = first..len.min(first + BATCH);
-            let mut rows: Vec<Vec<f64>> = batch.clone().map(|i| (0..i).map(|j| entry(i, j)).collect()).collect();
-            factor.substitute(&mut rows, 0);
-            for (i, mut row) in batch.zip(rows) {
-                factor.substitute(std::slice::from_mut(&mut row), first);
-                let squared_pivot = entry(i, i) - super::sum(row.iter().map(|l| l * l));
-                if !(squared_pivot > 0.0 && squared_pivot.is_finite() && may_go_on()) {
-                    return None;
+        factor.extend(len, |i| (0..=i).map(|j| entry(i, j)).collect(), may_go_on).then_some(factor)
+    }
+
+    /// Takes in rows of A, each up to and with its diagonal, until there are `len`. Returns false where it stops short,
+    /// at a pivot that is not above 0 or because `may_go_on` fails.
+    pub fn extend(
+        &mut self,
+        len: usize,
+        mut row_of: impl FnMut(usize) -> Vec<f64>,
+        may_go_on: impl Fn() -> bool,
+    ) -> bool {
+        while self.len() < len {
+            let first = self.len();
+            let mut rows: Vec<Vec<f64>> = (first..len.min(first + BLOCK)).map(&mut row_of).collect();
+            let diagonal: Vec<f64> = rows.iter_mut().filter_map(Vec::pop).collect();
+            let batches = rows.par_chunks_mut(BATCH).with_min_len((1 << 15) / (first * first + 1) + 1);
+            batches.for_each(|batch| self.substitute(batch, 0));
+            for (batch, diagonal) in rows.chunks_mut(BATCH).zip(diagonal.chunks(BATCH)) {
+                let solved = self.len();
+                self.substitute(batch, first);
+                for (row, own) in batch.iter_mut().zip(diagonal) {
+                    self.substitute(std::slice::from_mut(row), solved);
+                    let squared_pivot = own - super::sum(row.iter().map(|l| l * l));
+                    if !(squared_pivot > 0.0 && squared_pivot.is_finite()) {
+                        return false;
+                    }
+                    self.push(std::mem::take(row), squared_pivot.sqrt());
                 }
-                factor.push(row, squared_pivot.sqrt());
+            }
+            if !may_go_on() {
+                return false;
             }
         }
-        Some(factor)
+        true
     }
 
     /// |A - L L'| <= gamma_k |L| |L'| with this k, for a factor from [`of`](Self::of) (Higham 2002, theorem 10.3, with
@@ -62,18 +88,32 @@ impl Cholesky {
 
     /// Takes a row and its column out of A.
     pub fn remove(&mut self, place: usize) {
+        self.remove_with(place, &mut []);
+    }
+
+    /// [`remove`](Self::remove), and makes each solution of L x = b in `solved` that of b without the entry.
+    pub fn remove_with(&mut self, place: usize, solved: &mut [Vec<f64>]) {
         self.rows.remove(place);
         self.pivots.remove(place);
         let mut rotations: Vec<(f64, f64)> = Vec::new();
-        for (k, (row, pivot)) in self.rows.iter_mut().zip(&mut self.pivots).enumerate().skip(place) {
-            let mut carried = row[place];
-            for (j, &(cos, sin)) in (place..).zip(&rotations) {
-                (row[j], carried) = (cos * carried + sin * row[j + 1], cos * row[j + 1] - sin * carried);
+        for (rows, pivots) in self.rows[place..].chunks_mut(CHAINS).zip(self.pivots[place..].chunks_mut(CHAINS)) {
+            let mut shared = 0;
+            if let Ok(rows) = <&mut [Vec<f64>; CHAINS]>::try_from(&mut *rows) {
+                rotate(rows.each_mut().map(|row| &mut row[place..]), &rotations);
+                shared = rotations.len();
             }
-            let length = carried.hypot(*pivot);
-            rotations.push((carried / length, *pivot / length));
-            (row[k], *pivot) = (0.0, length);
-            row.truncate(padded(k));
+            for (row, pivot) in rows.iter_mut().zip(pivots) {
+                rotate([&mut row[place + shared..]], &rotations[shared..]);
+                let k = place + rotations.len();
+                let length = row[k].hypot(*pivot);
+                rotations.push((row[k] / length, *pivot / length));
+                (row[k], *pivot) = (0.0, length);
+                row.truncate(padded(k));
+            }
+        }
+        for vector in solved {
+            rotate([&mut vector[place..]], &rotations);
+            vector.pop();
         }
     }
 
@@ -93,11 +133,10 @@ impl Cholesky {
 
     /// Solves L'x = `right`.
     pub fn backward(&self, mut right: Vec<f64>) -> Vec<f64> {
-        for (k, row) in self.rows.iter().enumerate().rev() {
-            right[k] /= self.pivots[k];
-            let solved = right[k];
-            add_scaled(&mut right[..k], -solved, row);
-        }
+        let len = right.len();
+        right.resize(padded(len), 0.0);
+        Isa::current().run(BackSubstitution { factor: self, right: &mut right });
+        right.truncate(len);
         right
     }
 
@@ -107,6 +146,41 @@ impl Cholesky {
         let shift = (dot(&ones, &half) - total) / dot(&ones, &ones);
         add_scaled(&mut half, -shift, &ones);
         (self.backward(half), shift)
+    }
+}
+
+/// Turns each entry of the rows with the next one.
+#[inline]
+fn rotate<const N: usize>(rows: [&mut [f64]; N], rotations: &[(f64, f64)]) {
+    let rows = rows.map(|row| &mut row[..=rotations.len()]);
+    let mut carried: [f64; N] = std::array::from_fn(|r| rows[r][0]);
+    for (j, &(cos, sin)) in rotations.iter().enumerate() {
+        for r in 0..N {
+            let next = rows[r][j + 1];
+            (rows[r][j], carried[r]) = (cos * carried[r] + sin * next, cos * next - sin * carried[r]);
+        }
+    }
+    rows.into_iter().zip(carried).for_each(|(row, last)| row[rotations.len()] = last);
+}
+
+/// It waits for memory, so fused products would gain nothing, and only make its digits depend on the CPU.
+struct BackSubstitution<'a> {
+    factor: &'a Cholesky,
+    right: &'a mut [f64],
+}
+
+impl Routine<f64> for BackSubstitution<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<f64>>(self) {
+        for (k, row) in self.factor.rows.iter().enumerate().rev() {
+            self.right[k] /= self.factor.pivots[k];
+            let minus_solved = V::splat(-self.right[k]);
+            for (right, row) in self.right.chunks_exact_mut(V::COUNT).zip(row.chunks_exact(V::COUNT)) {
+                V::load(row).mul(minus_solved).add(V::load(right)).store(right);
+            }
+        }
     }
 }
 
@@ -167,6 +241,11 @@ mod tests {
             let step = |k: usize| (times[k] - k.checked_sub(1).map_or(0.0, |before| times[before])).sqrt();
             assert!((0..times.len()).all(|i| factor.row(i).enumerate().all(|(k, l)| (l - step(k)).abs() < 1e-9)));
         }
+        let right: Vec<f64> = times.iter().map(|time| time.sqrt()).collect();
+        let mut solved = [factor.forward(right.clone())];
+        factor.remove_with(40, &mut solved);
+        let expected = factor.forward([&right[..40], &right[41..]].concat());
+        assert!(solved[0].len() == expected.len() && solved[0].iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-9));
         assert!(Cholesky::of(2, |i, j| if i == j { 1.0 } else { 2.0 }, || true).is_none());
     }
 }

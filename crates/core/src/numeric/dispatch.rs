@@ -42,7 +42,7 @@ impl Isa {
             #[cfg(target_arch = "x86_64")]
             (Set::Avx2, has_avx2()),
             #[cfg(target_arch = "x86_64")]
-            (Set::Avx512, has_avx2() && is_x86_feature_detected!("avx512f")),
+            (Set::Avx512, has_avx2() && is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw")),
             #[cfg(target_arch = "aarch64")]
             (Set::Neon, std::arch::is_aarch64_feature_detected!("neon")),
         ];
@@ -115,7 +115,7 @@ fn with_avx2<T: Real, R: Routine<T>>(routine: R) -> R::Output {
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx512f,avx2,fma,popcnt")]
+#[target_feature(enable = "avx512f,avx512bw,avx2,fma,popcnt")]
 fn with_avx512<T: Real, R: Routine<T>>(routine: R) -> R::Output {
     routine.run::<T::Avx512>()
 }

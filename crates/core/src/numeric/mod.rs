@@ -18,6 +18,7 @@ mod lanes;
 #[cfg(target_arch = "aarch64")]
 #[allow(unsafe_code)]
 mod neon;
+mod outer;
 #[allow(unsafe_code)]
 mod prefetch;
 mod products;
@@ -40,6 +41,7 @@ pub(crate) use dispatch::{Isa, Routine};
 pub(crate) use double_double::{BallSum, WideBall};
 pub(crate) use elementwise::{Gaussian, Polynomial};
 pub(crate) use lanes::{Lanes, WIDEST, padded};
+pub(crate) use outer::OuterProducts;
 pub(crate) use prefetch::prefetch;
 pub(crate) use products::{DENSE_VECTORS, DenseProducts, Offsets, ROW_GROUP, SPARSE_VECTORS, SparseProducts};
 pub(crate) use real::Real;

@@ -11,6 +11,7 @@ pub trait Real:
     + bytemuck::Pod
     + Debug
     + Default
+    + From<u8>
     + PartialOrd
     + Send
     + Sync

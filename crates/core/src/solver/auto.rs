@@ -1,18 +1,25 @@
-//! The `auto` backend: the route that is fastest for a problem's size and kind, and the next one if that falls short.
+//! The `auto` backend: the route that is predicted to be fastest, and the next one, warm, if that falls short.
+//!
+//! The cost of `newton` follows from the problem's size alone. That of `coordinate` and `smo` grows with C and with the
+//! features' scale, and cannot be told beforehand. So `newton` goes first where it costs no more than they do on an
+//! easy problem, and elsewhere `coordinate` gets a budget.
 
 use std::sync::LazyLock;
 
 use super::coordinate::Coordinate;
+use super::newton::{Newton, Size};
 use super::settings::is_stock;
 use super::smo::Smo;
 use super::{Answer, Backend, Capabilities, Control, Method, Settings, Status, builtin_backend};
 use crate::certify::certify;
 use crate::error::{Result, refuse};
-use crate::problem::Problem;
+use crate::problem::{Loss, Problem};
 
+/// Up to this many rows, one working set of SMO holds the problem, and it ends sooner than any other route begins.
+const FEW_ROWS: f64 = 128.0;
 /// Below this many rows, one working set of SMO holds most of the problem.
-const MANY_ROWS: usize = 1000;
-/// Coordinate steps that have not finished after this many passes are zigzagging, which SMO's Newton steps end.
+const MANY_ROWS: f64 = 1000.0;
+/// Coordinate steps that have not finished after this many passes are zigzagging.
 const COORDINATE_PASSES: u64 = 80;
 /// The interior point method costs rows times features squared a step; up to this, that is seconds in all.
 const INTERIOR_POINT_WORK: f64 = 1e9;
@@ -42,20 +49,8 @@ impl Backend for Auto {
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
-        let mut coordinate = Coordinate::DEFAULT;
-        coordinate.passes = COORDINATE_PASSES;
-        let interior_point = INTERIOR_POINT.as_deref();
-        let rank =
-            problem.gram().features().map_or(problem.len(), |features| features.vectors.width().min(problem.len()));
-        let is_small = problem.len() as f64 * (rank as f64).powi(2) <= INTERIOR_POINT_WORK;
-        let routes: [Option<&dyn Backend>; 3] = [
-            (problem.len() > MANY_ROWS).then_some(&coordinate),
-            Some(&Smo::TUNED),
-            interior_point.filter(|_| is_small),
-        ];
-
         let (mut taken, mut iterations, mut best) = (Vec::new(), 0, None::<Answer>);
-        for route in routes.into_iter().flatten().filter(|route| route.decline(problem).is_none()) {
+        for route in routes(problem).into_iter().flatten().filter(|route| route.decline(problem).is_none()) {
             let answer = match route.solve(problem, control) {
                 // Only a stop makes a route end without an answer, and the earlier route's answer is worth keeping.
                 Err(_) if best.is_some() => Answer::failed("it was stopped"),
@@ -64,8 +59,15 @@ impl Backend for Auto {
             taken.push(route.name());
             iterations += answer.iterations;
             let limit = control.should_stop(answer.iterations);
-            let is_own = route.capabilities().method != Method::InteriorPoint;
-            if is_own && matches!(answer.status, Status::Converged | Status::Infeasible) {
+            let is_settled = match (route.capabilities().method, answer.status) {
+                (Method::InteriorPoint, _) => false,
+                // It has only seen a factor of K, and not what rounding does to its answer.
+                (Method::Newton, Status::Converged) if problem.gram().features().is_none() => {
+                    shortfall(problem, &answer, control) == 0.0
+                }
+                (_, status) => matches!(status, Status::Converged | Status::Infeasible),
+            };
+            if is_settled {
                 best = Some(answer);
                 break;
             }
@@ -87,6 +89,31 @@ impl Backend for Auto {
         let best = best.expect("smo takes every problem");
         let detail = best.detail.iter().fold(taken.join(", then "), |routes, own| format!("{routes}: {own}"));
         Ok(Answer { iterations, ..best }.with_detail(detail))
+    }
+}
+
+/// The routes, in the order in which they are tried.
+fn routes(problem: &Problem) -> [Option<&'static dyn Backend>; 4] {
+    const COORDINATE: Coordinate = Coordinate::with_passes(COORDINATE_PASSES);
+    let (size, has_features) = (Size::of(problem), problem.gram().features().is_some());
+    let is_small = size.rows * size.width.min(size.rows).powi(2) <= INTERIOR_POINT_WORK;
+    let (smo, newton): (Option<&dyn Backend>, Option<&dyn Backend>) = (Some(&Smo::TUNED), Some(&Newton::DEFAULT));
+    let last = INTERIOR_POINT.as_deref().filter(|_| is_small);
+    let is_narrow = 2.0 * size.width <= size.rows && size.suits_cholesky();
+    if !has_features {
+        // The factor costs rows times rank squared, and SMO some multiple of rows squared.
+        return match is_narrow && size.rows > MANY_ROWS && size.width.powi(2) <= 16.0 * size.rows {
+            true => [None, newton, smo, last],
+            false => [None, smo, newton.filter(|_| is_small), last],
+        };
+    }
+    let is_cheap = size.newton_steps(problem) * size.factorisation() <= COORDINATE_PASSES as f64 * size.pass();
+    let coordinate: Option<&dyn Backend> = (size.rows > MANY_ROWS && !is_cheap).then_some(&COORDINATE);
+    // With the squared loss every row is free, and pairs are slow once no factor holds them all.
+    let is_all_free = problem.loss() == Loss::Squared && size.rows > 3.0 * MANY_ROWS;
+    match is_all_free || (is_narrow && size.rows > FEW_ROWS && (is_cheap || size.rows > MANY_ROWS)) {
+        true => [coordinate, newton, smo, last],
+        false => [coordinate, smo, newton, last],
     }
 }
 

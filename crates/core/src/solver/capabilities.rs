@@ -24,6 +24,8 @@ pub enum Method {
     FirstOrder,
     /// An interior point method.
     InteriorPoint,
+    /// Newton's method, whose steps do not depend on the features' scale.
+    Newton,
     /// It chooses among other backends.
     Portfolio,
     /// A program of its own, which answers through files.

@@ -9,6 +9,7 @@
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::ascent::{self, Dual, Finish, Halt, Level, SolveState, slope_offsets, smooth_reach};
@@ -22,18 +23,20 @@ use crate::vectors::{Row, Vectors, dot};
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Coordinate {
     /// The budget, in readings of all the data. Passes over a shrunken set count for their share.
-    pub passes: u64,
+    passes: u64,
     shrinking: bool,
     seed: u64,
 }
 
 impl Coordinate {
-    pub const DEFAULT: Self = Self { passes: 100_000, shrinking: true, seed: 0 };
+    pub const fn with_passes(passes: u64) -> Self {
+        Self { passes, shrinking: true, seed: 0 }
+    }
 
     pub fn build(settings: &Settings) -> Result<Box<dyn Backend>> {
         // There is no library behind this backend, so its stock settings are its defaults.
         is_stock(settings)?;
-        Ok(Box::new(overlay(Self::DEFAULT, settings)?))
+        Ok(Box::new(overlay(Self::with_passes(100_000), settings)?))
     }
 }
 
@@ -142,13 +145,14 @@ impl<'a> Passes<'a> {
         let w = run.dual.weights(self.x);
         let mut sums = Sums { along_mean: dot(&w, &self.mean), total: sum(run.dual.beta.iter().copied()), w };
         self.bias += sums.along_mean;
+        let dual = &run.dual;
         let activate = |&variable: &usize| {
-            let (dual, row) = (&run.dual, self.x.row(run.dual.rows[variable]));
+            let row = self.x.row(dual.rows[variable]);
             let along_mean = row.dot(&self.mean);
             let curvature = (dual.diagonal[variable] - 2.0 * along_mean + self.mean_norm).max(0.0) + self.rho;
             Active { variable, row, term: dual.terms[variable], beta: dual.beta[variable], along_mean, curvature }
         };
-        let mut active: Vec<Active> = variables.iter().map(activate).collect();
+        let mut active: Vec<Active> = variables.par_iter().with_min_len(512).map(activate).collect();
         let (mut violation, mut typical, began) = (f64::INFINITY, f64::INFINITY, run.work);
         // A set that shrank by mistake must not be polished for long, and an empty one would add no work to end on.
         while violation > goal && !active.is_empty() && run.work - began < (8 * self.size).max(1 << 17) {

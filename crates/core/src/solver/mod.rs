@@ -7,6 +7,9 @@ mod capabilities;
 mod control;
 mod coordinate;
 mod external;
+#[cfg(test)]
+mod fixtures;
+mod newton;
 mod outcome;
 mod pseudo_inverse;
 mod qp;

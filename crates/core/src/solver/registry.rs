@@ -2,6 +2,7 @@
 
 use super::auto::Auto;
 use super::coordinate::Coordinate;
+use super::newton::Newton;
 use super::settings::setting_value;
 use super::smo::Smo;
 use super::subgradient::Subgradient;
@@ -24,6 +25,7 @@ const BACKENDS: &[(&str, Build)] = &[
     #[cfg(feature = "osqp")]
     ("osqp-primal", |settings| qp::route::<qp::Osqp>(Form::Primal, settings)),
     ("subgradient", Subgradient::build),
+    ("newton", Newton::build),
     ("coordinate", Coordinate::build),
     ("auto", Auto::build),
 ];
@@ -33,9 +35,9 @@ pub fn names() -> Vec<&'static str> {
     BACKENDS.iter().map(|(name, _)| *name).collect()
 }
 
-/// The routes that take any kernel, which `compare` runs by default.
+/// The routes that take any kernel and any kind of problem, which `compare` runs by default.
 pub fn routes() -> Vec<&'static str> {
-    let is_route = |able: Capabilities| !able.needs_features && able.method != Method::Portfolio;
+    let is_route = |able: Capabilities| !able.needs_features && able.takes_nu && able.method != Method::Portfolio;
     names().into_iter().filter(|name| builtin_backend(name).is_ok_and(|it| is_route(it.capabilities()))).collect()
 }
 

@@ -55,7 +55,7 @@ impl Panel<'_, f64> {
                 let is_mended = panel.spread.is_some_and(|spread| spread > NEAR);
                 (stored + self.longest, panel.spread, is_mended.then_some(2.0 * NEAR + 1.0))
             }
-            Engine::Blocks(..) => unreachable!("a vector kernel has a tuned panel"),
+            Engine::Indicator(..) | Engine::Blocks(..) => unreachable!("a vector kernel in f64 has one of those"),
         };
         let Shape::Gaussian { gamma } = shape else {
             let degree = shape.as_polynomial().map_or(1.0, |(degree, ..)| f64::from(degree));

@@ -5,14 +5,17 @@
 
 mod dense;
 mod error;
+mod indicator;
 mod sparse;
 #[cfg(test)]
 mod tests;
 
 use super::{Gram, Shape};
-use crate::numeric::{Aligned, Gaussian, Isa, Polynomial, Real, WIDEST};
+use crate::numeric::{Aligned, Gaussian, Isa, Polynomial, ROW_GROUP, Real, WIDEST};
 use dense::DensePanel;
 pub(super) use error::RowError;
+use indicator::IndicatorPanel;
+pub(super) use indicator::Indicators;
 use sparse::SparsePanel;
 
 /// The most columns in a panel: with a few rows' values, they stay in the nearest caches.
@@ -32,6 +35,8 @@ pub struct Panel<'a, T> {
 enum Engine<'a, T> {
     Dense(DensePanel<'a, T>, Shape),
     Sparse(SparsePanel<'a, T>, Shape),
+    /// In f32 only, so that no proof rests on it.
+    Indicator(IndicatorPanel<'a, T>, Shape),
     /// Any other kernel, through its own blocks.
     Blocks(&'a dyn Gram, Vec<usize>),
 }
@@ -63,6 +68,10 @@ impl<'a, T: Real> Panel<'a, T> {
             return Self { isa, engine: Engine::Blocks(gram, columns.to_vec()), longest: 0 };
         };
         let (vectors, shape) = gram.parts();
+        if let Some(indicators) = (T::EPSILON > f64::EPSILON).then(|| gram.indicators()).flatten() {
+            let panel = IndicatorPanel::new(indicators, columns, matches!(shape, Shape::Gaussian { .. }), isa);
+            return Self { isa, engine: Engine::Indicator(panel, shape), longest: 0 };
+        }
         let (mut nonzeros, mut span) = (0, 1);
         for row in columns.iter().map(|&j| vectors.row(j)) {
             nonzeros += row.columns.map_or_else(|| row.nonzeros().count(), <[u32]>::len);
@@ -83,6 +92,7 @@ impl<'a, T: Real> Panel<'a, T> {
         match &self.engine {
             Engine::Dense(panel, _) => panel.stride(),
             Engine::Sparse(panel, _) => panel.stride(),
+            Engine::Indicator(panel, _) => panel.stride(),
             Engine::Blocks(_, columns) => columns.len().next_multiple_of(2 * WIDEST),
         }
     }
@@ -97,6 +107,7 @@ impl<'a, T: Real> Panel<'a, T> {
         let at_once = match &self.engine {
             Engine::Dense(panel, _) => panel.rows_at_once(),
             Engine::Sparse(panel, _) => panel.rows_at_once(),
+            Engine::Indicator(..) => ROW_GROUP,
             Engine::Blocks(..) => 96,
         };
         let stride = self.stride();
@@ -118,6 +129,10 @@ impl<'a, T: Real> Panel<'a, T> {
             }
             Engine::Sparse(panel, shape) => {
                 panel.fill(rows, buffers, values);
+                shape
+            }
+            Engine::Indicator(panel, shape) => {
+                panel.fill(rows, values);
                 shape
             }
             Engine::Blocks(gram, columns) => {

@@ -49,9 +49,9 @@ fn by_definition(shape: Shape, x: &[f64], z: &[f64]) -> (f64, f64) {
 /// What a value's error usually is, which is far below its bound.
 fn usual_roundings<T: Real>(panel: &Panel<T>) -> f64 {
     match &panel.engine {
-        Engine::Dense(_, Shape::Polynomial { degree, .. }) | Engine::Sparse(_, Shape::Polynomial { degree, .. }) => {
-            f64::from(*degree)
-        }
+        Engine::Dense(_, Shape::Polynomial { degree, .. })
+        | Engine::Sparse(_, Shape::Polynomial { degree, .. })
+        | Engine::Indicator(_, Shape::Polynomial { degree, .. }) => f64::from(*degree),
         Engine::Dense(panel, Shape::Gaussian { .. }) => 1.0 + panel.spread().map_or(4.0, |spread| 2.0 * spread),
         Engine::Sparse(panel, Shape::Gaussian { .. }) => 1.0 + 2.0 * panel.spread.unwrap_or(0.0).min(2.0 * NEAR),
         _ => 1.0,
@@ -161,5 +161,31 @@ fn the_a_priori_errors_hold() {
                 });
             }
         }
+    }
+}
+
+#[test]
+fn rows_of_one_value_are_counted() {
+    for (width, value) in [(3, 1.0), (300, -0.3)] {
+        let ones = samples(40, width, 0.9, 0.0).values().iter().map(|&x| if x > 0.0 { value } else { 0.0 }).collect();
+        let ones = Vectors::dense(40, width, ones);
+        assert!(Indicators::of(&ones).is_some());
+        for (shape, len) in SHAPES.into_iter().zip([1, 70, 300, 512]) {
+            check::<f32>(&ones, shape, &(0..len).map(|k| k * 7 % 40).collect::<Vec<_>>());
+        }
+    }
+    assert!(Indicators::of(&Vectors::dense(1, 256, vec![1.0; 256])).is_none(), "a count would overflow");
+    assert!(Indicators::of(&Vectors::dense(2, 1, vec![1.0, 2.0])).is_none());
+}
+
+#[test]
+fn a_product_that_is_close_on_its_support_is_the_plain_one_elsewhere() {
+    let gram = VectorGram::new(Arc::new(samples(30, 4, 1.0, 0.0)), SHAPES[2]);
+    let (rows, columns, vector): (Vec<usize>, _, _) = ((0..30).collect(), [3, 20, 7, 3], [1e6, -1e6, 2.0, 1e-9]);
+    let found = gram::products_closely_on_support(&gram, &columns, &[&vector]).unwrap().remove(0);
+    let close = gram::products_closely(&gram, &rows, &columns, &[&vector]).unwrap().remove(0);
+    for i in rows {
+        assert!((found.values[i] - close.values[i]).abs() <= found.errors[i] + close.errors[i]);
+        assert_eq!(found.errors[i] == close.errors[i], columns.contains(&i));
     }
 }

@@ -30,11 +30,18 @@ pub(super) struct Accuracy {
     pub rounding: f64,
     /// That error as it usually is, and as the certificate's first tier will bound it.
     usual_and_proved: (f64, f64),
+    has_pressed: bool,
 }
 
 impl Accuracy {
     pub fn new(len: usize) -> Self {
-        Self { corrected_at: vec![0.0; len], noise: 0.0, rounding: 0.0, usual_and_proved: (0.0, 0.0) }
+        Self {
+            corrected_at: vec![0.0; len],
+            noise: 0.0,
+            rounding: 0.0,
+            usual_and_proved: (0.0, 0.0),
+            has_pressed: false,
+        }
     }
 
     /// The error that the steps since the last correction have brought, if those of K are independent.
@@ -72,6 +79,14 @@ impl Accuracy {
     pub fn leave_room(&mut self, dual: &Dual, objective: f64, asked: f64) {
         let ((usual, proved), mass) = (self.usual_and_proved, dual.mass());
         self.rounding = (asked * objective.abs() / (6.0 * mass)).min(proved).max(usual);
+    }
+
+    /// Whether one more stage, to a far smaller gap, may spare the certificate its second tier, which takes some hundred
+    /// passes' time. It says so once.
+    pub fn should_press_on(&mut self, dual: &Dual, objective: f64, gap: f64, asked: f64) -> bool {
+        let first_tier = 3.0 * self.usual_and_proved.1 * dual.mass() / objective.abs();
+        let is_borderline = gap + first_tier > asked && first_tier < 4.0 * asked && gap > 0.05 * asked;
+        is_borderline && dual.features().is_none() && !std::mem::replace(&mut self.has_pressed, true)
     }
 
     /// About what the certificate will allow for rounding, relative to the objective.

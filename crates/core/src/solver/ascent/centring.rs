@@ -1,8 +1,12 @@
 //! With a free bias, moving every sample by one vector changes only b. About their mean, the
 //! products of linear features are as small as they can be, and so is their rounding.
 
+use rayon::prelude::*;
+
 use crate::problem::Problem;
-use crate::vectors::{Vectors, add_scaled};
+use crate::vectors::{Row, Vectors, add_scaled};
+
+const BAND_VALUES: usize = 1 << 15;
 
 /// The problem's features about their mean, and that mean, where centring is possible and keeps them compact.
 pub(super) fn centred_features(problem: &Problem) -> Option<(Vectors, Vec<f64>)> {
@@ -10,12 +14,22 @@ pub(super) fn centred_features(problem: &Problem) -> Option<(Vectors, Vec<f64>)>
     if x.len().saturating_mul(x.width()) > 2 * x.values().len() || x.width() == 0 {
         return None;
     }
-    let mut mean = vec![0.0; x.width()];
-    x.rows().for_each(|row| row.add_to(1.0 / x.len() as f64, &mut mean));
-    let mut values = vec![0.0; x.len() * x.width()];
-    for (row, out) in x.rows().zip(values.chunks_mut(x.width())) {
-        row.add_to(1.0, out);
-        add_scaled(out, -1.0, &mean);
-    }
+    let (rows, width) = (BAND_VALUES.div_ceil(x.width()), x.width());
+    let mut values = vec![0.0; x.len() * width];
+    let copy = |(band, out): (usize, &mut [f64])| {
+        let mut sum = vec![0.0; width];
+        for (i, out) in (band * rows..).zip(out.chunks_mut(width)) {
+            match x.row(i) {
+                Row { values, .. } if values.len() == width => out.copy_from_slice(values),
+                row => row.entries().for_each(|(j, value)| out[j] = value),
+            }
+            add_scaled(&mut sum, 1.0 / x.len() as f64, out);
+        }
+        sum
+    };
+    let sums: Vec<Vec<f64>> = values.par_chunks_mut(rows * width).enumerate().map(copy).collect();
+    let mut mean = vec![0.0; width];
+    sums.iter().for_each(|sum| add_scaled(&mut mean, 1.0, sum));
+    values.par_chunks_mut(width).with_min_len(rows).for_each(|out| add_scaled(out, -1.0, &mean));
     Some((Vectors::dense(x.len(), x.width(), values), mean))
 }

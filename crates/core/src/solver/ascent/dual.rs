@@ -1,5 +1,7 @@
 //! The dual as our own methods hold it: one variable for each distinct row, and the current point.
 
+use rayon::prelude::*;
+
 use super::repeats::Repeats;
 use super::sides;
 use crate::certify::repair;
@@ -99,15 +101,19 @@ impl<'a> Dual<'a> {
         self.gram.features().map(|features| features.vectors)
     }
 
+    /// A variable's cost over C.
+    pub fn weight(&self, variable: usize) -> f64 {
+        self.repeats.weights()[variable]
+    }
+
     pub fn largest_diagonal(&self) -> f64 {
         self.diagonal.iter().copied().fold(0.0, f64::max)
     }
 
     /// sum_i factor_i x_i over (variable, factor) pairs.
     pub fn combination(&self, x: &Vectors, factors: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
-        let mut w = vec![0.0; x.width()];
-        factors.filter(|&(_, factor)| factor != 0.0).for_each(|(i, factor)| x.row(self.rows[i]).add_to(factor, &mut w));
-        w
+        let terms = factors.filter(|&(_, factor)| factor != 0.0).map(|(i, factor)| (self.rows[i], factor));
+        x.combination(&terms.collect::<Vec<_>>())
     }
 
     /// w(beta)
@@ -122,7 +128,8 @@ impl<'a> Dual<'a> {
             let w = self.weights(x);
             let shift: f64 = self.centre.iter().zip(&w).map(|(c, w)| (c * w).abs()).sum();
             let magnitude = |i: usize| x.row(i).entries().fold(shift, |sum, (j, x)| sum + (x * w[j]).abs());
-            let (values, magnitudes): (_, Vec<f64>) = rows.iter().map(|&i| (x.row(i).dot(&w), magnitude(i))).unzip();
+            let (values, magnitudes): (_, Vec<f64>) =
+                rows.par_iter().with_min_len(512).map(|&i| (x.row(i).dot(&w), magnitude(i))).unzip();
             let relative =
                 2.0 * f64::EPSILON + self.problem.gram().features().map_or(0.0, |features| features.error.relative);
             return Product {
@@ -147,12 +154,17 @@ impl<'a> Dual<'a> {
     /// The dual point, with the function `scale` (w(beta), `bias`).
     pub fn candidate(&self, scale: f64, bias: Option<f64>) -> Candidate {
         let point = self.point(&self.beta);
-        let scaled = |vector: &[f64]| vector.iter().map(|entry| scale * entry).collect::<Vec<_>>();
-        let (function, shift) = match self.features().map(|x| scaled(&self.weights(x))) {
-            Some(w) => (point.with_weights(w.clone()), dot(&w, self.centre)),
-            None => (point.clone().with_coefficients(scaled(point.beta.as_deref().unwrap_or_default())), 0.0),
-        };
-        Candidate { bias: bias.map(|bias| scale * bias - shift), ..function }
+        if let Some(x) = self.features() {
+            return self.with_weights(point, &self.weights(x), bias, scale);
+        }
+        let coefficients = point.beta.iter().flatten().map(|beta| scale * beta).collect();
+        Candidate { bias: bias.map(|bias| scale * bias), ..point.with_coefficients(coefficients) }
+    }
+
+    /// `point` with the function `scale` (`w`, `bias`), which is of the centred features.
+    pub fn with_weights(&self, point: Candidate, w: &[f64], bias: Option<f64>, scale: f64) -> Candidate {
+        let w: Vec<f64> = w.iter().map(|entry| scale * entry).collect();
+        Candidate { bias: bias.map(|bias| scale * bias - dot(&w, self.centre)), ..point.with_weights(w) }
     }
 }
 

@@ -71,7 +71,10 @@ impl<'a, T: Real> Level<'a, T> {
             None => {
                 // Free variables move again and again, so even cheap rows are worth keeping where most are free.
                 let free = wanted.iter().filter(|&&m| self.offsets[m].0 == self.offsets[m].1).count();
-                let matrix = self.matrix.subset(&wanted, self.matrix.keeps_rows() || 2 * free > wanted.len());
+                let matrix = self.matrix.subset(
+                    &wanted,
+                    self.matrix.keeps_rows() || (2 * free > wanted.len() && self.matrix.may_keep_rows()),
+                );
                 (wanted, matrix)
             }
         };
@@ -146,6 +149,10 @@ impl<'a, T: Real> Level<'a, T> {
     /// The members that would violate for some bias within `reach` of `middle`. The free ones are all among them.
     pub fn near(&self, middle: f64, reach: f64) -> Vec<usize> {
         self.are_near(middle, reach).enumerate().filter(|&(_, is_near)| is_near).map(|(member, _)| member).collect()
+    }
+
+    pub fn count_free(&self) -> usize {
+        self.offsets.iter().filter(|(up, down)| up == down).count()
     }
 
     /// Counting has no branch to mispredict, so it is several times as fast as listing.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::arena::Arena;
 use super::cache::{Cache, Place};
-use crate::gram::{Gram, PANEL_COLUMNS, Panel, Scratch};
+use crate::gram::{Gram, PANEL_COLUMNS, Panel, Scratch, VectorGram};
 use crate::numeric::{Aligned, Combine, Isa, Real, padded};
 use crate::parallel::share_out;
 
@@ -18,8 +18,14 @@ const ROWS_PER_SUM: usize = 240;
 const COSTLY_FEATURES: usize = 40;
 
 /// Whether a kernel value costs more to compute again than to fetch from memory.
-pub(in crate::solver) fn is_costly(gram: &dyn Gram) -> bool {
-    gram.as_vector_gram().is_none_or(|gram| gram.parts().0.values().len() >= COSTLY_FEATURES * gram.len())
+pub(in crate::solver) fn is_costly<T: Real>(gram: &dyn Gram) -> bool {
+    let is_wide = |gram: &VectorGram| gram.parts().0.values().len() >= COSTLY_FEATURES * gram.len();
+    gram.as_vector_gram().is_none_or(is_wide) && !is_counted::<T>(gram)
+}
+
+/// Whether a kernel value comes from counts of shared features, which even a row that serves often cannot beat.
+fn is_counted<T: Real>(gram: &dyn Gram) -> bool {
+    T::EPSILON > f64::EPSILON && gram.as_vector_gram().is_some_and(VectorGram::has_indicators)
 }
 
 pub(in crate::solver) struct Matrix<'a, T> {
@@ -54,9 +60,11 @@ impl<'s, 'a, T: Real> Stripe<'s, 'a, T> {
 /// Rising members in runs: a stripe, and places within it.
 type Runs = Vec<(usize, Vec<u16>)>;
 
-/// An even number of stripes of nearly one width, so that two threads finish together.
+/// Stripes of nearly one width, so that threads finish together. A short level has narrower ones, so that there are
+/// some for many threads. Their number changes digits, so it cannot follow the thread count.
 fn stripe_width(len: usize) -> usize {
-    len.div_ceil(len.div_ceil(PANEL_COLUMNS).next_multiple_of(2).max(1)).next_multiple_of(64)
+    let fewest = (len / 256).min(8);
+    len.div_ceil(len.div_ceil(PANEL_COLUMNS).max(fewest).next_multiple_of(2).max(1)).next_multiple_of(64)
 }
 
 impl<'a, T: Real> Matrix<'a, T> {
@@ -69,6 +77,11 @@ impl<'a, T: Real> Matrix<'a, T> {
         let cache = Cache::new(rows.len(), kept.values::<T>().len() / row_len);
         let panels = rows.chunks(width).map(|_| OnceLock::new()).collect();
         Self { gram, rows, width, panels, cache, kept, bytes, evaluations: 0 }
+    }
+
+    /// Whether rows that serve again and again are worth keeping.
+    pub fn may_keep_rows(&self) -> bool {
+        !is_counted::<T>(self.gram)
     }
 
     pub fn keeps_rows(&self) -> bool {
@@ -146,7 +159,7 @@ impl<'a, T: Real> Matrix<'a, T> {
         const BAND: usize = 48;
         let rows: Vec<usize> = members.iter().map(|&m| self.rows[m]).collect();
         // Picking a few entries from a kept row reads nearly all of it.
-        let fetches = is_costly(self.gram);
+        let fetches = is_costly::<T>(self.gram);
         let slots: Vec<_> = members.iter().map(|&m| self.cache.slot(m).filter(|_| fetches)).collect();
         self.evaluations += (slots.iter().filter(|slot| slot.is_none()).count() * members.len()) as u64;
 

@@ -25,6 +25,8 @@ use super::{Answer, Control, Status};
 use crate::gram::{Gram, Shape, VectorGram};
 use crate::problem::{Candidate, Problem};
 
+pub(super) const OVERFLOW: &str = "the kernel's values overflow; scale the features";
+
 /// Sets the dual up, lets `method` work on it, and returns its claim and candidate as an answer.
 pub(super) fn answer(
     problem: &Problem,
@@ -39,7 +41,7 @@ pub(super) fn answer(
         let gram = centred.as_ref().map_or(&**problem.gram(), |gram| gram as &dyn Gram);
         let dual = Dual::new(problem, gram, centre.as_deref().unwrap_or_default(), merge_repeats, control.start());
         if !dual.diagonal.iter().all(|value| value.is_finite()) {
-            return Answer::failed("the kernel's values overflow; scale the features");
+            return Answer::failed(OVERFLOW);
         }
         let mut run = SolveState::new(dual, control);
         let (status, candidate) = method(&mut run);

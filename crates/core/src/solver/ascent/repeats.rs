@@ -57,6 +57,10 @@ impl Repeats {
         &self.rows
     }
 
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
     pub fn terms(&self, problem: &Problem) -> Vec<Term> {
         self.rows
             .iter()

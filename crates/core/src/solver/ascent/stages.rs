@@ -150,6 +150,9 @@ fn by_gap<T: Real>(
     // With a nu the certificate finds the width in any case, and the bias with it.
     let candidate = dual.candidate(found.scale, dual.problem.nu().is_none().then_some(found.bias));
     if is_corrected && found.gap <= goal && finish.tolerance.is_none() {
+        if accuracy.should_press_on(dual, found.dual, found.gap, asked) {
+            return Continue(Shortfall { found, goal: 0.02 * asked, candidate });
+        }
         return Break((if allowance < asked { Status::Converged } else { Status::Stalled }, candidate));
     }
     Continue(Shortfall { found, goal, candidate })

@@ -1,5 +1,7 @@
 //! Which members to work on: the working set of one round, and the ones that survive shrinking.
 
+use rayon::prelude::*;
+
 use crate::numeric::Real;
 use crate::solver::ascent::{Extremes, Level};
 
@@ -35,10 +37,9 @@ pub(super) fn working_set<T: Real>(
         return (0..level.len()).collect();
     }
     let unit = 1.0 / extremes.violation().min(f64::MAX);
-    let seen = || (window.first..level.len()).step_by(window.step);
     let (rising, falling) = rayon::join(
-        || best(seen(), size, |member| (level.slopes_of(member).0 - extremes.down) * unit),
-        || best(seen(), size, |member| (extremes.up - level.slopes_of(member).1) * unit),
+        || best(level.len(), window, size, |member| (level.slopes_of(member).0 - extremes.down) * unit),
+        || best(level.len(), window, size, |member| (extremes.up - level.slopes_of(member).1) * unit),
     );
     let in_turn = (0..size).flat_map(|rank| [rising.get(rank), falling.get(rank)]).flatten().copied();
     let mut is_chosen = vec![false; level.len()];
@@ -50,7 +51,18 @@ pub(super) fn working_set<T: Real>(
 }
 
 /// The `count` members that score highest above zero, best first, and among equal scores the lowest members.
-fn best(members: impl Iterator<Item = usize>, count: usize, score: impl Fn(usize) -> f64) -> Vec<usize> {
+fn best(len: usize, window: Window, count: usize, score: impl Fn(usize) -> f64 + Sync) -> Vec<usize> {
+    // Both directions are scanned at once. The best of all are among each part's, however many parts there are.
+    let parts = (rayon::current_num_threads() / 2).min(len / (16 * count * window.step)).max(1);
+    let of_part =
+        |part: usize| best_keys((window.first + part * window.step..len).step_by(parts * window.step), count, &score);
+    let mut keys: Vec<u64> = (0..parts).into_par_iter().flat_map_iter(of_part).collect();
+    keys.sort_unstable();
+    keys.into_iter().take(count).map(|key| key as u32 as usize).collect()
+}
+
+/// Of rising members, in no order.
+fn best_keys(members: impl Iterator<Item = usize>, count: usize, score: impl Fn(usize) -> f64) -> Vec<u64> {
     // Positive floats rise with their bits. So a score and a member make one integer, which sorts without branches.
     let key_of = |score: f32, member: usize| u64::from(!score.to_bits()) << 32 | member as u64;
     let (mut keys, mut len, mut floor) = (vec![0; 3 * count], 0, 0.0);
@@ -68,8 +80,7 @@ fn best(members: impl Iterator<Item = usize>, count: usize, score: impl Fn(usize
         keys.select_nth_unstable(count);
         keys.truncate(count);
     }
-    keys.sort_unstable();
-    keys.into_iter().map(|key| key as u32 as usize).collect()
+    keys
 }
 
 /// The members that could still be in a violating pair, if they are few enough to be worth a level of their own.
@@ -91,7 +102,10 @@ mod tests {
             let mut sorted: Vec<usize> = (0..len).filter(|&member| score(member) > 0.0).collect();
             sorted.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
             sorted.truncate(count);
-            assert_eq!(best(0..len, count, score), sorted);
+            for threads in [1, 7] {
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+                assert_eq!(pool.install(|| best(len, Window::WHOLE, count, score)), sorted);
+            }
         }
     }
 }

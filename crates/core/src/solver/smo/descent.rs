@@ -4,15 +4,20 @@
 //! the level above catches up with all their changes at once.
 
 use super::choice::{Window, survivors, working_set};
+use super::momentum::Momentum;
 use super::newton;
 use super::options::Options;
+use super::pace::Pace;
 use super::pairs::Subproblem;
 use super::rows::{OnDemand, Rows, Square};
 use crate::numeric::Real;
+use crate::solver::Status;
 use crate::solver::ascent::{Extremes, Halt, Level, SolveState};
 
 /// Steps between two looks at shrinking, where there are no blocks. It is LIBSVM's interval.
 const TEXTBOOK_ROUND: u64 = 1000;
+/// Faces that the active-set method visits on one factor, whose updates gather rounding.
+const MOST_FACES: usize = 200;
 /// A working set that grows stops here.
 const LARGEST_BLOCK: usize = 4096;
 
@@ -21,15 +26,17 @@ pub(super) struct Descent<T> {
     block_size: usize,
     largest_block: usize,
     rounds: usize,
+    /// Whether working sets grow to hold every free variable, and go straight to the active-set method.
+    pub is_active_set: bool,
     square: Square<T>,
 }
 
 impl<T: Real> Descent<T> {
     /// `block_bytes` bounds a working set's square, with its copies for a Newton step.
-    pub fn new(options: Options, block_bytes: usize) -> Self {
+    pub fn new(options: Options, block_bytes: usize, is_active_set: bool) -> Self {
         let block_size = options.block_size.min((block_bytes / size_of::<T>()).isqrt().max(16));
         let largest_block = (block_bytes / 32).isqrt().min(LARGEST_BLOCK).max(block_size);
-        Self { options, block_size, largest_block, rounds: 0, square: Square::default() }
+        Self { options, block_size, largest_block, rounds: 0, is_active_set, square: Square::default() }
     }
 
     /// Works until no pair of the level's members violates by more than `tolerance`.
@@ -39,7 +46,7 @@ impl<T: Real> Descent<T> {
         level: &mut Level<'a, T>,
         tolerance: f64,
     ) -> Result<(), Halt> {
-        let (mut kept, mut pace) = (Vec::new(), Pace::default());
+        let (mut kept, mut pace, mut momentum) = (Vec::new(), Pace::default(), Momentum::default());
         loop {
             let extremes = level.extremes(&run.dual);
             if extremes.violation() <= tolerance {
@@ -53,14 +60,32 @@ impl<T: Real> Descent<T> {
                 let share = (0.1 * extremes.violation() / run.dual.target_scale).min(0.03);
                 self.solve_below(run, level, survivors, tolerance.max(share * extremes.violation()))?;
             } else if self.options.blocks {
-                if pace.is_slow(level, extremes, self.block_size) {
-                    self.block_size = (2 * self.block_size).min(self.largest_block);
+                let free = level.count_free();
+                let is_crowded = level.len() > self.block_size && 2 * free > self.block_size;
+                let may_hand_over = self.options.newton && is_crowded && !self.is_active_set && self.holds(free);
+                if may_hand_over && pace.is_too_slow(run, extremes.violation(), free) {
+                    self.is_active_set = true;
+                    if T::EPSILON > f64::EPSILON {
+                        // Rounding K to f32 would drown the small eigenvalues that make pairs slow.
+                        return Err(Halt::Limit(Status::Stalled));
+                    }
+                }
+                if self.is_active_set {
+                    self.block_size = room_for(free).max(self.options.block_size).min(self.largest_block);
                 }
                 kept = self.block_round(run, level, extremes, &kept, tolerance)?;
+                if self.options.momentum && !self.holds(free) && level.extremes(&run.dual).violation() > tolerance {
+                    momentum.after_round(run, level, self.block_size as f64 / free as f64, extremes.middle());
+                }
             } else {
                 self.textbook_round(run, level, extremes, tolerance)?;
             }
         }
+    }
+
+    /// Whether a working set can hold so many free variables.
+    fn holds(&self, free: usize) -> bool {
+        room_for(free) <= self.largest_block
     }
 
     fn solve_below<'a>(
@@ -96,9 +121,13 @@ impl<T: Real> Descent<T> {
         if members.is_empty() && window != Window::WHOLE {
             return Ok(members);
         }
-        let share = if members.len() == level.len() { 1e-4 } else { 0.1 };
         let is_tiny = run.dual.is_tiny() && members.len() == level.len() && run.dual.features().is_none();
-        let share = if is_tiny { 1e-7 } else { share };
+        let share = match members.len() == level.len() {
+            true if is_tiny => 1e-7,
+            true => 1e-4,
+            false if self.is_active_set => 0.01,
+            false => 0.2,
+        };
         let tolerance = (0.9 * tolerance).max(share * extremes.violation());
         let before = level.beta_of(&run.dual, &members);
         let mut problem = Subproblem::new(&run.dual, level, &members, extremes.middle());
@@ -123,7 +152,7 @@ impl<T: Real> Descent<T> {
         let free = newton::free_members(&problem).into_iter().filter_map(|k| members.get(k).copied());
         let (mut newcomers, earlier): (Vec<usize>, Vec<usize>) = free.partition(|m| kept.binary_search(m).is_err());
         newcomers.extend(earlier);
-        newcomers.truncate(self.block_size / 2);
+        newcomers.truncate(if self.is_active_set { self.block_size * 9 / 10 } else { self.block_size / 2 });
         newcomers.sort_unstable();
         Ok(newcomers)
     }
@@ -176,8 +205,11 @@ impl<T: Real> Descent<T> {
             let waited = run.steps - last_newton;
             if self.options.newton && !is_solved && waited >= len as u64 / 2 {
                 let free = newton::free_members(problem);
-                if (2..=self.largest_block).contains(&free.len()) && waited >= newton::cost_in_steps(free.len(), len) {
-                    newton::climb(problem, rows, &free, || run.control.should_stop(0).is_some());
+                let is_due =
+                    (self.is_active_set && last_newton == began) || waited >= newton::cost_in_steps(free.len(), len);
+                if (2..=self.largest_block).contains(&free.len()) && is_due {
+                    let faces = if self.is_active_set { MOST_FACES } else { 1 };
+                    newton::climb(problem, rows, &free, (tolerance, faces), || run.control.should_stop(0).is_some());
                     last_newton = run.steps;
                 }
             }
@@ -195,25 +227,7 @@ impl<T: Real> Descent<T> {
     }
 }
 
-/// Watches how many rounds it takes to halve the violation.
-#[derive(Default)]
-struct Pace {
-    violation: f64,
-    rounds: usize,
-}
-
-impl Pace {
-    /// Whether working sets keep undoing each other, because the free variables do not fit in one.
-    fn is_slow<T: Real>(&mut self, level: &Level<T>, extremes: Extremes, block_size: usize) -> bool {
-        if self.rounds == 0 || extremes.violation() <= self.violation / 2.0 {
-            (self.violation, self.rounds) = (extremes.violation(), 0);
-        }
-        self.rounds += 1;
-        let is_slow = self.rounds > 8 * (1 + level.len() / block_size)
-            && level.slopes().filter(|(up, down)| up == down).count() > block_size / 3;
-        if is_slow {
-            self.rounds = 0;
-        }
-        is_slow
-    }
+/// The size of a working set with this many free variables, and room for violators to join them.
+fn room_for(free: usize) -> usize {
+    free + free / 3 + 64
 }

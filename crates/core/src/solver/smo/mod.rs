@@ -5,8 +5,10 @@
 
 mod choice;
 mod descent;
+mod momentum;
 mod newton;
 mod options;
+mod pace;
 mod pairs;
 mod rows;
 mod scans;
@@ -33,17 +35,19 @@ impl Smo {
         Ok(Box::new(Self { options: Options::read(settings)? }))
     }
 
-    fn run_in<T: Real>(&self, run: &mut SolveState) -> (Status, Candidate) {
+    /// A run in f32 that turns to the active-set method ends there, and the run in f64 begins with it.
+    fn run_in<T: Real>(&self, run: &mut SolveState, is_active_set: &mut bool) -> (Status, Candidate) {
         let bytes = run.control.limits().cache_mb.saturating_mul(1 << 20);
-        let keeps_rows =
-            !self.options.blocks || (!run.dual.is_tiny() && run.dual.features().is_none() && is_costly(run.dual.gram));
+        let is_worth_keeping = !run.dual.is_tiny() && run.dual.features().is_none() && is_costly::<T>(run.dual.gram);
+        let keeps_rows = !self.options.blocks || is_worth_keeping;
         let mut level = Level::<T>::whole(&run.dual, bytes - bytes / 4, keeps_rows);
-        let mut descent = Descent::new(self.options, bytes / 4);
+        let mut descent = Descent::new(self.options, bytes / 4, *is_active_set);
         let finish = ascent::Finish { rescale: self.options.rescale, tolerance: self.options.tolerance };
         let first_review = 16 * (run.dual.len() as u64).pow(2);
         let ended = ascent::in_stages(run, &mut level, finish, first_review, |run, level, tolerance| {
             descent.solve(run, level, tolerance)
         });
+        *is_active_set = descent.is_active_set;
         run.evaluations += level.matrix.evaluations;
         ended
     }
@@ -61,8 +65,11 @@ impl Backend for Smo {
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
         Ok(ascent::answer(problem, control, self.options.merge_repeats, |run| {
             let single = self.options.precision == Precision::Mixed && suits_single_precision(&run.dual);
-            let first = single.then(|| self.run_in::<f32>(run)).filter(|(status, _)| *status != Status::Stalled);
-            first.unwrap_or_else(|| self.run_in::<f64>(run))
+            let mut is_active_set = false;
+            let first = single
+                .then(|| self.run_in::<f32>(run, &mut is_active_set))
+                .filter(|(status, _)| *status != Status::Stalled);
+            first.unwrap_or_else(|| self.run_in::<f64>(run, &mut is_active_set))
         }))
     }
 }

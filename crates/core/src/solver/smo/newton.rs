@@ -1,16 +1,15 @@
-//! Newton steps on the free variables, which end the zigzag of pairs at large C.
+//! An active-set method on a working set, which ends the zigzag of pairs at large C (Scheinberg 2006).
 //!
-//! With the others held, the best step solves (K_FF + ridge) d = G_F - b 1 with sum d = 0. Where a
-//! variable meets its bound on the way, it is fixed there, its row leaves the Cholesky factor, and
-//! the step is solved again: an active-set method (Scheinberg 2006). Along a direction in which
-//! K_FF is singular, the tiny ridge makes the step long enough to reach a bound. With two sides, d sums to 0 on each.
-
-use nalgebra::{DMatrix, DVector};
+//! With the others held, the best step of the free variables solves (K_FF + ridge) d = G_F - b 1 with sum d = 0. Where
+//! one meets its bound on the way, it is fixed there, its row leaves the Cholesky factor L, and the step is solved
+//! again. At the top of the face, the worst violators join. Along a direction in which K_FF is singular, the tiny ridge
+//! makes the step long enough to reach a bound. With two sides, d sums to 0 on each.
 
 use super::pairs::Subproblem;
 use super::rows::Rows;
 use crate::numeric::{Cholesky, Real};
-use crate::solver::ascent::{is_free, smooth_reach};
+use crate::solver::ascent::{is_free, slope_offsets, smooth_reach};
+use crate::vectors::{add_scaled, dot};
 
 pub(super) fn free_members<T: Real>(problem: &Subproblem<T>) -> Vec<usize> {
     (0..problem.beta.len()).filter(|&k| is_free(&problem.terms[k], problem.beta[k])).collect()
@@ -21,87 +20,179 @@ pub(super) fn cost_in_steps(free: usize, len: usize) -> u64 {
     (free * free * (free + 200) / (12 * (len + 100))) as u64
 }
 
-/// Climbs towards the top of the face that `free` spans, until it is there or `is_late`.
+/// Climbs from face to face, from the one that `free` spans, until no variable violates by half of `tolerance`, or it
+/// has been on `most_faces`, or `is_late`.
 pub(super) fn climb<T: Real>(
     problem: &mut Subproblem<T>,
     rows: &mut dyn Rows<T>,
     free: &[usize],
+    (tolerance, most_faces): (f64, usize),
     is_late: impl Fn() -> bool,
 ) {
-    let mut sides: Vec<usize> = free.iter().map(|&k| problem.side(k)).collect();
-    let Some((mut factor, mut ridge)) = factorise(rows, free, &sides, &is_late) else { return };
-    let before: Vec<f64> = free.iter().map(|&k| problem.beta[k]).collect();
-    let mut active = free.to_vec();
-    let mut slopes = DVector::from_iterator(free.len(), free.iter().map(|&k| problem.slope_up(k)));
-    while active.len() > 1 && !is_late() {
-        centre(&mut slopes, &sides);
-        let solve = |right: &DVector<f64>| DVector::from_vec(factor.solve_with_sum(right.as_slice().into(), 0.0).0);
-        let mut direction = solve(&slopes);
-        if sides.iter().any(|&side| side != sides[0]) {
-            let second = DVector::from_iterator(sides.len(), sides.iter().map(|&side| side as f64));
-            let across = solve(&second);
-            direction -= &across * (second.dot(&direction) / second.dot(&across));
+    let Some(mut face) = Face::of(problem, rows, free, &is_late) else { return };
+    let mut gradient: Vec<f64> = problem.gradient.iter().map(|slope| slope.get()).collect();
+    for left in (0..most_faces).rev() {
+        let before: Vec<(usize, f64)> = face.active.iter().map(|at| (at.member, problem.beta[at.member])).collect();
+        let is_on_top = face.ascend(problem, &gradient, &is_late);
+        for (k, change) in before.into_iter().map(|(k, before)| (k, problem.beta[k] - before)).filter(|at| at.1 != 0.0)
+        {
+            gradient.iter_mut().zip(rows.one(k)).for_each(|(slope, value)| *slope -= change * value.get());
         }
-        centre(&mut direction, &sides);
-        if !direction.iter().all(|d| d.is_finite()) {
+        let joining =
+            if is_on_top && left > 0 { face.violators(problem, &gradient, tolerance / 2.0) } else { Vec::new() };
+        if !face.take_in(rows, joining) {
             break;
         }
-
-        let reach = |place: usize| smooth_reach(&problem.terms[active[place]], problem.beta[active[place]]);
-        let wall = |place: usize| if direction[place] > 0.0 { reach(place).1 } else { reach(place).0 };
-        let room = |place: usize| ((wall(place) - problem.beta[active[place]]) / direction[place]).abs();
-        let blocked = (0..active.len()).filter(|&place| room(place) < 1.0).min_by(|&a, &b| room(a).total_cmp(&room(b)));
-        let size = blocked.map_or(1.0, room);
-        let moved = |place: usize| match blocked {
-            Some(first) if first == place => wall(place),
-            _ => (problem.beta[active[place]] + size * direction[place]).clamp(reach(place).0, reach(place).1),
-        };
-        let arrived: Vec<f64> = (0..active.len()).map(moved).collect();
-        active.iter().zip(arrived).for_each(|(&k, beta)| problem.set(k, beta));
-
-        let Some(blocked) = blocked else { break };
-        // The step's own equation gives the new slopes, up to a constant.
-        slopes = (slopes * (1.0 - size) + ridge.component_mul(&direction) * size).remove_row(blocked);
-        ridge = ridge.remove_row(blocked);
-        factor.remove(blocked);
-        active.remove(blocked);
-        sides.remove(blocked);
-    }
-
-    let mut gradient: Vec<f64> = problem.gradient.iter().map(|slope| slope.get()).collect();
-    for (&k, before) in free.iter().zip(before) {
-        let change = problem.beta[k] - before;
-        gradient.iter_mut().zip(rows.one(k)).for_each(|(slope, value)| *slope -= change * value.get());
     }
     problem.gradient.iter_mut().zip(gradient).for_each(|(slope, new)| *slope = T::of(new));
 }
 
-/// Takes its side's mean from each entry.
-fn centre(vector: &mut DVector<f64>, sides: &[usize]) {
-    let mut totals = [(0.0, 0.0); 2];
-    vector.iter().zip(sides).for_each(|(entry, &side)| totals[side] = (totals[side].0 + entry, totals[side].1 + 1.0));
-    vector.iter_mut().zip(sides).for_each(|(entry, &side)| *entry -= totals[side].0 / totals[side].1);
+/// A variable that may move, on one smooth stretch of its term.
+#[derive(Clone, Copy)]
+struct Active {
+    member: usize,
+    side: usize,
+    bottom: f64,
+    top: f64,
+    /// Its slope less its gradient.
+    offset: f64,
 }
 
-/// Factors K_FF + ridge, plus rho 1 1' on each side. That is zero on sum d = 0, and makes the matrix definite across it.
-fn factorise<T: Real>(
-    rows: &mut dyn Rows<T>,
-    free: &[usize],
-    sides: &[usize],
-    is_late: impl Fn() -> bool,
-) -> Option<(Cholesky, DVector<f64>)> {
-    let mut hessian = DMatrix::zeros(free.len(), free.len());
-    for (&k, mut column) in free.iter().zip(hessian.column_iter_mut()) {
-        let row = rows.one(k);
-        column.iter_mut().zip(free).for_each(|(entry, &other)| *entry = row[other].get());
+impl Active {
+    /// The stretch above its beta if `rises`, and else the one below.
+    fn new<T: Real>(problem: &Subproblem<T>, member: usize, rises: bool) -> Self {
+        let (term, beta) = (&problem.terms[member], problem.beta[member]);
+        let ((bottom, top), (up, down)) = (smooth_reach(term, beta), slope_offsets(term, beta));
+        let (side, is_at_end) = (problem.side(member), up != down);
+        match rises {
+            true => Self { member, side, bottom: if is_at_end { beta } else { bottom }, top, offset: up },
+            false => Self { member, side, bottom, top: if is_at_end { beta } else { top }, offset: down },
+        }
     }
-    let rho = hessian.trace() / (free.len() * free.len()) as f64;
-    for (side, mut column) in sides.iter().zip(hessian.column_iter_mut()) {
-        column.iter_mut().zip(sides).for_each(|(entry, other)| *entry += if other == side { rho } else { 0.0 });
+}
+
+/// The active variables, with the factor of K among them + ridge + rho 1 1' on each side. The last term is zero on
+/// sum d = 0, and makes the matrix definite across it.
+struct Face {
+    active: Vec<Active>,
+    factor: Cholesky,
+    rho: f64,
+    /// Relative to the diagonal.
+    ridge: f64,
+}
+
+impl Face {
+    fn of<T: Real>(
+        problem: &Subproblem<T>,
+        rows: &mut dyn Rows<T>,
+        free: &[usize],
+        is_late: impl Fn() -> bool,
+    ) -> Option<Self> {
+        let mut active: Vec<Active> = free.iter().map(|&k| Active::new(problem, k, true)).collect();
+        // A row leaves the factor more cheaply the later it stands, and those near a bound are the first to leave.
+        let room = |at: &Active| (at.top - problem.beta[at.member]).min(problem.beta[at.member] - at.bottom);
+        active.sort_by(|a, b| room(b).total_cmp(&room(a)));
+        let rho = free.iter().map(|&k| problem.diagonal[k].get()).sum::<f64>() / (free.len() * free.len()) as f64;
+        let mut face = Self { active, factor: Cholesky::default(), rho, ridge: 0.0 };
+        face.factor = [4.0, 400.0].into_iter().find_map(|safety| {
+            face.ridge = safety * T::EPSILON * (free.len() as f64).sqrt();
+            let mut factor = Cholesky::default();
+            factor.extend(free.len(), |i| face.row(rows, i), || !is_late()).then_some(factor)
+        })?;
+        Some(face)
     }
-    [4.0, 400.0].into_iter().find_map(|safety| {
-        let ridge = hessian.diagonal() * (safety * T::EPSILON * (free.len() as f64).sqrt());
-        let damped = |i: usize, j: usize| hessian[(j, i)] + if i == j { ridge[i] } else { 0.0 };
-        Some((Cholesky::of(free.len(), damped, || !is_late())?, ridge))
-    })
+
+    /// A row of the matrix, up to and with its diagonal.
+    fn row<T: Real>(&self, rows: &mut dyn Rows<T>, place: usize) -> Vec<f64> {
+        let (own, values) = (self.active[place], rows.one(self.active[place].member));
+        let entry = |at: &Active| values[at.member].get() + if at.side == own.side { self.rho } else { 0.0 };
+        let mut row: Vec<f64> = self.active[..=place].iter().map(entry).collect();
+        row[place] *= 1.0 + self.ridge;
+        row
+    }
+
+    /// Steps to the top of the face, fixing each variable that meets a bound. Returns whether it got there.
+    fn ascend<T: Real>(&mut self, problem: &mut Subproblem<T>, gradient: &[f64], is_late: impl Fn() -> bool) -> bool {
+        let mut slopes: Vec<f64> = self.active.iter().map(|at| gradient[at.member] + at.offset).collect();
+        self.centre(&mut slopes);
+        // Each side's row of ones, and then the slopes, all times the inverse of L.
+        let ones = |side: usize| self.active.iter().map(|at| f64::from(u8::from(at.side == side))).collect();
+        let mut whitened: Vec<Vec<f64>> = (0..problem.sides).map(ones).chain([slopes]).collect();
+        self.factor.substitute(&mut whitened, 0);
+        while self.active.len() > 1 && !is_late() {
+            for side in 0..problem.sides {
+                let (normals, later) = whitened.split_at_mut(side + 1);
+                let normal = &normals[side];
+                if self.active.iter().any(|at| at.side == side) {
+                    later.iter_mut().for_each(|it| {
+                        let share = dot(it, normal) / dot(normal, normal);
+                        add_scaled(it, -share, normal);
+                    });
+                }
+            }
+            let mut direction = self.factor.backward(whitened[problem.sides].clone());
+            self.centre(&mut direction);
+            if !direction.iter().all(|d| d.is_finite()) {
+                return false;
+            }
+            let wall = |at: &Active, d: f64| if d > 0.0 { at.top } else { at.bottom };
+            let room = |(at, &d): (&Active, &f64)| ((wall(at, d) - problem.beta[at.member]) / d).abs();
+            let rooms: Vec<f64> = self.active.iter().zip(&direction).map(room).collect();
+            let size = rooms.iter().copied().fold(1.0, f64::min);
+            for ((at, &d), &room) in self.active.iter().zip(&direction).zip(&rooms) {
+                let moved = (problem.beta[at.member] + size * d).max(at.bottom).min(at.top);
+                problem.set(at.member, if room == size { wall(at, d) } else { moved });
+            }
+            if size == 1.0 {
+                return true;
+            }
+            // The step's own equation gives the new slopes, up to a constant on each side.
+            whitened[problem.sides].iter_mut().for_each(|entry| *entry *= 1.0 - size);
+            for place in (0..rooms.len()).rev().filter(|&place| rooms[place] == size) {
+                self.factor.remove_with(place, &mut whitened);
+                self.active.remove(place);
+            }
+        }
+        false
+    }
+
+    /// The mean on each side, which is NaN on a side without an active variable.
+    fn means(&self, entries: impl Iterator<Item = f64>) -> [f64; 2] {
+        let mut totals = [(0.0, 0.0); 2];
+        for (entry, at) in entries.zip(&self.active) {
+            totals[at.side] = (totals[at.side].0 + entry, totals[at.side].1 + 1.0);
+        }
+        totals.map(|(total, count)| total / count)
+    }
+
+    fn centre(&self, vector: &mut [f64]) {
+        let means = self.means(vector.iter().copied());
+        vector.iter_mut().zip(&self.active).for_each(|(entry, at)| *entry -= means[at.side]);
+    }
+
+    /// The fixed variables whose slopes are furthest beyond the bias, if by more than `least`. The worst is first.
+    fn violators<T: Real>(&self, problem: &Subproblem<T>, gradient: &[f64], least: f64) -> Vec<Active> {
+        let biases = self.means(self.active.iter().map(|at| gradient[at.member] + at.offset));
+        let mut is_fixed = vec![true; problem.beta.len()];
+        self.active.iter().for_each(|at| is_fixed[at.member] = false);
+        let violation = |k: usize| {
+            let (up, down) = slope_offsets(&problem.terms[k], problem.beta[k]);
+            let beyond = gradient[k] - biases[problem.side(k)];
+            let (by, rises) = if beyond + up > 0.0 { (beyond + up, true) } else { (-(beyond + down), false) };
+            (is_fixed[k] && by > least).then(|| (by, Active::new(problem, k, rises)))
+        };
+        let mut found: Vec<(f64, Active)> = (0..problem.beta.len()).filter_map(violation).collect();
+        found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        found.into_iter().take(4 + self.active.len() / 16).map(|(_, at)| at).collect()
+    }
+
+    /// Returns whether any has joined.
+    fn take_in<T: Real>(&mut self, rows: &mut dyn Rows<T>, joining: Vec<Active>) -> bool {
+        let (before, mut factor) = (self.active.len(), std::mem::take(&mut self.factor));
+        self.active.extend(joining);
+        factor.extend(self.active.len(), |i| self.row(rows, i), || true);
+        self.active.truncate(factor.len());
+        self.factor = factor;
+        self.active.len() > before
+    }
 }

@@ -15,6 +15,8 @@ pub(super) struct Options {
     pub precision: Precision,
     /// Take Newton steps on the free variables when pairs zigzag.
     pub newton: bool,
+    /// Go on along the last sweep, where the free variables are too many for Newton steps.
+    pub momentum: bool,
     pub merge_repeats: bool,
     /// Return the multiple of w(beta) with the least P.
     pub rescale: bool,
@@ -47,6 +49,7 @@ impl Options {
         block_size: 512,
         precision: Precision::Mixed,
         newton: true,
+        momentum: true,
         merge_repeats: true,
         rescale: true,
         tolerance: None,
@@ -57,6 +60,7 @@ impl Options {
         blocks: false,
         precision: Precision::Double,
         newton: false,
+        momentum: false,
         merge_repeats: false,
         rescale: false,
         tolerance: Some(1e-3),

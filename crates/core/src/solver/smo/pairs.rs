@@ -75,10 +75,6 @@ impl<T: Real> Subproblem<T> {
         self.terms[k].side() & (self.sides - 1)
     }
 
-    pub fn slope_up(&self, k: usize) -> f64 {
-        (self.gradient[k] + self.up[self.side(k) * self.gradient.len() + k]).get()
-    }
-
     /// Takes at most `limit` steps. Returns how many, and whether no pair is left that violates by more than `tolerance`.
     pub fn step(&mut self, rows: &mut dyn Rows<T>, selection: Selection, tolerance: f64, limit: u64) -> (u64, bool) {
         Isa::current().run(Steps { problem: self, rows, selection, tolerance, limit })

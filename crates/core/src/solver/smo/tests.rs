@@ -2,52 +2,14 @@
 
 use std::sync::Arc;
 
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::certify::Verdict;
 use crate::gram::{self, Definiteness, Shape, StoredGram, VectorGram};
 use crate::problem::{Candidate, Loss, Problem};
-use crate::solver::{self, Limits, Outcome, Status};
+use crate::solver::fixtures::{GAUSSIAN, certified, problem, run};
+use crate::solver::{self, Limits, Status};
 use crate::vectors::Vectors;
-
-const GAUSSIAN: Shape = Shape::Gaussian { gamma: 0.2 };
-
-/// Overlapping classes, in which every tenth row repeats the one before.
-fn problem(len: usize, width: usize, shape: Shape, loss: Loss, cost: f64) -> Problem {
-    let mut random = ChaCha8Rng::seed_from_u64(7);
-    let (mut values, mut targets) = (Vec::<f64>::new(), Vec::new());
-    for i in 0..len {
-        let row: Vec<f64> = match i % 10 {
-            9 => values[values.len() - width..].to_vec(),
-            _ => (0..width).map(|j| random.random_range(-2.0..2.0) / (1 + j / 2) as f64).collect(),
-        };
-        targets.push((row[0] + row[1] * row[1] - 1.0 + random.random_range(-0.7..0.7)).signum());
-        values.extend(row);
-    }
-    Problem::new(Arc::new(VectorGram::new(Arc::new(Vectors::dense(len, width, values)), shape)), targets, loss, cost)
-        .unwrap()
-}
-
-fn run(problem: &Problem, name: &str, settings: Value, limits: Limits) -> Outcome {
-    let backend = solver::backend(name, &serde_json::from_value(settings).unwrap()).unwrap();
-    solver::solve(problem, &*backend, &limits).unwrap()
-}
-
-#[track_caller]
-fn certified(problem: &Problem, name: &str, settings: Value, limits: Limits) -> Outcome {
-    let outcome = run(problem, name, settings.clone(), limits);
-    let found = (outcome.status, outcome.certificate.verdict);
-    assert_eq!(
-        found,
-        (Status::Converged, Verdict::Certified),
-        "{name} {settings} {:?}: {:e}",
-        problem.loss(),
-        outcome.certificate.gap
-    );
-    outcome
-}
 
 #[test]
 fn each_technique_can_be_switched_off() {
@@ -60,6 +22,7 @@ fn each_technique_can_be_switched_off() {
         json!({"block_size": 16}),
         json!({"precision": "double"}),
         json!({"newton": false}),
+        json!({"momentum": false}),
         json!({"merge_repeats": false}),
         json!({"rescale": false}),
         json!({"stock": true, "tolerance": 0}),
@@ -120,7 +83,8 @@ fn a_kernel_known_only_by_its_blocks_has_the_same_optimum() {
 fn the_thread_count_changes_no_digit() {
     for (name, problem) in [
         ("smo", problem(2500, 45, GAUSSIAN, Loss::Hinge, 1.0)),
-        ("auto", problem(9000, 6, Shape::Linear, Loss::Hinge, 1.0)),
+        ("coordinate", problem(9000, 6, Shape::Linear, Loss::Hinge, 1.0)),
+        ("newton", problem(9000, 150, Shape::Linear, Loss::Hinge, 1.0)),
     ] {
         let [one, three] = [1, 3].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
@@ -140,10 +104,31 @@ fn newton_steps_end_the_zigzag_at_large_cost() {
     assert_eq!(run(&problem, "smo", json!({"newton": false}), limits).status, Status::IterationLimit);
 }
 
+/// A cache of 1 MB has room for a factor of 90 rows, and of 100 MB for all the free ones.
 #[test]
-fn auto_hands_a_large_cost_from_coordinates_to_pairs() {
-    let outcome = certified(&problem(2500, 8, Shape::Linear, Loss::Hinge, 1e4), "auto", json!({}), Limits::default());
-    assert_eq!(outcome.detail.as_deref(), Some("coordinate, then smo"));
+fn a_free_set_beyond_one_working_set_gets_a_factor_or_else_momentum() {
+    let problem = problem(1500, 5, Shape::Gaussian { gamma: 0.5 }, Loss::Hinge, 1e3);
+    for (cache_mb, technique) in [(100, "newton"), (1, "momentum")] {
+        let limits = Limits::default().with_cache_mb(cache_mb).with_gap(1e-5);
+        let with = certified(&problem, "smo", json!({"block_size": 32}), limits).iterations;
+        let without = json!({"block_size": 32, "momentum": false, "newton": technique != "newton"});
+        let status = run(&problem, "smo", without, limits.with_max_iterations(3 * with / 2)).status;
+        assert_eq!(status, Status::IterationLimit, "{technique}");
+    }
+}
+
+#[test]
+fn auto_takes_the_route_that_suits_the_shape() {
+    let quadratic = Shape::Polynomial { degree: 2, gamma: 1.0, coef0: 1.0 };
+    for (len, width, shape, route) in [
+        (2500, 8, Shape::Linear, "newton"),
+        (2500, 4, quadratic, "newton"),
+        (2500, 4, GAUSSIAN, "smo"),
+        (300, 600, Shape::Linear, "smo"),
+    ] {
+        let outcome = certified(&problem(len, width, shape, Loss::Hinge, 10.0), "auto", json!({}), Limits::default());
+        assert_eq!(outcome.detail.as_deref(), Some(route));
+    }
 }
 
 #[test]

@@ -1,0 +1,31 @@
+//! When pairs have become so slow that the active-set method should take over.
+//!
+//! Its cost is known beforehand: a few factorisations of the free variables' K, and a pass in f64. That of pairs shows in
+//! the work since the violation last halved, and a dozen halvings remain.
+
+use crate::problem::Loss;
+use crate::solver::ascent::SolveState;
+
+/// Above this violation, as a share of the targets, so many variables have yet to change sides that pairs are cheaper.
+/// The squared loss has no sides.
+const SETTLED: f64 = 0.3;
+const HALVINGS: f64 = 14.0;
+
+#[derive(Default)]
+pub(super) struct Pace {
+    /// The violation and the work at the last halving.
+    halved: Option<(f64, u64)>,
+}
+
+impl Pace {
+    pub fn is_too_slow(&mut self, run: &SolveState, violation: f64, free: usize) -> bool {
+        if violation > SETTLED * run.dual.target_scale && run.dual.problem.loss() != Loss::Squared {
+            return false;
+        }
+        self.halved.take_if(|(earlier, _)| violation <= *earlier / 2.0);
+        let predicted = HALVINGS * (run.work - self.halved.get_or_insert((violation, run.work)).1) as f64;
+        let of_factors = (free as f64).powi(3);
+        let of_pass = || (6 * run.dual.len() * run.dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as f64;
+        predicted > of_factors && predicted > of_factors + of_pass()
+    }
+}
