@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 static IS_THE_PROGRAM: AtomicBool = AtomicBool::new(false);
 
 #[global_allocator]
-static ALLOCATOR: WatchedAllocator<true> = WatchedAllocator(|bytes| {
+static ALLOCATOR: WatchedAllocator = WatchedAllocator(|bytes| {
     // As a guest it must not end the process, since a refused copy of the input becomes a MemoryError.
     if IS_THE_PROGRAM.load(Ordering::Relaxed) {
         dualgap::out_of_memory(bytes);

@@ -8,8 +8,8 @@ const SMALL_BYTES: usize = 1024;
 
 /// Calls its function with the size of a block that the system refuses. The function must not allocate.
 ///
-/// With `HUGE_PAGES` it asks for those under large blocks, as NumPy does. A copy of the data then spends no time in faults.
-pub struct WatchedAllocator<const HUGE_PAGES: bool = false>(pub fn(usize));
+/// It asks for huge pages under large blocks, as NumPy does. A copy of the data then spends no time in faults.
+pub struct WatchedAllocator(pub fn(usize));
 
 #[cfg(target_os = "linux")]
 fn prefer_huge_pages(block: *mut u8, bytes: usize) {
@@ -25,13 +25,13 @@ fn prefer_huge_pages(block: *mut u8, bytes: usize) {
 #[cfg(not(target_os = "linux"))]
 fn prefer_huge_pages(_: *mut u8, _: usize) {}
 
-impl<const HUGE_PAGES: bool> WatchedAllocator<HUGE_PAGES> {
+impl WatchedAllocator {
     #[inline]
     fn watched(&self, block: *mut u8, bytes: usize) -> *mut u8 {
         if block.is_null() {
             // An allocator must not unwind.
             std::panic::catch_unwind(|| (self.0)(bytes)).unwrap_or_else(|_| std::process::abort());
-        } else if HUGE_PAGES {
+        } else {
             prefer_huge_pages(block, bytes);
         }
         block
@@ -39,7 +39,7 @@ impl<const HUGE_PAGES: bool> WatchedAllocator<HUGE_PAGES> {
 }
 
 // SAFETY: every block is one of `System`'s with the layout that was asked for, and nothing unwinds.
-unsafe impl<const HUGE_PAGES: bool> GlobalAlloc for WatchedAllocator<HUGE_PAGES> {
+unsafe impl GlobalAlloc for WatchedAllocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's duties are those that `System` asks.
@@ -92,7 +92,7 @@ mod tests {
 
     #[test]
     fn a_block_starts_as_zeros_and_keeps_its_bytes_as_a_vector_does() {
-        let (allocator, layout) = (WatchedAllocator::<false>(|_| {}), |size| Layout::from_size_align(size, 8).unwrap());
+        let (allocator, layout) = (WatchedAllocator(|_| {}), |size| Layout::from_size_align(size, 8).unwrap());
         for (from, to) in [(8, 40), (1024, 24), (1000, 3000), (3000, 1000)].repeat(2) {
             let (twin, kept) = (Vec::from_iter((0..from).map(|k| (k % 251 + 1) as u8)), from.min(to));
             // SAFETY: each block is used within its size, read only where it was written, and freed once with its layout.

@@ -16,10 +16,19 @@ use crate::solver::ascent::{Extremes, Halt, Level, SolveState};
 
 /// Steps between two looks at shrinking, where there are no blocks. It is LIBSVM's interval.
 const TEXTBOOK_ROUND: u64 = 1000;
+/// Momentum pays from this many working sets of free variables.
+const SWEPT_BLOCKS: usize = 6;
 /// Faces that the active-set method visits on one factor, whose updates gather rounding.
 const MOST_FACES: usize = 200;
 /// A working set that grows stops here.
-const LARGEST_BLOCK: usize = 4096;
+const LARGEST_BLOCK: usize = 8192;
+/// For an entry of its square in f64, and half of one of the factor, with some to spare.
+const ENTRY_BYTES: usize = 14;
+
+/// The working set's share of the cache. The rest is for kept rows, which the active-set method seldom reads.
+pub(super) fn block_bytes(cache_bytes: usize, is_active_set: bool) -> usize {
+    cache_bytes / 4 * if is_active_set { 3 } else { 1 }
+}
 
 pub(super) struct Descent<T> {
     options: Options,
@@ -32,10 +41,11 @@ pub(super) struct Descent<T> {
 }
 
 impl<T: Real> Descent<T> {
-    /// `block_bytes` bounds a working set's square, with its copies for a Newton step.
-    pub fn new(options: Options, block_bytes: usize, is_active_set: bool) -> Self {
-        let block_size = options.block_size.min((block_bytes / size_of::<T>()).isqrt().max(16));
-        let largest_block = (block_bytes / 32).isqrt().min(LARGEST_BLOCK).max(block_size);
+    /// The square of a working set, with its factor, gets [`block_bytes`] of `cache_bytes`.
+    pub fn new(options: Options, cache_bytes: usize, is_active_set: bool) -> Self {
+        let side = |is_active_set, entry: usize| (block_bytes(cache_bytes, is_active_set) / entry).isqrt().max(16);
+        let block_size = options.block_size.min(side(is_active_set, size_of::<T>()));
+        let largest_block = side(true, ENTRY_BYTES).min(LARGEST_BLOCK).max(block_size);
         Self { options, block_size, largest_block, rounds: 0, is_active_set, square: Square::default() }
     }
 
@@ -62,30 +72,24 @@ impl<T: Real> Descent<T> {
             } else if self.options.blocks {
                 let free = level.count_free();
                 let is_crowded = level.len() > self.block_size && 2 * free > self.block_size;
-                let may_hand_over = self.options.newton && is_crowded && !self.is_active_set && self.holds(free);
+                let fits = room_for(free).min(run.dual.len()) <= self.largest_block;
+                let may_hand_over = self.options.newton && is_crowded && !self.is_active_set && fits;
                 if may_hand_over && pace.is_too_slow(run, extremes.violation(), free) {
                     self.is_active_set = true;
-                    if T::EPSILON > f64::EPSILON {
-                        // Rounding K to f32 would drown the small eigenvalues that make pairs slow.
-                        return Err(Halt::Limit(Status::Stalled));
-                    }
+                    return Err(Halt::Limit(Status::Stalled));
                 }
                 if self.is_active_set {
                     self.block_size = room_for(free).max(self.options.block_size).min(self.largest_block);
                 }
                 kept = self.block_round(run, level, extremes, &kept, tolerance)?;
-                if self.options.momentum && !self.holds(free) && level.extremes(&run.dual).violation() > tolerance {
+                let has_sweeps = !fits || free > SWEPT_BLOCKS * self.block_size;
+                if self.options.momentum && has_sweeps && level.extremes(&run.dual).violation() > tolerance {
                     momentum.after_round(run, level, self.block_size as f64 / free as f64, extremes.middle());
                 }
             } else {
                 self.textbook_round(run, level, extremes, tolerance)?;
             }
         }
-    }
-
-    /// Whether a working set can hold so many free variables.
-    fn holds(&self, free: usize) -> bool {
-        room_for(free) <= self.largest_block
     }
 
     fn solve_below<'a>(

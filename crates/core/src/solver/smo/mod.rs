@@ -35,13 +35,14 @@ impl Smo {
         Ok(Box::new(Self { options: Options::read(settings)? }))
     }
 
-    /// A run in f32 that turns to the active-set method ends there, and the run in f64 begins with it.
+    /// A run that turns to the active-set method ends there. That method divides the memory otherwise, and needs K in
+    /// f64, since f32 would drown the small eigenvalues that make pairs slow.
     fn run_in<T: Real>(&self, run: &mut SolveState, is_active_set: &mut bool) -> (Status, Candidate) {
         let bytes = run.control.limits().cache_mb.saturating_mul(1 << 20);
         let is_worth_keeping = !run.dual.is_tiny() && run.dual.features().is_none() && is_costly::<T>(run.dual.gram);
         let keeps_rows = !self.options.blocks || is_worth_keeping;
-        let mut level = Level::<T>::whole(&run.dual, bytes - bytes / 4, keeps_rows);
-        let mut descent = Descent::new(self.options, bytes / 4, *is_active_set);
+        let mut level = Level::<T>::whole(&run.dual, bytes - descent::block_bytes(bytes, *is_active_set), keeps_rows);
+        let mut descent = Descent::new(self.options, bytes, *is_active_set);
         let finish = ascent::Finish { rescale: self.options.rescale, tolerance: self.options.tolerance };
         let first_review = 16 * (run.dual.len() as u64).pow(2);
         let ended = ascent::in_stages(run, &mut level, finish, first_review, |run, level, tolerance| {
@@ -69,7 +70,10 @@ impl Backend for Smo {
             let first = single
                 .then(|| self.run_in::<f32>(run, &mut is_active_set))
                 .filter(|(status, _)| *status != Status::Stalled);
-            first.unwrap_or_else(|| self.run_in::<f64>(run, &mut is_active_set))
+            first.unwrap_or_else(|| {
+                let (began_so, ended) = (is_active_set, self.run_in::<f64>(run, &mut is_active_set));
+                if is_active_set == began_so { ended } else { self.run_in::<f64>(run, &mut is_active_set) }
+            })
         }))
     }
 }

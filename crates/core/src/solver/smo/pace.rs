@@ -7,7 +7,6 @@ use crate::problem::Loss;
 use crate::solver::ascent::SolveState;
 
 /// Above this violation, as a share of the targets, so many variables have yet to change sides that pairs are cheaper.
-/// The squared loss has no sides.
 const SETTLED: f64 = 0.3;
 const HALVINGS: f64 = 14.0;
 
@@ -19,12 +18,14 @@ pub(super) struct Pace {
 
 impl Pace {
     pub fn is_too_slow(&mut self, run: &SolveState, violation: f64, free: usize) -> bool {
-        if violation > SETTLED * run.dual.target_scale && run.dual.problem.loss() != Loss::Squared {
+        // The squared loss has no bounds, so that one factorisation solves it.
+        let is_linear_system = run.dual.problem.loss() == Loss::Squared;
+        if violation > SETTLED * run.dual.target_scale && !is_linear_system {
             return false;
         }
         self.halved.take_if(|(earlier, _)| violation <= *earlier / 2.0);
         let predicted = HALVINGS * (run.work - self.halved.get_or_insert((violation, run.work)).1) as f64;
-        let of_factors = (free as f64).powi(3);
+        let of_factors = (free as f64).powi(3) * if is_linear_system { 0.1 } else { 1.0 };
         let of_pass = || (6 * run.dual.len() * run.dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as f64;
         predicted > of_factors && predicted > of_factors + of_pass()
     }

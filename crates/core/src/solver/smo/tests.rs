@@ -104,11 +104,11 @@ fn newton_steps_end_the_zigzag_at_large_cost() {
     assert_eq!(run(&problem, "smo", json!({"newton": false}), limits).status, Status::IterationLimit);
 }
 
-/// A cache of 1 MB has room for a factor of 90 rows, and of 100 MB for all the free ones.
+/// A cache of 100 MB has room for a factor of all the free rows.
 #[test]
 fn a_free_set_beyond_one_working_set_gets_a_factor_or_else_momentum() {
     let problem = problem(1500, 5, Shape::Gaussian { gamma: 0.5 }, Loss::Hinge, 1e3);
-    for (cache_mb, technique) in [(100, "newton"), (1, "momentum")] {
+    for (cache_mb, technique) in [(100, "newton"), (0, "momentum")] {
         let limits = Limits::default().with_cache_mb(cache_mb).with_gap(1e-5);
         let with = certified(&problem, "smo", json!({"block_size": 32}), limits).iterations;
         let without = json!({"block_size": 32, "momentum": false, "newton": technique != "newton"});
