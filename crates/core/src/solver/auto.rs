@@ -61,9 +61,9 @@ impl Backend for Auto {
             let limit = control.should_stop(answer.iterations);
             let is_settled = match (route.capabilities().method, answer.status) {
                 (Method::InteriorPoint, _) => false,
-                // It has only seen a factor of K, and not what rounding does to its answer.
+                // It has only seen a factor of K, and not what rounding does to its answer. One fast pass shows that.
                 (Method::Newton, Status::Converged) if problem.gram().features().is_none() => {
-                    shortfall(problem, &answer, control) == 0.0
+                    certify(problem, &answer.candidate, 0.5).gap.abs() <= control.gap()
                 }
                 (_, status) => matches!(status, Status::Converged | Status::Infeasible),
             };
