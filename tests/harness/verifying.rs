@@ -22,10 +22,13 @@ fn each_forged_number_is_found() {
     let lab = Lab::with(SPLIT);
     lab.run();
     assert_eq!(lab.json("verify out")["checked"], 2);
-    let first = |kind: &str| format!("out/{kind}/{}", lab.files(&format!("out/{kind}"))[0]);
+    let files =
+        |kind: &'static str| lab.files(&format!("out/{kind}")).into_iter().map(move |it| format!("out/{kind}/{it}"));
+    let first = |kind| files(kind).next().unwrap();
+    let with_weights = files("solutions").find(|file| lab.read(file).contains("\"weights\"")).unwrap();
     let forgeries = [
         (first("solutions"), "/solution/bias", "was certified"),
-        (first("solutions"), "/solution/weights/0", "was certified"),
+        (with_weights, "/solution/weights/0", "was certified"),
         (first("solutions"), "/primal", "primal"),
         (first("solutions"), "/gap", "gap"),
         (first("solutions"), "/allowance", "allowance"),

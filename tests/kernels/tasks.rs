@@ -37,7 +37,8 @@ fn each_task_measures_what_theory_says_of_two_rings() {
 #[test]
 fn a_precomputed_kernel_is_split_as_its_samples_are() {
     let scratch = Scratch::new();
-    let x = |i: usize| ((i * 37) % 23) as f64 / 5.0 - 2.0 + (i % 2) as f64;
+    // Off any lattice and at this C, the bias is unique and no test row lies on the boundary.
+    let x = |i: usize| ((i * 37) % 23) as f64 / 5.0 - 2.0 + (i % 2) as f64 + (i as f64).sin() / 7.0;
     let table = |rows: std::ops::Range<usize>, cells: &dyn Fn(usize) -> Vec<f64>| {
         let line = |i| cells(i).iter().map(|cell| format!("{cell},")).collect::<String>() + ["p\n", "q\n"][i % 2];
         let header: String = (0..cells(0).len()).map(|j| format!("c{j},")).collect();
@@ -49,7 +50,8 @@ fn a_precomputed_kernel_is_split_as_its_samples_are() {
         scratch.file(&format!("{name}-test.csv"), table(30..70, cells));
     }
     for held_out in ["test_fraction = 0.3", "test = 'KERNEL-test.csv'"] {
-        let config = format!("[[data]]\npath = 'KERNEL.csv'\n{held_out}\n[problem]\nkernel = 'KERNEL'\nn = 16\n");
+        let config =
+            format!("[[data]]\npath = 'KERNEL.csv'\n{held_out}\n[problem]\nkernel = 'KERNEL'\nn = 16\nC = 10\n");
         let [linear, precomputed] =
             ["linear", "precomputed"].map(|kernel| run(&scratch, &config.replace("KERNEL", kernel)));
         assert_near(precomputed("primal"), linear("primal"), 1e-4);
