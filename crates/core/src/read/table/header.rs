@@ -77,7 +77,9 @@ pub(super) fn is_header(first: &Record, rows: &[Record], shift: usize, context: 
                 return Some(false);
             }
             let has_repeats = (0..first.len()).any(|j| distinct(rows, j + shift) < rows.len());
-            let is_header = first.fields().any(is_usual_name) || (has_repeats && first.filled_len() > 1);
+            // A later file is likelier to be laid out as the training file was, and to open with a rare class.
+            let had_none = matches!(context.training, Some(Schema::Table(table)) if !table.named);
+            let is_header = first.fields().any(is_usual_name) || (has_repeats && first.filled_len() > 1 && !had_none);
             if is_header {
                 Some(true)
             } else {

@@ -62,6 +62,13 @@ fn a_corpus_to_predict_may_have_another_delimiter_or_its_label_on_the_other_side
 }
 
 #[test]
+fn a_later_corpus_may_open_with_a_class_that_does_not_come_again() {
+    let training = read_texts("ham\tsee you\nspam\tWin now\nham\tok\n");
+    let later = read_after(&training, "ham\tat noon\nspam\twin a prize\nspam\twin cash\n").unwrap();
+    assert_eq!(labels(&later), ["ham", "spam", "spam"]);
+}
+
+#[test]
 fn lines_that_could_be_columns_stay_whole_with_a_warning() {
     let training = read_texts("ham\tsee you\nspam\tWin now\nham\tok\n");
     for file in ["Hi, at noon\nHi, see you\n", "ham,at noon\nspam,free prize\n"] {
