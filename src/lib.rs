@@ -65,4 +65,6 @@ mod manual {
     struct Nu;
     #[doc = include_str!("../docs/path.md")]
     struct Path;
+    #[doc = include_str!("../docs/selection.md")]
+    struct Selection;
 }
