@@ -6,6 +6,7 @@
 use super::dual::Dual;
 use super::gap::near_members;
 use super::level::Level;
+use crate::gram::Product;
 use crate::numeric::Real;
 
 /// Whether a tiny problem's gradient, which is in f64, needs no correction to tell if P - D is below `excess`.
@@ -22,10 +23,13 @@ pub(super) fn is_far_above_rounding(dual: &Dual, steps: u64, excess: f64) -> boo
 
 /// How far the gradient can be trusted.
 pub(super) struct Accuracy {
-    /// The point at the last correction.
+    /// The point at the last whole correction, and the members that have been corrected from then on.
     corrected_at: Vec<f64>,
+    is_corrected: Vec<bool>,
     /// The largest error that a correction has found.
     noise: f64,
+    /// The last whole correction's largest error over the [`drift`](Self::drift) before it.
+    noise_per_drift: f64,
     /// The rounding error of a corrected value that margins must clear.
     pub rounding: f64,
     /// That error as it usually is, and as the certificate's first tier will bound it.
@@ -37,7 +41,9 @@ impl Accuracy {
     pub fn new(len: usize) -> Self {
         Self {
             corrected_at: vec![0.0; len],
+            is_corrected: vec![false; len],
             noise: 0.0,
+            noise_per_drift: f64::INFINITY,
             rounding: 0.0,
             usual_and_proved: (0.0, 0.0),
             has_pressed: false,
@@ -51,28 +57,55 @@ impl Accuracy {
     }
 
     /// Recomputes the gradient in f64 wherever its error could hide a violation.
-    pub fn correct<T: Real>(&mut self, dual: &Dual, level: &mut Level<T>) {
-        let mut reach = 16.0 * self.noise.max(self.drift::<T>(dual));
+    ///
+    /// Earlier corrections stand while the steps since then can have moved P - D by no more than `negligible`.
+    pub fn correct<T: Real>(&mut self, dual: &Dual, level: &mut Level<T>, negligible: f64) {
+        let drift = self.drift::<T>(dual);
+        let mut reach = 16.0 * self.noise.max(drift);
+        let mut near = near_members(dual, level, reach);
+        let costs: f64 = near.iter().map(|&i| dual.cost(i)).sum();
+        let earlier_ones_stand = self.noise_per_drift * drift * (costs + dual.mass()) < negligible;
+        if !earlier_ones_stand {
+            self.is_corrected.fill(false);
+            self.corrected_at.clone_from(&dual.beta);
+            self.usual_and_proved = (0.0, 0.0);
+        }
+        let mut largest = 0.0_f64;
         loop {
-            let near = near_members(dual, level, reach);
-            let exact = dual.exact_values(&near);
-            level.matrix.evaluations += (near.len() * dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as u64;
-            for (&i, value) in near.iter().zip(exact.values) {
-                let gradient = dual.terms[i].t - level.tilt_of(i) - dual.terms[i].d * dual.beta[i] - value;
-                self.noise = self.noise.max((gradient - level.gradient[i]).abs());
-                level.gradient[i] = gradient;
-            }
-            level.align();
-            let greatest = |of: Vec<f64>, factor: f64| {
-                factor * of.into_iter().fold(0.0, f64::max) + f64::EPSILON * dual.target_scale
-            };
-            self.usual_and_proved = (greatest(exact.magnitudes, 2.0 * f64::EPSILON), greatest(exact.errors, 1.0));
-            self.rounding = self.usual_and_proved.0;
-            if near.len() == dual.len() || 4.0 * self.noise <= reach || !self.noise.is_finite() {
-                return self.corrected_at.clone_from(&dual.beta);
+            let is_everyone = near.len() == dual.len();
+            near.retain(|&i| !std::mem::replace(&mut self.is_corrected[i], true));
+            largest = largest.max(self.recompute(dual, level, &near));
+            self.noise = self.noise.max(largest);
+            if is_everyone || 4.0 * self.noise <= reach || !self.noise.is_finite() {
+                break;
             }
             reach = 16.0 * self.noise;
+            near = near_members(dual, level, reach);
         }
+        self.rounding = self.usual_and_proved.0;
+        if !earlier_ones_stand {
+            self.noise_per_drift = if drift > 0.0 { (largest / drift).max(1.0) } else { f64::INFINITY };
+        }
+    }
+
+    /// Returns the largest error that it found.
+    fn recompute<T: Real>(&mut self, dual: &Dual, level: &mut Level<T>, members: &[usize]) -> f64 {
+        let exact = if members.is_empty() { Product::default() } else { dual.exact_values(members) };
+        level.matrix.evaluations += (members.len() * dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as u64;
+        let mut error = 0.0_f64;
+        for (&i, value) in members.iter().zip(exact.values) {
+            let gradient = dual.terms[i].t - level.tilt_of(i) - dual.terms[i].d * dual.beta[i] - value;
+            error = error.max((gradient - level.gradient[i]).abs());
+            level.gradient[i] = gradient;
+        }
+        level.align();
+        let greatest = |of: Vec<f64>, factor: f64, so_far: f64| {
+            so_far.max(factor * of.into_iter().fold(0.0, f64::max) + f64::EPSILON * dual.target_scale)
+        };
+        let (usual, proved) = self.usual_and_proved;
+        self.usual_and_proved =
+            (greatest(exact.magnitudes, 2.0 * f64::EPSILON, usual), greatest(exact.errors, 1.0, proved));
+        error
     }
 
     /// Leaves room for the first tier's bound, as far as half the gap allows. Beyond that, the second tier must decide.

@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use crate::problem::Problem;
-use crate::vectors::{Row, Vectors, add_scaled};
+use crate::vectors::{Row, Vectors, add_scaled, sum_of};
 
 const BAND_VALUES: usize = 1 << 15;
 
@@ -28,8 +28,7 @@ pub(super) fn centred_features(problem: &Problem) -> Option<(Vectors, Vec<f64>)>
         sum
     };
     let sums: Vec<Vec<f64>> = values.par_chunks_mut(rows * width).enumerate().map(copy).collect();
-    let mut mean = vec![0.0; width];
-    sums.iter().for_each(|sum| add_scaled(&mut mean, 1.0, sum));
+    let mean = sum_of(sums.iter().map(Vec::as_slice));
     values.par_chunks_mut(width).with_min_len(rows).for_each(|out| add_scaled(out, -1.0, &mean));
     Some((Vectors::dense(x.len(), x.width(), values), mean))
 }

@@ -106,6 +106,12 @@ impl<'a> Dual<'a> {
         self.repeats.weights()[variable]
     }
 
+    /// What a variable's loss is multiplied by, which for a box is its bound.
+    pub fn cost(&self, variable: usize) -> f64 {
+        let bound = self.terms[variable].hi.max(-self.terms[variable].lo);
+        if bound.is_finite() { bound } else { self.weight(variable) * self.problem.cost() }
+    }
+
     pub fn largest_diagonal(&self) -> f64 {
         self.diagonal.iter().copied().fold(0.0, f64::max)
     }

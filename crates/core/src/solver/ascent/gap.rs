@@ -28,7 +28,8 @@ pub(super) fn near_members<T: Real>(dual: &Dual, level: &Level<T>, noise: f64) -
 }
 
 /// `level` holds every variable. Margins are taken `rounding` lower than computed, as the certificate will allow for.
-pub(super) fn estimate<T: Real>(dual: &Dual, level: &Level<T>, rescale: bool, rounding: f64) -> Estimate {
+/// A gap below `ample` need not be the least.
+pub(super) fn estimate<T: Real>(dual: &Dual, level: &Level<T>, rescale: bool, rounding: f64, ample: f64) -> Estimate {
     let tilted = |i: usize| Term { t: dual.terms[i].t - level.tilt_of(i), ..dual.terms[i] };
     let value = |i: usize| tilted(i).t - dual.terms[i].d * dual.beta[i] - level.gradient[i];
     let support = || (0..dual.len()).filter(|&i| dual.beta[i] != 0.0);
@@ -43,13 +44,13 @@ pub(super) fn estimate<T: Real>(dual: &Dual, level: &Level<T>, rescale: bool, ro
     }
     let extremes = level.extremes(dual);
     let width = extremes.violation().max(0.0) + 8.0 * rounding;
-    let least_slackness = |near: &[(Term, f64, f64)], scale: f64| {
+    let least_slackness = |near: &[(Term, f64, f64)], scale: f64, bisections: usize| {
         let residual = |term: &Term, value: f64, bias: f64| term.t * (1.0 + rounding) - scale * (value + bias);
         let slope = |bias: f64| {
             near.iter().map(|(term, beta, value)| beta - term.argmax(residual(term, *value, bias))).sum::<f64>()
         };
         let (mut bias, mut step) = (dual.equalities.allowed_bias(extremes.middle()), width / 2.0);
-        for _ in (0..BISECTIONS).filter(|_| dual.equalities.sum.is_some()) {
+        for _ in (0..bisections).filter(|_| dual.equalities.sum.is_some()) {
             bias -= step.copysign(slope(bias));
             step /= 2.0;
         }
@@ -64,10 +65,10 @@ pub(super) fn estimate<T: Real>(dual: &Dual, level: &Level<T>, rescale: bool, ro
         let ends = [bias - 2.0 * step, bias + 2.0 * step].into_iter().filter(|_| dual.equalities.sum.is_some());
         ends.map(slackness).fold(slackness(bias), |least, end| if end.0 < least.0 { end } else { least })
     };
-    let at_scale = |scale: f64| {
+    let at_scale = |scale: f64, bisections: usize| {
         let (slackness, bias) = sides
             .iter()
-            .map(|near| least_slackness(near, scale))
+            .map(|near| least_slackness(near, scale, bisections))
             .fold((0.0, 0.0), |all, side| (all.0 + side.0, all.1 + side.1 / sides.len() as f64));
         let excess = (scale - 1.0).powi(2) * squared_norm / 2.0 + slackness;
         let gap = match dual.problem.kind().is_homogeneous() {
@@ -77,10 +78,14 @@ pub(super) fn estimate<T: Real>(dual: &Dual, level: &Level<T>, rescale: bool, ro
         };
         (excess, Estimate { dual: objective, gap, scale, bias })
     };
+    // An active-set step often lands a tiny problem so near the optimum that no search could matter.
+    if let Some((_, found)) = dual.is_tiny().then(|| at_scale(1.0, 0)).filter(|(_, found)| found.gap < ample) {
+        return found;
+    }
     let lifts = if rescale && is_of_margin { &LIFTS[..] } else { &LIFTS[..1] };
     // The excess is convex in the scale, so the first rise ends the search.
-    let mut best = at_scale(1.0);
-    for next in lifts[1..].iter().map(|lift| at_scale(1.0 + lift * width.min(1.0))) {
+    let mut best = at_scale(1.0, BISECTIONS);
+    for next in lifts[1..].iter().map(|lift| at_scale(1.0 + lift * width.min(1.0), BISECTIONS)) {
         if next.0 >= best.0 {
             break;
         }

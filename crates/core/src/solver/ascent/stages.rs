@@ -48,7 +48,7 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
     if run.dual.problem.nu().is_some() {
         // D is 0 at a start on one point, and the violation then tells the size.
         let by_violation = 1e-2 * run.dual.mass() * level.extremes(&run.dual).violation();
-        run.dual.measure_margin(estimate(&run.dual, level, false, 0.0).dual.abs().max(by_violation));
+        run.dual.measure_margin(estimate(&run.dual, level, false, 0.0, 0.0).dual.abs().max(by_violation));
     }
     let asked = run.control.gap();
     let first = if run.dual.is_tiny() { asked.clamp(1e-7, 0.1) } else { (3.0 * asked.sqrt()).clamp(1e-3, 0.1) };
@@ -104,7 +104,7 @@ fn by_certificate<T: Real>(run: &mut SolveState, level: &mut Level<T>, accuracy:
     match certificate.verdict {
         Verdict::NotSeparable => return Break((Status::Infeasible, candidate)),
         Verdict::Certified => return Break((Status::Converged, candidate)),
-        _ => accuracy.correct(dual, level),
+        _ => accuracy.correct(dual, level, 0.0),
     }
     let nearly_meet =
         certificate.margin_ceiling.is_some_and(|ceiling| ceiling.powi(2) <= 1e-12 * dual.largest_diagonal());
@@ -138,12 +138,12 @@ fn by_gap<T: Real>(
     reached: Option<f64>,
 ) -> Review {
     let (dual, asked) = (&run.dual, run.control.gap());
-    let mut found = estimate(dual, level, finish.rescale, accuracy.rounding);
+    let mut found = estimate(dual, level, finish.rescale, accuracy.rounding, 0.01 * asked);
     let is_corrected = found.gap <= asked || reached.is_none_or(|reached| reached < 30.0 * accuracy.drift::<T>(dual));
     if is_corrected && !(found.gap <= asked && is_far_above_rounding(dual, run.steps, asked * found.dual)) {
-        accuracy.correct(dual, level);
+        accuracy.correct(dual, level, 0.01 * asked * found.dual.abs());
         accuracy.leave_room(dual, found.dual, asked);
-        found = estimate(dual, level, finish.rescale, accuracy.rounding);
+        found = estimate(dual, level, finish.rescale, accuracy.rounding, 0.01 * asked);
     }
     let allowance = accuracy.allowance(dual, found.dual);
     let goal = (0.98 * asked - allowance).max(0.05 * asked.max(allowance));
