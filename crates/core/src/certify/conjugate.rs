@@ -7,6 +7,7 @@ use crate::numeric::Ball;
 use crate::problem::{Kind, Loss, Problem};
 
 /// C_i as the exact product of C and the weight, for a finite C.
+#[inline]
 pub(super) fn exact_cost(problem: &Problem, i: usize) -> Ball {
     match problem.weight(i) {
         weight if problem.kind() == Kind::Svdd => Ball::exact(weight) / problem.share(),
@@ -16,6 +17,7 @@ pub(super) fn exact_cost(problem: &Problem, i: usize) -> Ball {
 }
 
 /// The least and the greatest feasible beta_i. An end that is no f64 is rounded inwards.
+#[inline]
 pub(super) fn domain(problem: &Problem, i: usize) -> (f64, f64) {
     let (y, c) = (problem.targets()[i], problem.cost_of(i));
     let c = if c.is_finite() && c > 0.0 { exact_cost(problem, i).lower().max(0.0) } else { c };
@@ -30,6 +32,7 @@ pub(super) fn domain(problem: &Problem, i: usize) -> (f64, f64) {
 }
 
 /// gain(beta) = linear - quadratic / 2, in the two parts that scale differently along a ray. `sign` is beta's.
+#[inline]
 pub(super) fn gain(problem: &Problem, i: usize, beta: Ball, sign: f64) -> (Ball, Ball) {
     let (y, zero) = (Ball::exact(problem.targets()[i]), Ball::exact(0.0));
     match problem.loss() {
@@ -59,6 +62,7 @@ pub(super) fn greatest_loss(problem: &Problem, i: usize, f: Ball) -> Ball {
 }
 
 /// C_i loss(y_i, f). A hard margin has constraints in the place of this term.
+#[inline]
 pub(super) fn penalty(problem: &Problem, i: usize, f: f64) -> f64 {
     match problem.cost_of(i) {
         c if c == 0.0 || c.is_infinite() => 0.0,

@@ -64,7 +64,11 @@ pub fn products(gram: &dyn Gram, rows: &[usize], columns: &[usize], vectors: &[&
 /// [`products`] at every row, which is in double-double at the rows among `columns`.
 pub fn products_closely_on_support(gram: &dyn Gram, columns: &[usize], vectors: &[&[f64]]) -> Result<Vec<Product>> {
     let mut found = products(gram, &(0..gram.len()).collect::<Vec<_>>(), columns, vectors);
-    for (all, close) in found.iter_mut().zip(products_closely(gram, columns, columns, vectors)?) {
+    let close = match gram.as_vector_gram() {
+        Some(symmetric) => square_products_closely(symmetric, columns, vectors)?,
+        None => products_closely(gram, columns, columns, vectors)?,
+    };
+    for (all, close) in found.iter_mut().zip(close) {
         for (k, &i) in columns.iter().enumerate() {
             (all.values[i], all.errors[i]) = (close.values[k], close.errors[k]);
         }
@@ -87,6 +91,37 @@ pub fn products_closely(
         }
         stop.check()
     })?;
+    Ok(collected(&totals, vectors, |total| (total.narrow(), f64::NAN)))
+}
+
+/// [`products_closely`] where the rows are the columns. Each entry above the diagonal serves for its mirror image too.
+fn square_products_closely(gram: &VectorGram, members: &[usize], vectors: &[&[f64]]) -> Result<Vec<Product>> {
+    const SIDE: usize = 64;
+    let (count, stop) = (vectors.len(), Stop::current());
+    let mut totals = vec![WideBall::default(); members.len() * count];
+    let add = |totals: &mut [WideBall], entry: WideBall, k: usize| {
+        totals.iter_mut().zip(vectors).for_each(|(total, vector)| *total = *total + entry * vector[k]);
+    };
+    for first in (0..members.len()).step_by(SIDE) {
+        let band = first..members.len().min(first + SIDE);
+        let tile = |(t, of_columns): (usize, &mut [WideBall])| {
+            let mut of_band = vec![WideBall::default(); band.len() * count];
+            for (b, of_column) in (first + t * SIDE..).zip(of_columns.chunks_mut(count)) {
+                for (a, of_row) in band.clone().zip(of_band.chunks_mut(count)).filter(|&(a, _)| a <= b) {
+                    let entry = gram.enclose_closely(members[a], members[b]);
+                    add(of_column, entry, a);
+                    if a < b {
+                        add(of_row, entry, b);
+                    }
+                }
+            }
+            stop.check().map(|()| of_band)
+        };
+        let totals = &mut totals[first * count..];
+        for of_band in totals.par_chunks_mut(SIDE * count).enumerate().map(tile).collect::<Result<Vec<_>>>()? {
+            totals.iter_mut().zip(of_band).for_each(|(total, part)| *total = *total + part);
+        }
+    }
     Ok(collected(&totals, vectors, |total| (total.narrow(), f64::NAN)))
 }
 

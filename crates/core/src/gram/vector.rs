@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::panel::Indicators;
 use super::{Definiteness, Features, Gram, PANEL_COLUMNS, Panel, Scratch, VectorError, norm_bound};
-use crate::numeric::{Ball, BallSum, UNIT, WideBall, two_sum};
+use crate::numeric::{Ball, BallSum, Real, UNIT, WideBall, two_sum};
 use crate::vectors::Vectors;
 
 /// The function of two vectors.
@@ -73,12 +73,14 @@ impl VectorGram {
         self.sizes.get_or_init(|| self.vectors.rows().map(size).collect())
     }
 
-    pub(super) fn indicators(&self) -> Option<&Indicators> {
-        self.indicators.get_or_init(|| Indicators::of(&self.vectors)).as_ref()
+    /// In f32 only, so that no proof rests on counting.
+    pub(super) fn indicators<T: Real>(&self) -> Option<&Indicators> {
+        let found = || self.indicators.get_or_init(|| Indicators::of(&self.vectors)).as_ref();
+        (T::EPSILON > f64::EPSILON).then(found).flatten()
     }
 
-    pub fn has_indicators(&self) -> bool {
-        self.indicators().is_some()
+    pub(crate) fn is_counted<T: Real>(&self) -> bool {
+        self.indicators::<T>().is_some()
     }
 
     pub fn parts(&self) -> (&Vectors, Shape) {

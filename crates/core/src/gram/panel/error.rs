@@ -76,7 +76,8 @@ impl Panel<'_, f64> {
         // exp(-s^2) has a slope below 1, and a column within reach is no longer than this row and that reach together.
         let moved = gamma.sqrt() * 2.0 * gram.error.of_row(vectors.row(i)) + gram.error.relative * 2.0 * OUT_OF_REACH;
         RowError {
-            relative: compounded(relative + EXP_ERROR.relative + gamma * (8.0 * TINY)),
+            // A product that is subnormal would cost some CPUs as much as the row's values do.
+            relative: compounded(relative + EXP_ERROR.relative + gamma.max(1.0) * (8.0 * TINY)),
             absolute: 1.01 * (absolute + EXP_ERROR.absolute + moved + gram.parameter_error),
         }
     }

@@ -16,7 +16,7 @@ use dense::DensePanel;
 pub(super) use error::RowError;
 use indicator::IndicatorPanel;
 pub(super) use indicator::Indicators;
-use sparse::SparsePanel;
+use sparse::{Home, SparsePanel};
 
 /// The most columns in a panel: with a few rows' values, they stay in the nearest caches.
 pub const PANEL_COLUMNS: usize = 512;
@@ -35,7 +35,6 @@ pub struct Panel<'a, T> {
 enum Engine<'a, T> {
     Dense(DensePanel<'a, T>, Shape),
     Sparse(SparsePanel<'a, T>, Shape),
-    /// In f32 only, so that no proof rests on it.
     Indicator(IndicatorPanel<'a, T>, Shape),
     /// Any other kernel, through its own blocks.
     Blocks(&'a dyn Gram, Vec<usize>),
@@ -54,7 +53,10 @@ struct RowBuffers<T> {
     offsets: Vec<T>,
     entries: Vec<(u32, T)>,
     ends: Vec<usize>,
-    rare: Vec<(u32, u32, T)>,
+    rare: Vec<(Home, T)>,
+    rare_ends: Vec<usize>,
+    places: Vec<u32>,
+    terms: Vec<T>,
     wide: Vec<f64>,
 }
 
@@ -68,7 +70,7 @@ impl<'a, T: Real> Panel<'a, T> {
             return Self { isa, engine: Engine::Blocks(gram, columns.to_vec()), longest: 0 };
         };
         let (vectors, shape) = gram.parts();
-        if let Some(indicators) = (T::EPSILON > f64::EPSILON).then(|| gram.indicators()).flatten() {
+        if let Some(indicators) = gram.indicators::<T>() {
             let panel = IndicatorPanel::new(indicators, columns, matches!(shape, Shape::Gaussian { .. }), isa);
             return Self { isa, engine: Engine::Indicator(panel, shape), longest: 0 };
         }
@@ -80,7 +82,7 @@ impl<'a, T: Real> Panel<'a, T> {
         }
         let gamma = if let Shape::Gaussian { gamma } = shape { Some(gamma) } else { None };
         let engine = if (nonzeros as f64) < SPARSE_BELOW * (columns.len() * span) as f64 {
-            Engine::Sparse(SparsePanel::new(vectors, columns, span, gamma, isa), shape)
+            Engine::Sparse(SparsePanel::new(vectors, columns, (nonzeros, span), gamma, isa), shape)
         } else {
             Engine::Dense(DensePanel::new(vectors, columns, span, gamma, isa), shape)
         };

@@ -3,44 +3,52 @@
 //! A feature that many of the columns have is stored dense, and costs a row a few vector
 //! instructions. A rare one keeps a list of its columns, and costs only as much as the list is long.
 
+use std::hint::select_unpredictable;
+
 use super::{NEAR, RowBuffers};
 use crate::numeric::{Aligned, Isa, Lanes, Offsets, Real, Routine, SPARSE_VECTORS, SparseProducts};
 use crate::vectors::Vectors;
 
 /// A list's entry costs about as much as this many registers of a dense feature.
-const REGISTERS_PER_LIST_ENTRY: usize = 3;
+const REGISTERS_PER_LIST_ENTRY: usize = 2;
+/// A list's entries are multiplied this many at a time, whether it has them or not.
+const BATCH: usize = 16;
 
 pub(super) struct SparsePanel<'a, T> {
     vectors: &'a Vectors,
     columns: Vec<usize>,
     isa: Isa,
     used: UsedFeatures,
-    /// For each used feature.
+    /// For each used feature, and last for all others.
     homes: Vec<Home>,
     strips: Aligned<T>,
-    lists: Vec<(u32, T)>,
+    /// The lists' columns and values, and a [`BATCH`] to spare.
+    places: Vec<u32>,
+    values: Vec<T>,
     /// The columns' squared norms for distances, and zeros for products.
     offsets: Aligned<T>,
     /// For distances: gamma |z|^2 at its largest.
     pub spread: Option<f64>,
 }
 
-/// A range of `lists`. An empty one marks a dense feature, and `start` is then its place in the strips.
-#[derive(Clone, Copy)]
-struct Home {
+/// A range of the lists. An empty one marks a dense feature, and `start` is then its place in the strips.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Home {
     start: u32,
     len: u32,
 }
+
+const UNUSED: Home = Home { start: u32::MAX, len: 0 };
 
 /// A set of features that also ranks its members, in a bit and a half for each possible one.
 struct UsedFeatures {
     bits: Vec<u64>,
     before: Vec<u32>,
+    len: usize,
 }
 
 impl UsedFeatures {
-    /// The set, and its size.
-    fn new(features: impl Iterator<Item = usize>, span: usize) -> (Self, usize) {
+    fn new(features: impl Iterator<Item = usize>, span: usize) -> Self {
         let mut bits = vec![0_u64; span.div_ceil(64)];
         features.for_each(|feature| bits[feature / 64] |= 1 << (feature % 64));
         let mut count = 0;
@@ -49,30 +57,35 @@ impl UsedFeatures {
             count - word.count_ones()
         };
         let before = bits.iter().map(counted).collect();
-        (Self { bits, before }, count as usize)
+        Self { bits, before, len: count as usize }
     }
 
+    /// The set's size stands for any feature that is not in it.
     #[inline(always)]
-    fn rank(&self, feature: usize) -> Option<usize> {
-        let (word, bit) = (*self.bits.get(feature / 64)?, 1 << (feature % 64));
-        if word & bit == 0 {
-            None
-        } else {
-            Some((self.before[feature / 64] + (word & (bit - 1)).count_ones()) as usize)
-        }
+    fn rank(&self, feature: usize) -> usize {
+        let Some(&word) = self.bits.get(feature / 64) else { return self.len };
+        let bit = 1 << (feature % 64);
+        let rank = (self.before[feature / 64] + (word & (bit - 1)).count_ones()) as usize;
+        select_unpredictable(word & bit == 0, self.len, rank)
     }
 }
 
 impl<'a, T: Real> SparsePanel<'a, T> {
-    pub fn new(vectors: &'a Vectors, columns: &[usize], span: usize, gamma: Option<f64>, isa: Isa) -> Self {
-        let mut entries = Vec::new();
+    pub fn new(
+        vectors: &'a Vectors,
+        columns: &[usize],
+        (nonzeros, span): (usize, usize),
+        gamma: Option<f64>,
+        isa: Isa,
+    ) -> Self {
+        let mut entries = Vec::with_capacity(nonzeros);
         for (place, &j) in columns.iter().enumerate() {
             vectors.row(j).nonzeros().for_each(|(feature, value)| entries.push((place as u32, feature as u32, value)));
         }
-        let (used, count) = UsedFeatures::new(entries.iter().map(|entry| entry.1 as usize), span);
-        let mut uses = vec![0_u32; count];
+        let used = UsedFeatures::new(entries.iter().map(|entry| entry.1 as usize), span);
+        let mut uses = vec![0_u32; used.len];
         for (_, feature, _) in &mut entries {
-            *feature = used.rank(*feature as usize).expect("the set was made of these features") as u32;
+            *feature = used.rank(*feature as usize) as u32;
             uses[*feature as usize] += 1;
         }
 
@@ -85,11 +98,11 @@ impl<'a, T: Real> SparsePanel<'a, T> {
             *next += taken;
             Home { start: *next - taken, len }
         };
-        let homes: Vec<Home> = uses.iter().map(house).collect();
+        let homes: Vec<Home> = uses.iter().map(house).chain([UNUSED]).collect();
 
         let factor = if gamma.is_some() { -2.0 } else { 1.0 };
         let mut strips = Aligned::zeros(depth as usize * stride);
-        let mut lists = vec![(0, T::ZERO); listed as usize];
+        let (mut places, mut values) = (vec![0; listed as usize + BATCH], vec![T::ZERO; listed as usize + BATCH]);
         for (place, feature, value) in entries {
             let (home, value, left) = (homes[feature as usize], T::of(factor * value), &mut uses[feature as usize]);
             *left -= 1;
@@ -97,7 +110,8 @@ impl<'a, T: Real> SparsePanel<'a, T> {
                 let lane = place as usize & (width - 1);
                 strips[(place as usize - lane) * depth as usize + home.start as usize * width + lane] = value;
             } else {
-                lists[(home.start + *left) as usize] = (place, value);
+                let k = (home.start + *left) as usize;
+                (places[k], values[k]) = (place, value);
             }
         }
 
@@ -106,7 +120,7 @@ impl<'a, T: Real> SparsePanel<'a, T> {
             offsets.iter_mut().zip(columns).for_each(|(norm, &j)| *norm = T::of(vectors.row(j).squared_norm()));
             gamma * offsets.iter().map(|norm| norm.get()).fold(0.0, f64::max)
         });
-        Self { vectors, columns: columns.to_vec(), isa, used, homes, strips, lists, offsets, spread }
+        Self { vectors, columns: columns.to_vec(), isa, used, homes, strips, places, values, offsets, spread }
     }
 
     pub fn stride(&self) -> usize {
@@ -123,11 +137,8 @@ impl<'a, T: Real> SparsePanel<'a, T> {
         let offsets = Offsets { rows: &buffers.offsets, columns: &self.offsets };
         let (entries, ends, depth) = (&buffers.entries, &buffers.ends, self.strips.len() / self.stride());
         self.isa.run(SparseProducts { entries, ends, depth, strips: &self.strips, offsets, out });
-        for &(row, feature, x) in &buffers.rare {
-            let (home, out) = (self.homes[feature as usize], &mut out[row as usize * self.stride()..]);
-            for &(place, z) in &self.lists[home.start as usize..][..home.len as usize] {
-                out[place as usize] += x * z;
-            }
+        if self.places.len() > BATCH {
+            self.isa.run(AddLists { panel: self, buffers, out });
         }
         if self.spread.is_some_and(|spread| spread > NEAR) {
             self.mend_cancelled(rows, &buffers.offsets, out);
@@ -160,23 +171,74 @@ impl<T: Real> Routine<T> for Split<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
-        let RowBuffers { entries, ends, rare, offsets, .. } = self.buffers;
-        entries.clear();
+        let RowBuffers { entries, ends, rare, rare_ends, offsets, .. } = self.buffers;
+        let SparsePanel { vectors, used, homes, spread, .. } = self.panel;
         ends.clear();
-        rare.clear();
+        rare_ends.clear();
         offsets.clear();
-        for (place, &i) in self.rows.iter().enumerate() {
+        let (mut dense_len, mut rare_len) = (0, 0);
+        for row in self.rows.iter().map(|&i| vectors.row(i)) {
+            let (entries, rare) =
+                (at_least(entries, dense_len + row.values.len()), at_least(rare, rare_len + row.values.len()));
             let mut norm = 0.0;
-            for (feature, value) in self.panel.vectors.row(i).nonzeros() {
+            // No branch could predict an entry's kind. So it is written to both, and counted where it belongs.
+            for (feature, value) in row.nonzeros() {
                 norm += value * value;
-                let Some(rank) = self.panel.used.rank(feature) else { continue };
-                match self.panel.homes[rank] {
-                    Home { start, len: 0 } => entries.push((start, T::of(value))),
-                    _ => rare.push((place as u32, rank as u32, T::of(value))),
-                }
+                let home = homes[used.rank(feature)];
+                (entries[dense_len], rare[rare_len]) = ((home.start, T::of(value)), (home, T::of(value)));
+                dense_len += usize::from((home.len == 0) & (home.start != UNUSED.start));
+                rare_len += usize::from(home.len > 0);
             }
-            ends.push(entries.len());
-            offsets.push(if self.panel.spread.is_some() { T::of(norm) } else { T::ZERO });
+            ends.push(dense_len);
+            rare_ends.push(rare_len);
+            offsets.push(if spread.is_some() { T::of(norm) } else { T::ZERO });
         }
     }
+}
+
+/// Adds the rare features' terms. A row's terms are first laid end to end, since a loop over each short list would
+/// spend its time on mispredicted exits.
+struct AddLists<'a, T> {
+    panel: &'a SparsePanel<'a, T>,
+    buffers: &'a mut RowBuffers<T>,
+    out: &'a mut [T],
+}
+
+impl<T: Real> Routine<T> for AddLists<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<T>>(self) {
+        let (panel, RowBuffers { rare, rare_ends, places, terms, .. }) = (self.panel, self.buffers);
+        let mut first = 0;
+        for (&end, out) in rare_ends.iter().zip(self.out.chunks_mut(panel.stride())) {
+            let room = rare[first..end].iter().map(|(home, _)| home.len as usize).sum::<usize>() + BATCH;
+            let (places, terms, mut len) = (at_least(places, room), at_least(terms, room), 0);
+            for &(home, x) in &rare[first..end] {
+                let mut done = 0;
+                while done < home.len as usize {
+                    let (from, to) = (home.start as usize + done, len + done);
+                    places[to..][..BATCH].copy_from_slice(&panel.places[from..][..BATCH]);
+                    let (values, terms) = (&panel.values[from..][..BATCH], &mut terms[to..][..BATCH]);
+                    for k in 0..BATCH / V::COUNT {
+                        V::load(&values[k * V::COUNT..]).mul(V::splat(x)).store(&mut terms[k * V::COUNT..]);
+                    }
+                    done += BATCH;
+                }
+                len += home.len as usize;
+            }
+            for (&place, &term) in places[..len].iter().zip(&*terms) {
+                out[place as usize] += term;
+            }
+            first = end;
+        }
+    }
+}
+
+#[inline(always)]
+fn at_least<E: Clone + Default>(buffer: &mut Vec<E>, len: usize) -> &mut [E] {
+    if buffer.len() < len {
+        buffer.resize(len, E::default());
+    }
+    buffer
 }

@@ -180,12 +180,18 @@ fn rows_of_one_value_are_counted() {
 
 #[test]
 fn a_product_that_is_close_on_its_support_is_the_plain_one_elsewhere() {
-    let gram = VectorGram::new(Arc::new(samples(30, 4, 1.0, 0.0)), SHAPES[2]);
-    let (rows, columns, vector): (Vec<usize>, _, _) = ((0..30).collect(), [3, 20, 7, 3], [1e6, -1e6, 2.0, 1e-9]);
-    let found = gram::products_closely_on_support(&gram, &columns, &[&vector]).unwrap().remove(0);
-    let close = gram::products_closely(&gram, &rows, &columns, &[&vector]).unwrap().remove(0);
-    for i in rows {
-        assert!((found.values[i] - close.values[i]).abs() <= found.errors[i] + close.errors[i]);
-        assert_eq!(found.errors[i] == close.errors[i], columns.contains(&i));
+    let (gram, rows) = (VectorGram::new(Arc::new(samples(200, 4, 1.0, 0.0)), SHAPES[2]), Vec::from_iter(0..200));
+    for len in [1, 64, 150] {
+        // The last column repeats the first, as a dual point's correction does.
+        let columns: Vec<usize> = (0..len).chain([0]).map(|k| k * 7 % 200).collect();
+        let vectors = [1e6, 1e-9].map(|size| Vec::from_iter((0..=len).map(|k| size * (k as f64 + size).sin())));
+        let vectors = vectors.each_ref().map(Vec::as_slice);
+        let found = gram::products_closely_on_support(&gram, &columns, &vectors).unwrap();
+        for (found, close) in found.iter().zip(gram::products_closely(&gram, &rows, &columns, &vectors).unwrap()) {
+            for &i in &rows {
+                assert!((found.values[i] - close.values[i]).abs() <= found.errors[i] + close.errors[i]);
+                assert!(found.errors[i] <= 1.01 * close.errors[i] || !columns.contains(&i));
+            }
+        }
     }
 }

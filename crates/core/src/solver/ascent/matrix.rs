@@ -16,6 +16,7 @@ use crate::parallel::share_out;
 /// Sums in `T` are moved to f64 after this many rows, to keep their rounding near that of one value.
 const ROWS_PER_SUM: usize = 240;
 const COSTLY_FEATURES: usize = 40;
+const FEW_ROWS: usize = 100;
 
 /// Whether a kernel value costs more to compute again than to fetch from memory.
 pub(in crate::solver) fn is_costly<T: Real>(gram: &dyn Gram) -> bool {
@@ -25,7 +26,7 @@ pub(in crate::solver) fn is_costly<T: Real>(gram: &dyn Gram) -> bool {
 
 /// Whether a kernel value comes from counts of shared features, which even a row that serves often cannot beat.
 fn is_counted<T: Real>(gram: &dyn Gram) -> bool {
-    T::EPSILON > f64::EPSILON && gram.as_vector_gram().is_some_and(VectorGram::has_indicators)
+    gram.as_vector_gram().is_some_and(VectorGram::is_counted::<T>)
 }
 
 pub(in crate::solver) struct Matrix<'a, T> {
@@ -56,9 +57,6 @@ impl<'s, 'a, T: Real> Stripe<'s, 'a, T> {
         self.panel.get_or_init(|| Panel::new(self.gram, self.rows))
     }
 }
-
-/// Rising members in runs: a stripe, and places within it.
-type Runs = Vec<(usize, Vec<u16>)>;
 
 /// Stripes of nearly one width, so that threads finish together. A short level has narrower ones, so that there are
 /// some for many threads. Their number changes digits, so it cannot follow the thread count.
@@ -110,8 +108,11 @@ impl<'a, T: Real> Matrix<'a, T> {
             stripes,
             || (),
             |(), (stripe, members)| {
-                let mut rows: Vec<_> = slots.iter().copied().zip(stripe.kept.chunks_mut(width)).collect();
-                self.gather(&mut rows, &self.runs(members));
+                let places = self.places(members);
+                slots
+                    .iter()
+                    .zip(stripe.kept.chunks_mut(width))
+                    .for_each(|(&slot, out)| self.gather(slot, &places, out));
             },
         );
         subset
@@ -136,67 +137,64 @@ impl<'a, T: Real> Matrix<'a, T> {
         kept_rows * self.panels.len() * self.width * size_of::<T>()
     }
 
-    fn runs(&self, members: &[usize]) -> Runs {
-        let run = |run: &[usize]| (run[0] / self.width, run.iter().map(|m| (m % self.width) as u16).collect());
-        members.chunk_by(|a, b| a / self.width == b / self.width).map(run).collect()
+    /// Where the row in the first slot has these members' entries.
+    fn places(&self, members: &[usize]) -> Vec<usize> {
+        members.iter().map(|m| m / self.width * self.cache.capacity() * self.width + m % self.width).collect()
     }
 
-    /// Copies the entries in `runs` from each slot to its row.
-    fn gather(&self, rows: &mut [(usize, &mut [T])], runs: &Runs) {
-        let mut done = 0;
-        for (stripe, places) in runs {
-            let stripe = &self.kept.values::<T>()[stripe * self.cache.capacity() * self.width..];
-            for (slot, out) in rows.iter_mut() {
-                let kept = &stripe[*slot * self.width..][..self.width];
-                out[done..].iter_mut().zip(places).for_each(|(out, &place)| *out = kept[usize::from(place)]);
-            }
-            done += places.len();
-        }
+    fn gather(&self, slot: usize, places: &[usize], out: &mut [T]) {
+        let kept = &self.kept.values::<T>()[slot * self.width..];
+        out.iter_mut().zip(places).for_each(|(out, &place)| *out = kept[place]);
     }
 
-    /// Fills rows of `stride` entries with K(members, members), for rising members.
-    pub fn square(&mut self, members: &[usize], stride: usize, out: &mut [T]) {
+    /// Fills the start of each row, which comes with its member, with K(member, columns).
+    pub fn block(&mut self, rows: Vec<(usize, &mut [T])>, columns: &[usize]) {
         const BAND: usize = 48;
-        let rows: Vec<usize> = members.iter().map(|&m| self.rows[m]).collect();
         // Picking a few entries from a kept row reads nearly all of it.
         let fetches = is_costly::<T>(self.gram);
-        let slots: Vec<_> = members.iter().map(|&m| self.cache.slot(m).filter(|_| fetches)).collect();
-        self.evaluations += (slots.iter().filter(|slot| slot.is_none()).count() * members.len()) as u64;
+        if fetches {
+            self.keep_if_few(rows.iter().map(|row| row.0));
+        }
+        let width = stripe_width(columns.len());
+        let (mut known, mut missing) = (Vec::new(), Vec::new());
+        let mut parts: Vec<Vec<&mut [T]>> = columns.chunks(width).map(|_| Vec::with_capacity(rows.len())).collect();
+        for (member, row) in rows {
+            if let Some(slot) = self.cache.slot(member).filter(|_| fetches) {
+                known.push((slot, row));
+            } else {
+                missing.push(self.rows[member]);
+                parts.iter_mut().zip(row[..columns.len()].chunks_mut(width)).for_each(|(part, piece)| part.push(piece));
+            }
+        }
+        self.evaluations += (missing.len() * columns.len()) as u64;
 
-        let width = stripe_width(rows.len());
-        let mut parts: Vec<Vec<&mut [T]>> = rows.chunks(width).map(|_| Vec::with_capacity(rows.len())).collect();
-        for row in out.chunks_mut(stride) {
-            parts.iter_mut().zip(row[..rows.len()].chunks_mut(width)).for_each(|(part, piece)| part.push(piece));
+        if !known.is_empty() {
+            let places = self.places(columns);
+            known.par_iter_mut().with_min_len(8).for_each(|(slot, row)| self.gather(*slot, &places, row));
         }
         // Tiles go part by part, so that a thread mostly uses a panel that it has packed itself.
-        let prepared: Vec<(OnceLock<Panel<T>>, OnceLock<Runs>)> = parts.iter().map(|_| Default::default()).collect();
-        let tiles = parts.iter_mut().enumerate().flat_map(|(part, pieces)| {
-            pieces.chunks_mut(BAND).zip((0..).step_by(BAND)).map(move |(pieces, first)| (part, first, pieces))
+        let columns: Vec<usize> = columns.iter().map(|&m| self.rows[m]).collect();
+        let panels: Vec<OnceLock<Panel<T>>> = parts.iter().map(|_| OnceLock::new()).collect();
+        let tiles = parts.iter_mut().zip(columns.chunks(width).zip(&panels)).flat_map(|(pieces, part)| {
+            pieces.chunks_mut(BAND).zip(missing.chunks(BAND)).map(move |(pieces, wanted)| (part, wanted, pieces))
         });
-        share_out(tiles.collect(), Scratch::default, |scratch, (part, first, pieces)| {
-            let (columns, (panel, runs)) = (part * width..rows.len().min((part + 1) * width), &prepared[part]);
-            let (mut known, mut wanted, mut homes) = (Vec::new(), Vec::new(), Vec::new());
-            for (k, piece) in (first..).zip(pieces) {
-                match slots[k] {
-                    Some(slot) => known.push((slot, &mut **piece)),
-                    None => {
-                        wanted.push(rows[k]);
-                        homes.push(piece);
-                    }
+        share_out(tiles.collect(), Scratch::default, |scratch, ((columns, panel), wanted, pieces)| {
+            let panel = panel.get_or_init(|| Panel::new(self.gram, columns));
+            panel.sweep(wanted, scratch, |first, block| {
+                for (piece, values) in pieces[first..].iter_mut().zip(block.chunks(panel.stride())) {
+                    piece.copy_from_slice(&values[..columns.len()]);
                 }
-            }
-            if !known.is_empty() {
-                self.gather(&mut known, runs.get_or_init(|| self.runs(&members[columns.clone()])));
-            }
-            if !wanted.is_empty() {
-                let panel = panel.get_or_init(|| Panel::new(self.gram, &rows[columns.clone()]));
-                panel.sweep(&wanted, scratch, |first, block| {
-                    for (home, values) in homes[first..].iter_mut().zip(block.chunks(panel.stride())) {
-                        home.copy_from_slice(&values[..columns.len()]);
-                    }
-                });
-            }
+            });
         });
+    }
+
+    /// Most members of a working set will move, and need their whole rows. Where only a few lack theirs, computing
+    /// those now costs less than packing the set's columns for them.
+    fn keep_if_few(&mut self, members: impl Iterator<Item = usize>) {
+        let absent: Vec<usize> = members.filter(|&m| self.cache.slot(m).is_none()).collect();
+        if (1..=FEW_ROWS.min(self.cache.capacity() - self.cache.used())).contains(&absent.len()) {
+            self.subtract_product(&absent, &vec![0.0; absent.len()], &mut vec![0.0; self.rows.len()]);
+        }
     }
 
     /// gradient -= K(:, members) changes

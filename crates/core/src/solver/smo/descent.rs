@@ -133,10 +133,10 @@ impl<T: Real> Descent<T> {
             false => 0.2,
         };
         let tolerance = (0.9 * tolerance).max(share * extremes.violation());
+        let mut square = std::mem::take(&mut self.square);
+        let members = square.load(&run.dual, level, members);
         let before = level.beta_of(&run.dual, &members);
         let mut problem = Subproblem::new(&run.dual, level, &members, extremes.middle());
-        let mut square = std::mem::take(&mut self.square);
-        square.load(&run.dual, level, &members);
         let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
         let result = self.take_steps(run, &mut problem, &mut square, &variables, tolerance, u64::MAX);
         let moved = match is_tiny {

@@ -1,10 +1,13 @@
 //! Where the steps get their rows of K + diag(d): from a stored square, or one at a time.
 
+use rayon::prelude::*;
+
 use super::pairs::Subproblem;
 use crate::numeric::{Aligned, Real};
-use crate::solver::ascent::Dual;
-use crate::solver::ascent::Level;
-use crate::solver::ascent::Matrix;
+use crate::solver::ascent::{Dual, Level, Matrix};
+
+/// Rows that take their new columns together, so that the lines being written stay in the nearest cache.
+const MIRRORED_ROWS: usize = 8;
 
 /// Rows over a working set, as long as its subproblem's vectors.
 pub(super) trait Rows<T> {
@@ -23,23 +26,44 @@ pub(super) struct Square<T> {
 }
 
 impl<T: Real> Square<T> {
-    pub fn load(&mut self, dual: &Dual, level: &mut Level<T>, members: &[usize]) {
+    /// Makes it the square of these rising members, and returns them in the order of its rows.
+    ///
+    /// Those that the last square had keep their places. Then only the newcomers' rows are fetched or computed, and
+    /// symmetry gives their columns.
+    pub fn load(&mut self, dual: &Dual, level: &mut Level<T>, members: Vec<usize>) -> Vec<usize> {
+        let members = if members.len() < level.len() { self.arranged(level, members) } else { members };
         let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
-        if variables == self.variables {
-            return;
-        }
         let (len, stride) = (members.len(), Subproblem::<T>::stride(dual, members.len()));
         if self.values.len() < (len + 1) * stride {
             self.values = Aligned::zeros((len + 1) * stride);
         }
-        level.matrix.square(members, stride, &mut self.values[..len * stride]);
-        for (k, (row, &variable)) in self.values.chunks_mut(stride).zip(&variables).enumerate() {
-            row[k] = T::of(dual.diagonal[variable]);
+        let stays = |k: usize| self.variables.len() == len && self.variables[k] == variables[k];
+        let (rows, last) = self.values.split_at_mut(len * stride);
+        // The row of the variable that stands in for a missing bias.
+        last[..stride].fill(T::ZERO);
+        let (mut old, mut new): (Vec<_>, Vec<_>) = rows.chunks_mut(stride).enumerate().partition(|&(k, _)| stays(k));
+        level.matrix.block(new.iter_mut().map(|(k, row)| (members[*k], &mut **row)).collect(), &members);
+        for (k, row) in &mut new {
+            row[*k] = T::of(dual.diagonal[variables[*k]]);
             row[len..].fill(T::ZERO);
         }
-        // The row of the variable that stands in for a missing bias.
-        self.values[len * stride..][..stride].fill(T::ZERO);
+        old.par_chunks_mut(MIRRORED_ROWS).with_min_len(4).for_each(|old| {
+            new.iter().for_each(|(j, new)| old.iter_mut().for_each(|(i, old)| old[*j] = new[*i]));
+        });
         (self.variables, self.stride) = (variables, stride);
+        members
+    }
+
+    fn arranged(&self, level: &Level<T>, members: Vec<usize>) -> Vec<usize> {
+        if members.len() != self.variables.len() {
+            return members;
+        }
+        let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
+        let staying: Vec<Option<usize>> = self.variables.iter().map(|old| variables.binary_search(old).ok()).collect();
+        let mut is_new = vec![true; members.len()];
+        staying.iter().flatten().for_each(|&k| is_new[k] = false);
+        let mut newcomers = (0..members.len()).filter(|&k| is_new[k]);
+        staying.into_iter().filter_map(|k| k.or_else(|| newcomers.next())).map(|k| members[k]).collect()
     }
 
     pub fn row(&self, i: usize) -> &[T] {
@@ -92,5 +116,35 @@ impl<T: Real> Rows<T> for OnDemand<'_, '_, T> {
     fn two(&mut self, _: usize, j: usize) -> (&[T], &[T]) {
         self.fetch(j, 1);
         (&self.buffers[0], &self.buffers[1])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gram;
+    use crate::problem::Loss;
+    use crate::solver::fixtures::{GAUSSIAN, problem};
+
+    #[test]
+    fn a_square_is_its_members_own_whatever_was_there_before() {
+        // The wider rows are costly, and so are picked from kept ones.
+        for (width, keeps_rows) in [(3, false), (45, false), (45, true)] {
+            let problem = problem(700, width, GAUSSIAN, Loss::SquaredHinge, 2.0);
+            let dual = Dual::new(&problem, &**problem.gram(), &[], false, None);
+            let (mut level, mut square) = (Level::<f64>::whole(&dual, 1 << 24, keeps_rows), Square::default());
+            let whole = gram::full(dual.gram);
+            for (first, step, len) in [(0, 2, 300), (40, 2, 300), (40, 2, 300), (1, 1, 300), (5, 3, 90), (0, 1, 700)] {
+                let wanted: Vec<usize> = (first..).step_by(step).take(len).collect();
+                let mut members = square.load(&dual, &mut level, wanted.clone());
+                for (a, &i) in members.iter().enumerate() {
+                    let expected = members.iter().map(|&j| whole[i * 700 + j] + if i == j { 0.25 } else { 0.0 });
+                    let padded = expected.chain(std::iter::repeat(0.0));
+                    assert!(square.row(a).iter().zip(padded).all(|(found, expected)| (found - expected).abs() < 1e-12));
+                }
+                members.sort_unstable();
+                assert_eq!(members, wanted);
+            }
+        }
     }
 }
