@@ -8,15 +8,19 @@
 
 use rayon::prelude::*;
 
-use super::dual::{Dual, slope_offsets};
+use super::dual::{Dual, is_free, slope_offsets};
 use super::matrix::Matrix;
 use crate::numeric::Real;
+
+/// Members that one thread scans at a time.
+const STRETCH: usize = 8192;
 
 pub(in crate::solver) struct Level<'a, T> {
     /// The variables, rising. A "member" is a place in this list.
     pub variables: Vec<usize>,
     pub gradient: Vec<f64>,
     offsets: Vec<(f64, f64)>,
+    free: usize,
     /// 1 or -1 for each member, if there are two sides.
     signs: Vec<f64>,
     /// What has been taken from the gradient, times the member's sign.
@@ -34,6 +38,12 @@ pub(in crate::solver) struct Extremes {
 }
 
 impl Extremes {
+    #[inline]
+    fn widened(self, other: Self) -> Self {
+        let up = if other.up > self.up { other.up } else { self.up };
+        Self { up, down: if other.down < self.down { other.down } else { self.down } }
+    }
+
     /// That of the worst pair.
     pub fn violation(self) -> f64 {
         self.up - self.down
@@ -52,6 +62,7 @@ impl<'a, T: Real> Level<'a, T> {
             variables: (0..dual.len()).collect(),
             gradient: dual.terms.iter().map(|term| term.t).collect(),
             offsets: dual.terms.iter().map(|term| slope_offsets(term, 0.0)).collect(),
+            free: dual.terms.iter().filter(|term| is_free(term, 0.0)).count(),
             signs: dual.terms.iter().filter(|_| dual.sides() == 2).map(|term| [1.0, -1.0][term.side()]).collect(),
             tilt: 0.0,
             matrix: Matrix::new(dual.gram, dual.rows.clone(), cache_bytes, keeps_rows),
@@ -70,7 +81,7 @@ impl<'a, T: Real> Level<'a, T> {
             Some((members, matrix)) => (members, self.matrix.resume(matrix)),
             None => {
                 // Free variables move again and again, so even cheap rows are worth keeping where most are free.
-                let free = wanted.iter().filter(|&&m| self.offsets[m].0 == self.offsets[m].1).count();
+                let free = self.free_among(&wanted);
                 let matrix = self.matrix.subset(
                     &wanted,
                     self.matrix.keeps_rows() || (2 * free > wanted.len() && self.matrix.may_keep_rows()),
@@ -82,6 +93,7 @@ impl<'a, T: Real> Level<'a, T> {
             variables: members.iter().map(|&m| self.variables[m]).collect(),
             gradient: members.iter().map(|&m| self.gradient[m]).collect(),
             offsets: members.iter().map(|&m| self.offsets[m]).collect(),
+            free: self.free_among(&members),
             signs: members.iter().map_while(|&m| self.signs.get(m).copied()).collect(),
             tilt: self.tilt,
             matrix,
@@ -114,12 +126,27 @@ impl<'a, T: Real> Level<'a, T> {
 
     pub fn extremes(&self, dual: &Dual) -> Extremes {
         // Without a bias, b = 0 takes part as one more slope in either direction.
-        let (mut up, mut down) = dual.equalities.bias_range();
-        for slopes in self.slopes() {
-            up = if slopes.0 > up { slopes.0 } else { up };
-            down = if slopes.1 < down { slopes.1 } else { down };
-        }
-        Extremes { up, down }
+        let (up, down) = dual.equalities.bias_range();
+        let least = Extremes { up, down };
+        let of_stretch = |(gradient, offsets): (&[f64], &[(f64, f64)])| {
+            // One running pair would wait for each comparison.
+            let mut found = [least; 4];
+            let mut add = |gradient: &[f64], offsets: &[(f64, f64)]| {
+                for (found, (gradient, (up, down))) in found.iter_mut().zip(gradient.iter().zip(offsets)) {
+                    *found = found.widened(Extremes { up: gradient + up, down: gradient + down });
+                }
+            };
+            let ((gradient, last_gradient), (offsets, last_offsets)) =
+                (gradient.as_chunks::<4>(), offsets.as_chunks::<4>());
+            gradient.iter().zip(offsets).for_each(|(gradient, offsets)| add(gradient, offsets));
+            add(last_gradient, last_offsets);
+            found.into_iter().fold(least, Extremes::widened)
+        };
+        self.stretches().map(of_stretch).reduce(|| least, Extremes::widened)
+    }
+
+    fn stretches(&self) -> impl ParallelIterator<Item = (&[f64], &[(f64, f64)])> {
+        self.gradient.par_chunks(STRETCH).zip(self.offsets.par_chunks(STRETCH))
     }
 
     /// What the tilt has taken from a member's gradient.
@@ -135,8 +162,7 @@ impl<'a, T: Real> Level<'a, T> {
             // An infinity hides a member from the other side, without a branch.
             for (side, hidden) in sides.iter_mut().zip([sign * f64::INFINITY, -sign * f64::INFINITY]) {
                 let (up, down) = (if up < hidden { up } else { hidden }, if down > -hidden { down } else { -hidden });
-                side.up = if up > side.up { up } else { side.up };
-                side.down = if down < side.down { down } else { side.down };
+                *side = side.widened(Extremes { up, down });
             }
         }
         if sides.iter().all(|side| side.up.is_finite() || side.down.is_finite()) {
@@ -148,21 +174,21 @@ impl<'a, T: Real> Level<'a, T> {
 
     /// The members that would violate for some bias within `reach` of `middle`. The free ones are all among them.
     pub fn near(&self, middle: f64, reach: f64) -> Vec<usize> {
-        self.are_near(middle, reach).enumerate().filter(|&(_, is_near)| is_near).map(|(member, _)| member).collect()
+        let members = are_near((&self.gradient, &self.offsets), middle, reach).enumerate();
+        members.filter(|&(_, is_near)| is_near).map(|(member, _)| member).collect()
     }
 
     pub fn count_free(&self) -> usize {
-        self.offsets.iter().filter(|(up, down)| up == down).count()
+        self.free
+    }
+
+    fn free_among(&self, members: &[usize]) -> usize {
+        members.iter().filter(|&&m| self.offsets[m].0 == self.offsets[m].1).count()
     }
 
     /// Counting has no branch to mispredict, so it is several times as fast as listing.
     pub fn count_near(&self, middle: f64, reach: f64) -> usize {
-        self.are_near(middle, reach).map(usize::from).sum()
-    }
-
-    #[inline]
-    fn are_near(&self, middle: f64, reach: f64) -> impl Iterator<Item = bool> {
-        self.slopes().map(move |(up, down)| (up >= middle - reach) | (down <= middle + reach))
+        self.stretches().map(|stretch| are_near(stretch, middle, reach).map(usize::from).sum::<usize>()).sum()
     }
 
     pub fn beta_of(&self, dual: &Dual, members: &[usize]) -> Vec<f64> {
@@ -173,7 +199,9 @@ impl<'a, T: Real> Level<'a, T> {
     pub fn reopen(&mut self, dual: &Dual, members: &[usize]) {
         for &member in members {
             let variable = self.variables[member];
-            self.offsets[member] = slope_offsets(&dual.terms[variable], dual.beta[variable]);
+            let new = slope_offsets(&dual.terms[variable], dual.beta[variable]);
+            let old = std::mem::replace(&mut self.offsets[member], new);
+            self.free = self.free + usize::from(new.0 == new.1) - usize::from(old.0 == old.1);
         }
     }
 
@@ -201,17 +229,23 @@ impl<'a, T: Real> Level<'a, T> {
     /// [`catch_up`](Self::catch_up) of all members, from their rows of K + diag(d).
     pub fn catch_up_from<'r>(&mut self, dual: &Dual, before: &[f64], row: impl Fn(usize) -> &'r [T]) -> usize {
         let mut moved = 0;
-        for (member, (&variable, before)) in self.variables.iter().zip(before).enumerate() {
-            let change = dual.beta[variable] - before;
+        for (member, before) in before.iter().enumerate() {
+            let change = dual.beta[self.variables[member]] - before;
             if change != 0.0 {
                 self.gradient.iter_mut().zip(row(member)).for_each(|(slope, value)| *slope -= change * value.get());
-                self.offsets[member] = slope_offsets(&dual.terms[variable], dual.beta[variable]);
+                self.reopen(dual, &[member]);
                 moved += 1;
             }
         }
         self.align();
         moved
     }
+}
+
+#[inline]
+fn are_near((gradient, offsets): (&[f64], &[(f64, f64)]), middle: f64, reach: f64) -> impl Iterator<Item = bool> {
+    let is_near = move |up: f64, down: f64| (up >= middle - reach) | (down <= middle + reach);
+    gradient.iter().zip(offsets).map(move |(gradient, (up, down))| is_near(gradient + up, gradient + down))
 }
 
 #[cfg(test)]
