@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::panel::Indicators;
+use super::panel::{Indicators, Singles};
 use super::{Definiteness, Features, Gram, PANEL_COLUMNS, Panel, Scratch, VectorError, norm_bound};
 use crate::numeric::{Ball, BallSum, Real, UNIT, WideBall, two_sum};
 use crate::vectors::Vectors;
@@ -40,6 +40,7 @@ pub struct VectorGram {
     pub(crate) parameter_error: f64,
     sizes: OnceLock<Vec<f64>>,
     indicators: OnceLock<Option<Indicators>>,
+    singles: OnceLock<Option<Singles>>,
 }
 
 impl VectorGram {
@@ -49,8 +50,17 @@ impl VectorGram {
             Some((vectors, columns)) => (Arc::new(vectors), Some(columns.into())),
             None => (vectors, None),
         };
-        let (sizes, indicators) = Default::default();
-        Self { vectors, columns, shape, error: VectorError::default(), parameter_error: 0.0, sizes, indicators }
+        let (sizes, indicators, singles) = Default::default();
+        Self {
+            vectors,
+            columns,
+            shape,
+            error: VectorError::default(),
+            parameter_error: 0.0,
+            sizes,
+            indicators,
+            singles,
+        }
     }
 
     pub(crate) fn with_errors(self, error: VectorError, parameter_error: f64) -> Self {
@@ -79,6 +89,21 @@ impl VectorGram {
         (T::EPSILON > f64::EPSILON).then(found).flatten()
     }
 
+    /// For f32 only. Threads make them, so one that waited for another's could be waiting for itself.
+    pub(super) fn singles<T: Real>(&self) -> Option<&Singles> {
+        if T::EPSILON == f64::EPSILON || self.is_counted::<T>() {
+            return None;
+        } else if self.singles.get().is_none() {
+            let _ = self.singles.set(Singles::of(&self.vectors, self.shape));
+        }
+        self.singles.get()?.as_ref()
+    }
+
+    /// Makes what all panels in `T` share, before many threads would each make it.
+    pub(crate) fn prepare<T: Real>(&self) {
+        self.singles::<T>();
+    }
+
     pub(crate) fn is_counted<T: Real>(&self) -> bool {
         self.indicators::<T>().is_some()
     }
@@ -103,6 +128,7 @@ impl VectorGram {
             columns: self.columns.clone(),
             sizes: OnceLock::new(),
             indicators: OnceLock::new(),
+            singles: OnceLock::new(),
             ..*self
         }
     }

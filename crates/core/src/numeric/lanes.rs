@@ -32,6 +32,33 @@ pub trait Lanes<T>: Copy {
     /// See [`Real::low_bits_as_exponent`].
     fn low_bits_as_exponent(self) -> Self;
 
+    /// Adds the two registers' bytes one by one, modulo 256.
+    #[inline(always)]
+    fn add_bytes(self, other: Self) -> Self
+    where
+        T: Real,
+    {
+        let (mut sums, terms) = (self.spill(), other.spill());
+        let terms: &[u8] = bytemuck::cast_slice(&terms[..Self::COUNT]);
+        for (sum, &term) in bytemuck::cast_slice_mut::<T, u8>(&mut sums).iter_mut().zip(terms) {
+            *sum = sum.wrapping_add(term);
+        }
+        Self::load(&sums)
+    }
+
+    /// Takes this register as a table. Lane k gets its entry at `bytes[k] >> shift`, modulo `COUNT`.
+    #[inline(always)]
+    fn look_up(self, bytes: &[u8], shift: u32) -> Self
+    where
+        T: Real,
+    {
+        let (table, mut found) = (self.spill(), [T::ZERO; WIDEST]);
+        for (found, byte) in found.iter_mut().zip(&bytes[..Self::COUNT]) {
+            *found = table[usize::from(byte >> shift) % Self::COUNT];
+        }
+        Self::load(&found)
+    }
+
     /// The lanes, and zeros after them.
     #[inline(always)]
     fn spill(self) -> [T; WIDEST]

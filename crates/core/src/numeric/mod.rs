@@ -10,6 +10,7 @@ mod ball;
 pub(crate) mod ball_tests;
 mod cholesky;
 mod compensated;
+mod decay;
 #[allow(unsafe_code)]
 mod dispatch;
 mod double_double;
@@ -37,6 +38,7 @@ pub use allocator::WatchedAllocator;
 pub(crate) use ball::{Ball, FAR_FROM_UNDERFLOW, Midpoint, TINY, UNIT, compounded, roundings};
 pub(crate) use cholesky::Cholesky;
 pub(crate) use compensated::{Sum, exact_sum, sum, two_sum};
+pub(crate) use decay::Decay;
 pub(crate) use dispatch::{Isa, Routine};
 pub(crate) use double_double::{BallSum, WideBall};
 pub(crate) use elementwise::{Gaussian, Polynomial};

@@ -36,7 +36,12 @@ register! {
     vdupq_n_f32, vld1q_f32, vst1q_f32, fma_f32,
     [add: vaddq_f32, sub: vsubq_f32, mul: vmulq_f32, div: vdivq_f32, max: max_f32, min: min_f32],
     |a, b, then, otherwise| vbslq_f32(vcgtq_f32(a, b), then, otherwise),
-    |x| vreinterpretq_f32_u32(vshlq_n_u32::<23>(vreinterpretq_u32_f32(x)))
+    |x| vreinterpretq_f32_u32(vshlq_n_u32::<23>(vreinterpretq_u32_f32(x))),
+    #[inline(always)]
+    fn add_bytes(self, other: Self) -> Self {
+        // SAFETY: the CPU has the set.
+        Self(unsafe { vreinterpretq_f32_u8(vaddq_u8(vreinterpretq_u8_f32(self.0), vreinterpretq_u8_f32(other.0))) })
+    }
 }
 
 register! {

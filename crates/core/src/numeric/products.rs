@@ -22,7 +22,8 @@ pub struct Offsets<'a, T> {
 /// out(i, j) = sum_k x_ik z_jk + offsets, or with `differences` sum_k (x_ik - z_jk)^2 + offsets.
 pub struct DenseProducts<'a, T> {
     pub rows: &'a [T],
-    pub row_stride: usize,
+    /// Where each row begins in `rows`.
+    pub starts: &'a [usize],
     /// The number of features, at least 1.
     pub depth: usize,
     pub strips: &'a [T],
@@ -62,7 +63,7 @@ impl<T: Real> DenseProducts<'_, T> {
         let strip = &self.strips[column * depth..][..width * depth];
         let mut rows = [&self.rows[..depth]; ROWS];
         for (r, slice) in rows.iter_mut().enumerate() {
-            *slice = &self.rows[(row + r) * self.row_stride..][..depth];
+            *slice = &self.rows[self.starts[row + r]..][..depth];
         }
         let mut sums = [[V::splat(T::ZERO); DENSE_VECTORS]; ROWS];
         for (k, feature) in (0..depth).zip(strip.chunks_exact(width)) {

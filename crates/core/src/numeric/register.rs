@@ -11,6 +11,7 @@ macro_rules! register {
         [$($method:ident: $intrinsic:ident),*],
         |$a:ident, $b:ident, $then:ident, $otherwise:ident| $select:expr,
         |$x:ident| $shift:expr
+        $(, $own_method:item)*
     ) => {
         #[derive(Clone, Copy)]
         pub struct $name($register);
@@ -65,6 +66,8 @@ macro_rules! register {
                 // SAFETY: the CPU has the set.
                 Self(unsafe { $shift })
             }
+
+            $($own_method)*
         }
     };
 }

@@ -122,3 +122,47 @@ fn reductions_equal_plain_loops() {
         }
     });
 }
+
+#[test]
+fn bytes_add_one_by_one_even_where_they_spell_a_nan() {
+    struct Added([f32; WIDEST], [f32; WIDEST]);
+    impl Routine<f32> for Added {
+        type Output = (usize, [f32; WIDEST]);
+
+        #[inline(always)]
+        fn run<V: Lanes<f32>>(self) -> Self::Output {
+            (V::COUNT, V::load(&self.0).add_bytes(V::load(&self.1)).spill())
+        }
+    }
+    let a: [u8; 64] = std::array::from_fn(|k| if k < 4 { [1, 0, 0x80, 0x7f][k] } else { (37 * k) as u8 });
+    let b: [u8; 64] = std::array::from_fn(|k| 255 - k as u8);
+    for_each_set(|isa| {
+        let (count, sums) = isa.run(Added(bytemuck::cast(a), bytemuck::cast(b)));
+        let sums: [u8; 64] = bytemuck::cast(sums);
+        assert!((0..4 * count).all(|k| sums[k] == a[k].wrapping_add(b[k])), "{isa:?}");
+    });
+}
+
+#[test]
+fn the_decay_of_every_byte_is_the_librarys_exp() {
+    struct Every(Decay<f32>);
+    impl Routine<f32> for Every {
+        type Output = [f32; 256];
+
+        #[inline(always)]
+        fn run<V: Lanes<f32>>(self) -> [f32; 256] {
+            let (bytes, mut values) = (Vec::from_iter(0..=u8::MAX), [f32::NAN; 256]);
+            self.0.at::<V>(&bytes, &mut values);
+            values
+        }
+    }
+    for_each_set(|isa| {
+        for rate in [0.0, 0.003, 0.09, 1.0, 30.0, f64::MAX] {
+            for (d, value) in isa.run(Every(Decay::new(rate, isa))).into_iter().enumerate() {
+                let expected = (-rate * d as f64).exp();
+                assert!((f64::from(value) - expected).abs() <= 3e-7 * expected + 1e-11, "{isa:?} {rate} {d}");
+                assert!(!value.is_subnormal());
+            }
+        }
+    });
+}

@@ -3,7 +3,7 @@
 //! Distances come from |x|^2 + |z|^2 - 2 x.z, taken about the columns' mean. Where the columns are
 //! spread so widely that this would still cancel, they come from the differences themselves.
 
-use super::{NEAR, RowBuffers};
+use super::{NEAR, RowBuffers, Singles};
 use crate::numeric::{self, Aligned, DENSE_VECTORS, DenseProducts, Isa, Lanes, Offsets, ROW_GROUP, Real, Routine};
 use crate::vectors::Vectors;
 
@@ -11,13 +11,18 @@ use crate::vectors::Vectors;
 const NEAR_IN_SINGLE: f64 = 8.0 * NEAR;
 
 pub(super) struct DensePanel<'a, T> {
-    vectors: &'a Vectors,
+    source: Source<'a>,
     isa: Isa,
     mode: Mode,
-    /// As long as the last feature that a column uses.
-    centre: Vec<f64>,
     strips: Aligned<T>,
     offsets: Aligned<T>,
+}
+
+enum Source<'a> {
+    /// With the panel's own centre, which is as long as the last feature that a column uses.
+    Vectors(&'a Vectors, Vec<f64>),
+    /// Where `T` is f32.
+    Singles(&'a Singles),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,8 +41,7 @@ impl<'a, T: Real> DensePanel<'a, T> {
             columns.iter().for_each(|&j| vectors.row(j).leading(span).0.add_to(share, &mut centre));
         }
         let mode = if gamma.is_some() { Mode::Distances(0.0) } else { Mode::Products };
-        let mut panel = Self { vectors, isa, mode, centre, strips: Aligned::default(), offsets: Aligned::default() };
-        panel.pack(columns);
+        let mut panel = Self::packed(Source::Vectors(vectors, centre), mode, columns, isa);
         if let Some(gamma) = gamma {
             let spread = gamma * panel.offsets.iter().map(|norm| norm.get()).fold(0.0, f64::max);
             panel.mode = if spread <= if T::EPSILON == f64::EPSILON { NEAR } else { NEAR_IN_SINGLE } {
@@ -49,15 +53,28 @@ impl<'a, T: Real> DensePanel<'a, T> {
         if panel.mode == Mode::Differences {
             // Centring rounds. It only pays where it keeps digits that the narrower type would drop.
             if T::EPSILON == f64::EPSILON {
-                panel.centre.fill(0.0);
+                panel.source = Source::Vectors(vectors, vec![0.0; span]);
             }
             panel.pack(columns);
         }
         panel
     }
 
+    /// Unless the columns lie too far from the common centre.
+    pub fn of_singles(singles: &'a Singles, columns: &[usize], gamma: Option<f64>, isa: Isa) -> Option<Self> {
+        let spread = gamma.unwrap_or(0.0) * f64::from(columns.iter().map(|&j| singles.offsets[j]).fold(0.0, f32::max));
+        let mode = if gamma.is_some() { Mode::Distances(spread) } else { Mode::Products };
+        (spread <= NEAR_IN_SINGLE).then(|| Self::packed(Source::Singles(singles), mode, columns, isa))
+    }
+
+    fn packed(source: Source<'a>, mode: Mode, columns: &[usize], isa: Isa) -> Self {
+        let mut panel = Self { source, isa, mode, strips: Aligned::default(), offsets: Aligned::default() };
+        panel.pack(columns);
+        panel
+    }
+
     fn pack(&mut self, columns: &[usize]) {
-        let (depth, width) = (self.centre.len(), DENSE_VECTORS * self.isa.lanes::<T>());
+        let (depth, width) = (self.depth(), DENSE_VECTORS * self.isa.lanes::<T>());
         let stride = columns.len().next_multiple_of(width);
         let (mut strips, mut offsets) = (Aligned::zeros(stride * depth), Aligned::zeros(stride));
         let factor = T::of(if let Mode::Distances(_) = self.mode { -2.0 } else { 1.0 });
@@ -65,9 +82,9 @@ impl<'a, T: Real> DensePanel<'a, T> {
         for ((columns, strip), offsets) in
             columns.chunks(width).zip(strips.chunks_mut(width * depth)).zip(offsets.chunks_mut(width))
         {
-            self.isa.run(Load { panel: self, rows: columns, buffers: &mut buffers });
-            offsets[..columns.len()].copy_from_slice(&buffers.offsets);
-            for (lane, column) in buffers.dense.chunks(numeric::padded(depth)).enumerate() {
+            let (values, starts, norms) = self.load(columns, &mut buffers);
+            offsets[..columns.len()].copy_from_slice(norms);
+            for (lane, column) in starts.iter().map(|&start| &values[start..]).enumerate() {
                 strip.chunks_exact_mut(width).zip(column).for_each(|(feature, &value)| feature[lane] = factor * value);
             }
         }
@@ -85,7 +102,10 @@ impl<'a, T: Real> DensePanel<'a, T> {
 
     /// The features that a product runs over.
     pub fn depth(&self) -> usize {
-        self.centre.len()
+        match &self.source {
+            Source::Vectors(_, centre) => centre.len(),
+            Source::Singles(singles) => singles.width,
+        }
     }
 
     /// Strips that overflow the nearest caches are shared by more rows.
@@ -94,22 +114,42 @@ impl<'a, T: Real> DensePanel<'a, T> {
     }
 
     pub fn fill(&self, rows: &[usize], buffers: &mut RowBuffers<T>, out: &mut [T]) {
-        self.isa.run(Load { panel: self, rows, buffers });
+        let (rows, starts, norms) = self.load(rows, buffers);
         self.isa.run(DenseProducts {
-            rows: &buffers.dense,
-            row_stride: numeric::padded(self.centre.len()),
-            depth: self.centre.len(),
+            rows,
+            starts,
+            depth: self.depth(),
             strips: &self.strips,
             differences: self.mode == Mode::Differences,
-            offsets: Offsets { rows: &buffers.offsets, columns: &self.offsets },
+            offsets: Offsets { rows: norms, columns: &self.offsets },
             out,
         });
+    }
+
+    /// The rows' values, where each begins among them, and what each adds to a distance.
+    fn load<'b>(&'b self, rows: &[usize], buffers: &'b mut RowBuffers<T>) -> (&'b [T], &'b [usize], &'b [T]) {
+        buffers.starts.clear();
+        buffers.offsets.clear();
+        let values = match &self.source {
+            Source::Vectors(vectors, centre) => {
+                self.isa.run(Load { vectors, centre, mode: self.mode, rows, buffers });
+                &buffers.dense[..]
+            }
+            Source::Singles(singles) => {
+                buffers.starts.extend(rows.iter().map(|&i| i * singles.width));
+                buffers.offsets.extend(rows.iter().map(|&i| T::of(singles.offsets[i].into())));
+                bytemuck::cast_slice(&singles.values)
+            }
+        };
+        (values, &buffers.starts, &buffers.offsets)
     }
 }
 
 /// Centres rows and rounds them to `T`, and finds what each adds to a distance beside the products.
 struct Load<'a, T> {
-    panel: &'a DensePanel<'a, T>,
+    vectors: &'a Vectors,
+    centre: &'a [f64],
+    mode: Mode,
     rows: &'a [usize],
     buffers: &'a mut RowBuffers<T>,
 }
@@ -119,12 +159,12 @@ impl<T: Real> Routine<T> for Load<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
-        let Self { panel, rows, buffers } = self;
-        let (centre, stride) = (&panel.centre[..], numeric::padded(panel.centre.len()));
+        let Self { vectors, centre, mode, rows, buffers } = self;
+        let stride = numeric::padded(centre.len());
         buffers.dense.resize(rows.len() * stride, T::ZERO);
-        buffers.offsets.clear();
+        buffers.starts.extend((0..rows.len()).map(|k| k * stride));
         for (&i, out) in rows.iter().zip(buffers.dense.chunks_exact_mut(stride)) {
-            let (row, beyond) = panel.vectors.row(i).leading(centre.len());
+            let (row, beyond) = vectors.row(i).leading(centre.len());
             out[stride - numeric::WIDEST..].fill(T::ZERO);
             if row.values.len() == centre.len() {
                 for ((out, x), c) in out.iter_mut().zip(row.values).zip(centre) {
@@ -139,7 +179,7 @@ impl<T: Real> Routine<T> for Load<'_, T> {
                 }
             }
             let outside = T::of(beyond.iter().fold(0.0, |sum, x| sum + x * x));
-            buffers.offsets.push(match panel.mode {
+            buffers.offsets.push(match mode {
                 Mode::Products => T::ZERO,
                 Mode::Distances(_) => numeric::dot::<T, V>(out, out) + outside,
                 Mode::Differences => outside,

@@ -1,15 +1,13 @@
-//! Products and squared distances of rows whose features are all 0 or one other value, as one-hot codes are.
+//! Products and Gaussian values of rows whose features are all 0 or one other value, as one-hot codes are.
 //!
-//! x.z is then a count of shared features. A column's feature takes one byte, so an addition serves four times as many
-//! columns as in f32, and every count is exact.
+//! x.z is then a count of shared features, and |x - z|^2 one of the others. A column's feature takes one byte, so an
+//! addition serves four times as many columns as in f32, every count is exact, and tables take the place of exp.
 
-use crate::numeric::{Aligned, Isa, Lanes, Real, Routine};
+use crate::numeric::{Aligned, Decay, Isa, Lanes, Real, Routine, WIDEST};
 use crate::vectors::Vectors;
 
 /// Beyond this, a panel with a byte for every feature outgrows the caches.
 const MOST_FEATURES: usize = 1024;
-/// Columns whose counts are held in registers.
-const STRIP: usize = 256;
 
 /// The features that each row has.
 pub(in crate::gram) struct Indicators {
@@ -20,7 +18,7 @@ pub(in crate::gram) struct Indicators {
 }
 
 impl Indicators {
-    /// If the vectors are of this kind, and every count fits in a byte.
+    /// If the vectors are of this kind, and every distance fits in a byte.
     pub fn of(vectors: &Vectors) -> Option<Self> {
         let width = Some(vectors.width()).filter(|&width| width <= MOST_FEATURES)?;
         let value = *vectors.values().iter().find(|&&value| value != 0.0)?;
@@ -28,7 +26,8 @@ impl Indicators {
         for row in vectors.rows() {
             let start = features.len();
             features.extend(row.nonzeros().map(|(j, _)| j as u16));
-            if features.len() - start > usize::from(u8::MAX) || row.values.iter().any(|&x| x != 0.0 && x != value) {
+            if 2 * (features.len() - start) > usize::from(u8::MAX) || row.values.iter().any(|&x| x != 0.0 && x != value)
+            {
                 return None;
             }
             starts.push(features.len());
@@ -42,35 +41,38 @@ impl Indicators {
     }
 }
 
-/// One feature of a strip's columns, on whole cache lines.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Bytes([u8; STRIP]);
+/// Registers of counts that a row works on at a time.
+const REGISTERS: usize = 8;
 
 pub(super) struct IndicatorPanel<'a, T> {
     indicators: &'a Indicators,
     isa: Isa,
-    /// Strip after strip, and in each feature after feature.
-    bytes: Vec<Bytes>,
-    /// For distances: each column's count of features.
-    counts: Aligned<T>,
-    of_distances: bool,
+    stride: usize,
+    /// Bytes, held as `T`: strip after strip, and in each a line for every feature. It has what that feature of a row
+    /// adds: 1 to a product where the column has it too, and then -2 to a distance. A last line has the sums' start.
+    lines: Aligned<T>,
+    decay: Option<Box<Decay<T>>>,
 }
 
 impl<'a, T: Real> IndicatorPanel<'a, T> {
-    pub fn new(indicators: &'a Indicators, columns: &[usize], of_distances: bool, isa: Isa) -> Self {
-        let mut bytes = vec![Bytes([0; STRIP]); columns.len().div_ceil(STRIP) * indicators.width];
-        let mut counts = Aligned::zeros(columns.len().next_multiple_of(64));
-        for (place, features) in columns.iter().map(|&j| indicators.row(j)).enumerate() {
-            let strip = &mut bytes[place / STRIP * indicators.width..];
-            features.iter().for_each(|&feature| strip[usize::from(feature)].0[place % STRIP] = 1);
-            counts[place] = T::of(if of_distances { features.len() as f64 } else { 0.0 });
+    /// With a `gamma` it gives the Gaussian kernel's values, and otherwise products.
+    pub fn new(indicators: &'a Indicators, columns: &[usize], gamma: Option<f64>, isa: Isa) -> Self {
+        let (width, line) = (indicators.width, REGISTERS * isa.lanes::<T>() * size_of::<T>());
+        let mut lines = Aligned::zeros(columns.len().next_multiple_of(line) * (width + 1) / size_of::<T>());
+        let step = if gamma.is_some() { 2_u8.wrapping_neg() } else { 1 };
+        let strips = bytemuck::cast_slice_mut::<T, u8>(&mut lines).chunks_mut(line * (width + 1));
+        for (strip, columns) in strips.zip(columns.chunks(line)) {
+            for (place, features) in columns.iter().map(|&j| indicators.row(j)).enumerate() {
+                features.iter().for_each(|&feature| strip[usize::from(feature) * line + place] = step);
+                strip[width * line + place] = if gamma.is_some() { features.len() as u8 } else { 0 };
+            }
         }
-        Self { indicators, isa, bytes, counts, of_distances }
+        let decay = gamma.map(|gamma| Box::new(Decay::new(gamma * indicators.value * indicators.value, isa)));
+        Self { indicators, isa, stride: columns.len().next_multiple_of(64), lines, decay }
     }
 
     pub fn stride(&self) -> usize {
-        self.counts.len()
+        self.stride
     }
 
     pub fn fill(&self, rows: &[usize], out: &mut [T]) {
@@ -78,12 +80,15 @@ impl<'a, T: Real> IndicatorPanel<'a, T> {
     }
 }
 
-/// It is a routine so that the compiler may use the widest registers for its plain loops.
 struct Count<'a, T> {
     panel: &'a IndicatorPanel<'a, T>,
     rows: &'a [usize],
     out: &'a mut [T],
 }
+
+/// On whole cache lines, so that no store straddles two.
+#[repr(align(64))]
+struct Spilled<T>([T; REGISTERS * WIDEST]);
 
 impl<T: Real> Routine<T> for Count<'_, T> {
     type Output = ();
@@ -92,21 +97,35 @@ impl<T: Real> Routine<T> for Count<'_, T> {
     fn run<V: Lanes<T>>(self) {
         let Self { panel, rows, out } = self;
         let Indicators { value, width, .. } = *panel.indicators;
-        let (unit, factor) = (T::of(value * value), T::of(if panel.of_distances { -2.0 } else { 1.0 }));
-        for (start, strip) in (0..).step_by(STRIP).zip(panel.bytes.chunks_exact(width)) {
-            for (&i, out) in rows.iter().zip(out.chunks_exact_mut(panel.stride())) {
-                let (features, mut shared) = (panel.indicators.row(i), [0_u8; STRIP]);
+        let (line, unit, mut spilled) = (REGISTERS * V::COUNT, T::of(value * value), Spilled([T::ZERO; _]));
+        for (start, strip) in (0..).step_by(line * size_of::<T>()).zip(panel.lines.chunks_exact(line * (width + 1))) {
+            for (&i, out) in rows.iter().zip(out.chunks_exact_mut(panel.stride)) {
+                let (features, mut own) = (panel.indicators.row(i), T::ZERO);
+                bytemuck::bytes_of_mut(&mut own).fill(if panel.decay.is_some() { features.len() as u8 } else { 0 });
+                let mut sums = [V::splat(own); REGISTERS];
+                add_line(&mut sums, &strip[width * line..][..line]);
                 for &feature in features {
-                    let bytes = &strip[usize::from(feature)].0;
-                    for k in 0..STRIP {
-                        shared[k] = shared[k].wrapping_add(bytes[k]);
-                    }
+                    add_line(&mut sums, &strip[usize::from(feature) * line..][..line]);
                 }
-                let own = T::of(if panel.of_distances { features.len() as f64 } else { 0.0 });
-                for ((out, &count), &shared) in out[start..].iter_mut().zip(&panel.counts[start..]).zip(&shared) {
-                    *out = (T::from(shared) * factor + (own + count)) * unit;
+                for (k, sum) in sums.into_iter().enumerate() {
+                    sum.store(&mut spilled.0[k * V::COUNT..]);
+                }
+                let bytes: &[u8] = bytemuck::cast_slice(&spilled.0[..line]);
+                if let Some(decay) = &panel.decay {
+                    decay.at::<V>(bytes, &mut out[start..]);
+                } else {
+                    for (out, &shared) in out[start..].iter_mut().zip(bytes) {
+                        *out = T::from(shared) * unit;
+                    }
                 }
             }
         }
+    }
+}
+
+#[inline(always)]
+fn add_line<T: Real, V: Lanes<T>>(sums: &mut [V; REGISTERS], line: &[T]) {
+    for k in 0..REGISTERS {
+        sums[k] = sums[k].add_bytes(V::load(&line[k * V::COUNT..]));
     }
 }

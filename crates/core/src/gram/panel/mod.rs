@@ -6,6 +6,7 @@
 mod dense;
 mod error;
 mod indicator;
+mod singles;
 mod sparse;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use dense::DensePanel;
 pub(super) use error::RowError;
 use indicator::IndicatorPanel;
 pub(super) use indicator::Indicators;
+pub(super) use singles::Singles;
 use sparse::{Home, SparsePanel};
 
 /// The most columns in a panel: with a few rows' values, they stay in the nearest caches.
@@ -50,6 +52,7 @@ pub struct Scratch<T> {
 #[derive(Default)]
 struct RowBuffers<T> {
     dense: Vec<T>,
+    starts: Vec<usize>,
     offsets: Vec<T>,
     entries: Vec<(u32, T)>,
     ends: Vec<usize>,
@@ -70,9 +73,15 @@ impl<'a, T: Real> Panel<'a, T> {
             return Self { isa, engine: Engine::Blocks(gram, columns.to_vec()), longest: 0 };
         };
         let (vectors, shape) = gram.parts();
+        let gamma = if let Shape::Gaussian { gamma } = shape { Some(gamma) } else { None };
         if let Some(indicators) = gram.indicators::<T>() {
-            let panel = IndicatorPanel::new(indicators, columns, matches!(shape, Shape::Gaussian { .. }), isa);
+            let panel = IndicatorPanel::new(indicators, columns, gamma, isa);
             return Self { isa, engine: Engine::Indicator(panel, shape), longest: 0 };
+        }
+        if let Some(panel) =
+            gram.singles::<T>().and_then(|singles| DensePanel::of_singles(singles, columns, gamma, isa))
+        {
+            return Self { isa, engine: Engine::Dense(panel, shape), longest: 0 };
         }
         let (mut nonzeros, mut span) = (0, 1);
         for row in columns.iter().map(|&j| vectors.row(j)) {
@@ -80,7 +89,6 @@ impl<'a, T: Real> Panel<'a, T> {
             let last = row.values.iter().rposition(|&value| value != 0.0);
             span = span.max(last.map_or(0, |k| row.columns.map_or(k, |columns| columns[k] as usize)) + 1);
         }
-        let gamma = if let Shape::Gaussian { gamma } = shape { Some(gamma) } else { None };
         let engine = if (nonzeros as f64) < SPARSE_BELOW * (columns.len() * span) as f64 {
             Engine::Sparse(SparsePanel::new(vectors, columns, (nonzeros, span), gamma, isa), shape)
         } else {
@@ -133,6 +141,7 @@ impl<'a, T: Real> Panel<'a, T> {
                 panel.fill(rows, buffers, values);
                 shape
             }
+            Engine::Indicator(panel, Shape::Gaussian { .. }) => return panel.fill(rows, values),
             Engine::Indicator(panel, shape) => {
                 panel.fill(rows, values);
                 shape

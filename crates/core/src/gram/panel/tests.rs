@@ -166,7 +166,7 @@ fn the_a_priori_errors_hold() {
 
 #[test]
 fn rows_of_one_value_are_counted() {
-    for (width, value) in [(3, 1.0), (300, -0.3)] {
+    for (width, value) in [(3, 1.0), (300, -0.3), (400, 0.1)] {
         let ones = samples(40, width, 0.9, 0.0).values().iter().map(|&x| if x > 0.0 { value } else { 0.0 }).collect();
         let ones = Vectors::dense(40, width, ones);
         assert!(Indicators::of(&ones).is_some());
@@ -174,7 +174,7 @@ fn rows_of_one_value_are_counted() {
             check::<f32>(&ones, shape, &(0..len).map(|k| k * 7 % 40).collect::<Vec<_>>());
         }
     }
-    assert!(Indicators::of(&Vectors::dense(1, 256, vec![1.0; 256])).is_none(), "a count would overflow");
+    assert!(Indicators::of(&Vectors::dense(1, 128, vec![1.0; 128])).is_none(), "a distance could overflow");
     assert!(Indicators::of(&Vectors::dense(2, 1, vec![1.0, 2.0])).is_none());
 }
 

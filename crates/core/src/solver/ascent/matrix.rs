@@ -67,6 +67,7 @@ fn stripe_width(len: usize) -> usize {
 
 impl<'a, T: Real> Matrix<'a, T> {
     pub fn new(gram: &'a dyn Gram, rows: Vec<usize>, bytes: usize, keeps_rows: bool) -> Self {
+        gram.as_vector_gram().inspect(|gram| gram.prepare::<T>());
         let width = stripe_width(rows.len());
         let row_len = rows.len().next_multiple_of(width);
         // A quarter is left for the levels below.
