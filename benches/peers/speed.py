@@ -3,7 +3,7 @@
     pip install numpy scipy scikit-learn scikit-learn-intelex libsvm-official liblinear-official
     OMP_NUM_THREADS=2 DUALGAP_DATA=FOLDER python benches/peers/speed.py [PART ...]
 
-The parts are scale, rbf, threads, linear, large-c, certificate and small-cache.
+The parts are scale, onedal, rbf (which adds LIBSVM), threads, linear, large-c, certificate and small-cache.
 Everyone gets two threads and the same cache. A peer's alpha is judged by `dualgap certify`, with the best bias.
 Times leave out reading the file, and are medians of up to three runs.
 """
@@ -67,6 +67,16 @@ def header(*names: str) -> None:
 def versus(theirs: tuple[float, float], our_seconds: float, gap: float = GAP) -> str:
     missed = f", stops at {theirs[1]:.0e}" if theirs[1] > gap else ""
     return f"{theirs[0]:.3g} (×{theirs[0] / our_seconds:.1f}{missed})"
+
+
+def beside_onedal() -> None:
+    header("RBF kernel", "Rows", "`smo`, s", "Its certificate, s", "oneDAL, s")
+    ratios = []
+    for case in RBF:
+        run, theirs = solve(case), peer(partial(onedal, case, case.onedal_tolerance, CACHE_MB), case)
+        ratios.append(theirs[0] / seconds_of(run))
+        row(case.name, len(case.data[1]), seconds_of(run), run["seconds"]["certify"], versus(theirs, seconds_of(run)))
+    row("geometric mean", "", "", "", f"×{statistics.geometric_mean(ratios):.1f}")
 
 
 def rbf() -> None:
@@ -154,6 +164,7 @@ def scale() -> None:
 # Scale comes first, since a child's peak memory starts from that of this process.
 PARTS = {
     "scale": scale,
+    "onedal": beside_onedal,
     "rbf": rbf,
     "threads": threads,
     "linear": linear,
