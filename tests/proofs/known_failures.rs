@@ -32,6 +32,28 @@ fn raw_pixels_are_certified_with_a_cubic_kernel() {
     }
 }
 
+/// Rounding each coefficient on its own leaves gaps from 1e-5 to 1e-3 here.
+#[test]
+fn unscaled_features_are_certified_with_a_polynomial_kernel() {
+    let wdbc = Dataset::read("builtin:wdbc").unwrap();
+    // Every fourth row comes twice, and the columns' sizes run from 1e-2 to 1e3.
+    let mut rows = uniform(60, 6, 1.0, 1.0);
+    rows.iter_mut().for_each(|row| row.iter_mut().zip(-2..).for_each(|(x, power)| *x *= 10_f64.powi(power)));
+    (0..60).step_by(4).for_each(|i| rows[i + 2] = rows[i].clone());
+    let repeated = labelled(&rows, rows.iter().map(|row| (row[5] / 1e3 - row[4] / 1e2).signum()));
+    let cubic = || spec("poly(degree=3)");
+    for (spec, data) in [
+        (spec("poly(degree=2)"), &wdbc),
+        (cubic(), &wdbc),
+        (spec("poly(degree=4)").with_loss(Loss::SquaredHinge), &wdbc),
+        (cubic().without_bias(), &wdbc),
+        (cubic().with_cost(f64::INFINITY), &wdbc),
+        (cubic(), &repeated),
+    ] {
+        assert_eq!(checked(&spec, data, "smo").verdict(), Verdict::Certified, "{spec:?}");
+    }
+}
+
 #[test]
 fn cancellation_rounded_maps_and_underflow_stay_within_the_bounds() {
     for (kernel, offset, scale) in [

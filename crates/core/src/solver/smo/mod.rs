@@ -1,7 +1,8 @@
 //! The `smo` backend: sequential minimal optimisation on the one dual form.
 //!
 //! From the inside out: `pairs` takes the steps; `descent` runs them on working sets and shrinks;
-//! `ascent::stages` tightens the tolerance until the gap is met; and this file picks the precision.
+//! `ascent::stages` tightens the tolerance until the gap is met; and this file picks the precision. Where f64
+//! stalls, `rounding` has the last word.
 
 mod choice;
 mod descent;
@@ -10,6 +11,7 @@ mod newton;
 mod options;
 mod pace;
 mod pairs;
+mod rounding;
 mod rows;
 mod scans;
 #[cfg(test)]
@@ -70,10 +72,13 @@ impl Backend for Smo {
             let first = single
                 .then(|| self.run_in::<f32>(run, &mut is_active_set))
                 .filter(|(status, _)| *status != Status::Stalled);
-            first.unwrap_or_else(|| {
+            let (status, found) = first.unwrap_or_else(|| {
                 let (began_so, ended) = (is_active_set, self.run_in::<f64>(run, &mut is_active_set));
                 if is_active_set == began_so { ended } else { self.run_in::<f64>(run, &mut is_active_set) }
-            })
+            });
+            let may_refine = status == Status::Stalled && self.options.newton && self.options.tolerance.is_none();
+            let refine = || rounding::refined(&run.dual, found.bias.unwrap_or(0.0), run.control.gap());
+            may_refine.then(refine).flatten().map_or((status, found), |refined| (Status::Converged, refined))
         }))
     }
 }
