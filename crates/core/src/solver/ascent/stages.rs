@@ -1,7 +1,8 @@
 //! Runs a method in stages, each to a tighter violation than the last, until a stopping rule is met.
 //!
-//! The gap falls in step with the worst pair's violation near the end, so each stage aims at the violation that would
-//! just meet the gap. There are three rules: LIBSVM's, the gap from the gradient, and for a hard margin the certificate.
+//! Near the end the gap falls in step with the worst pair's violation, or for a smooth loss with its square. So each stage
+//! aims at the violation that would just meet the gap. There are three rules: LIBSVM's, the gap from the gradient, and for
+//! a hard margin the certificate.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -51,7 +52,11 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
         run.dual.measure_margin(estimate(&run.dual, level, false, 0.0, 0.0).dual.abs().max(by_violation));
     }
     let asked = run.control.gap();
-    let first = if run.dual.is_tiny() { asked.clamp(1e-7, 0.1) } else { (3.0 * asked.sqrt()).clamp(1e-3, 0.1) };
+    let is_smooth = run.dual.terms.iter().any(|term| term.d > 0.0);
+    let first = match run.dual.is_tiny() {
+        true => asked.clamp(1e-7, 0.1),
+        false => (if is_smooth { 20.0 } else { 3.0 } * asked.sqrt()).clamp(1e-3, 0.1),
+    };
     let mut tolerance = finish.tolerance.unwrap_or(run.dual.target_scale * first);
     let mut accuracy = Accuracy::new(run.dual.len());
     // Single precision has double behind it, so it is given up sooner.
@@ -84,7 +89,8 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
         if reached.is_some() {
             // A warm start can begin far within the tolerance, and would then take no step for several stages.
             let violation = tolerance.min(level.extremes(&run.dual).violation());
-            let aimed = violation * (0.7 * goal / found.gap).clamp(1e-4, 0.6);
+            let share = 0.7 * goal / found.gap;
+            let aimed = violation * if is_smooth { share.sqrt() } else { share }.clamp(1e-4, 0.6);
             tolerance = aimed.max(accuracy.rounding / 4.0).max(f64::EPSILON * run.dual.target_scale);
         }
     }
