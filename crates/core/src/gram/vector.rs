@@ -85,18 +85,13 @@ impl VectorGram {
 
     /// In f32 only, so that no proof rests on counting.
     pub(super) fn indicators<T: Real>(&self) -> Option<&Indicators> {
-        let found = || self.indicators.get_or_init(|| Indicators::of(&self.vectors)).as_ref();
-        (T::EPSILON > f64::EPSILON).then(found).flatten()
+        (T::EPSILON > f64::EPSILON).then(|| made_once(&self.indicators, || Indicators::of(&self.vectors))).flatten()
     }
 
-    /// For f32 only. Threads make them, so one that waited for another's could be waiting for itself.
+    /// For f32 only.
     pub(super) fn singles<T: Real>(&self) -> Option<&Singles> {
-        if T::EPSILON == f64::EPSILON || self.is_counted::<T>() {
-            return None;
-        } else if self.singles.get().is_none() {
-            let _ = self.singles.set(Singles::of(&self.vectors, self.shape));
-        }
-        self.singles.get()?.as_ref()
+        let is_wanted = T::EPSILON > f64::EPSILON && !self.is_counted::<T>();
+        is_wanted.then(|| made_once(&self.singles, || Singles::of(&self.vectors, self.shape))).flatten()
     }
 
     /// Makes what all panels in `T` share, before many threads would each make it.
@@ -132,6 +127,14 @@ impl VectorGram {
             ..*self
         }
     }
+}
+
+/// Threads do the making, so one that waited for another's could be waiting for itself. Then both make it.
+fn made_once<T>(cell: &OnceLock<Option<T>>, make: impl FnOnce() -> Option<T>) -> Option<&T> {
+    if cell.get().is_none() {
+        let _ = cell.set(make());
+    }
+    cell.get()?.as_ref()
 }
 
 impl Gram for VectorGram {

@@ -3,11 +3,15 @@
 //! x.z is then a count of shared features, and |x - z|^2 one of the others. A column's feature takes one byte, so an
 //! addition serves four times as many columns as in f32, every count is exact, and tables take the place of exp.
 
+use rayon::prelude::*;
+
 use crate::numeric::{Aligned, Decay, Isa, Lanes, Real, Routine, WIDEST};
 use crate::vectors::Vectors;
 
 /// Beyond this, a panel with a byte for every feature outgrows the caches.
 const MOST_FEATURES: usize = 1024;
+/// Rows that one thread looks through at a time.
+const BAND: usize = 1024;
 
 /// The features that each row has.
 pub(in crate::gram) struct Indicators {
@@ -22,15 +26,21 @@ impl Indicators {
     pub fn of(vectors: &Vectors) -> Option<Self> {
         let width = Some(vectors.width()).filter(|&width| width <= MOST_FEATURES)?;
         let value = *vectors.values().iter().find(|&&value| value != 0.0)?;
-        let (mut starts, mut features) = (vec![0], Vec::new());
-        for row in vectors.rows() {
-            let start = features.len();
-            features.extend(row.nonzeros().map(|(j, _)| j as u16));
-            if 2 * (features.len() - start) > usize::from(u8::MAX) || row.values.iter().any(|&x| x != 0.0 && x != value)
-            {
-                return None;
+        let of_band = |first: usize| {
+            let (mut ends, mut features) = (Vec::new(), Vec::new());
+            for row in (first..vectors.len().min(first + BAND)).map(|i| vectors.row(i)) {
+                let start = features.len();
+                features.extend(row.nonzeros().map(|(j, _)| j as u16));
+                let fits = 2 * (features.len() - start) <= usize::from(u8::MAX);
+                ends.push((fits && row.values.iter().all(|&x| x == 0.0 || x == value)).then_some(features.len())?);
             }
-            starts.push(features.len());
+            Some((ends, features))
+        };
+        let bands: Vec<_> = (0..vectors.len()).into_par_iter().step_by(BAND).map(of_band).collect::<Option<_>>()?;
+        let (mut starts, mut features) = (vec![0], Vec::with_capacity(bands.iter().map(|band| band.1.len()).sum()));
+        for (ends, own) in bands {
+            starts.extend(ends.iter().map(|end| features.len() + end));
+            features.extend(own);
         }
         Some(Self { value, width, starts, features })
     }
