@@ -4,6 +4,7 @@ use dualgap_core::builtin_backend;
 use dualgap_core::error::refuse;
 use dualgap_core::train::{Solving, Trained};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use serde_json::json;
 
 use crate::arrays::Array;
@@ -17,8 +18,8 @@ pub struct Model(std::sync::Arc<dualgap_core::Model>);
 #[pymethods]
 impl Model {
     #[new]
-    fn new(py: Python, file: &[u8]) -> PyResult<Self> {
-        py.detach(|| dualgap_core::Model::from_bytes(file)).map(|model| Self(model.into())).map_err(exception)
+    fn new(py: Python, file: PyBackedBytes) -> PyResult<Self> {
+        work::run(py, move || dualgap_core::Model::from_bytes(&file)).map(|model| Self(model.into()))
     }
 
     fn __getnewargs__(&self, py: Python) -> PyResult<(Vec<u8>,)> {

@@ -2,6 +2,7 @@
 
 import doctest
 import multiprocessing
+import pickle
 import signal
 import subprocess
 import sys
@@ -35,7 +36,8 @@ except KeyboardInterrupt:
 
 
 def upper_bound(_: object = None) -> float:
-    return dualgap.SVC().fit(*blobs(3)).certificate_.upper
+    """By way of a pickle, since reading one takes threads too."""
+    return pickle.loads(pickle.dumps(dualgap.SVC().fit(*blobs(3)))).certificate_.upper
 
 
 @pytest.mark.parametrize(("solver", "rows"), [("auto", 200_000), ("osqp-dual", 3000)])

@@ -223,8 +223,13 @@ impl Vectors {
         }
         let (mut len, mut values) = (0, Vec::with_capacity(rows.size_hint().0 * width));
         for row in rows {
-            values.resize((len + 1) * width, 0.0);
-            row.add_to(1.0, &mut values[len * width..]);
+            if row.values.len() == width {
+                // Adding zero turns -0 into 0, as the sum below does.
+                values.extend(row.values.iter().map(|value| value + 0.0));
+            } else {
+                values.resize((len + 1) * width, 0.0);
+                row.add_to(1.0, &mut values[len * width..]);
+            }
             len += 1;
         }
         Self::dense(len, width, values)

@@ -69,7 +69,8 @@ impl Model {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let damaged = |cause: serde_json::Error| Error::new(cause).at("the model is damaged");
         let is_ours = || memchr::memmem::find(&bytes[..bytes.len().min(200)], FORMAT.as_bytes()).is_some();
-        match serde_json::from_slice::<Header>(bytes) {
+        let (header, contents) = rayon::join(|| serde_json::from_slice(bytes), || serde_json::from_slice(bytes));
+        match header {
             Ok(Header { format, version }) if format == FORMAT && version > VERSION => {
                 refuse!("the model has version {version}, and this program reads up to {VERSION}; update dualgap")
             }
@@ -80,7 +81,7 @@ impl Model {
             }
             _ => refuse!("this is not a model that `dualgap train` saved"),
         }
-        let contents: Contents = serde_json::from_slice(bytes).map_err(damaged)?;
+        let contents: Contents = contents.map_err(damaged)?;
         contents.check().map_err(|error| error.at("the model is damaged"))?;
         Ok(Self { contents })
     }

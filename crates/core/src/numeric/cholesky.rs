@@ -119,6 +119,9 @@ impl Cholesky {
 
     /// Forward substitution in each of `rights`, whose entries before `from` are solved already.
     pub fn substitute(&self, rights: &mut [Vec<f64>], from: usize) {
+        if from >= self.len() {
+            return;
+        }
         let lens: Vec<usize> = rights.iter().map(Vec::len).collect();
         rights.iter_mut().for_each(|right| right.resize(padded(right.len()), 0.0));
         Isa::current().run(Substitution { factor: self, rights, from });

@@ -7,7 +7,7 @@
 
 use super::pairs::Subproblem;
 use super::rows::Rows;
-use crate::numeric::{Cholesky, Real};
+use crate::numeric::{Cholesky, Real, padded};
 use crate::solver::ascent::{is_free, slope_offsets, smooth_reach};
 use crate::vectors::{add_scaled, dot};
 
@@ -106,7 +106,9 @@ impl Face {
     fn row<T: Real>(&self, rows: &mut dyn Rows<T>, place: usize) -> Vec<f64> {
         let (own, values) = (self.active[place], rows.one(self.active[place].member));
         let entry = |at: &Active| values[at.member].get() + if at.side == own.side { self.rho } else { 0.0 };
-        let mut row: Vec<f64> = self.active[..=place].iter().map(entry).collect();
+        // The factor fills it up to whole registers.
+        let mut row = Vec::with_capacity(padded(place + 1));
+        row.extend(self.active[..=place].iter().map(entry));
         row[place] *= 1.0 + self.ridge;
         row
     }
