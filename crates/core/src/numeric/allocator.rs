@@ -15,10 +15,13 @@ pub struct WatchedAllocator(pub fn(usize));
 fn prefer_huge_pages(block: *mut u8, bytes: usize) {
     const HUGE_PAGE: usize = 2 << 20;
     if bytes >= 2 * HUGE_PAGE {
-        let skipped = block.align_offset(HUGE_PAGE);
-        let whole_pages = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
-        // SAFETY: the range lies within the block, and this advice changes no byte of it.
-        unsafe { libc::madvise(block.add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
+        // Advice on only a part would split the block's mapping, which `realloc` must then copy and cannot move.
+        // SAFETY: the block is `malloc`'s, the range is the pages that it lies on, and this advice changes no byte.
+        unsafe {
+            let before = block.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let length = before + libc::malloc_usable_size(block.cast());
+            libc::madvise(block.wrapping_sub(before).cast(), length, libc::MADV_HUGEPAGE);
+        }
     }
 }
 
@@ -105,5 +108,21 @@ mod tests {
                 allocator.dealloc(block, layout(to));
             }
         }
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_large_block_stays_one_mapping() {
+        let (allocator, layout) = (WatchedAllocator(|_| {}), Layout::from_size_align(64 << 20, 8).unwrap());
+        // SAFETY: the block is freed once, with its layout, and only its address is used.
+        let (start, maps) = unsafe {
+            let block = allocator.alloc(layout);
+            let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+            allocator.dealloc(block, layout);
+            (block.addr(), maps)
+        };
+        let ends = maps.lines().flat_map(|line| line.split([' ', '-']).take(2));
+        let mut ends = ends.map(|end| usize::from_str_radix(end, 16).unwrap());
+        assert!(!ends.any(|end| start < end && end < start + layout.size()), "{maps}");
     }
 }
