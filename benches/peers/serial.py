@@ -13,7 +13,8 @@ from speed import CACHE_MB, GAP, header, row
 from speed_cases import LINEAR, RBF, SCRATCH, Case
 
 SOLVE = "dualgap_core::stop::within"
-PARALLEL = ("rayon::iter::plumbing::bridge", "rayon_core::join")
+# The compiler may inline rayon's frames into our own loop.
+PARALLEL = ("rayon::iter::plumbing::bridge", "rayon_core::join", "dualgap_core::parallel::share_out")
 
 
 def serial_share(case: Case) -> tuple[float, int]:
