@@ -101,12 +101,9 @@ schemars = "1"
 serde = "1"
 tempfile = "3"
 
-[profile.dev.package.dualgap-core]
-opt-level = 0
-
 $(awk '/^\[/ { is_kept = /^\[(dev-dependencies|profile\.dev)/ } is_kept' dualgap/Cargo.toml)
 MANIFEST
-    (cd outside && cargo test --features osqp && cargo test)
+    (cd outside && cargo test --config "$unoptimised" --features osqp && cargo test --config "$unoptimised")
 }
 
 for step in "$@"; do
