@@ -31,6 +31,7 @@ fn each_forged_number_is_found() {
         (with_weights, "/solution/weights/0", "was certified"),
         (first("solutions"), "/primal", "primal"),
         (first("solutions"), "/gap", "gap"),
+        (first("solutions"), "/margin", "margin"),
         (first("solutions"), "/allowance", "allowance"),
         (first("solutions"), "/proved/lower", "proves only"),
         (first("solutions"), "/proved/upper", "proved.upper"),
@@ -40,6 +41,7 @@ fn each_forged_number_is_found() {
         (first("records"), "/measured/metrics/test_error", "test_error"),
         (first("records"), "/measured/metrics/dual", "metrics.dual"),
         (first("reviews"), "/pairs/0/distance", "distance"),
+        (first("reviews"), "/pairs/0/bound", "bound"),
         (first("reviews"), "/pairs/0/same_held_out_labels", "same_held_out_labels"),
         ("out/results.json".into(), "/jobs/1/metrics/train_error", "results.json"),
     ];
@@ -68,6 +70,18 @@ fn every_kind_of_answer_stands() {
     let verdicts: Vec<Value> = lab.jobs("out").iter().map(|job| job["verdict"].clone()).collect();
     assert!(["certified", "uncertified", "not_separable"].iter().all(|verdict| verdicts.contains(&json!(verdict))));
     assert_ends(&lab, "verify out", 0, "every verdict and every number stands");
+}
+
+#[test]
+fn a_folder_stands_on_a_processor_that_rounds_differently() {
+    let lab = Lab::with(
+        "solvers = ['smo', 'clarabel-dual', 'subgradient']\ntrace = false\nlimits = { iterations = 3000 }\n\
+         data = { generator = 'moons(rows=40)' }\nreport = { details = 0 }\n\
+         problem = { kernel = ['linear', 'poly(degree=3)'], C = [1e-2, 1, 1e6] }",
+    );
+    lab.run();
+    let output = lab.command("verify out").env("DUALGAP_SIMD", "portable").output().unwrap();
+    assert!(output.status.success(), "{output:?}");
 }
 
 #[test]

@@ -22,8 +22,11 @@ pub(super) struct Tolerance {
     relative: f64,
     /// The part of that which owes nothing to the stored allowance.
     own: f64,
-    /// The objective's size.
+    /// The objective's size, in its two forms.
     primal: f64,
+    primal_lambda: f64,
+    /// How far rounding can move the radius sqrt(2 (upper - lower)), or the sum of two.
+    radius: f64,
     pub is_estimate: bool,
 }
 
@@ -40,7 +43,13 @@ impl Tolerance {
         // Each stored number is a claim give or take the stored allowance, which in a certified answer is below the gap.
         let most = fresh["asked_gap"].as_f64().filter(|_| record.is_settled()).unwrap_or(1.0);
         let relative = own + 4.0 * allowance(stored).min(most);
-        Self { relative, own, primal: fresh["primal"].as_f64().map_or(1.0, f64::abs), is_estimate }
+        let [primal, primal_lambda] =
+            [fresh, &fresh["lambda_form"]].map(|form| form["primal"].as_f64().map_or(1.0, f64::abs));
+        // Where r^2 moves by d, r moves by at most d / r, and by at most sqrt(d).
+        let [lower, upper] = ["lower", "upper"].map(|side| fresh["proved"][side].as_f64().unwrap_or(primal));
+        let of_square = 4.0 * relative * primal;
+        let radius = of_square / (2.0 * (upper - lower)).max(of_square).max(f64::MIN_POSITIVE).sqrt();
+        Self { relative, own, primal, primal_lambda, radius, is_estimate }
     }
 
     pub fn and(&self, other: &Self) -> Self {
@@ -48,6 +57,8 @@ impl Tolerance {
             relative: self.relative.max(other.relative),
             own: self.own.max(other.own),
             primal: self.primal.max(other.primal),
+            primal_lambda: self.primal_lambda.max(other.primal_lambda),
+            radius: self.radius + other.radius,
             is_estimate: self.is_estimate || other.is_estimate,
         }
     }
@@ -87,8 +98,10 @@ impl Tolerance {
 
     pub fn of_pair(&self, stored: &ReviewedPair, fresh: &ReviewedPair) -> Option<String> {
         // Rounding acts on the square of a length, in the objective's units. Where it moves the bound, it moves the signs.
-        let has_same_bound =
-            stored.bound.zip(fresh.bound).is_none_or(|(stored, fresh)| (stored - fresh).abs() <= 1e-3 * fresh);
+        let bounds = stored.bound.zip(fresh.bound);
+        let has_same_bound = bounds.is_none_or(|(stored, fresh)| (stored - fresh).abs() <= 1e-3 * fresh);
+        // The bound is a sum of two radii, and the smaller one may be all rounding.
+        let is_bound_borne_out = bounds.is_some_and(|(stored, fresh)| (stored - fresh).abs() <= self.radius);
         let squared = |pair: &ReviewedPair| {
             let square =
                 |length: Option<f64>| length.map(|length| length * length / self.primal.max(f64::MIN_POSITIVE) / 16.0);
@@ -96,7 +109,7 @@ impl Tolerance {
             json!(ReviewedPair {
                 certified_signs,
                 distance: square(pair.distance),
-                bound: square(pair.bound),
+                bound: square(pair.bound).filter(|_| !is_bound_borne_out),
                 ..pair.clone()
             })
         };
@@ -143,7 +156,14 @@ impl Tolerance {
             }
             (Value::Number(a), Value::Number(b)) => {
                 let (a, b) = (a.as_f64().unwrap_or(f64::NAN), b.as_f64().unwrap_or(f64::NAN));
-                let unit = if OBJECTIVES.contains(&name) { self.primal.min(1.0) } else { 1.0 };
+                // An allowance is a share of the primal, however much smaller the dual is.
+                let primal = if path.contains("lambda") { self.primal_lambda } else { self.primal };
+                let unit = match name {
+                    _ if OBJECTIVES.contains(&name) => primal,
+                    // It is 1 / |w|, and rounding acts on |w|^2 / 2 as on the primal.
+                    "margin" => (primal * b.abs().powi(3)).max(1.0),
+                    _ => 1.0,
+                };
                 if (a - b).abs() > self.relative * b.abs().max(unit) {
                     found.push((path.into(), stored.clone(), fresh.clone()));
                 }
