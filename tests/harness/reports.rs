@@ -95,6 +95,23 @@ fn a_difference_from_a_published_value_is_reported_as_one() {
 }
 
 #[test]
+fn a_curve_says_when_another_axis_changes_along_it() {
+    // Nine kernels are too many for a panel each. They meet the same costs, or each has its own.
+    for is_confounded in [false, true] {
+        let problem = |k: u32| {
+            let costs = if is_confounded { k.to_string() } else { "[1, 2]".into() };
+            format!("[[problem]]\nkernel = 'rbf(gamma={k})'\nC = {costs}\n")
+        };
+        let problems: String = (1..=9).map(problem).collect();
+        let lab = Lab::with(&format!(
+            "solvers = 'smo'\ndata = {{ path = 'two.svm' }}\nreport = {{ details = 0 }}\n{problems}"
+        ));
+        lab.run();
+        assert_eq!(lab.read("out/report.html").contains("differ in kernel too"), is_confounded);
+    }
+}
+
+#[test]
 fn the_page_stands_alone_and_has_each_figure_as_a_file() {
     let lab = Lab::with(&MOONS.replace("details = 0", "details = 1"));
     lab.json("run lab.toml --out out --summary short");

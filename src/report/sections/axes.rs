@@ -105,7 +105,7 @@ fn curves(grid: &ResultGrid, axis: &str) -> Section {
         let times = Chart::new(x, Axis::log(SECONDS_LABEL), lines(grid, &steps, |run| run.metric("seconds")));
         let figures = [("Gap", gaps), ("Time", times)].map(|(what, chart)| {
             let title = titled(&format!("{what} against {axis}"), &panel);
-            Figure::new(&title, &title, Plot::Chart(chart)).with_caption(caption(grid, &steps))
+            Figure::new(&title, &title, Plot::Chart(chart)).with_caption(caption(grid, axis, &steps))
         });
         if is_folded && !section.figures.is_empty() {
             section.folds.push(Section {
@@ -162,15 +162,23 @@ pub(super) fn lines(grid: &ResultGrid, steps: &Steps, value: impl Fn(&Run) -> Op
     series
 }
 
-/// Says what a point stands for, where that is more than one run.
-pub(super) fn caption(grid: &ResultGrid, steps: &Steps) -> String {
-    let Some((_, rows)) = steps.iter().max_by_key(|(_, rows)| rows.len()).filter(|(_, rows)| rows.len() > 1) else {
-        return String::new();
-    };
-    let differs = |other: &&str| rows.iter().any(|row| row.place.level(other) != rows[0].place.level(other));
-    format!(
-        "A point is the median of up to {} that differ in {}, and a band spans their quartiles.",
-        count(rows.len(), "problem"),
-        list(grid.axes.iter().copied().filter(differs)),
-    )
+/// Says what a point stands for, where that is more than one run, and what else changes along `axis`.
+pub(super) fn caption(grid: &ResultGrid, axis: &str, steps: &Steps) -> String {
+    let others = || grid.axes.iter().copied().filter(|&other| other != axis);
+    let levels =
+        |rows: &[&CaseRow], other: &str| rows.iter().map(|row| row.place.on(&[other])).collect::<HashSet<Place>>();
+    let fullest = steps.iter().map(|(_, rows)| rows).max_by_key(|rows| rows.len()).filter(|rows| rows.len() > 1);
+    let pooled = fullest.map(|rows| {
+        format!(
+            "A point is the median of up to {} that differ in {}, and a band spans their quartiles.",
+            count(rows.len(), "problem"),
+            list(others().filter(|other| levels(rows, other).len() > 1)),
+        )
+    });
+    let changes = |other: &&str| steps.windows(2).any(|two| levels(&two[0].1, other) != levels(&two[1].1, other));
+    let changing: Vec<&str> = others().filter(changes).collect();
+    let confounded = (!changing.is_empty()).then(|| {
+        format!("Along a line the problems differ in {} too, so its slope is not that of {axis} alone.", list(changing))
+    });
+    pooled.into_iter().chain(confounded).collect::<Vec<_>>().join(" ")
 }

@@ -39,7 +39,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
             let (title, chart) =
                 (titled(&format!("{what} against n"), panel), Chart::new(Axis::log("n"), Axis::log(label), series));
             Figure::new(&title, &title, Plot::Chart(chart))
-                .with_caption(format!("Thin lines without markers are the fits. {}", caption(grid, &steps)))
+                .with_caption(format!("Thin lines without markers are the fits. {}", caption(grid, "n", &steps)))
         };
         section.figures.extend([
             figure(
