@@ -41,8 +41,16 @@ type Levels<'r, 'a> = [(Option<&'a Level>, Vec<&'r CaseRow<'a>>)];
 /// Whether every level meets the same problems otherwise. If not, a difference may be another axis's doing.
 fn is_crossed(grid: &ResultGrid, axis: &str, levels: &Levels) -> bool {
     let others: Vec<&str> = grid.axes.iter().copied().filter(|&other| other != axis).collect();
-    let company = |rows: &[&CaseRow]| rows.iter().map(|row| row.place.on(&others)).collect::<HashSet<Place>>();
-    levels.windows(2).all(|two| company(&two[0].1) == company(&two[1].1))
+    are_alike_on(&others, levels)
+}
+
+/// Whether all groups of problems take the same places on `axes`.
+fn are_alike_on<Key>(axes: &[&str], groups: &[(Key, Vec<&CaseRow>)]) -> bool {
+    groups.windows(2).all(|two| places_on(axes, &two[0].1) == places_on(axes, &two[1].1))
+}
+
+fn places_on(axes: &[&str], rows: &[&CaseRow]) -> HashSet<Place> {
+    rows.iter().map(|row| row.place.on(axes)).collect()
 }
 
 /// The easiest level beside the hardest, where they differ much.
@@ -165,18 +173,15 @@ pub(super) fn lines(grid: &ResultGrid, steps: &Steps, value: impl Fn(&Run) -> Op
 /// Says what a point stands for, where that is more than one run, and what else changes along `axis`.
 pub(super) fn caption(grid: &ResultGrid, axis: &str, steps: &Steps) -> String {
     let others = || grid.axes.iter().copied().filter(|&other| other != axis);
-    let levels =
-        |rows: &[&CaseRow], other: &str| rows.iter().map(|row| row.place.on(&[other])).collect::<HashSet<Place>>();
     let fullest = steps.iter().map(|(_, rows)| rows).max_by_key(|rows| rows.len()).filter(|rows| rows.len() > 1);
     let pooled = fullest.map(|rows| {
         format!(
             "A point is the median of up to {} that differ in {}, and a band spans their quartiles.",
             count(rows.len(), "problem"),
-            list(others().filter(|other| levels(rows, other).len() > 1)),
+            list(others().filter(|other| places_on(&[other], rows).len() > 1)),
         )
     });
-    let changes = |other: &&str| steps.windows(2).any(|two| levels(&two[0].1, other) != levels(&two[1].1, other));
-    let changing: Vec<&str> = others().filter(changes).collect();
+    let changing: Vec<&str> = others().filter(|other| !are_alike_on(&[other], steps)).collect();
     let confounded = (!changing.is_empty()).then(|| {
         format!("Along a line the problems differ in {} too, so its slope is not that of {axis} alone.", list(changing))
     });
