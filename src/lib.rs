@@ -44,11 +44,12 @@ pub use dualgap_core::certify::certify;
 /// The version of nalgebra whose matrices this crate takes and returns.
 pub use dualgap_core::nalgebra;
 pub use dualgap_core::{
-    Answer, Backend, Batches, Breakpoint, Candidate, Capabilities, Certificate, CertificateSummary, ClassWeights,
-    Clustering, Control, Dataset, Decimal, Delimiter, DualSource, Error, ErrorKind, ExactPath, Format, GramMatrix,
-    Grid, Kernel, Kind, Limits, Loss, Method, Metric, Missing, Model, Multiclass, Note, Outcome, Part, PathEnd, Posed,
-    Predictions, Problem, Proof, Proved, ReadOptions, Referee, Repair, Result, Scaling, Spec, Spectrum, Status, Stop,
-    Task, Threads, Trial, Tuning, Verdict, Warning, builtin_backend, builtin_backend_names, builtin_backend_with,
+    Answer, Backend, Batches, Breakpoint, Candidate, Capabilities, Certificate, CertificateSummary,
+    ClassWeights, Clustering, Control, Dataset, Decimal, Delimiter, DualSource, Error, ErrorKind,
+    ExactPath, Format, GramMatrix, Grid, Kernel, Kind, Limits, Loss, Method, Metric, Missing,
+    Model, Multiclass, Note, Outcome, Part, PathEnd, Posed, Predictions, Problem, Proof, Proved,
+    ReadOptions, Referee, Repair, Result, Scaling, Spec, Spectrum, Status, Stop, Task, Threads,
+    Trial, Tuning, Verdict, Warning, builtin_backend, builtin_backend_names, builtin_backend_with,
     solve, solve_from,
 };
 

@@ -10,10 +10,10 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use dualgap::nalgebra::DMatrix;
 use dualgap::{
-    Answer, Backend, Breakpoint, Candidate, Certificate, ClassWeights, Clustering, Control, Dataset, Error, ExactPath,
-    GramMatrix, Grid, Kernel, Limits, Loss, Model, Multiclass, Outcome, PathEnd, Posed, Predictions, Problem, Repair,
-    Result, Scaling, Spec, Spectrum, Status, Task, Trial, Tuning, Verdict, builtin_backend, builtin_backend_names,
-    certify, run_program, solve,
+    Answer, Backend, Breakpoint, Candidate, Certificate, ClassWeights, Clustering, Control,
+    Dataset, Error, ExactPath, GramMatrix, Grid, Kernel, Limits, Loss, Model, Multiclass, Outcome,
+    PathEnd, Posed, Predictions, Problem, Repair, Result, Scaling, Spec, Spectrum, Status, Task,
+    Trial, Tuning, Verdict, builtin_backend, builtin_backend_names, certify, run_program, solve,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -53,7 +53,9 @@ const _: fn() -> ExitCode = run_program;
 
 /// x = 1 (-) and 3 (+). For C >= 1/2 the answer is w = 1, b = -2 and alpha = 1/2, and the optimum is 1/2.
 fn two_points() -> Result<Dataset> {
-    Dataset::from_rows(&DMatrix::from_row_slice(2, 1, &[1.0, 3.0]))?.with_labels(["a", "b"])?.with_weights([1.0, 1.0])
+    Dataset::from_rows(&DMatrix::from_row_slice(2, 1, &[1.0, 3.0]))?
+        .with_labels(["a", "b"])?
+        .with_weights([1.0, 1.0])
 }
 
 fn is_near(found: f64, expected: f64) -> bool {
@@ -75,7 +77,10 @@ impl Backend for Known {
         let candidate = Candidate::new().with_beta(vec![-0.5, 0.5]);
         control.snapshot(1, || candidate.clone());
         let status: Option<Status> = control.should_stop(1);
-        Ok(Answer::new(status.unwrap_or(Status::Converged), candidate, 1).with_detail(control.gap()))
+        Ok(
+            Answer::new(status.unwrap_or(Status::Converged), candidate, 1)
+                .with_detail(control.gap()),
+        )
     }
 }
 
@@ -95,48 +100,143 @@ impl Backend for Broken {
 #[test]
 fn names_and_variants() -> Result<()> {
     use Status::{Converged, Failed, Infeasible, IterationLimit, Stalled, TimeLimit, Unknown};
-    let statuses = [Converged, Infeasible, Stalled, TimeLimit, IterationLimit, Failed, Unknown];
+    let statuses = [
+        Converged,
+        Infeasible,
+        Stalled,
+        TimeLimit,
+        IterationLimit,
+        Failed,
+        Unknown,
+    ];
     assert_eq!(
         statuses.map(|s| s.to_string()).join(" "),
         "converged infeasible stalled time_limit iteration_limit failed unknown"
     );
-    let verdicts = [Verdict::Certified, Verdict::Uncertified, Verdict::NotSeparable, Verdict::NotPsd, Verdict::Failed];
-    assert_eq!(verdicts.map(|v| v.to_string()).join(" "), "certified uncertified not_separable not_psd failed");
-    let _ = [PathEnd::Complete, PathEnd::LargestCost, PathEnd::Resolution, PathEnd::TimeLimit, PathEnd::IterationLimit];
-    let _ = [Loss::Hinge, Loss::SquaredHinge, Loss::Squared, Loss::EpsilonInsensitive(0.1)];
-    let _ = ([Scaling::None, Scaling::Standard, Scaling::Minmax], [Repair::Clip, Repair::Shift]);
-    let _ = ([Task::Classes, Task::Regression], [Multiclass::OneVsOne, Multiclass::OneVsRest]);
-    let weights =
-        [ClassWeights::Equal, ClassWeights::Balanced, ClassWeights::Given(BTreeMap::from([("a".into(), 2.0)]))];
-    assert_eq!(weights, ["equal".parse()?, "balanced".parse()?, "a=2".parse()?]);
+    let verdicts = [
+        Verdict::Certified,
+        Verdict::Uncertified,
+        Verdict::NotSeparable,
+        Verdict::NotPsd,
+        Verdict::Failed,
+    ];
+    assert_eq!(
+        verdicts.map(|v| v.to_string()).join(" "),
+        "certified uncertified not_separable not_psd failed"
+    );
+    let _ = [
+        PathEnd::Complete,
+        PathEnd::LargestCost,
+        PathEnd::Resolution,
+        PathEnd::TimeLimit,
+        PathEnd::IterationLimit,
+    ];
+    let _ = [
+        Loss::Hinge,
+        Loss::SquaredHinge,
+        Loss::Squared,
+        Loss::EpsilonInsensitive(0.1),
+    ];
+    let _ = (
+        [Scaling::None, Scaling::Standard, Scaling::Minmax],
+        [Repair::Clip, Repair::Shift],
+    );
+    let _ = (
+        [Task::Classes, Task::Regression],
+        [Multiclass::OneVsOne, Multiclass::OneVsRest],
+    );
+    let weights = [
+        ClassWeights::Equal,
+        ClassWeights::Balanced,
+        ClassWeights::Given(BTreeMap::from([("a".into(), 2.0)])),
+    ];
+    assert_eq!(
+        weights,
+        ["equal".parse()?, "balanced".parse()?, "a=2".parse()?]
+    );
     let names: Vec<&'static str> = builtin_backend_names();
-    for name in ["auto", "smo", "coordinate", "subgradient", "clarabel-primal", "clarabel-dual"] {
-        assert!(names.contains(&name) && builtin_backend(name)?.name() == name, "{name}");
+    for name in [
+        "auto",
+        "smo",
+        "coordinate",
+        "subgradient",
+        "clarabel-primal",
+        "clarabel-dual",
+    ] {
+        assert!(
+            names.contains(&name) && builtin_backend(name)?.name() == name,
+            "{name}"
+        );
     }
     Ok(())
 }
 
 #[test]
 fn posing_solving_and_certifying() -> Result<()> {
-    let spec = Spec::new(Kernel::default()).with_lambda(0.1).with_loss(Loss::Hinge).with_scaling(Scaling::None);
-    let spec = spec.with_task(Task::Classes).with_class_weights(ClassWeights::Balanced).with_repair(Repair::Clip);
+    let spec = Spec::new(Kernel::default())
+        .with_lambda(0.1)
+        .with_loss(Loss::Hinge)
+        .with_scaling(Scaling::None);
+    let spec = spec
+        .with_task(Task::Classes)
+        .with_class_weights(ClassWeights::Balanced)
+        .with_repair(Repair::Clip);
     assert_eq!((spec.kernel(), spec.cost()), (&"linear".parse()?, 10.0));
-    assert!(!spec.clone().without_bias().pose(&two_points()?)?.problem().has_bias());
+    assert!(
+        !spec
+            .clone()
+            .without_bias()
+            .pose(&two_points()?)?
+            .problem()
+            .has_bias()
+    );
     let posed: Posed = spec.pose(&two_points()?)?;
     let problem: Problem = posed.problem().with_cost(2.0)?;
-    assert_eq!((posed.positive_label(), problem.targets(), problem.loss()), (Some("b"), &[-1.0, 1.0][..], Loss::Hinge));
-    assert_eq!((problem.cost(), problem.cost_of(1), problem.kernel_block(&[0], &[1])[(0, 0)]), (2.0, 2.0, 3.0));
+    assert_eq!(
+        (posed.positive_label(), problem.targets(), problem.loss()),
+        (Some("b"), &[-1.0, 1.0][..], Loss::Hinge)
+    );
+    assert_eq!(
+        (
+            problem.cost(),
+            problem.cost_of(1),
+            problem.kernel_block(&[0], &[1])[(0, 0)]
+        ),
+        (2.0, 2.0, 3.0)
+    );
 
     let mut limits = Limits::default();
-    (limits.gap, limits.time_limit, limits.max_iterations, limits.cache_mb) = (1e-9, Some(600.0), Some(9), 1_usize);
+    (
+        limits.gap,
+        limits.time_limit,
+        limits.max_iterations,
+        limits.cache_mb,
+    ) = (1e-9, Some(600.0), Some(9), 1_usize);
     let outcome: Outcome = posed.solve(&Known, &limits)?;
-    assert!(outcome.status() == Status::Converged && outcome.iterations() == 1_u64 && outcome.seconds() >= 0.0);
-    assert_eq!(solve(&problem, &Broken, &limits).unwrap_err(), Error::new("no licence"));
+    assert!(
+        outcome.status() == Status::Converged
+            && outcome.iterations() == 1_u64
+            && outcome.seconds() >= 0.0
+    );
+    assert_eq!(
+        solve(&problem, &Broken, &limits).unwrap_err(),
+        Error::new("no licence")
+    );
 
     let given = Candidate::new().with_beta(vec![-0.5, 0.5]).with_bias(-2.0);
-    let functions = [given.clone().with_weights(vec![1.0]), given.with_coefficients(vec![-0.5, 0.5])];
-    for found in functions.map(|candidate| certify(&problem, &candidate, 1e-9)).iter().chain([outcome.certificate()]) {
-        assert_eq!((found.verdict(), found.note()), (Verdict::Certified, None::<&str>));
+    let functions = [
+        given.clone().with_weights(vec![1.0]),
+        given.with_coefficients(vec![-0.5, 0.5]),
+    ];
+    for found in functions
+        .map(|candidate| certify(&problem, &candidate, 1e-9))
+        .iter()
+        .chain([outcome.certificate()])
+    {
+        assert_eq!(
+            (found.verdict(), found.note()),
+            (Verdict::Certified, None::<&str>)
+        );
         let ([least, greatest], beta, values): (_, &[f64], &[f64]) =
             (found.bias_interval(), found.beta(), found.decision_values());
         let numbers = [
@@ -151,22 +251,33 @@ fn posing_solving_and_certifying() -> Result<()> {
             values[0],
         ];
         assert!(
-            numbers.into_iter().zip([0.5, 0.5, 0.0, 0.0, -2.0, -2.0, -2.0, 0.5, -1.0]).all(|(a, b)| is_near(a, b)),
+            numbers
+                .into_iter()
+                .zip([0.5, 0.5, 0.0, 0.0, -2.0, -2.0, -2.0, 0.5, -1.0])
+                .all(|(a, b)| is_near(a, b)),
             "{numbers:?}"
         );
     }
 
     let path: ExactPath = posed.path(f64::INFINITY, &Limits::default())?;
     let last: &Breakpoint = path.breakpoints().last().expect("the margin is reached");
-    assert!(is_near(last.cost(), 0.5) && is_near(last.lambda(), 2.0) && last.gap() <= 1e-6 && last.elbow() <= 2_usize);
+    assert!(
+        is_near(last.cost(), 0.5)
+            && is_near(last.lambda(), 2.0)
+            && last.gap() <= 1e-6
+            && last.elbow() <= 2_usize
+    );
     assert!(path.end() == PathEnd::Complete && is_near(path.at(0.1)?.primal(), 0.18));
     Ok(())
 }
 
 #[test]
 fn tuning_training_and_files() -> Result<()> {
-    let (folder, backend, limits) =
-        (tempfile::tempdir().map_err(Error::new)?, builtin_backend("auto")?, Limits::default());
+    let (folder, backend, limits) = (
+        tempfile::tempdir().map_err(Error::new)?,
+        builtin_backend("auto")?,
+        Limits::default(),
+    );
     let [rows, texts, saved, exported] =
         ["rows.svm", "texts.csv", "model.json", "model.svm"].map(|name| folder.path().join(name));
     std::fs::write(&rows, "1 1:0\n1 1:1\n2 1:5\n2 1:6\n").map_err(Error::new)?;
@@ -174,46 +285,86 @@ fn tuning_training_and_files() -> Result<()> {
     let data = Dataset::read(&rows)?;
     assert!(data.read_alike(&rows)?.len() == 4 && !Dataset::read_texts(&texts)?.is_empty());
 
-    let grid = Grid::new([1.0, 10.0]).with_kernels([Kernel::default()]).with_folds(2).with_seed(7_u64);
-    let tuning: Tuning =
-        Spec::default().with_cost(3.0).with_multiclass(Multiclass::OneVsOne).tune(&data, &grid, &*backend, &limits)?;
+    let grid = Grid::new([1.0, 10.0])
+        .with_kernels([Kernel::default()])
+        .with_folds(2)
+        .with_seed(7_u64);
+    let tuning: Tuning = Spec::default()
+        .with_cost(3.0)
+        .with_multiclass(Multiclass::OneVsOne)
+        .tune(&data, &grid, &*backend, &limits)?;
     let (trials, best): (&[Trial], &Trial) = (tuning.trials(), tuning.best());
-    assert_eq!((trials.len(), best.score(), best.standard_error()), (2, 1.0, 0.0));
-    assert_eq!([tuning.verdict(), tuning.one_standard_error().verdict()], [Verdict::Certified; 2]);
+    assert_eq!(
+        (trials.len(), best.score(), best.standard_error()),
+        (2, 1.0, 0.0)
+    );
+    assert_eq!(
+        [tuning.verdict(), tuning.one_standard_error().verdict()],
+        [Verdict::Certified; 2]
+    );
 
     let model: Model = best.spec().train(&data, &*backend, &limits)?;
     model.save(&saved)?;
     model.save_libsvm(&exported)?;
     assert_eq!(Model::load(&saved)?, model);
     let classes: &[String] = model.classes();
-    assert!(classes == ["1", "2"] && model.verdict() == Verdict::Certified && *model.kernel() == Kernel::default());
+    assert!(
+        classes == ["1", "2"]
+            && model.verdict() == Verdict::Certified
+            && *model.kernel() == Kernel::default()
+    );
     let predictions: Predictions = model.predict(&model.read(&rows)?)?;
     let (labels, values): (Vec<&str>, DMatrix<f64>) = (predictions.labels(), predictions.values());
-    assert_eq!((labels, values.shape(), predictions.score(&data)?), (vec!["1", "1", "2", "2"], (4, 1), 1.0));
+    assert_eq!(
+        (labels, values.shape(), predictions.score(&data)?),
+        (vec!["1", "1", "2", "2"], (4, 1), 1.0)
+    );
     Ok(())
 }
 
 #[test]
 fn kernels_and_their_matrices() -> Result<()> {
     let own = Kernel::on_vectors("own", |x: &[f64], z: &[f64]| x[0] * z[0])?;
-    let (data, spec) = (two_points()?, Spec::new(Kernel::parse_with("own + linear", &[own])?));
+    let (data, spec) = (
+        two_points()?,
+        Spec::new(Kernel::parse_with("own + linear", &[own])?),
+    );
     let matrix = GramMatrix::new(&spec, &data)?;
     let expected = DMatrix::from_row_slice(2, 2, &[2.0, 6.0, 6.0, 18.0]);
-    assert_eq!([matrix.values()?, matrix.against(&data)?], [expected.clone(), expected.clone()]);
+    assert_eq!(
+        [matrix.values()?, matrix.against(&data)?],
+        [expected.clone(), expected.clone()]
+    );
     let features: DMatrix<f64> = matrix.features()?;
-    assert!(is_near((&features * features.transpose() - expected).norm(), 0.0));
+    assert!(is_near(
+        (&features * features.transpose() - expected).norm(),
+        0.0
+    ));
     assert!(is_near(matrix.distances()?[(0, 1)], 8_f64.sqrt()));
-    assert_eq!(matrix.nearest_class_mean(&data)?, ["a".to_owned(), "b".to_owned()]);
+    assert_eq!(
+        matrix.nearest_class_mean(&data)?,
+        ["a".to_owned(), "b".to_owned()]
+    );
     let spectrum: Spectrum = matrix.spectrum()?;
-    assert!(spectrum.is_psd() && spectrum.is_symmetric() && spectrum.witness().map(<[f64]>::len).is_none());
+    assert!(
+        spectrum.is_psd()
+            && spectrum.is_symmetric()
+            && spectrum.witness().map(<[f64]>::len).is_none()
+    );
     assert!(is_near(spectrum.eigenvalues()[0], 20.0) && spectrum.condition_number() > 1e10);
     assert_eq!(matrix.spectrum_within(1e-8)?.rank(), 1_usize);
 
-    let alike = Kernel::on_texts("alike", |a: &str, b: &str| if a[..1] == b[..1] { 1.0 } else { 0.01 })?;
+    let alike = Kernel::on_texts(
+        "alike",
+        |a: &str, b: &str| if a[..1] == b[..1] { 1.0 } else { 0.01 },
+    )?;
     let texts = Dataset::from_texts(["ant", "ape", "bee", "bat"]);
     let clustering: Clustering = GramMatrix::new(&Spec::new(alike), &texts)?.cluster(2, 0_u64)?;
-    let (found, eigenvalues, _): (&[usize], &[f64], &[String]) =
-        (clustering.assignments(), clustering.eigenvalues(), clustering.notes());
+    let (found, eigenvalues, _): (&[usize], &[f64], &[String]) = (
+        clustering.assignments(),
+        clustering.eigenvalues(),
+        clustering.notes(),
+    );
     assert!(found[0] == found[1] && found[1] != found[2] && is_near(eigenvalues[0], 1.0));
     Ok(())
 }

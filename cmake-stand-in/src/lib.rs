@@ -18,13 +18,17 @@ pub struct Config {
 impl Config {
     /// Starts a build of the sources in this folder.
     pub fn new(sources: impl AsRef<Path>) -> Self {
-        Self { sources: sources.as_ref().into(), defines: HashMap::new() }
+        Self {
+            sources: sources.as_ref().into(),
+            defines: HashMap::new(),
+        }
     }
 
     /// Records a cmake variable.
     pub fn define(&mut self, key: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> &mut Self {
         let text = |word: &OsStr| word.to_string_lossy().into_owned();
-        self.defines.insert(text(key.as_ref()), text(value.as_ref()));
+        self.defines
+            .insert(text(key.as_ref()), text(value.as_ref()));
         self
     }
 
@@ -39,12 +43,27 @@ impl Config {
         self.write_headers(&output);
         let qdldl = self.sources.join("lin_sys/direct/qdldl");
         let mut build = cc::Build::new();
-        build.include(&output).include(self.sources.join("include")).include(&qdldl);
-        build.include(qdldl.join("amd/include")).include(qdldl.join("qdldl_sources/include"));
-        for folder in [self.sources.join("src"), qdldl.join("amd/src"), qdldl.join("qdldl_sources/src"), qdldl] {
+        build
+            .include(&output)
+            .include(self.sources.join("include"))
+            .include(&qdldl);
+        build
+            .include(qdldl.join("amd/include"))
+            .include(qdldl.join("qdldl_sources/include"));
+        for folder in [
+            self.sources.join("src"),
+            qdldl.join("amd/src"),
+            qdldl.join("qdldl_sources/src"),
+            qdldl,
+        ] {
             build.files(c_files(&folder).filter(|file| !file.ends_with("ctrlc.c")));
         }
-        build.opt_level(3).warnings(false).cargo_metadata(false).out_dir(&output).compile("osqp");
+        build
+            .opt_level(3)
+            .warnings(false)
+            .cargo_metadata(false)
+            .out_dir(&output)
+            .compile("osqp");
         output
     }
 
@@ -71,7 +90,11 @@ impl Config {
 
 fn c_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(folder).expect("osqp-sys bundles this folder");
-    let mut files: Vec<_> = entries.map(|entry| entry.expect("the folder is readable").path()).collect();
+    let mut files: Vec<_> = entries
+        .map(|entry| entry.expect("the folder is readable").path())
+        .collect();
     files.sort();
-    files.into_iter().filter(|file| file.extension() == Some(OsStr::new("c")))
+    files
+        .into_iter()
+        .filter(|file| file.extension() == Some(OsStr::new("c")))
 }

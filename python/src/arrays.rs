@@ -28,7 +28,12 @@ impl<'py> IntoPyObject<'py> for Array<f64> {
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
         let bytes = PyByteArray::new_with(py, size_of_val(&self.0[..]), |bytes| {
-            bytes.as_chunks_mut().0.iter_mut().zip(&self.0).for_each(|(bytes, value)| *bytes = value.to_ne_bytes());
+            bytes
+                .as_chunks_mut()
+                .0
+                .iter_mut()
+                .zip(&self.0)
+                .for_each(|(bytes, value)| *bytes = value.to_ne_bytes());
             Ok(())
         })?;
         py.import("numpy")?.call_method1("frombuffer", (bytes,))
@@ -38,7 +43,9 @@ impl<'py> IntoPyObject<'py> for Array<f64> {
 /// The `len` entries of small arrays, end to end. So an input of any type and layout is only ever held once more.
 pub fn joined<T: Element + Default>(blocks: &Bound<PyAny>, len: usize) -> PyResult<Vec<T>> {
     let mut entries = Vec::new();
-    entries.try_reserve_exact(len).map_err(|cause| PyMemoryError::new_err(format!("a copy of X: {cause}")))?;
+    entries
+        .try_reserve_exact(len)
+        .map_err(|cause| PyMemoryError::new_err(format!("a copy of X: {cause}")))?;
     for block in blocks.try_iter()? {
         let (block, done) = (PyBuffer::get(&block?)?, entries.len());
         entries.resize(done + block.item_count(), T::default());

@@ -16,14 +16,26 @@ pub struct Data(pub Dataset);
 
 impl Data {
     fn of(data: Result<Dataset>) -> PyResult<Self> {
-        data.map(|data| Self(Dataset { name: NAME.into(), ..data })).map_err(|error| exception(error.at(NAME)))
+        data.map(|data| {
+            Self(Dataset {
+                name: NAME.into(),
+                ..data
+            })
+        })
+        .map_err(|error| exception(error.at(NAME)))
     }
 
     fn labelled(&self, count: usize, labels: Labels) -> PyResult<Self> {
         if count != self.0.len() {
-            return Err(exception(Error::new(format_args!("y has {count} labels for {} rows", self.0.len()))));
+            return Err(exception(Error::new(format_args!(
+                "y has {count} labels for {} rows",
+                self.0.len()
+            ))));
         }
-        Ok(Self(Dataset { labels: Some(labels), ..self.0.clone() }))
+        Ok(Self(Dataset {
+            labels: Some(labels),
+            ..self.0.clone()
+        }))
     }
 }
 
@@ -36,7 +48,12 @@ impl Data {
     }
 
     #[staticmethod]
-    fn sparse(width: usize, starts: Array<usize>, columns: &Bound<PyAny>, values: &Bound<PyAny>) -> PyResult<Self> {
+    fn sparse(
+        width: usize,
+        starts: Array<usize>,
+        columns: &Bound<PyAny>,
+        values: &Bound<PyAny>,
+    ) -> PyResult<Self> {
         let (py, len) = (values.py(), starts.0.last().copied().unwrap_or(0));
         let (columns, values) = (joined(columns, len)?, joined(values, len)?);
         Self::of(py.detach(|| Dataset::from_csr(width, starts.0, columns, values)))
@@ -48,7 +65,13 @@ impl Data {
     }
 
     fn with_classes(&self, names: Vec<String>, of_row: Array<u32>) -> PyResult<Self> {
-        self.labelled(of_row.0.len(), Labels::Classes(Classes { names, of_row: of_row.0 }))
+        self.labelled(
+            of_row.0.len(),
+            Labels::Classes(Classes {
+                names,
+                of_row: of_row.0,
+            }),
+        )
     }
 
     fn with_responses(&self, responses: Array<f64>) -> PyResult<Self> {
@@ -56,12 +79,18 @@ impl Data {
     }
 
     fn with_weights(&self, weights: Array<f64>) -> PyResult<Self> {
-        self.0.clone().with_weights(weights.0).map(Self).map_err(exception)
+        self.0
+            .clone()
+            .with_weights(weights.0)
+            .map(Self)
+            .map_err(exception)
     }
 
     /// 1 / (p var) over all entries, where a row of weight 2 counts as two rows.
     fn scale_gamma(&self) -> f64 {
-        let Some(vectors) = self.0.samples.as_vectors() else { return 1.0 };
+        let Some(vectors) = self.0.samples.as_vectors() else {
+            return 1.0;
+        };
         let weight = |i: usize| self.0.weights.as_ref().map_or(1.0, |weights| weights[i]);
         let total = |of_row: &dyn Fn(&[f64]) -> f64| -> f64 {
             let counted = vectors.rows().enumerate().filter(|&(i, _)| weight(i) > 0.0);
@@ -70,8 +99,15 @@ impl Data {
         let (rows, width) = (total(&|_| 1.0), vectors.width());
         let mean = total(&|values| values.iter().sum()) / (rows * width as f64);
         let unstored = |values: &[f64]| (width - values.len()) as f64 * mean * mean;
-        let scatter =
-            total(&|values| values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() + unstored(values));
-        Some(rows / scatter).filter(|gamma| gamma.is_normal()).unwrap_or(1.0)
+        let scatter = total(&|values| {
+            values
+                .iter()
+                .map(|value| (value - mean).powi(2))
+                .sum::<f64>()
+                + unstored(values)
+        });
+        Some(rows / scatter)
+            .filter(|gamma| gamma.is_normal())
+            .unwrap_or(1.0)
     }
 }

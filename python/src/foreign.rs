@@ -48,11 +48,24 @@ impl Function {
         }
         if let Some(Array(given)) = &self.weights {
             let count = |weights: &[f64]| weights.iter().filter(|&&weight| weight != 0.0).count();
-            let function = Expansion::Features { columns: (0..given.len()).collect(), weights: given.clone() };
+            let function = Expansion::Features {
+                columns: (0..given.len()).collect(),
+                weights: given.clone(),
+            };
             // To drop a weight would be to judge another function.
-            match part.posed.problem.gram().features().map(|features| function.weights(features)) {
-                Some(weights) if count(&weights) == count(given) => candidate = candidate.with_weights(weights),
-                _ => refuse!("the estimator has weights on features that X lacks; give the X that it was fitted on"),
+            match part
+                .posed
+                .problem
+                .gram()
+                .features()
+                .map(|features| function.weights(features))
+            {
+                Some(weights) if count(&weights) == count(given) => {
+                    candidate = candidate.with_weights(weights)
+                }
+                _ => refuse!(
+                    "the estimator has weights on features that X lacks; give the X that it was fitted on"
+                ),
             }
         }
         Ok(candidate.with_bias(self.bias))
@@ -64,10 +77,21 @@ impl Function {
             Some(weights) => problem::Function::Weights(weights.into()),
             None => problem::Function::Coefficients(candidate.beta().unwrap_or_default().into()),
         };
-        let (gram, places) = (&**part.posed.problem.gram(), rows.iter().map(|row| part.rows.binary_search(row).ok()));
+        let (gram, places) = (
+            &**part.posed.problem.gram(),
+            rows.iter().map(|row| part.rows.binary_search(row).ok()),
+        );
         let known: Vec<usize> = places.clone().flatten().collect();
-        let mut values = values_of(&[(&Expansion::on(&function, gram), self.bias)], gram, &known)?.concat().into_iter();
-        Ok(places.map(|place| place.and_then(|_| values.next()).unwrap_or(f64::NAN)).collect())
+        let mut values = values_of(
+            &[(&Expansion::on(&function, gram), self.bias)],
+            gram,
+            &known,
+        )?
+        .concat()
+        .into_iter();
+        Ok(places
+            .map(|place| place.and_then(|_| values.next()).unwrap_or(f64::NAN))
+            .collect())
     }
 }
 
@@ -80,7 +104,11 @@ struct Claimed {
 
 impl Claimed {
     /// `work` on each function's problem. They are posed one at a time, since each may hold a copy of its rows.
-    fn each<T: Send>(&self, whole: &Divided, work: impl Fn(usize, PosedPart) -> Result<T> + Sync) -> Result<Vec<T>> {
+    fn each<T: Send>(
+        &self,
+        whole: &Divided,
+        work: impl Fn(usize, PosedPart) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         let sides: Vec<(usize, Sides)> = whole.sides().into_iter().enumerate().collect();
         let check = |divided: &Divided| match divided.sides().len() {
             count if count == self.functions.len() => Ok(()),
@@ -89,7 +117,9 @@ impl Claimed {
         check(whole)?;
         try_each(&sides, |&(p, sides)| match &self.functions[p].row_weights {
             Some(Array(weights)) => {
-                let own = self.spec.divide(&self.data.clone().with_weights(weights.iter().copied())?)?;
+                let own = self
+                    .spec
+                    .divide(&self.data.clone().with_weights(weights.iter().copied())?)?;
                 check(&own)?;
                 work(p, own.pose(sides)?)
             }
@@ -124,20 +154,39 @@ impl Judged {
         probed: Vec<usize>,
         asked: Asked,
     ) -> PyResult<Self> {
-        let (claimed, limits) = (Claimed { data: data.0.clone(), spec: work::spec(spec)?, functions }, asked.limits()?);
+        let (claimed, limits) = (
+            Claimed {
+                data: data.0.clone(),
+                spec: work::spec(spec)?,
+                functions,
+            },
+            asked.limits()?,
+        );
         work::run(py, move || {
             let judge = |p: usize, part: PosedPart| {
                 let candidate = claimed.functions[p].candidate(&part)?;
                 let probes = claimed.functions[p].values(&candidate, &part, &probed)?;
-                let answer = Answer::new(Status::Unknown, part.posed.problem.from_libsvm_scale(candidate), 0);
+                let answer = Answer::new(
+                    Status::Unknown,
+                    part.posed.problem.from_libsvm_scale(candidate),
+                    0,
+                );
                 let own = Outcome::judge(&part.posed.problem, "", answer, limits.gap, 0.0);
                 let outcome = part.posed.referee(&limits).review(own);
                 let summary = json!(CertificateSummary::of(&outcome)).to_string();
                 Ok((outcome, (part.name, summary), part.posed.notes, probes))
             };
-            let (outcomes, parts, mut notes, probes): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
-                claimed.each(&claimed.spec.divide(&claimed.data)?, judge)?.into_iter().collect();
-            Ok(Self { claimed: claimed.into(), outcomes: outcomes.into(), parts, notes: notes.swap_remove(0), probes })
+            let (outcomes, parts, mut notes, probes): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = claimed
+                .each(&claimed.spec.divide(&claimed.data)?, judge)?
+                .into_iter()
+                .collect();
+            Ok(Self {
+                claimed: claimed.into(),
+                outcomes: outcomes.into(),
+                parts,
+                notes: notes.swap_remove(0),
+                probes,
+            })
         })
     }
 
@@ -146,7 +195,8 @@ impl Judged {
         work::run(py, move || {
             let whole = claimed.spec.divide(&claimed.data)?;
             let prove = whole.prover()?;
-            prove(claimed.each(&whole, |p, part| Ok(part.claim(&outcomes[p].certificate)))?).save(path)
+            prove(claimed.each(&whole, |p, part| Ok(part.claim(&outcomes[p].certificate)))?)
+                .save(path)
         })
     }
 }

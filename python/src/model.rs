@@ -19,7 +19,8 @@ pub struct Model(std::sync::Arc<dualgap_core::Model>);
 impl Model {
     #[new]
     fn new(py: Python, file: PyBackedBytes) -> PyResult<Self> {
-        work::run(py, move || dualgap_core::Model::from_bytes(&file)).map(|model| Self(model.into()))
+        work::run(py, move || dualgap_core::Model::from_bytes(&file))
+            .map(|model| Self(model.into()))
     }
 
     fn __getnewargs__(&self, py: Python) -> PyResult<(Vec<u8>,)> {
@@ -57,14 +58,25 @@ pub struct Part {
 }
 
 fn parts(trained: &Trained) -> Vec<Part> {
-    let (model, stored) = (&trained.model, trained.model.support_rows().unwrap_or_default());
+    let (model, stored) = (
+        &trained.model,
+        trained.model.support_rows().unwrap_or_default(),
+    );
     let part = |(p, part): (usize, &dualgap_core::Part)| {
         let (rows, coefficients) = match part.coefficients() {
             none if none.is_empty() => {
                 let (rows, beta) = &trained.dual_points[p];
-                (rows.clone(), beta.iter().map(|beta| beta / part.rho().unwrap_or(1.0)).collect())
+                (
+                    rows.clone(),
+                    beta.iter()
+                        .map(|beta| beta / part.rho().unwrap_or(1.0))
+                        .collect(),
+                )
             }
-            own => own.into_iter().map(|(k, coefficient)| (stored[k], coefficient)).unzip(),
+            own => own
+                .into_iter()
+                .map(|(k, coefficient)| (stored[k], coefficient))
+                .unzip(),
         };
         let (columns, weights) = part.weights().into_iter().unzip();
         Part {

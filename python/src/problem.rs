@@ -34,13 +34,21 @@ impl Problem {
     }
 
     fn costs(&self) -> Array<f64> {
-        Array((0..self.0.problem.len()).map(|i| self.0.problem.cost_of(i)).collect())
+        Array(
+            (0..self.0.problem.len())
+                .map(|i| self.0.problem.cost_of(i))
+                .collect(),
+        )
     }
 
     fn kernel_matrix(&self, py: Python) -> PyResult<Array<f64>> {
         let gram = self.0.problem.gram().clone();
         work::run(py, move || {
-            check_dense_size((gram.len() as f64).powi(2), "the Gram matrix", "use fewer rows")?;
+            check_dense_size(
+                (gram.len() as f64).powi(2),
+                "the Gram matrix",
+                "use fewer rows",
+            )?;
             Ok(Array(gram::full(&*gram)))
         })
     }
@@ -48,19 +56,33 @@ impl Problem {
     fn features(&self, py: Python) -> PyResult<Array<f64>> {
         let gram = self.0.problem.gram().clone();
         work::run(py, move || {
-            let rows = gram.features().ok_or_else(|| Error::new("this kernel has no explicit features"))?.vectors;
-            check_dense_size(rows.len() as f64 * rows.width() as f64, "the dense features", "use fewer rows")?;
+            let rows = gram
+                .features()
+                .ok_or_else(|| Error::new("this kernel has no explicit features"))?
+                .vectors;
+            check_dense_size(
+                rows.len() as f64 * rows.width() as f64,
+                "the dense features",
+                "use fewer rows",
+            )?;
             Ok(Array(rows.to_dense().values().into()))
         })
     }
 
     fn referee(&self, asked: Asked) -> PyResult<Referee> {
         let limits = asked.limits()?;
-        Ok(Referee { referee: self.0.referee(&limits).into(), posed: self.0.clone(), gap: limits.gap })
+        Ok(Referee {
+            referee: self.0.referee(&limits).into(),
+            posed: self.0.clone(),
+            gap: limits.gap,
+        })
     }
 
     fn agreement(&self, py: Python, answers: Vec<PyRef<Answer>>) -> PyResult<String> {
-        let (posed, outcomes) = (self.0.clone(), Vec::from_iter(answers.iter().map(|answer| answer.outcome.clone())));
+        let (posed, outcomes) = (
+            self.0.clone(),
+            Vec::from_iter(answers.iter().map(|answer| answer.outcome.clone())),
+        );
         work::run(py, move || {
             let certificates = Vec::from_iter(outcomes.iter().map(|outcome| outcome.certificate()));
             Ok(json!(agreement(&posed.problem, &certificates, None)).to_string())
@@ -69,7 +91,13 @@ impl Problem {
 
     fn path(&self, py: Python, largest_cost: f64, asked: Asked) -> PyResult<Path> {
         let (posed, limits) = (self.0.clone(), asked.limits()?);
-        work::run(py, move || Ok(Path { path: posed.path(largest_cost, &limits)?.into(), posed, gap: limits.gap }))
+        work::run(py, move || {
+            Ok(Path {
+                path: posed.path(largest_cost, &limits)?.into(),
+                posed,
+                gap: limits.gap,
+            })
+        })
     }
 }
 
@@ -84,10 +112,17 @@ struct Point {
 
 impl Point {
     fn candidate(self, problem: &dualgap_core::Problem) -> Candidate {
-        let candidate =
-            self.alpha.iter().fold(Candidate::new(), |it, alpha| it.with_beta(problem.flip_by_label(&alpha.0)));
-        let candidate = self.coefficients.into_iter().fold(candidate, |it, values| it.with_coefficients(values.0));
-        let candidate = self.weights.into_iter().fold(candidate, |it, values| it.with_weights(values.0));
+        let candidate = self.alpha.iter().fold(Candidate::new(), |it, alpha| {
+            it.with_beta(problem.flip_by_label(&alpha.0))
+        });
+        let candidate = self
+            .coefficients
+            .into_iter()
+            .fold(candidate, |it, values| it.with_coefficients(values.0));
+        let candidate = self
+            .weights
+            .into_iter()
+            .fold(candidate, |it, values| it.with_weights(values.0));
         self.bias.into_iter().fold(candidate, Candidate::with_bias)
     }
 }
@@ -103,13 +138,35 @@ pub struct Referee {
 #[pymethods]
 impl Referee {
     /// A built-in backend's answer, and its trace's JSON.
-    fn solve(&self, py: Python, solver: &str, settings: &str, is_traced: bool) -> PyResult<(Answer, String)> {
-        let backend = serde_json::from_str(settings).map_err(Error::new).and_then(|it| solver::backend(solver, &it));
-        let (backend, referee, posed) = (backend.map_err(exception)?, self.referee.clone(), self.posed.clone());
+    fn solve(
+        &self,
+        py: Python,
+        solver: &str,
+        settings: &str,
+        is_traced: bool,
+    ) -> PyResult<(Answer, String)> {
+        let backend = serde_json::from_str(settings)
+            .map_err(Error::new)
+            .and_then(|it| solver::backend(solver, &it));
+        let (backend, referee, posed) = (
+            backend.map_err(exception)?,
+            self.referee.clone(),
+            self.posed.clone(),
+        );
         work::run(py, move || {
             let outcome = referee.solve(&*backend)?;
-            let trace = if is_traced { referee.curve(&*backend, &outcome)? } else { Vec::new() };
-            Ok((Answer { posed, outcome: outcome.into() }, json!(trace).to_string()))
+            let trace = if is_traced {
+                referee.curve(&*backend, &outcome)?
+            } else {
+                Vec::new()
+            };
+            Ok((
+                Answer {
+                    posed,
+                    outcome: outcome.into(),
+                },
+                json!(trace).to_string(),
+            ))
         })
     }
 
@@ -117,7 +174,12 @@ impl Referee {
         let (referee, posed, gap) = (self.referee.clone(), self.posed.clone(), self.gap);
         work::run(py, move || {
             let answer = solver::Answer::new(Status::Unknown, point.candidate(&posed.problem), 0);
-            Ok(Answer { outcome: referee.review(Outcome::judge(&posed.problem, "", answer, gap, 0.0)).into(), posed })
+            Ok(Answer {
+                outcome: referee
+                    .review(Outcome::judge(&posed.problem, "", answer, gap, 0.0))
+                    .into(),
+                posed,
+            })
         })
     }
 }
@@ -135,13 +197,20 @@ impl Answer {
     fn findings(&self, py: Python) -> (String, String) {
         py.detach(|| {
             let summary = json!(CertificateSummary::of(&self.outcome));
-            (summary.to_string(), self.outcome.to_json(&self.posed.problem).to_string())
+            (
+                summary.to_string(),
+                self.outcome.to_json(&self.posed.problem).to_string(),
+            )
         })
     }
 
     fn decision_values(&self, py: Python, data: &Data) -> PyResult<Array<f64>> {
         let (posed, outcome, data) = (self.posed.clone(), self.outcome.clone(), data.0.clone());
-        work::run(py, move || posed.decision_values(&outcome.certificate, &data).map(Array))
+        work::run(py, move || {
+            posed
+                .decision_values(&outcome.certificate, &data)
+                .map(Array)
+        })
     }
 
     fn save_proof(&self, py: Python, path: PathBuf) -> PyResult<()> {
@@ -161,7 +230,11 @@ pub struct Path {
 impl Path {
     /// Each one's C, gap and elbow.
     fn breakpoints(&self) -> Vec<(f64, f64, usize)> {
-        self.path.breakpoints().iter().map(|point| (point.cost(), point.gap(), point.elbow())).collect()
+        self.path
+            .breakpoints()
+            .iter()
+            .map(|point| (point.cost(), point.gap(), point.elbow()))
+            .collect()
     }
 
     fn end(&self) -> String {
@@ -171,9 +244,15 @@ impl Path {
     fn at(&self, py: Python, cost: f64) -> PyResult<Answer> {
         let (path, posed, gap) = (self.path.clone(), self.posed.clone(), self.gap);
         work::run(py, move || {
-            let posed = Posed { problem: posed.problem.with_cost(cost)?, ..Posed::clone(&posed) };
+            let posed = Posed {
+                problem: posed.problem.with_cost(cost)?,
+                ..Posed::clone(&posed)
+            };
             let answer = solver::Answer::new(path.end().claim(), path.candidate(cost), 0);
-            Ok(Answer { outcome: Outcome::judge(&posed.problem, "path", answer, gap, 0.0).into(), posed: posed.into() })
+            Ok(Answer {
+                outcome: Outcome::judge(&posed.problem, "path", answer, gap, 0.0).into(),
+                posed: posed.into(),
+            })
         })
     }
 }
@@ -182,7 +261,12 @@ impl Path {
 #[pyfunction]
 pub fn spectrum(py: Python, data: &Data, spec: &str, tolerance: f64) -> PyResult<String> {
     let (data, spec) = (data.0.clone(), work::spec(spec)?);
-    work::run(py, move || Ok(GramMatrix::new(&spec, &data)?.spectrum_within(tolerance)?.to_json().to_string()))
+    work::run(py, move || {
+        Ok(GramMatrix::new(&spec, &data)?
+            .spectrum_within(tolerance)?
+            .to_json()
+            .to_string())
+    })
 }
 
 /// The backends that `compare` runs by default.

@@ -24,5 +24,7 @@ pub fn run_program(py: Python, launcher: Vec<OsString>, arguments: Vec<OsString>
     IS_THE_PROGRAM.store(true, Ordering::Relaxed);
     let status = py.detach(|| dualgap::run_hosted(launcher, arguments));
     let _ = io::stdout().flush();
-    (0..=u8::MAX).find(|&number| ExitCode::from(number) == status).unwrap_or(u8::MAX)
+    (0..=u8::MAX)
+        .find(|&number| ExitCode::from(number) == status)
+        .unwrap_or(u8::MAX)
 }

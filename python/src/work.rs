@@ -12,7 +12,12 @@ const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// Work that takes longer to stop, such as a library's factorisation, is left to end by itself.
 const TIME_TO_STOP: Duration = Duration::from_millis(300);
 
-pyo3::create_exception!(dualgap._native, Declined, PyValueError, "This backend does not take the problem.");
+pyo3::create_exception!(
+    dualgap._native,
+    Declined,
+    PyValueError,
+    "This backend does not take the problem."
+);
 
 pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();
@@ -28,8 +33,14 @@ pub fn exception(error: Error) -> PyErr {
 /// Runs `work` on threads that end with it, so that there is no pool for a `fork` to break.
 ///
 /// The calling thread only waits and looks for signals, since Python shows them to no other.
-pub fn run<T: Send + 'static>(py: Python, work: impl FnOnce() -> Result<T> + Send + 'static) -> PyResult<T> {
-    let count = py.import("dualgap._threads")?.call_method0("share_of_cores")?.extract()?;
+pub fn run<T: Send + 'static>(
+    py: Python,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> PyResult<T> {
+    let count = py
+        .import("dualgap._threads")?
+        .call_method0("share_of_cores")?
+        .extract()?;
     let (stop, (sender, mut receiver)) = (Stop::new(), mpsc::channel());
     let threads = Threads::new(count, &stop).map_err(exception)?;
     thread::Builder::new().spawn(move || sender.send(threads.run(work)).is_ok())?;
@@ -41,7 +52,9 @@ pub fn run<T: Send + 'static>(py: Python, work: impl FnOnce() -> Result<T> + Sen
         match wait(LOOK_EVERY) {
             Ok(result) => return result.map_err(exception),
             Err(RecvTimeoutError::Disconnected) => {
-                return Err(PyRuntimeError::new_err("dualgap has a fault, which it has described on stderr"));
+                return Err(PyRuntimeError::new_err(
+                    "dualgap has a fault, which it has described on stderr",
+                ));
             }
             Err(RecvTimeoutError::Timeout) => py.check_signals().inspect_err(|_| {
                 stop.request();
@@ -70,8 +83,12 @@ pub struct Asked {
 
 impl Asked {
     pub fn limits(&self) -> PyResult<Limits> {
-        let limits = Limits::default().with_gap(self.gap).with_time_limit(self.time_limit);
-        let limits = limits.with_max_iterations(self.max_iterations).with_cache_mb(self.cache_mb);
+        let limits = Limits::default()
+            .with_gap(self.gap)
+            .with_time_limit(self.time_limit);
+        let limits = limits
+            .with_max_iterations(self.max_iterations)
+            .with_cache_mb(self.cache_mb);
         let limits = limits.with_referee_limit(self.referee_limit);
         limits.check().map(|()| limits).map_err(exception)
     }

@@ -14,7 +14,9 @@ use crate::exhibits;
 
 /// Classify by the nearest class mean in a kernel's feature space, which needs no solver
 #[derive(Args)]
-#[command(after_help = "Example:\n  dualgap baseline builtin:promoters --kernel 'normalize(spectrum(length=4))'")]
+#[command(
+    after_help = "Example:\n  dualgap baseline builtin:promoters --kernel 'normalize(spectrum(length=4))'"
+)]
 pub(super) struct BaselineCommand {
     /// Further rows to classify
     #[arg(long, value_name = "FILE")]
@@ -26,14 +28,18 @@ pub(super) struct BaselineCommand {
 impl BaselineCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let data = self.matrix.read()?;
-        let test = self.test.map(|path| self.matrix.data.file.read_like(&path, &data.schema)).transpose()?;
+        let test = self
+            .test
+            .map(|path| self.matrix.data.file.read_like(&path, &data.schema))
+            .transpose()?;
         let matrix = self.matrix.matrix(&data)?;
         let spinner = progress::spinner("measuring distances to the class means");
         let baseline = analysis::Baseline::of(&matrix, test.as_ref())?;
         drop(spinner);
 
         let json = || {
-            let score = |score: &Confusion| json!({"correct": score.correct(), "total": score.total()});
+            let score =
+                |score: &Confusion| json!({"correct": score.correct(), "total": score.total()});
             json!({
                 "leave_one_out": score(&baseline.leave_one_out),
                 "test": baseline.test.as_ref().map(score),
@@ -42,7 +48,9 @@ impl BaselineCommand {
                 "notes": matrix_args::all_notes(&matrix),
             })
         };
-        global.print(json, || matrix_args::text(&matrix, &exhibits::baseline::exhibit(&baseline)))?;
+        global.print(json, || {
+            matrix_args::text(&matrix, &exhibits::baseline::exhibit(&baseline))
+        })?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -18,27 +18,54 @@ pub(super) fn small(value: f64) -> String {
 }
 
 pub(super) fn objective(value: f64) -> String {
-    if value.is_nan() { "-".into() } else { significant(value, 10) }
+    if value.is_nan() {
+        "-".into()
+    } else {
+        significant(value, 10)
+    }
 }
 
 pub(super) fn text(posed: &Posed, outcome: &Outcome) -> String {
     let (found, problem) = (&outcome.certificate, &posed.problem);
     let was_run = outcome.status != Status::Unknown || outcome.solve_seconds > 0.0;
-    let detail = outcome.detail.as_ref().filter(|_| outcome.detail != found.note);
+    let detail = outcome
+        .detail
+        .as_ref()
+        .filter(|_| outcome.detail != found.note);
     let claim = format!(
         "{}{}, after {} iterations and {} s",
         outcome.status,
-        detail.map(|detail| format!(" ({detail})")).unwrap_or_default(),
+        detail
+            .map(|detail| format!(" ({detail})"))
+            .unwrap_or_default(),
         outcome.iterations,
         significant(outcome.solve_seconds, 3)
     );
     let mut text = fields(&[
-        (if was_run { "solver" } else { "answer" }, outcome.solver.clone()),
+        (
+            if was_run { "solver" } else { "answer" },
+            outcome.solver.clone(),
+        ),
         ("its claim", if was_run { claim } else { String::new() }),
-        ("its run", outcome.exchange.as_ref().map(external_run).unwrap_or_default()),
+        (
+            "its run",
+            outcome
+                .exchange
+                .as_ref()
+                .map(external_run)
+                .unwrap_or_default(),
+        ),
         (
             "verdict",
-            format!("{}{}", found.verdict, found.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default()),
+            format!(
+                "{}{}",
+                found.verdict,
+                found
+                    .note
+                    .as_ref()
+                    .map(|note| format!(": {note}"))
+                    .unwrap_or_default()
+            ),
         ),
         ("dual point", aid(found).unwrap_or_default()),
         ("advice", posed.advice(outcome).join("\n")),
@@ -46,20 +73,38 @@ pub(super) fn text(posed: &Posed, outcome: &Outcome) -> String {
     match found.verdict {
         Verdict::Failed => {}
         Verdict::NotSeparable => text += &fields(&[("witness", witness(problem, found))]),
-        _ => text += &format!("\n{}\n{}", bounds(posed, outcome), conditions(problem, found)),
+        _ => {
+            text += &format!(
+                "\n{}\n{}",
+                bounds(posed, outcome),
+                conditions(problem, found)
+            )
+        }
     }
     text
 }
 
 /// That the lower bound is the referee's, if it is.
 pub(super) fn aid(found: &Certificate) -> Option<String> {
-    (found.dual_source() == DualSource::Referee)
-        .then(|| format!("the referee's; by itself the answer proves a gap of {}", small(found.own_gap())))
+    (found.dual_source() == DualSource::Referee).then(|| {
+        format!(
+            "the referee's; by itself the answer proves a gap of {}",
+            small(found.own_gap())
+        )
+    })
 }
 
-fn external_run(Exchange { times, version, tolerance, .. }: &Exchange) -> String {
-    let time =
-        |seconds: Option<f64>, whose: &str| seconds.map(|seconds| format!("{} s {whose}", significant(seconds, 3)));
+fn external_run(
+    Exchange {
+        times,
+        version,
+        tolerance,
+        ..
+    }: &Exchange,
+) -> String {
+    let time = |seconds: Option<f64>, whose: &str| {
+        seconds.map(|seconds| format!("{} s {whose}", significant(seconds, 3)))
+    };
     let parts = [
         version.clone(),
         tolerance.map(|tolerance| format!("tolerance {tolerance:.0e}")),
@@ -81,12 +126,20 @@ fn proved(found: &Certificate) -> String {
 }
 
 fn witness(problem: &Problem, found: &Certificate) -> String {
-    let mut rows: Vec<usize> = (0..found.beta.len()).filter(|&i| found.beta[i] != 0.0).collect();
+    let mut rows: Vec<usize> = (0..found.beta.len())
+        .filter(|&i| found.beta[i] != 0.0)
+        .collect();
     rows.sort_by(|&a, &b| found.beta[b].abs().total_cmp(&found.beta[a].abs()));
-    let heaviest: Vec<String> =
-        rows.iter().take(6).map(|&i| format!("{} ({})", i + 1, significant(found.beta[i].abs(), 3))).collect();
-    let what =
-        if problem.kind() == Kind::OneClass { "mean is the origin" } else { "means in the two classes coincide" };
+    let heaviest: Vec<String> = rows
+        .iter()
+        .take(6)
+        .map(|&i| format!("{} ({})", i + 1, significant(found.beta[i].abs(), 3)))
+        .collect();
+    let what = if problem.kind() == Kind::OneClass {
+        "mean is the origin"
+    } else {
+        "means in the two classes coincide"
+    };
     format!(
         "weights on {} rows whose {what}; --json has them all, as alpha\nthe heaviest rows: {}",
         rows.len(),
@@ -100,7 +153,11 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
     let both_forms = |value: f64| match cost {
         1.0 | f64::INFINITY => objective(value),
         _ if !problem.kind().takes_cost() => objective(value),
-        _ => format!("{:<14} in the lambda form {}", objective(value), objective(value / cost)),
+        _ => format!(
+            "{:<14} in the lambda form {}",
+            objective(value),
+            objective(value / cost)
+        ),
     };
     let [least, greatest] = found.bias_interval.map(|bias| significant(bias, 6));
     let bias = match significant(found.bias, 6) {
@@ -111,26 +168,46 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
         bias if least == greatest => format!("{bias}; the best for this w is {least}"),
         bias => format!("{bias}; for this w, any from {least} to {greatest} is best"),
     };
-    let ceiling =
-        found.margin_ceiling.map(|most| format!("; none is above {}", significant(most, 6))).unwrap_or_default();
-    let (margin, shown) = (significant(found.margin, 6), |value: f64| significant(value, 6));
+    let ceiling = found
+        .margin_ceiling
+        .map(|most| format!("; none is above {}", significant(most, 6)))
+        .unwrap_or_default();
+    let (margin, shown) = (significant(found.margin, 6), |value: f64| {
+        significant(value, 6)
+    });
     let width = match found.reading {
         Reading::C if !problem.loss().is_of_margin() => ("", String::new()),
-        Reading::C => ("margin", format!("{margin} to each side, which is 1/|w|{ceiling}")),
+        Reading::C => (
+            "margin",
+            format!("{margin} to each side, which is 1/|w|{ceiling}"),
+        ),
         Reading::NuSvc { rho } if rho > 0.0 && found.margin_ceiling.is_none() => {
-            let rule = format!("rho is {}, so the rule f/rho is that of C = {}", shown(rho), shown(1.0 / rho));
-            ("margin", format!("{margin} to each side, which is rho/|w|; {rule}"))
+            let rule = format!(
+                "rho is {}, so the rule f/rho is that of C = {}",
+                shown(rho),
+                shown(1.0 / rho)
+            );
+            (
+                "margin",
+                format!("{margin} to each side, which is rho/|w|; {rule}"),
+            )
         }
-        Reading::OneClass if found.margin_ceiling.is_none() => {
-            ("margin", format!("{margin} from the origin, which is -b/|w|"))
-        }
+        Reading::OneClass if found.margin_ceiling.is_none() => (
+            "margin",
+            format!("{margin} from the origin, which is -b/|w|"),
+        ),
         Reading::NuSvc { .. } | Reading::OneClass => ("margin", "this answer proves none".into()),
         Reading::NuSvr { epsilon } => ("tube", format!("epsilon is {}", shown(epsilon))),
-        Reading::Svdd { squared_radius } => {
-            ("ball", format!("its radius is {}", shown(squared_radius.max(0.0).sqrt())))
-        }
+        Reading::Svdd { squared_radius } => (
+            "ball",
+            format!("its radius is {}", shown(squared_radius.max(0.0).sqrt())),
+        ),
     };
-    let (free, bounded, threshold) = (found.support.free, found.support.bounded, small(found.support.threshold));
+    let (free, bounded, threshold) = (
+        found.support.free,
+        found.support.bounded,
+        small(found.support.threshold),
+    );
     fields(&[
         ("proved", proved(found)),
         ("primal", both_forms(found.primal)),
@@ -140,7 +217,11 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
             format!(
                 "{}{}, give or take at most {} of rounding; asked {}",
                 small(found.gap),
-                if problem.kind().is_homogeneous() { " of |dual|" } else { "" },
+                if problem.kind().is_homogeneous() {
+                    " of |dual|"
+                } else {
+                    ""
+                },
                 small(found.allowance),
                 small(outcome.asked_gap)
             ),
@@ -159,21 +240,59 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
 
 fn conditions(problem: &Problem, found: &Certificate) -> String {
     let kkt = &found.kkt;
-    let row = |name: &str, residual: f64, measure: &str| vec![name.into(), small(residual), measure.into()];
-    let slack = if problem.is_hard_margin() { "1 - the least margin, as returned" } else { "slack is recomputed" };
-    let scale = if problem.kind().is_homogeneous() { "|dual|" } else { "the primal" };
-    let equality =
-        if problem.nu().is_some() { "the worst sum's miss, before repair" } else { "|sum alpha y|, before repair" };
+    let row = |name: &str, residual: f64, measure: &str| {
+        vec![name.into(), small(residual), measure.into()]
+    };
+    let slack = if problem.is_hard_margin() {
+        "1 - the least margin, as returned"
+    } else {
+        "slack is recomputed"
+    };
+    let scale = if problem.kind().is_homogeneous() {
+        "|dual|"
+    } else {
+        "the primal"
+    };
+    let equality = if problem.nu().is_some() {
+        "the worst sum's miss, before repair"
+    } else {
+        "|sum alpha y|, before repair"
+    };
     let mut rows = vec![
-        row("stationarity", kkt.stationarity, &format!("|w - w(alpha)|^2 / 2, over {scale}")),
-        row("complementary slackness", kkt.complementary_slackness, &format!("summed over the rows, over {scale}")),
+        row(
+            "stationarity",
+            kkt.stationarity,
+            &format!("|w - w(alpha)|^2 / 2, over {scale}"),
+        ),
+        row(
+            "complementary slackness",
+            kkt.complementary_slackness,
+            &format!("summed over the rows, over {scale}"),
+        ),
         row("primal feasibility", kkt.primal_violation, slack),
-        row("dual feasibility: box", kkt.box_violation, "the furthest alpha outside it, before repair"),
+        row(
+            "dual feasibility: box",
+            kkt.box_violation,
+            "the furthest alpha outside it, before repair",
+        ),
     ];
-    rows.extend(problem.has_bias().then(|| row("dual feasibility: equality", kkt.equality_violation, equality)));
+    rows.extend(problem.has_bias().then(|| {
+        row(
+            "dual feasibility: equality",
+            kkt.equality_violation,
+            equality,
+        )
+    }));
     let mut text = table(&["KKT condition", "residual", "measure"], &rows);
     let worst: Vec<Vec<String>> = (kkt.worst_points.iter())
-        .map(|p| vec![p.row.to_string(), significant(p.alpha, 6), significant(p.margin, 8), small(p.slackness)])
+        .map(|p| {
+            vec![
+                p.row.to_string(),
+                significant(p.alpha, 6),
+                significant(p.margin, 8),
+                small(p.slackness),
+            ]
+        })
         .collect();
     if !worst.is_empty() {
         let margin = match problem.kind() {
@@ -182,7 +301,10 @@ fn conditions(problem: &Problem, found: &Certificate) -> String {
             _ if problem.loss().is_of_margin() => "y f(x)",
             _ => "y - f(x)",
         };
-        text += &format!("\n{}", table(&["worst row", "alpha", margin, "slackness"], &worst));
+        text += &format!(
+            "\n{}",
+            table(&["worst row", "alpha", margin, "slackness"], &worst)
+        );
     }
     text
 }

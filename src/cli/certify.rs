@@ -46,7 +46,12 @@ pub(super) struct CertifyCommand {
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
     referee_limit: Option<f64>,
     /// The relative duality gap that counts as certified
-    #[arg(long, value_name = "X", default_value = "1e-6", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "X",
+        default_value = "1e-6",
+        allow_hyphen_values = true
+    )]
     gap: f64,
     #[command(flatten)]
     proof: ProofArgs,
@@ -61,11 +66,19 @@ impl CertifyCommand {
         self.limits().check()?;
         let (mut spec, path) = (self.problem.spec()?, self.path());
         let given = match (&self.libsvm_model, &self.liblinear_model) {
-            (Some(_), _) => Given::Model(ForeignModel::libsvm(path, &mut spec, self.problem.has_cost())?),
+            (Some(_), _) => Given::Model(ForeignModel::libsvm(
+                path,
+                &mut spec,
+                self.problem.has_cost(),
+            )?),
             (_, Some(_)) => Given::Model(ForeignModel::liblinear(path, &mut spec)?),
             _ => Given::Solution(read_json(path)?),
         };
-        self.data.files(&spec.kernel).reading([path]).writing("--proof", &self.proof.path).check()?;
+        self.data
+            .files(&spec.kernel)
+            .reading([path])
+            .writing("--proof", &self.proof.path)
+            .check()?;
         let data = self.data.read_for(&spec)?;
         if let Given::Model(model) = &given
             && let Some(labels) = model.many_labels()
@@ -75,11 +88,15 @@ impl CertifyCommand {
         let instance = Instance::pose(&data, &spec)?;
         let posed = &instance.posed;
         let candidate = match given {
-            Given::Solution(json) => Candidate::from_json(&posed.problem, &json).map_err(|e| e.at(path.display()))?,
+            Given::Solution(json) => {
+                Candidate::from_json(&posed.problem, &json).map_err(|e| e.at(path.display()))?
+            }
             Given::Model(model) => model.candidate(&data, posed, &Vec::from_iter(0..data.len()))?,
         };
         let spinner = progress::spinner("certifying");
-        let outcome = self.proof.saving(posed, || Ok(self.judge(posed, candidate)))?;
+        let outcome = self
+            .proof
+            .saving(posed, || Ok(self.judge(posed, candidate)))?;
         drop(spinner);
         instance.print(&outcome, global)
     }
@@ -93,12 +110,23 @@ impl CertifyCommand {
     }
 
     fn limits(&self) -> Limits {
-        Limits::default().with_gap(self.gap).with_referee_limit(self.referee_limit)
+        Limits::default()
+            .with_gap(self.gap)
+            .with_referee_limit(self.referee_limit)
     }
 
     fn judge(&self, posed: &Posed, candidate: Candidate) -> Outcome {
-        let (name, answer) = (self.path().display().to_string(), Answer::new(Status::Unknown, candidate, 0));
-        posed.referee(&self.limits()).review(Outcome::judge(&posed.problem, &name, answer, self.gap, 0.0))
+        let (name, answer) = (
+            self.path().display().to_string(),
+            Answer::new(Status::Unknown, candidate, 0),
+        );
+        posed.referee(&self.limits()).review(Outcome::judge(
+            &posed.problem,
+            &name,
+            answer,
+            self.gap,
+            0.0,
+        ))
     }
 
     /// A model of many classes: a certificate for each of its functions, and the gravest verdict.
@@ -111,7 +139,12 @@ impl CertifyCommand {
         global: Global,
     ) -> Result<ExitCode> {
         let divided = spec.divide(data)?;
-        let is_in_data = |&label: &f64| divided.classes().iter().any(|class| class.parse() == Ok(label));
+        let is_in_data = |&label: &f64| {
+            divided
+                .classes()
+                .iter()
+                .any(|class| class.parse() == Ok(label))
+        };
         if divided.classes().len() != labels.len() || !labels.iter().all(is_in_data) {
             let (model, own) = (self.path().display(), divided.classes().join(", "));
             refuse!(
@@ -120,11 +153,20 @@ impl CertifyCommand {
                 data.name
             );
         }
-        let prove =
-            self.proof.path.as_ref().map(|_| divided.prover().map_err(|error| error.at("--proof"))).transpose()?;
-        let (sides, mut parts, mut rows, mut claims) = (divided.sides(), Vec::new(), Vec::new(), Vec::new());
-        let (bar, mut verdicts, mut gap, mut source) =
-            (progress::bar(sides.len(), "certifying"), Vec::new(), f64::NAN, DualSource::Answer);
+        let prove = self
+            .proof
+            .path
+            .as_ref()
+            .map(|_| divided.prover().map_err(|error| error.at("--proof")))
+            .transpose()?;
+        let (sides, mut parts, mut rows, mut claims) =
+            (divided.sides(), Vec::new(), Vec::new(), Vec::new());
+        let (bar, mut verdicts, mut gap, mut source) = (
+            progress::bar(sides.len(), "certifying"),
+            Vec::new(),
+            f64::NAN,
+            DualSource::Answer,
+        );
         for sides in sides {
             let part = divided.pose(sides)?;
             let outcome = self.judge(&part.posed, model.candidate(data, &part.posed, &part.rows)?);
@@ -132,16 +174,39 @@ impl CertifyCommand {
             claims.extend(prove.is_some().then(|| part.claim(found)));
             verdicts.push(found.verdict);
             gap = gap.max(found.gap);
-            source = if found.dual_source() == DualSource::Referee { DualSource::Referee } else { source };
-            let numbers = [small(found.gap), small(found.own_gap()), objective(found.primal), objective(found.dual)];
-            rows.push([part.name.clone(), found.verdict.to_string()].into_iter().chain(numbers).collect());
-            let mut object = Instance { data, spec, posed: part.posed, is_explained: false }.json(&outcome);
+            source = if found.dual_source() == DualSource::Referee {
+                DualSource::Referee
+            } else {
+                source
+            };
+            let numbers = [
+                small(found.gap),
+                small(found.own_gap()),
+                objective(found.primal),
+                objective(found.dual),
+            ];
+            rows.push(
+                [part.name.clone(), found.verdict.to_string()]
+                    .into_iter()
+                    .chain(numbers)
+                    .collect(),
+            );
+            let mut object = Instance {
+                data,
+                spec,
+                posed: part.posed,
+                is_explained: false,
+            }
+            .json(&outcome);
             (object["name"], object["rows"]) = (part.name.into(), part.rows.len().into());
             parts.push(object);
             bar.inc(1);
         }
         drop(bar);
-        prove.zip(self.proof.path.as_ref()).map(|(prove, path)| prove(claims).save(path)).transpose()?;
+        prove
+            .zip(self.proof.path.as_ref())
+            .map(|(prove, path)| prove(claims).save(path))
+            .transpose()?;
         let verdict = worst_verdict(verdicts.into_iter());
         let json = || {
             json!({
@@ -155,9 +220,22 @@ impl CertifyCommand {
                 ("problem", super::instance::problem_text(spec, data)),
                 ("notes", output::notes(&data.notes)),
                 ("answer", self.path().display().to_string()),
-                ("verdict", format!("{verdict}; the largest gap is {}, and {} was asked", small(gap), small(self.gap))),
+                (
+                    "verdict",
+                    format!(
+                        "{verdict}; the largest gap is {}, and {} was asked",
+                        small(gap),
+                        small(self.gap)
+                    ),
+                ),
             ]);
-            format!("{head}\n{}", table(&["part", "verdict", "gap", "by itself", "primal", "dual"], &rows))
+            format!(
+                "{head}\n{}",
+                table(
+                    &["part", "verdict", "gap", "by itself", "primal", "dual"],
+                    &rows
+                )
+            )
         };
         global.print(json, text)?;
         Ok(success_if(verdict == Verdict::Certified))
@@ -173,7 +251,10 @@ fn read_json(path: &Path) -> Result<Value> {
     let source: Box<dyn Read> = if path == Path::new("-") {
         Box::new(io::stdin())
     } else {
-        Box::new(File::open(path).map_err(|cause| Error::in_file(path, format_args!("cannot open: {cause}")))?)
+        Box::new(
+            File::open(path)
+                .map_err(|cause| Error::in_file(path, format_args!("cannot open: {cause}")))?,
+        )
     };
     serde_json::from_reader(BufReader::new(decode(source)))
         .map_err(|cause| Error::in_file(path, format_args!("cannot be read as JSON: {cause}")))

@@ -36,7 +36,11 @@ pub(super) struct ClusterCommand {
 
 impl ClusterCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        self.matrix.files()?.writing("--to", &self.to).plotting(&self.plot)?.check()?;
+        self.matrix
+            .files()?
+            .writing("--to", &self.to)
+            .plotting(&self.plot)?
+            .check()?;
         let matrix = self.matrix.matrix(&self.matrix.read_unless_bare()?)?;
         let spinner = progress::spinner("clustering");
         let study = ClusterStudy::of(&matrix, self.clusters, self.seed)?;
@@ -44,10 +48,14 @@ impl ClusterCommand {
         if let Some(path) = &self.to {
             let assignments = clustering.assignments();
             atomic_file::write_with(path, |file| {
-                assignments.iter().try_for_each(|cluster| writeln!(file, "{cluster}"))
+                assignments
+                    .iter()
+                    .try_for_each(|cluster| writeln!(file, "{cluster}"))
             })?;
         }
-        self.plot.as_deref().map_or(Ok(()), |path| plot::save(&exhibit.figures[0], path))?;
+        self.plot
+            .as_deref()
+            .map_or(Ok(()), |path| plot::save(&exhibit.figures[0], path))?;
         drop(spinner);
 
         let json = || {
@@ -57,7 +65,10 @@ impl ClusterCommand {
                 "eigenvalues": clustering.eigenvalues(),
                 "notes": matrix_args::all_notes(&matrix).into_iter().chain(clustering.notes().iter().map(Into::into)).collect::<Vec<_>>(),
             });
-            study.metrics().into_iter().for_each(|(name, value)| object[name] = value.into());
+            study
+                .metrics()
+                .into_iter()
+                .for_each(|(name, value)| object[name] = value.into());
             object
         };
         global.print(json, || matrix_args::text(&matrix, &exhibit))?;

@@ -41,7 +41,12 @@ pub(super) struct CompareCommand {
     #[arg(long, value_name = "FILE")]
     test: Option<PathBuf>,
     /// Hold out this share of DATA's rows, in place of --test
-    #[arg(long, value_name = "X", conflicts_with = "test", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "X",
+        conflicts_with = "test",
+        allow_hyphen_values = true
+    )]
     test_fraction: Option<f64>,
 
     /// Also write a report, with figures, to this folder
@@ -77,10 +82,18 @@ impl CompareCommand {
                 .reporting(out, None)?
                 .check()?;
         }
-        let (train, test) =
-            self.data.read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.solving.seed)?;
-        let instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&train, &spec))?;
-        let joint = test.as_ref().map(|test| instance.posed.with_held_out(test)).transpose()?;
+        let (train, test) = self.data.read_with_test(
+            &spec,
+            self.test.as_deref(),
+            self.test_fraction,
+            self.solving.seed,
+        )?;
+        let instance =
+            dualgap_core::stop::within(limits.time_limit, || Instance::pose(&train, &spec))?;
+        let joint = test
+            .as_ref()
+            .map(|test| instance.posed.with_held_out(test))
+            .transpose()?;
         let (attempts, report) = match &self.out {
             Some(out) => self.as_experiment(&instance, limits, out)?,
             None => {
@@ -90,11 +103,18 @@ impl CompareCommand {
         };
         let comparison = Comparison::of(&instance, joint.as_deref(), attempts, report)?;
         global.print(|| comparison.json(&instance), || comparison.text(&instance))?;
-        Ok(success_if(comparison.agreement.finding != Finding::Contradiction))
+        Ok(success_if(
+            comparison.agreement.finding != Finding::Contradiction,
+        ))
     }
 
     /// Runs each solver as a job of `run`, and gives the stored answers and the report's page.
-    fn as_experiment(&self, instance: &Instance, limits: Limits, out: &Path) -> Result<(Vec<Attempt>, Option<String>)> {
+    fn as_experiment(
+        &self,
+        instance: &Instance,
+        limits: Limits,
+        out: &Path,
+    ) -> Result<(Vec<Attempt>, Option<String>)> {
         let plan = Plan::of_one(OneProblem {
             data: &self.data.path,
             reading: self.data.options_for(instance.spec),
@@ -103,13 +123,24 @@ impl CompareCommand {
             seed: self.solving.seed,
             spec: instance.spec,
             limits,
-            solvers: self.names()?.into_iter().map(|name| (name, self.solving.settings(name))).collect(),
+            solvers: self
+                .names()?
+                .into_iter()
+                .map(|name| (name, self.solving.settings(name)))
+                .collect(),
             externals: (self.externals.iter())
-                .map(|ExternalCommand { name, words }| (&name[..], &words[..], self.solving.settings(name)))
+                .map(|ExternalCommand { name, words }| {
+                    (&name[..], &words[..], self.solving.settings(name))
+                })
                 .collect(),
         })?;
         let (store, bar, problem) = (Store::at(out), StageBar::default(), &instance.posed.problem);
-        let run = Runner { plan: &plan, store: &store, width: 1, progress: &bar };
+        let run = Runner {
+            plan: &plan,
+            store: &store,
+            width: 1,
+            progress: &bar,
+        };
         run.complete(&run.survey(None, None)?)?;
         drop(bar);
         let Reported { results, report } = Reported::of(&store, plan.manifest, None)?;
@@ -117,18 +148,29 @@ impl CompareCommand {
             let Some(record) = results.records.get(&slot.repeats[0]) else {
                 refuse!("{}: a record vanished during the run", out.display())
             };
-            let cause = record.cause.as_ref().or(record.measured.notes.last()).map_or("no answer", String::as_str);
+            let cause = record
+                .cause
+                .as_ref()
+                .or(record.measured.notes.last())
+                .map_or("no answer", String::as_str);
             let attempt = match record.ending {
                 Ending::Declined => Err(cause.into()),
                 _ if record.has_solution() => {
                     let judged = judge_stored(problem, &store.solution(&record.key)?, limits.gap)?;
-                    let is_external = self.externals.iter().any(|external| external.name == slot.solver);
+                    let is_external = self
+                        .externals
+                        .iter()
+                        .any(|external| external.name == slot.solver);
                     let method = if is_external {
                         Method::External
                     } else {
                         solver::builtin_backend(&slot.solver)?.capabilities().method
                     };
-                    Ok(Outcome { method, solver: slot.solver.clone(), ..judged })
+                    Ok(Outcome {
+                        method,
+                        solver: slot.solver.clone(),
+                        ..judged
+                    })
                 }
                 _ => Ok(Outcome::judge(
                     problem,
@@ -140,7 +182,10 @@ impl CompareCommand {
             };
             Ok((slot.solver.clone(), attempt))
         });
-        Ok((attempts.collect::<Result<_>>()?, Some(report.page.display().to_string())))
+        Ok((
+            attempts.collect::<Result<_>>()?,
+            Some(report.page.display().to_string()),
+        ))
     }
 
     fn names(&self) -> Result<Vec<&str>> {
@@ -148,11 +193,19 @@ impl CompareCommand {
         if let Some(k) = (1..names.len()).find(|&k| names[..k].contains(&names[k])) {
             refuse!("--solvers: `{}` is named twice", names[k]);
         }
-        Ok(if names.is_empty() { solver::routes() } else { names })
+        Ok(if names.is_empty() {
+            solver::routes()
+        } else {
+            names
+        })
     }
 }
 
-fn attempts(instance: &Instance, backends: &[Box<dyn Backend>], limits: &Limits) -> Result<Vec<Attempt>> {
+fn attempts(
+    instance: &Instance,
+    backends: &[Box<dyn Backend>],
+    limits: &Limits,
+) -> Result<Vec<Attempt>> {
     let (bar, mut attempts) = (progress::bar(backends.len(), ""), Vec::new());
     let referee = instance.posed.referee(limits);
     for backend in backends {
@@ -191,7 +244,13 @@ impl Comparison {
         let _spinner = progress::spinner("comparing the answers");
         let answers: Vec<_> = runs.iter().map(Outcome::certificate).collect();
         let agreement = agreement(problem, &answers, joint);
-        Ok(Self { runs, declined, held_out: joint.map_or(0, |joint| joint.len() - problem.len()), agreement, report })
+        Ok(Self {
+            runs,
+            declined,
+            held_out: joint.map_or(0, |joint| joint.len() - problem.len()),
+            agreement,
+            report,
+        })
     }
 
     fn json(&self, instance: &Instance) -> Value {
@@ -199,7 +258,10 @@ impl Comparison {
         for (k, pair) in self.agreement.pairs.iter().enumerate() {
             pairs[k]["solvers"] = json!(pair.answers.map(|answer| &self.runs[answer].solver));
         }
-        let declined = self.declined.iter().map(|(solver, reason)| json!({"solver": solver, "reason": reason}));
+        let declined = self
+            .declined
+            .iter()
+            .map(|(solver, reason)| json!({"solver": solver, "reason": reason}));
         json!({
             "agreement": self.agreement.finding,
             "report": self.report,
@@ -212,7 +274,11 @@ impl Comparison {
     }
 
     fn text(&self, instance: &Instance) -> String {
-        let held_out = if self.held_out > 0 { format!("{} more rows", self.held_out) } else { String::new() };
+        let held_out = if self.held_out > 0 {
+            format!("{} more rows", self.held_out)
+        } else {
+            String::new()
+        };
         let meaning = match self.agreement.finding {
             Finding::Agree => "every answer has its proof, and each pair is within its bound",
             Finding::Inconclusive if self.runs.len() < 2 => "there is only one answer",
@@ -221,16 +287,28 @@ impl Comparison {
                 "two answers break a proven bound; one of them has a fault, or is to another problem"
             }
         };
-        let notes: String = self.agreement.notes.iter().map(|note| format!("\n{note}")).collect();
+        let notes: String = self
+            .agreement
+            .notes
+            .iter()
+            .map(|note| format!("\n{note}"))
+            .collect();
         let sections = [
             instance.text() + &fields(&[("held out", held_out)]),
             self.runs_table(instance),
             self.remarks(instance),
             self.pairs_table(),
-            fields(&[("agreement", format!("{}: {meaning}{notes}", self.agreement.finding))]),
+            fields(&[(
+                "agreement",
+                format!("{}: {meaning}{notes}", self.agreement.finding),
+            )]),
             fields(&[("report", self.report.clone().unwrap_or_default())]),
         ];
-        sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
+        sections
+            .into_iter()
+            .filter(|section| !section.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     fn runs_table(&self, instance: &Instance) -> String {
@@ -247,7 +325,11 @@ impl Comparison {
                     "-".into()
                 } else {
                     significant(
-                        if instance.posed.problem.has_bias() { found.bias } else { instance.posed.intercept(found) },
+                        if instance.posed.problem.has_bias() {
+                            found.bias
+                        } else {
+                            instance.posed.intercept(found)
+                        },
                         5,
                     )
                 },
@@ -256,7 +338,18 @@ impl Comparison {
                 format!("{:.4}", run.solve_seconds),
             ]
         };
-        let header = ["solver", "claim", "verdict", "gap", "primal", "dual", "bias", "SVs", "iterations", "seconds"];
+        let header = [
+            "solver",
+            "claim",
+            "verdict",
+            "gap",
+            "primal",
+            "dual",
+            "bias",
+            "SVs",
+            "iterations",
+            "seconds",
+        ];
         table(&header, &self.runs.iter().map(row).collect::<Vec<_>>())
     }
 
@@ -264,40 +357,72 @@ impl Comparison {
     fn remarks(&self, instance: &Instance) -> String {
         let of_runs = self.runs.iter().flat_map(|run| {
             let aid = aid(&run.certificate).map(|aid| format!("the dual point is {aid}"));
-            let sentences = aid.into_iter().chain(run.certificate.note.clone()).chain(instance.posed.advice(run));
+            let sentences = aid
+                .into_iter()
+                .chain(run.certificate.note.clone())
+                .chain(instance.posed.advice(run));
             sentences.map(|sentence| (&run.solver, sentence))
         });
         let mut remarks: Vec<(String, String)> = Vec::new();
-        for (solver, sentence) in
-            of_runs.chain(self.declined.iter().map(|(name, why)| (name, format!("declined: {why}"))))
-        {
+        for (solver, sentence) in of_runs.chain(
+            self.declined
+                .iter()
+                .map(|(name, why)| (name, format!("declined: {why}"))),
+        ) {
             match remarks.iter_mut().find(|(_, said)| *said == sentence) {
                 Some((solvers, _)) => *solvers += &format!(", {solver}"),
                 None => remarks.push((solver.clone(), sentence)),
             }
         }
-        remarks.iter().map(|(solvers, sentence)| format!("{solvers}: {sentence}\n")).collect()
+        remarks
+            .iter()
+            .map(|(solvers, sentence)| format!("{solvers}: {sentence}\n"))
+            .collect()
     }
 
     fn pairs_table(&self) -> String {
         // Rounded down, so that 100% means every row.
-        let percent =
-            |share: Option<f64>| share.map_or("-".into(), |share| format!("{:.1}%", (share * 1e3).floor() / 10.0));
-        let mut header = vec!["pair", "", "|w1 - w2|", "bound", "same label", "certified sign"];
-        header.extend(["held out: same", "certified"].iter().filter(|_| self.held_out > 0));
+        let percent = |share: Option<f64>| {
+            share.map_or("-".into(), |share| {
+                format!("{:.1}%", (share * 1e3).floor() / 10.0)
+            })
+        };
+        let mut header = vec![
+            "pair",
+            "",
+            "|w1 - w2|",
+            "bound",
+            "same label",
+            "certified sign",
+        ];
+        header.extend(
+            ["held out: same", "certified"]
+                .iter()
+                .filter(|_| self.held_out > 0),
+        );
         header.push("finding");
         let mut rows = Vec::new();
         for pair in &self.agreement.pairs {
             let shares = [pair.same_label, pair.certified_signs];
-            let mut row = pair.answers.map(|answer| self.runs[answer].solver.clone()).to_vec();
+            let mut row = pair
+                .answers
+                .map(|answer| self.runs[answer].solver.clone())
+                .to_vec();
             row.extend([small(pair.distance), small(pair.bound)]);
             row.extend(shares.map(|shares| percent(shares.map(|shares| shares.training))));
             row.extend(
-                shares.iter().filter(|_| self.held_out > 0).map(|shares| percent(shares.and_then(|s| s.held_out))),
+                shares
+                    .iter()
+                    .filter(|_| self.held_out > 0)
+                    .map(|shares| percent(shares.and_then(|s| s.held_out))),
             );
             row.push(pair.finding.to_string());
             rows.push(row);
         }
-        if rows.is_empty() { String::new() } else { table(&header, &rows) }
+        if rows.is_empty() {
+            String::new()
+        } else {
+            table(&header, &rows)
+        }
     }
 }

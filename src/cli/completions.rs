@@ -8,7 +8,9 @@ use super::{Arguments, ExitCode, Global};
 
 /// Print a shell's completion script
 #[derive(Args)]
-#[command(after_help = "Example:\n  dualgap completions bash > ~/.local/share/bash-completion/completions/dualgap")]
+#[command(
+    after_help = "Example:\n  dualgap completions bash > ~/.local/share/bash-completion/completions/dualgap"
+)]
 pub(super) struct CompletionsCommand {
     /// The shell
     shell: Shell,
@@ -17,9 +19,17 @@ pub(super) struct CompletionsCommand {
 impl CompletionsCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Arguments::command(), "dualgap", &mut script);
+        clap_complete::generate(
+            self.shell,
+            &mut Arguments::command(),
+            "dualgap",
+            &mut script,
+        );
         let script = String::from_utf8_lossy(&script);
-        global.print(|| serde_json::json!({"script": script}), || script.to_string())?;
+        global.print(
+            || serde_json::json!({"script": script}),
+            || script.to_string(),
+        )?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -32,10 +32,15 @@ impl CurveArgs {
     fn asked(&self) -> impl Iterator<Item = (&'static str, &PathBuf, Draw)> {
         let all: [(_, _, Draw); 3] = [
             ("--roc", &self.roc, curves::roc),
-            ("--precision-recall", &self.precision_recall, curves::precision_recall),
+            (
+                "--precision-recall",
+                &self.precision_recall,
+                curves::precision_recall,
+            ),
             ("--reliability", &self.reliability, curves::reliability),
         ];
-        all.into_iter().filter_map(|(option, path, draw)| Some((option, path.as_ref()?, draw)))
+        all.into_iter()
+            .filter_map(|(option, path, draw)| Some((option, path.as_ref()?, draw)))
     }
 
     pub fn among(&self, files: Files) -> Result<Files> {
@@ -45,9 +50,16 @@ impl CurveArgs {
     }
 
     /// Refuses a plot that cannot be drawn. `lack` says why there are no labelled rows, if there are none.
-    pub fn check(&self, has_classes: bool, has_probabilities: bool, lack: Option<&str>) -> Result<()> {
+    pub fn check(
+        &self,
+        has_classes: bool,
+        has_probabilities: bool,
+        lack: Option<&str>,
+    ) -> Result<()> {
         match (self.asked().next(), lack) {
-            (Some((option, ..)), _) if !has_classes => refuse!("{option} is for classes, but this is a regression"),
+            (Some((option, ..)), _) if !has_classes => {
+                refuse!("{option} is for classes, but this is a regression")
+            }
             (Some((option, ..)), Some(lack)) => refuse!("{option} needs labelled rows; {lack}"),
             _ if self.reliability.is_some() && !has_probabilities => {
                 refuse!("--reliability needs a model that is trained with --probabilities")

@@ -37,10 +37,20 @@ pub(super) struct DataArgs {
     #[arg(long, value_name = "COLUMN", help_heading = "Data")]
     column: Option<String>,
     /// Columns to leave out
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Data")]
+    #[arg(
+        long,
+        value_name = "COLUMNS",
+        value_delimiter = ',',
+        help_heading = "Data"
+    )]
     ignore: Vec<String>,
     /// Columns to one-hot encode, whatever they look like
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', help_heading = "Data")]
+    #[arg(
+        long,
+        value_name = "COLUMNS",
+        value_delimiter = ',',
+        help_heading = "Data"
+    )]
     categories: Vec<String>,
     #[command(flatten)]
     pub file: FileArgs,
@@ -90,22 +100,31 @@ impl DataArgs {
 
     /// Those for the problem that `spec` poses.
     pub fn options_for(&self, spec: &Spec) -> ReadOptions {
-        ReadOptions { optional_label: spec.kind().is_unsupervised(), ..self.options(spec.kernel.wants_text()) }
+        ReadOptions {
+            optional_label: spec.kind().is_unsupervised(),
+            ..self.options(spec.kernel.wants_text())
+        }
     }
 
     /// DATA and the kernel's own files, as the inputs that no output may replace.
     pub fn files(&self, kernel: &Kernel) -> Files {
-        Files::default().reading([&self.path]).reading(kernel.files())
+        Files::default()
+            .reading([&self.path])
+            .reading(kernel.files())
     }
 
     /// Reads DATA, for a kernel that takes texts or one that does not.
     pub fn read(&self, wants_text: bool) -> Result<Dataset> {
-        watched(&self.path, || Dataset::read_with(&self.path, &self.options(wants_text)))
+        watched(&self.path, || {
+            Dataset::read_with(&self.path, &self.options(wants_text))
+        })
     }
 
     /// Reads DATA as the problem that `spec` poses needs it.
     pub fn read_for(&self, spec: &Spec) -> Result<Dataset> {
-        watched(&self.path, || Dataset::read_with(&self.path, &self.options_for(spec)))
+        watched(&self.path, || {
+            Dataset::read_with(&self.path, &self.options_for(spec))
+        })
     }
 
     /// The training rows, and the held-out ones: a file of them, or a seeded share of DATA.
@@ -118,9 +137,13 @@ impl DataArgs {
     ) -> Result<(Dataset, Option<Dataset>)> {
         let data = self.read_for(spec)?;
         if let Some(fraction) = fraction.filter(|&fraction| fraction != 0.0) {
-            return spec.hold_out(data, fraction, seed).map(|(train, test)| (train, Some(test)));
+            return spec
+                .hold_out(data, fraction, seed)
+                .map(|(train, test)| (train, Some(test)));
         }
-        let test = test.map(|path| self.file.read_like(path, &data.schema)).transpose()?;
+        let test = test
+            .map(|path| self.file.read_like(path, &data.schema))
+            .transpose()?;
         if let (Some(test), Some(Labels::Classes(trained))) = (&test, &data.labels)
             && spec.has_classes(&data)
         {
@@ -132,9 +155,26 @@ impl DataArgs {
 
 impl FileArgs {
     pub fn options(&self) -> ReadOptions {
-        let Self { missing, format, delimiter, decimal, header, first_index, .. } = *self;
+        let Self {
+            missing,
+            format,
+            delimiter,
+            decimal,
+            header,
+            first_index,
+            ..
+        } = *self;
         let sheet = self.sheet.clone();
-        ReadOptions { missing, format, delimiter, decimal, header, sheet, first_index, ..ReadOptions::default() }
+        ReadOptions {
+            missing,
+            format,
+            delimiter,
+            decimal,
+            header,
+            sheet,
+            first_index,
+            ..ReadOptions::default()
+        }
     }
 
     /// Reads a file of test rows, or of rows to predict, as the training file was read.
@@ -155,7 +195,10 @@ fn watched(path: &Path, read: impl FnOnce() -> Result<Dataset>) -> Result<Datase
 /// Refuses test rows with none of the `trained` classes, and warns of those with only some.
 pub(super) fn check_labels(test: &Dataset, trained: &[String]) -> Result<()> {
     if let (Some(Labels::Classes(classes)), false) = (&test.labels, trained.is_empty()) {
-        classes.check_known(trained).map_err(|error| error.at(&test.name))?.inspect(|note| warn(test, note));
+        classes
+            .check_known(trained)
+            .map_err(|error| error.at(&test.name))?
+            .inspect(|note| warn(test, note));
     }
     Ok(())
 }

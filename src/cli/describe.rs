@@ -29,30 +29,49 @@ pub(super) struct DescribeCommand {
 pub(super) fn size(data: &Dataset) -> String {
     match &data.samples {
         Samples::Vectors(vectors) => {
-            format!("{}: {}, {}", data.name, count(data.len(), "row"), count(vectors.width(), "feature"))
+            format!(
+                "{}: {}, {}",
+                data.name,
+                count(data.len(), "row"),
+                count(vectors.width(), "feature")
+            )
         }
         other => format!("{}: {} {}", data.name, data.len(), other.kind()),
     }
 }
 
 fn listed(count: usize, item: impl Fn(usize) -> String) -> String {
-    let more = if count > MOST_LISTED { format!(" and {} more", count - MOST_LISTED) } else { String::new() };
-    (0..count.min(MOST_LISTED)).map(item).collect::<Vec<_>>().join(", ") + &more
+    let more = if count > MOST_LISTED {
+        format!(" and {} more", count - MOST_LISTED)
+    } else {
+        String::new()
+    };
+    (0..count.min(MOST_LISTED))
+        .map(item)
+        .collect::<Vec<_>>()
+        .join(", ")
+        + &more
 }
 
 impl DescribeCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let began = Instant::now();
-        let data = self.data.read(self.texts || self.data.options(false).column.is_some())?;
+        let data = self
+            .data
+            .read(self.texts || self.data.options(false).column.is_some())?;
         let seconds = began.elapsed().as_secs_f64();
         let vectors = data.samples.as_vectors();
         let classes: Option<Vec<(&String, usize)>> = match &data.labels {
-            Some(Labels::Classes(classes)) => Some(classes.names.iter().zip(classes.counts()).collect()),
+            Some(Labels::Classes(classes)) => {
+                Some(classes.names.iter().zip(classes.counts()).collect())
+            }
             _ => None,
         };
         let json = || {
-            let classes =
-                classes.as_ref().map(|all| all.iter().map(|(label, rows)| json!({"label": label, "rows": rows})));
+            let classes = classes.as_ref().map(|all| {
+                all.iter()
+                    .map(|(label, rows)| json!({"label": label, "rows": rows}))
+            });
             json!({
                 "kind": data.samples.kind(),
                 "rows": data.len(),
@@ -65,20 +84,37 @@ impl DescribeCommand {
         };
         let text = || {
             let labels = match (&classes, &data.labels) {
-                (Some(all), _) => listed(all.len(), |k| format!("`{}` ({})", excerpt(all[k].0), all[k].1)),
+                (Some(all), _) => listed(all.len(), |k| {
+                    format!("`{}` ({})", excerpt(all[k].0), all[k].1)
+                }),
                 (None, Some(_)) => "numbers, for regression".into(),
                 (None, None) => "none".into(),
             };
             let width = vectors.map_or(0, |vectors| vectors.width());
             let values = vectors.map(|vectors| {
-                let extreme = |pick: fn(f64, f64) -> f64| vectors.values().iter().copied().reduce(pick).unwrap_or(0.0);
-                let (least, most) = (significant(extreme(f64::min), 6), significant(extreme(f64::max), 6));
-                let storage = if vectors.is_sparse() { "that are not zero" } else { "in dense rows" };
-                format!("{} {storage}, from {least} to {most}", vectors.values().len())
+                let extreme = |pick: fn(f64, f64) -> f64| {
+                    vectors.values().iter().copied().reduce(pick).unwrap_or(0.0)
+                };
+                let (least, most) = (
+                    significant(extreme(f64::min), 6),
+                    significant(extreme(f64::max), 6),
+                );
+                let storage = if vectors.is_sparse() {
+                    "that are not zero"
+                } else {
+                    "in dense rows"
+                };
+                format!(
+                    "{} {storage}, from {least} to {most}",
+                    vectors.values().len()
+                )
             });
             output::fields(&[
                 ("data", size(&data)),
-                ("features", listed(width, |j| excerpt(&data.schema.feature_name(j)))),
+                (
+                    "features",
+                    listed(width, |j| excerpt(&data.schema.feature_name(j))),
+                ),
                 ("values", values.unwrap_or_default()),
                 ("labels", labels),
                 ("notes", output::notes(&data.notes)),

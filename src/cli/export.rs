@@ -33,24 +33,56 @@ pub(super) struct ExportCommand {
 impl ExportCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let spec = self.problem.spec()?;
-        self.data.files(&spec.kernel).writing("--to", [&self.to]).check()?;
+        self.data
+            .files(&spec.kernel)
+            .writing("--to", [&self.to])
+            .check()?;
         let data = self.data.read_for(&spec)?;
         let spinner = progress::spinner(format!("writing {}", self.to.display()));
         let posed = spec.pose(&data)?;
         if posed.problem.gram().definiteness() == Definiteness::Unproven {
-            refuse!("{}: K is not positive semi-definite, so there is no convex QP; see --repair", data.name);
+            refuse!(
+                "{}: K is not positive semi-definite, so there is no convex QP; see --repair",
+                data.name
+            );
         }
-        let solver::Exported { variables, constraints } = solver::export(&posed.problem, self.form, &self.to)?;
+        let solver::Exported {
+            variables,
+            constraints,
+        } = solver::export(&posed.problem, self.form, &self.to)?;
         drop(spinner);
         let (form, file) = (self.form.name(), self.to.display().to_string());
         let json = || json!({"file": file, "form": form, "variables": variables, "constraints": constraints, "positive_label": posed.positive_label});
         let text = || {
             output::fields(&[
                 ("wrote", file.clone()),
-                ("QP", format!("{form}; variables: {variables}, constraints: {constraints}")),
-                ("optimum", format!("{}that of {}", if self.form == Form::Dual { "minus " } else { "" }, spec.kind())),
+                (
+                    "QP",
+                    format!("{form}; variables: {variables}, constraints: {constraints}"),
+                ),
+                (
+                    "optimum",
+                    format!(
+                        "{}that of {}",
+                        if self.form == Form::Dual {
+                            "minus "
+                        } else {
+                            ""
+                        },
+                        spec.kind()
+                    ),
+                ),
                 ("positive", posed.positive_label.clone().unwrap_or_default()),
-                ("notes", output::notes(&[data.notes.clone(), posed.notes.iter().map(Into::into).collect()].concat())),
+                (
+                    "notes",
+                    output::notes(
+                        &[
+                            data.notes.clone(),
+                            posed.notes.iter().map(Into::into).collect(),
+                        ]
+                        .concat(),
+                    ),
+                ),
             ])
         };
         global.print(json, text).map(|()| ExitCode::SUCCESS)

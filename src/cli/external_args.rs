@@ -17,9 +17,22 @@ impl FromStr for ExternalCommand {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-        let (name, command) = text.split_once('=').filter(|(name, _)| is_name(name)).unwrap_or((UNNAMED, text));
-        let Some(words) = shlex::split(command) else { refuse!("a quote is not closed") };
-        Ok(Self { name: name.into(), words })
+        let is_name = |name: &str| {
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "_-".contains(c))
+        };
+        let (name, command) = text
+            .split_once('=')
+            .filter(|(name, _)| is_name(name))
+            .unwrap_or((UNNAMED, text));
+        let Some(words) = shlex::split(command) else {
+            refuse!("a quote is not closed")
+        };
+        Ok(Self {
+            name: name.into(),
+            words,
+        })
     }
 }

@@ -17,38 +17,68 @@ pub(super) struct Files {
 
 impl Files {
     pub fn reading(mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let named = |path: &Path| if path == Path::new("-") { "/dev/stdin".into() } else { path.into() };
-        self.inputs.extend(paths.into_iter().map(|path| named(path.as_ref())));
+        let named = |path: &Path| {
+            if path == Path::new("-") {
+                "/dev/stdin".into()
+            } else {
+                path.into()
+            }
+        };
+        self.inputs
+            .extend(paths.into_iter().map(|path| named(path.as_ref())));
         self
     }
 
-    pub fn writing(mut self, option: &'static str, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        self.outputs.extend(paths.into_iter().map(|path| (option, path.as_ref().into())));
+    pub fn writing(
+        mut self,
+        option: &'static str,
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Self {
+        self.outputs
+            .extend(paths.into_iter().map(|path| (option, path.as_ref().into())));
         self
     }
 
     pub fn plotting(self, path: &Option<PathBuf>) -> Result<Self> {
-        path.as_deref().map(plot::check_file_name).transpose().map(|_| self.writing("--plot", path))
+        path.as_deref()
+            .map(plot::check_file_name)
+            .transpose()
+            .map(|_| self.writing("--plot", path))
     }
 
     /// A report's folder, and its summary's. It is an error if either has somebody else's file in the way.
     pub fn reporting(self, folder: &Path, summary: Option<&Path>) -> Result<Self> {
         let summary = summary.map(report::files_of_summary).transpose()?;
-        Ok(self.writing("--out", report::files_of_report(folder)?).writing("--summary", summary.iter().flatten()))
+        Ok(self
+            .writing("--out", report::files_of_report(folder)?)
+            .writing("--summary", summary.iter().flatten()))
     }
 
     pub fn check(self) -> Result<()> {
         let mut targets: Vec<(&str, PathBuf)> = Vec::new();
         for (option, path) in &self.outputs {
-            let Some(target) = atomic_file::target(path).map_err(|error| error.at(option))? else { continue };
+            let Some(target) = atomic_file::target(path).map_err(|error| error.at(option))? else {
+                continue;
+            };
             let shown = path.display();
-            if self.inputs.iter().any(|input| is_same_file(input, &target) || is_part_of(input, &target)) {
-                refuse!("{option}: {shown}: this is an input of the command, and would be overwritten");
+            if self
+                .inputs
+                .iter()
+                .any(|input| is_same_file(input, &target) || is_part_of(input, &target))
+            {
+                refuse!(
+                    "{option}: {shown}: this is an input of the command, and would be overwritten"
+                );
             }
-            let clashes =
-                |other: &Path| other.starts_with(&target) || target.starts_with(other) || is_same_file(other, &target);
+            let clashes = |other: &Path| {
+                other.starts_with(&target)
+                    || target.starts_with(other)
+                    || is_same_file(other, &target)
+            };
             if let Some((other, _)) = targets.iter().find(|(_, other)| clashes(other)) {
-                refuse!("{option}: {shown}: {other} writes there too; give each output a place of its own");
+                refuse!(
+                    "{option}: {shown}: {other} writes there too; give each output a place of its own"
+                );
             }
             targets.push((option, target));
         }

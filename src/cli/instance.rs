@@ -33,21 +33,36 @@ pub(super) struct Instance<'a> {
 impl<'a> Instance<'a> {
     pub fn pose(data: &'a Dataset, spec: &'a Spec) -> Result<Self> {
         let _spinner = progress::spinner("posing the problem");
-        Ok(Self { data, spec, posed: spec.pose(data)?, is_explained: data.len() <= FEW_ROWS })
+        Ok(Self {
+            data,
+            spec,
+            posed: spec.pose(data)?,
+            is_explained: data.len() <= FEW_ROWS,
+        })
     }
 
     pub fn notes(&self) -> Vec<Note> {
-        self.data.notes.iter().cloned().chain(self.posed.notes.iter().map(Note::from)).collect()
+        self.data
+            .notes
+            .iter()
+            .cloned()
+            .chain(self.posed.notes.iter().map(Note::from))
+            .collect()
     }
 
     /// The lines that open a command's text.
     pub fn text(&self) -> String {
         let targets = self.posed.problem.targets();
         let labels = match (&self.posed.positive_label, &self.posed.negative_label) {
-            _ if self.spec.kind().is_unsupervised() => "none are used; a decision value below 0 is an outlier's".into(),
+            _ if self.spec.kind().is_unsupervised() => {
+                "none are used; a decision value below 0 is an outlier's".into()
+            }
             (Some(positive), Some(negative)) => {
                 let count = targets.iter().filter(|&&y| y > 0.0).count();
-                format!("positive `{positive}` ({count}), negative `{negative}` ({})", targets.len() - count)
+                format!(
+                    "positive `{positive}` ({count}), negative `{negative}` ({})",
+                    targets.len() - count
+                )
             }
             _ => "numbers, for regression".into(),
         };
@@ -88,41 +103,81 @@ impl<'a> Instance<'a> {
 
     /// Prints one answer with its whole certificate. Only a certified one ends well.
     pub fn print(&self, outcome: &Outcome, global: Global) -> Result<ExitCode> {
-        let explanation =
-            self.is_explained.then(|| Explanation::of(&self.posed, &outcome.certificate, self.data)).flatten();
+        let explanation = self
+            .is_explained
+            .then(|| Explanation::of(&self.posed, &outcome.certificate, self.data))
+            .flatten();
         let text = || {
             let tables = explanation.iter().flat_map(Explanation::tables);
-            let tables: String = tables.map(|table| format!("\n{}\n{}", table.title, table_text(&table))).collect();
-            format!("{}\n{}{tables}", self.text(), certificate_text::text(&self.posed, outcome))
+            let tables: String = tables
+                .map(|table| format!("\n{}\n{}", table.title, table_text(&table)))
+                .collect();
+            format!(
+                "{}\n{}{tables}",
+                self.text(),
+                certificate_text::text(&self.posed, outcome)
+            )
         };
         let json = || {
             let mut object = self.json(outcome);
-            explanation.iter().for_each(|explanation| object["explanation"] = json!(explanation));
+            explanation
+                .iter()
+                .for_each(|explanation| object["explanation"] = json!(explanation));
             object
         };
         global.print(json, text)?;
-        Ok(success_if(outcome.certificate.verdict == Verdict::Certified))
+        Ok(success_if(
+            outcome.certificate.verdict == Verdict::Certified,
+        ))
     }
 }
 
 /// What `gamma=scale` came to, in full, so that another program can be given the same kernel.
 pub(super) fn gamma_text(kernel: &FittedKernel) -> String {
-    let gammas: Vec<String> = kernel.resolved_gammas().iter().map(|gamma| format!("{gamma:?}")).collect();
-    if gammas.is_empty() { String::new() } else { format!("`scale` is {} on this data", gammas.join(" and ")) }
+    let gammas: Vec<String> = kernel
+        .resolved_gammas()
+        .iter()
+        .map(|gamma| format!("{gamma:?}"))
+        .collect();
+    if gammas.is_empty() {
+        String::new()
+    } else {
+        format!("`scale` is {} on this data", gammas.join(" and "))
+    }
 }
 
 pub(super) fn problem_text(spec: &Spec, data: &Dataset) -> String {
-    let Spec { kernel, cost, loss, scale, class_weights, bias, penalised_bias, .. } = spec;
+    let Spec {
+        kernel,
+        cost,
+        loss,
+        scale,
+        class_weights,
+        bias,
+        penalised_bias,
+        ..
+    } = spec;
     let parts = [
         Some(format!("kernel {kernel}")),
         Some(match loss {
-            _ if spec.nu().is_some() => format!("{} with nu = {}", spec.kind(), spec.nu().unwrap_or_default()),
+            _ if spec.nu().is_some() => format!(
+                "{} with nu = {}",
+                spec.kind(),
+                spec.nu().unwrap_or_default()
+            ),
             _ if cost.is_infinite() => "hard margin".into(),
-            Loss::EpsilonInsensitive(epsilon) => format!("{} loss with epsilon = {epsilon}", loss.name()),
+            Loss::EpsilonInsensitive(epsilon) => {
+                format!("{} loss with epsilon = {epsilon}", loss.name())
+            }
             _ => format!("{} loss", loss.name()),
         }),
-        (cost.is_finite() && spec.kind().takes_cost())
-            .then(|| format!("C = {} (lambda = {})", significant(*cost, 6), significant(1.0 / cost, 6))),
+        (cost.is_finite() && spec.kind().takes_cost()).then(|| {
+            format!(
+                "C = {} (lambda = {})",
+                significant(*cost, 6),
+                significant(1.0 / cost, 6)
+            )
+        }),
         (*scale != Scaling::None).then(|| format!("{} scaling", scale.name())),
         (*class_weights != ClassWeights::Equal).then(|| format!("class weights {class_weights}")),
         data.weights.is_some().then(|| "sample weights".into()),

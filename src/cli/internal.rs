@@ -29,7 +29,10 @@ impl Internal {
             Self::SlurmTask { submission } => {
                 print_text(&format!(
                     "{} ran",
-                    count(Submission::open(&submission)?.do_task(&StageBar::default())?, "job")
+                    count(
+                        Submission::open(&submission)?.do_task(&StageBar::default())?,
+                        "job"
+                    )
                 ))?;
             }
             Self::SlurmReport { submission } => {

@@ -24,9 +24,14 @@ pub(super) fn catch() -> Result<()> {
         STOP.request();
         thread::sleep(ECHO);
         signals.pending().for_each(drop);
-        super::output::remark("interrupted: handing in the best answer so far; Ctrl-C again ends at once");
+        super::output::remark(
+            "interrupted: handing in the best answer so far; Ctrl-C again ends at once",
+        );
         signals.forever().next();
         emulate_default_handler(SIGINT)
     };
-    thread::Builder::new().spawn(listen).map(drop).map_err(Error::new)
+    thread::Builder::new()
+        .spawn(listen)
+        .map(drop)
+        .map_err(Error::new)
 }

@@ -19,7 +19,12 @@ pub(super) struct MatrixArgs {
     #[command(flatten)]
     pub data: DataArgs,
     /// The kernel, such as 'rbf(gamma=0.5)', 'poly(degree=3)' or 'normalize(bow)'
-    #[arg(long, value_name = "EXPR", default_value = "linear", help_heading = "Kernel")]
+    #[arg(
+        long,
+        value_name = "EXPR",
+        default_value = "linear",
+        help_heading = "Kernel"
+    )]
     kernel: String,
     /// How to scale the features
     #[arg(long, default_value = "none", help_heading = "Kernel")]
@@ -31,7 +36,9 @@ pub(super) struct MatrixArgs {
 
 impl MatrixArgs {
     pub fn kernel(&self) -> Result<Kernel> {
-        self.kernel.parse::<Kernel>().map_err(|error| error.at("--kernel"))
+        self.kernel
+            .parse::<Kernel>()
+            .map_err(|error| error.at("--kernel"))
     }
 
     pub fn files(&self) -> Result<Files> {
@@ -45,34 +52,59 @@ impl MatrixArgs {
     /// For work that needs no labels. A bare square table under `precomputed` has none, not even in its last column.
     pub fn read_unless_bare(&self) -> Result<Dataset> {
         let (data, options) = (self.read()?, self.data.options(false));
-        let lacks_a_column = data.samples.as_vectors().is_some_and(|rows| rows.width() + 1 == rows.len());
+        let lacks_a_column = data
+            .samples
+            .as_vectors()
+            .is_some_and(|rows| rows.width() + 1 == rows.len());
         if self.kernel()?.is_precomputed()
             && lacks_a_column
             && options.label.is_none()
             && self.data.path != Path::new("-")
         {
-            return Ok(Dataset::read_with(&self.data.path, &options.with_no_label(true)).unwrap_or(data));
+            return Ok(
+                Dataset::read_with(&self.data.path, &options.with_no_label(true)).unwrap_or(data),
+            );
         }
         Ok(data)
     }
 
     pub fn matrix(&self, data: &Dataset) -> Result<GramMatrix> {
         let _spinner = progress::spinner("applying the kernel");
-        GramMatrix::new(&Spec { scale: self.scale, repair: self.repair, ..Spec::new(self.kernel()?) }, data)
+        GramMatrix::new(
+            &Spec {
+                scale: self.scale,
+                repair: self.repair,
+                ..Spec::new(self.kernel()?)
+            },
+            data,
+        )
     }
 }
 
 pub(super) fn all_notes(matrix: &GramMatrix) -> Vec<Note> {
-    matrix.data.notes.iter().cloned().chain(matrix.notes.iter().map(Note::from)).collect()
+    matrix
+        .data
+        .notes
+        .iter()
+        .cloned()
+        .chain(matrix.notes.iter().map(Note::from))
+        .collect()
 }
 
 /// What the matrix is of, and then what was found in it.
 pub(super) fn text(matrix: &GramMatrix, exhibit: &Exhibit) -> String {
     let heading = output::fields(&[
-        ("data", format!("{}, {} rows", matrix.data.name, matrix.data.len())),
+        (
+            "data",
+            format!("{}, {} rows", matrix.data.name, matrix.data.len()),
+        ),
         ("kernel", matrix.kernel().to_string()),
         ("notes", output::notes(&all_notes(matrix))),
     ]);
     let tables = exhibit.tables.iter().map(super::training::table_text);
-    [heading, exhibit.findings.join("\n") + "\n"].into_iter().chain(tables).collect::<Vec<_>>().join("\n")
+    [heading, exhibit.findings.join("\n") + "\n"]
+        .into_iter()
+        .chain(tables)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -103,7 +103,9 @@ fn success_if(is_good: bool) -> ExitCode {
 impl Arguments {
     fn run(self) -> Result<ExitCode> {
         let threads = Threads::new(self.global.threads.map_or(0, usize::from), &interrupt::STOP);
-        threads.map_err(|error| error.at("cannot start the threads; try fewer --threads"))?.run(|| self.dispatch())
+        threads
+            .map_err(|error| error.at("cannot start the threads; try fewer --threads"))?
+            .run(|| self.dispatch())
     }
 
     fn dispatch(self) -> Result<ExitCode> {
@@ -162,8 +164,16 @@ fn exit_status(result: Result<ExitCode>) -> ExitCode {
         Ok(status) => status,
         Err(error) => {
             // With stderr closed too, the status is all that is left to say it.
-            let _ = writeln!(io::stderr(), "error: {}", output::printable(&error.to_string()));
-            ExitCode::from(if error.kind() == ErrorKind::Interrupted { 130 } else { 2 })
+            let _ = writeln!(
+                io::stderr(),
+                "error: {}",
+                output::printable(&error.to_string())
+            );
+            ExitCode::from(if error.kind() == ErrorKind::Interrupted {
+                130
+            } else {
+                2
+            })
         }
     }
 }
@@ -177,9 +187,16 @@ mod tests {
     #[test]
     fn every_command_is_well_formed_and_has_an_example() {
         Arguments::command().debug_assert();
-        for command in Arguments::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+        for command in Arguments::command()
+            .get_subcommands()
+            .filter(|command| !command.is_hide_set())
+        {
             let help = command.clone().render_long_help().to_string();
-            assert!(help.contains(&format!("dualgap {}", command.get_name())), "{} has no example", command.get_name());
+            assert!(
+                help.contains(&format!("dualgap {}", command.get_name())),
+                "{} has no example",
+                command.get_name()
+            );
         }
     }
 }

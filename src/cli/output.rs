@@ -13,7 +13,11 @@ use super::Global;
 
 impl Global {
     /// Prints a command's result, as the one or the other. The object gets its `schema` field here.
-    pub(super) fn print(self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) -> Result<()> {
+    pub(super) fn print(
+        self,
+        json: impl FnOnce() -> Value,
+        text: impl FnOnce() -> String,
+    ) -> Result<()> {
         if !self.json {
             return print_text(&text());
         }
@@ -43,9 +47,9 @@ pub(super) fn print_text(text: &str) -> Result<()> {
 pub(super) fn to_stdout(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     match fill(&mut out).and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(cause.downcast().unwrap_or_else(|cause| Error::new(cause).at("standard output")))
-        }
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(cause
+            .downcast()
+            .unwrap_or_else(|cause| Error::new(cause).at("standard output"))),
         _ => Ok(()),
     }
 }
@@ -58,34 +62,67 @@ pub(super) fn remark(text: impl Display) {
 /// Keeps a name from a file from steering the terminal.
 pub(super) fn printable(text: &str) -> Cow<'_, str> {
     let steers = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
-    if text.contains(steers) { text.replace(steers, "\u{fffd}").into() } else { text.into() }
+    if text.contains(steers) {
+        text.replace(steers, "\u{fffd}").into()
+    } else {
+        text.into()
+    }
 }
 
 /// Lines of a name and a value, with the values in one column. A line with no value is left out.
 pub(super) fn fields(lines: &[(&str, String)]) -> String {
     let shown = lines.iter().filter(|(_, value)| !value.is_empty());
-    shown.map(|(name, value)| format!("{name:<13} {}\n", value.replace('\n', "\n              "))).collect()
+    shown
+        .map(|(name, value)| format!("{name:<13} {}\n", value.replace('\n', "\n              ")))
+        .collect()
 }
 
 /// The notes as a value for [`fields`], without the warnings, which went to stderr when they arose.
 pub(super) fn notes(notes: &[Note]) -> String {
-    notes.iter().filter(|note| note.warning().is_none()).map(Note::text).collect::<Vec<_>>().join("\n")
+    notes
+        .iter()
+        .filter(|note| note.warning().is_none())
+        .map(Note::text)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// A table in aligned columns. A column whose cells all start as numbers do is set to the right.
 pub(super) fn table(header: &[impl AsRef<str>], rows: &[Vec<String>]) -> String {
     let header: Vec<String> = header.iter().map(|name| name.as_ref().to_owned()).collect();
     let lines = || std::iter::once(&header).chain(rows);
-    let is_figure =
-        |cell: &String| cell.is_empty() || cell == "inf" || cell.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+    let is_figure = |cell: &String| {
+        cell.is_empty()
+            || cell == "inf"
+            || cell.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+    };
     let layout = |j: usize| {
-        let width = lines().filter_map(|row| row.get(j)).map(|cell| cell.chars().count()).max().unwrap_or(0);
-        (width.min(100), rows.iter().filter_map(|row| row.get(j)).all(is_figure))
+        let width = lines()
+            .filter_map(|row| row.get(j))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0);
+        (
+            width.min(100),
+            rows.iter().filter_map(|row| row.get(j)).all(is_figure),
+        )
     };
     let layouts: Vec<(usize, bool)> = (0..header.len()).map(layout).collect();
     let pad = |(cell, &(width, to_right)): (&String, &(usize, bool))| {
-        if to_right { format!("{cell:>width$}") } else { format!("{cell:<width$}") }
+        if to_right {
+            format!("{cell:>width$}")
+        } else {
+            format!("{cell:<width$}")
+        }
     };
-    let line = |row: &Vec<String>| row.iter().zip(&layouts).map(pad).collect::<Vec<_>>().join("  ");
-    lines().map(|row| line(row).trim_end().to_owned() + "\n").collect()
+    let line = |row: &Vec<String>| {
+        row.iter()
+            .zip(&layouts)
+            .map(pad)
+            .collect::<Vec<_>>()
+            .join("  ")
+    };
+    lines()
+        .map(|row| line(row).trim_end().to_owned() + "\n")
+        .collect()
 }

@@ -43,13 +43,23 @@ pub(super) struct PathCommand {
     #[arg(long, value_name = "X", conflicts_with = "test")]
     test_fraction: Option<f64>,
     /// The seed of that split
-    #[arg(long, value_name = "N", default_value_t = 0, requires = "test_fraction")]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        requires = "test_fraction"
+    )]
     seed: u64,
     /// A folder for plots of the coefficients, the elbow's size and the errors, as SVG, PNG and PDF
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// The relative duality gap to which each breakpoint is certified
-    #[arg(long, value_name = "X", default_value = "1e-6", allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "X",
+        default_value = "1e-6",
+        allow_negative_numbers = true
+    )]
     gap: f64,
     /// Stop after this long, with the path so far
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
@@ -65,26 +75,52 @@ pub(super) struct PathCommand {
 
 impl PathCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        let Self { gap, time_limit, max_iterations, .. } = self;
-        let limits = Limits::default().with_gap(gap).with_time_limit(time_limit).with_max_iterations(max_iterations);
+        let Self {
+            gap,
+            time_limit,
+            max_iterations,
+            ..
+        } = self;
+        let limits = Limits::default()
+            .with_gap(gap)
+            .with_time_limit(time_limit)
+            .with_max_iterations(max_iterations);
         limits.check()?;
         if let Some(cost) = self.at.filter(|cost| cost.is_nan() || *cost <= 0.0) {
             refuse!("--at must be above 0, but is {cost}");
         }
         let spec = self.problem.spec()?;
-        let largest_cost = self.at.unwrap_or(if self.problem.has_cost() { spec.cost } else { f64::INFINITY });
-        let spec = Spec { cost: self.at.unwrap_or(1.0), ..spec };
+        let largest_cost = self.at.unwrap_or(if self.problem.has_cost() {
+            spec.cost
+        } else {
+            f64::INFINITY
+        });
+        let spec = Spec {
+            cost: self.at.unwrap_or(1.0),
+            ..spec
+        };
         let figures = self.out.as_deref().map(figure_files).transpose()?;
-        self.data.files(&spec.kernel).reading(&self.test).writing("--out", figures.iter().flatten()).check()?;
-        let (train, test) = self.data.read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.seed)?;
+        self.data
+            .files(&spec.kernel)
+            .reading(&self.test)
+            .writing("--out", figures.iter().flatten())
+            .check()?;
+        let (train, test) =
+            self.data
+                .read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.seed)?;
         interrupt::catch()?;
-        let instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&train, &spec))?;
+        let instance =
+            dualgap_core::stop::within(limits.time_limit, || Instance::pose(&train, &spec))?;
 
         let (spinner, began) = (progress::spinner("following the path"), Instant::now());
         let path = instance.posed.path(largest_cost, &limits)?;
         let seconds = instance.posed.seconds + began.elapsed().as_secs_f64();
         if let Some(cost) = self.at {
-            let answer = Answer::new(path.end().claim(), path.candidate(cost), path.breakpoints().len() as u64);
+            let answer = Answer::new(
+                path.end().claim(),
+                path.candidate(cost),
+                path.breakpoints().len() as u64,
+            );
             let outcome = Outcome::judge(&instance.posed.problem, "path", answer, gap, seconds);
             drop(spinner);
             return instance.print(&outcome, global);
@@ -97,8 +133,10 @@ impl PathCommand {
         };
         let exhibit = exhibits::path::exhibit(&path, &instance.posed, &samples);
         let mut files = Vec::new();
-        for (folder, figure) in
-            self.out.iter().flat_map(|folder| exhibit.figures.iter().map(move |figure| (folder, figure)))
+        for (folder, figure) in self
+            .out
+            .iter()
+            .flat_map(|folder| exhibit.figures.iter().map(move |figure| (folder, figure)))
         {
             for file in FORMATS.map(|format| folder.join(&figure.name).with_extension(format)) {
                 plot::save(figure, &file)?;
@@ -122,7 +160,12 @@ impl PathCommand {
         let text = || {
             let about = output::fields(&[
                 ("data", format!("{}: {} rows", train.name, train.len())),
-                ("held out", test.as_ref().map(|test| format!("{} rows", test.len())).unwrap_or_default()),
+                (
+                    "held out",
+                    test.as_ref()
+                        .map(|test| format!("{} rows", test.len()))
+                        .unwrap_or_default(),
+                ),
                 ("kernel", spec.kernel.to_string()),
                 ("notes", output::notes(&instance.notes())),
                 ("path", exhibit.findings.join("\n")),
@@ -132,16 +175,23 @@ impl PathCommand {
             format!("{about}\n{}", breakpoints_text(&path))
         };
         global.print(json, text)?;
-        Ok(success_if(path.is_certified() && path.end() != PathEnd::Interrupted))
+        Ok(success_if(
+            path.is_certified() && path.end() != PathEnd::Interrupted,
+        ))
     }
 }
 
 /// The files that `--out` gets. Those that it has already are ours only if it has every SVG and PNG.
 fn figure_files(folder: &std::path::Path) -> Result<Vec<PathBuf>> {
-    let files =
-        exhibits::path::FIGURES.map(|name| FORMATS.map(|format| folder.join(name).with_extension(format))).concat();
+    let files = exhibits::path::FIGURES
+        .map(|name| FORMATS.map(|format| folder.join(name).with_extension(format)))
+        .concat();
     match files.iter().find(|file| file.exists()) {
-        Some(file) if !files.iter().all(|file| file.exists() || file.extension() == Some("pdf".as_ref())) => {
+        Some(file)
+            if !files
+                .iter()
+                .all(|file| file.exists() || file.extension() == Some("pdf".as_ref())) =>
+        {
             Err(not_ours(file))
         }
         _ => Ok(files),
@@ -160,10 +210,22 @@ fn breakpoints_text(path: &ExactPath) -> String {
     let row = |k: usize| {
         let point = &points[k];
         let (cost, lambda) = (significant(point.cost(), 5), significant(point.lambda(), 5));
-        vec![(k + 1).to_string(), cost, lambda, point.elbow().to_string(), format!("{:.1e}", point.gap())]
+        vec![
+            (k + 1).to_string(),
+            cost,
+            lambda,
+            point.elbow().to_string(),
+            format!("{:.1e}", point.gap()),
+        ]
     };
-    let rows: Vec<_> = (0..shown).map(|k| row(k * (points.len() - 1) / (shown - 1).max(1))).collect();
-    let rest = if shown < points.len() { "(--json lists every breakpoint)" } else { "" };
+    let rows: Vec<_> = (0..shown)
+        .map(|k| row(k * (points.len() - 1) / (shown - 1).max(1)))
+        .collect();
+    let rest = if shown < points.len() {
+        "(--json lists every breakpoint)"
+    } else {
+        ""
+    };
     if rows.is_empty() {
         String::new()
     } else {

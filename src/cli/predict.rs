@@ -71,10 +71,18 @@ impl Iterator for Pass<'_> {
         let (began, batch) = (Instant::now(), self.batches.next()?);
         self.seconds += began.elapsed().as_secs_f64();
         Some(batch.and_then(|batch| {
-            self.assessor.iter_mut().for_each(|assessor| assessor.add(&batch));
-            self.outliers.iter_mut().for_each(|outliers| outliers.add(&batch));
-            let kept = self.fields.iter_mut().try_for_each(|fields| fields.add(&batch));
-            kept.map(|()| batch).map_err(|cause| Error::io(&std::env::temp_dir(), "write a temporary file", cause))
+            self.assessor
+                .iter_mut()
+                .for_each(|assessor| assessor.add(&batch));
+            self.outliers
+                .iter_mut()
+                .for_each(|outliers| outliers.add(&batch));
+            let kept = self
+                .fields
+                .iter_mut()
+                .try_for_each(|fields| fields.add(&batch));
+            kept.map(|()| batch)
+                .map_err(|cause| Error::io(&std::env::temp_dir(), "write a temporary file", cause))
         }))
     }
 }
@@ -82,8 +90,14 @@ impl Iterator for Pass<'_> {
 impl PredictCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let model = Model::load(&self.model)?;
-        let files = Files::default().reading([&self.model, &self.data]).reading(model.kernel().files());
-        self.curves.among(files)?.writing("--to", &self.to).plotting(&self.plot)?.check()?;
+        let files = Files::default()
+            .reading([&self.model, &self.data])
+            .reading(model.kernel().files());
+        self.curves
+            .among(files)?
+            .writing("--to", &self.to)
+            .plotting(&self.plot)?
+            .check()?;
         if model.verdict() != Verdict::Certified {
             output::remark(format_args!(
                 "warning: {}: the model's verdict is {}",
@@ -93,26 +107,53 @@ impl PredictCommand {
         }
         let data = self.file.read_like(&self.data, &model.contents.columns)?;
         // Placeholders where the labels would be must not cost the user the predictions.
-        let assessor = data.labels.as_ref().filter(|_| is_scored(model.kind(), &data)).and_then(|_| {
-            check_labels(&data, model.classes())
-                .and_then(|()| Assessor::new(model.classes(), &data))
-                .map_err(|error| output::remark(format_args!("warning: no score: {error}")))
-                .ok()
-        });
-        let lack = assessor.is_none().then(|| format!("{} has no labels of the model's classes", data.name));
-        self.curves.check(!model.classes().is_empty(), model.has_probabilities(), lack.as_deref())?;
+        let assessor = data
+            .labels
+            .as_ref()
+            .filter(|_| is_scored(model.kind(), &data))
+            .and_then(|_| {
+                check_labels(&data, model.classes())
+                    .and_then(|()| Assessor::new(model.classes(), &data))
+                    .map_err(|error| output::remark(format_args!("warning: no score: {error}")))
+                    .ok()
+            });
+        let lack = assessor
+            .is_none()
+            .then(|| format!("{} has no labels of the model's classes", data.name));
+        self.curves.check(
+            !model.classes().is_empty(),
+            model.has_probabilities(),
+            lack.as_deref(),
+        )?;
 
         let (prints_csv, began) = (!global.json && self.to.is_none(), Instant::now());
         let spinner = (!prints_csv).then(|| progress::spinner("predicting"));
         let batches = model.predict_batches(&data)?;
-        let batches = if self.parts && (prints_csv || self.to.is_some()) { batches.with_values() } else { batches };
-        let (fields, seconds) = (global.json.then(RowFields::default), began.elapsed().as_secs_f64());
+        let batches = if self.parts && (prints_csv || self.to.is_some()) {
+            batches.with_values()
+        } else {
+            batches
+        };
+        let (fields, seconds) = (
+            global.json.then(RowFields::default),
+            began.elapsed().as_secs_f64(),
+        );
         let outliers = model.kind().is_unsupervised().then(Outliers::default);
-        let mut pass = Pass { batches, assessor, fields, outliers, seconds };
+        let mut pass = Pass {
+            batches,
+            assessor,
+            fields,
+            outliers,
+            seconds,
+        };
         let rows = pass.by_ref().map(|batch| batch.map_err(io::Error::other));
         match &self.to {
-            Some(path) => atomic_file::write_with(path, |file| write_csv(&model, self.parts, rows, file))?,
-            None if prints_csv => output::to_stdout(|out| write_csv(&model, self.parts, rows, out))?,
+            Some(path) => {
+                atomic_file::write_with(path, |file| write_csv(&model, self.parts, rows, file))?
+            }
+            None if prints_csv => {
+                output::to_stdout(|out| write_csv(&model, self.parts, rows, out))?
+            }
             None => {}
         }
         // The rest, where there is no CSV or its reader has had enough.
@@ -133,27 +174,47 @@ impl PredictCommand {
             }
             others["notes"] = uncovered.into_iter().collect();
             others["test"] = assessment.as_ref().map(Assessment::to_json).into();
-            pass.outliers.iter().for_each(|outliers| others["outliers"] = json!(outliers));
+            pass.outliers
+                .iter()
+                .for_each(|outliers| others["outliers"] = json!(outliers));
             others["seconds"] = json!({"predict": pass.seconds});
             let parts = (self.parts && !classes.is_empty()).then_some(&pass.batches);
-            return output::to_stdout(|out| fields.print(&model, &others, parts, out)).map(|()| ExitCode::SUCCESS);
+            return output::to_stdout(|out| fields.print(&model, &others, parts, out))
+                .map(|()| ExitCode::SUCCESS);
         }
-        let summary =
-            assessment.map(|found| format!("{}\n{}", exhibits::assessment::lines(&found), tables_text(&found)));
-        let summary =
-            pass.outliers.map(|outliers| format!("{outliers}\n{}", summary.as_deref().unwrap_or_default())).or(summary);
+        let summary = assessment.map(|found| {
+            format!(
+                "{}\n{}",
+                exhibits::assessment::lines(&found),
+                tables_text(&found)
+            )
+        });
+        let summary = pass
+            .outliers
+            .map(|outliers| format!("{outliers}\n{}", summary.as_deref().unwrap_or_default()))
+            .or(summary);
         match prints_csv {
-            true => summary.into_iter().for_each(|summary| output::remark(summary.trim_end())),
-            false => output::print_text(&summary.unwrap_or_else(|| format!("{} rows predicted", data.len())))?,
+            true => summary
+                .into_iter()
+                .for_each(|summary| output::remark(summary.trim_end())),
+            false => output::print_text(
+                &summary.unwrap_or_else(|| format!("{} rows predicted", data.len())),
+            )?,
         }
-        uncovered.into_iter().for_each(|note| output::remark(format_args!("note: {note}")));
+        uncovered
+            .into_iter()
+            .for_each(|note| output::remark(format_args!("note: {note}")));
         Ok(ExitCode::SUCCESS)
     }
 
     fn draw(&self, assessment: Option<&Assessment>) -> Result<()> {
         match (&self.plot, assessment.and_then(Assessment::confusion)) {
-            (Some(path), Some(confusion)) => plot::save(&exhibits::assessment::confusion_figure(confusion, ""), path)?,
-            (Some(_), None) => output::remark("warning: --plot: nothing is drawn without classes and their labels"),
+            (Some(path), Some(confusion)) => {
+                plot::save(&exhibits::assessment::confusion_figure(confusion, ""), path)?
+            }
+            (Some(_), None) => {
+                output::remark("warning: --plot: nothing is drawn without classes and their labels")
+            }
             (None, _) => {}
         }
         assessment.map_or(Ok(()), |assessment| self.curves.draw(assessment))

@@ -12,7 +12,12 @@ const DEFAULT_EPSILON: f64 = 0.1;
 #[derive(Args)]
 pub(super) struct ProblemArgs {
     /// The kernel, such as 'rbf(gamma=0.5)', 'poly(degree=3)' or 'normalize(bow)'
-    #[arg(long, value_name = "EXPR", default_value = "linear", help_heading = "Problem")]
+    #[arg(
+        long,
+        value_name = "EXPR",
+        default_value = "linear",
+        help_heading = "Problem"
+    )]
     pub kernel: Vec<String>,
     /// The cost of the loss; `inf` is the hard margin [default: 1]
     #[arg(
@@ -49,7 +54,12 @@ pub(super) struct ProblemArgs {
     #[arg(long, default_value = "hinge", help_heading = "Problem")]
     loss: LossName,
     /// The half-width of the epsilon-insensitive loss's tube [default: 0.1]
-    #[arg(long, value_name = "X", allow_hyphen_values = true, help_heading = "Problem")]
+    #[arg(
+        long,
+        value_name = "X",
+        allow_hyphen_values = true,
+        help_heading = "Problem"
+    )]
     epsilon: Option<f64>,
     /// How to scale the features
     #[arg(long, default_value = "none", help_heading = "Problem")]
@@ -58,13 +68,24 @@ pub(super) struct ProblemArgs {
     #[arg(long, help_heading = "Problem")]
     task: Option<Task>,
     /// Factors on C by class: `balanced`, or as in spam=5,ham=1
-    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true, help_heading = "Problem")]
+    #[arg(
+        long,
+        value_name = "WEIGHTS",
+        allow_hyphen_values = true,
+        help_heading = "Problem"
+    )]
     class_weights: Option<ClassWeights>,
     /// Fix the bias at zero
     #[arg(long, help_heading = "Problem")]
     no_bias: bool,
     /// Make the bias the weight of a constant feature B, penalised like the others, as LIBLINEAR's -B does
-    #[arg(long, value_name = "B", conflicts_with = "no_bias", allow_hyphen_values = true, help_heading = "Problem")]
+    #[arg(
+        long,
+        value_name = "B",
+        conflicts_with = "no_bias",
+        allow_hyphen_values = true,
+        help_heading = "Problem"
+    )]
     penalised_bias: Option<f64>,
     /// Repair a Gram matrix that is not positive semi-definite
     #[arg(long, value_name = "HOW", help_heading = "Problem")]
@@ -83,8 +104,14 @@ impl ProblemArgs {
     /// The one problem that the options give.
     pub fn spec(&self) -> Result<Spec> {
         match (&self.kernels()?[..], &self.costs()?[..]) {
-            _ if self.nus.len() > 1 => refuse!("this command takes one nu; `tune` and `run` take several"),
-            ([kernel], &[cost]) => Ok(Spec { kernel: kernel.clone(), cost, ..self.base()? }),
+            _ if self.nus.len() > 1 => {
+                refuse!("this command takes one nu; `tune` and `run` take several")
+            }
+            ([kernel], &[cost]) => Ok(Spec {
+                kernel: kernel.clone(),
+                cost,
+                ..self.base()?
+            }),
             _ => refuse!("this command takes one kernel and one C; `tune` and `run` take several"),
         }
     }
@@ -96,41 +123,86 @@ impl ProblemArgs {
 
     /// Each `--kernel`.
     pub fn kernels(&self) -> Result<Vec<Kernel>> {
-        self.kernel.iter().map(|text| text.parse::<Kernel>().map_err(|error| error.at("--kernel"))).collect()
+        self.kernel
+            .iter()
+            .map(|text| text.parse::<Kernel>().map_err(|error| error.at("--kernel")))
+            .collect()
     }
 
     /// Each C, whether it was given as C or as lambda.
     pub fn costs(&self) -> Result<Vec<f64>> {
-        if let Some(cost) = self.costs.iter().find(|cost| cost.is_nan() || **cost <= 0.0) {
+        if let Some(cost) = self
+            .costs
+            .iter()
+            .find(|cost| cost.is_nan() || **cost <= 0.0)
+        {
             refuse!("-C must be above 0, but is {cost}");
         }
-        if let Some(lambda) = self.lambdas.iter().find(|lambda| !(0.0..f64::INFINITY).contains(*lambda)) {
+        if let Some(lambda) = self
+            .lambdas
+            .iter()
+            .find(|lambda| !(0.0..f64::INFINITY).contains(*lambda))
+        {
             refuse!("--lambda must be a finite number, 0 or above, but is {lambda}");
         }
-        let costs: Vec<f64> =
-            self.costs.iter().copied().chain(self.lambdas.iter().map(|lambda| 1.0 / lambda.abs())).collect();
+        let costs: Vec<f64> = self
+            .costs
+            .iter()
+            .copied()
+            .chain(self.lambdas.iter().map(|lambda| 1.0 / lambda.abs()))
+            .collect();
         Ok(if costs.is_empty() { vec![1.0] } else { costs })
     }
 
     /// All but the kernel and C, which are left at their defaults. It has the first nu.
     pub fn base(&self) -> Result<Spec> {
         let loss = match (self.loss, self.epsilon) {
-            (LossName::EpsilonInsensitive, epsilon) => Loss::EpsilonInsensitive(epsilon.unwrap_or(DEFAULT_EPSILON)),
+            (LossName::EpsilonInsensitive, epsilon) => {
+                Loss::EpsilonInsensitive(epsilon.unwrap_or(DEFAULT_EPSILON))
+            }
             (_, Some(_)) => refuse!("--epsilon belongs to --loss epsilon-insensitive"),
             (LossName::Hinge, None) => Loss::Hinge,
             (LossName::SquaredHinge, None) => Loss::SquaredHinge,
             (LossName::Squared, None) => Loss::Squared,
         };
         let class_weights = self.class_weights.clone().unwrap_or_default();
-        let Self { scale, task, repair, penalised_bias, .. } = *self;
+        let Self {
+            scale,
+            task,
+            repair,
+            penalised_bias,
+            ..
+        } = *self;
         let (bias, nu) = (!self.no_bias, self.nus.first().copied());
-        let spec = Spec { loss, nu, scale, task, class_weights, bias, penalised_bias, repair, ..Spec::default() };
-        self.nus.iter().try_for_each(|&nu| check_nu(nu)).map_err(|error| error.at("--nu"))?;
+        let spec = Spec {
+            loss,
+            nu,
+            scale,
+            task,
+            class_weights,
+            bias,
+            penalised_bias,
+            repair,
+            ..Spec::default()
+        };
+        self.nus
+            .iter()
+            .try_for_each(|&nu| check_nu(nu))
+            .map_err(|error| error.at("--nu"))?;
         spec.check_nu()?;
         if self.has_cost() && !spec.kind().takes_cost() {
-            let other = if spec.kind() == Kind::NuSvc { "; for nu-SVR, add --loss epsilon-insensitive" } else { "" };
-            refuse!("{} has no -C or --lambda, since --nu takes its place{other}", spec.kind());
+            let other = if spec.kind() == Kind::NuSvc {
+                "; for nu-SVR, add --loss epsilon-insensitive"
+            } else {
+                ""
+            };
+            refuse!(
+                "{} has no -C or --lambda, since --nu takes its place{other}",
+                spec.kind()
+            );
         }
-        spec.check_bias().map(|()| spec).map_err(|error| error.at("--penalised-bias"))
+        spec.check_bias()
+            .map(|()| spec)
+            .map_err(|error| error.at("--penalised-bias"))
     }
 }

@@ -16,9 +16,18 @@ pub(super) struct ProofArgs {
 
 impl ProofArgs {
     /// The outcome that `judged` gives, with its proof saved. A kernel that no file can hold is refused before.
-    pub fn saving(&self, posed: &Posed, judged: impl FnOnce() -> Result<Outcome>) -> Result<Outcome> {
-        let Some(path) = &self.path else { return judged() };
-        let (prove, outcome) = (posed.prover().map_err(|error| error.at("--proof"))?, judged()?);
+    pub fn saving(
+        &self,
+        posed: &Posed,
+        judged: impl FnOnce() -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        let Some(path) = &self.path else {
+            return judged();
+        };
+        let (prove, outcome) = (
+            posed.prover().map_err(|error| error.at("--proof"))?,
+            judged()?,
+        );
         prove(outcome.certificate()).save(path).map(|()| outcome)
     }
 }

@@ -43,16 +43,24 @@ pub(super) struct ReportCommand {
 
 impl ReportCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        let check = |folder: &Path| Files::default().reporting(folder, self.summary.as_deref())?.check();
+        let check = |folder: &Path| {
+            Files::default()
+                .reporting(folder, self.summary.as_deref())?
+                .check()
+        };
         let written = match (&self.folders[..], &self.against, &self.out) {
             ([new], Some(old), _) => self.difference(new, old)?,
-            (_, Some(_), _) => refuse!("--against compares one folder with one other; merge the several first"),
+            (_, Some(_), _) => {
+                refuse!("--against compares one folder with one other; merge the several first")
+            }
             ([folder], None, None) => {
                 let manifest = Store::at(folder).manifest()?;
                 check(folder)?;
                 Reported::of(&Store::at(folder), manifest, self.summary.as_deref())?
             }
-            (_, None, None) => refuse!("several folders are merged into a new one; name it with --out"),
+            (_, None, None) => {
+                refuse!("several folders are merged into a new one; name it with --out")
+            }
             (folders, None, Some(out)) => {
                 check(out)?;
                 let merged = Store::at(out);
@@ -67,19 +75,32 @@ impl ReportCommand {
     fn difference(&self, new: &Path, old: &Path) -> Result<Reported> {
         let load = |folder| Results::load(&Store::at(folder), Store::at(folder).manifest()?);
         let (results, earlier) = (load(new)?, load(old)?);
-        let name = |folder: &Path| folder.file_name().map_or("".into(), |name| name.to_string_lossy().into_owned());
-        let names = Some([name(new), name(old)]).filter(|[a, b]| a != b && !a.is_empty() && !b.is_empty());
+        let name = |folder: &Path| {
+            folder
+                .file_name()
+                .map_or("".into(), |name| name.to_string_lossy().into_owned())
+        };
+        let names =
+            Some([name(new), name(old)]).filter(|[a, b]| a != b && !a.is_empty() && !b.is_empty());
         let [new_name, old_name] = names.unwrap_or_else(|| ["new".into(), "old".into()]);
-        let out = self.out.clone().unwrap_or_else(|| new.join(format!("against-{}", slug(&old_name))));
+        let out = self
+            .out
+            .clone()
+            .unwrap_or_else(|| new.join(format!("against-{}", slug(&old_name))));
         if Store::at(&out).manifest().is_ok() {
             refuse!(
                 "{}: the comparison would replace this folder's own report; give it a folder of its own",
                 out.display()
             );
         }
-        Files::default().reporting(&out, self.summary.as_deref())?.check()?;
-        let report = report::Report::write_difference([&results, &earlier], [&new_name, &old_name], &out)?;
-        self.summary.iter().try_for_each(|folder| report.write_summary(folder))?;
+        Files::default()
+            .reporting(&out, self.summary.as_deref())?
+            .check()?;
+        let report =
+            report::Report::write_difference([&results, &earlier], [&new_name, &old_name], &out)?;
+        self.summary
+            .iter()
+            .try_for_each(|folder| report.write_summary(folder))?;
         Ok(Reported { results, report })
     }
 }
@@ -97,7 +118,9 @@ impl Reported {
         let _claim = store.claim("report", true)?;
         let results = Results::load(store, manifest)?;
         let report = report::Report::write(store, &results)?;
-        summary.iter().try_for_each(|folder| report.write_summary(folder))?;
+        summary
+            .iter()
+            .try_for_each(|folder| report.write_summary(folder))?;
         Ok(Self { results, report })
     }
 
@@ -112,12 +135,30 @@ impl Reported {
     }
 
     pub fn text(&self, jobs: &str) -> String {
-        let findings: String = self.report.findings().iter().map(|finding| bulleted(finding)).collect();
-        let first_table = self.report.first_table().filter(|first| first.rows.len() <= ROWS_SHOWN).map(|first| {
-            let rows = first.rows.iter().map(|row| row.iter().map(|cell| cell.text.replace('–', "-")).collect());
-            table(&first.columns[..first.columns.len().min(COLUMNS_SHOWN)], &rows.collect::<Vec<_>>()) + "\n"
-        });
-        let places = fields(&[("jobs", jobs.into()), ("report", self.report.page.display().to_string())]);
+        let findings: String = self
+            .report
+            .findings()
+            .iter()
+            .map(|finding| bulleted(finding))
+            .collect();
+        let first_table = self
+            .report
+            .first_table()
+            .filter(|first| first.rows.len() <= ROWS_SHOWN)
+            .map(|first| {
+                let rows = first
+                    .rows
+                    .iter()
+                    .map(|row| row.iter().map(|cell| cell.text.replace('–', "-")).collect());
+                table(
+                    &first.columns[..first.columns.len().min(COLUMNS_SHOWN)],
+                    &rows.collect::<Vec<_>>(),
+                ) + "\n"
+            });
+        let places = fields(&[
+            ("jobs", jobs.into()),
+            ("report", self.report.page.display().to_string()),
+        ]);
         format!("{}{findings}\n{places}", first_table.unwrap_or_default())
     }
 }
@@ -125,11 +166,15 @@ impl Reported {
 fn bulleted(sentence: &str) -> String {
     let mut lines = vec!["-".to_owned()];
     for word in sentence.split_whitespace() {
-        if lines.last().is_some_and(|line| line.len() > 1 && line.chars().count() + word.chars().count() >= LINE_WIDTH)
-        {
+        if lines.last().is_some_and(|line| {
+            line.len() > 1 && line.chars().count() + word.chars().count() >= LINE_WIDTH
+        }) {
             lines.push(" ".into());
         }
-        lines.last_mut().into_iter().for_each(|line| line.extend([" ", word]));
+        lines
+            .last_mut()
+            .into_iter()
+            .for_each(|line| line.extend([" ", word]));
     }
     lines.join("\n") + "\n"
 }

@@ -13,7 +13,9 @@ use super::files::Files;
 use super::output::{fields, print_text, remark, table};
 use super::report::Reported;
 use super::{ExitCode, Global, progress, success_if};
-use crate::experiment::{self, JobState, Plan, Progress, Rerun, Runner, Shard, Source, Tally, Verification};
+use crate::experiment::{
+    self, JobState, Plan, Progress, Rerun, Runner, Shard, Source, Tally, Verification,
+};
 use crate::record::{Ending, Results, Store, slug};
 use crate::report::count;
 
@@ -68,15 +70,31 @@ pub(super) struct RunCommand {
 impl RunCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         if self.schema {
-            return print_text(&format!("{:#}", experiment::json_schema())).map(|()| ExitCode::SUCCESS);
+            return print_text(&format!("{:#}", experiment::json_schema()))
+                .map(|()| ExitCode::SUCCESS);
         }
-        let source =
-            self.config.as_deref().map_or_else(|| Source::from_text("the tour", experiment::TOUR), Source::read)?;
+        let source = self.config.as_deref().map_or_else(
+            || Source::from_text("the tour", experiment::TOUR),
+            Source::read,
+        )?;
         let plan = Plan::of(&source, global.threads.map(usize::from))?;
-        let name = if self.config.is_some() { slug(&plan.manifest.name) } else { "tour".into() };
-        let store = Store::at(self.out.clone().unwrap_or_else(|| Path::new("results").join(name)));
+        let name = if self.config.is_some() {
+            slug(&plan.manifest.name)
+        } else {
+            "tour".into()
+        };
+        let store = Store::at(
+            self.out
+                .clone()
+                .unwrap_or_else(|| Path::new("results").join(name)),
+        );
         let bar = StageBar::default();
-        let run = Runner { plan: &plan, store: &store, width: self.jobs.into(), progress: &bar };
+        let run = Runner {
+            plan: &plan,
+            store: &store,
+            width: self.jobs.into(),
+            progress: &bar,
+        };
         if self.recertify {
             return recertify(&run, global);
         }
@@ -84,8 +102,12 @@ impl RunCommand {
         if self.dry_run {
             return dry_run(&run, &survey, global);
         }
-        let files = Files::default().reading(&self.config).reading(plan.input_paths());
-        files.reporting(store.folder(), self.summary.as_deref())?.check()?;
+        let files = Files::default()
+            .reading(&self.config)
+            .reading(plan.input_paths());
+        files
+            .reporting(store.folder(), self.summary.as_deref())?
+            .check()?;
         if self.slurm && survey.iter().any(|job| job.is_due) {
             return submit(&run, &survey, self.wait, global);
         }
@@ -94,17 +116,35 @@ impl RunCommand {
         plan.write_proofs(&store)?;
         let written = Reported::of(&store, plan.manifest, self.summary.as_deref())?;
         refuse_if_nothing_was_posed(&written.results)?;
-        let jobs = tally_text(tally, written.results.records.values().filter(|record| record.has_failed()).count());
-        global.print(|| written.json(json!({"jobs": tally})), || written.text(&jobs))?;
+        let jobs = tally_text(
+            tally,
+            written
+                .results
+                .records
+                .values()
+                .filter(|record| record.has_failed())
+                .count(),
+        );
+        global.print(
+            || written.json(json!({"jobs": tally})),
+            || written.text(&jobs),
+        )?;
         Ok(written.exit_code())
     }
 }
 
 /// One problem that cannot be posed is a row. If none can, the input is at fault.
 fn refuse_if_nothing_was_posed(results: &Results) -> Result<()> {
-    let records = || results.manifest.keys().filter_map(|key| results.records.get(key));
+    let records = || {
+        results
+            .manifest
+            .keys()
+            .filter_map(|key| results.records.get(key))
+    };
     match records().next().and_then(|first| first.cause.as_ref()) {
-        Some(cause) if records().all(|record| record.ending == Ending::Invalid) => Err(Error::new(cause)),
+        Some(cause) if records().all(|record| record.ending == Ending::Invalid) => {
+            Err(Error::new(cause))
+        }
         _ => Ok(()),
     }
 }
@@ -125,25 +165,43 @@ fn dry_run(run: &Runner, survey: &[JobState], global: Global) -> Result<ExitCode
     let refusals = run.refusals(survey)?;
     drop(spinner);
     let jobs = || survey.iter().zip(&refusals);
-    let (total, due) = (run.plan.entries().len(), survey.iter().filter(|job| job.is_due).count());
+    let (total, due) = (
+        run.plan.entries().len(),
+        survey.iter().filter(|job| job.is_due).count(),
+    );
     let json = || {
         let job = |(JobState { entry, is_due, .. }, refusal): (&JobState, _)| json!({"problem": entry.case.place.to_json(), "solver": entry.solver, "key": entry.key, "due": is_due, "refusal": refusal});
         json!({"jobs": {"total": total, "ran": 0, "reused": survey.len() - due, "due": due}, "plan": jobs().map(job).collect::<Value>()})
     };
     let text = || {
-        let axes =
-            [vec!["data"], run.plan.manifest.varying_axes().into_iter().filter(|&axis| axis != "data").collect()]
-                .concat();
+        let axes = [
+            vec!["data"],
+            run.plan
+                .manifest
+                .varying_axes()
+                .into_iter()
+                .filter(|&axis| axis != "data")
+                .collect(),
+        ]
+        .concat();
         let row = |(job, refusal): (&JobState, &Option<String>)| {
-            let levels =
-                axes.iter().map(|axis| job.entry.case.place.level(axis).map_or("-".into(), |level| level.0.clone()));
+            let levels = axes.iter().map(|axis| {
+                job.entry
+                    .case
+                    .place
+                    .level(axis)
+                    .map_or("-".into(), |level| level.0.clone())
+            });
             let state = match refusal {
                 Some(reason) => format!("refused: {reason}"),
                 None => if job.is_due { "to run" } else { "stored" }.into(),
             };
             levels.chain([job.entry.solver.into(), state]).collect()
         };
-        let listing = table(&[&axes[..], &["solver", "state"]].concat(), &jobs().map(row).collect::<Vec<_>>());
+        let listing = table(
+            &[&axes[..], &["solver", "state"]].concat(),
+            &jobs().map(row).collect::<Vec<_>>(),
+        );
         let refused = refusals.iter().flatten().count();
         format!(
             "{listing}\n{}: {due} to run, {} stored; {refused} refused",
@@ -156,31 +214,61 @@ fn dry_run(run: &Runner, survey: &[JobState], global: Global) -> Result<ExitCode
 
 fn recertify(run: &Runner, global: Global) -> Result<ExitCode> {
     let found = experiment::verify(run.store, &run.plan.input_paths(), run.progress)?;
-    let Verification { checked, estimated, differences, unchecked, .. } = &found;
-    let json =
-        || json!({"recertified": checked, "changes": differences, "estimated": estimated, "unchecked": unchecked});
+    let Verification {
+        checked,
+        estimated,
+        differences,
+        unchecked,
+        ..
+    } = &found;
+    let json = || json!({"recertified": checked, "changes": differences, "estimated": estimated, "unchecked": unchecked});
     global.print(json, || super::verify::text(&found))?;
     Ok(success_if(differences.is_empty() && unchecked.is_empty()))
 }
 
 fn submit(run: &Runner, survey: &[JobState], wait: bool, global: Global) -> Result<ExitCode> {
     let due: Vec<&JobState> = survey.iter().filter(|job| job.is_due).collect();
-    let spinner = progress::spinner(if wait { "waiting for Slurm" } else { "submitting to Slurm" });
+    let spinner = progress::spinner(if wait {
+        "waiting for Slurm"
+    } else {
+        "submitting to Slurm"
+    });
     let submitted = experiment::submit(run, &due, wait)?;
     drop(spinner);
-    submitted.notes.iter().for_each(|note| remark(format_args!("warning: {note}")));
-    let (page, reused) = (crate::report::page_in(run.store.folder()), survey.len() - due.len());
+    submitted
+        .notes
+        .iter()
+        .for_each(|note| remark(format_args!("warning: {note}")));
+    let (page, reused) = (
+        crate::report::page_in(run.store.folder()),
+        survey.len() - due.len(),
+    );
     let jobs = json!({"total": run.plan.entries().len(), "ran": 0, "reused": reused, "submitted": due.len()});
     let text = || {
         fields(&[
             ("jobs", format!("{} submitted, {reused} reused", due.len())),
-            ("array", format!("Slurm's job {}, with {}", submitted.array, count(submitted.tasks, "task"))),
+            (
+                "array",
+                format!(
+                    "Slurm's job {}, with {}",
+                    submitted.array,
+                    count(submitted.tasks, "task")
+                ),
+            ),
             ("logs", submitted.logs.display().to_string()),
-            ("report", format!("{}, by Slurm's job {}", page.display(), submitted.report)),
+            (
+                "report",
+                format!("{}, by Slurm's job {}", page.display(), submitted.report),
+            ),
         ])
     };
-    global.print(|| json!({"jobs": jobs, "slurm": submitted, "report": page.to_string_lossy()}), text)?;
-    Ok(success_if(!(wait && Results::load(run.store, run.plan.manifest.clone())?.has_contradiction())))
+    global.print(
+        || json!({"jobs": jobs, "slurm": submitted, "report": page.to_string_lossy()}),
+        text,
+    )?;
+    Ok(success_if(
+        !(wait && Results::load(run.store, run.plan.manifest.clone())?.has_contradiction()),
+    ))
 }
 
 /// A progress bar for each stage of a run.
@@ -189,7 +277,12 @@ pub(super) struct StageBar(Mutex<Option<ProgressBar>>);
 
 impl StageBar {
     fn with(&self, change: impl FnOnce(&mut Option<ProgressBar>)) {
-        change(&mut self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner));
+        change(
+            &mut self
+                .0
+                .lock()
+                .unwrap_or_else(std::sync::PoisonError::into_inner),
+        );
     }
 }
 
@@ -203,7 +296,10 @@ impl Progress for StageBar {
     }
 
     fn starting(&self, step: &str) {
-        self.with(|bar| bar.iter().for_each(|bar| bar.set_message(super::output::printable(step).into_owned())));
+        self.with(|bar| {
+            bar.iter()
+                .for_each(|bar| bar.set_message(super::output::printable(step).into_owned()))
+        });
     }
 
     fn stepped(&self) {
@@ -212,7 +308,11 @@ impl Progress for StageBar {
             bar.inc(1);
             // A log gets a line now and then, in place of the bar.
             if bar.is_hidden() && bar.elapsed() > LOG_EVERY {
-                remark(format_args!("{} of {} done", bar.position(), bar.length().unwrap_or(0)));
+                remark(format_args!(
+                    "{} of {} done",
+                    bar.position(),
+                    bar.length().unwrap_or(0)
+                ));
                 bar.reset_elapsed();
             }
         });

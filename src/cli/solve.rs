@@ -56,12 +56,17 @@ impl SolveCommand {
         let data = self.data.read_for(&spec)?;
         interrupt::catch()?;
         let _family = self.external.is_some().then(Descendants::adopt);
-        let mut instance = dualgap_core::stop::within(limits.time_limit, || Instance::pose(&data, &spec))?;
+        let mut instance =
+            dualgap_core::stop::within(limits.time_limit, || Instance::pose(&data, &spec))?;
         instance.is_explained |= self.explain;
         let spinner = progress::spinner(format!("solving with {}", backend.name()));
-        let outcome = self.proof.saving(&instance.posed, || instance.posed.referee(&limits).solve(&*backend))?;
+        let outcome = self.proof.saving(&instance.posed, || {
+            instance.posed.referee(&limits).solve(&*backend)
+        })?;
         drop(spinner);
-        self.plot.iter().try_for_each(|path| instance.draw(&outcome, path))?;
+        self.plot
+            .iter()
+            .try_for_each(|path| instance.draw(&outcome, path))?;
         instance.print(&outcome, global)
     }
 }

@@ -11,16 +11,32 @@ use super::external_args::ExternalCommand;
 #[derive(Args)]
 pub(super) struct SolveArgs {
     /// The relative duality gap to reach
-    #[arg(long, value_name = "X", default_value = "1e-6", allow_hyphen_values = true, help_heading = "Solving")]
+    #[arg(
+        long,
+        value_name = "X",
+        default_value = "1e-6",
+        allow_hyphen_values = true,
+        help_heading = "Solving"
+    )]
     gap: f64,
     /// Stop each solve after this long, with its best answer
-    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, help_heading = "Solving")]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        allow_hyphen_values = true,
+        help_heading = "Solving"
+    )]
     time_limit: Option<f64>,
     /// Stop each solve after this many of the backend's own iterations
     #[arg(long, value_name = "N", help_heading = "Solving")]
     max_iterations: Option<u64>,
     /// Time for the referee to find a dual point, for an answer that lacks a good one; 0 for none [default: --time-limit, or 60]
-    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, help_heading = "Solving")]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        allow_hyphen_values = true,
+        help_heading = "Solving"
+    )]
     referee_limit: Option<f64>,
     /// The seed of any held-out rows or folds, which an external solver is given too
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Solving")]
@@ -45,19 +61,35 @@ struct Setting {
 
 impl Setting {
     fn parse(text: &str) -> Result<Self> {
-        let Some((key, value)) = text.split_once('=') else { refuse!("expected KEY=VALUE") };
-        let (solver, key) = key.trim().split_once('.').map_or((None, key.trim()), |(solver, key)| (Some(solver), key));
-        Ok(Self { solver: solver.map(Into::into), key: key.into(), value: solver::setting_value(value) })
+        let Some((key, value)) = text.split_once('=') else {
+            refuse!("expected KEY=VALUE")
+        };
+        let (solver, key) = key
+            .trim()
+            .split_once('.')
+            .map_or((None, key.trim()), |(solver, key)| (Some(solver), key));
+        Ok(Self {
+            solver: solver.map(Into::into),
+            key: key.into(),
+            value: solver::setting_value(value),
+        })
     }
 
     fn reaches(&self, name: &str) -> bool {
-        self.solver.as_deref().is_none_or(|solver| solver == name || name.split('-').next() == Some(solver))
+        self.solver
+            .as_deref()
+            .is_none_or(|solver| solver == name || name.split('-').next() == Some(solver))
     }
 }
 
 impl SolveArgs {
     pub fn limits(&self) -> Result<Limits> {
-        let Self { gap, time_limit, max_iterations, .. } = *self;
+        let Self {
+            gap,
+            time_limit,
+            max_iterations,
+            ..
+        } = *self;
         let limits = Limits::default()
             .with_gap(gap)
             .with_time_limit(time_limit)
@@ -71,11 +103,18 @@ impl SolveArgs {
     pub fn settings(&self, name: &str) -> Settings {
         let own = self.settings.iter().filter(|setting| setting.reaches(name));
         let stock = self.stock.then(|| ("stock".into(), true.into()));
-        stock.into_iter().chain(own.map(|setting| (setting.key.clone(), setting.value.clone()))).collect()
+        stock
+            .into_iter()
+            .chain(own.map(|setting| (setting.key.clone(), setting.value.clone())))
+            .collect()
     }
 
     /// The external solver if there is one, and else the built-in one.
-    pub fn backend(&self, name: &str, external: Option<&ExternalCommand>) -> Result<Box<dyn Backend>> {
+    pub fn backend(
+        &self,
+        name: &str,
+        external: Option<&ExternalCommand>,
+    ) -> Result<Box<dyn Backend>> {
         let backends = match external {
             Some(external) => self.backends(&[], std::slice::from_ref(external)),
             None => self.backends(&[name], &[]),
@@ -83,20 +122,44 @@ impl SolveArgs {
         Ok(backends?.remove(0))
     }
 
-    pub fn backends(&self, built_in: &[&str], externals: &[ExternalCommand]) -> Result<Vec<Box<dyn Backend>>> {
-        let names = || built_in.iter().copied().chain(externals.iter().map(|external| external.name.as_str()));
-        let mut backends =
-            built_in.iter().map(|name| solver::backend(name, &self.settings(name))).collect::<Result<Vec<_>>>()?;
+    pub fn backends(
+        &self,
+        built_in: &[&str],
+        externals: &[ExternalCommand],
+    ) -> Result<Vec<Box<dyn Backend>>> {
+        let names = || {
+            built_in
+                .iter()
+                .copied()
+                .chain(externals.iter().map(|external| external.name.as_str()))
+        };
+        let mut backends = built_in
+            .iter()
+            .map(|name| solver::backend(name, &self.settings(name)))
+            .collect::<Result<Vec<_>>>()?;
         for ExternalCommand { name, words } in externals {
             if backends.iter().any(|backend| backend.name() == name) {
-                refuse!("--external: two solvers are called `{name}`; give each a name, as in 'mine=python3 mine.py'");
+                refuse!(
+                    "--external: two solvers are called `{name}`; give each a name, as in 'mine=python3 mine.py'"
+                );
             }
-            backends.push(Box::new(External::new(name, words, ".", &self.settings(name))?.with_seed(self.seed)));
+            backends.push(Box::new(
+                External::new(name, words, ".", &self.settings(name))?.with_seed(self.seed),
+            ));
         }
-        match self.settings.iter().find(|setting| !names().any(|name| setting.reaches(name))) {
-            Some(Setting { solver: Some(solver), .. }) => {
-                Err(Error::new(format!("`{}` is not among the solvers that run", excerpt(solver))).at("--set"))
-            }
+        match self
+            .settings
+            .iter()
+            .find(|setting| !names().any(|name| setting.reaches(name)))
+        {
+            Some(Setting {
+                solver: Some(solver),
+                ..
+            }) => Err(Error::new(format!(
+                "`{}` is not among the solvers that run",
+                excerpt(solver)
+            ))
+            .at("--set")),
             _ => Ok(backends),
         }
     }

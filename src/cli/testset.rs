@@ -74,21 +74,42 @@ impl TestsetCommand {
         match &self.export {
             _ if self.config => print_text(&source.text).map(|()| ExitCode::SUCCESS),
             _ if self.list => list(&plan, global),
-            Some(folder) => export(&plan, self.form, self.only.is_empty().then_some(MOST_QP_ROWS), folder, global),
+            Some(folder) => export(
+                &plan,
+                self.form,
+                self.only.is_empty().then_some(MOST_QP_ROWS),
+                folder,
+                global,
+            ),
             None => rank(plan, &Store::at(&self.out), global),
         }
     }
 
     fn changes(&self) -> Result<Table> {
-        Limits::default().with_gap(self.gap.unwrap_or(0.5)).with_time_limit(self.time_limit).check()?;
+        Limits::default()
+            .with_gap(self.gap.unwrap_or(0.5))
+            .with_time_limit(self.time_limit)
+            .check()?;
         let mut changes = Table::new();
         let table = |entries: Vec<(&str, Value)>| {
-            Value::Table(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+            Value::Table(
+                entries
+                    .into_iter()
+                    .map(|(key, value)| (key.into(), value))
+                    .collect(),
+            )
         };
-        changes.extend((!self.solvers.is_empty()).then(|| ("solvers".into(), self.solvers.clone().into())));
+        changes.extend(
+            (!self.solvers.is_empty()).then(|| ("solvers".into(), self.solvers.clone().into())),
+        );
         changes.extend(self.gap.map(|gap| ("gap".into(), gap.into())));
-        changes.extend(self.time_limit.map(|seconds| ("limits".into(), table(vec![("seconds", seconds.into())]))));
-        let external = |ExternalCommand { name, words }| table(vec![("name", name.into()), ("command", words.into())]);
+        changes.extend(
+            self.time_limit
+                .map(|seconds| ("limits".into(), table(vec![("seconds", seconds.into())]))),
+        );
+        let external = |ExternalCommand { name, words }| {
+            table(vec![("name", name.into()), ("command", words.into())])
+        };
         let externals: Vec<Value> = self.external.iter().cloned().map(external).collect();
         changes.extend((!externals.is_empty()).then(|| ("external".into(), externals.into())));
         Ok(changes)
@@ -96,40 +117,109 @@ impl TestsetCommand {
 }
 
 fn rank(plan: Plan, store: &Store, global: Global) -> Result<ExitCode> {
-    Files::default().reading(plan.input_paths()).reporting(store.folder(), None)?.check()?;
+    Files::default()
+        .reading(plan.input_paths())
+        .reporting(store.folder(), None)?
+        .check()?;
     let tally = {
-        let run = Runner { plan: &plan, store, width: 1, progress: &StageBar::default() };
+        let run = Runner {
+            plan: &plan,
+            store,
+            width: 1,
+            progress: &StageBar::default(),
+        };
         run.complete(&run.survey(None, None)?)?
     };
     let written = Reported::of(store, plan.manifest, None)?;
     let departures = testset::departures(&written.results);
-    departures.iter().for_each(|departure| remark(format_args!("warning: {departure}")));
+    departures
+        .iter()
+        .for_each(|departure| remark(format_args!("warning: {departure}")));
     let jobs = tally_text(tally, 0);
-    global.print(|| written.json(json!({"jobs": tally, "departures": departures})), || written.text(&jobs))?;
-    Ok(success_if(departures.is_empty() && !written.results.has_contradiction()))
+    global.print(
+        || written.json(json!({"jobs": tally, "departures": departures})),
+        || written.text(&jobs),
+    )?;
+    Ok(success_if(
+        departures.is_empty() && !written.results.has_contradiction(),
+    ))
 }
 
 fn list(plan: &Plan, global: Global) -> Result<ExitCode> {
     let optima = testset::optima();
-    let with_optimum = |case| Some((case, optima.iter().find(|known| known.name == name_of(case))?));
-    let listed: Vec<(&Case, &Optimum)> = plan.manifest.cases.iter().filter_map(with_optimum).collect();
+    let with_optimum = |case| {
+        Some((
+            case,
+            optima.iter().find(|known| known.name == name_of(case))?,
+        ))
+    };
+    let listed: Vec<(&Case, &Optimum)> = plan
+        .manifest
+        .cases
+        .iter()
+        .filter_map(with_optimum)
+        .collect();
     let json = || {
         let entry = |(case, optimum): &(&Case, &Optimum)| json!({"problem": case.place.to_json(), "optimum": optimum});
         json!({"problems": listed.iter().map(entry).collect::<Vec<_>>()})
     };
-    let row = |(case, Optimum { name, rows, lower, upper }): &(&Case, &Optimum)| {
-        let level = |axis| case.place.level(axis).map_or(String::new(), |level| level.0.clone());
-        vec![name.clone(), rows.to_string(), level("kernel"), level("C"), format!("{lower:?}"), format!("{upper:?}")]
+    let row = |(
+        case,
+        Optimum {
+            name,
+            rows,
+            lower,
+            upper,
+        },
+    ): &(&Case, &Optimum)| {
+        let level = |axis| {
+            case.place
+                .level(axis)
+                .map_or(String::new(), |level| level.0.clone())
+        };
+        vec![
+            name.clone(),
+            rows.to_string(),
+            level("kernel"),
+            level("C"),
+            format!("{lower:?}"),
+            format!("{upper:?}"),
+        ]
     };
-    let header = ["problem", "rows", "kernel", "C", "optimum: at least", "at most"];
-    global.print(json, || table(&header, &listed.iter().map(row).collect::<Vec<_>>())).map(|()| ExitCode::SUCCESS)
+    let header = [
+        "problem",
+        "rows",
+        "kernel",
+        "C",
+        "optimum: at least",
+        "at most",
+    ];
+    global
+        .print(json, || {
+            table(&header, &listed.iter().map(row).collect::<Vec<_>>())
+        })
+        .map(|()| ExitCode::SUCCESS)
 }
 
-fn export(plan: &Plan, form: Form, most_rows: Option<usize>, folder: &Path, global: Global) -> Result<ExitCode> {
+fn export(
+    plan: &Plan,
+    form: Form,
+    most_rows: Option<usize>,
+    folder: &Path,
+    global: Global,
+) -> Result<ExitCode> {
     let (cases, index) = (&plan.manifest.cases, folder.join("optima.csv"));
     let files = |case| EXPORTED.map(|ending| folder.join(format!("{}.{ending}", name_of(case))));
-    Files::default().writing("--export", cases.iter().flat_map(files).chain([index.clone()])).check()?;
-    let (bar, backend) = (progress::bar(cases.len(), "exporting"), builtin_backend("auto")?);
+    Files::default()
+        .writing(
+            "--export",
+            cases.iter().flat_map(files).chain([index.clone()]),
+        )
+        .check()?;
+    let (bar, backend) = (
+        progress::bar(cases.len(), "exporting"),
+        builtin_backend("auto")?,
+    );
     let (mut optima, mut left_out) = (csv::Writer::from_writer(Vec::new()), Vec::new());
     for case in cases {
         let (posed, [mps, npz, proof]) = (plan.pose(case)?, files(case));
@@ -146,7 +236,12 @@ fn export(plan: &Plan, form: Form, most_rows: Option<usize>, folder: &Path, glob
         let Proved { lower, upper, .. } = outcome.certificate().proved();
         let (lower, upper) = (lower.unwrap_or(0.0), upper.unwrap_or(f64::INFINITY));
         optima
-            .serialize(Optimum { name: name_of(case).into(), rows: posed.problem.len(), lower, upper })
+            .serialize(Optimum {
+                name: name_of(case).into(),
+                rows: posed.problem.len(),
+                lower,
+                upper,
+            })
             .map_err(Error::new)?;
         bar.inc(1);
     }
@@ -154,8 +249,17 @@ fn export(plan: &Plan, form: Form, most_rows: Option<usize>, folder: &Path, glob
     atomic_file::write(&index, optima.into_inner().map_err(Error::new)?)?;
     let text = || {
         fields(&[
-            ("wrote", format!("{} to {}", count(cases.len(), "problem"), folder.display())),
-            ("optima", format!("{}; those of the dual QP have a minus sign", index.display())),
+            (
+                "wrote",
+                format!("{} to {}", count(cases.len(), "problem"), folder.display()),
+            ),
+            (
+                "optima",
+                format!(
+                    "{}; those of the dual QP have a minus sign",
+                    index.display()
+                ),
+            ),
             ("too large", left_out.join("\n")),
         ])
     };

@@ -44,15 +44,21 @@ pub(super) struct TrainCommand {
 impl TrainCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let spec = self.training.completing(self.problem.spec()?);
-        self.training.files(&self.data, &spec)?.plotting(&self.plot)?.check()?;
+        self.training
+            .files(&self.data, &spec)?
+            .plotting(&self.plot)?
+            .check()?;
         let (train, test) = self.training.read(&self.data, &spec)?;
-        self.training.check_export(&spec, std::slice::from_ref(&spec.kernel), &train)?;
+        self.training
+            .check_export(&spec, std::slice::from_ref(&spec.kernel), &train)?;
         interrupt::catch()?;
         let finished = self.training.finish(&spec, &train, test.as_ref())?;
         if let Some(path) = &self.plot {
             match picture(&finished, &spec, &train) {
                 Some(figure) => plot::save(&figure, path)?,
-                None => output::remark("warning: --plot: nothing is drawn, since there is no decision rule"),
+                None => output::remark(
+                    "warning: --plot: nothing is drawn, since there is no decision rule",
+                ),
             }
         }
         match global.json {
@@ -64,11 +70,22 @@ impl TrainCommand {
 }
 
 /// With `--test`, classes get their confusion matrix, unless they are two in the plane.
-fn picture(Finished { trained, test, .. }: &Finished, spec: &Spec, train: &Dataset) -> Option<Figure> {
+fn picture(
+    Finished { trained, test, .. }: &Finished,
+    spec: &Spec,
+    train: &Dataset,
+) -> Option<Figure> {
     let confusion = |rows: &Assessment, title| Some(confusion_figure(rows.confusion()?, title));
     let is_wanted = test.is_none() || trained.model.classes().len() <= 2;
-    (is_wanted.then(|| boundary::of_model(trained, spec, train, None)).flatten())
-        .or_else(|| confusion(test.as_ref()?, ""))
-        .or_else(|| Some(boundary::titled(Rule::of_model(trained, spec, train).profile()?, spec)))
-        .or_else(|| confusion(&trained.model.assess(train).ok()?, "The training rows"))
+    (is_wanted
+        .then(|| boundary::of_model(trained, spec, train, None))
+        .flatten())
+    .or_else(|| confusion(test.as_ref()?, ""))
+    .or_else(|| {
+        Some(boundary::titled(
+            Rule::of_model(trained, spec, train).profile()?,
+            spec,
+        ))
+    })
+    .or_else(|| confusion(&trained.model.assess(train).ok()?, "The training rows"))
 }

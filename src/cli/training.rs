@@ -32,13 +32,28 @@ const MOST_PRINTED_CLASSES: usize = 30;
 #[derive(Args)]
 pub(super) struct TrainingArgs {
     /// How more than two classes become problems of two
-    #[arg(long, value_name = "HOW", default_value = "one-vs-one", help_heading = "Problem")]
+    #[arg(
+        long,
+        value_name = "HOW",
+        default_value = "one-vs-one",
+        help_heading = "Problem"
+    )]
     multiclass: Multiclass,
     /// The backend for every solve
-    #[arg(long, value_name = "NAME", default_value = "auto", help_heading = "Solving")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "auto",
+        help_heading = "Solving"
+    )]
     solver: String,
     /// In place of --solver, the command of a solver that speaks the file protocol, such as 'python3 mine.py'
-    #[arg(long, value_name = "COMMAND", conflicts_with = "solver", help_heading = "Solving")]
+    #[arg(
+        long,
+        value_name = "COMMAND",
+        conflicts_with = "solver",
+        help_heading = "Solving"
+    )]
     external: Option<ExternalCommand>,
     #[command(flatten)]
     pub solve: SolveArgs,
@@ -71,13 +86,20 @@ pub(super) struct Finished {
 
 impl TrainingArgs {
     pub fn wants_model(&self) -> bool {
-        self.model.is_some() || self.test.is_some() || self.export_libsvm.is_some() || self.proof.path.is_some()
+        self.model.is_some()
+            || self.test.is_some()
+            || self.export_libsvm.is_some()
+            || self.proof.path.is_some()
     }
 
     /// The problem's spec, with what these options add to it.
     pub fn completing(&self, spec: Spec) -> Spec {
         let spec = spec.with_multiclass(self.multiclass);
-        if self.probabilities { spec.with_probabilities(self.solve.seed) } else { spec }
+        if self.probabilities {
+            spec.with_probabilities(self.solve.seed)
+        } else {
+            spec
+        }
     }
 
     pub fn files(&self, data: &DataArgs, spec: &Spec) -> Result<Files> {
@@ -86,28 +108,54 @@ impl TrainingArgs {
             .reading(&self.test)
             .reading(self.external.iter().flat_map(|external| &external.words))
             .writing("--proof", &self.proof.path);
-        self.curves.among(files.writing("--model", &self.model).writing("--export-libsvm", &self.export_libsvm))
+        self.curves.among(
+            files
+                .writing("--model", &self.model)
+                .writing("--export-libsvm", &self.export_libsvm),
+        )
     }
 
     /// Refuses an export that could hold the model of none of these kernels.
     pub fn check_export(&self, spec: &Spec, kernels: &[Kernel], train: &Dataset) -> Result<()> {
         let checks = kernels.iter().filter(|_| self.export_libsvm.is_some());
-        let checks = checks.map(|kernel| Spec { kernel: kernel.clone(), ..spec.clone() }.check_libsvm(train));
-        checks.reduce(Result::or).unwrap_or(Ok(())).map_err(|error| error.at("--export-libsvm"))
+        let checks = checks.map(|kernel| {
+            Spec {
+                kernel: kernel.clone(),
+                ..spec.clone()
+            }
+            .check_libsvm(train)
+        });
+        checks
+            .reduce(Result::or)
+            .unwrap_or(Ok(()))
+            .map_err(|error| error.at("--export-libsvm"))
     }
 
     /// The training and the test rows. Both are read before any work, so that a bad file wastes none.
     pub fn read(&self, data: &DataArgs, spec: &Spec) -> Result<(Dataset, Option<Dataset>)> {
         let (train, test) = data.read_with_test(spec, self.test.as_deref(), None, 0)?;
         let scored = test.as_ref().filter(|test| is_scored(spec.kind(), test));
-        let lack = if test.is_none() { "pass --test" } else { "label the test rows -1 for an outlier, and else 1" };
-        self.curves.check(!spec.is_regression(&train), self.probabilities, scored.is_none().then_some(lack))?;
+        let lack = if test.is_none() {
+            "pass --test"
+        } else {
+            "label the test rows -1 for an outlier, and else 1"
+        };
+        self.curves.check(
+            !spec.is_regression(&train),
+            self.probabilities,
+            scored.is_none().then_some(lack),
+        )?;
         if let Some(test) = scored {
             let labels = test.labelled()?;
-            let fits = if spec.is_regression(&train) { labels.numbers().map(drop) } else { labels.classes().map(drop) };
+            let fits = if spec.is_regression(&train) {
+                labels.numbers().map(drop)
+            } else {
+                labels.classes().map(drop)
+            };
             fits.map_err(|error| error.at(&test.name))?;
         }
-        if let Some(Labels::Classes(classes)) = train.labels.as_ref().filter(|labels| labels.is_numeric())
+        if let Some(Labels::Classes(classes)) =
+            train.labels.as_ref().filter(|labels| labels.is_numeric())
             && classes.names.len() > (train.len() / 5).max(20)
             && spec.has_classes(&train)
         {
@@ -121,38 +169,74 @@ impl TrainingArgs {
 
     /// Does `work` with the chosen backend, under a bar that counts the solves.
     pub fn solving<T>(&self, message: &str, work: impl FnOnce(Solving) -> Result<T>) -> Result<T> {
-        let (backend, limits) = (self.solve.backend(&self.solver, self.external.as_ref())?, self.solve.limits()?);
+        let (backend, limits) = (
+            self.solve.backend(&self.solver, self.external.as_ref())?,
+            self.solve.limits()?,
+        );
         let _family = self.external.is_some().then(Descendants::adopt);
         let (bar, counted) = (progress::bar(1, message), Once::new());
         let progress = |solves: usize| {
             counted.call_once(|| bar.set_length(solves as u64));
             bar.inc(1);
         };
-        work(Solving { backend: &*backend, limits: &limits, progress: &progress, wants_proof: false })
+        work(Solving {
+            backend: &*backend,
+            limits: &limits,
+            progress: &progress,
+            wants_proof: false,
+        })
     }
 
     pub fn finish(&self, spec: &Spec, train: &Dataset, test: Option<&Dataset>) -> Result<Finished> {
         let began = std::time::Instant::now();
         let trained = self.solving("training", |solving| {
-            spec.fit(train, Solving { wants_proof: self.proof.path.is_some(), ..solving })
+            spec.fit(
+                train,
+                Solving {
+                    wants_proof: self.proof.path.is_some(),
+                    ..solving
+                },
+            )
         })?;
-        trained.proof.iter().zip(&self.proof.path).try_for_each(|(proof, path)| proof.save(path))?;
-        let mut finished =
-            Finished { trained, test: None, outliers: None, saved: Vec::new(), seconds: began.elapsed().as_secs_f64() };
+        trained
+            .proof
+            .iter()
+            .zip(&self.proof.path)
+            .try_for_each(|(proof, path)| proof.save(path))?;
+        let mut finished = Finished {
+            trained,
+            test: None,
+            outliers: None,
+            saved: Vec::new(),
+            seconds: began.elapsed().as_secs_f64(),
+        };
         let model = &finished.trained.model;
         if model.check_usable().is_ok() {
             if let Some(path) = &self.model {
                 model.save(path)?;
             }
             if let Some(path) = &self.export_libsvm {
-                model.save_libsvm(path).map_err(|error| error.at("--export-libsvm"))?;
+                model
+                    .save_libsvm(path)
+                    .map_err(|error| error.at("--export-libsvm"))?;
             }
-            finished.saved =
-                [&self.model, &self.export_libsvm, &self.proof.path].into_iter().flatten().cloned().collect();
-            finished.outliers = test.map(|test| Outliers::of(model, test)).transpose()?.flatten();
-            finished.test =
-                test.filter(|test| is_scored(model.kind(), test)).map(|test| model.assess(test)).transpose()?;
-            finished.test.iter().try_for_each(|test| self.curves.draw(test))?;
+            finished.saved = [&self.model, &self.export_libsvm, &self.proof.path]
+                .into_iter()
+                .flatten()
+                .cloned()
+                .collect();
+            finished.outliers = test
+                .map(|test| Outliers::of(model, test))
+                .transpose()?
+                .flatten();
+            finished.test = test
+                .filter(|test| is_scored(model.kind(), test))
+                .map(|test| model.assess(test))
+                .transpose()?;
+            finished
+                .test
+                .iter()
+                .try_for_each(|test| self.curves.draw(test))?;
             finished.test.iter().for_each(warn_of_accuracy);
         }
         Ok(finished)
@@ -204,48 +288,92 @@ impl Finished {
             reading: Some(part.reading).filter(|reading| !reading.is_plain()),
             certificate: part.certificate(),
         });
-        FinishedJson { fields, parts: parts.collect() }
+        FinishedJson {
+            fields,
+            parts: parts.collect(),
+        }
     }
 
     pub fn to_text(&self) -> String {
-        let saved: Vec<_> = self.saved.iter().map(|path| path.to_string_lossy()).collect();
+        let saved: Vec<_> = self
+            .saved
+            .iter()
+            .map(|path| path.to_string_lossy())
+            .collect();
         let is_usable = self.trained.model.check_usable().is_ok();
         let fields = output::fields(&[
             ("kernel", self.trained.notes.join("\n")),
-            ("gamma", gamma_text(&self.trained.model.contents.transform.kernel)),
+            (
+                "gamma",
+                gamma_text(&self.trained.model.contents.transform.kernel),
+            ),
             ("model", self.trained.summary().join("\n")),
             ("seconds", format!("{:.3}", self.seconds)),
-            ("saved", if is_usable { saved.join("\n") } else { "nothing, since there is no decision rule".into() }),
-            ("test", self.outliers.map(|outliers| outliers.to_string()).unwrap_or_default()),
-            ("test", self.test.as_ref().map(exhibits::assessment::lines).unwrap_or_default()),
+            (
+                "saved",
+                if is_usable {
+                    saved.join("\n")
+                } else {
+                    "nothing, since there is no decision rule".into()
+                },
+            ),
+            (
+                "test",
+                self.outliers
+                    .map(|outliers| outliers.to_string())
+                    .unwrap_or_default(),
+            ),
+            (
+                "test",
+                self.test
+                    .as_ref()
+                    .map(exhibits::assessment::lines)
+                    .unwrap_or_default(),
+            ),
         ]);
         fields + &self.test.as_ref().map(tables_text).unwrap_or_default()
     }
 }
 
 pub(super) fn data_line(data: &Dataset) -> String {
-    let described = format!("{}, {} rows\n{}", data.name, data.len(), output::notes(&data.notes));
+    let described = format!(
+        "{}, {} rows\n{}",
+        data.name,
+        data.len(),
+        output::notes(&data.notes)
+    );
     output::fields(&[("data", described.trim_end().into())])
 }
 
 pub(super) fn warn_of_accuracy(assessment: &Assessment) {
-    exhibits::assessment::warning(assessment).iter().for_each(|text| output::remark(format_args!("warning: {text}")));
+    exhibits::assessment::warning(assessment)
+        .iter()
+        .for_each(|text| output::remark(format_args!("warning: {text}")));
 }
 
 pub(super) fn tables_text(assessment: &Assessment) -> String {
     match assessment {
-        Assessment::Classes { confusion, by_class, .. } if confusion.labels.len() <= MOST_PRINTED_CLASSES => {
+        Assessment::Classes {
+            confusion,
+            by_class,
+            ..
+        } if confusion.labels.len() <= MOST_PRINTED_CLASSES => {
             let tables = [
                 exhibits::assessment::confusion_table(confusion),
                 exhibits::assessment::class_table(confusion, by_class),
             ];
-            tables.map(|table| format!("\n{}", table_text(&table))).concat()
+            tables
+                .map(|table| format!("\n{}", table_text(&table)))
+                .concat()
         }
         _ => String::new(),
     }
 }
 
 pub(super) fn table_text(table: &Table) -> String {
-    let rows = table.rows.iter().map(|row| row.iter().map(|cell| cell.text.clone()).collect());
+    let rows = table
+        .rows
+        .iter()
+        .map(|row| row.iter().map(|cell| cell.text.clone()).collect());
     output::table(&table.columns, &rows.collect::<Vec<_>>())
 }

@@ -41,13 +41,23 @@ pub(super) struct TuneCommand {
     #[arg(long, value_name = "NAME", help_heading = "Cross-validation")]
     metric: Option<Metric>,
     /// The class whose auc, average-precision or f1 counts [default: the later of two, or the mean over more]
-    #[arg(long, value_name = "LABEL", allow_hyphen_values = true, help_heading = "Cross-validation")]
+    #[arg(
+        long,
+        value_name = "LABEL",
+        allow_hyphen_values = true,
+        help_heading = "Cross-validation"
+    )]
     positive: Option<String>,
     /// Draw the curve along C, or the heat map over kernels and C, as .svg, .png or .pdf
     #[arg(long, value_name = "FILE", help_heading = "Cross-validation")]
     plot: Option<PathBuf>,
     /// Which choice becomes the model
-    #[arg(long, value_name = "RULE", default_value = "best", help_heading = "Cross-validation")]
+    #[arg(
+        long,
+        value_name = "RULE",
+        default_value = "best",
+        help_heading = "Cross-validation"
+    )]
     choose: Choice,
     #[command(flatten)]
     training: TrainingArgs,
@@ -63,32 +73,55 @@ enum Choice {
 
 impl TuneCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        let kernels =
-            self.problem.kernel.iter().map(|pattern| kernels_of(pattern).map_err(|error| error.at("--kernel")));
+        let kernels = self
+            .problem
+            .kernel
+            .iter()
+            .map(|pattern| kernels_of(pattern).map_err(|error| error.at("--kernel")));
         let kernels = kernels.collect::<Result<Vec<_>>>()?.concat();
         let wants_text = kernels[0].wants_text();
-        if let Some(other) = kernels.iter().find(|kernel| kernel.wants_text() != wants_text) {
-            refuse!("--kernel: `{}` and `{other}` take different kinds of data", kernels[0]);
+        if let Some(other) = kernels
+            .iter()
+            .find(|kernel| kernel.wants_text() != wants_text)
+        {
+            refuse!(
+                "--kernel: `{}` and `{other}` take different kinds of data",
+                kernels[0]
+            );
         }
-        let spec = self.training.completing(Spec { kernel: kernels[0].clone(), ..self.problem.base()? });
+        let spec = self.training.completing(Spec {
+            kernel: kernels[0].clone(),
+            ..self.problem.base()?
+        });
         if spec.probabilities.is_some() && !self.training.wants_model() {
-            refuse!("--probabilities is for the chosen model; pass --model, --test or --export-libsvm");
+            refuse!(
+                "--probabilities is for the chosen model; pass --model, --test or --export-libsvm"
+            );
         }
-        let grid = Grid::new(self.problem.costs()?).with_kernels(kernels.clone()).with_seed(self.training.solve.seed);
+        let grid = Grid::new(self.problem.costs()?)
+            .with_kernels(kernels.clone())
+            .with_seed(self.training.solve.seed);
         let grid = grid.with_nus(self.problem.nus.iter().copied());
         let grid = self.folds.into_iter().fold(grid, Grid::with_folds);
         let grid = self.metric.into_iter().fold(grid, Grid::with_metric);
         let grid = self.positive.iter().fold(grid, Grid::with_positive);
-        let files = self.training.files(&self.data, &spec)?.reading(kernels.iter().flat_map(Kernel::files));
+        let files = self
+            .training
+            .files(&self.data, &spec)?
+            .reading(kernels.iter().flat_map(Kernel::files));
         files.plotting(&self.plot)?.check()?;
         let (train, test) = self.training.read(&self.data, &spec)?;
         self.training.check_export(&spec, &kernels, &train)?;
 
         interrupt::catch()?;
         let began = std::time::Instant::now();
-        let tuning =
-            self.training.solving("cross-validating", |solving| spec.cross_validate(&train, &grid, solving))?;
-        let (seconds, exhibit) = (began.elapsed().as_secs_f64(), exhibits::tuning::exhibit(&tuning));
+        let tuning = self.training.solving("cross-validating", |solving| {
+            spec.cross_validate(&train, &grid, solving)
+        })?;
+        let (seconds, exhibit) = (
+            began.elapsed().as_secs_f64(),
+            exhibits::tuning::exhibit(&tuning),
+        );
         tuning.notes.iter().for_each(output::remark);
         if let Some(path) = &self.plot {
             plot::save(&exhibit.figures[0], path)?;
@@ -106,7 +139,9 @@ impl TuneCommand {
                 tuning.fold_of_row().iter().max().unwrap_or(&0)
             ));
         }
-        let finished = (self.training.wants_model() && !is_cut_short).then(finish).transpose()?;
+        let finished = (self.training.wants_model() && !is_cut_short)
+            .then(finish)
+            .transpose()?;
 
         let json = || {
             let mut json = tuning.to_json();
@@ -126,6 +161,10 @@ impl TuneCommand {
         };
         global.print(json, text)?;
         let refitted = finished.map_or(Verdict::Certified, |finished| finished.trained.verdict());
-        Ok(success_if(!is_cut_short && tuning.verdict() == Verdict::Certified && refitted == Verdict::Certified))
+        Ok(success_if(
+            !is_cut_short
+                && tuning.verdict() == Verdict::Certified
+                && refitted == Verdict::Certified,
+        ))
     }
 }

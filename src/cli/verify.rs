@@ -41,14 +41,21 @@ impl VerifyCommand {
         if !self.data.is_empty() && self.path.exists() {
             refuse!("--data is for a folder of results: a proof file holds its own data");
         }
-        let report = dualgap_check::check_path(&self.path, &dualgap_check::progress_on_stderr()).map_err(Error::new)?;
-        global.print(|| json!(report), || report.to_string()).map(|()| success_if(report.holds()))
+        let report = dualgap_check::check_path(&self.path, &dualgap_check::progress_on_stderr())
+            .map_err(Error::new)?;
+        global
+            .print(|| json!(report), || report.to_string())
+            .map(|()| success_if(report.holds()))
     }
 }
 
 fn folder(path: &Path, data: &[PathBuf], global: Global) -> Result<ExitCode> {
     let found = experiment::verify(&Store::at(path), data, &StageBar::default())?;
-    let status = if !found.differences.is_empty() { 1 } else { 2 * u8::from(!found.unchecked.is_empty()) };
+    let status = if !found.differences.is_empty() {
+        1
+    } else {
+        2 * u8::from(!found.unchecked.is_empty())
+    };
     let json = || {
         let mut object = json!(found);
         object["verified"] = (status == 0).into();
@@ -59,17 +66,36 @@ fn folder(path: &Path, data: &[PathBuf], global: Global) -> Result<ExitCode> {
 
 pub(super) fn text(found: &Verification) -> String {
     let unless_zero = |number: usize, words: &str| {
-        if number > 0 { format!("{} {words}", count(number, "job")) } else { String::new() }
+        if number > 0 {
+            format!("{} {words}", count(number, "job"))
+        } else {
+            String::new()
+        }
     };
     let finding = match (found.differences.len(), found.unchecked.len()) {
         (0, 0) => "every verdict and every number stands".into(),
-        (0, unchecked) => format!("not verified: {} could not be checked", count(unchecked, "job")),
+        (0, unchecked) => format!(
+            "not verified: {} could not be checked",
+            count(unchecked, "job")
+        ),
         (differences, _) => format!("not verified: {}", count(differences, "difference")),
     };
     fields(&[
-        ("checked", format!("{} certified again", count(found.checked, "solution"))),
-        ("estimates", unless_zero(found.estimated, "stored bounds that were estimates, not proofs")),
-        ("no answer", unless_zero(found.without_answer, "declined, failed or did not run")),
+        (
+            "checked",
+            format!("{} certified again", count(found.checked, "solution")),
+        ),
+        (
+            "estimates",
+            unless_zero(
+                found.estimated,
+                "stored bounds that were estimates, not proofs",
+            ),
+        ),
+        (
+            "no answer",
+            unless_zero(found.without_answer, "declined, failed or did not run"),
+        ),
         ("differs", found.differences.join("\n")),
         ("not checked", found.unchecked.join("\n")),
         ("finding", finding),

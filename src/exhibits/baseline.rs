@@ -7,11 +7,28 @@ use crate::record::exhibit::Exhibit;
 
 pub(crate) fn exhibit(baseline: &Baseline) -> Exhibit {
     let sentence = |score: &Confusion, rows: &str| {
-        let (correct, total, percent) = (score.correct(), score.total(), 100.0 * (1.0 - score.error()));
+        let (correct, total, percent) = (
+            score.correct(),
+            score.total(),
+            100.0 * (1.0 - score.error()),
+        );
         format!("The nearest class mean is right on {correct} of {total} {rows} ({percent:.1}%).")
     };
-    let left_out = sentence(&baseline.leave_one_out, "training rows, each left out of its mean");
-    let findings =
-        [left_out].into_iter().chain(baseline.test.iter().map(|score| sentence(score, "test rows"))).collect();
-    Exhibit { findings, ..Exhibit::default() }
+    let left_out = sentence(
+        &baseline.leave_one_out,
+        "training rows, each left out of its mean",
+    );
+    let findings = [left_out]
+        .into_iter()
+        .chain(
+            baseline
+                .test
+                .iter()
+                .map(|score| sentence(score, "test rows")),
+        )
+        .collect();
+    Exhibit {
+        findings,
+        ..Exhibit::default()
+    }
 }

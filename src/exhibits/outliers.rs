@@ -17,12 +17,19 @@ pub(crate) struct Outliers {
 impl Outliers {
     /// Among the rows with these decision values.
     pub fn among(values: &[f64]) -> Self {
-        Self { count: values.iter().filter(|&&value| value < 0.0).count(), total: values.len() }
+        Self {
+            count: values.iter().filter(|&&value| value < 0.0).count(),
+            total: values.len(),
+        }
     }
 
     /// Only a model without labels has any.
     pub fn of(model: &Model, data: &Dataset) -> Result<Option<Self>> {
-        let predictions = model.kind().is_unsupervised().then(|| model.predict(data)).transpose()?;
+        let predictions = model
+            .kind()
+            .is_unsupervised()
+            .then(|| model.predict(data))
+            .transpose()?;
         Ok(predictions.map(|predictions| Self::among(predictions.values().as_slice())))
     }
 
@@ -38,7 +45,13 @@ impl Outliers {
 
 impl Display for Outliers {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} of {} rows are outliers ({:.2}%)", self.count, self.total, 100.0 * self.share())
+        write!(
+            formatter,
+            "{} of {} rows are outliers ({:.2}%)",
+            self.count,
+            self.total,
+            100.0 * self.share()
+        )
     }
 }
 

@@ -10,10 +10,23 @@ const MAX_LINES: usize = 200;
 const MAX_STEPS: usize = 2000;
 
 pub(crate) fn exhibit(path: &ExactPath, posed: &Posed, samples: &[Sample]) -> Exhibit {
-    let labels = [&posed.negative_label, &posed.positive_label].map(|label| label.as_deref().unwrap_or_default());
-    let figures = [coefficient_figure(path, samples, labels), elbow_figure(path), error_figure(samples)];
-    let figures = if path.breakpoints().is_empty() { Vec::new() } else { figures.into() };
-    Exhibit { findings: findings(path, samples), figures, ..Exhibit::default() }
+    let labels = [&posed.negative_label, &posed.positive_label]
+        .map(|label| label.as_deref().unwrap_or_default());
+    let figures = [
+        coefficient_figure(path, samples, labels),
+        elbow_figure(path),
+        error_figure(samples),
+    ];
+    let figures = if path.breakpoints().is_empty() {
+        Vec::new()
+    } else {
+        figures.into()
+    };
+    Exhibit {
+        findings: findings(path, samples),
+        figures,
+        ..Exhibit::default()
+    }
 }
 
 fn findings(path: &ExactPath, samples: &[Sample]) -> Vec<String> {
@@ -31,11 +44,16 @@ fn findings(path: &ExactPath, samples: &[Sample]) -> Vec<String> {
     }];
     findings.push(format!("{}.", path.end).replacen('t', "T", 1));
     if path.resolves > 0 {
-        findings.push(format!("Solves from scratch, where rounding had built up: {}.", path.resolves));
+        findings.push(format!(
+            "Solves from scratch, where rounding had built up: {}.",
+            path.resolves
+        ));
     }
     if let Some((cost, error)) = least_held_out_error(samples) {
         let (percent, cost) = (significant(100.0 * error, 3), significant(cost, 3));
-        findings.push(format!("The held-out error is least, {percent}%, at C = {cost}."));
+        findings.push(format!(
+            "The held-out error is least, {percent}%, at C = {cost}."
+        ));
     }
     findings
 }
@@ -44,10 +62,20 @@ fn coefficient_figure(path: &ExactPath, samples: &[Sample], labels: [&str; 2]) -
     let n = path.problem.len();
     let line = |i: usize| {
         let share = |sample: &Sample| (1e4 * sample.beta[i].abs() / sample.cost).round() / 1e4;
-        let points: Vec<[f64; 2]> = samples.iter().map(|sample| [sample.cost, share(sample)]).collect();
+        let points: Vec<[f64; 2]> = samples
+            .iter()
+            .map(|sample| [sample.cost, share(sample)])
+            .collect();
         let runs = points.chunk_by(|a, b| a[1] == b[1]);
         let corners = runs.flat_map(|run| [run[0], run[run.len() - 1]].into_iter().take(run.len()));
-        Series::new(format!("class {}", labels[usize::from(path.problem.targets()[i] > 0.0)]), Mark::Hairline, corners)
+        Series::new(
+            format!(
+                "class {}",
+                labels[usize::from(path.problem.targets()[i] > 0.0)]
+            ),
+            Mark::Hairline,
+            corners,
+        )
     };
     let shown = n.min(MAX_LINES);
     let lines = (0..shown).map(|k| line(k * n / shown)).collect();
@@ -56,21 +84,41 @@ fn coefficient_figure(path: &ExactPath, samples: &[Sample], labels: [&str; 2]) -
         "Coefficients along the path",
         Plot::Chart(Chart::new(Axis::log("C"), Axis::linear("α / C"), lines)),
     )
-    .with_caption(format!("One line for each of {shown} of the {n} rows. A row between its bounds lies on the margin."))
+    .with_caption(format!(
+        "One line for each of {shown} of the {n} rows. A row between its bounds lies on the margin."
+    ))
 }
 
 fn elbow_figure(path: &ExactPath) -> Figure {
-    let points = path.breakpoints().iter().step_by(path.knots.len().div_ceil(MAX_STEPS).max(1));
-    let series =
-        Series::new("", Mark::Steps, points.map(|point| [point.cost(), point.elbow as f64])).in_colour_of("elbow");
-    let chart = Chart::new(Axis::log("C"), Axis::linear("points on the margin"), vec![series]);
-    Figure::new(FIGURES[1], "The elbow's size", Plot::Chart(chart))
-        .with_caption("A point that depends on the others on the margin, such as a repeated row, is not counted.")
+    let points = path
+        .breakpoints()
+        .iter()
+        .step_by(path.knots.len().div_ceil(MAX_STEPS).max(1));
+    let series = Series::new(
+        "",
+        Mark::Steps,
+        points.map(|point| [point.cost(), point.elbow as f64]),
+    )
+    .in_colour_of("elbow");
+    let chart = Chart::new(
+        Axis::log("C"),
+        Axis::linear("points on the margin"),
+        vec![series],
+    );
+    Figure::new(FIGURES[1], "The elbow's size", Plot::Chart(chart)).with_caption(
+        "A point that depends on the others on the margin, such as a repeated row, is not counted.",
+    )
 }
 
 fn error_figure(samples: &[Sample]) -> Figure {
     let curve = |name: &str, error: fn(&Sample) -> Option<f64>| {
-        Series::new(name, Mark::Line, samples.iter().filter_map(|sample| Some([sample.cost, 100.0 * error(sample)?])))
+        Series::new(
+            name,
+            Mark::Line,
+            samples
+                .iter()
+                .filter_map(|sample| Some([sample.cost, 100.0 * error(sample)?])),
+        )
     };
     let mut curves = vec![
         curve("training", |sample| Some(sample.training_error)),
@@ -80,7 +128,14 @@ fn error_figure(samples: &[Sample]) -> Figure {
     Figure::new(
         FIGURES[2],
         "Error along the path",
-        Plot::Chart(Chart::new(Axis::log("C"), Axis::linear("error (%)"), curves)),
+        Plot::Chart(Chart::new(
+            Axis::log("C"),
+            Axis::linear("error (%)"),
+            curves,
+        )),
     )
-    .with_caption(format!("The share of wrong labels, at {} values of C.", samples.len()))
+    .with_caption(format!(
+        "The share of wrong labels, at {} values of C.",
+        samples.len()
+    ))
 }

@@ -54,7 +54,10 @@ pub(crate) struct Edge {
 
 impl Edge {
     pub fn of(loss: Loss, reading: Reading) -> Self {
-        Self { loss: reading.epsilon().map_or(loss, Loss::EpsilonInsensitive), kind: reading.kind() }
+        Self {
+            loss: reading.epsilon().map_or(loss, Loss::EpsilonInsensitive),
+            kind: reading.kind(),
+        }
     }
 
     /// How far f falls short of what the loss asks at the target y. The loss is this, or its square.
@@ -76,12 +79,24 @@ impl Explanation {
         }
         let (problem, divisor) = (&posed.problem, found.reading.divisor());
         let edge = Edge::of(problem.loss(), found.reading);
-        let (alpha, standings) = (problem.flip_by_label(&found.beta), standings(problem, &found.beta));
+        let (alpha, standings) = (
+            problem.flip_by_label(&found.beta),
+            standings(problem, &found.beta),
+        );
         let point = |i: usize| {
-            let (y, f, has_classes) = (problem.targets()[i], found.values[i], posed.positive_label.is_some());
+            let (y, f, has_classes) = (
+                problem.targets()[i],
+                found.values[i],
+                posed.positive_label.is_some(),
+            );
             Point {
                 row: i + 1,
-                label: if y > 0.0 { &posed.positive_label } else { &posed.negative_label }.clone(),
+                label: if y > 0.0 {
+                    &posed.positive_label
+                } else {
+                    &posed.negative_label
+                }
+                .clone(),
                 y,
                 alpha: alpha[i] / divisor,
                 f,
@@ -122,18 +137,38 @@ impl Explanation {
             _ => "",
         };
         if shown.len() > MOST_SHOWN_WEIGHTS {
-            title += &format!(", with the {MOST_SHOWN_WEIGHTS} greatest of {} weights", shown.len());
+            title += &format!(
+                ", with the {MOST_SHOWN_WEIGHTS} greatest of {} weights",
+                shown.len()
+            );
             shown.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
             shown.truncate(MOST_SHOWN_WEIGHTS);
         }
-        let (weight, value) = (rounder(shown.iter().map(|w| w.weight)), self.value_rounder());
-        let rows = shown.iter().map(|w| vec![Cell::text(format!("w[{}]", w.feature)), weight(w.weight)]);
-        Table::new("function", title, &["term", "value"], rows.chain([vec![Cell::text("b"), value(self.b)]]).collect())
+        let (weight, value) = (
+            rounder(shown.iter().map(|w| w.weight)),
+            self.value_rounder(),
+        );
+        let rows = shown
+            .iter()
+            .map(|w| vec![Cell::text(format!("w[{}]", w.feature)), weight(w.weight)]);
+        Table::new(
+            "function",
+            title,
+            &["term", "value"],
+            rows.chain([vec![Cell::text("b"), value(self.b)]]).collect(),
+        )
     }
 
     fn point_table(&self) -> Table {
-        let (alpha, value) = (rounder(self.points.iter().map(|point| point.alpha)), self.value_rounder());
-        let wrong = if self.edge.kind.is_unsupervised() { ", outlier" } else { ", misclassified" };
+        let (alpha, value) = (
+            rounder(self.points.iter().map(|point| point.alpha)),
+            self.value_rounder(),
+        );
+        let wrong = if self.edge.kind.is_unsupervised() {
+            ", outlier"
+        } else {
+            ", misclassified"
+        };
         let row = |point: &Point| {
             let role = match point.role {
                 "none" => "no support vector".into(),
@@ -141,18 +176,36 @@ impl Explanation {
             };
             vec![
                 Cell::count(point.row),
-                point.label.as_ref().map_or_else(|| Cell::number(point.y), Cell::text),
+                point
+                    .label
+                    .as_ref()
+                    .map_or_else(|| Cell::number(point.y), Cell::text),
                 alpha(point.alpha),
                 value(point.f),
                 value(point.margin.or(point.residual).unwrap_or(f64::NAN)),
                 value(point.slack),
-                Cell::text(role + if point.misclassified == Some(true) { wrong } else { "" }),
+                Cell::text(
+                    role + if point.misclassified == Some(true) {
+                        wrong
+                    } else {
+                        ""
+                    },
+                ),
             ]
         };
         let has_classes = self.points.iter().any(|point| point.label.is_some());
-        let [target, fit] = if has_classes { ["label", "margin"] } else { ["y", "y - f(x)"] };
+        let [target, fit] = if has_classes {
+            ["label", "margin"]
+        } else {
+            ["y", "y - f(x)"]
+        };
         let columns = ["row", target, "alpha", "f(x)", fit, "slack", "role"];
-        Table::new("points", "Each point", &columns, self.points.iter().map(row).collect())
+        Table::new(
+            "points",
+            "Each point",
+            &columns,
+            self.points.iter().map(row).collect(),
+        )
     }
 
     fn value_rounder(&self) -> impl Fn(f64) -> Cell {
@@ -163,24 +216,39 @@ impl Explanation {
 /// Shows four digits, and as 0 what is a solver's inaccuracy beside the greatest of these values.
 fn rounder<Values: Iterator<Item = f64>>(values: Values) -> impl Fn(f64) -> Cell + use<Values> {
     let least = 1e-6 * values.map(f64::abs).fold(0.0, f64::max);
-    move |value| Cell::shown(value, significant(if value.abs() < least { 0.0 } else { value }, 4))
+    move |value| {
+        Cell::shown(
+            value,
+            significant(if value.abs() < least { 0.0 } else { value }, 4),
+        )
+    }
 }
 
 /// w by the names of the features that any row has.
 fn weights(posed: &Posed, found: &Certificate, train: &Dataset) -> Option<Vec<Weight>> {
     let (features, function) = (posed.problem.gram().features()?, found.candidate());
-    let mut w = function.weights().map_or_else(|| vec![0.0; features.vectors.width()], <[f64]>::to_vec);
+    let mut w = function
+        .weights()
+        .map_or_else(|| vec![0.0; features.vectors.width()], <[f64]>::to_vec);
     let mut is_used = vec![false; w.len()];
     for (i, row) in features.vectors.rows().enumerate() {
         row.nonzeros().for_each(|(j, _)| is_used[j] = true);
-        function.coefficients().iter().for_each(|coefficients| row.add_to(coefficients[i], &mut w));
+        function
+            .coefficients()
+            .iter()
+            .for_each(|coefficients| row.add_to(coefficients[i], &mut w));
     }
     let input = |j: usize| train.schema.feature_name(j);
     let namer = posed.transform.kernel.feature_namer(&input);
     let named = |j: usize| {
         let column = features.columns.map_or(j, |kept| kept[j] as usize);
-        let feature = namer.as_ref().map_or_else(|| format!("feature {}", column + 1), |name| name(column));
-        Weight { feature, weight: w[j] / found.reading.divisor() }
+        let feature = namer
+            .as_ref()
+            .map_or_else(|| format!("feature {}", column + 1), |name| name(column));
+        Weight {
+            feature,
+            weight: w[j] / found.reading.divisor(),
+        }
     };
     Some((0..w.len()).filter(|&j| is_used[j]).map(named).collect())
 }

@@ -20,7 +20,12 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The last part of a URL's path.
 pub(super) fn file_name(url: &str) -> &str {
-    url.split(['?', '#']).next().unwrap_or(url).rsplit('/').next().unwrap_or(url)
+    url.split(['?', '#'])
+        .next()
+        .unwrap_or(url)
+        .rsplit('/')
+        .next()
+        .unwrap_or(url)
 }
 
 /// The cached file, which is downloaded first if it is missing or damaged.
@@ -29,12 +34,17 @@ pub(super) fn fetch(url: &str, sha256: &str) -> Result<PathBuf> {
         refuse!("a url starts with https:// or http://; for a local file use `path`");
     }
     let path = place_in_cache(url, sha256)?;
-    if File::open(&path).and_then(digest_stream).is_ok_and(|found| found == sha256) {
+    if File::open(&path)
+        .and_then(digest_stream)
+        .is_ok_and(|found| found == sha256)
+    {
         return Ok(path);
     }
-    let failed = |cause: &dyn std::fmt::Display| Error::new(format_args!("cannot download {url}: {cause}"));
+    let failed =
+        |cause: &dyn std::fmt::Display| Error::new(format_args!("cannot download {url}: {cause}"));
     let address: Uri = url.parse().map_err(|cause| failed(&cause))?;
-    let mut body = open(&address, proxy_for(&address)?, PATIENCE).map_err(|cause| failed(&cause))?;
+    let mut body =
+        open(&address, proxy_for(&address)?, PATIENCE).map_err(|cause| failed(&cause))?;
     let cache = cache_folder()?;
     let mut receive = || -> io::Result<(File, String)> {
         fs::create_dir_all(&cache)?;
@@ -55,24 +65,46 @@ pub(super) fn fetch(url: &str, sha256: &str) -> Result<PathBuf> {
 
 pub(super) fn place_in_cache(url: &str, sha256: &str) -> Result<PathBuf> {
     let name = file_name(url).split('.').map(slug).collect::<Vec<_>>();
-    Ok(cache_folder()?.join(sha256).join(name[name.len().saturating_sub(3)..].join(".")))
+    Ok(cache_folder()?
+        .join(sha256)
+        .join(name[name.len().saturating_sub(3)..].join(".")))
 }
 
 fn open(url: &Uri, proxy: Option<Proxy>, patience: Duration) -> Result<impl Read + use<>> {
     // The system's authorities, or those of SSL_CERT_FILE and SSL_CERT_DIR where they are set.
     let trusted = rustls_native_certs::load_native_certs();
-    let roots = RootCerts::from(trusted.certs.iter().map(|root| Certificate::from_der(root).to_owned()));
+    let roots = RootCerts::from(
+        trusted
+            .certs
+            .iter()
+            .map(|root| Certificate::from_der(root).to_owned()),
+    );
     // The only failure is that there is a provider already.
-    #[allow(deprecated, reason = "it lacks post-quantum key exchange, and these are public files of a known digest")]
+    #[allow(
+        deprecated,
+        reason = "it lacks post-quantum key exchange, and these are public files of a known digest"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let settings = ureq::Agent::config_builder().tls_config(TlsConfig::builder().root_certs(roots).build());
-    let settings = settings.proxy(proxy);
     let settings =
-        settings.timeout_resolve(Some(patience)).timeout_connect(Some(patience)).timeout_per_read(Some(patience));
+        ureq::Agent::config_builder().tls_config(TlsConfig::builder().root_certs(roots).build());
+    let settings = settings.proxy(proxy);
+    let settings = settings
+        .timeout_resolve(Some(patience))
+        .timeout_connect(Some(patience))
+        .timeout_per_read(Some(patience));
     match settings.build().new_agent().get(url).call() {
-        Ok(response) => Ok(response.into_body().into_with_config().limit(MOST_BYTES).reader()),
+        Ok(response) => Ok(response
+            .into_body()
+            .into_with_config()
+            .limit(MOST_BYTES)
+            .reader()),
         Err(cause) if cause.to_string().contains("UnknownIssuer") => {
-            let unread: String = trusted.errors.iter().take(1).map(|error| format!(" ({error})")).collect();
+            let unread: String = trusted
+                .errors
+                .iter()
+                .take(1)
+                .map(|error| format!(" ({error})"))
+                .collect();
             refuse!(
                 "the server's certificate is from no trusted authority; SSL_CERT_FILE can name a file of them{unread}"
             )
@@ -83,9 +115,17 @@ fn open(url: &Uri, proxy: Option<Proxy>, patience: Duration) -> Result<impl Read
 
 /// By the variable of the URL's own scheme, or else ALL_PROXY, unless NO_PROXY has its host. ureq would take any of them.
 fn proxy_for(url: &Uri) -> Result<Option<Proxy>> {
-    let names = [url.scheme_str().unwrap_or_default(), "all"].map(|scheme| format!("{scheme}_proxy"));
-    let mut names = names.into_iter().flat_map(|name| [name.clone(), name.to_uppercase()]);
-    let given = names.find_map(|name| Some((env::var(&name).ok().filter(|value| !value.is_empty())?, name)));
+    let names =
+        [url.scheme_str().unwrap_or_default(), "all"].map(|scheme| format!("{scheme}_proxy"));
+    let mut names = names
+        .into_iter()
+        .flat_map(|name| [name.clone(), name.to_uppercase()]);
+    let given = names.find_map(|name| {
+        Some((
+            env::var(&name).ok().filter(|value| !value.is_empty())?,
+            name,
+        ))
+    });
     let is_exempt = Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(url));
     given
         .filter(|_| !is_exempt)
@@ -94,10 +134,21 @@ fn proxy_for(url: &Uri) -> Result<Option<Proxy>> {
 }
 
 fn cache_folder() -> Result<PathBuf> {
-    let set = |name: &str| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let usual = || Some(set("XDG_CACHE_HOME").or_else(|| Some(set("HOME")?.join(".cache")))?.join("dualgap"));
-    let folder =
-        set("DUALGAP_CACHE").or_else(usual).ok_or_else(|| Error::new("set DUALGAP_CACHE to a folder for downloads"))?;
+    let set = |name: &str| {
+        env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    let usual = || {
+        Some(
+            set("XDG_CACHE_HOME")
+                .or_else(|| Some(set("HOME")?.join(".cache")))?
+                .join("dualgap"),
+        )
+    };
+    let folder = set("DUALGAP_CACHE")
+        .or_else(usual)
+        .ok_or_else(|| Error::new("set DUALGAP_CACHE to a folder for downloads"))?;
     std::path::absolute(folder).map_err(Error::new)
 }
 
@@ -111,15 +162,26 @@ mod tests {
     #[test]
     fn a_server_that_falls_silent_is_given_up() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url: Uri = format!("http://{}/", listener.local_addr().unwrap()).parse().unwrap();
+        let url: Uri = format!("http://{}/", listener.local_addr().unwrap())
+            .parse()
+            .unwrap();
         std::thread::spawn(move || {
             let (mut stream, _) = listener.accept().unwrap();
-            BufReader::new(&stream).lines().map_while(io::Result::ok).find(String::is_empty);
-            stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf").unwrap();
+            BufReader::new(&stream)
+                .lines()
+                .map_while(io::Result::ok)
+                .find(String::is_empty);
+            stream
+                .write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf")
+                .unwrap();
             io::copy(&mut stream, &mut io::sink())
         });
-        let body =
-            open(&url, None, Duration::from_secs(1)).and_then(|body| io::read_to_string(body).map_err(Error::new));
-        assert!(body.as_ref().is_err_and(|cause| cause.to_string().contains("timeout")), "{body:?}");
+        let body = open(&url, None, Duration::from_secs(1))
+            .and_then(|body| io::read_to_string(body).map_err(Error::new));
+        assert!(
+            body.as_ref()
+                .is_err_and(|cause| cause.to_string().contains("timeout")),
+            "{body:?}"
+        );
     }
 }

@@ -15,7 +15,9 @@ use crate::record::{Ending, Key, Machine, Measured, NO_TRACE, Record, Review, St
 const TRIES: [OnPause; 3] = [OnPause::Abandon, OnPause::Abandon, OnPause::Continue];
 
 fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as u64)
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_micros() as u64)
 }
 
 /// An error here is the run's, not the job's.
@@ -27,8 +29,19 @@ fn order(
     on_pause: OnPause,
 ) -> Result<Supervised<Delivery>> {
     let store = Store::at(std::path::absolute(store.folder()).map_err(Error::new)?);
-    let order = Order { job: job.clone(), inputs: inputs.clone(), store, review };
-    let found = supervise(&order, &inputs.folder, job.limits.threads, job.limits.memory_mb as f64, on_pause)?;
+    let order = Order {
+        job: job.clone(),
+        inputs: inputs.clone(),
+        store,
+        review,
+    };
+    let found = supervise(
+        &order,
+        &inputs.folder,
+        job.limits.threads,
+        job.limits.memory_mb as f64,
+        on_pause,
+    )?;
     if let Some(Delivery::Abort(cause)) = found.deliveries.first() {
         refuse!("{cause}");
     }
@@ -46,14 +59,23 @@ pub(super) fn job(
     for on_pause in TRIES {
         let started = now();
         let found = order(job, inputs, store, None, on_pause)?;
-        let (paused, stamp) =
-            (found.paused.as_secs_f64(), Stamp { started, ended: now(), machine: Machine::this(), among_strangers });
+        let (paused, stamp) = (
+            found.paused.as_secs_f64(),
+            Stamp {
+                started,
+                ended: now(),
+                machine: Machine::this(),
+                among_strangers,
+            },
+        );
         if paused > 0.0 && on_pause == OnPause::Abandon {
             continue;
         }
         let (mut record, solution) = record(key, job, found, stamp)?;
         if paused > 0.0 {
-            record.measured.notes.push(format!("the run was suspended for {paused:.1} s, which the times may include"));
+            record.measured.notes.push(format!(
+                "the run was suspended for {paused:.1} s, which the times may include"
+            ));
         }
         if paused == 0.0
             || record.is_settled()
@@ -68,8 +90,17 @@ pub(super) fn job(
     )
 }
 
-fn record(key: &Key, job: &Job, found: Supervised<Delivery>, stamp: Stamp) -> Result<(Record, Option<String>)> {
-    let Supervised { deliveries, cut: mut stop, .. } = found;
+fn record(
+    key: &Key,
+    job: &Job,
+    found: Supervised<Delivery>,
+    stamp: Stamp,
+) -> Result<(Record, Option<String>)> {
+    let Supervised {
+        deliveries,
+        cut: mut stop,
+        ..
+    } = found;
     let (mut found, mut solution) = (None::<Measured>, None);
     for delivery in deliveries {
         match (delivery, &mut found) {
@@ -82,7 +113,9 @@ fn record(key: &Key, job: &Job, found: Supervised<Delivery>, stamp: Stamp) -> Re
     }
     if let Some(measured) = &mut found {
         // The timed run is over by then, and stands.
-        measured.notes.extend(stop.take().map(|(_, cause)| format!("{NO_TRACE}: {cause}")));
+        measured
+            .notes
+            .extend(stop.take().map(|(_, cause)| format!("{NO_TRACE}: {cause}")));
         stop = overrun(job, measured);
     }
     let (ending, cause) = match (stop, &found) {
@@ -90,9 +123,14 @@ fn record(key: &Key, job: &Job, found: Supervised<Delivery>, stamp: Stamp) -> Re
         (None, Some(_)) => (Ending::Finished, None),
         (None, None) => (Ending::Crashed, Some("its result could not be read".into())),
     };
-    let measured = found.filter(|_| ending == Ending::Finished).unwrap_or_default();
-    let is_disk_full =
-        |text: &&String| ["No space left on device", "Disk quota exceeded"].iter().any(|cause| text.contains(cause));
+    let measured = found
+        .filter(|_| ending == Ending::Finished)
+        .unwrap_or_default();
+    let is_disk_full = |text: &&String| {
+        ["No space left on device", "Disk quota exceeded"]
+            .iter()
+            .any(|cause| text.contains(cause))
+    };
     if let Some(text) = cause.iter().chain(&measured.notes).find(is_disk_full) {
         refuse!("a job could not write its temporary files: {text}");
     }
@@ -112,11 +150,24 @@ fn record(key: &Key, job: &Job, found: Supervised<Delivery>, stamp: Stamp) -> Re
 /// A limit that was passed between two looks of the supervisor, or at which the backend ended an external solver.
 fn overrun(job: &Job, measured: &Measured) -> Option<Cut> {
     let memory_mb = job.limits.memory_mb;
-    if measured.metrics.get("peak_mb").is_some_and(|peak| peak > memory_mb as f64) {
-        return Some((Ending::MemoryLimit, format!("ended while solving: over the limit of {memory_mb} MB")));
+    if measured
+        .metrics
+        .get("peak_mb")
+        .is_some_and(|peak| peak > memory_mb as f64)
+    {
+        return Some((
+            Ending::MemoryLimit,
+            format!("ended while solving: over the limit of {memory_mb} MB"),
+        ));
     }
-    let is_late = measured.claim == Some(Status::TimeLimit) && measured.verdict == Some(Verdict::Failed);
-    is_late.then(|| (Ending::TimeLimit, format!("no answer within the limit of {} s", job.limits.seconds)))
+    let is_late =
+        measured.claim == Some(Status::TimeLimit) && measured.verdict == Some(Verdict::Failed);
+    is_late.then(|| {
+        (
+            Ending::TimeLimit,
+            format!("no answer within the limit of {} s", job.limits.seconds),
+        )
+    })
 }
 
 /// Certifies and compares the stored answers of `records`, which are jobs on the problem of `job`.
@@ -128,18 +179,51 @@ pub(super) fn review(
     inputs: &Inputs,
     store: &Store,
 ) -> Result<(Review, Vec<Rejudged>)> {
-    let of = records.iter().map(|record| (record.key.clone(), record.stamp.started)).collect();
-    let answered = records.iter().filter(|record| record.has_solution()).map(|record| record.key.clone()).collect();
-    let found = order(job, inputs, store, Some(ReviewOrder { answered, pictures }), OnPause::Continue)?;
-    let cause = Some(found.cut.map_or_else(|| "the comparison could not be read".into(), |(_, cause)| cause));
-    let mut review =
-        Review { schema: job.schema(), key: key.clone(), of, cause, members: vec![], pairs: vec![], notes: vec![] };
+    let of = records
+        .iter()
+        .map(|record| (record.key.clone(), record.stamp.started))
+        .collect();
+    let answered = records
+        .iter()
+        .filter(|record| record.has_solution())
+        .map(|record| record.key.clone())
+        .collect();
+    let found = order(
+        job,
+        inputs,
+        store,
+        Some(ReviewOrder { answered, pictures }),
+        OnPause::Continue,
+    )?;
+    let cause = Some(found.cut.map_or_else(
+        || "the comparison could not be read".into(),
+        |(_, cause)| cause,
+    ));
+    let mut review = Review {
+        schema: job.schema(),
+        key: key.clone(),
+        of,
+        cause,
+        members: vec![],
+        pairs: vec![],
+        notes: vec![],
+    };
     let mut rejudged = Vec::new();
     for delivery in found.deliveries {
         match delivery {
             Delivery::Rejudged(answer) => rejudged.push(answer),
-            Delivery::Review { members, pairs, notes } => {
-                review = Review { cause: None, members, pairs, notes, ..review }
+            Delivery::Review {
+                members,
+                pairs,
+                notes,
+            } => {
+                review = Review {
+                    cause: None,
+                    members,
+                    pairs,
+                    notes,
+                    ..review
+                }
             }
             Delivery::Invalid(cause) => review.cause = Some(cause),
             _ => {}

@@ -32,19 +32,31 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.into(), ..Self::default() }
+        Self {
+            folder: folder.into(),
+            ..Self::default()
+        }
     }
 
     /// Looks beside the config, and then under DUALGAP_DATA.
     pub fn find(&self, name: &str) -> Result<PathBuf> {
-        let under = env::var_os(DATA_FOLDER).and_then(|folder| std::path::absolute(Path::new(&folder).join(name)).ok());
-        match [Some(self.folder.join(name)), under.clone()].into_iter().flatten().find(|path| path.exists()) {
+        let under = env::var_os(DATA_FOLDER)
+            .and_then(|folder| std::path::absolute(Path::new(&folder).join(name)).ok());
+        match [Some(self.folder.join(name)), under.clone()]
+            .into_iter()
+            .flatten()
+            .find(|path| path.exists())
+        {
             Some(path) => Ok(path),
             None if Path::new(name).is_absolute() => refuse!("there is no file `{name}`"),
             None if under.is_some() => {
-                refuse!("there is no file `{name}`, neither beside the config nor under {DATA_FOLDER}")
+                refuse!(
+                    "there is no file `{name}`, neither beside the config nor under {DATA_FOLDER}"
+                )
             }
-            None => refuse!("there is no file `{name}` beside the config, and {DATA_FOLDER} is not set"),
+            None => {
+                refuse!("there is no file `{name}` beside the config, and {DATA_FOLDER} is not set")
+            }
         }
     }
 
@@ -54,7 +66,12 @@ impl Inputs {
         }
         let sha256 = digest_of(path)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let content = Content { sha256, extension: name[stem(&name).len()..].trim_start_matches('.').to_lowercase() };
+        let content = Content {
+            sha256,
+            extension: name[stem(&name).len()..]
+                .trim_start_matches('.')
+                .to_lowercase(),
+        };
         self.paths.insert(content.id(), path.into());
         self.known.insert(path.into(), content.clone());
         Ok(content)
@@ -69,7 +86,10 @@ impl Inputs {
             .into_iter()
             .filter_map(|word| Some((word, self.find(word).ok().filter(|path| path.is_file())?)))
             .collect();
-        files.into_iter().map(|(word, path)| Ok((word.into(), self.register(&path)?))).collect()
+        files
+            .into_iter()
+            .map(|(word, path)| Ok((word.into(), self.register(&path)?)))
+            .collect()
     }
 
     pub fn path(&self, content: &Content) -> Result<&Path> {
@@ -87,7 +107,10 @@ impl Inputs {
     pub fn verify(&self, content: &Content) -> Result<()> {
         let path = self.path(content)?;
         if digest_of(path)? != content.sha256 {
-            return Err(Error::in_file(path, "the file changed after the run began; run again to use it as it is now"));
+            return Err(Error::in_file(
+                path,
+                "the file changed after the run began; run again to use it as it is now",
+            ));
         }
         Ok(())
     }
@@ -101,10 +124,16 @@ impl Content {
 
 /// A file's name without the extensions of formats and of compression. `a9a.t` and `german.numer` keep theirs.
 pub(super) fn stem(name: &str) -> &str {
-    const EXTENSIONS: [&str; 13] =
-        ["gz", "bz2", "xz", "csv", "tsv", "tab", "txt", "svm", "libsvm", "arff", "xlsx", "dat", "data"];
+    const EXTENSIONS: [&str; 13] = [
+        "gz", "bz2", "xz", "csv", "tsv", "tab", "txt", "svm", "libsvm", "arff", "xlsx", "dat",
+        "data",
+    ];
     match name.rsplit_once('.') {
-        Some((rest, extension)) if !rest.is_empty() && EXTENSIONS.contains(&&*extension.to_lowercase()) => stem(rest),
+        Some((rest, extension))
+            if !rest.is_empty() && EXTENSIONS.contains(&&*extension.to_lowercase()) =>
+        {
+            stem(rest)
+        }
         _ => name,
     }
 }
@@ -116,7 +145,9 @@ fn digest_of(path: &Path) -> Result<String> {
             return digest_stream(File::open(path)?);
         }
         if !path.is_dir() {
-            return Err(io::Error::other("each job reads it afresh, so it must be a plain file or a folder"));
+            return Err(io::Error::other(
+                "each job reads it afresh, so it must be a plain file or a folder",
+            ));
         }
         let mut entries = Vec::new();
         for entry in fs::read_dir(path)? {

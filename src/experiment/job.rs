@@ -36,8 +36,15 @@ pub(crate) struct Job {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Solver {
-    Builtin { backend: String, settings: Settings },
-    External { command: Vec<String>, settings: Settings, files: BTreeMap<String, Content> },
+    Builtin {
+        backend: String,
+        settings: Settings,
+    },
+    External {
+        command: Vec<String>,
+        settings: Settings,
+        files: BTreeMap<String, Content>,
+    },
 }
 
 impl Solver {
@@ -45,8 +52,12 @@ impl Solver {
     pub fn backend(&self, inputs: &Inputs, seed: u64, is_traced: bool) -> Result<Box<dyn Backend>> {
         match self {
             Self::Builtin { backend, settings } => solver::backend(backend, settings),
-            Self::External { command, settings, .. } => Ok(Box::new(
-                External::new("external", command, &inputs.folder, settings)?.with_seed(seed).traced(is_traced),
+            Self::External {
+                command, settings, ..
+            } => Ok(Box::new(
+                External::new("external", command, &inputs.folder, settings)?
+                    .with_seed(seed)
+                    .traced(is_traced),
             )),
         }
     }
@@ -57,7 +68,13 @@ impl Solver {
 }
 
 impl Job {
-    pub fn new(task: &str, data: Data, problem: &Spec, solver: &Solver, limits: &LimitsEntry) -> Self {
+    pub fn new(
+        task: &str,
+        data: Data,
+        problem: &Spec,
+        solver: &Solver,
+        limits: &LimitsEntry,
+    ) -> Self {
         Self {
             version: VERSION.into(),
             task: task.into(),
@@ -76,17 +93,32 @@ impl Job {
 
     /// Takes in the files of the kernels, and every text in the options that is a file's name.
     pub fn register_files(&mut self, inputs: &mut Inputs) -> Result<()> {
-        let (mut texts, mut pending): (Vec<String>, Vec<&Value>) = (Vec::new(), self.options.values().collect());
+        let (mut texts, mut pending): (Vec<String>, Vec<&Value>) =
+            (Vec::new(), self.options.values().collect());
         while let Some(value) = pending.pop() {
             texts.extend(value.as_str().map(String::from));
             pending.extend(
-                value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values)),
+                value
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .chain(value.as_object().into_iter().flat_map(Map::values)),
             );
         }
-        let kernels: Vec<Kernel> =
-            texts.iter().filter_map(|text| text.parse().ok()).chain([self.problem.kernel.clone()]).collect();
-        texts.extend(kernels.iter().flat_map(Kernel::files).map(|path| path.to_string_lossy().into_owned()));
-        inputs.register_named(texts.iter().map(String::as_str)).map(|files| self.files = files)
+        let kernels: Vec<Kernel> = texts
+            .iter()
+            .filter_map(|text| text.parse().ok())
+            .chain([self.problem.kernel.clone()])
+            .collect();
+        texts.extend(
+            kernels
+                .iter()
+                .flat_map(Kernel::files)
+                .map(|path| path.to_string_lossy().into_owned()),
+        );
+        inputs
+            .register_named(texts.iter().map(String::as_str))
+            .map(|files| self.files = files)
     }
 
     /// The files that pose its problem. An external solver's are not among them.
@@ -96,7 +128,11 @@ impl Job {
 
     /// The oldest version that holds its record.
     pub fn schema(&self) -> u32 {
-        if self.problem.nu().is_some() || self.options.contains_key("nu") { SCHEMA_WITH_NU } else { SCHEMA }
+        if self.problem.nu().is_some() || self.options.contains_key("nu") {
+            SCHEMA_WITH_NU
+        } else {
+            SCHEMA
+        }
     }
 
     pub fn to_json(&self) -> Value {
@@ -109,8 +145,24 @@ impl Job {
 
     /// Names the referee's answer, which the jobs on one problem share.
     pub fn referee_key(&self) -> Key {
-        let Self { version, data, problem, files, seed, gap, .. } = self;
-        Key::of(&serde_json::json!([version, data, problem, files, seed, gap, self.solve_limits().referee_seconds()]))
+        let Self {
+            version,
+            data,
+            problem,
+            files,
+            seed,
+            gap,
+            ..
+        } = self;
+        Key::of(&serde_json::json!([
+            version,
+            data,
+            problem,
+            files,
+            seed,
+            gap,
+            self.solve_limits().referee_seconds()
+        ]))
     }
 
     pub fn backend(&self, inputs: &Inputs) -> Result<Box<dyn Backend>> {
@@ -122,8 +174,15 @@ impl Job {
     }
 
     pub fn solve_limits(&self) -> Limits {
-        let LimitsEntry { seconds, memory_mb, iterations, cache_mb, .. } = self.limits;
-        let cache_mb = cache_mb.unwrap_or((memory_mb / 4).clamp(1, Limits::default().cache_mb as u64) as usize);
+        let LimitsEntry {
+            seconds,
+            memory_mb,
+            iterations,
+            cache_mb,
+            ..
+        } = self.limits;
+        let cache_mb = cache_mb
+            .unwrap_or((memory_mb / 4).clamp(1, Limits::default().cache_mb as u64) as usize);
         Limits::default()
             .with_gap(self.gap)
             .with_time_limit(seconds)

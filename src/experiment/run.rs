@@ -59,21 +59,37 @@ impl<'a> Runner<'a> {
         let entries = self.plan.entries();
         let state = |entry: Entry<'a>| {
             let stored = self.store.whole_record(entry.key)?;
-            let is_due = stored
-                .as_ref()
-                .is_none_or(|record| rerun == Some(Rerun::All) || (rerun.is_some() && record.has_failed()));
-            Ok(JobState { entry, stored, is_due })
+            let is_due = stored.as_ref().is_none_or(|record| {
+                rerun == Some(Rerun::All) || (rerun.is_some() && record.has_failed())
+            });
+            Ok(JobState {
+                entry,
+                stored,
+                is_due,
+            })
         };
-        shard.map_or_else(|| entries.clone(), |shard| shard.of(&entries)).into_par_iter().map(state).collect()
+        shard
+            .map_or_else(|| entries.clone(), |shard| shard.of(&entries))
+            .into_par_iter()
+            .map(state)
+            .collect()
     }
 
     /// Reads each file that these jobs need, so that bad data is one error now and not a row for each job later.
     pub fn check_data(&self, due: &[&JobState]) -> Result<()> {
         let mut seen = HashSet::new();
-        for job in
-            due.iter().map(|state| state.entry.job).filter(|job| !matches!(job.data.origin, Origin::Generator(_)))
+        for job in due
+            .iter()
+            .map(|state| state.entry.job)
+            .filter(|job| !matches!(job.data.origin, Origin::Generator(_)))
         {
-            if seen.insert(serde_json::json!(Data { n: None, ..job.data.clone() }).to_string()) {
+            if seen.insert(
+                serde_json::json!(Data {
+                    n: None,
+                    ..job.data.clone()
+                })
+                .to_string(),
+            ) {
                 job.data.read(&self.plan.inputs, job.seed)?;
             }
         }
@@ -85,8 +101,11 @@ impl<'a> Runner<'a> {
         self.check_data(due)?;
         self.store.put_manifest(&self.plan.manifest)?;
         let contents = self.plan.jobs.values().flat_map(Job::contents);
-        let paths: HashSet<_> = contents.flat_map(|content| self.plan.inputs.path(content)).collect();
-        self.store.put_input_paths(paths.into_iter().map(Into::into))
+        let paths: HashSet<_> = contents
+            .flat_map(|content| self.plan.inputs.path(content))
+            .collect();
+        self.store
+            .put_input_paths(paths.into_iter().map(Into::into))
     }
 
     /// Runs the jobs that are due, and then the reviews that they make possible.
@@ -95,24 +114,40 @@ impl<'a> Runner<'a> {
         self.begin(&due)?;
         let ran = self.run_jobs(&due, false)?;
         self.review()?;
-        Ok(Tally { total: self.plan.jobs.len(), ran, reused: survey.len() - ran })
+        Ok(Tally {
+            total: self.plan.jobs.len(),
+            ran,
+            reused: survey.len() - ran,
+        })
     }
 
     /// How many it ran. A job that another process is at is put off, and then waited for.
     pub(super) fn run_jobs(&self, due: &[&JobState], among_strangers: bool) -> Result<usize> {
         let ran = AtomicUsize::new(0);
         let attempt = |JobState { entry, stored, .. }: &JobState, wait: bool| -> Result<bool> {
-            let Some(_claim) = self.store.claim(&entry.key.to_string(), wait)? else { return Ok(false) };
+            let Some(_claim) = self.store.claim(&entry.key.to_string(), wait)? else {
+                return Ok(false);
+            };
             let current = self.store.whole_record(entry.key)?;
             if current.is_none() || current == *stored {
                 self.progress.starting(&format!(
                     "{} on {}",
                     entry.solver,
-                    entry.case.place.on(&["data", "kernel", "n", "C"]).describe()
+                    entry
+                        .case
+                        .place
+                        .on(&["data", "kernel", "n", "C"])
+                        .describe()
                 ));
-                let (record, solution) =
-                    execute::job(entry.key, entry.job, &self.plan.inputs, self.store, among_strangers)?;
-                self.store.put_record(&record, solution.as_ref().map(String::as_bytes))?;
+                let (record, solution) = execute::job(
+                    entry.key,
+                    entry.job,
+                    &self.plan.inputs,
+                    self.store,
+                    among_strangers,
+                )?;
+                self.store
+                    .put_record(&record, solution.as_ref().map(String::as_bytes))?;
                 ran.fetch_add(1, Ordering::Relaxed);
             }
             self.progress.stepped();
@@ -120,7 +155,11 @@ impl<'a> Runner<'a> {
         };
         self.progress.stage("running", due.len());
         let is_done = self.side_by_side(due, |state| attempt(state, false))?;
-        let put_off: Vec<_> = due.iter().zip(is_done).filter(|(_, is_done)| !is_done).collect();
+        let put_off: Vec<_> = due
+            .iter()
+            .zip(is_done)
+            .filter(|(_, is_done)| !is_done)
+            .collect();
         self.side_by_side(&put_off, |(state, _)| attempt(state, true))?;
         Ok(ran.into_inner())
     }
@@ -128,21 +167,33 @@ impl<'a> Runner<'a> {
     /// Compares the answers to each problem that has all its jobs and no current review.
     pub fn review(&self) -> Result<()> {
         let due = self.plan.manifest.cases.par_iter().map(|case| {
-            let Some(key) = &case.review else { return Ok(None) };
+            let Some(key) = &case.review else {
+                return Ok(None);
+            };
             let records = self.records(case.reviewed())?;
-            let answers = records.iter().filter(|record| record.has_solution()).count();
-            let is_ready = records.len() == case.reviewed().len() && answers > usize::from(!case.detailed);
-            let is_current = self
-                .store
-                .review(key)?
-                .is_some_and(|review| review.is_of(|key| records.iter().find(|record| record.key == *key)));
+            let answers = records
+                .iter()
+                .filter(|record| record.has_solution())
+                .count();
+            let is_ready =
+                records.len() == case.reviewed().len() && answers > usize::from(!case.detailed);
+            let is_current = self.store.review(key)?.is_some_and(|review| {
+                review.is_of(|key| records.iter().find(|record| record.key == *key))
+            });
             Ok((is_ready && !is_current).then_some((key, case, records)))
         });
         let due: Vec<_> = due.filter_map(Result::transpose).collect::<Result<_>>()?;
         self.progress.stage("comparing", due.len());
         self.side_by_side(&due, |(key, case, records)| {
             let job = &self.plan.jobs[&records[0].key];
-            let (review, _) = execute::review(key, job, records, case.detailed, &self.plan.inputs, self.store)?;
+            let (review, _) = execute::review(
+                key,
+                job,
+                records,
+                case.detailed,
+                &self.plan.inputs,
+                self.store,
+            )?;
             self.store.put_review(&review)?;
             self.progress.stepped();
             Ok(())
@@ -162,10 +213,18 @@ impl<'a> Runner<'a> {
             let posed = job
                 .data
                 .load(&self.plan.inputs, &job.problem, job.seed)
-                .and_then(|rows| (job.task == SOLVE).then(|| job.problem.pose(&rows.train)).transpose());
+                .and_then(|rows| {
+                    (job.task == SOLVE)
+                        .then(|| job.problem.pose(&rows.train))
+                        .transpose()
+                });
             for state in jobs {
                 refusals.push(match &posed {
-                    Ok(Some(posed)) => state.entry.job.backend(&self.plan.inputs)?.decline(&posed.problem),
+                    Ok(Some(posed)) => state
+                        .entry
+                        .job
+                        .backend(&self.plan.inputs)?
+                        .decline(&posed.problem),
                     Ok(None) => None,
                     Err(cause) => Some(cause.to_string()),
                 });
@@ -175,7 +234,9 @@ impl<'a> Runner<'a> {
     }
 
     fn records<'k>(&self, keys: impl IntoIterator<Item = &'k Key>) -> Result<Vec<Record>> {
-        keys.into_iter().filter_map(|key| self.store.record(key).transpose()).collect()
+        keys.into_iter()
+            .filter_map(|key| self.store.record(key).transpose())
+            .collect()
     }
 
     /// Works through the items, `width` at a time.

@@ -45,8 +45,18 @@ pub(crate) struct Partition {
 
 impl Data {
     pub fn files(&self) -> impl Iterator<Item = &Content> {
-        let train = if let Origin::File(content) = &self.origin { Some(content) } else { None };
-        train.into_iter().chain(if let Some(Test::File(content)) = &self.test { Some(content) } else { None })
+        let train = if let Origin::File(content) = &self.origin {
+            Some(content)
+        } else {
+            None
+        };
+        train
+            .into_iter()
+            .chain(if let Some(Test::File(content)) = &self.test {
+                Some(content)
+            } else {
+                None
+            })
     }
 
     /// The rows as their files or their generator give them, with the chosen classes.
@@ -57,7 +67,11 @@ impl Data {
             Origin::Generator(generator) => return self.generate(generator, seed),
         };
         let mut test = match &self.test {
-            Some(Test::File(content)) => Some(read::read_like(inputs.path(content)?, &train.schema, &self.reading)?),
+            Some(Test::File(content)) => Some(read::read_like(
+                inputs.path(content)?,
+                &train.schema,
+                &self.reading,
+            )?),
             _ => None,
         };
         for chosen in self.classes.iter().chain(&self.positive) {
@@ -76,15 +90,24 @@ impl Data {
 
     /// Holds rows out, and then subsamples the rest: the held-out rows are the same for every n.
     pub fn load(&self, inputs: &Inputs, spec: &Spec, seed: u64) -> Result<Partition> {
-        let Partition { mut train, mut test } = self.read(inputs, seed)?;
+        let Partition {
+            mut train,
+            mut test,
+        } = self.read(inputs, seed)?;
         if let (Some(Test::Fraction(fraction)), None) = (&self.test, &test) {
-            (train, test) = spec.hold_out(train, *fraction, seed).map(|(train, test)| (train, Some(test)))?;
+            (train, test) = spec
+                .hold_out(train, *fraction, seed)
+                .map(|(train, test)| (train, Some(test)))?;
         } else if self.n.is_some() {
             train.samples = spec.kernel.splittable(&train.samples);
         }
         match self.n {
             Some(n) if n > train.len() => {
-                refuse!("{}: n is {n}, but there are only {} training rows", train.name, train.len())
+                refuse!(
+                    "{}: n is {n}, but there are only {} training rows",
+                    train.name,
+                    train.len()
+                )
             }
             Some(n) if n < train.len() => {
                 train = train.select(&split::subsample(&train, n, spec.has_classes(&train), seed))
@@ -96,35 +119,71 @@ impl Data {
 
     fn generate(&self, generator: &Generator, seed: u64) -> Result<Partition> {
         let (n, held_out) = match (self.n, &self.test) {
-            (n, Some(Test::Rows(rows))) => {
-                (n.map_or_else(|| data::generate(generator, seed).map(|data| data.len()), Ok)?, *rows)
+            (n, Some(Test::Rows(rows))) => (
+                n.map_or_else(
+                    || data::generate(generator, seed).map(|data| data.len()),
+                    Ok,
+                )?,
+                *rows,
+            ),
+            (Some(n), Some(Test::Fraction(fraction))) => {
+                (n, (n as f64 * fraction / (1.0 - fraction)).ceil() as usize)
             }
-            (Some(n), Some(Test::Fraction(fraction))) => (n, (n as f64 * fraction / (1.0 - fraction)).ceil() as usize),
             (Some(n), _) => (n, 0),
-            (None, _) => return Ok(Partition { train: data::generate(generator, seed)?, test: None }),
+            (None, _) => {
+                return Ok(Partition {
+                    train: data::generate(generator, seed)?,
+                    test: None,
+                });
+            }
         };
-        let all = data::generate(&generator.clone().with("rows", n as f64 + held_out as f64)?, seed)?;
+        let all = data::generate(
+            &generator.clone().with("rows", n as f64 + held_out as f64)?,
+            seed,
+        )?;
         if held_out == 0 {
-            return Ok(Partition { train: all, test: None });
+            return Ok(Partition {
+                train: all,
+                test: None,
+            });
         }
-        let (train, test) = all.divide(&Split { train: (0..n).collect(), test: (n..all.len()).collect() });
-        Ok(Partition { train, test: Some(test) })
+        let (train, test) = all.divide(&Split {
+            train: (0..n).collect(),
+            test: (n..all.len()).collect(),
+        });
+        Ok(Partition {
+            train,
+            test: Some(test),
+        })
     }
 
     fn choose_classes(&self, data: &mut Dataset) -> Result<()> {
         let membership = |data: &Dataset, chosen: &[String]| -> Result<Vec<bool>> {
             let classes = data.labelled()?.classes()?;
-            let is_chosen: Vec<bool> =
-                classes.names.iter().map(|name| chosen.iter().any(|other| same_label(name, other))).collect();
-            Ok(classes.of_row.iter().map(|&class| is_chosen[class as usize]).collect())
+            let is_chosen: Vec<bool> = classes
+                .names
+                .iter()
+                .map(|name| chosen.iter().any(|other| same_label(name, other)))
+                .collect();
+            Ok(classes
+                .of_row
+                .iter()
+                .map(|&class| is_chosen[class as usize])
+                .collect())
         };
         if !self.classes.is_empty() {
             let kept = membership(data, &self.classes)?;
             *data = data.select(&(0..data.len()).filter(|&i| kept[i]).collect::<Vec<_>>());
         }
         if !self.positive.is_empty() {
-            let of_row = membership(data, &self.positive)?.into_iter().map(u32::from).collect();
-            data.labels = Some(Labels::Classes(Classes { names: vec!["-1".into(), "+1".into()], of_row }));
+            let of_row = membership(data, &self.positive)?
+                .into_iter()
+                .map(u32::from)
+                .collect();
+            data.labels = Some(Labels::Classes(Classes {
+                names: vec!["-1".into(), "+1".into()],
+                of_row,
+            }));
         }
         Ok(())
     }

@@ -20,7 +20,10 @@ pub(crate) struct Optimum {
 }
 
 pub(crate) fn optima() -> Vec<Optimum> {
-    csv::Reader::from_reader(OPTIMA.as_bytes()).deserialize().map(|row| row.expect("a test reads them all")).collect()
+    csv::Reader::from_reader(OPTIMA.as_bytes())
+        .deserialize()
+        .map(|row| row.expect("a test reads them all"))
+        .collect()
 }
 
 pub(crate) fn name_of(case: &Case) -> &str {
@@ -33,7 +36,10 @@ pub(crate) fn source(only: &[String], changes: Table) -> Result<Source> {
     let name = |entry: &Value| entry["name"].as_str().unwrap_or_default().to_owned();
     if let (Some(Value::Array(entries)), false) = (config.get_mut("data"), only.is_empty()) {
         let names: Vec<String> = entries.iter().map(name).collect();
-        if let Some(part) = only.iter().find(|part| !names.iter().any(|name| name.contains(*part))) {
+        if let Some(part) = only
+            .iter()
+            .find(|part| !names.iter().any(|name| name.contains(*part)))
+        {
             return Err(Error::unknown("problem", part, &names).at("--only"));
         }
         entries.retain(|entry| only.iter().any(|part| name(entry).contains(part)));
@@ -47,10 +53,16 @@ pub(crate) fn departures(results: &Results) -> Vec<String> {
     let optima = optima();
     let mut found = Vec::new();
     for case in &results.manifest.cases {
-        let Some(Optimum { name, lower, upper, .. }) = optima.iter().find(|known| known.name == name_of(case)) else {
+        let Some(Optimum {
+            name, lower, upper, ..
+        }) = optima.iter().find(|known| known.name == name_of(case))
+        else {
             continue;
         };
-        for (slot, record) in case.slots.iter().filter_map(|slot| Some((slot, results.records.get(&slot.repeats[0])?)))
+        for (slot, record) in case
+            .slots
+            .iter()
+            .filter_map(|slot| Some((slot, results.records.get(&slot.repeats[0])?)))
         {
             let [primal, dual, allowance] =
                 ["primal", "dual", "allowance"].map(|name| record.metric(name).unwrap_or(f64::NAN));

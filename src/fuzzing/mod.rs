@@ -42,21 +42,34 @@ fn file(name: &str, bytes: &[u8]) -> PathBuf {
 }
 
 fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures")
+        .join(name)
 }
 
 fn four_points() -> Dataset {
-    Dataset::read(file("four.svm", b"-1 1:0.5 2:1\n1 1:2.5 2:1.5\n-1\n1 2:4\n")).expect("the sample is sound")
+    Dataset::read(file(
+        "four.svm",
+        b"-1 1:0.5 2:1\n1 1:2.5 2:1.5\n-1\n1 2:4\n",
+    ))
+    .expect("the sample is sound")
 }
 
 /// Whatever is accepted is whole: finite, and with a label for every row.
 fn read_data(bytes: &[u8], options: &ReadOptions) -> bool {
     let path = file("data", bytes);
-    let Ok(data) = Dataset::read_with(&path, options) else { return false };
+    let Ok(data) = Dataset::read_with(&path, options) else {
+        return false;
+    };
     assert!(!data.is_empty());
     if let Samples::Vectors(vectors) = &data.samples {
         assert!(vectors.values().iter().all(|value| value.is_finite()));
-        assert!(vectors.rows().flat_map(|row| row.entries()).all(|(j, _)| j < vectors.width()));
+        assert!(
+            vectors
+                .rows()
+                .flat_map(|row| row.entries())
+                .all(|(j, _)| j < vectors.width())
+        );
     }
     let _ = (data.select(&[data.len() - 1]), data.read_alike(&path));
     true
@@ -65,17 +78,36 @@ fn read_data(bytes: &[u8], options: &ReadOptions) -> bool {
 /// Delimited text, ARFF and workbooks, as numbers and as texts. Like each entry, it says whether the bytes were accepted.
 pub fn table(bytes: &[u8]) -> bool {
     let missing = [None, Some(Missing::Drop), Some(Missing::Impute)][bytes.len() % 3];
-    let read = |wants_text| read_data(bytes, &ReadOptions { wants_text, missing, ..ReadOptions::default() });
+    let read = |wants_text| {
+        read_data(
+            bytes,
+            &ReadOptions {
+                wants_text,
+                missing,
+                ..ReadOptions::default()
+            },
+        )
+    };
     read(false) | read(true)
 }
 
 /// A LIBSVM data file.
 pub fn libsvm_data(bytes: &[u8]) -> bool {
-    read_data(bytes, &ReadOptions { format: Some(Format::Libsvm), ..ReadOptions::default() })
+    read_data(
+        bytes,
+        &ReadOptions {
+            format: Some(Format::Libsvm),
+            ..ReadOptions::default()
+        },
+    )
 }
 
 fn has_gram(kernel: &Kernel, samples: &Samples) -> bool {
-    kernel.fit(samples).and_then(|fitted| fitted.gram(samples)).map(|gram| gram::full(&*gram)).is_ok()
+    kernel
+        .fit(samples)
+        .and_then(|fitted| fitted.gram(samples))
+        .map(|gram| gram::full(&*gram))
+        .is_ok()
 }
 
 fn parsed(expression: &str) -> Kernel {
@@ -86,45 +118,74 @@ fn parsed(expression: &str) -> Kernel {
 pub fn graphs(bytes: &[u8]) -> bool {
     let mut parts = bytes.split(|&byte| byte == b'=');
     for name in ["A", "graph_indicator", "node_labels", "graph_labels"] {
-        file(&format!("graphs/G_{name}.txt"), parts.next().unwrap_or_default());
+        file(
+            &format!("graphs/G_{name}.txt"),
+            parts.next().unwrap_or_default(),
+        );
     }
-    Dataset::read(scratch("graphs")).is_ok_and(|data| has_gram(&parsed("wl(iterations=2)"), &data.samples))
+    Dataset::read(scratch("graphs"))
+        .is_ok_and(|data| has_gram(&parsed("wl(iterations=2)"), &data.samples))
 }
 
 /// A kernel expression, which must read back from what it prints.
 pub fn kernel(bytes: &[u8]) -> bool {
-    let Ok(kernel) = String::from_utf8_lossy(bytes).parse::<Kernel>() else { return false };
+    let Ok(kernel) = String::from_utf8_lossy(bytes).parse::<Kernel>() else {
+        return false;
+    };
     let printed = kernel.to_string();
-    assert_eq!(printed.parse::<Kernel>().map(|again| again.to_string()), Ok(printed));
+    assert_eq!(
+        printed.parse::<Kernel>().map(|again| again.to_string()),
+        Ok(printed)
+    );
     true
 }
 
 /// A bracketed tree.
 pub fn tree(bytes: &[u8]) -> bool {
-    has_gram(&parsed("subset_tree(decay=0.4)"), &Texts::new([String::from_utf8_lossy(bytes)]).into())
+    has_gram(
+        &parsed("subset_tree(decay=0.4)"),
+        &Texts::new([String::from_utf8_lossy(bytes)]).into(),
+    )
 }
 
 /// A file of term affinities.
 pub fn affinities(bytes: &[u8]) -> bool {
     let path = file("terms.csv", bytes);
-    has_gram(&parsed(&format!("semantic(affinity=\"{}\")", path.display())), &Texts::new(["cat dog", "kitten"]).into())
+    has_gram(
+        &parsed(&format!("semantic(affinity=\"{}\")", path.display())),
+        &Texts::new(["cat dog", "kitten"]).into(),
+    )
 }
 
 /// An experiment's config. One that might name a file or a URL is parsed, but not planned, which would open them.
 pub fn config(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
-    let names_nothing =
-        !["path", "url", "test", "affinity", "command", "\\"].iter().any(|key| text.replace("test_", "").contains(key));
-    let Ok(source) = Source::from_text("config", text) else { return false };
-    if names_nothing { Plan::of(&source, None).is_ok() } else { source.parse().is_ok() }
+    let names_nothing = !["path", "url", "test", "affinity", "command", "\\"]
+        .iter()
+        .any(|key| text.replace("test_", "").contains(key));
+    let Ok(source) = Source::from_text("config", text) else {
+        return false;
+    };
+    if names_nothing {
+        Plan::of(&source, None).is_ok()
+    } else {
+        source.parse().is_ok()
+    }
 }
 
 /// A manifest, a record or a review, in the place of its like in a folder of results, which is then reported on.
 pub fn record(bytes: &[u8]) -> bool {
-    let (store, path) = (Store::at(fixture("results-1")), file("stored/experiment.json", bytes));
+    let (store, path) = (
+        Store::at(fixture("results-1")),
+        file("stored/experiment.json", bytes),
+    );
     let manifest = Store::at(scratch("stored")).manifest();
-    let (record, review) = (read_versioned::<Record>(&path), read_versioned::<Review>(&path));
-    if manifest.is_err() && !matches!(record, Ok(Some(Ok(_)))) && !matches!(review, Ok(Some(Ok(_)))) {
+    let (record, review) = (
+        read_versioned::<Record>(&path),
+        read_versioned::<Review>(&path),
+    );
+    if manifest.is_err() && !matches!(record, Ok(Some(Ok(_)))) && !matches!(review, Ok(Some(Ok(_))))
+    {
         return false;
     }
     let mut results = manifest
@@ -142,35 +203,57 @@ pub fn record(bytes: &[u8]) -> bool {
 
 /// A saved model, which then predicts.
 pub fn model(bytes: &[u8]) -> bool {
-    let Ok(model) = Model::load(file("model.json", bytes)) else { return false };
-    let _ = model.read(file("new.csv", b"size,text\n3,a cat\n")).and_then(|data| model.predict(&data));
+    let Ok(model) = Model::load(file("model.json", bytes)) else {
+        return false;
+    };
+    let _ = model
+        .read(file("new.csv", b"size,text\n3,a cat\n"))
+        .and_then(|data| model.predict(&data));
     true
 }
 
 /// A solution, which is then judged. It may be certified only if it is as good as the optimum.
 pub fn solution(bytes: &[u8]) -> bool {
-    let posed = Spec::default().pose(&four_points()).expect("the sample is sound");
+    let posed = Spec::default()
+        .pose(&four_points())
+        .expect("the sample is sound");
     let json = serde_json::from_slice::<Value>(bytes).ok();
-    let Some(Ok(candidate)) = json.map(|json| Candidate::from_json(posed.problem(), &json)) else { return false };
+    let Some(Ok(candidate)) = json.map(|json| Candidate::from_json(posed.problem(), &json)) else {
+        return false;
+    };
     let found = certify(posed.problem(), &candidate, 1e-6);
     // The nearest points of the two hulls are (0.5, 1) and (1.75, 2.25), at a squared distance d of 25/8, and P = 2/d.
     let optimum = 16.0 / 25.0;
-    assert!(found.dual.is_nan() || found.dual <= optimum * (1.0 + 1e-9), "D = {}", found.dual);
-    assert!(!found.is_settled() || (found.primal / optimum - 1.0).abs() <= 2e-6, "P = {}", found.primal);
+    assert!(
+        found.dual.is_nan() || found.dual <= optimum * (1.0 + 1e-9),
+        "D = {}",
+        found.dual
+    );
+    assert!(
+        !found.is_settled() || (found.primal / optimum - 1.0).abs() <= 2e-6,
+        "P = {}",
+        found.primal
+    );
     true
 }
 
 /// A model of LIBSVM or LIBLINEAR, which is then matched to rows.
 pub fn libsvm_model(bytes: &[u8]) -> bool {
     let (path, data) = (file("libsvm.model", bytes), four_points());
-    let (posed, rows) = (Spec::default().pose(&data).expect("the sample is sound"), data.samples.as_vectors());
+    let (posed, rows) = (
+        Spec::default().pose(&data).expect("the sample is sound"),
+        data.samples.as_vectors(),
+    );
     if let Ok(model) = LiblinearModel::read(&path) {
         let _ = model.candidate(posed.problem(), Some("1"));
         return true;
     }
-    let Ok(pairs) = LibsvmModel::read(&path) else { return false };
+    let Ok(pairs) = LibsvmModel::read(&path) else {
+        return false;
+    };
     for pair in pairs {
-        let candidate = rows.map(|rows| pair.candidate(posed.problem(), rows, &[0, 1, 2, 3], 1, Some(1.0)));
+        let candidate =
+            rows.map(|rows| pair.candidate(posed.problem(), rows, &[0, 1, 2, 3], 1, Some(1.0)));
         let _ = (pair.kernel.parse::<Kernel>(), candidate);
     }
     true

@@ -29,8 +29,15 @@ impl Edit {
             Self::Repeat(length) => (at..at, bytes[at..until(length)].to_vec()),
             Self::Cut => (at..bytes.len(), Vec::new()),
             Self::Number(piece) => {
-                let start = at + bytes[at..].iter().take_while(|byte| !byte.is_ascii_digit()).count();
-                let length = bytes[start..].iter().take_while(|byte| b"0123456789.e-".contains(byte)).count();
+                let start = at
+                    + bytes[at..]
+                        .iter()
+                        .take_while(|byte| !byte.is_ascii_digit())
+                        .count();
+                let length = bytes[start..]
+                    .iter()
+                    .take_while(|byte| b"0123456789.e-".contains(byte))
+                    .count();
                 (start..start + length, piece.into())
             }
         };
@@ -39,7 +46,9 @@ impl Edit {
 }
 
 fn files_in(path: PathBuf) -> Vec<PathBuf> {
-    let Ok(entries) = fs::read_dir(&path) else { return vec![path] };
+    let Ok(entries) = fs::read_dir(&path) else {
+        return vec![path];
+    };
     let mut files: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
     files.sort();
     files
@@ -48,9 +57,16 @@ fn files_in(path: PathBuf) -> Vec<PathBuf> {
 /// Each of the fixtures is accepted, and no few edits of one bring the parser down.
 fn survives_edits(parser: fn(&[u8]) -> bool, fixtures: &[&str], cases: u32) {
     let mut samples = Vec::new();
-    for path in fixtures.iter().flat_map(|name| files_in(super::fixture(name))) {
+    for path in fixtures
+        .iter()
+        .flat_map(|name| files_in(super::fixture(name)))
+    {
         samples.push(fs::read(&path).unwrap());
-        assert!(parser(&samples[samples.len() - 1]), "{} is refused", path.display());
+        assert!(
+            parser(&samples[samples.len() - 1]),
+            "{} is refused",
+            path.display()
+        );
     }
     let edit = prop_oneof![
         4 => (0..4_usize, select(PIECES)).prop_map(|(length, piece)| Edit::Replace(length, piece)),
@@ -58,11 +74,21 @@ fn survives_edits(parser: fn(&[u8]) -> bool, fixtures: &[&str], cases: u32) {
         2 => (1..40_usize).prop_map(Edit::Repeat),
         1 => Just(Edit::Cut),
     ];
-    let inputs = (0..samples.len(), prop::collection::vec((any::<Index>(), edit), 1..4));
-    let config = ProptestConfig { cases, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Default::default() };
+    let inputs = (
+        0..samples.len(),
+        prop::collection::vec((any::<Index>(), edit), 1..4),
+    );
+    let config = ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..Default::default()
+    };
     let outcome = TestRunner::new(config).run(&inputs, |(sample, edits)| {
         let mut bytes = samples[sample].clone();
-        edits.iter().for_each(|(at, edit)| edit.apply(at.index(bytes.len() + 1), &mut bytes));
+        edits
+            .iter()
+            .for_each(|(at, edit)| edit.apply(at.index(bytes.len() + 1), &mut bytes));
         parser(&bytes);
         Ok(())
     });

@@ -131,7 +131,10 @@ impl Record {
     /// Whether the problem got a proven answer. A witness that no hard margin exists is one.
     pub fn is_settled(&self) -> bool {
         self.ending == Ending::Finished
-            && matches!(self.measured.verdict, None | Some(Verdict::Certified | Verdict::NotSeparable))
+            && matches!(
+                self.measured.verdict,
+                None | Some(Verdict::Certified | Verdict::NotSeparable)
+            )
     }
 
     /// Whether a solver handed in an answer, which the store then keeps.
@@ -140,7 +143,11 @@ impl Record {
     }
 
     pub fn has_estimated_bounds(&self) -> bool {
-        !self.proved && self.measured.verdict.is_some_and(|verdict| verdict != Verdict::Failed)
+        !self.proved
+            && self
+                .measured
+                .verdict
+                .is_some_and(|verdict| verdict != Verdict::Failed)
     }
 
     /// Whether the lower bound is the referee's.
@@ -154,6 +161,7 @@ impl Record {
 
     /// Whether the job gave no answer at all, so that another try might go differently.
     pub fn has_failed(&self) -> bool {
-        !matches!(self.ending, Ending::Finished | Ending::Declined) || self.measured.verdict == Some(Verdict::Failed)
+        !matches!(self.ending, Ending::Finished | Ending::Declined)
+            || self.measured.verdict == Some(Verdict::Failed)
     }
 }

@@ -20,7 +20,9 @@ pub(crate) struct Machine {
 impl Machine {
     pub fn this() -> Self {
         static THIS: LazyLock<Machine> = LazyLock::new(|| {
-            let host = fs::read_to_string("/proc/sys/kernel/hostname").ok().or_else(|| output_of("hostname", &[]));
+            let host = fs::read_to_string("/proc/sys/kernel/hostname")
+                .ok()
+                .or_else(|| output_of("hostname", &[]));
             Machine {
                 cpu: cpu().unwrap_or_else(|| "unknown CPU".into()),
                 cores: std::thread::available_parallelism().map_or(1, usize::from),
@@ -36,11 +38,18 @@ fn cpu() -> Option<String> {
     let Ok(listing) = fs::read_to_string("/proc/cpuinfo") else {
         return output_of("sysctl", &["-n", "machdep.cpu.brand_string"]);
     };
-    let (_, name) = listing.lines().find(|line| line.starts_with("model name"))?.split_once(':')?;
+    let (_, name) = listing
+        .lines()
+        .find(|line| line.starts_with("model name"))?
+        .split_once(':')?;
     Some(name.trim().into())
 }
 
 fn output_of(program: &str, arguments: &[&str]) -> Option<String> {
-    let output = Command::new(program).args(arguments).output().ok().filter(|output| output.status.success())?;
+    let output = Command::new(program)
+        .args(arguments)
+        .output()
+        .ok()
+        .filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim().into())
 }

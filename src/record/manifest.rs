@@ -97,7 +97,11 @@ pub(crate) struct Published {
 impl Level {
     pub fn of_number(value: f64) -> Self {
         let plain = value == 0.0 || !value.is_finite() || (1e-3..1e7).contains(&value.abs());
-        Self(if plain { format!("{value}") } else { format!("{value:e}") })
+        Self(if plain {
+            format!("{value}")
+        } else {
+            format!("{value:e}")
+        })
     }
 
     pub fn number(&self) -> Option<f64> {
@@ -113,7 +117,9 @@ impl Place {
     }
 
     pub fn level(&self, axis: &str) -> Option<&Level> {
-        self.levels().find(|(name, _)| *name == axis).map(|(_, level)| level)
+        self.levels()
+            .find(|(name, _)| *name == axis)
+            .map(|(_, level)| level)
     }
 
     pub fn levels(&self) -> impl Iterator<Item = (&str, &Level)> {
@@ -122,19 +128,34 @@ impl Place {
 
     /// The levels on these axes alone.
     pub fn on(&self, axes: &[impl AsRef<str>]) -> Self {
-        Self(self.0.iter().filter(|(name, _)| axes.iter().any(|axis| axis.as_ref() == name)).cloned().collect())
+        Self(
+            self.0
+                .iter()
+                .filter(|(name, _)| axes.iter().any(|axis| axis.as_ref() == name))
+                .cloned()
+                .collect(),
+        )
     }
 
     /// An object in which finite numbers are numbers.
     pub fn to_json(&self) -> Value {
         let value = |level: &Level| {
-            level.number().filter(|number| number.is_finite()).map_or_else(|| level.0.as_str().into(), Value::from)
+            level
+                .number()
+                .filter(|number| number.is_finite())
+                .map_or_else(|| level.0.as_str().into(), Value::from)
         };
-        Value::Object(self.levels().map(|(axis, level)| (axis.into(), value(level))).collect())
+        Value::Object(
+            self.levels()
+                .map(|(axis, level)| (axis.into(), value(level)))
+                .collect(),
+        )
     }
 
     pub fn includes(&self, other: &Self) -> bool {
-        other.levels().all(|(axis, level)| self.level(axis) == Some(level))
+        other
+            .levels()
+            .all(|(axis, level)| self.level(axis) == Some(level))
     }
 
     /// Such as `wdbc, rbf(gamma=0.1), C = 10`.
@@ -146,7 +167,9 @@ impl Place {
                 ("loss", _) => format!("{text} loss"),
                 ("scale", _) if text == "none" => "unscaled".into(),
                 ("scale", _) => format!("{text} scaling"),
-                (_, Some(number)) if text.len() > 8 => format!("{axis} = {}", super::exhibit::significant(number, 3)),
+                (_, Some(number)) if text.len() > 8 => {
+                    format!("{axis} = {}", super::exhibit::significant(number, 3))
+                }
                 _ => format!("{axis} = {text}"),
             }
         });
@@ -157,7 +180,10 @@ impl Place {
 impl Manifest {
     /// Every job's key, in the grid's order. Two names for one solver give a key twice.
     pub fn keys(&self) -> impl Iterator<Item = &Key> {
-        self.cases.iter().flat_map(|case| &case.slots).flat_map(|slot| &slot.repeats)
+        self.cases
+            .iter()
+            .flat_map(|case| &case.slots)
+            .flat_map(|slot| &slot.repeats)
     }
 
     /// Every axis, in the order of first use.
@@ -173,21 +199,36 @@ impl Manifest {
 
     /// The axes on which the cases differ.
     pub fn varying_axes(&self) -> Vec<&str> {
-        let varies =
-            |axis: &&str| self.cases.windows(2).any(|two| two[0].place.level(axis) != two[1].place.level(axis));
+        let varies = |axis: &&str| {
+            self.cases
+                .windows(2)
+                .any(|two| two[0].place.level(axis) != two[1].place.level(axis))
+        };
         self.axes().into_iter().filter(varies).collect()
     }
 
     /// Adds the cases and solvers that only `other` has.
     pub fn absorb(&mut self, other: Self) -> Result<()> {
         if self.task != other.task {
-            refuse!("its task is `{}`, which does not merge with `{}`", other.task, self.task);
+            refuse!(
+                "its task is `{}`, which does not merge with `{}`",
+                other.task,
+                self.task
+            );
         }
         extend_distinct(&mut self.configs, other.configs);
         extend_distinct(&mut self.solvers, other.solvers);
         extend_distinct(&mut self.presentation.plots, other.presentation.plots);
-        extend_distinct(&mut self.presentation.published, other.presentation.published);
-        let known: HashMap<Place, usize> = self.cases.iter().map(|case| case.place.clone()).zip(0..).collect();
+        extend_distinct(
+            &mut self.presentation.published,
+            other.presentation.published,
+        );
+        let known: HashMap<Place, usize> = self
+            .cases
+            .iter()
+            .map(|case| case.place.clone())
+            .zip(0..)
+            .collect();
         for case in other.cases {
             match known.get(&case.place) {
                 Some(&index) => self.cases[index].absorb(case)?,
@@ -201,12 +242,19 @@ impl Manifest {
 impl Case {
     /// The jobs whose answers the review compares: each solver's first, whatever the order of the solvers.
     pub fn reviewed(&self) -> BTreeSet<&Key> {
-        self.slots.iter().filter_map(|slot| slot.repeats.first()).collect()
+        self.slots
+            .iter()
+            .filter_map(|slot| slot.repeats.first())
+            .collect()
     }
 
     fn absorb(&mut self, other: Self) -> Result<()> {
         for slot in other.slots {
-            match self.slots.iter_mut().find(|ours| ours.solver == slot.solver) {
+            match self
+                .slots
+                .iter_mut()
+                .find(|ours| ours.solver == slot.solver)
+            {
                 Some(ours) if ours.repeats.first() == slot.repeats.first() => {
                     extend_distinct(&mut ours.repeats, slot.repeats)
                 }

@@ -12,7 +12,9 @@ mod store;
 pub(crate) use job::{Conclusion, Ending, Measured, Metrics, Record, Stamp};
 pub(crate) use key::{Key, digest, digest_stream};
 pub(crate) use machine::Machine;
-pub(crate) use manifest::{Case, Level, Manifest, MetricPlot, Place, Presentation, Published, Slot};
+pub(crate) use manifest::{
+    Case, Level, Manifest, MetricPlot, Place, Presentation, Published, Slot,
+};
 pub(crate) use results::Results;
 pub(crate) use review::{Member, Review, ReviewedPair};
 pub(crate) use store::{Store, not_ours, read_versioned};
@@ -29,7 +31,19 @@ pub(crate) const NO_TRACE: &str = "there is no trace";
 
 /// A name as part of a file's name: lower-case ASCII letters, digits and single hyphens, so that it cannot steer a path.
 pub(crate) fn slug(name: &str) -> String {
-    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let joined: String = words.collect::<Vec<_>>().join("-").to_ascii_lowercase().chars().take(80).collect();
-    if joined.is_empty() { "unnamed".into() } else { joined }
+    let words = name
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let joined: String = words
+        .collect::<Vec<_>>()
+        .join("-")
+        .to_ascii_lowercase()
+        .chars()
+        .take(80)
+        .collect();
+    if joined.is_empty() {
+        "unnamed".into()
+    } else {
+        joined
+    }
 }

@@ -16,22 +16,46 @@ pub(crate) struct Results {
 impl Results {
     pub fn load(store: &Store, manifest: Manifest) -> Result<Self> {
         let keys: Vec<&Key> = manifest.keys().collect();
-        let records: Vec<_> = keys.par_iter().map(|key| store.record(key)).collect::<Result<_>>()?;
-        let keys: Vec<&Key> = manifest.cases.iter().filter_map(|case| case.review.as_ref()).collect();
-        let reviews: Vec<_> = keys.par_iter().map(|key| store.review(key)).collect::<Result<_>>()?;
+        let records: Vec<_> = keys
+            .par_iter()
+            .map(|key| store.record(key))
+            .collect::<Result<_>>()?;
+        let keys: Vec<&Key> = manifest
+            .cases
+            .iter()
+            .filter_map(|case| case.review.as_ref())
+            .collect();
+        let reviews: Vec<_> = keys
+            .par_iter()
+            .map(|key| store.review(key))
+            .collect::<Result<_>>()?;
         Ok(Self {
-            records: records.into_iter().flatten().map(|record| (record.key.clone(), record)).collect(),
-            reviews: reviews.into_iter().flatten().map(|review| (review.key.clone(), review)).collect(),
+            records: records
+                .into_iter()
+                .flatten()
+                .map(|record| (record.key.clone(), record))
+                .collect(),
+            reviews: reviews
+                .into_iter()
+                .flatten()
+                .map(|review| (review.key.clone(), review))
+                .collect(),
             manifest,
         })
     }
 
     /// The case's review, unless it is missing or stale.
     pub fn review(&self, case: &Case) -> Option<&Review> {
-        self.reviews.get(case.review.as_ref()?).filter(|review| review.is_of(|key| self.records.get(key)))
+        self.reviews
+            .get(case.review.as_ref()?)
+            .filter(|review| review.is_of(|key| self.records.get(key)))
     }
 
     pub fn has_contradiction(&self) -> bool {
-        self.manifest.cases.iter().filter_map(|case| self.review(case)).any(Review::has_contradiction)
+        self.manifest
+            .cases
+            .iter()
+            .filter_map(|case| self.review(case))
+            .any(Review::has_contradiction)
     }
 }

@@ -48,7 +48,9 @@ pub(crate) struct ReviewedPair {
 impl Review {
     /// Whether these are the very runs that were reviewed.
     pub fn is_of<'a>(&self, record: impl Fn(&Key) -> Option<&'a Record>) -> bool {
-        self.of.iter().all(|(key, started)| record(key).is_some_and(|record| record.stamp.started == *started))
+        self.of.iter().all(|(key, started)| {
+            record(key).is_some_and(|record| record.stamp.started == *started)
+        })
     }
 
     pub fn has_contradiction(&self) -> bool {

@@ -39,7 +39,9 @@ pub(crate) struct Claim {
 
 impl Store {
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into() }
+        Self {
+            folder: folder.into(),
+        }
     }
 
     pub fn folder(&self) -> &Path {
@@ -71,20 +73,35 @@ impl Store {
 
     pub fn manifest(&self) -> Result<Manifest> {
         let path = self.folder.join(MANIFEST);
-        let absent = || Error::in_file(&self.folder, format_args!("not a folder of results: it has no {MANIFEST}"));
-        read_versioned(&path)?.ok_or_else(absent)?.map_err(|damage| Error::in_file(&path, damage))
+        let absent = || {
+            Error::in_file(
+                &self.folder,
+                format_args!("not a folder of results: it has no {MANIFEST}"),
+            )
+        };
+        read_versioned(&path)?
+            .ok_or_else(absent)?
+            .map_err(|damage| Error::in_file(&path, damage))
     }
 
     /// A damaged record counts as missing, so that the next run replaces it.
     pub fn record(&self, key: &Key) -> Result<Option<Record>> {
-        let record: Option<Record> = read_versioned(&self.path("records", key))?.and_then(std::result::Result::ok);
+        let record: Option<Record> =
+            read_versioned(&self.path("records", key))?.and_then(std::result::Result::ok);
         Ok(record.filter(|record| record.key == *key))
     }
 
     /// The record, unless its solution has been lost or cut short.
     pub fn whole_record(&self, key: &Key) -> Result<Option<Record>> {
-        let is_whole = || matches!(read_versioned::<IgnoredAny>(&self.solution_path(key)), Ok(Some(Ok(_))));
-        Ok(self.record(key)?.filter(|record| !record.has_solution() || is_whole()))
+        let is_whole = || {
+            matches!(
+                read_versioned::<IgnoredAny>(&self.solution_path(key)),
+                Ok(Some(Ok(_)))
+            )
+        };
+        Ok(self
+            .record(key)?
+            .filter(|record| !record.has_solution() || is_whole()))
     }
 
     pub fn review(&self, key: &Key) -> Result<Option<Review>> {
@@ -94,9 +111,14 @@ impl Store {
     /// The manifest's path. What lies there must be a manifest, or a damaged one beside its records.
     pub fn check_ownership(&self) -> Result<PathBuf> {
         let path = self.folder.join(MANIFEST);
-        let is_foreign =
-            path.is_file() && matches!(read_versioned::<Manifest>(&path)?, Some(Err(_))) && self.keys().is_empty();
-        if is_foreign { Err(not_ours(&path)) } else { Ok(path) }
+        let is_foreign = path.is_file()
+            && matches!(read_versioned::<Manifest>(&path)?, Some(Err(_)))
+            && self.keys().is_empty();
+        if is_foreign {
+            Err(not_ours(&path))
+        } else {
+            Ok(path)
+        }
     }
 
     /// Every job that has a record or a solution here, also those of earlier configs.
@@ -107,7 +129,9 @@ impl Store {
             .flatten()
             .flatten();
         files
-            .filter_map(|file| Key::try_from(file.file_name().to_str()?.strip_suffix(".json")?.to_owned()).ok())
+            .filter_map(|file| {
+                Key::try_from(file.file_name().to_str()?.strip_suffix(".json")?.to_owned()).ok()
+            })
             .collect()
     }
 
@@ -123,21 +147,32 @@ impl Store {
     /// Adds to [`Self::input_paths`]. They are kept relative, so that they hold when the results and the data move together.
     pub fn put_input_paths(&self, paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
         let unwritable = |cause| Error::io(&self.folder, "write", cause);
-        let home = fs::create_dir_all(&self.folder).and_then(|()| self.folder.canonicalize()).map_err(unwritable)?;
+        let home = fs::create_dir_all(&self.folder)
+            .and_then(|()| self.folder.canonicalize())
+            .map_err(unwritable)?;
         let line = |path: PathBuf| {
             // A link's own name may have the extension that a reader goes by.
             let path = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
-            let (ups, rest) =
-                home.ancestors().enumerate().find_map(|(ups, above)| Some((ups, path.strip_prefix(above).ok()?)))?;
+            let (ups, rest) = home
+                .ancestors()
+                .enumerate()
+                .find_map(|(ups, above)| Some((ups, path.strip_prefix(above).ok()?)))?;
             Some(format!("{}{}\n", "../".repeat(ups), rest.to_str()?))
         };
         let (file, earlier) = (self.folder.join(INPUTS), self.input_paths());
         let known: BTreeSet<String> = earlier.into_iter().filter_map(line).collect();
-        let new: BTreeSet<String> = paths.into_iter().filter_map(line).filter(|line| !known.contains(line)).collect();
+        let new: BTreeSet<String> = paths
+            .into_iter()
+            .filter_map(line)
+            .filter(|line| !known.contains(line))
+            .collect();
         if new.is_empty() {
             return Ok(());
         }
-        atomic_file::write(&file, fs::read_to_string(&file).unwrap_or_default() + &String::from_iter(new))
+        atomic_file::write(
+            &file,
+            fs::read_to_string(&file).unwrap_or_default() + &String::from_iter(new),
+        )
     }
 
     pub fn put_manifest(&self, manifest: &Manifest) -> Result<()> {
@@ -151,7 +186,10 @@ impl Store {
     }
 
     pub fn put_record(&self, record: &Record, solution: Option<&[u8]>) -> Result<()> {
-        let (path, solution_path) = (self.path("records", &record.key), self.solution_path(&record.key));
+        let (path, solution_path) = (
+            self.path("records", &record.key),
+            self.solution_path(&record.key),
+        );
         // An earlier record goes first, so that no interruption leaves it beside this run's solution.
         remove(&path)?;
         remove(&self.proof_path(&record.key))?;
@@ -169,8 +207,15 @@ impl Store {
     /// The referee's answer to a problem, which the first process to ask makes, while any other waits.
     ///
     /// Nothing rests on the file, since the certificate checks what it holds. So a fault here only costs a solve.
-    pub fn referee_solution(&self, key: &Key, solve: &dyn Fn() -> serde_json::Value) -> serde_json::Value {
-        let (_claim, path) = (self.claim(&key.to_string(), true), self.path("referee", key));
+    pub fn referee_solution(
+        &self,
+        key: &Key,
+        solve: &dyn Fn() -> serde_json::Value,
+    ) -> serde_json::Value {
+        let (_claim, path) = (
+            self.claim(&key.to_string(), true),
+            self.path("referee", key),
+        );
         if let Ok(Some(Ok(kept))) = read_versioned(&path) {
             return kept;
         }
@@ -185,20 +230,38 @@ impl Store {
         let unwritable = |cause| Error::in_file(&path, format_args!("cannot write: {cause}"));
         fs::create_dir_all(self.folder.join("claims")).map_err(unwritable)?;
         loop {
-            let file = File::options().append(true).create(true).open(&path).map_err(unwritable)?;
-            match if wait { file.lock().map_err(TryLockError::Error) } else { file.try_lock() } {
+            let file = File::options()
+                .append(true)
+                .create(true)
+                .open(&path)
+                .map_err(unwritable)?;
+            match if wait {
+                file.lock().map_err(TryLockError::Error)
+            } else {
+                file.try_lock()
+            } {
                 Err(TryLockError::WouldBlock) => return Ok(None),
                 // The last holder has removed this file, and a third process may have locked a new one.
                 Ok(()) if !is_at(&file, &path) => {}
                 // Some cluster file systems have no locks. Work may then be done twice, but files stay whole.
-                _ => return Ok(Some(Claim { path, _locked: file })),
+                _ => {
+                    return Ok(Some(Claim {
+                        path,
+                        _locked: file,
+                    }));
+                }
             }
         }
     }
 
     /// Copies in what the others have and this store lacks, and widens the manifest to all of them.
     pub fn absorb(&self, others: &[Self]) -> Result<()> {
-        let mut merged = self.folder.join(MANIFEST).exists().then(|| self.manifest()).transpose()?;
+        let mut merged = self
+            .folder
+            .join(MANIFEST)
+            .exists()
+            .then(|| self.manifest())
+            .transpose()?;
         for other in others {
             let theirs = other.manifest()?;
             merged
@@ -212,7 +275,10 @@ impl Store {
                 if let Some(record) = other.whole_record(key)?
                     && self.whole_record(key)?.is_none()
                 {
-                    self.put_record(&record, read_if_present(&other.solution_path(key))?.as_deref())?;
+                    self.put_record(
+                        &record,
+                        read_if_present(&other.solution_path(key))?.as_deref(),
+                    )?;
                 }
             }
             for key in merged.cases.iter().filter_map(|case| case.review.as_ref()) {
@@ -235,7 +301,10 @@ impl Drop for Claim {
 
 /// The refusal to replace a file that a folder had before we came.
 pub(crate) fn not_ours(path: &Path) -> Error {
-    Error::in_file(path, "this is not an earlier output of dualgap, so it is not replaced; choose another folder")
+    Error::in_file(
+        path,
+        "this is not an earlier output of dualgap, so it is not replaced; choose another folder",
+    )
 }
 
 fn is_at(file: &File, path: &Path) -> bool {
@@ -243,20 +312,27 @@ fn is_at(file: &File, path: &Path) -> bool {
 }
 
 /// The file's content, or what is wrong with it; `None` if there is no file. A newer version is an error.
-pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path) -> Result<Option<std::result::Result<T, String>>> {
+pub(crate) fn read_versioned<T: DeserializeOwned>(
+    path: &Path,
+) -> Result<Option<std::result::Result<T, String>>> {
     #[derive(Deserialize)]
     struct Versioned {
         schema: u64,
     }
-    let Some(bytes) = read_if_present(path)? else { return Ok(None) };
+    let Some(bytes) = read_if_present(path)? else {
+        return Ok(None);
+    };
     if let Ok(Versioned { schema }) = serde_json::from_slice(&bytes)
         && schema > SCHEMA_WITH_NU.into()
     {
-        let cause =
-            format!("its schema is {schema}, and this dualgap reads up to {SCHEMA_WITH_NU}: use a newer dualgap");
+        let cause = format!(
+            "its schema is {schema}, and this dualgap reads up to {SCHEMA_WITH_NU}: use a newer dualgap"
+        );
         return Err(Error::in_file(path, cause));
     }
-    Ok(Some(serde_json::from_slice(&bytes).map_err(|cause| format!("damaged: {cause}"))))
+    Ok(Some(
+        serde_json::from_slice(&bytes).map_err(|cause| format!("damaged: {cause}")),
+    ))
 }
 
 fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -273,9 +349,10 @@ fn write(path: &Path, content: &impl Serialize) -> Result<()> {
 
 fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
-        Err(cause) if cause.kind() != ErrorKind::NotFound => {
-            Err(Error::in_file(path, format_args!("cannot replace: {cause}")))
-        }
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::in_file(
+            path,
+            format_args!("cannot replace: {cause}"),
+        )),
         _ => Ok(()),
     }
 }

@@ -34,7 +34,10 @@ pub(crate) struct Section {
 
 impl Section {
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), ..Self::default() }
+        Self {
+            title: title.into(),
+            ..Self::default()
+        }
     }
 
     pub fn saying(mut self, paragraph: impl Into<String>) -> Self {
@@ -46,9 +49,15 @@ impl Section {
     pub fn show(&mut self, exhibit: &Exhibit, prefix: &str) {
         let named = |name: &str| format!("{prefix}-{name}");
         self.paragraphs.extend_from_slice(&exhibit.findings);
-        self.tables.extend(exhibit.tables.iter().map(|table| Table { name: named(&table.name), ..table.clone() }));
+        self.tables.extend(exhibit.tables.iter().map(|table| Table {
+            name: named(&table.name),
+            ..table.clone()
+        }));
         self.figures
-            .extend(exhibit.figures.iter().map(|figure| Figure { name: named(&figure.name), ..figure.clone() }));
+            .extend(exhibit.figures.iter().map(|figure| Figure {
+                name: named(&figure.name),
+                ..figure.clone()
+            }));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -58,12 +67,21 @@ impl Section {
     /// Makes every table's and figure's name a distinct, harmless stem for its files.
     fn settle_names(&mut self, taken: &mut HashSet<(bool, String)>) {
         let tables = self.tables.iter_mut().map(|table| (true, &mut table.name));
-        for (is_table, name) in tables.chain(self.figures.iter_mut().map(|figure| (false, &mut figure.name))) {
+        for (is_table, name) in tables.chain(
+            self.figures
+                .iter_mut()
+                .map(|figure| (false, &mut figure.name)),
+        ) {
             let stem = slug(name);
-            let mut candidates = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-            *name = candidates.find(|candidate| taken.insert((is_table, candidate.clone()))).unwrap_or_default();
+            let mut candidates =
+                std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
+            *name = candidates
+                .find(|candidate| taken.insert((is_table, candidate.clone())))
+                .unwrap_or_default();
         }
-        self.folds.iter_mut().for_each(|fold| fold.settle_names(taken));
+        self.folds
+            .iter_mut()
+            .for_each(|fold| fold.settle_names(taken));
     }
 }
 
@@ -78,12 +96,16 @@ impl Document {
 
     pub fn settled(mut self) -> Self {
         let mut taken = HashSet::new();
-        self.sections.iter_mut().for_each(|section| section.settle_names(&mut taken));
+        self.sections
+            .iter_mut()
+            .for_each(|section| section.settle_names(&mut taken));
         self
     }
 
     /// The sections and their folds, in reading order.
     pub fn parts(&self) -> impl Iterator<Item = &Section> {
-        self.sections.iter().flat_map(|section| std::iter::once(section).chain(&section.folds))
+        self.sections
+            .iter()
+            .flat_map(|section| std::iter::once(section).chain(&section.folds))
     }
 }

@@ -41,13 +41,27 @@ impl<'a> ResultGrid<'a> {
         let manifest = &results.manifest;
         let axes = manifest.varying_axes();
         let row = |case: &'a Case| {
-            let slots =
-                manifest.solvers.iter().filter_map(|solver| case.slots.iter().find(|slot| slot.solver == *solver));
+            let slots = manifest
+                .solvers
+                .iter()
+                .filter_map(|solver| case.slots.iter().find(|slot| slot.solver == *solver));
             let runs = slots.map(|slot| {
-                let records = slot.repeats.iter().filter_map(|key| results.records.get(key)).collect();
-                Run { solver: &slot.solver, case, records }
+                let records = slot
+                    .repeats
+                    .iter()
+                    .filter_map(|key| results.records.get(key))
+                    .collect();
+                Run {
+                    solver: &slot.solver,
+                    case,
+                    records,
+                }
             });
-            let place = if axes.is_empty() { case.place.on(&["data", "kernel"]) } else { case.place.on(&axes) };
+            let place = if axes.is_empty() {
+                case.place.on(&["data", "kernel"])
+            } else {
+                case.place.on(&axes)
+            };
             CaseRow {
                 case,
                 place,
@@ -55,7 +69,11 @@ impl<'a> ResultGrid<'a> {
                 review: results.review(case),
             }
         };
-        Self { manifest, rows: manifest.cases.iter().map(row).collect(), axes }
+        Self {
+            manifest,
+            rows: manifest.cases.iter().map(row).collect(),
+            axes,
+        }
     }
 
     pub fn solvers(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -68,29 +86,58 @@ impl<'a> ResultGrid<'a> {
 
     /// The problems on which solvers can be compared: validly posed, and tried by every one.
     pub fn comparable(&self) -> Vec<&CaseRow<'a>> {
-        let is_posed = |row: &CaseRow| row.runs.iter().all(|run| run.worst().ending != Ending::Invalid);
-        self.rows.iter().filter(|row| row.runs.len() == self.manifest.solvers.len() && is_posed(row)).collect()
+        let is_posed = |row: &CaseRow| {
+            row.runs
+                .iter()
+                .all(|run| run.worst().ending != Ending::Invalid)
+        };
+        self.rows
+            .iter()
+            .filter(|row| row.runs.len() == self.manifest.solvers.len() && is_posed(row))
+            .collect()
     }
 
     pub fn levels(&self, axis: &str) -> Vec<&'a Level> {
-        let levels = self.manifest.cases.iter().filter_map(|case| case.place.level(axis));
-        group(levels, |&level| level).into_iter().map(|(level, _)| level).collect()
+        let levels = self
+            .manifest
+            .cases
+            .iter()
+            .filter_map(|case| case.place.level(axis));
+        group(levels, |&level| level)
+            .into_iter()
+            .map(|(level, _)| level)
+            .collect()
     }
 
     /// The varying axes along which a line makes sense.
     pub fn numeric_axes(&self) -> Vec<&'a str> {
         let is_numeric = |axis: &&str| {
-            let numbers: Option<Vec<f64>> = self.levels(axis).iter().map(|level| level.number()).collect();
-            numbers.is_some_and(|numbers| numbers.iter().filter(|number| number.is_finite()).count() > 1)
+            let numbers: Option<Vec<f64>> = self
+                .levels(axis)
+                .iter()
+                .map(|level| level.number())
+                .collect();
+            numbers.is_some_and(|numbers| {
+                numbers.iter().filter(|number| number.is_finite()).count() > 1
+            })
         };
-        self.axes.iter().copied().filter(|&axis| axis != "seed" && axis != "data").filter(is_numeric).collect()
+        self.axes
+            .iter()
+            .copied()
+            .filter(|&axis| axis != "seed" && axis != "data")
+            .filter(is_numeric)
+            .collect()
     }
 
     /// The comparable problems in at most `most` panels, by the axes other than `along`.
     /// Seeds are pooled, and then the axes with the most levels, until the panels are few enough.
     pub fn panels(&self, along: &[&str], most: usize) -> Vec<(Place, Vec<&CaseRow<'a>>)> {
-        let mut by: Vec<&str> =
-            self.axes.iter().copied().filter(|axis| *axis != "seed" && !along.contains(axis)).collect();
+        let mut by: Vec<&str> = self
+            .axes
+            .iter()
+            .copied()
+            .filter(|axis| *axis != "seed" && !along.contains(axis))
+            .collect();
         by.sort_by_cached_key(|axis| self.levels(axis).len());
         loop {
             let panels = group(self.comparable(), |row| row.place.on(&by));
@@ -102,7 +149,10 @@ impl<'a> ResultGrid<'a> {
 
     /// The leading cells of a table's row, under the columns [`Self::axes`].
     pub fn cells(&self, place: &Place) -> Vec<Cell> {
-        self.axes.iter().map(|axis| level_cell(place.level(axis))).collect()
+        self.axes
+            .iter()
+            .map(|axis| level_cell(place.level(axis)))
+            .collect()
     }
 }
 
@@ -131,14 +181,21 @@ impl<'a> CaseRow<'a> {
     }
 
     pub fn number(&self, axis: &str) -> Option<f64> {
-        self.case.place.level(axis)?.number().filter(|number| number.is_finite())
+        self.case
+            .place
+            .level(axis)?
+            .number()
+            .filter(|number| number.is_finite())
     }
 }
 
 impl<'a> Run<'a> {
     /// The repeat that speaks for all: the first that is not certified, or else the first.
     pub fn worst(&self) -> &'a Record {
-        self.records.iter().find(|record| !record.is_settled()).unwrap_or(&self.records[0])
+        self.records
+            .iter()
+            .find(|record| !record.is_settled())
+            .unwrap_or(&self.records[0])
     }
 
     pub fn is_settled(&self) -> bool {
@@ -150,16 +207,25 @@ impl<'a> Run<'a> {
     }
 
     pub fn seconds(&self) -> Option<Spread> {
-        Spread::of(self.records.iter().filter_map(|record| Some(record.metric("seconds")?.max(LEAST_SECONDS))))
+        Spread::of(
+            self.records
+                .iter()
+                .filter_map(|record| Some(record.metric("seconds")?.max(LEAST_SECONDS))),
+        )
     }
 
     pub fn seconds_to_certified(&self) -> Option<f64> {
-        self.seconds().filter(|_| self.is_settled()).map(|seconds| seconds.median)
+        self.seconds()
+            .filter(|_| self.is_settled())
+            .map(|seconds| seconds.median)
     }
 
     /// The time to a certified answer, with a failure counted at the limit. No success costs more than a failure.
     pub fn charged_seconds(&self) -> f64 {
-        self.seconds_to_certified().map_or(self.case.time_limit, |seconds| seconds.min(self.case.time_limit))
+        self.seconds_to_certified()
+            .map_or(self.case.time_limit, |seconds| {
+                seconds.min(self.case.time_limit)
+            })
     }
 
     /// Times and memory are medians over the repeats; the rest is the same in each, or else the worst's.
@@ -188,10 +254,15 @@ pub(super) fn group<T, K: Eq + Hash + Clone>(
 }
 
 /// The items by a number of theirs, rising. Those without it are left out.
-pub(super) fn along<T>(items: impl IntoIterator<Item = T>, number: impl Fn(&T) -> Option<f64>) -> Vec<(f64, Vec<T>)> {
+pub(super) fn along<T>(
+    items: impl IntoIterator<Item = T>,
+    number: impl Fn(&T) -> Option<f64>,
+) -> Vec<(f64, Vec<T>)> {
     let groups = group(items, |item| number(item).map(f64::to_bits));
-    let mut groups: Vec<_> =
-        groups.into_iter().filter_map(|(bits, items)| Some((f64::from_bits(bits?), items))).collect();
+    let mut groups: Vec<_> = groups
+        .into_iter()
+        .filter_map(|(bits, items)| Some((f64::from_bits(bits?), items)))
+        .collect();
     groups.sort_by(|a, b| a.0.total_cmp(&b.0));
     groups
 }

@@ -32,13 +32,23 @@ impl Report {
     /// Writes the report of these results into their store's folder.
     pub fn write(store: &Store, results: &Results) -> Result<Self> {
         let document = sections::of(&ResultGrid::of(results));
-        Ok(Self { page: output::write_report(&document, Some(results), store.folder())?, document })
+        Ok(Self {
+            page: output::write_report(&document, Some(results), store.folder())?,
+            document,
+        })
     }
 
     /// Writes into `folder` how the `new` results differ from the `old`.
-    pub fn write_difference([new, old]: [&Results; 2], names: [&str; 2], folder: &Path) -> Result<Self> {
+    pub fn write_difference(
+        [new, old]: [&Results; 2],
+        names: [&str; 2],
+        folder: &Path,
+    ) -> Result<Self> {
         let document = sections::between(&ResultGrid::of(new), &ResultGrid::of(old), names)?;
-        Ok(Self { page: output::write_report(&document, None, folder)?, document })
+        Ok(Self {
+            page: output::write_report(&document, None, folder)?,
+            document,
+        })
     }
 
     /// Writes the Markdown summary and its figures alone into `folder`.

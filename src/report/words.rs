@@ -4,11 +4,19 @@ use crate::record::exhibit::{Cell, significant};
 
 /// Such as `1 problem` and `2,000 problems`.
 pub(crate) fn count(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 pub(super) fn grouped(count: usize) -> String {
-    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+    if count < 1000 {
+        count.to_string()
+    } else {
+        format!("{},{:03}", grouped(count / 1000), count % 1000)
+    }
 }
 
 /// Such as `a, b and c`; a long list ends in how many more there are.
@@ -19,7 +27,11 @@ pub(super) fn list(items: impl IntoIterator<Item = impl Into<String>>) -> String
         let more = items.split_off(MOST - 1).len();
         items.push(format!("{more} more"));
     }
-    let separator = if items.iter().any(|item| item.contains(", ")) { "; " } else { ", " };
+    let separator = if items.iter().any(|item| item.contains(", ")) {
+        "; "
+    } else {
+        ", "
+    };
     match items.split_last() {
         Some((last, [])) => last.clone(),
         Some((last, rest)) if separator == "; " => format!("{}; and {last}", rest.join(separator)),
@@ -37,7 +49,11 @@ pub(super) fn duration(seconds: f64) -> String {
 }
 
 pub(super) fn gap(gap: f64) -> String {
-    if gap == 0.0 { "0".into() } else { format!("{gap:.1e}") }
+    if gap == 0.0 {
+        "0".into()
+    } else {
+        format!("{gap:.1e}")
+    }
 }
 
 /// A gap that was asked for, as its author would write it.
@@ -47,7 +63,11 @@ pub(super) fn asked(gap: f64) -> String {
 
 /// Never rounded to all or nothing unless it is that.
 pub(super) fn percent(share: f64) -> String {
-    let inside = if 0.0 < share && share < 1.0 { share.clamp(0.001, 0.999) } else { share };
+    let inside = if 0.0 < share && share < 1.0 {
+        share.clamp(0.001, 0.999)
+    } else {
+        share
+    };
     format!("{}%", (inside * 1000.0).round() / 10.0)
 }
 
@@ -62,7 +82,10 @@ pub(super) fn spoken(name: impl ToString) -> String {
 
 /// A number as `show` writes it, or a dash.
 pub(super) fn cell(value: Option<f64>, show: impl Fn(f64) -> String) -> Cell {
-    value.map_or_else(|| Cell::text(ABSENT), |value| Cell::shown(value, show(value)))
+    value.map_or_else(
+        || Cell::text(ABSENT),
+        |value| Cell::shown(value, show(value)),
+    )
 }
 
 pub(super) fn digits(digits: usize) -> impl Fn(f64) -> String {
@@ -77,12 +100,21 @@ mod tests {
 
     #[test]
     fn a_share_short_of_all_is_never_shown_as_all() {
-        assert_eq!([1.0, 0.99999, 0.5, 1e-9, 0.0].map(percent), ["100%", "99.9%", "50%", "0.1%", "0%"]);
+        assert_eq!(
+            [1.0, 0.99999, 0.5, 1e-9, 0.0].map(percent),
+            ["100%", "99.9%", "50%", "0.1%", "0%"]
+        );
     }
 
     #[test]
     fn counts_and_lists_read_as_english() {
-        assert_eq!([count(1, "job"), count(2005, "job")], ["1 job", "2,005 jobs"]);
-        assert_eq!([list(["a"]), list(["a", "b", "c"]), list(["a, b", "c"])], ["a", "a, b and c", "a, b; and c"]);
+        assert_eq!(
+            [count(1, "job"), count(2005, "job")],
+            ["1 job", "2,005 jobs"]
+        );
+        assert_eq!(
+            [list(["a"]), list(["a", "b", "c"]), list(["a, b", "c"])],
+            ["a", "a, b and c", "a, b; and c"]
+        );
     }
 }

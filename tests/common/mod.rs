@@ -31,13 +31,25 @@ impl Ran {
     /// Asserts exit status 2, nothing on stdout, and each of the words on stderr.
     #[track_caller]
     pub fn assert_refused(&self, words: &[&str]) {
-        assert!(self.status == 2 && self.stdout.is_empty(), "not refused: {self:?}");
-        assert!(words.iter().all(|word| self.stderr.contains(word)), "{words:?} are not all in {:?}", self.stderr);
+        assert!(
+            self.status == 2 && self.stdout.is_empty(),
+            "not refused: {self:?}"
+        );
+        assert!(
+            words.iter().all(|word| self.stderr.contains(word)),
+            "{words:?} are not all in {:?}",
+            self.stderr
+        );
     }
 }
 
 fn finish(command: &mut Command, input: &[u8]) -> Ran {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut stdin = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
         // The program may refuse before it has read everything.
@@ -45,12 +57,21 @@ fn finish(command: &mut Command, input: &[u8]) -> Ran {
         child.wait_with_output().unwrap()
     });
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ran { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    Ran {
+        status: output.status.code().unwrap_or(-1),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }
 }
 
 /// Runs the program in the repository's root.
 pub fn dualgap(arguments: &[impl AsRef<OsStr>]) -> Ran {
-    finish(Command::new(PROGRAM).args(arguments).current_dir(env!("CARGO_MANIFEST_DIR")), b"")
+    finish(
+        Command::new(PROGRAM)
+            .args(arguments)
+            .current_dir(env!("CARGO_MANIFEST_DIR")),
+        b"",
+    )
 }
 
 /// Runs the program with `--json`, and returns the object.
@@ -66,17 +87,27 @@ pub fn in_repository(path: &str) -> String {
 
 #[track_caller]
 pub fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+    value
+        .as_f64()
+        .unwrap_or_else(|| panic!("{value} is not a number"))
 }
 
 #[track_caller]
 pub fn numbers(value: &Value) -> Vec<f64> {
-    value.as_array().unwrap_or_else(|| panic!("{value} is not a list")).iter().map(number).collect()
+    value
+        .as_array()
+        .unwrap_or_else(|| panic!("{value} is not a list"))
+        .iter()
+        .map(number)
+        .collect()
 }
 
 #[track_caller]
 pub fn assert_near(value: f64, expected: f64, tolerance: f64) {
-    assert!((value - expected).abs() <= tolerance, "{value} is not {expected} within {tolerance:e}");
+    assert!(
+        (value - expected).abs() <= tolerance,
+        "{value} is not {expected} within {tolerance:e}"
+    );
 }
 
 /// A folder that is removed when this is dropped.
@@ -110,7 +141,12 @@ impl Scratch {
     }
 
     pub fn run_with_input(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Ran {
-        finish(Command::new(PROGRAM).args(arguments).current_dir(self.root()), input)
+        finish(
+            Command::new(PROGRAM)
+                .args(arguments)
+                .current_dir(self.root()),
+            input,
+        )
     }
 
     /// Runs the program in the folder with `--json`, and returns the object.

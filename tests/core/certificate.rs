@@ -14,9 +14,14 @@ fn wild() -> impl Strategy<Value = Vec<f64>> {
 }
 
 fn candidate(case: &Case, beta: &[f64], coefficients: &[f64], bias: f64) -> Candidate {
-    let candidate =
-        Candidate::new().with_beta(beta[..case.len()].into()).with_coefficients(coefficients[..case.len()].into());
-    if case.has_bias { candidate.with_bias(bias) } else { candidate }
+    let candidate = Candidate::new()
+        .with_beta(beta[..case.len()].into())
+        .with_coefficients(coefficients[..case.len()].into());
+    if case.has_bias {
+        candidate.with_bias(bias)
+    } else {
+        candidate
+    }
 }
 
 proptest! {

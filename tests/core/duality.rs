@@ -8,7 +8,14 @@ use crate::rational::optimum;
 
 /// With a kernel whose values are exact in binary.
 fn rational(case: Case) -> Case {
-    Case { kernel: if case.kernel == GAUSSIAN { LINEAR } else { case.kernel }, ..case }
+    Case {
+        kernel: if case.kernel == GAUSSIAN {
+            LINEAR
+        } else {
+            case.kernel
+        },
+        ..case
+    }
 }
 
 #[test]
@@ -72,7 +79,11 @@ proptest! {
 #[test]
 fn the_optimal_weights_have_no_part_outside_the_span_of_the_samples() {
     let points = vec![[1.0, 2.0], [-2.0, -4.0], [0.0, 0.0], [2.0, -1.0]];
-    let probed = Case { points, weights: vec![1.0, 1.0, 1.0, 0.0], ..Case::line("0+ 0- 0+ 0+", 1.0) };
+    let probed = Case {
+        points,
+        weights: vec![1.0, 1.0, 1.0, 0.0],
+        ..Case::line("0+ 0- 0+ 0+", 1.0)
+    };
     for backend in probed.exact_backends() {
         let found = probed.certified(backend, 1e-9);
         assert_near(found.decision_values()[3], found.bias(), 1e-9, backend);

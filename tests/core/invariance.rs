@@ -14,13 +14,33 @@ fn chosen(case: &Case, choice: Index) -> &'static str {
 }
 
 /// `changed` is row `rows[i]` of `case` at its row i, with the function's sign `sign`. The bias need not be unique.
-fn assert_same_function(case: &Case, first: &Certificate, changed: &Certificate, rows: &[usize], sign: f64) {
-    assert_near(changed.primal() / first.primal(), 1.0, 1.01 * GAP, "the optimum");
-    let (radius, before, after) =
-        ((2.0 * GAP * first.primal()).sqrt(), first.decision_values(), changed.decision_values());
+fn assert_same_function(
+    case: &Case,
+    first: &Certificate,
+    changed: &Certificate,
+    rows: &[usize],
+    sign: f64,
+) {
+    assert_near(
+        changed.primal() / first.primal(),
+        1.0,
+        1.01 * GAP,
+        "the optimum",
+    );
+    let (radius, before, after) = (
+        (2.0 * GAP * first.primal()).sqrt(),
+        first.decision_values(),
+        changed.decision_values(),
+    );
     for (new, &old) in rows.iter().enumerate() {
-        let apart = (case.k(old, old) + case.k(rows[0], rows[0]) - 2.0 * case.k(old, rows[0])).sqrt();
-        assert_near(sign * (after[new] - after[0]), before[old] - before[rows[0]], 2.0 * radius * apart + 1e-10, old);
+        let apart =
+            (case.k(old, old) + case.k(rows[0], rows[0]) - 2.0 * case.k(old, rows[0])).sqrt();
+        assert_near(
+            sign * (after[new] - after[0]),
+            before[old] - before[rows[0]],
+            2.0 * radius * apart + 1e-10,
+            old,
+        );
     }
 }
 

@@ -11,7 +11,13 @@ fn fixture(name: &str) -> String {
 fn judge(data: &str, model: &str, options: &[&str]) -> Ran {
     let scratch = Scratch::new();
     let (data, model) = (scratch.file("data", data), scratch.file("the.model", model));
-    scratch.run(&[&["certify", &data, "--libsvm-model", &model, "--json"], options].concat())
+    scratch.run(
+        &[
+            &["certify", &data, "--libsvm-model", &model, "--json"],
+            options,
+        ]
+        .concat(),
+    )
 }
 
 #[track_caller]
@@ -31,16 +37,30 @@ fn its_models_are_certified_in_any_row_order() {
         ("responses.svm", "tube.model", &tube, 7.195312),
     ];
     for (data, model, options, optimum) in known {
-        let reversed: String = fixture(data).lines().rev().flat_map(|line| [line, "\n"]).collect();
+        let reversed: String = fixture(data)
+            .lines()
+            .rev()
+            .flat_map(|line| [line, "\n"])
+            .collect();
         assert_certified(&fixture(data), &fixture(model), options, optimum);
-        assert_certified(&reversed, &fixture(model).replace('\n', "\r\n"), options, optimum);
+        assert_certified(
+            &reversed,
+            &fixture(model).replace('\n', "\r\n"),
+            options,
+            optimum,
+        );
     }
 }
 
 #[test]
 fn classes_that_were_renamed_for_libsvm_are_told_by_the_support_vectors() {
     for labels in ["label 0 1", "label 1 0"] {
-        assert_certified(&fixture("repeats.svm"), &fixture("rbf.model").replace("label 2 7", labels), &[], 9.027591);
+        assert_certified(
+            &fixture("repeats.svm"),
+            &fixture("rbf.model").replace("label 2 7", labels),
+            &[],
+            9.027591,
+        );
     }
 }
 
@@ -59,11 +79,24 @@ fn assert_parts(found: &serde_json::Value, optima: [f64; 3]) {
 #[test]
 fn each_pair_of_three_classes_is_judged() {
     let (data, model) = (fixture("three.svm"), fixture("three.model"));
-    assert_parts(&judge(&data, &model, &["-C", "2"]).json(), [8.986638, 5.980125, 7.903365]);
-    let found = judge(&data, &model.replace("rho -0.31", "rho -0.41"), &["-C", "2"]).json();
-    let verdicts = [&found["verdict"], &found["parts"][0]["verdict"], &found["parts"][1]["verdict"]];
+    assert_parts(
+        &judge(&data, &model, &["-C", "2"]).json(),
+        [8.986638, 5.980125, 7.903365],
+    );
+    let found = judge(
+        &data,
+        &model.replace("rho -0.31", "rho -0.41"),
+        &["-C", "2"],
+    )
+    .json();
+    let verdicts = [
+        &found["verdict"],
+        &found["parts"][0]["verdict"],
+        &found["parts"][1]["verdict"],
+    ];
     assert_eq!(verdicts, ["uncertified", "uncertified", "certified"]);
-    judge(&data, &model.replace("label 5 2 9", "label 5 2 8"), &[]).assert_refused(&["the.model", "classes"]);
+    judge(&data, &model.replace("label 5 2 9", "label 5 2 8"), &[])
+        .assert_refused(&["the.model", "classes"]);
 }
 
 /// svm-train had `-s 1 -n 0.6`, `-s 2 -n 0.45` and `-s 4 -n 0.5 -c 2`. It printed minus each optimum, that of nu-SVC over
@@ -71,7 +104,11 @@ fn each_pair_of_three_classes_is_judged() {
 #[test]
 fn its_models_with_a_nu_are_judged_at_that_nu() {
     let (data, model) = (fixture("three.svm"), fixture("nu-three.model"));
-    let printed = [(2.169608, 1.249336), (2.164281, 1.056007), (1.985568, 0.806933)];
+    let printed = [
+        (2.169608, 1.249336),
+        (2.164281, 1.056007),
+        (1.985568, 0.806933),
+    ];
     let found = judge(&data, &model, &["--nu", "0.6"]).json();
     assert_eq!(found["verdict"], "certified");
     let mut optima = Vec::from_iter((0..3).map(|k| number(&found["parts"][k]["primal"])));
@@ -79,20 +116,39 @@ fn its_models_with_a_nu_are_judged_at_that_nu() {
     optima.sort_by(f64::total_cmp);
     expected.sort_by(f64::total_cmp);
     (0..3).for_each(|k| assert_near(optima[k], expected[k], 1e-5));
-    assert_eq!(judge(&data, &model, &["--nu", "0.7"]).json()["verdict"], "uncertified");
+    assert_eq!(
+        judge(&data, &model, &["--nu", "0.7"]).json()["verdict"],
+        "uncertified"
+    );
     judge(&data, &model, &[]).assert_refused(&["the.model", "--nu"]);
     judge(&data, &model, &["--task", "svdd"]).assert_refused(&["the.model", "SVDD"]);
 
     let (data, model) = (fixture("repeats.svm"), fixture("one-class.model"));
     let found = judge(&data, &model, &["--nu", "0.45"]).json();
-    assert_eq!([&found["verdict"], &found["kind"]], ["certified", "one-class"]);
+    assert_eq!(
+        [&found["verdict"], &found["kind"]],
+        ["certified", "one-class"]
+    );
     assert_near(number(&found["primal"]), -4.200153, 1e-5);
     judge(&data, &model, &[]).assert_refused(&["the.model", "--nu"]);
 
     let (data, model) = (fixture("responses.svm"), fixture("nu-tube.model"));
-    assert_certified(&data, &model, &["--loss", "epsilon-insensitive", "--nu", "0.5"], 8.853907);
-    let at_its_epsilon = judge(&data, &model, &["-C", "2", "--loss", "epsilon-insensitive", "--epsilon", "1"]).json();
-    assert_eq!([&at_its_epsilon["verdict"], &at_its_epsilon["kind"]], ["certified", "c"]);
+    assert_certified(
+        &data,
+        &model,
+        &["--loss", "epsilon-insensitive", "--nu", "0.5"],
+        8.853907,
+    );
+    let at_its_epsilon = judge(
+        &data,
+        &model,
+        &["-C", "2", "--loss", "epsilon-insensitive", "--epsilon", "1"],
+    )
+    .json();
+    assert_eq!(
+        [&at_its_epsilon["verdict"], &at_its_epsilon["kind"]],
+        ["certified", "c"]
+    );
 }
 
 /// The optima are those that LIBLINEAR printed.
@@ -102,25 +158,58 @@ fn liblinear_is_judged_on_its_own_problem() {
     let stored = |name: &str| fixture(&format!("../liblinear/{name}.model"));
     let judge = |data: &str, model: &str, options: &[&str]| {
         let (data, model) = (scratch.file("data", data), scratch.file("the.model", model));
-        scratch.run(&[&["certify", &data, "--liblinear-model", &model, "-C", "0.5", "--json"], options].concat())
+        scratch.run(
+            &[
+                &[
+                    "certify",
+                    &data,
+                    "--liblinear-model",
+                    &model,
+                    "-C",
+                    "0.5",
+                    "--json",
+                ],
+                options,
+            ]
+            .concat(),
+        )
     };
     let (three, model) = (fixture("three.svm"), stored("three"));
-    assert_parts(&judge(&three, &model, &["--proof", "proof.json"]).json(), [4.143609, 3.621001, 2.549443]);
-    assert!(dualgap_check::check_path(scratch.path("proof.json").as_ref(), &|_| {}).unwrap().holds());
+    assert_parts(
+        &judge(&three, &model, &["--proof", "proof.json"]).json(),
+        [4.143609, 3.621001, 2.549443],
+    );
+    assert!(
+        dualgap_check::check_path(scratch.path("proof.json").as_ref(), &|_| {})
+            .unwrap()
+            .holds()
+    );
     let tube = ["--loss", "epsilon-insensitive", "--epsilon", "0.25"];
-    for (data, model, options, optimum) in
-        [("repeats.svm", "hinge", &[][..], 3.092207), ("responses.svm", "tube", &tube, 2.4375)]
-    {
+    for (data, model, options, optimum) in [
+        ("repeats.svm", "hinge", &[][..], 3.092207),
+        ("responses.svm", "tube", &tube, 2.4375),
+    ] {
         let found = judge(&fixture(data), &stored(model), options).json();
-        assert_eq!([&found["verdict"], &found["dual_source"]], ["certified", "referee"]);
+        assert_eq!(
+            [&found["verdict"], &found["dual_source"]],
+            ["certified", "referee"]
+        );
         assert_near(number(&found["primal"]), optimum, 1e-5);
     }
-    judge(&fixture("responses.svm"), &stored("tube"), &[]).assert_refused(&["the.model", "--epsilon"]);
+    judge(&fixture("responses.svm"), &stored("tube"), &[])
+        .assert_refused(&["the.model", "--epsilon"]);
     judge(&three, &fixture("three.model"), &[]).assert_refused(&["--libsvm-model"]);
-    judge(&fixture("responses.svm"), &stored("tube").replace("nr_feature 1\nbias 1", "nr_feature 2\nbias -1"), &tube)
-        .assert_refused(&["the.model", "features that the data lack"]);
-    let faults =
-        [("L2LOSS_SVC", "LR", "line 1"), ("nr_feature 3", "nr_feature 4", "line 4"), ("0 0 0", "0 0", "line 8")];
+    judge(
+        &fixture("responses.svm"),
+        &stored("tube").replace("nr_feature 1\nbias 1", "nr_feature 2\nbias -1"),
+        &tube,
+    )
+    .assert_refused(&["the.model", "features that the data lack"]);
+    let faults = [
+        ("L2LOSS_SVC", "LR", "line 1"),
+        ("nr_feature 3", "nr_feature 4", "line 4"),
+        ("0 0 0", "0 0", "line 8"),
+    ];
     for (from, to, place) in faults {
         judge(&three, &model.replace(from, to), &[]).assert_refused(&["the.model", place]);
     }
@@ -129,8 +218,19 @@ fn liblinear_is_judged_on_its_own_problem() {
 #[test]
 fn another_c_or_another_bias_is_not_certified() {
     let (data, model) = (fixture("repeats.svm"), fixture("rbf.model"));
-    assert_eq!(judge(&data, &model, &["-C", "3"]).json()["verdict"], "uncertified");
-    assert_eq!(judge(&data, &model.replace("rho -0.36", "rho -0.46"), &["-C", "2"]).json()["verdict"], "uncertified");
+    assert_eq!(
+        judge(&data, &model, &["-C", "3"]).json()["verdict"],
+        "uncertified"
+    );
+    assert_eq!(
+        judge(
+            &data,
+            &model.replace("rho -0.36", "rho -0.46"),
+            &["-C", "2"]
+        )
+        .json()["verdict"],
+        "uncertified"
+    );
 }
 
 #[test]
@@ -151,5 +251,6 @@ fn a_bad_model_is_refused_by_line_and_cause() {
     for (from, to, [place, cause]) in faults {
         judge(&data, &model.replace(from, to), &[]).assert_refused(&["the.model", place, cause]);
     }
-    judge(&fixture("responses.svm"), &fixture("tube.model"), &[]).assert_refused(&["the.model", "--epsilon"]);
+    judge(&fixture("responses.svm"), &fixture("tube.model"), &[])
+        .assert_refused(&["the.model", "--epsilon"]);
 }

@@ -1,20 +1,24 @@
 //! nu-SVC, nu-SVR, the one-class SVM and SVDD: closed forms, every backend, and their theorems.
 
 use dualgap::{
-    Candidate, Certificate, ErrorKind, Kind, Loss, Posed, Spec, Status, Task, Verdict, builtin_backend,
-    builtin_backend_with, certify,
+    Candidate, Certificate, ErrorKind, Kind, Loss, Posed, Spec, Status, Task, Verdict,
+    builtin_backend, builtin_backend_with, certify,
 };
 use dualgap_core::certify::{Finding, agreement};
 use proptest::prelude::*;
 
-use crate::cases::{Case, GAUSSIAN, LINEAR, QUADRATIC, assert_near, cases, hinge_cases, seeded, within};
+use crate::cases::{
+    Case, GAUSSIAN, LINEAR, QUADRATIC, assert_near, cases, hinge_cases, seeded, within,
+};
 
 const KINDS: [Kind; 4] = [Kind::NuSvc, Kind::NuSvr, Kind::OneClass, Kind::Svdd];
 
 fn spec(case: &Case, kind: Kind, nu: f64) -> Spec {
     let spec = Spec::new(case.kernel.parse().unwrap()).with_nu(nu);
     match kind {
-        Kind::NuSvr => spec.with_loss(Loss::EpsilonInsensitive(0.1)).with_cost(case.cost),
+        Kind::NuSvr => spec
+            .with_loss(Loss::EpsilonInsensitive(0.1))
+            .with_cost(case.cost),
         Kind::OneClass => spec.with_task(Task::OneClass),
         Kind::Svdd => spec.with_task(Task::Svdd),
         _ => spec,
@@ -26,7 +30,11 @@ fn posed(case: &Case, kind: Kind, nu: f64) -> Posed {
 }
 
 fn solved(posed: &Posed, backend: &str, gap: f64) -> Certificate {
-    posed.solve(&*builtin_backend(backend).unwrap(), &within(gap)).unwrap().certificate().clone()
+    posed
+        .solve(&*builtin_backend(backend).unwrap(), &within(gap))
+        .unwrap()
+        .certificate()
+        .clone()
 }
 
 #[track_caller]
@@ -40,14 +48,23 @@ fn certified(posed: &Posed, backend: &str, gap: f64) -> Certificate {
 /// Each backend that takes the kinds, with a gap that it reaches.
 fn backends() -> impl Iterator<Item = (&'static str, f64)> {
     let probe = posed(&Case::cloud(10, LINEAR), Kind::NuSvc, 0.5);
-    let takes = move |name: &&str| builtin_backend(name).unwrap().decline(probe.problem()).is_none();
+    let takes = move |name: &&str| {
+        builtin_backend(name)
+            .unwrap()
+            .decline(probe.problem())
+            .is_none()
+    };
     let names = dualgap::builtin_backend_names().into_iter().filter(takes);
     names.map(|name| (name, if name == "subgradient" { 1e-3 } else { 1e-7 }))
 }
 
 fn greatest_nu(case: &Case) -> f64 {
-    let weight =
-        |class: f64| (0..case.len()).filter(|&i| case.targets[i] == class).map(|i| case.weights[i]).sum::<f64>();
+    let weight = |class: f64| {
+        (0..case.len())
+            .filter(|&i| case.targets[i] == class)
+            .map(|i| case.weights[i])
+            .sum::<f64>()
+    };
     2.0 * weight(1.0).min(weight(-1.0)) / (weight(1.0) + weight(-1.0))
 }
 
@@ -56,28 +73,58 @@ fn cloud(len: u32, kernel: &'static str, kind: Kind) -> Case {
     let mut case = Case::cloud(len, kernel);
     case.points.iter_mut().for_each(|point| point[1] += 3.0);
     if kind == Kind::NuSvr {
-        case.targets.iter_mut().zip(&case.points).for_each(|(y, point)| *y += point[1].sin());
+        case.targets
+            .iter_mut()
+            .zip(&case.points)
+            .for_each(|(y, point)| *y += point[1].sin());
     }
     case
 }
 
 #[test]
 fn closed_forms() {
-    let tube = Case { targets: vec![0.0, 4.0], ..Case::line("1- 3+", 1.0) };
+    let tube = Case {
+        targets: vec![0.0, 4.0],
+        ..Case::line("1- 3+", 1.0)
+    };
     let known = [
         // Each class's weight of 1 goes to its inner point, and the outer ones are too far to matter.
-        (Case::line("-4- -1- 2+ 5+", 1.0), Kind::NuSvc, 0.25, -1.125, vec![-3.0, -1.0, 1.0, 3.0]),
+        (
+            Case::line("-4- -1- 2+ 5+", 1.0),
+            Kind::NuSvc,
+            0.25,
+            -1.125,
+            vec![-3.0, -1.0, 1.0, 3.0],
+        ),
         // A slope w needs a tube of 2 - w, which costs 2 - w.
         (tube, Kind::NuSvr, 0.5, 1.5, vec![1.0, 3.0]),
         // The weight of 3/2 goes to the points nearest to the origin.
-        (Case::line("1- 2+ 5-", 1.0), Kind::OneClass, 0.5, -2.0, vec![-2.0, 0.0, 6.0]),
-        (Case::line("0- 1+ 3- 4+", 1.0), Kind::Svdd, 0.1, 2.0, vec![0.0, 3.0, 3.0, 0.0]),
+        (
+            Case::line("1- 2+ 5-", 1.0),
+            Kind::OneClass,
+            0.5,
+            -2.0,
+            vec![-2.0, 0.0, 6.0],
+        ),
+        (
+            Case::line("0- 1+ 3- 4+", 1.0),
+            Kind::Svdd,
+            0.1,
+            2.0,
+            vec![0.0, 3.0, 3.0, 0.0],
+        ),
     ];
     for (backend, gap) in backends() {
         for (case, kind, nu, optimum, decisions) in &known {
-            let (found, about) = (certified(&posed(case, *kind, *nu), backend, gap), (backend, kind));
+            let (found, about) = (
+                certified(&posed(case, *kind, *nu), backend, gap),
+                (backend, kind),
+            );
             let (lower, upper) = (found.proved().lower.unwrap(), found.proved().upper.unwrap());
-            assert!(lower <= *optimum && *optimum <= upper, "{about:?}: {lower}, {upper}");
+            assert!(
+                lower <= *optimum && *optimum <= upper,
+                "{about:?}: {lower}, {upper}"
+            );
             for (&value, &expected) in found.decision_values().iter().zip(decisions) {
                 assert_near(value, expected, 20.0 * gap.sqrt(), about);
             }
@@ -89,19 +136,40 @@ fn closed_forms() {
 fn the_routes_take_every_kind_and_the_others_say_why_not() {
     let takers: Vec<&str> = backends().map(|(name, _)| name).collect();
     assert!(
-        ["auto", "smo", "clarabel-dual", "clarabel-primal", "subgradient"].iter().all(|name| takers.contains(name))
+        [
+            "auto",
+            "smo",
+            "clarabel-dual",
+            "clarabel-primal",
+            "subgradient"
+        ]
+        .iter()
+        .all(|name| takers.contains(name))
     );
     let posed = posed(&Case::cloud(10, LINEAR), Kind::Svdd, 0.5);
-    let error = posed.solve(&*builtin_backend("coordinate").unwrap(), &within(1e-6)).unwrap_err();
-    assert!(error.kind() == ErrorKind::Declined && error.to_string().contains("SVDD"), "{error}");
+    let error = posed
+        .solve(&*builtin_backend("coordinate").unwrap(), &within(1e-6))
+        .unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::Declined && error.to_string().contains("SVDD"),
+        "{error}"
+    );
 }
 
 #[test]
 fn every_backend_reaches_one_optimum_with_every_kernel_and_with_weights() {
-    for (kernel, kind) in [LINEAR, QUADRATIC, GAUSSIAN].into_iter().flat_map(|kernel| KINDS.map(|kind| (kernel, kind)))
+    for (kernel, kind) in [LINEAR, QUADRATIC, GAUSSIAN]
+        .into_iter()
+        .flat_map(|kernel| KINDS.map(|kind| (kernel, kind)))
     {
         let plain = cloud(30, kernel, kind);
-        for case in [Case { weights: [1.0, 0.0, 2.3].repeat(10), ..plain.clone() }, plain] {
+        for case in [
+            Case {
+                weights: [1.0, 0.0, 2.3].repeat(10),
+                ..plain.clone()
+            },
+            plain,
+        ] {
             let posed = posed(&case, kind, 0.7);
             let optimum = certified(&posed, "smo", 1e-10).primal();
             for (backend, gap) in backends() {
@@ -121,10 +189,20 @@ fn exact_answers_agree_and_certify_the_signs_off_the_boundary() {
     for kind in [Kind::NuSvc, Kind::OneClass, Kind::Svdd] {
         let posed = posed(&cloud(60, QUADRATIC, kind), kind, 0.61);
         let answers = ["smo", "clarabel-primal"].map(|backend| certified(&posed, backend, 1e-9));
-        let pair = agreement(posed.problem(), &[&answers[0], &answers[1]], None).pairs.remove(0);
-        let on_it = answers[0].decision_values().iter().filter(|value| value.abs() < 1e-9).count() as f64 / 60.0;
+        let pair = agreement(posed.problem(), &[&answers[0], &answers[1]], None)
+            .pairs
+            .remove(0);
+        let on_it = answers[0]
+            .decision_values()
+            .iter()
+            .filter(|value| value.abs() < 1e-9)
+            .count() as f64
+            / 60.0;
         let sure = pair.certified_signs.unwrap().training;
-        assert!(pair.finding == Finding::Agree && (0.8..=1.0 - on_it).contains(&sure), "{kind}: {sure}");
+        assert!(
+            pair.finding == Finding::Agree && (0.8..=1.0 - on_it).contains(&sure),
+            "{kind}: {sure}"
+        );
     }
 }
 
@@ -134,8 +212,18 @@ fn each_technique_of_smo_keeps_the_sums() {
     for kind in KINDS {
         let posed = posed(&cloud(700, GAUSSIAN, kind), kind, 0.7);
         let optimum = certified(&posed, "smo", 1e-9).primal();
-        for setting in [("block_size", "32"), ("blocks", "false"), ("shrinking", "false"), ("precision", "double")] {
-            let outcome = posed.solve(&*builtin_backend_with("smo", &[setting]).unwrap(), &within(1e-6)).unwrap();
+        for setting in [
+            ("block_size", "32"),
+            ("blocks", "false"),
+            ("shrinking", "false"),
+            ("precision", "double"),
+        ] {
+            let outcome = posed
+                .solve(
+                    &*builtin_backend_with("smo", &[setting]).unwrap(),
+                    &within(1e-6),
+                )
+                .unwrap();
             let found = outcome.certificate();
             assert_eq!(
                 (outcome.status(), found.verdict()),
@@ -153,41 +241,86 @@ fn the_greatest_nu_is_solved_and_named_when_it_is_passed() {
     let case = Case::line("0+ 1+ 2- 3- 4- 5- 6- 7- 8- 9-", 1.0);
     for (backend, gap) in backends() {
         // Both positives and the two nearest negatives: w = -4.
-        assert_near(certified(&posed(&case, Kind::NuSvc, 0.4), backend, gap).primal(), -8.0, 8.1 * gap, backend);
+        assert_near(
+            certified(&posed(&case, Kind::NuSvc, 0.4), backend, gap).primal(),
+            -8.0,
+            8.1 * gap,
+            backend,
+        );
         for kind in [Kind::NuSvr, Kind::OneClass, Kind::Svdd] {
             certified(&posed(&case, kind, 1.0), backend, gap.max(1e-6));
         }
     }
-    let error = spec(&case, Kind::NuSvc, 0.41).pose(&case.data()).err().unwrap();
-    assert!(error.to_string().contains("greatest possible nu is 0.4,"), "{error}");
+    let error = spec(&case, Kind::NuSvc, 0.41)
+        .pose(&case.data())
+        .err()
+        .unwrap();
+    assert!(
+        error.to_string().contains("greatest possible nu is 0.4,"),
+        "{error}"
+    );
 }
 
 #[test]
 fn a_nu_that_leaves_no_margin_is_said_to() {
-    for (kernel, kind) in [(LINEAR, Kind::NuSvc), (QUADRATIC, Kind::NuSvc), (LINEAR, Kind::OneClass)] {
+    for (kernel, kind) in [
+        (LINEAR, Kind::NuSvc),
+        (QUADRATIC, Kind::NuSvc),
+        (LINEAR, Kind::OneClass),
+    ] {
         let posed = posed(&Case::cloud(200, kernel), kind, 0.05);
         for backend in ["auto", "smo", "clarabel-dual", "clarabel-primal"] {
             let found = solved(&posed, backend, 1e-6);
-            assert_eq!(found.verdict(), Verdict::NotSeparable, "{backend} {kernel} {kind}: {:?}", found.note());
+            assert_eq!(
+                found.verdict(),
+                Verdict::NotSeparable,
+                "{backend} {kernel} {kind}: {:?}",
+                found.note()
+            );
             assert!(found.note().unwrap().contains("the margin is 0"));
         }
     }
     // The Gaussian kernel parts any distinct points, but here by less than rounding.
-    let close =
-        Case { points: Vec::from_iter((0..200).map(|k| [f64::from(k) / 100.0, 0.0])), ..Case::cloud(200, GAUSSIAN) };
+    let close = Case {
+        points: Vec::from_iter((0..200).map(|k| [f64::from(k) / 100.0, 0.0])),
+        ..Case::cloud(200, GAUSSIAN)
+    };
     let found = solved(&posed(&close, Kind::NuSvc, 0.05), "auto", 1e-6);
-    assert!(found.verdict() != Verdict::Certified && found.note().unwrap().contains("the margin is 0"));
+    assert!(
+        found.verdict() != Verdict::Certified && found.note().unwrap().contains("the margin is 0")
+    );
     // A margin that is small beside the data is a margin all the same.
-    let narrow = posed(&Case::line("0- 1700000000000- 1700000000001+", 1.0), Kind::NuSvc, 0.5);
-    assert!(backends().all(|(backend, _)| solved(&narrow, backend, 1e-6).verdict() != Verdict::NotSeparable));
+    let narrow = posed(
+        &Case::line("0- 1700000000000- 1700000000001+", 1.0),
+        Kind::NuSvc,
+        0.5,
+    );
+    assert!(
+        backends()
+            .all(|(backend, _)| solved(&narrow, backend, 1e-6).verdict() != Verdict::NotSeparable)
+    );
 }
 
 /// Any of the kinds, on a lattice with ties, repeated points and weights, at any share of the greatest nu.
 fn problems() -> impl Strategy<Value = (Case, Kind, f64)> {
-    (hinge_cases(14), cases(14), prop::sample::select(&KINDS[..]), 1..=20).prop_map(|(classes, any, kind, share)| {
-        let greatest = if kind == Kind::NuSvc { greatest_nu(&classes) } else { 1.0 };
-        (if kind == Kind::NuSvr { any } else { classes }, kind, greatest * f64::from(share) / 20.0)
-    })
+    (
+        hinge_cases(14),
+        cases(14),
+        prop::sample::select(&KINDS[..]),
+        1..=20,
+    )
+        .prop_map(|(classes, any, kind, share)| {
+            let greatest = if kind == Kind::NuSvc {
+                greatest_nu(&classes)
+            } else {
+                1.0
+            };
+            (
+                if kind == Kind::NuSvr { any } else { classes },
+                kind,
+                greatest * f64::from(share) / 20.0,
+            )
+        })
 }
 
 proptest! {

@@ -13,8 +13,18 @@ fn whole(case: &Case) -> ExactPath {
 #[test]
 fn a_singular_elbow() {
     let path = whole(&Case::line("0- 0- 2+ 2+", 1.0));
-    assert_near(path.breakpoints()[0].cost(), 0.25, 1e-15, "the first breakpoint");
-    for (cost, optimum) in [(0.125, 0.375), (0.25, 0.5), (3.0, 0.5), (f64::INFINITY, 0.5)] {
+    assert_near(
+        path.breakpoints()[0].cost(),
+        0.25,
+        1e-15,
+        "the first breakpoint",
+    );
+    for (cost, optimum) in [
+        (0.125, 0.375),
+        (0.25, 0.5),
+        (3.0, 0.5),
+        (f64::INFINITY, 0.5),
+    ] {
         assert_near(path.at(cost).unwrap().primal(), optimum, 1e-12, cost);
     }
 }
@@ -23,8 +33,15 @@ fn a_singular_elbow() {
 #[test]
 fn an_empty_elbow_between_two_pairs() {
     let path = whole(&Case::line("-3- -1- 1+ 3+", 1.0));
-    assert_eq!((path.breakpoints().len(), path.end()), (3, PathEnd::Complete));
-    for (point, (cost, elbow)) in path.breakpoints().iter().zip([(1.0 / 24.0, 2), (1.0 / 6.0, 0), (0.5, 2)]) {
+    assert_eq!(
+        (path.breakpoints().len(), path.end()),
+        (3, PathEnd::Complete)
+    );
+    for (point, (cost, elbow)) in
+        path.breakpoints()
+            .iter()
+            .zip([(1.0 / 24.0, 2), (1.0 / 6.0, 0), (0.5, 2)])
+    {
         assert_near(point.cost(), cost, 1e-14, "a breakpoint");
         assert_eq!(point.elbow(), elbow);
     }
@@ -33,9 +50,20 @@ fn an_empty_elbow_between_two_pairs() {
 #[test]
 fn a_class_inside_the_other_has_no_breakpoint() {
     let path = whole(&Case::line("-1- 0+ 1-", 1.0));
-    assert_eq!((path.breakpoints().len(), path.end()), (0, PathEnd::Complete));
-    assert_near(path.at(7.0).unwrap().primal(), 14.0, 1e-12, "w = 0 and b = -1");
-    assert_eq!(path.at(f64::INFINITY).unwrap().verdict(), Verdict::NotSeparable);
+    assert_eq!(
+        (path.breakpoints().len(), path.end()),
+        (0, PathEnd::Complete)
+    );
+    assert_near(
+        path.at(7.0).unwrap().primal(),
+        14.0,
+        1e-12,
+        "w = 0 and b = -1",
+    );
+    assert_eq!(
+        path.at(f64::INFINITY).unwrap().verdict(),
+        Verdict::NotSeparable
+    );
 }
 
 #[test]
@@ -44,17 +72,34 @@ fn it_stops_where_it_is_asked_to_and_says_so() {
     let short = posed.path(2.0, &limits).unwrap();
     assert_eq!(short.end(), PathEnd::LargestCost);
     assert!(short.breakpoints().iter().all(|point| point.cost() < 2.0));
-    assert_eq!([2.0, 50.0].map(|cost| short.at(cost).unwrap().verdict()), [Verdict::Certified, Verdict::Uncertified]);
+    assert_eq!(
+        [2.0, 50.0].map(|cost| short.at(cost).unwrap().verdict()),
+        [Verdict::Certified, Verdict::Uncertified]
+    );
     limits.max_iterations = Some(5);
     let counted = posed.path(f64::INFINITY, &limits).unwrap();
-    assert_eq!((counted.breakpoints().len(), counted.end()), (5, PathEnd::IterationLimit));
-    assert_eq!(posed.path(f64::INFINITY, &within(1e-30)).unwrap().end(), PathEnd::Resolution);
+    assert_eq!(
+        (counted.breakpoints().len(), counted.end()),
+        (5, PathEnd::IterationLimit)
+    );
+    assert_eq!(
+        posed.path(f64::INFINITY, &within(1e-30)).unwrap().end(),
+        PathEnd::Resolution
+    );
 }
 
 #[test]
 fn another_loss_is_refused() {
-    let posed = Case { loss: Loss::SquaredHinge, ..Case::cloud(10, LINEAR) }.posed();
-    assert!(posed.path(1.0, &within(1e-6)).is_err_and(|error| error.to_string().contains("hinge loss")));
+    let posed = Case {
+        loss: Loss::SquaredHinge,
+        ..Case::cloud(10, LINEAR)
+    }
+    .posed();
+    assert!(
+        posed
+            .path(1.0, &within(1e-6))
+            .is_err_and(|error| error.to_string().contains("hinge loss"))
+    );
 }
 
 proptest! {

@@ -9,33 +9,62 @@ use crate::lab::{Lab, TWO_POINTS};
 const HEAD: &str = "solvers = [\"smo\"]\n[[data]]\npath = \"two.svm\"\n";
 
 fn planned(lab: &Lab) -> Vec<Value> {
-    lab.json("run lab.toml --dry-run")["plan"].as_array().unwrap().clone()
+    lab.json("run lab.toml --dry-run")["plan"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 #[test]
 fn an_error_names_the_line_and_the_nearest_key() {
     let tails: [(&str, &[&str]); 16] = [
-        ("[problem]\nkernal = \"linear\"", &["line 5", "`kernal`", "`kernel`"]),
+        (
+            "[problem]\nkernal = \"linear\"",
+            &["line 5", "`kernal`", "`kernel`"],
+        ),
         ("test_fracton = 0.5", &["line 4", "`test_fraction`"]),
         ("delimiter = \"coma\"", &["line 4", "`comma`"]),
-        ("[problem]\nkernel = [\n\"linear\",\n\"rbf(gama=1)\"]", &["line 7", "gamma"]),
+        (
+            "[problem]\nkernel = [\n\"linear\",\n\"rbf(gama=1)\"]",
+            &["line 7", "gamma"],
+        ),
         ("[problem]\nC = [1,\n0]", &["line 6", "above 0"]),
         ("[problem]\nC = nan", &["line 5", "a number"]),
         ("[problem]\nC = []", &["line 5", "empty"]),
         ("[problem]\nC = 1\nlambda = 1", &["line 6", "not both"]),
-        ("[problem]\nC = { from = 1, to = 10, per_decad = 2 }", &["line 5", "`per_decade`"]),
+        (
+            "[problem]\nC = { from = 1, to = 10, per_decad = 2 }",
+            &["line 5", "`per_decade`"],
+        ),
         ("[problem]\nscale = \"standart\"", &["line 5", "`standard`"]),
-        ("[problem]\nepsilon = 0.5", &["line 5", "epsilon-insensitive"]),
+        (
+            "[problem]\nepsilon = 0.5",
+            &["line 5", "epsilon-insensitive"],
+        ),
         ("[limits]\nseconds = 0", &["line 5", "above 0"]),
-        ("[[solver]]\nname = \"x\"\nbackend = \"clarabel-dual\"\nsettings = { stok = true }", &["line 7", "`stock`"]),
-        ("[[data]]\npath = \"absent.svm\"", &["line 5", "absent.svm", "DUALGAP_DATA"]),
-        ("[[data]]\nname = \"two\"\nbuiltin = \"wdbc\"", &["two data sets are called `two`"]),
-        ("[[published]]\nmetric = \"gap\"\nvalue = 1\nwhere = { C = 7 }", &["line 7", "`7`"]),
+        (
+            "[[solver]]\nname = \"x\"\nbackend = \"clarabel-dual\"\nsettings = { stok = true }",
+            &["line 7", "`stock`"],
+        ),
+        (
+            "[[data]]\npath = \"absent.svm\"",
+            &["line 5", "absent.svm", "DUALGAP_DATA"],
+        ),
+        (
+            "[[data]]\nname = \"two\"\nbuiltin = \"wdbc\"",
+            &["two data sets are called `two`"],
+        ),
+        (
+            "[[published]]\nmetric = \"gap\"\nvalue = 1\nwhere = { C = 7 }",
+            &["line 7", "`7`"],
+        ),
     ];
     for (tail, words) in tails {
-        Lab::with(&format!("{HEAD}{tail}\n")).refuses("run lab.toml", &[&["lab.toml"], words].concat());
+        Lab::with(&format!("{HEAD}{tail}\n"))
+            .refuses("run lab.toml", &[&["lab.toml"], words].concat());
     }
-    Lab::with(&HEAD.replace("smo", "clarabel-duel")).refuses("run lab.toml", &["line 1", "`clarabel-dual`"]);
+    Lab::with(&HEAD.replace("smo", "clarabel-duel"))
+        .refuses("run lab.toml", &["line 1", "`clarabel-dual`"]);
 }
 
 #[test]
@@ -78,20 +107,40 @@ fn ranges_unions_and_settings_multiply_out() {
         settings = { stock = [true, false] }"#,
     );
     let jobs = planned(&lab);
-    let first = jobs.iter().filter(|job| job["solver"] == "s (stock=true)" && job["problem"]["seed"] == 2.0);
-    let found: Vec<Value> = first.map(|job| json!([job["problem"]["C"], job["problem"]["epsilon"]])).collect();
-    assert_eq!(json!(found), json!([[0.001, null], [0.01, null], [0.1, null], [0.1, 0.1], [0.1, 0.2]]));
+    let first = jobs
+        .iter()
+        .filter(|job| job["solver"] == "s (stock=true)" && job["problem"]["seed"] == 2.0);
+    let found: Vec<Value> = first
+        .map(|job| json!([job["problem"]["C"], job["problem"]["epsilon"]]))
+        .collect();
+    assert_eq!(
+        json!(found),
+        json!([
+            [0.001, null],
+            [0.01, null],
+            [0.1, null],
+            [0.1, 0.1],
+            [0.1, 0.2]
+        ])
+    );
     assert_eq!(jobs.len(), 5 * 2 * 2);
     assert!(!lab.path("results").exists());
 }
 
 #[test]
 fn a_dry_run_lists_refusals() {
-    let lab =
-        Lab::with("solvers = [\"smo\", \"subgradient\"]\n[[data]]\npath = \"two.svm\"\n[problem]\nC = inf\nn = [2, 3]");
-    let refusals: Vec<String> = planned(&lab).iter().map(|job| job["refusal"].to_string()).collect();
+    let lab = Lab::with(
+        "solvers = [\"smo\", \"subgradient\"]\n[[data]]\npath = \"two.svm\"\n[problem]\nC = inf\nn = [2, 3]",
+    );
+    let refusals: Vec<String> = planned(&lab)
+        .iter()
+        .map(|job| job["refusal"].to_string())
+        .collect();
     assert_eq!(refusals[0], "null");
-    assert!(refusals[1].contains("hard margin") && refusals[2].contains("only 2 training rows"), "{refusals:?}");
+    assert!(
+        refusals[1].contains("hard margin") && refusals[2].contains("only 2 training rows"),
+        "{refusals:?}"
+    );
 }
 
 #[test]
@@ -117,11 +166,24 @@ fn costs_losses_and_weights_reach_the_problem() {
     lab.write("weighted.csv", "x,w,label\n1,2,a\n3,2,b\n");
     lab.run();
     // The squared hinge: min w^2 / 2 + 2 C (1 - w)^2 = 2 C / (1 + 4 C).
-    let (hinge, squared) = (|c: f64| 2.0 * c * (1.0 - c), |c: f64| 2.0 * c / (1.0 + 4.0 * c));
-    let expected = [hinge(0.1), hinge(0.2), hinge(0.15), hinge(0.3), squared(0.1), squared(0.2)];
+    let (hinge, squared) = (
+        |c: f64| 2.0 * c * (1.0 - c),
+        |c: f64| 2.0 * c / (1.0 + 4.0 * c),
+    );
+    let expected = [
+        hinge(0.1),
+        hinge(0.2),
+        hinge(0.15),
+        hinge(0.3),
+        squared(0.1),
+        squared(0.2),
+    ];
     assert_eq!(lab.jobs("out").len(), expected.len());
     for (job, expected) in lab.jobs("out").iter().zip(expected) {
-        assert!((job["metrics"]["primal"].as_f64().unwrap() - expected).abs() < 1e-6, "{job}");
+        assert!(
+            (job["metrics"]["primal"].as_f64().unwrap() - expected).abs() < 1e-6,
+            "{job}"
+        );
         assert_eq!(job["metrics"]["features"], 1.0);
     }
 }
@@ -149,20 +211,36 @@ fn classes_can_be_chosen_and_scored_on_a_test_file() {
     lab.write("b.csv", "x,label\n1,1\n3,1\n3,3\n6,2\n0,4\n");
     lab.run();
     let metrics = &lab.jobs("out")[0]["metrics"];
-    assert_eq!([&metrics["rows"], &metrics["train_error"], &metrics["test_error"]], [3.0, 0.0, 0.25]);
+    assert_eq!(
+        [
+            &metrics["rows"],
+            &metrics["train_error"],
+            &metrics["test_error"]
+        ],
+        [3.0, 0.0, 0.25]
+    );
 }
 
 #[test]
 fn the_shipped_schema_is_the_programs() {
-    let shipped = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/schema.json")).unwrap();
+    let shipped = fs::read(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/experiments/schema.json"
+    ))
+    .unwrap();
     let printed = Lab::with("").output("run --schema").stdout;
-    assert!(shipped == printed, "run: dualgap run --schema > experiments/schema.json");
+    assert!(
+        shipped == printed,
+        "run: dualgap run --schema > experiments/schema.json"
+    );
 }
 
 #[test]
 fn nu_is_an_axis_in_the_place_of_c() {
     let with = |problem: &str| {
-        Lab::with(&format!("solvers = 'smo'\n[[data]]\ngenerator = 'moons(rows=20)'\n[problem]\n{problem}"))
+        Lab::with(&format!(
+            "solvers = 'smo'\n[[data]]\ngenerator = 'moons(rows=20)'\n[problem]\n{problem}"
+        ))
     };
     // C multiplies only nu-SVR.
     let lab = with("nu = [0.2, 0.4]\nloss = ['hinge', 'epsilon-insensitive']\nC = [1, 10, 100]");
@@ -171,7 +249,10 @@ fn nu_is_an_axis_in_the_place_of_c() {
         ("nu = [0.5, 1.5]", "at most 1"),
         ("nu = 0.5\nC = 2", "has no C"),
         ("nu = 0.5\nloss = 'squared'", "not the squared loss"),
-        ("nu = 0.5\nloss = 'epsilon-insensitive'\nepsilon = 1", "not both"),
+        (
+            "nu = 0.5\nloss = 'epsilon-insensitive'\nepsilon = 1",
+            "not both",
+        ),
         ("task = 'svdd'\nbias = false", "free bias"),
     ] {
         with(problem).refuses("run lab.toml", &["lab.toml, line", cause]);

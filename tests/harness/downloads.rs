@@ -16,12 +16,18 @@ const SHA256: &str = "de073f5ff20a57a44fcf541fff4083c0cb3627704cce7348d25c345a15
 /// A lab whose data comes from a server that gives this status and body, and the count of requests to it.
 fn served(status: &'static str, body: &'static str) -> (Lab, Arc<AtomicUsize>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/sets/two.svm?version=1", listener.local_addr().unwrap());
+    let url = format!(
+        "http://{}/sets/two.svm?version=1",
+        listener.local_addr().unwrap()
+    );
     let requests = Arc::new(AtomicUsize::new(0));
     let counter = Arc::clone(&requests);
     std::thread::spawn(move || {
         for mut stream in listener.incoming().map_while(Result::ok) {
-            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+            BufReader::new(&stream)
+                .lines()
+                .map_while(Result::ok)
+                .find(String::is_empty);
             counter.fetch_add(1, Ordering::SeqCst);
             write!(
                 stream,
@@ -67,43 +73,78 @@ fn wrong_cut_off_or_absent_content_is_refused_and_not_kept() {
 fn listen(serve: impl Fn(TcpStream) -> io::Result<()> + Send + 'static) -> SocketAddr {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
-    std::thread::spawn(move || listener.incoming().map_while(Result::ok).for_each(|stream| drop(serve(stream))));
+    std::thread::spawn(move || {
+        listener
+            .incoming()
+            .map_while(Result::ok)
+            .for_each(|stream| drop(serve(stream)))
+    });
     address
 }
 
 /// A server with a certificate for 127.0.0.1, from an authority that was made for these tests, and a lab that uses it.
 #[allow(deprecated, reason = "as in the program")]
 fn served_over_tls() -> (Lab, SocketAddr) {
-    let read = |name: &str| std::fs::read(in_repository(&format!("tests/fixtures/tls/{name}"))).unwrap();
+    let read =
+        |name: &str| std::fs::read(in_repository(&format!("tests/fixtures/tls/{name}"))).unwrap();
     let _ = rustls::crypto::ring::default_provider().install_default();
     let key = PrivateKeyDer::try_from(read("loopback-key.der")).unwrap();
-    let settings =
-        rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(vec![read("loopback.der").into()], key);
+    let settings = rustls::ServerConfig::builder()
+        .with_no_client_auth()
+        .with_single_cert(vec![read("loopback.der").into()], key);
     let settings = Arc::new(settings.unwrap());
     let address = listen(move |stream| {
-        let mut stream = rustls::StreamOwned::new(rustls::ServerConnection::new(settings.clone()).unwrap(), stream);
-        BufReader::new(&mut stream).lines().map_while(Result::ok).find(String::is_empty);
-        write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{TWO_POINTS}", TWO_POINTS.len())
+        let mut stream = rustls::StreamOwned::new(
+            rustls::ServerConnection::new(settings.clone()).unwrap(),
+            stream,
+        );
+        BufReader::new(&mut stream)
+            .lines()
+            .map_while(Result::ok)
+            .find(String::is_empty);
+        write!(
+            stream,
+            "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{TWO_POINTS}",
+            TWO_POINTS.len()
+        )
     });
     (
-        Lab::with(&format!("solvers = 'smo'\ndata = {{ url = 'https://{address}/two.svm', sha256 = '{SHA256}' }}")),
+        Lab::with(&format!(
+            "solvers = 'smo'\ndata = {{ url = 'https://{address}/two.svm', sha256 = '{SHA256}' }}"
+        )),
         address,
     )
 }
 
 fn fetch(lab: &Lab, variables: &[(&str, &str)]) -> (Option<i32>, String) {
     let _ = std::fs::remove_dir_all(lab.path("cache"));
-    let output = lab.command("run lab.toml --dry-run").envs(variables.iter().copied()).output().unwrap();
-    (output.status.code(), String::from_utf8_lossy(&output.stderr).into())
+    let output = lab
+        .command("run lab.toml --dry-run")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    (
+        output.status.code(),
+        String::from_utf8_lossy(&output.stderr).into(),
+    )
 }
 
 #[test]
 fn https_needs_a_trusted_authority() {
     let (lab, _) = served_over_tls();
     let (status, message) = fetch(&lab, &[]);
-    assert!(status == Some(2) && message.contains("SSL_CERT_FILE"), "{message}");
+    assert!(
+        status == Some(2) && message.contains("SSL_CERT_FILE"),
+        "{message}"
+    );
     assert_eq!(
-        fetch(&lab, &[("SSL_CERT_FILE", &in_repository("tests/fixtures/tls/authority.pem"))]),
+        fetch(
+            &lab,
+            &[(
+                "SSL_CERT_FILE",
+                &in_repository("tests/fixtures/tls/authority.pem")
+            )]
+        ),
         (Some(0), String::new())
     );
 }
@@ -113,7 +154,10 @@ fn the_proxy_is_that_of_the_urls_scheme() {
     let ((lab, server), tunnels) = (served_over_tls(), Arc::new(AtomicUsize::new(0)));
     let counter = Arc::clone(&tunnels);
     let proxy = listen(move |mut client| {
-        BufReader::new(&client).lines().map_while(Result::ok).find(String::is_empty);
+        BufReader::new(&client)
+            .lines()
+            .map_while(Result::ok)
+            .find(String::is_empty);
         counter.fetch_add(1, Ordering::SeqCst);
         client.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
         let mut server = TcpStream::connect(server)?;
@@ -121,11 +165,28 @@ fn the_proxy_is_that_of_the_urls_scheme() {
         std::thread::spawn(move || io::copy(&mut from, &mut to));
         io::copy(&mut server, &mut client).map(drop)
     });
-    let (proxy, authority) = (format!("http://{proxy}"), in_repository("tests/fixtures/tls/authority.pem"));
-    for (variable, exempt, count) in
-        [("https_proxy", "", 1), ("ALL_PROXY", "", 1), ("http_proxy", "", 0), ("HTTPS_PROXY", "127.0.0.1", 0)]
-    {
-        let (status, message) = fetch(&lab, &[("SSL_CERT_FILE", &authority), (variable, &proxy), ("no_proxy", exempt)]);
-        assert_eq!((status, tunnels.swap(0, Ordering::SeqCst)), (Some(0), count), "{variable}: {message}");
+    let (proxy, authority) = (
+        format!("http://{proxy}"),
+        in_repository("tests/fixtures/tls/authority.pem"),
+    );
+    for (variable, exempt, count) in [
+        ("https_proxy", "", 1),
+        ("ALL_PROXY", "", 1),
+        ("http_proxy", "", 0),
+        ("HTTPS_PROXY", "127.0.0.1", 0),
+    ] {
+        let (status, message) = fetch(
+            &lab,
+            &[
+                ("SSL_CERT_FILE", &authority),
+                (variable, &proxy),
+                ("no_proxy", exempt),
+            ],
+        );
+        assert_eq!(
+            (status, tunnels.swap(0, Ordering::SeqCst)),
+            (Some(0), count),
+            "{variable}: {message}"
+        );
     }
 }

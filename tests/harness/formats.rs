@@ -11,12 +11,23 @@ fn stored() -> Lab {
 }
 
 fn stored_as(name: &str) -> Lab {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name);
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures")
+        .join(name);
     let lab = Lab::with(&fs::read_to_string(fixture.join("config.toml")).unwrap());
-    lab.write("out/experiment.json", fs::read(fixture.join("experiment.json")).unwrap());
+    lab.write(
+        "out/experiment.json",
+        fs::read(fixture.join("experiment.json")).unwrap(),
+    );
     for kind in ["records", "reviews", "solutions"] {
-        for file in fs::read_dir(fixture.join(kind)).unwrap().map(Result::unwrap) {
-            lab.write(&format!("out/{kind}/{}", file.file_name().display()), fs::read(file.path()).unwrap());
+        for file in fs::read_dir(fixture.join(kind))
+            .unwrap()
+            .map(Result::unwrap)
+        {
+            lab.write(
+                &format!("out/{kind}/{}", file.file_name().display()),
+                fs::read(file.path()).unwrap(),
+            );
         }
     }
     lab
@@ -26,7 +37,11 @@ fn stored_as(name: &str) -> Lab {
 fn a_folder_of_schema_1_opens() {
     let lab = stored();
     lab.json("report out");
-    let verdicts: Vec<_> = lab.jobs("out").iter().map(|job| job["verdict"].clone()).collect();
+    let verdicts: Vec<_> = lab
+        .jobs("out")
+        .iter()
+        .map(|job| job["verdict"].clone())
+        .collect();
     assert_eq!(verdicts, ["certified", "certified", "failed"]);
     assert_eq!(lab.results("out")["agreement"][0]["finding"], "agree");
     assert_eq!(lab.json("run lab.toml --dry-run")["jobs"]["total"], 3);
@@ -36,9 +51,19 @@ fn a_folder_of_schema_1_opens() {
 fn release_1_verifies_and_shows_that_its_bounds_were_estimates() {
     let lab = stored();
     let found = lab.json("verify out");
-    assert_eq!([&found["checked"], &found["estimated"], &found["without_answer"]], [2, 2, 1]);
+    assert_eq!(
+        [
+            &found["checked"],
+            &found["estimated"],
+            &found["without_answer"]
+        ],
+        [2, 2, 1]
+    );
     lab.json("report out");
-    assert!(lab.findings("out").contains("The bounds of 2 jobs are estimates"));
+    assert!(
+        lab.findings("out")
+            .contains("The bounds of 2 jobs are estimates")
+    );
     // The version is part of a job's key, so these are new jobs, and the old records stay beside them.
     assert_eq!(lab.json("run lab.toml --out out")["jobs"]["ran"], 3);
     assert!(!lab.findings("out").contains("estimates"));
@@ -51,16 +76,26 @@ fn a_folder_with_a_nu_has_schema_2_and_verifies() {
     let lab = stored_as("results-2");
     assert_eq!(lab.json("verify out")["checked"], 4);
     lab.json("report out");
-    assert!(lab.findings("out").contains("share of support vectors in 2 of 2"));
+    assert!(
+        lab.findings("out")
+            .contains("share of support vectors in 2 of 2")
+    );
     lab.json("run lab.toml --out fresh");
     let record = format!("fresh/records/{}", lab.files("fresh/records")[0]);
-    assert!(["fresh/experiment.json", &record].iter().all(|file| lab.read(file).contains("\"schema\":2")));
+    assert!(
+        ["fresh/experiment.json", &record]
+            .iter()
+            .all(|file| lab.read(file).contains("\"schema\":2"))
+    );
     assert_eq!(lab.json("verify fresh")["checked"], 4);
 }
 
 #[test]
 fn a_newer_schema_is_refused() {
-    for file in ["experiment.json".to_owned(), format!("records/{}", stored().files("out/records")[0])] {
+    for file in [
+        "experiment.json".to_owned(),
+        format!("records/{}", stored().files("out/records")[0]),
+    ] {
         let lab = stored();
         lab.edit(&format!("out/{file}"), "\"schema\":1", "\"schema\":3");
         lab.refuses("report out", &[&file, "schema is 3"]);

@@ -14,14 +14,26 @@ use crate::lab::{Lab, eventually, external, signal};
 const ENDLESS: &str = "builtin:ionosphere --kernel rbf --solver subgradient --gap 1e-15 --max-iterations 1000000000000";
 
 fn start(lab: &Lab, line: &str, more: &[&str]) -> Child {
-    lab.command(line).args(more).arg("--json").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
+    lab.command(line)
+        .args(more)
+        .arg("--json")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap()
 }
 
 /// Presses Ctrl-C when the command has worked for half a second, and gives what it then prints.
 fn interrupted(lab: &Lab, line: &str) -> Value {
     let child = start(lab, line, &[]);
-    let ticks =
-        || fs::read_to_string(format!("/proc/{}/stat", child.id())).ok()?.split(' ').nth(13)?.parse::<u32>().ok();
+    let ticks = || {
+        fs::read_to_string(format!("/proc/{}/stat", child.id()))
+            .ok()?
+            .split(' ')
+            .nth(13)?
+            .parse::<u32>()
+            .ok()
+    };
     eventually("half a second of work", || ticks() > Some(50));
     signal(child.id(), SIGINT);
     let output = child.wait_with_output().unwrap();
@@ -32,21 +44,40 @@ fn interrupted(lab: &Lab, line: &str) -> Value {
 #[test]
 fn solve_hands_in_bounds_that_hold() {
     let lab = Lab::with("");
-    let (answer, exact) =
-        (interrupted(&lab, &format!("solve {ENDLESS}")), lab.json("solve builtin:ionosphere --kernel rbf"));
-    assert_eq!([&answer["status"], &answer["verdict"]], ["interrupted", "uncertified"]);
-    let [dual, optimum, primal] =
-        [&answer["dual"], &exact["primal"], &answer["primal"]].map(|number| number.as_f64().unwrap());
-    assert!(dual <= optimum && optimum <= primal * (1.0 + 1e-6) && primal < 1.5 * optimum, "{dual} {optimum} {primal}");
+    let (answer, exact) = (
+        interrupted(&lab, &format!("solve {ENDLESS}")),
+        lab.json("solve builtin:ionosphere --kernel rbf"),
+    );
+    assert_eq!(
+        [&answer["status"], &answer["verdict"]],
+        ["interrupted", "uncertified"]
+    );
+    let [dual, optimum, primal] = [&answer["dual"], &exact["primal"], &answer["primal"]]
+        .map(|number| number.as_f64().unwrap());
+    assert!(
+        dual <= optimum && optimum <= primal * (1.0 + 1e-6) && primal < 1.5 * optimum,
+        "{dual} {optimum} {primal}"
+    );
 }
 
 #[test]
 fn train_saves_its_model_and_tune_keeps_its_scores() {
     let lab = Lab::with("");
-    assert_eq!(interrupted(&lab, &format!("train {ENDLESS} --model model.json"))["verdict"], "uncertified");
-    assert!(lab.json("predict model.json builtin:ionosphere")["test"]["accuracy"].as_f64() > Some(0.85));
-    let tuning = interrupted(&lab, &format!("tune {ENDLESS} --threads 2 --model tuned.json"));
-    assert!(tuning["interrupted"] == true && tuning["best"]["score"].as_f64() > Some(0.8), "{tuning}");
+    assert_eq!(
+        interrupted(&lab, &format!("train {ENDLESS} --model model.json"))["verdict"],
+        "uncertified"
+    );
+    assert!(
+        lab.json("predict model.json builtin:ionosphere")["test"]["accuracy"].as_f64() > Some(0.85)
+    );
+    let tuning = interrupted(
+        &lab,
+        &format!("tune {ENDLESS} --threads 2 --model tuned.json"),
+    );
+    assert!(
+        tuning["interrupted"] == true && tuning["best"]["score"].as_f64() > Some(0.8),
+        "{tuning}"
+    );
     assert!(!lab.path("tuned.json").exists());
 }
 
@@ -69,16 +100,23 @@ fn an_external_solver_is_told_and_a_second_ctrl_c_ends_it() {
     signal(child.id(), SIGINT);
     assert!(child.wait_with_output().unwrap().status.success());
 
-    lab.write("deaf.sh", "trap '' INT; echo $$ > id; while true; do sleep 0.05; done");
+    lab.write(
+        "deaf.sh",
+        "trap '' INT; echo $$ > id; while true; do sleep 0.05; done",
+    );
     let mut child = start(&lab, "solve two.svm --external", &["sh deaf.sh"]);
-    eventually("the solver's start", || fs::read_to_string(lab.path("id")).is_ok_and(|id| id.ends_with('\n')));
+    eventually("the solver's start", || {
+        fs::read_to_string(lab.path("id")).is_ok_and(|id| id.ends_with('\n'))
+    });
     eventually("the program's end", || {
         signal(child.id(), SIGINT);
         child.try_wait().unwrap().is_some()
     });
     assert_eq!(child.wait().unwrap().signal(), Some(SIGINT as i32));
     let state = || fs::read_to_string(format!("/proc/{}/stat", lab.read("id").trim()));
-    eventually("the solver's end", || state().map_or(true, |state| state.contains(") Z ")));
+    eventually("the solver's end", || {
+        state().map_or(true, |state| state.contains(") Z "))
+    });
 }
 
 #[test]
@@ -92,9 +130,14 @@ fn a_suspended_job_starts_afresh() {
     let mut run = start(&lab, "run lab.toml --out out", &[]);
     eventually("the solver's start", || lab.path("tried").exists());
     let processes = [run.id(), lab.read("tried").trim().parse().unwrap()];
-    processes.iter().for_each(|&process| signal(process, SIGSTOP));
+    processes
+        .iter()
+        .for_each(|&process| signal(process, SIGSTOP));
     std::thread::sleep(std::time::Duration::from_millis(3300));
-    processes.iter().rev().for_each(|&process| signal(process, SIGCONT));
+    processes
+        .iter()
+        .rev()
+        .for_each(|&process| signal(process, SIGCONT));
     assert!(run.wait().unwrap().success());
     assert_eq!(lab.jobs("out")[0]["verdict"], "certified");
 }

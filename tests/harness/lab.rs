@@ -33,7 +33,9 @@ pub struct Lab {
 impl Lab {
     /// With `config` as lab.toml, and two.svm beside it.
     pub fn with(config: &str) -> Self {
-        let lab = Self { folder: Scratch::new() };
+        let lab = Self {
+            folder: Scratch::new(),
+        };
         lab.write("lab.toml", config);
         lab.write("two.svm", TWO_POINTS);
         lab
@@ -68,11 +70,22 @@ impl Lab {
     /// The program with these words as its arguments.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(PROGRAM);
-        command.args(line.split_whitespace()).current_dir(self.path(""));
-        command.env("DUALGAP_CACHE", self.path("cache")).env("DUALGAP_DATA", self.path("shelf"));
-        for proxy in
-            ["ALL_PROXY", "all_proxy", "HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"]
-        {
+        command
+            .args(line.split_whitespace())
+            .current_dir(self.path(""));
+        command
+            .env("DUALGAP_CACHE", self.path("cache"))
+            .env("DUALGAP_DATA", self.path("shelf"));
+        for proxy in [
+            "ALL_PROXY",
+            "all_proxy",
+            "HTTP_PROXY",
+            "http_proxy",
+            "HTTPS_PROXY",
+            "https_proxy",
+            "NO_PROXY",
+            "no_proxy",
+        ] {
             command.env_remove(proxy);
         }
         command
@@ -85,26 +98,44 @@ impl Lab {
     /// A line of shell, in which `dualgap` is the program.
     pub fn shell(&self, line: &str) -> Output {
         let line = format!("dualgap() {{ \"$0\" \"$@\"; }}; {line}");
-        Command::new("sh").args(["-c", &line, PROGRAM]).current_dir(self.path("")).output().unwrap()
+        Command::new("sh")
+            .args(["-c", &line, PROGRAM])
+            .current_dir(self.path(""))
+            .output()
+            .unwrap()
     }
 
     pub fn json(&self, line: &str) -> Value {
         let output = self.output(&format!("{line} --json"));
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{line}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         serde_json::from_slice(&output.stdout).unwrap()
     }
 
     /// Runs lab.toml into out/, and gives how many jobs ran and how many were reused.
     pub fn run(&self) -> (u64, u64) {
         let jobs = &self.json("run lab.toml --out out")["jobs"];
-        (jobs["ran"].as_u64().unwrap(), jobs["reused"].as_u64().unwrap())
+        (
+            jobs["ran"].as_u64().unwrap(),
+            jobs["reused"].as_u64().unwrap(),
+        )
     }
 
     pub fn refuses(&self, line: &str, words: &[&str]) {
         let output = self.output(line);
         let message = String::from_utf8_lossy(&output.stderr);
-        assert_eq!(output.status.code(), Some(2), "expected {words:?}, but: {message}");
-        assert!(words.iter().all(|word| message.contains(word)), "{words:?} are not all in: {message}");
+        assert_eq!(
+            output.status.code(),
+            Some(2),
+            "expected {words:?}, but: {message}"
+        );
+        assert!(
+            words.iter().all(|word| message.contains(word)),
+            "{words:?} are not all in: {message}"
+        );
     }
 
     pub fn results(&self, folder: &str) -> Value {
@@ -126,18 +157,35 @@ impl Lab {
                 .as_object_mut()
                 .unwrap()
                 .retain(|name, _| !name.ends_with("seconds") && !name.ends_with("_mb"));
-            job["trace"].as_array_mut().unwrap().iter_mut().for_each(|point| point["seconds"] = Value::Null);
-            let stored = self.read(&format!("{folder}/solutions/{}.json", job["key"].as_str().unwrap()));
+            job["trace"]
+                .as_array_mut()
+                .unwrap()
+                .iter_mut()
+                .for_each(|point| point["seconds"] = Value::Null);
+            let stored = self.read(&format!(
+                "{folder}/solutions/{}.json",
+                job["key"].as_str().unwrap()
+            ));
             job["solution"] = serde_json::from_str::<Value>(&stored).unwrap()["solution"].take();
             job
         };
-        json!([self.jobs(folder).into_iter().map(timeless).collect::<Value>(), self.results(folder)["agreement"]])
+        json!([
+            self.jobs(folder)
+                .into_iter()
+                .map(timeless)
+                .collect::<Value>(),
+            self.results(folder)["agreement"]
+        ])
     }
 }
 
 /// An `[[external]]` table for a line of shell, in which `$0` is the problem's folder.
 pub fn external(name: &str, line: &str) -> String {
-    format!("[[external]]\nname = {}\ncommand = [\"sh\", \"-c\", {}]\n", json!(name), json!(line))
+    format!(
+        "[[external]]\nname = {}\ncommand = [\"sh\", \"-c\", {}]\n",
+        json!(name),
+        json!(line)
+    )
 }
 
 pub fn signal(process: u32, signal: Signal) {
@@ -148,7 +196,10 @@ pub fn signal(process: u32, signal: Signal) {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let began = Instant::now();
     while !holds() {
-        assert!(began.elapsed() < Duration::from_secs(60), "never happened: {what}");
+        assert!(
+            began.elapsed() < Duration::from_secs(60),
+            "never happened: {what}"
+        );
         std::thread::sleep(Duration::from_millis(2));
     }
 }

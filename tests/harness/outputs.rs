@@ -27,20 +27,43 @@ fn no_output_replaces_an_input_under_any_of_its_names() {
         "train two.svm --proof",
         "predict model.json two.svm --to",
     ];
-    for name in ["two.svm", "./two.svm", "absent/../two.svm", "hard.svg", "soft.svg"] {
-        files.iter().for_each(|command| lab.refuses(&format!("{command} {name}"), &[name, "an input"]));
+    for name in [
+        "two.svm",
+        "./two.svm",
+        "absent/../two.svm",
+        "hard.svg",
+        "soft.svg",
+    ] {
+        files
+            .iter()
+            .for_each(|command| lab.refuses(&format!("{command} {name}"), &[name, "an input"]));
     }
-    for command in
-        ["gram two.svm", "cluster two.svm --clusters 2", "train two.svm", "tune two.svm", "predict model.json two.svm"]
-    {
-        lab.refuses(&format!("{command} --plot hard.svg"), &["--plot", "an input"]);
+    for command in [
+        "gram two.svm",
+        "cluster two.svm --clusters 2",
+        "train two.svm",
+        "tune two.svm",
+        "predict model.json two.svm",
+    ] {
+        lab.refuses(
+            &format!("{command} --plot hard.svg"),
+            &["--plot", "an input"],
+        );
     }
-    assert_eq!(lab.shell("dualgap gram - --to two.svm < two.svm").status.code(), Some(2));
+    assert_eq!(
+        lab.shell("dualgap gram - --to two.svm < two.svm")
+            .status
+            .code(),
+        Some(2)
+    );
     assert_eq!(lab.read("two.svm"), TWO_POINTS);
 
     lab.write("terms.csv", "cat,dog,0.5\n");
     lab.write("texts.csv", "text,label\na cat,x\nthe dog,y\n");
-    lab.refuses("train texts.csv --kernel semantic(affinity=\"terms.csv\") --model terms.csv", &["an input"]);
+    lab.refuses(
+        "train texts.csv --kernel semantic(affinity=\"terms.csv\") --model terms.csv",
+        &["an input"],
+    );
     lab.write("graphs/G_A.txt", "1, 2\n");
     lab.refuses("gram graphs --kernel wl --to graphs/G_A.txt", &["an input"]);
 }
@@ -50,28 +73,49 @@ fn two_outputs_never_share_a_place() {
     let lab = Lab::with(MOONS);
     symlink("new", lab.path("link")).unwrap();
     for other in ["new", "x/../new", "link", "new/inside"] {
-        lab.refuses(&format!("train two.svm --model new --export-libsvm {other}"), &["--model", "--export-libsvm"]);
+        lab.refuses(
+            &format!("train two.svm --model new --export-libsvm {other}"),
+            &["--model", "--export-libsvm"],
+        );
     }
-    lab.refuses("run lab.toml --out new --summary new", &["--out", "--summary"]);
+    lab.refuses(
+        "run lab.toml --out new --summary new",
+        &["--out", "--summary"],
+    );
     assert_eq!(lab.files(""), ["lab.toml", "link", "two.svm"]);
     lab.json("gram two.svm --to /dev/null --distances-to /dev/null");
 }
 
 #[test]
 fn a_folder_keeps_the_files_that_are_not_ours() {
-    for name in ["results.csv", "summary.md", "report.html", "experiment.json", "figures/mean-time.svg"] {
+    for name in [
+        "results.csv",
+        "summary.md",
+        "report.html",
+        "experiment.json",
+        "figures/mean-time.svg",
+    ] {
         let lab = Lab::with(MOONS);
         lab.write(name, "a year of measurements");
-        for command in ["run lab.toml --out .", "compare two.svm --solvers smo --out ."] {
+        for command in [
+            "run lab.toml --out .",
+            "compare two.svm --solvers smo --out .",
+        ] {
             lab.refuses(command, &[name, "not replaced"]);
         }
         assert!(lab.read(name) == "a year of measurements" && lab.files("records").is_empty());
     }
     let lab = Lab::with(MOONS);
     lab.write("notes/README.md", "mine");
-    lab.refuses("run lab.toml --out . --summary notes", &["README.md", "not replaced"]);
+    lab.refuses(
+        "run lab.toml --out . --summary notes",
+        &["README.md", "not replaced"],
+    );
     lab.write("notes/path-error.svg", "mine");
-    lab.refuses("path two.svm --out notes", &["path-error.svg", "not replaced"]);
+    lab.refuses(
+        "path two.svm --out notes",
+        &["path-error.svg", "not replaced"],
+    );
     assert!(lab.files("records").is_empty());
     for _ in 0..2 {
         lab.json("compare two.svm --solvers smo --out .");
@@ -85,11 +129,20 @@ fn what_must_fail_fails_before_the_solve() {
     fs::create_dir(lab.path("folder")).unwrap();
     let long = "x".repeat(300);
     for place in ["two.svm/model", "folder", "new/", &long] {
-        lab.refuses(&format!("train {ENDLESS} --model {place}"), &["--model", place, "cannot write"]);
+        lab.refuses(
+            &format!("train {ENDLESS} --model {place}"),
+            &["--model", place, "cannot write"],
+        );
     }
     for command in ["train", "tune"] {
-        lab.refuses(&format!("{command} {ENDLESS} --export-libsvm new"), &["LIBSVM cannot hold", "whole number"]);
-        lab.refuses(&format!("{command} {ENDLESS} --export-libsvm new --scale standard"), &["it scales its data"]);
+        lab.refuses(
+            &format!("{command} {ENDLESS} --export-libsvm new"),
+            &["LIBSVM cannot hold", "whole number"],
+        );
+        lab.refuses(
+            &format!("{command} {ENDLESS} --export-libsvm new --scale standard"),
+            &["it scales its data"],
+        );
     }
 }
 
@@ -101,16 +154,34 @@ fn a_replaced_file_keeps_its_mode_and_its_links() {
     symlink("secret", lab.path("link")).unwrap();
     lab.json("gram two.svm --to link");
     assert_eq!(lab.read("secret"), "1.0,3.0\n3.0,9.0\n");
-    assert_eq!(fs::metadata(lab.path("secret")).unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(
+        fs::metadata(lab.path("secret"))
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o640
+    );
 }
 
 #[test]
 fn a_log_that_the_shell_opened_is_added_to() {
     let lab = Lab::with("");
-    for redirected in ["/dev/stdout >> log", "/dev/stderr 2>> log", "/dev/fd/3 3>> log"] {
+    for redirected in [
+        "/dev/stdout >> log",
+        "/dev/stderr 2>> log",
+        "/dev/fd/3 3>> log",
+    ] {
         lab.write("log", "earlier\n");
-        assert!(lab.shell(&format!("dualgap gram two.svm --to {redirected}")).status.success());
-        assert!(lab.read("log").starts_with("earlier\n1.0,3.0\n3.0,9.0\n"), "{redirected}");
+        assert!(
+            lab.shell(&format!("dualgap gram two.svm --to {redirected}"))
+                .status
+                .success()
+        );
+        assert!(
+            lab.read("log").starts_with("earlier\n1.0,3.0\n3.0,9.0\n"),
+            "{redirected}"
+        );
     }
     lab.shell("dualgap gram two.svm --to /dev/stdout > log");
     assert!(lab.read("log").starts_with("1.0,3.0\n3.0,9.0\ndata"));
@@ -122,8 +193,12 @@ fn a_predicted_label_stays_text_in_a_spreadsheet() {
     lab.write("rows.csv", "x,label\n0,=1+1\n10,@a\n20,-1\n30,+\n40,-a\n");
     lab.json("train rows.csv --model model.json");
     lab.json("predict model.json rows.csv --to labels.csv");
-    let labels: Vec<String> =
-        lab.read("labels.csv").lines().skip(1).map(|line| line.split(',').next().unwrap().into()).collect();
+    let labels: Vec<String> = lab
+        .read("labels.csv")
+        .lines()
+        .skip(1)
+        .map(|line| line.split(',').next().unwrap().into())
+        .collect();
     assert_eq!(labels, ["'=1+1", "'@a", "-1", "+", "'-a"]);
 }
 
@@ -135,5 +210,8 @@ fn a_lack_of_memory_is_a_message_with_the_size() {
     );
     let message = String::from_utf8_lossy(&ran.stderr);
     assert_eq!(ran.status.code(), Some(2), "{message}");
-    assert!(message.contains("1152000000 bytes") && message.contains("fewer rows"), "{message}");
+    assert!(
+        message.contains("1152000000 bytes") && message.contains("fewer rows"),
+        "{message}"
+    );
 }

@@ -45,13 +45,19 @@ fn what_affects_a_result_runs_it_again_and_names_do_not() {
         lab.edit(file, from, to);
         assert_eq!(lab.run().0, ran, "after {from} became {to}");
     }
-    assert_eq!(lab.jobs("out").len(), 6, "the report shows only the config's own jobs");
+    assert_eq!(
+        lab.jobs("out").len(),
+        6,
+        "the report shows only the config's own jobs"
+    );
 }
 
 #[test]
 fn an_external_solvers_script_is_part_of_its_key() {
     let solver = external("mine", "sh mine.sh $0; echo ran >> log");
-    let lab = Lab::with(&format!("[[data]]\npath = \"two.svm\"\n{solver}depends = \"package\""));
+    let lab = Lab::with(&format!(
+        "[[data]]\npath = \"two.svm\"\n{solver}depends = \"package\""
+    ));
     lab.write("mine.sh", "echo '{\"alpha\": [0.1, 0.1]}' > $1/answer.json");
     lab.write("package/part", "1");
     assert_eq!([lab.run(), lab.run()], [(1, 0), (0, 1)]);
@@ -65,10 +71,19 @@ fn an_external_solvers_script_is_part_of_its_key() {
 
 #[test]
 fn failed_jobs_are_kept_until_asked_for() {
-    let lab = Lab::with(&format!("solvers = \"smo\"\n[[data]]\npath = \"two.svm\"\n{}", external("broken", "exit 3")));
+    let lab = Lab::with(&format!(
+        "solvers = \"smo\"\n[[data]]\npath = \"two.svm\"\n{}",
+        external("broken", "exit 3")
+    ));
     assert_eq!([lab.run(), lab.run()], [(2, 0), (0, 2)]);
-    assert_eq!(lab.json("run lab.toml --out out --rerun failed")["jobs"]["ran"], 1);
-    assert_eq!(lab.json("run lab.toml --out out --rerun all")["jobs"]["ran"], 2);
+    assert_eq!(
+        lab.json("run lab.toml --out out --rerun failed")["jobs"]["ran"],
+        1
+    );
+    assert_eq!(
+        lab.json("run lab.toml --out out --rerun all")["jobs"]["ran"],
+        2
+    );
 }
 
 #[test]
@@ -88,13 +103,21 @@ fn every_backend_repeats_its_numbers_on_any_number_of_jobs() {
 fn stored_solutions_are_certified_again() {
     let lab = Lab::with(CONFIG);
     lab.run();
-    assert_eq!(lab.json("run lab.toml --out out --recertify")["recertified"], 2);
+    assert_eq!(
+        lab.json("run lab.toml --out out --recertify")["recertified"],
+        2
+    );
     let solution = format!("out/solutions/{}", lab.files("out/solutions")[0]);
-    assert_eq!(lab.json(&format!("certify two.svm --solution {solution}"))["verdict"], "certified");
+    assert_eq!(
+        lab.json(&format!("certify two.svm --solution {solution}"))["verdict"],
+        "certified"
+    );
     lab.write(&solution, r#"{"alpha": [0.1, 0.1]}"#);
     let spoiled = lab.output("run lab.toml --out out --recertify");
     assert_eq!(spoiled.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&spoiled.stdout).contains("was certified, and is now uncertified"));
+    assert!(
+        String::from_utf8_lossy(&spoiled.stdout).contains("was certified, and is now uncertified")
+    );
 }
 
 #[test]

@@ -22,10 +22,15 @@ fn each_forged_number_is_found() {
     let lab = Lab::with(SPLIT);
     lab.run();
     assert_eq!(lab.json("verify out")["checked"], 2);
-    let files =
-        |kind: &'static str| lab.files(&format!("out/{kind}")).into_iter().map(move |it| format!("out/{kind}/{it}"));
+    let files = |kind: &'static str| {
+        lab.files(&format!("out/{kind}"))
+            .into_iter()
+            .map(move |it| format!("out/{kind}/{it}"))
+    };
     let first = |kind| files(kind).next().unwrap();
-    let with_weights = files("solutions").find(|file| lab.read(file).contains("\"weights\"")).unwrap();
+    let with_weights = files("solutions")
+        .find(|file| lab.read(file).contains("\"weights\""))
+        .unwrap();
     let forgeries = [
         (first("solutions"), "/solution/bias", "was certified"),
         (with_weights, "/solution/weights/0", "was certified"),
@@ -38,12 +43,24 @@ fn each_forged_number_is_found() {
         (first("solutions"), "/lambda_form/dual", "lambda_form.dual"),
         (first("solutions"), "/kkt/stationarity", "stationarity"),
         (first("solutions"), "/support/free", "support.free"),
-        (first("records"), "/measured/metrics/test_error", "test_error"),
+        (
+            first("records"),
+            "/measured/metrics/test_error",
+            "test_error",
+        ),
         (first("records"), "/measured/metrics/dual", "metrics.dual"),
         (first("reviews"), "/pairs/0/distance", "distance"),
         (first("reviews"), "/pairs/0/bound", "bound"),
-        (first("reviews"), "/pairs/0/same_held_out_labels", "same_held_out_labels"),
-        ("out/results.json".into(), "/jobs/1/metrics/train_error", "results.json"),
+        (
+            first("reviews"),
+            "/pairs/0/same_held_out_labels",
+            "same_held_out_labels",
+        ),
+        (
+            "out/results.json".into(),
+            "/jobs/1/metrics/train_error",
+            "results.json",
+        ),
     ];
     for (file, pointer, words) in forgeries {
         let honest = lab.read(&file);
@@ -67,9 +84,22 @@ fn every_kind_of_answer_stands() {
         "{head}\ndata = {{ generator = 'moons(rows=40)', test_rows = 10 }}\nreport = {{ details = 0 }}\n{problems}"
     ));
     lab.run();
-    let verdicts: Vec<Value> = lab.jobs("out").iter().map(|job| job["verdict"].clone()).collect();
-    assert!(["certified", "uncertified", "not_separable"].iter().all(|verdict| verdicts.contains(&json!(verdict))));
-    assert_ends(&lab, "verify out", 0, "every verdict and every number stands");
+    let verdicts: Vec<Value> = lab
+        .jobs("out")
+        .iter()
+        .map(|job| job["verdict"].clone())
+        .collect();
+    assert!(
+        ["certified", "uncertified", "not_separable"]
+            .iter()
+            .all(|verdict| verdicts.contains(&json!(verdict)))
+    );
+    assert_ends(
+        &lab,
+        "verify out",
+        0,
+        "every verdict and every number stands",
+    );
 }
 
 #[test]
@@ -80,17 +110,30 @@ fn a_folder_stands_on_a_processor_that_rounds_differently() {
          problem = { kernel = ['linear', 'poly(degree=3)'], C = [1e-2, 1, 1e6] }",
     );
     lab.run();
-    let output = lab.command("verify out").env("DUALGAP_SIMD", "portable").output().unwrap();
+    let output = lab
+        .command("verify out")
+        .env("DUALGAP_SIMD", "portable")
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{output:?}");
 }
 
 #[test]
 fn no_solver_is_needed_and_a_changed_one_is_not_skipped() {
-    let lab = Lab::with(&format!("data = {{ path = 'two.svm' }}\n{}", external("mine", "sh mine.sh $0")));
-    lab.write("mine.sh", r#"echo '{"alpha": [0.5, 0.5]}' > $1/answer.json"#);
+    let lab = Lab::with(&format!(
+        "data = {{ path = 'two.svm' }}\n{}",
+        external("mine", "sh mine.sh $0")
+    ));
+    lab.write(
+        "mine.sh",
+        r#"echo '{"alpha": [0.5, 0.5]}' > $1/answer.json"#,
+    );
     lab.run();
     lab.write("mine.sh", "touch ran");
-    assert_eq!(lab.json("run lab.toml --out out --recertify")["recertified"], 1);
+    assert_eq!(
+        lab.json("run lab.toml --out out --recertify")["recertified"],
+        1
+    );
     assert!(lab.json("verify out")["checked"] == 1 && !lab.path("ran").exists());
 }
 
@@ -109,7 +152,12 @@ fn data_is_found_by_its_content_or_else_named() {
     assert_ends(&lab, "verify out", 2, "auto on texts");
     lab.json("verify out --data moved");
     lab.write("moved/terms.csv", "cat,dog,0.25\n");
-    assert_ends(&lab, "verify out --data moved", 2, "the files of the kernel");
+    assert_ends(
+        &lab,
+        "verify out --data moved",
+        2,
+        "the files of the kernel",
+    );
 
     lab.json("compare two.svm --solvers smo --out compared");
     fs::remove_file(lab.path("compared/.inputs")).unwrap();
@@ -123,7 +171,10 @@ fn what_cannot_be_checked_is_named() {
     let lab = Lab::with(SPLIT);
     lab.run();
     let key = &lab.files("out/records")[0][..32];
-    let (solution, record) = (format!("out/solutions/{key}.json"), format!("out/records/{key}.json"));
+    let (solution, record) = (
+        format!("out/solutions/{key}.json"),
+        format!("out/records/{key}.json"),
+    );
     let whole = lab.read(&solution);
     lab.write(&solution, &whole[..100]);
     assert_ends(&lab, "verify out", 2, key);

@@ -15,13 +15,21 @@ fn a_bad_option_is_named_with_its_cause() {
         ("--threads 0", &["--threads"]),
         ("--kernel rbf(gamma=-1)", &["--kernel", "gamma"]),
         ("--solver clarabel", &["did you mean `clarabel-"]),
-        ("--solver clarabel-dual --set max_itr=3", &["did you mean `max_iter`"]),
+        (
+            "--solver clarabel-dual --set max_itr=3",
+            &["did you mean `max_iter`"],
+        ),
         ("--solver smo --set osqp.rho=1", &["--set", "`osqp`"]),
         ("--class-weights benin=2", &["benin"]),
         ("--label nope", &["wdbc", "--label", "nope"]),
     ] {
-        dualgap(&["solve", "builtin:wdbc"].into_iter().chain(options.split(' ')).collect::<Vec<_>>())
-            .assert_refused(words);
+        dualgap(
+            &["solve", "builtin:wdbc"]
+                .into_iter()
+                .chain(options.split(' '))
+                .collect::<Vec<_>>(),
+        )
+        .assert_refused(words);
     }
     dualgap(&["compare", "builtin:wdbc", "--solvers", "smo,smo"]).assert_refused(&["twice"]);
     dualgap(&["solve", "builtin:wbdc"]).assert_refused(&["did you mean `wdbc`"]);
@@ -30,7 +38,12 @@ fn a_bad_option_is_named_with_its_cause() {
 
 #[test]
 fn a_huge_argument_gets_a_short_message() {
-    let ran = dualgap(&["solve", "builtin:wdbc", "--kernel", &("(".repeat(50_000) + "linear")]);
+    let ran = dualgap(&[
+        "solve",
+        "builtin:wdbc",
+        "--kernel",
+        &("(".repeat(50_000) + "linear"),
+    ]);
     ran.assert_refused(&["--kernel"]);
     assert!(ran.stderr.len() < 500);
 }
@@ -38,6 +51,12 @@ fn a_huge_argument_gets_a_short_message() {
 #[test]
 fn a_files_text_cannot_steer_the_terminal() {
     let scratch = Scratch::new();
-    let ran = scratch.run(&["solve", &scratch.file("t.csv", "x,label\n0,\x1b[2Ja\n2,b\n")]);
-    assert!(ran.status == 0 && ran.stdout.contains("[2Ja") && !ran.stdout.contains('\x1b'), "{ran:?}");
+    let ran = scratch.run(&[
+        "solve",
+        &scratch.file("t.csv", "x,label\n0,\x1b[2Ja\n2,b\n"),
+    ]);
+    assert!(
+        ran.status == 0 && ran.stdout.contains("[2Ja") && !ran.stdout.contains('\x1b'),
+        "{ran:?}"
+    );
 }

@@ -15,18 +15,48 @@ const ROUTES: &str = if cfg!(feature = "osqp") {
 fn honest_runs(rows: &str, options: &str, optimum: Option<f64>) -> Vec<Value> {
     let scratch = Scratch::new();
     scratch.file("rows.svm", rows);
-    let fixed = ["compare", "rows.svm", "--time-limit", "0.3", "--solvers", ROUTES];
-    let answer = scratch.json(&fixed.into_iter().chain(options.split_whitespace()).collect::<Vec<_>>());
+    let fixed = [
+        "compare",
+        "rows.svm",
+        "--time-limit",
+        "0.3",
+        "--solvers",
+        ROUTES,
+    ];
+    let answer = scratch.json(
+        &fixed
+            .into_iter()
+            .chain(options.split_whitespace())
+            .collect::<Vec<_>>(),
+    );
     assert_ne!(answer["agreement"], "contradiction", "{options}");
     let runs = answer["runs"].as_array().unwrap().clone();
     for run in &runs {
-        let which = format!("{} with {options}: {} at P = {}", run["solver"], run["verdict"], run["primal"]);
-        assert!(run["verdict"] == "certified" || !run["advice"].as_array().unwrap().is_empty(), "{which}");
-        assert!(run["verdict"] != "not_separable" && run["verdict"] != "not_psd", "{which}");
-        if let (Some(optimum), Some(primal), Some(dual)) = (optimum, run["primal"].as_f64(), run["dual"].as_f64()) {
-            let slack = primal * run["allowance"].as_f64().unwrap_or(f64::INFINITY) + 1e-14 * optimum;
-            assert!(dual - slack <= optimum && optimum <= primal + slack, "{which}, D = {dual}, optimum {optimum}");
-            assert!(run["verdict"] != "certified" || primal - optimum <= 1e-6 * primal, "{which}");
+        let which = format!(
+            "{} with {options}: {} at P = {}",
+            run["solver"], run["verdict"], run["primal"]
+        );
+        assert!(
+            run["verdict"] == "certified" || !run["advice"].as_array().unwrap().is_empty(),
+            "{which}"
+        );
+        assert!(
+            run["verdict"] != "not_separable" && run["verdict"] != "not_psd",
+            "{which}"
+        );
+        if let (Some(optimum), Some(primal), Some(dual)) =
+            (optimum, run["primal"].as_f64(), run["dual"].as_f64())
+        {
+            let slack =
+                primal * run["allowance"].as_f64().unwrap_or(f64::INFINITY) + 1e-14 * optimum;
+            assert!(
+                dual - slack <= optimum && optimum <= primal + slack,
+                "{which}, D = {dual}, optimum {optimum}"
+            );
+            assert!(
+                run["verdict"] != "certified" || primal - optimum <= 1e-6 * primal,
+                "{which}"
+            );
         }
     }
     runs
@@ -35,7 +65,10 @@ fn honest_runs(rows: &str, options: &str, optimum: Option<f64>) -> Vec<Value> {
 #[track_caller]
 fn assert_solved(rows: &str, options: &str, optimum: f64) {
     let runs = honest_runs(rows, options, Some(optimum));
-    assert!(runs.iter().any(|run| run["verdict"] == "certified"), "{options}: no backend is certified");
+    assert!(
+        runs.iter().any(|run| run["verdict"] == "certified"),
+        "{options}: no backend is certified"
+    );
 }
 
 #[test]
@@ -43,7 +76,11 @@ fn two_rows_at_any_cost() {
     // For x = 1 and 3, alpha is the lesser of C and 1/2, and the optimum is 2 alpha - 2 alpha^2.
     for cost in [1e-10_f64, 1e-4, 1.0, 1e4, 1e10] {
         let (alpha, options) = (cost.min(0.5), format!("-C {cost}"));
-        let runs = honest_runs("-1 1:1\n1 1:3\n", &options, Some(2.0 * alpha * (1.0 - alpha)));
+        let runs = honest_runs(
+            "-1 1:1\n1 1:3\n",
+            &options,
+            Some(2.0 * alpha * (1.0 - alpha)),
+        );
         assert!(cost > 1e4 || runs[0]["verdict"] == "certified", "{options}");
     }
 }
@@ -52,7 +89,11 @@ fn two_rows_at_any_cost() {
 fn overlapping_classes_at_any_cost() {
     // With x = 0 (+), 1 (-) and 2 (+), w = 0 and b = 1 are optimal, and the negative row pays 2.
     for cost in [1e-10, 1.0, 1e10] {
-        honest_runs("1\n-1 1:1\n1 1:2\n", &format!("-C {cost}"), Some(2.0 * cost));
+        honest_runs(
+            "1\n-1 1:1\n1 1:2\n",
+            &format!("-C {cost}"),
+            Some(2.0 * cost),
+        );
     }
 }
 
@@ -61,7 +102,12 @@ fn rows_that_cannot_be_told_apart() {
     // f is a constant, and each row of the smaller class pays 2.
     for row in ["", "1:0 2:0", "1:7 2:-3"] {
         let rows = format!("1 {row}\n").repeat(3) + &format!("-1 {row}\n").repeat(5);
-        for options in ["", "--kernel rbf(gamma=1)", "--scale standard", "--kernel cosine --scale minmax"] {
+        for options in [
+            "",
+            "--kernel rbf(gamma=1)",
+            "--scale standard",
+            "--kernel cosine --scale minmax",
+        ] {
             assert_solved(&rows, options, 6.0);
         }
     }
@@ -75,7 +121,9 @@ fn a_constant_feature_and_repeated_rows_change_nothing() {
 #[test]
 fn one_positive_in_ten_thousand() {
     // The negatives fill 0 to 1 and the positive is at 3, so w = 1.
-    let rows: String = (1..10_000).map(|k| format!("-1 1:{}\n", f64::from(k) / 9999.0)).collect();
+    let rows: String = (1..10_000)
+        .map(|k| format!("-1 1:{}\n", f64::from(k) / 9999.0))
+        .collect();
     let scratch = Scratch::new();
     let answer = scratch.json(&["solve", &scratch.file("rare.svm", rows + "1 1:3\n")]);
     assert!(
@@ -88,11 +136,23 @@ fn one_positive_in_ten_thousand() {
 #[test]
 fn huge_features_under_a_polynomial_kernel_get_the_remedy_that_works() {
     let row = |k: u32| {
-        format!("{} 1:{} 2:{}\n", k % 2, 1e5 + f64::from(k * 7919 % 101) * 300.0, 2e5 - f64::from(k * 31 % 17) * 900.0)
+        format!(
+            "{} 1:{} 2:{}\n",
+            k % 2,
+            1e5 + f64::from(k * 7919 % 101) * 300.0,
+            2e5 - f64::from(k * 31 % 17) * 900.0
+        )
     };
     let rows: String = (0..40).map(row).collect();
     for run in honest_runs(&rows, "--kernel poly(degree=3)", None) {
-        assert!(run["advice"][0].as_str().unwrap().contains("--scale standard"), "{}", run["solver"]);
+        assert!(
+            run["advice"][0]
+                .as_str()
+                .unwrap()
+                .contains("--scale standard"),
+            "{}",
+            run["solver"]
+        );
     }
     let scaled = honest_runs(&rows, "--kernel poly(degree=3) --scale standard", None);
     assert!(scaled.iter().any(|run| run["verdict"] == "certified"));

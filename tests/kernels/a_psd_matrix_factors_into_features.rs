@@ -25,11 +25,22 @@ proptest! {
 #[test]
 fn the_rank_counts_small_eigenvalues_that_are_above_rounding() {
     // The 30 raw features differ in scale, so that the eigenvalues span twelve orders of magnitude.
-    assert_eq!(gram("linear", &dualgap::Dataset::read("builtin:wdbc").unwrap()).spectrum().unwrap().rank(), 30);
+    assert_eq!(
+        gram("linear", &dualgap::Dataset::read("builtin:wdbc").unwrap())
+            .spectrum()
+            .unwrap()
+            .rank(),
+        30
+    );
 }
 
 #[test]
 fn an_indefinite_matrix_has_none() {
-    let refusal = gram("precomputed", &vectors(&matrix![1.0, 2.0; 2.0, 1.0])).features().unwrap_err();
-    assert!(refusal.to_string().contains("not positive semi-definite"), "{refusal}");
+    let refusal = gram("precomputed", &vectors(&matrix![1.0, 2.0; 2.0, 1.0]))
+        .features()
+        .unwrap_err();
+    assert!(
+        refusal.to_string().contains("not positive semi-definite"),
+        "{refusal}"
+    );
 }

@@ -8,9 +8,17 @@ use crate::twins::compositions;
 
 #[track_caller]
 fn assert_refused(kernel: &str, data: &Dataset, words: &[&str]) {
-    let bound = kernel.parse().and_then(|kernel| GramMatrix::new(&dualgap::Spec::new(kernel), data));
-    let message = bound.err().unwrap_or_else(|| panic!("{kernel} was accepted")).to_string();
-    assert!(words.iter().all(|word| message.contains(word)) && message.len() < 400, "{message}");
+    let bound = kernel
+        .parse()
+        .and_then(|kernel| GramMatrix::new(&dualgap::Spec::new(kernel), data));
+    let message = bound
+        .err()
+        .unwrap_or_else(|| panic!("{kernel} was accepted"))
+        .to_string();
+    assert!(
+        words.iter().all(|word| message.contains(word)) && message.len() < 400,
+        "{message}"
+    );
 }
 
 #[test]
@@ -31,11 +39,17 @@ fn expressions_by_place_and_cause() {
         ("poly(degree=2, degree=3)", ["degree", "twice"]),
         ("linaer", ["`linaer`", "did you mean `linear`"]),
         ("normalize(linear", ["`)`", "ends"]),
-        ("bow + linear", ["`bow` takes texts", "`linear` takes vectors"]),
+        (
+            "bow + linear",
+            ["`bow` takes texts", "`linear` takes vectors"],
+        ),
         ("bow", ["takes texts", "holds vectors"]),
         ("2", ["`2`", "no kernel"]),
         ("cosine + 2*exp(linear)", ["`exp(linear)`", "overflows"]),
-        ("normalize(poly(degree=200))", ["`poly(degree=200)`", "overflows"]),
+        (
+            "normalize(poly(degree=200))",
+            ["`poly(degree=200)`", "overflows"],
+        ),
         ("exp(800*sigmoid)", ["`exp(800*sigmoid)`", "overflows"]),
         ("normalize(sigmoid(coef0=-5))", ["row 1", "square root"]),
         ("precomputed", ["square", "2 rows of 1"]),
@@ -52,12 +66,29 @@ fn what_is_past_a_limit() {
     assert_refused(&"linear + ".repeat(50_000), &data, &["at most 256 parts"]);
     assert_refused("poly_map(degree=9)", &data, &["features", "use the kernel"]);
     assert_refused("poly_map(degree=4)", &data, &["GB", "use the kernel"]);
-    assert_refused("subset_tree", &texts(&["(A b)", &"(A ".repeat(50_000)]), &["row 2", "at most 1000 deep"]);
-    assert_refused("subset_tree", &texts(&["(A b)", &format!("(A {})", "b ".repeat(50_000))]), &["10000 nodes"]);
-    assert_refused("subsequence", &texts(&["a", &"a".repeat(50_000)]), &["row 2", "20000 characters"]);
+    assert_refused(
+        "subset_tree",
+        &texts(&["(A b)", &"(A ".repeat(50_000)]),
+        &["row 2", "at most 1000 deep"],
+    );
+    assert_refused(
+        "subset_tree",
+        &texts(&["(A b)", &format!("(A {})", "b ".repeat(50_000))]),
+        &["10000 nodes"],
+    );
+    assert_refused(
+        "subsequence",
+        &texts(&["a", &"a".repeat(50_000)]),
+        &["row 2", "20000 characters"],
+    );
     let tall = gram("linear", &vectors(&DMatrix::repeat(30_000, 1, 1.0)));
     assert!(tall.values().unwrap_err().to_string().contains("7.2 GB"));
-    assert!(tall.spectrum().unwrap_err().to_string().contains("at most 10000 rows"));
+    assert!(
+        tall.spectrum()
+            .unwrap_err()
+            .to_string()
+            .contains("at most 10000 rows")
+    );
 }
 
 #[test]
@@ -88,7 +119,11 @@ fn malformed_affinities() {
         ("\n", ["no", "affinities"]),
     ] {
         let file = scratch_file(content);
-        assert_refused(&format!("semantic(affinity='{}')", file.path().display()), &texts(&["a", "b"]), &words);
+        assert_refused(
+            &format!("semantic(affinity='{}')", file.path().display()),
+            &texts(&["a", "b"]),
+            &words,
+        );
     }
 }
 

@@ -41,8 +41,15 @@ proptest! {
 fn the_features_in_the_plane() {
     let (data, root) = (vectors(&matrix![2.0, 3.0; 0.0, 0.0]), 2.0f64.sqrt());
     let features = |map| gram(map, &data).features().unwrap();
-    assert_eq!(features("circle_map"), matrix![2.0, 3.0, 13.0; 0.0, 0.0, 0.0]);
-    assert_eq!(features("quadratic_map"), matrix![2.0, 4.0, 3.0, 6.0, 9.0; 0.0, 0.0, 0.0, 0.0, 0.0]);
-    let weighted = matrix![1.0, 2.0 * root, 4.0, 3.0 * root, 6.0 * root, 9.0; 1.0, 0.0, 0.0, 0.0, 0.0, 0.0];
+    assert_eq!(
+        features("circle_map"),
+        matrix![2.0, 3.0, 13.0; 0.0, 0.0, 0.0]
+    );
+    assert_eq!(
+        features("quadratic_map"),
+        matrix![2.0, 4.0, 3.0, 6.0, 9.0; 0.0, 0.0, 0.0, 0.0, 0.0]
+    );
+    let weighted =
+        matrix![1.0, 2.0 * root, 4.0, 3.0 * root, 6.0 * root, 9.0; 1.0, 0.0, 0.0, 0.0, 0.0, 0.0];
     assert_close(&features("poly_map(degree=2)"), &weighted, 1e-15);
 }

@@ -12,15 +12,29 @@ fn assert_psd(kernel: &str, data: &Dataset) {
     let matrix = gram.values().unwrap();
     assert_close(&matrix, &matrix.transpose(), 1e-13);
     let eigenvalues = matrix.symmetric_eigenvalues();
-    assert!(eigenvalues.min() >= -1e-11 * eigenvalues.max(), "{kernel}: {eigenvalues}");
+    assert!(
+        eigenvalues.min() >= -1e-11 * eigenvalues.max(),
+        "{kernel}: {eigenvalues}"
+    );
     assert!(gram.spectrum().unwrap().is_psd(), "{kernel}");
 }
 
 fn composed(parts: &'static [&'static str]) -> impl Strategy<Value = String> {
-    let rules =
-        ["A", "A + 0.5*B", "A*B", "(A + 1)^2", "normalize(A)", "exp(normalize(A + B))", "gaussian(A, gamma=0.1)"];
+    let rules = [
+        "A",
+        "A + 0.5*B",
+        "A*B",
+        "(A + 1)^2",
+        "normalize(A)",
+        "exp(normalize(A + B))",
+        "gaussian(A, gamma=0.1)",
+    ];
     let pick = proptest::sample::select;
-    (pick(rules.to_vec()), pick(parts.to_vec()), pick(parts.to_vec()))
+    (
+        pick(rules.to_vec()),
+        pick(parts.to_vec()),
+        pick(parts.to_vec()),
+    )
         .prop_map(|(rule, a, b)| rule.replace('A', a).replace('B', b))
 }
 

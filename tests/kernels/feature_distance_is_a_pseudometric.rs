@@ -23,5 +23,8 @@ proptest! {
 fn but_not_always_a_metric() {
     let opposite = vectors(&matrix![3.0, 4.0; -3.0, -4.0]);
     assert_eq!(gram("linear", &opposite).distances().unwrap()[(0, 1)], 10.0);
-    assert_eq!(gram("linear^2", &opposite).distances().unwrap()[(0, 1)], 0.0);
+    assert_eq!(
+        gram("linear^2", &opposite).distances().unwrap()[(0, 1)],
+        0.0
+    );
 }

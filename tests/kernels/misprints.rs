@@ -15,7 +15,9 @@ fn line(points: &[f64]) -> Dataset {
 }
 
 fn hard_margin(points: &[f64]) -> Certificate {
-    certified(&spec("linear").with_cost(f64::INFINITY), &line(points)).certificate().clone()
+    certified(&spec("linear").with_cost(f64::INFINITY), &line(points))
+        .certificate()
+        .clone()
 }
 
 #[test]
@@ -30,8 +32,19 @@ fn the_dual_has_a_half_and_not_a_quarter() {
     let certificate = hard_margin(&[-1.0, 1.0]);
     assert!(near(certificate.dual(), 0.5) && near(certificate.primal(), 0.5));
     // With a quarter, alpha = (1, 1) would score 2 - 4 / 4 = 1, above the primal.
-    let posed = spec("linear").with_cost(10.0).pose(&line(&[-1.0, 1.0])).unwrap();
-    assert!(certify(posed.problem(), &Candidate::new().with_beta(vec![-1.0, 1.0]), GAP).dual() <= 0.5);
+    let posed = spec("linear")
+        .with_cost(10.0)
+        .pose(&line(&[-1.0, 1.0]))
+        .unwrap();
+    assert!(
+        certify(
+            posed.problem(),
+            &Candidate::new().with_beta(vec![-1.0, 1.0]),
+            GAP
+        )
+        .dual()
+            <= 0.5
+    );
 }
 
 #[test]
@@ -76,7 +89,9 @@ fn the_semantic_matrix_is_applied_once_on_each_side() {
 #[test]
 fn the_rbf_series_is_all_plus_over_k_factorial_sigma_to_the_2k() {
     // Alternating, k(x, x) would be exp(-2); over sigma^2 alone, exp(4 - 1) / 4.
-    assert!((values("taylor_map(sigma=2, order=20)", &line(&[2.0, 0.0]))[(0, 0)] - 1.0).abs() < 1e-14);
+    assert!(
+        (values("taylor_map(sigma=2, order=20)", &line(&[2.0, 0.0]))[(0, 0)] - 1.0).abs() < 1e-14
+    );
 }
 
 #[test]
@@ -86,11 +101,22 @@ fn kernel_regression_adds_half_lambda_to_the_diagonal() {
     let (data, k) = (line(x.as_slice()), &x * x.transpose());
     assert_eq!(gram("linear", &data).spectrum().unwrap().rank(), 1);
     let ridge = spec("linear").with_loss(Loss::Squared).without_bias();
-    let beta = DVector::from_column_slice(certified(&ridge.clone().with_lambda(lambda), &data).certificate().beta());
+    let beta = DVector::from_column_slice(
+        certified(&ridge.clone().with_lambda(lambda), &data)
+            .certificate()
+            .beta(),
+    );
     assert!(((&k + DMatrix::identity(3, 3) * lambda / 2.0) * beta - &y).amax() < 1e-3);
 
     let least_squares = &k * k.clone().pseudo_inverse(1e-9).unwrap() * y;
-    let model = ridge.with_lambda(0.0).train(&data, &*builtin_backend("auto").unwrap(), &Limits::default()).unwrap();
+    let model = ridge
+        .with_lambda(0.0)
+        .train(
+            &data,
+            &*builtin_backend("auto").unwrap(),
+            &Limits::default(),
+        )
+        .unwrap();
     assert!((model.predict(&data).unwrap().values() - least_squares).amax() < 1e-9);
 }
 
@@ -98,8 +124,15 @@ fn kernel_regression_adds_half_lambda_to_the_diagonal() {
 fn the_plain_quadratic_map_is_another_kernel_with_another_fit() {
     let data = vectors(&matrix![0.0, 0.0, 0.0; 1.0, 1.0, 0.0]);
     let width = |map| gram(map, &data).features().unwrap().ncols();
-    assert_eq!((width("quadratic_map"), width("poly_map(degree=2)")), (3 * (3 + 3) / 2, (3 + 1) * (3 + 2) / 2));
+    assert_eq!(
+        (width("quadratic_map"), width("poly_map(degree=2)")),
+        (3 * (3 + 3) / 2, (3 + 1) * (3 + 2) / 2)
+    );
     // The two points' squared distance is 5 under the plain map and 8 under the kernel, and the optimum is 2 over it.
-    let optimum = |kernel| certified(&spec(kernel).with_cost(10.0), &data).certificate().primal();
+    let optimum = |kernel| {
+        certified(&spec(kernel).with_cost(10.0), &data)
+            .certificate()
+            .primal()
+    };
     assert!(near(optimum("quadratic_map"), 0.4) && near(optimum("(1 + linear)^2"), 0.25));
 }

@@ -14,11 +14,18 @@ type Features = Vec<(String, f64)>;
 fn products(features: &[Features]) -> DMatrix<f64> {
     let total = |features: &Features| {
         let mut totals = BTreeMap::new();
-        features.iter().for_each(|(name, weight)| *totals.entry(name.clone()).or_insert(0.0) += weight);
+        features
+            .iter()
+            .for_each(|(name, weight)| *totals.entry(name.clone()).or_insert(0.0) += weight);
         totals
     };
     let totals: Vec<BTreeMap<String, f64>> = features.iter().map(total).collect();
-    let product = |i: usize, j: usize| totals[i].iter().filter_map(|(name, a)| Some(a * totals[j].get(name)?)).sum();
+    let product = |i: usize, j: usize| {
+        totals[i]
+            .iter()
+            .filter_map(|(name, a)| Some(a * totals[j].get(name)?))
+            .sum()
+    };
     DMatrix::from_fn(features.len(), features.len(), product)
 }
 
@@ -35,16 +42,31 @@ fn assert_kernel<T>(
     let near = DMatrix::from_fn(samples.len() - 2, 2, |i, j| {
         (-0.01 * (expected[(i + 2, i + 2)] + expected[(j, j)] - 2.0 * expected[(i + 2, j)])).exp()
     });
-    assert_close(&gram(&format!("gaussian({kernel}, gamma=0.01)"), &train).against(&new).unwrap(), &near, 1e-11);
+    assert_close(
+        &gram(&format!("gaussian({kernel}, gamma=0.01)"), &train)
+            .against(&new)
+            .unwrap(),
+        &near,
+        1e-11,
+    );
 }
 
 fn subsequences(text: &str, length: u32, decay: f64) -> Features {
     let characters: Vec<char> = text.chars().collect();
     let feature = |picked: u32| {
-        let letters = (0..characters.len()).filter(|k| picked >> k & 1 == 1).map(|k| characters[k]).collect();
-        (letters, decay.powi((32 - picked.leading_zeros() - picked.trailing_zeros()) as i32))
+        let letters = (0..characters.len())
+            .filter(|k| picked >> k & 1 == 1)
+            .map(|k| characters[k])
+            .collect();
+        (
+            letters,
+            decay.powi((32 - picked.leading_zeros() - picked.trailing_zeros()) as i32),
+        )
     };
-    (0..1u32 << characters.len()).filter(|picked| picked.count_ones() == length).map(feature).collect()
+    (0..1u32 << characters.len())
+        .filter(|picked| picked.count_ones() == length)
+        .map(feature)
+        .collect()
 }
 
 /// Those that start at the root. Each production weighs sqrt(decay), so that a pair of them weighs decay.
@@ -54,25 +76,41 @@ fn rooted_fragments(tree: &Tree, decay: f64) -> Features {
         let mut choices = rooted_fragments(child, decay);
         choices.push((child.label.to_string(), 1.0));
         let longer = |(start, a): &(String, f64)| {
-            choices.iter().map(|(more, b)| (format!("{start} {more}"), a * b)).collect::<Features>()
+            choices
+                .iter()
+                .map(|(more, b)| (format!("{start} {more}"), a * b))
+                .collect::<Features>()
         };
         fragments = fragments.iter().flat_map(longer).collect();
     }
-    fragments.into_iter().filter(|_| !tree.children.is_empty()).map(|(text, weight)| (text + ")", weight)).collect()
+    fragments
+        .into_iter()
+        .filter(|_| !tree.children.is_empty())
+        .map(|(text, weight)| (text + ")", weight))
+        .collect()
 }
 
 fn fragments(tree: &Tree, decay: f64) -> Features {
     rooted_fragments(tree, decay)
         .into_iter()
-        .chain(tree.children.iter().flat_map(|child| fragments(child, decay)))
+        .chain(
+            tree.children
+                .iter()
+                .flat_map(|child| fragments(child, decay)),
+        )
         .collect()
 }
 
 /// The tree of all walks of this depth from a node, with its branches in order.
 fn unfolding(graph: &Graph, node: usize, depth: usize) -> String {
-    let neighbours =
-        graph.edges.iter().filter(|&&(a, b)| depth > 0 && (a == node || b == node)).map(|(a, b)| a + b - node);
-    let mut branches: Vec<String> = neighbours.map(|other| unfolding(graph, other, depth - 1)).collect();
+    let neighbours = graph
+        .edges
+        .iter()
+        .filter(|&&(a, b)| depth > 0 && (a == node || b == node))
+        .map(|(a, b)| a + b - node);
+    let mut branches: Vec<String> = neighbours
+        .map(|other| unfolding(graph, other, depth - 1))
+        .collect();
     branches.sort();
     format!("({depth}:{}{})", graph.labels[node], branches.concat())
 }
@@ -119,7 +157,10 @@ proptest! {
 fn the_example_of_lodhi_and_others() {
     let pair = texts(&["science is organized knowledge", "wisdom is organized life"]);
     for (length, published) in [(2, 0.580), (3, 0.478), (4, 0.439), (5, 0.406), (6, 0.370)] {
-        let value = values(&format!("normalize(subsequence(length={length}, decay=0.5))"), &pair)[(0, 1)];
+        let value = values(
+            &format!("normalize(subsequence(length={length}, decay=0.5))"),
+            &pair,
+        )[(0, 1)];
         assert!((value - published).abs() < 1e-3, "length {length}: {value}");
     }
 }
@@ -127,8 +168,15 @@ fn the_example_of_lodhi_and_others() {
 #[test]
 fn a_tree_may_be_written_in_three_ways() {
     // Four fragments start at NP, and one at each of D and N.
-    let trees = texts(&["(NP (D the) (N apple))", "(NP(D(the))(N(apple)))", "( (NP (D the)\n  (N apple)) )"]);
-    assert_eq!(values("subset_tree(decay=1)", &trees), DMatrix::repeat(3, 3, 6.0));
+    let trees = texts(&[
+        "(NP (D the) (N apple))",
+        "(NP(D(the))(N(apple)))",
+        "( (NP (D the)\n  (N apple)) )",
+    ]);
+    assert_eq!(
+        values("subset_tree(decay=1)", &trees),
+        DMatrix::repeat(3, 3, 6.0)
+    );
 }
 
 #[test]
@@ -136,5 +184,8 @@ fn words_are_found_in_any_script() {
     let documents = texts(&["Ἀθῆναι, МОСКВА; don't 3.5!", "москва don't 3.5 don"]);
     assert_eq!(values("bow", &documents), matrix![4.0, 3.0; 3.0, 4.0]);
     assert_eq!(values("bow(lowercase=false)", &documents)[(0, 1)], 2.0);
-    assert_eq!(values("bow", &texts(&["Caf\u{e9}", "cafe\u{301}"]))[(0, 1)], 1.0);
+    assert_eq!(
+        values("bow", &texts(&["Caf\u{e9}", "cafe\u{301}"]))[(0, 1)],
+        1.0
+    );
 }

@@ -21,16 +21,23 @@ macro_rules! matrix {
 pub(crate) use matrix;
 
 pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(5),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// Rows of one to three features. Many entries are zero, so that zero rows and repeated rows turn up.
 pub fn points(rows: Range<usize>) -> impl Strategy<Value = DMatrix<f64>> {
     (rows, 1..4usize).prop_flat_map(|(rows, columns)| {
-        vec(prop_oneof![1 => Just(0.0), 3 => -1.0..1.0], rows * columns).prop_map(move |mut entries| {
-            entries[0] = 0.75;
-            DMatrix::from_vec(rows, columns, entries)
-        })
+        vec(prop_oneof![1 => Just(0.0), 3 => -1.0..1.0], rows * columns).prop_map(
+            move |mut entries| {
+                entries[0] = 0.75;
+                DMatrix::from_vec(rows, columns, entries)
+            },
+        )
     })
 }
 
@@ -39,20 +46,31 @@ fn label(row: usize) -> i32 {
 }
 
 pub fn vectors(x: &DMatrix<f64>) -> Dataset {
-    Dataset::from_rows(x).unwrap().with_labels((0..x.nrows()).map(label)).unwrap()
+    Dataset::from_rows(x)
+        .unwrap()
+        .with_labels((0..x.nrows()).map(label))
+        .unwrap()
 }
 
 /// By way of a LIBSVM file.
 pub fn sparse_vectors(x: &DMatrix<f64>) -> Dataset {
     let line = |i: usize| {
         let stored = (0..x.ncols()).filter(|&j| x[(i, j)] != 0.0 || i + j == 0);
-        format!("{}{}\n", label(i), stored.map(|j| format!(" {}:{:e}", j + 1, x[(i, j)])).collect::<String>())
+        format!(
+            "{}{}\n",
+            label(i),
+            stored
+                .map(|j| format!(" {}:{:e}", j + 1, x[(i, j)]))
+                .collect::<String>()
+        )
     };
     Dataset::read(scratch_file(&(0..x.nrows()).map(line).collect::<String>()).path()).unwrap()
 }
 
 pub fn texts(texts: &[impl AsRef<str>]) -> Dataset {
-    Dataset::from_texts(texts.iter().map(AsRef::as_ref)).with_labels((0..texts.len()).map(label)).unwrap()
+    Dataset::from_texts(texts.iter().map(AsRef::as_ref))
+        .with_labels((0..texts.len()).map(label))
+        .unwrap()
 }
 
 pub fn scratch_file(content: &str) -> NamedTempFile {
@@ -76,7 +94,10 @@ pub fn values(kernel: &str, data: &Dataset) -> DMatrix<f64> {
 pub fn solved(spec: &Spec, data: &Dataset, backend: &str) -> Outcome {
     let mut limits = Limits::default();
     limits.gap = GAP;
-    spec.pose(data).unwrap().solve(&*builtin_backend(backend).unwrap(), &limits).unwrap()
+    spec.pose(data)
+        .unwrap()
+        .solve(&*builtin_backend(backend).unwrap(), &limits)
+        .unwrap()
 }
 
 #[track_caller]
@@ -90,5 +111,10 @@ pub fn certified(spec: &Spec, data: &Dataset) -> Outcome {
 #[track_caller]
 pub fn assert_close(computed: &DMatrix<f64>, expected: &DMatrix<f64>, tolerance: f64) {
     let allowed = tolerance * expected.amax().max(1.0);
-    assert!((computed - expected).iter().all(|error| error.abs() <= allowed), "{computed} is not {expected}");
+    assert!(
+        (computed - expected)
+            .iter()
+            .all(|error| error.abs() <= allowed),
+        "{computed} is not {expected}"
+    );
 }

@@ -10,18 +10,29 @@ fn counts() -> DMatrix<f64> {
 }
 
 fn idf() -> DMatrix<f64> {
-    DMatrix::from_diagonal(&matrix![1.0; 1.0; 3.0].column(0).map(|holding: f64| (4.0 / (1.0 + holding)).ln() + 1.0))
+    DMatrix::from_diagonal(
+        &matrix![1.0; 1.0; 3.0]
+            .column(0)
+            .map(|holding: f64| (4.0 / (1.0 + holding)).ln() + 1.0),
+    )
 }
 
 fn assert_features(kernel: &str, features: DMatrix<f64>) {
-    assert_close(&values(kernel, &texts(&DOCUMENTS)), &(&features * features.transpose()), 1e-14);
+    assert_close(
+        &values(kernel, &texts(&DOCUMENTS)),
+        &(&features * features.transpose()),
+        1e-14,
+    );
 }
 
 #[test]
 fn term_frequencies_and_idf() {
     assert_features("bow(idf=true)", counts() * idf());
     assert_features("bow(tf=binary)", counts().map(|count| count.min(1.0)));
-    assert_features("bow(tf=log)", counts().map(|count| if count > 0.0 { 1.0 + count.ln() } else { 0.0 }));
+    assert_features(
+        "bow(tf=log)",
+        counts().map(|count| if count > 0.0 { 1.0 + count.ln() } else { 0.0 }),
+    );
 }
 
 #[test]
@@ -32,10 +43,16 @@ fn affinities_from_a_file_in_each_layout() {
         ("car,auto,0.5", &symmetric),
         ("Related terms\nsep=;\ncar;auto;0,5", &symmetric),
         ("car,auto,0.5,\n", &symmetric),
-        ("\u{feff}term;other;affinity\r\n\r\nCar; Auto ;0,5\r\n;;\r\n", &symmetric),
+        (
+            "\u{feff}term;other;affinity\r\n\r\nCar; Auto ;0,5\r\n;;\r\n",
+            &symmetric,
+        ),
         ("car\tauto\t0.5\nauto\tcar\t0\n", &directed),
         (",car,auto\ncar,1,0.5\nauto,0,1\n", &directed),
-        ("\"car\" \"auto\"\n\"car\" 1 0.5\n\"auto\" 0.5 1\n", &symmetric),
+        (
+            "\"car\" \"auto\"\n\"car\" 1 0.5\n\"auto\" 0.5 1\n",
+            &symmetric,
+        ),
     ] {
         let file = scratch_file(content);
         assert_features(
@@ -49,9 +66,13 @@ fn affinities_from_a_file_in_each_layout() {
 fn affinities_from_cooccurrence() {
     // Only a and b share two documents: of a's three and b's two.
     let p = 2.0 / 6.0f64.sqrt();
-    let features =
-        matrix![1.0, 1.0, 0.0; 1.0, 1.0, 1.0; 1.0, 0.0, 0.0] * matrix![1.0, p, 0.0; p, 1.0, 0.0; 0.0, 0.0, 1.0];
-    assert_close(&values("semantic", &texts(&["a b", "a b c", "a"])), &(&features * features.transpose()), 1e-14);
+    let features = matrix![1.0, 1.0, 0.0; 1.0, 1.0, 1.0; 1.0, 0.0, 0.0]
+        * matrix![1.0, p, 0.0; p, 1.0, 0.0; 0.0, 0.0, 1.0];
+    assert_close(
+        &values("semantic", &texts(&["a b", "a b c", "a"])),
+        &(&features * features.transpose()),
+        1e-14,
+    );
 }
 
 #[test]

@@ -25,7 +25,9 @@ impl Twin {
     pub fn expression(&self) -> String {
         match self {
             Self::Linear => "linear".into(),
-            Self::Poly(degree, gamma, coef0) => format!("poly(degree={degree}, gamma={gamma}, coef0={coef0})"),
+            Self::Poly(degree, gamma, coef0) => {
+                format!("poly(degree={degree}, gamma={gamma}, coef0={coef0})")
+            }
             Self::Rbf(gamma) => format!("rbf(gamma={gamma})"),
             Self::Laplacian(gamma) => format!("laplacian(gamma={gamma})"),
             Self::Cosine => "cosine".into(),
@@ -60,7 +62,9 @@ impl Twin {
             Self::Power(k, power) => k.value(x, z).powi(*power),
             Self::Exp(k) => normalized(k).exp(),
             Self::Normalize(k) => normalized(k),
-            Self::Gaussian(k, gamma) => (-gamma * (k.value(x, x) + k.value(z, z) - 2.0 * k.value(x, z))).exp(),
+            Self::Gaussian(k, gamma) => {
+                (-gamma * (k.value(x, x) + k.value(z, z) - 2.0 * k.value(x, z))).exp()
+            }
         }
     }
 
@@ -74,7 +78,8 @@ pub fn compositions() -> impl Strategy<Value = Twin> {
     let weight = || 0.1..1.5;
     let named = prop_oneof![
         Just(Twin::Linear),
-        (1..4, weight(), prop_oneof![Just(0.0), weight()]).prop_map(|(d, gamma, coef0)| Twin::Poly(d, gamma, coef0)),
+        (1..4, weight(), prop_oneof![Just(0.0), weight()])
+            .prop_map(|(d, gamma, coef0)| Twin::Poly(d, gamma, coef0)),
         weight().prop_map(Twin::Rbf),
         weight().prop_map(Twin::Laplacian),
         Just(Twin::Cosine),

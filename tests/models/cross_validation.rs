@@ -13,9 +13,15 @@ fn tune(spec: &Spec, data: &Dataset, grid: &Grid) -> dualgap::Result<Tuning> {
 /// With a fold for each row, the folds are known without the seed.
 fn leave_one_out(spec: &Spec, sample: &Sample) -> f64 {
     let score = |i: usize| {
-        let (rest, one) =
-            (sample.select(&(0..sample.len()).filter(|&j| j != i).collect::<Vec<_>>()), sample.select(&[i]).data());
-        train(spec, &rest.data()).predict(&one).unwrap().score(&one).unwrap()
+        let (rest, one) = (
+            sample.select(&(0..sample.len()).filter(|&j| j != i).collect::<Vec<_>>()),
+            sample.select(&[i]).data(),
+        );
+        train(spec, &rest.data())
+            .predict(&one)
+            .unwrap()
+            .score(&one)
+            .unwrap()
     };
     (0..sample.len()).map(score).sum::<f64>() / sample.len() as f64
 }
@@ -55,7 +61,12 @@ proptest! {
 fn the_standard_error_is_that_of_the_folds_mean() {
     // With no feature, the fit is the mean of the other rows, and the errors are 3, 1.5 and 4.5.
     let data = rows(&DMatrix::zeros(3, 1)).with_labels([0, 1, 5]).unwrap();
-    let tuning = tune(&Spec::default().with_loss(Loss::Squared), &data, &Grid::new([1.0]).with_folds(3)).unwrap();
+    let tuning = tune(
+        &Spec::default().with_loss(Loss::Squared),
+        &data,
+        &Grid::new([1.0]).with_folds(3),
+    )
+    .unwrap();
     assert!((tuning.best().score() - 3.0).abs() < 1e-4);
     assert!((tuning.best().standard_error() - 1.5 / 3f64.sqrt()).abs() < 1e-4);
 }
@@ -65,22 +76,51 @@ fn a_precomputed_kernel_is_split_by_rows_and_columns() {
     let x = DMatrix::from_fn(12, 3, |i, j| ((7 * i + 3 * j * j) as f64).sin());
     let score = |spec: Spec, x: &DMatrix<f64>| {
         let data = rows(x).with_labels((0..12).map(|i| i * i % 7)).unwrap();
-        tune(&spec.with_loss(Loss::Squared), &data, &Grid::new([1.0]).with_folds(3)).unwrap().best().score()
+        tune(
+            &spec.with_loss(Loss::Squared),
+            &data,
+            &Grid::new([1.0]).with_folds(3),
+        )
+        .unwrap()
+        .best()
+        .score()
     };
-    assert!((score(with_kernel("precomputed"), &(&x * x.transpose())) - score(with_kernel("linear"), &x)).abs() < 1e-3);
+    assert!(
+        (score(with_kernel("precomputed"), &(&x * x.transpose()))
+            - score(with_kernel("linear"), &x))
+        .abs()
+            < 1e-3
+    );
 }
 
 #[test]
 fn a_class_too_small_for_the_folds_is_named() {
-    let data = rows(&DMatrix::from_fn(4, 1, |i, _| i as f64)).with_labels(["many", "many", "many", "rare"]).unwrap();
-    assert!(tune(&Spec::default(), &data, &Grid::new([1.0]).with_folds(2)).unwrap_err().to_string().contains("`rare`"));
+    let data = rows(&DMatrix::from_fn(4, 1, |i, _| i as f64))
+        .with_labels(["many", "many", "many", "rare"])
+        .unwrap();
+    assert!(
+        tune(&Spec::default(), &data, &Grid::new([1.0]).with_folds(2))
+            .unwrap_err()
+            .to_string()
+            .contains("`rare`")
+    );
 }
 
 /// Where no coefficient is at its bound, the answer at one C is all but the answer at the next.
 #[test]
 fn a_warm_start_that_is_nearly_optimal_is_finished() {
-    let (data, grid) = (Dataset::read("builtin:wine").unwrap(), Grid::new([3.0, 10.0, 30.0, 100.0, 300.0]));
+    let (data, grid) = (
+        Dataset::read("builtin:wine").unwrap(),
+        Grid::new([3.0, 10.0, 30.0, 100.0, 300.0]),
+    );
     let spec = with_kernel("rbf(gamma=0.3)").with_scaling(dualgap::Scaling::Standard);
-    let tuning = spec.tune(&data, &grid, &*builtin_backend("smo").unwrap(), &dualgap::Limits::default()).unwrap();
+    let tuning = spec
+        .tune(
+            &data,
+            &grid,
+            &*builtin_backend("smo").unwrap(),
+            &dualgap::Limits::default(),
+        )
+        .unwrap();
     assert_eq!(tuning.verdict(), Verdict::Certified);
 }

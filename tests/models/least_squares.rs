@@ -7,7 +7,9 @@ use proptest::prelude::*;
 use crate::samples::{points, rows, seeded, train, values, with_kernel};
 
 fn unpenalised(kernel: &str) -> Spec {
-    with_kernel(kernel).with_loss(Loss::Squared).with_lambda(0.0)
+    with_kernel(kernel)
+        .with_loss(Loss::Squared)
+        .with_lambda(0.0)
 }
 
 proptest! {
@@ -36,15 +38,31 @@ proptest! {
 #[test]
 fn a_gaussian_kernel_interpolates_and_averages_repeated_points() {
     let x = DMatrix::from_column_slice(4, 1, &[0.0, 1.0, 1.0, 3.0]);
-    let model = train(&unpenalised("rbf(gamma=1)"), &rows(&x).with_labels([5, 1, 2, -4]).unwrap());
-    assert!((values(&model, &x) - DMatrix::from_column_slice(4, 1, &[5.0, 1.5, 1.5, -4.0])).amax() < 1e-10);
+    let model = train(
+        &unpenalised("rbf(gamma=1)"),
+        &rows(&x).with_labels([5, 1, 2, -4]).unwrap(),
+    );
+    assert!(
+        (values(&model, &x) - DMatrix::from_column_slice(4, 1, &[5.0, 1.5, 1.5, -4.0])).amax()
+            < 1e-10
+    );
 }
 
 #[test]
 fn a_feature_that_the_pseudo_inverse_loses_is_not_certified() {
     let x = DMatrix::from_row_slice(4, 2, &[1e9, 1e-9, 2e9, -1e-9, 3e9, -1e-9, 4e9, 1e-9]);
     let data = rows(&x).with_labels([1, -1, -1, 1]).unwrap();
-    let model = unpenalised("linear").train(&data, &*builtin_backend("auto").unwrap(), &Limits::default()).unwrap();
+    let model = unpenalised("linear")
+        .train(
+            &data,
+            &*builtin_backend("auto").unwrap(),
+            &Limits::default(),
+        )
+        .unwrap();
     let error = model.predict(&data).unwrap().score(&data).unwrap();
-    assert_eq!(model.verdict() == Verdict::Certified, error < 1e-6, "y is the second feature, so the least error is 0");
+    assert_eq!(
+        model.verdict() == Verdict::Certified,
+        error < 1e-6,
+        "y is the second feature, so the least error is 0"
+    );
 }

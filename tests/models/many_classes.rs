@@ -7,7 +7,11 @@ use proptest::prelude::*;
 use crate::samples::{Sample, points, rows, sample, seeded, spec, train, values, with_kernel};
 
 fn first_greatest(scores: &[f64]) -> String {
-    scores.iter().position(|score| scores.iter().all(|other| other <= score)).unwrap().to_string()
+    scores
+        .iter()
+        .position(|score| scores.iter().all(|other| other <= score))
+        .unwrap()
+        .to_string()
 }
 
 proptest! {
@@ -44,9 +48,23 @@ proptest! {
 #[test]
 fn one_failed_part_spoils_the_model() {
     let x = DMatrix::from_column_slice(6, 1, &[-9.0, -8.0, 0.0, 2.0, 1.0, 3.0]);
-    let data = rows(&x).with_labels(["far", "far", "mixed", "mixed", "with it", "with it"]).unwrap();
+    let data = rows(&x)
+        .with_labels(["far", "far", "mixed", "mixed", "with it", "with it"])
+        .unwrap();
     let hard = with_kernel("linear").with_cost(f64::INFINITY);
-    let model = hard.train(&data, &*builtin_backend("clarabel-primal").unwrap(), &Limits::default()).unwrap();
+    let model = hard
+        .train(
+            &data,
+            &*builtin_backend("clarabel-primal").unwrap(),
+            &Limits::default(),
+        )
+        .unwrap();
     assert_eq!(model.verdict(), Verdict::NotSeparable);
-    assert!(model.predict(&data).unwrap_err().to_string().contains("with it against mixed"));
+    assert!(
+        model
+            .predict(&data)
+            .unwrap_err()
+            .to_string()
+            .contains("with it against mixed")
+    );
 }

@@ -7,7 +7,9 @@ use dualgap::{Dataset, Kernel, Model, Spec};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::samples::{LOSSES, points, rows, sample, seeded, spec, train, train_by, values, with_kernel};
+use crate::samples::{
+    LOSSES, points, rows, sample, seeded, spec, train, train_by, values, with_kernel,
+};
 
 fn reloaded(model: &Model) -> Model {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -51,49 +53,101 @@ proptest! {
 
 #[test]
 fn text_models_keep_their_vocabulary() {
-    let texts = ["cheap pills now", "lunch at noon", "cheap lunch offer", "see you at lunch"];
-    let data = Dataset::from_texts(texts).with_labels(["spam", "ham", "spam", "ham"]).unwrap();
-    for kernel in
-        ["normalize(bow(idf=true))", "bow + spectrum(length=2)", "(bow + 1)^2", "normalize(subsequence(length=2))"]
-    {
+    let texts = [
+        "cheap pills now",
+        "lunch at noon",
+        "cheap lunch offer",
+        "see you at lunch",
+    ];
+    let data = Dataset::from_texts(texts)
+        .with_labels(["spam", "ham", "spam", "ham"])
+        .unwrap();
+    for kernel in [
+        "normalize(bow(idf=true))",
+        "bow + spectrum(length=2)",
+        "(bow + 1)^2",
+        "normalize(subsequence(length=2))",
+    ] {
         for solver in ["auto", "smo"] {
-            let model = reloaded(&train_by(solver, &with_kernel(kernel).with_cost(10.0), &data));
-            let alone = model.predict(&Dataset::from_texts(["cheap pills today"])).unwrap();
-            let among = model.predict(&Dataset::from_texts(["wholly new words", "cheap pills today", ""])).unwrap();
+            let model = reloaded(&train_by(
+                solver,
+                &with_kernel(kernel).with_cost(10.0),
+                &data,
+            ));
+            let alone = model
+                .predict(&Dataset::from_texts(["cheap pills today"]))
+                .unwrap();
+            let among = model
+                .predict(&Dataset::from_texts([
+                    "wholly new words",
+                    "cheap pills today",
+                    "",
+                ]))
+                .unwrap();
             assert_eq!(alone.labels(), ["spam"], "{kernel}");
-            assert!((alone.values()[0] - among.values()[1]).abs() < 1e-12, "{kernel}");
-            assert_eq!(model.predict(&data).unwrap().score(&data), Ok(1.0), "{kernel}");
+            assert!(
+                (alone.values()[0] - among.values()[1]).abs() < 1e-12,
+                "{kernel}"
+            );
+            assert_eq!(
+                model.predict(&data).unwrap().score(&data),
+                Ok(1.0),
+                "{kernel}"
+            );
         }
     }
 }
 
 #[test]
 fn a_damaged_or_newer_file_is_refused() {
-    let data = rows(&DMatrix::from_column_slice(3, 1, &[0.0, 1.0, 2.0])).with_labels(["a", "b", "c"]).unwrap();
+    let data = rows(&DMatrix::from_column_slice(3, 1, &[0.0, 1.0, 2.0]))
+        .with_labels(["a", "b", "c"])
+        .unwrap();
     let file = tempfile::NamedTempFile::new().unwrap();
-    train(&with_kernel("rbf(gamma=1)"), &data).save(file.path()).unwrap();
+    train(&with_kernel("rbf(gamma=1)"), &data)
+        .save(file.path())
+        .unwrap();
     let good = fs::read_to_string(file.path()).unwrap();
     for (text, cause) in [
         (good.replace("\"version\":1", "\"version\":3"), "version 3"),
         (good.replace("\"rows\":[0,1]", "\"rows\":[0,7]"), "part 1"),
-        (good.replace("[\"a\",\"b\",\"c\"]", "[\"a\",\"b\"]"), "2 classes"),
+        (
+            good.replace("[\"a\",\"b\",\"c\"]", "[\"a\",\"b\"]"),
+            "2 classes",
+        ),
         (good[..good.len() / 2].to_owned(), "damaged"),
         ("1 1:2".to_owned(), "not a model"),
     ] {
         fs::write(file.path(), text).unwrap();
         let message = Model::load(file.path()).unwrap_err().to_string();
-        assert!(message.contains(cause) && message.contains(file.path().to_str().unwrap()), "{message}");
+        assert!(
+            message.contains(cause) && message.contains(file.path().to_str().unwrap()),
+            "{message}"
+        );
     }
 }
 
 #[test]
 fn an_own_kernel_predicts_but_is_not_saved() {
     let x = DMatrix::from_column_slice(2, 1, &[1.0, 3.0]);
-    let spec = Spec::new(Kernel::on_vectors("least", |x, z| x[0].min(z[0])).unwrap()).with_cost(10.0);
+    let spec =
+        Spec::new(Kernel::on_vectors("least", |x, z| x[0].min(z[0])).unwrap()).with_cost(10.0);
     let model = train(&spec, &rows(&x).with_labels(["low", "high"]).unwrap());
     assert_eq!(model.predict(&rows(&x)).unwrap().labels(), ["low", "high"]);
-    assert!(model.predict(&rows(&x.transpose())).unwrap_err().to_string().contains("2 features"));
+    assert!(
+        model
+            .predict(&rows(&x.transpose()))
+            .unwrap_err()
+            .to_string()
+            .contains("2 features")
+    );
     let folder = tempfile::tempdir().unwrap();
-    assert!(model.save(folder.path().join("model.json")).unwrap_err().to_string().contains("least"));
+    assert!(
+        model
+            .save(folder.path().join("model.json"))
+            .unwrap_err()
+            .to_string()
+            .contains("least")
+    );
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }

@@ -6,7 +6,12 @@ use proptest::prelude::*;
 use crate::samples::{LOSSES, distance, sample, seeded, spec, tight, train, with_kernel};
 
 fn optimum(spec: &Spec, data: &Dataset) -> f64 {
-    spec.pose(data).unwrap().solve(&*builtin_backend("auto").unwrap(), &tight()).unwrap().certificate().primal()
+    spec.pose(data)
+        .unwrap()
+        .solve(&*builtin_backend("auto").unwrap(), &tight())
+        .unwrap()
+        .certificate()
+        .primal()
 }
 
 proptest! {
@@ -42,12 +47,27 @@ proptest! {
 
 #[test]
 fn a_row_of_no_weight_leaves_no_class_and_no_word_behind() {
-    let texts = ["cheap pills now", "lunch at noon", "cheap lunch offer", "see you at lunch", "secret now now"];
+    let texts = [
+        "cheap pills now",
+        "lunch at noon",
+        "cheap lunch offer",
+        "see you at lunch",
+        "secret now now",
+    ];
     let labels = ["spam", "ham", "spam", "ham", "other"];
-    let with = |count: usize| Dataset::from_texts(texts[..count].to_vec()).with_labels(&labels[..count]).unwrap();
+    let with = |count: usize| {
+        Dataset::from_texts(texts[..count].to_vec())
+            .with_labels(&labels[..count])
+            .unwrap()
+    };
     let spec = with_kernel("normalize(bow(idf=true))");
-    let (weighted, without) =
-        (train(&spec, &with(5).with_weights([1.0, 1.0, 1.0, 1.0, 0.0]).unwrap()), train(&spec, &with(4)));
+    let (weighted, without) = (
+        train(
+            &spec,
+            &with(5).with_weights([1.0, 1.0, 1.0, 1.0, 0.0]).unwrap(),
+        ),
+        train(&spec, &with(4)),
+    );
     assert_eq!(weighted.classes(), ["ham", "spam"]);
     let [a, b] = [weighted, without].map(|model| model.predict(&with(5)).unwrap().values());
     assert!((a - b).amax() < 1e-4);
@@ -55,7 +75,9 @@ fn a_row_of_no_weight_leaves_no_class_and_no_word_behind() {
 
 #[test]
 fn bad_class_weights_are_named() {
-    let data = Dataset::from_texts(["a", "b"]).with_labels(["spam", "ham"]).unwrap();
+    let data = Dataset::from_texts(["a", "b"])
+        .with_labels(["spam", "ham"])
+        .unwrap();
     let refusal = |written: &str| {
         let posed = written
             .parse::<ClassWeights>()

@@ -11,10 +11,12 @@ use dualgap::nalgebra::DMatrix;
 use dualgap::{Certificate, Dataset, Limits, Proof, Spec, builtin_backend};
 
 fn labelled(rows: &[Vec<f64>], labels: impl IntoIterator<Item = f64>) -> Dataset {
-    Dataset::from_rows(&DMatrix::from_fn(rows.len(), rows[0].len(), |i, j| rows[i][j]))
-        .unwrap()
-        .with_labels(labels)
-        .unwrap()
+    Dataset::from_rows(&DMatrix::from_fn(rows.len(), rows[0].len(), |i, j| {
+        rows[i][j]
+    }))
+    .unwrap()
+    .with_labels(labels)
+    .unwrap()
 }
 
 fn alternating(rows: &[Vec<f64>]) -> Dataset {
@@ -31,7 +33,9 @@ fn assert_holds(proof: &Proof) {
 #[track_caller]
 fn checked(spec: &Spec, data: &Dataset, solver: &str) -> Certificate {
     let posed = spec.pose(data).unwrap();
-    let outcome = posed.solve(&*builtin_backend(solver).unwrap(), &Limits::default()).unwrap();
+    let outcome = posed
+        .solve(&*builtin_backend(solver).unwrap(), &Limits::default())
+        .unwrap();
     assert_holds(&posed.proof(outcome.certificate()).unwrap());
     outcome.certificate().clone()
 }

@@ -33,20 +33,30 @@ pub enum Factors {
 
 impl Factors {
     fn root<T: End>(self, square: &Interval<T>) -> Interval<T> {
-        if self == Self::Kept || square.is_zero() { square.sqrt() } else { point(1.0) }
+        if self == Self::Kept || square.is_zero() {
+            square.sqrt()
+        } else {
+            point(1.0)
+        }
     }
 }
 
 /// C(variables + degree, degree), which is exact wherever it is below `MAX_WIDTH`.
 fn monomial_count(variables: usize, degree: u32) -> f64 {
-    let (few, many) = (variables.min(degree as usize), variables.max(degree as usize));
+    let (few, many) = (
+        variables.min(degree as usize),
+        variables.max(degree as usize),
+    );
     (1..=few).fold(1.0, |count, k| count * (many + k) as f64 / k as f64)
 }
 
 /// Bit d is set if the kernel, as a polynomial in x, has terms of degree d. None if it is no polynomial of degree below 64.
 fn degrees(kernel: &Kernel) -> Option<u64> {
-    let times =
-        |a: u64, b: u64| (0..64).filter(|d| b >> d & 1 == 1).try_fold(0, |all, d| Some(all | a.checked_mul(1 << d)?));
+    let times = |a: u64, b: u64| {
+        (0..64)
+            .filter(|d| b >> d & 1 == 1)
+            .try_fold(0, |all, d| Some(all | a.checked_mul(1 << d)?))
+    };
     let power = |base: u64, degree: u32| (0..degree).try_fold(1, |power, _| times(power, base));
     let operands = || kernel.operands().iter().map(degrees);
     match *kernel {
@@ -74,20 +84,32 @@ impl<'a, T: End> Form<'a, T> {
 
     /// The explicit features, or the monomials that a polynomial kernel is made of.
     pub fn spanning(kernel: &'a Kernel, samples: &'a Rows) -> Option<Self> {
-        Self::of(kernel, samples).or_else(|| Self::monomials_of(samples, degrees(kernel)?.checked_ilog2()?, kernel))
+        Self::of(kernel, samples)
+            .or_else(|| Self::monomials_of(samples, degrees(kernel)?.checked_ilog2()?, kernel))
     }
 
     fn plain(map: Map<'a, T>, columns: f64) -> Option<Self> {
-        (columns < MAX_WIDTH).then(|| Self { map, columns, scale: point(1.0), offset: Interval::ZERO })
+        (columns < MAX_WIDTH).then(|| Self {
+            map,
+            columns,
+            scale: point(1.0),
+            offset: Interval::ZERO,
+        })
     }
 
     fn constant(offset: Interval<T>) -> Option<Self> {
-        Some(Self { offset, ..Self::plain(Map::Empty, 0.0)? })
+        Some(Self {
+            offset,
+            ..Self::plain(Map::Empty, 0.0)?
+        })
     }
 
     fn monomials_of(samples: &'a Rows, degree: u32, kernel: &'a Kernel) -> Option<Self> {
         let skipped = f64::from(matches!(kernel, Kernel::QuadraticMap));
-        Self::plain(Map::Monomials(samples, degree, kernel), monomial_count(samples.width, degree) - skipped)
+        Self::plain(
+            Map::Monomials(samples, degree, kernel),
+            monomial_count(samples.width, degree) - skipped,
+        )
     }
 
     fn unit(self) -> Option<Self> {
@@ -96,17 +118,38 @@ impl<'a, T: End> Form<'a, T> {
     }
 
     fn of(kernel: &'a Kernel, samples: &'a Rows) -> Option<Self> {
-        let operands: Option<Vec<Self>> = kernel.operands().iter().map(|of| Self::of(of, samples)).collect();
-        let (constants, mut forms): (Vec<Self>, Vec<Self>) = operands?.into_iter().partition(Self::is_constant);
-        let offsets = sum(constants.iter().chain(&forms).map(|form| form.offset.clone()));
-        let factor = constants.iter().fold(point(1.0), |product: Interval<T>, next| product * &next.offset);
+        let operands: Option<Vec<Self>> = kernel
+            .operands()
+            .iter()
+            .map(|of| Self::of(of, samples))
+            .collect();
+        let (constants, mut forms): (Vec<Self>, Vec<Self>) =
+            operands?.into_iter().partition(Self::is_constant);
+        let offsets = sum(constants
+            .iter()
+            .chain(&forms)
+            .map(|form| form.offset.clone()));
+        let factor = constants
+            .iter()
+            .fold(point(1.0), |product: Interval<T>, next| {
+                product * &next.offset
+            });
         let linear = |rows: &'a Rows| Self::plain(Map::Rows(rows), rows.width as f64);
         match (kernel, forms.len()) {
             (Kernel::Linear, _) => linear(samples),
             (Kernel::Features(given), _) => linear(&given.rows),
-            (&Kernel::Poly { degree: 1, gamma, coef0 }, _) => {
-                Some(Self { scale: point(gamma), offset: point(coef0), ..linear(samples)? })
-            }
+            (
+                &Kernel::Poly {
+                    degree: 1,
+                    gamma,
+                    coef0,
+                },
+                _,
+            ) => Some(Self {
+                scale: point(gamma),
+                offset: point(coef0),
+                ..linear(samples)?
+            }),
             (Kernel::Cosine, _) => linear(samples)?.unit(),
             (Kernel::Circle, _) => Self::plain(Map::Circle(samples), samples.width as f64 + 1.0),
             (&Kernel::PolyMap { degree, .. } | &Kernel::TaylorMap { order: degree, .. }, _) => {
@@ -118,14 +161,23 @@ impl<'a, T: End> Form<'a, T> {
             (Kernel::Product(_), 0) => Self::constant(factor),
             (&Kernel::Power { degree, .. }, 0) => Self::constant(offsets.power(degree)),
             (Kernel::Exp(_), 0) => Self::constant(offsets.exp()),
-            (Kernel::Sum(_), 1) => Some(Self { offset: offsets, ..forms.pop()? }),
+            (Kernel::Sum(_), 1) => Some(Self {
+                offset: offsets,
+                ..forms.pop()?
+            }),
             (Kernel::Sum(_), count) => {
-                let columns = count as f64 * forms.iter().map(|form| form.columns).fold(0.0, f64::max);
-                Some(Self { offset: offsets, ..Self::plain(Map::Interleaved(forms), columns)? })
+                let columns =
+                    count as f64 * forms.iter().map(|form| form.columns).fold(0.0, f64::max);
+                Some(Self {
+                    offset: offsets,
+                    ..Self::plain(Map::Interleaved(forms), columns)?
+                })
             }
-            (Kernel::Product(_), 1) => {
-                forms.pop().map(|form| Self { scale: &form.scale * &factor, offset: &form.offset * &factor, ..form })
-            }
+            (Kernel::Product(_), 1) => forms.pop().map(|form| Self {
+                scale: &form.scale * &factor,
+                offset: &form.offset * &factor,
+                ..form
+            }),
             (Kernel::Power { degree: 1, .. }, 1) => forms.pop(),
             (Kernel::Normalize(_), 1) => forms.pop()?.unit(),
             _ => None,
@@ -148,12 +200,24 @@ impl<'a, T: End> Form<'a, T> {
     pub fn features(&self, i: usize, factors: Factors) -> Sparse<Interval<T>> {
         let first = self.has_offset().then(|| (0, factors.root(&self.offset)));
         let shift = usize::from(self.has_offset());
-        first.into_iter().chain(self.scaled(i, factors).into_iter().map(|(j, value)| (j + shift, value))).collect()
+        first
+            .into_iter()
+            .chain(
+                self.scaled(i, factors)
+                    .into_iter()
+                    .map(|(j, value)| (j + shift, value)),
+            )
+            .collect()
     }
 
     /// sqrt(scale) V(x_i)
     fn scaled(&self, i: usize, factors: Factors) -> Sparse<Interval<T>> {
-        let row = |rows: &Rows| rows.rows[i].iter().map(|&(j, value)| (j, point(value))).collect::<Sparse<_>>();
+        let row = |rows: &Rows| {
+            rows.rows[i]
+                .iter()
+                .map(|&(j, value)| (j, point(value)))
+                .collect::<Sparse<_>>()
+        };
         let mut mapped = match &self.map {
             Map::Empty => Vec::new(),
             Map::Rows(rows) => row(rows),
@@ -161,28 +225,39 @@ impl<'a, T: End> Form<'a, T> {
             Map::Monomials(rows, degree, kernel) => monomials(row(rows), *degree, kernel, factors),
             Map::Interleaved(forms) => {
                 let turns = forms.iter().enumerate().flat_map(|(turn, form)| {
-                    form.scaled(i, factors).into_iter().map(move |(j, value)| (j * forms.len() + turn, value))
+                    form.scaled(i, factors)
+                        .into_iter()
+                        .map(move |(j, value)| (j * forms.len() + turn, value))
                 });
                 turns.collect()
             }
             Map::Unit(form) => {
                 let kept = form.features(i, Factors::Kept);
                 let norm = squared_norm(&kept).sqrt();
-                kept.into_iter().filter(|_| !norm.is_zero()).map(|(j, value)| (j, value / &norm)).collect()
+                kept.into_iter()
+                    .filter(|_| !norm.is_zero())
+                    .map(|(j, value)| (j, value / &norm))
+                    .collect()
             }
         };
         mapped.sort_by_key(|entry| entry.0);
         if !(&self.scale - point(1.0)).is_zero() {
             let root = factors.root(&self.scale);
-            mapped.iter_mut().for_each(|entry| entry.1 = &entry.1 * &root);
+            mapped
+                .iter_mut()
+                .for_each(|entry| entry.1 = &entry.1 * &root);
         }
         mapped
     }
 
     /// At most how many features of sample `i` are stored, and about how many steps they take.
     pub fn size(&self, i: usize) -> (f64, f64) {
-        let total =
-            |forms: &[Self]| forms.iter().map(|form| form.size(i)).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+        let total = |forms: &[Self]| {
+            forms
+                .iter()
+                .map(|form| form.size(i))
+                .fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
+        };
         let (stored, steps) = match &self.map {
             Map::Empty => (0.0, 0.0),
             Map::Rows(rows) | Map::Circle(rows) => (rows.rows[i].len() as f64 + 1.0, 0.0),
@@ -210,13 +285,28 @@ struct Monomial<T> {
 }
 
 /// The factorials of the multinomial theorem are built up a factor at a time, as place / repeats.
-fn monomials<T: End>(row: Sparse<Interval<T>>, degree: u32, kernel: &Kernel, factors: Factors) -> Sparse<Interval<T>> {
+fn monomials<T: End>(
+    row: Sparse<Interval<T>>,
+    degree: u32,
+    kernel: &Kernel,
+    factors: Factors,
+) -> Sparse<Interval<T>> {
     let value = match *kernel {
         Kernel::TaylorMap { gamma, .. } => (squared_norm(&row) * point(-gamma)).exp(),
         _ => point(1.0),
     };
-    let variables: Sparse<_> = [(0, point(1.0))].into_iter().chain(row.into_iter().map(|(j, x)| (j + 1, x))).collect();
-    let mut monomials = vec![Monomial { column: 0, value, squared_factor: point(1.0), last: 0, repeats: 0, degree: 0 }];
+    let variables: Sparse<_> = [(0, point(1.0))]
+        .into_iter()
+        .chain(row.into_iter().map(|(j, x)| (j + 1, x)))
+        .collect();
+    let mut monomials = vec![Monomial {
+        column: 0,
+        value,
+        squared_factor: point(1.0),
+        last: 0,
+        repeats: 0,
+        degree: 0,
+    }];
     // C(v + place - 1, place) for each variable v.
     let mut ranks = vec![1; variables.len()];
     for place in 1..=degree as usize {
@@ -225,15 +315,25 @@ fn monomials<T: End>(row: Sparse<Interval<T>>, degree: u32, kernel: &Kernel, fac
             .zip(&variables)
             .for_each(|(rank, (v, _))| *rank = *rank * (v + place - 1) as u64 / place as u64);
         let extend = |so_far: &Monomial<T>, last: usize| {
-            let repeats = if last == so_far.last { so_far.repeats + 1 } else { 1 };
+            let repeats = if last == so_far.last {
+                so_far.repeats + 1
+            } else {
+                1
+            };
             let weight = match *kernel {
                 Kernel::Poly { gamma, coef0, .. } | Kernel::PolyMap { gamma, coef0, .. } => {
-                    point(if last == 0 { coef0 } else { gamma }) * point(place as f64) / point(repeats.into())
+                    point(if last == 0 { coef0 } else { gamma }) * point(place as f64)
+                        / point(repeats.into())
                 }
-                Kernel::TaylorMap { gamma, .. } if last > 0 => point(gamma) * point(2.0) / point(repeats.into()),
+                Kernel::TaylorMap { gamma, .. } if last > 0 => {
+                    point(gamma) * point(2.0) / point(repeats.into())
+                }
                 _ => point(1.0),
             };
-            let (column, value) = (so_far.column + ranks[last] as usize, &so_far.value * &variables[last].1);
+            let (column, value) = (
+                so_far.column + ranks[last] as usize,
+                &so_far.value * &variables[last].1,
+            );
             Monomial {
                 column,
                 value,
@@ -243,13 +343,25 @@ fn monomials<T: End>(row: Sparse<Interval<T>>, degree: u32, kernel: &Kernel, fac
                 degree: so_far.degree + u32::from(last > 0),
             }
         };
-        let longer =
-            monomials.iter().flat_map(|so_far| (so_far.last..variables.len()).map(|last| extend(so_far, last)));
+        let longer = monomials
+            .iter()
+            .flat_map(|so_far| (so_far.last..variables.len()).map(|last| extend(so_far, last)));
         monomials = longer.collect();
     }
     let skipped = usize::from(matches!(kernel, Kernel::QuadraticMap));
-    let finish = |whole: Monomial<T>| (whole.column - skipped, whole.value * factors.root(&whole.squared_factor));
+    let finish = |whole: Monomial<T>| {
+        (
+            whole.column - skipped,
+            whole.value * factors.root(&whole.squared_factor),
+        )
+    };
     let present = degrees(kernel);
-    let is_present = |whole: &Monomial<T>| present.is_none_or(|degrees| degrees >> whole.degree & 1 == 1);
-    monomials.into_iter().skip(skipped).filter(is_present).map(finish).collect()
+    let is_present =
+        |whole: &Monomial<T>| present.is_none_or(|degrees| degrees >> whole.degree & 1 == 1);
+    monomials
+        .into_iter()
+        .skip(skipped)
+        .filter(is_present)
+        .map(finish)
+        .collect()
 }

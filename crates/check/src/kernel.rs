@@ -17,7 +17,9 @@ impl<'a, T: End> Gram<'a, T> {
     pub fn of(proof: &'a Proof) -> Self {
         let mut gram = Self::new(&proof.kernel, proof);
         if proof.shift > 0.0 {
-            gram.diagonal.iter_mut().for_each(|entry| *entry = &*entry + &*entry * point(proof.shift));
+            gram.diagonal
+                .iter_mut()
+                .for_each(|entry| *entry = &*entry + &*entry * point(proof.shift));
         }
         gram
     }
@@ -27,15 +29,31 @@ impl<'a, T: End> Gram<'a, T> {
             Kernel::Cosine | Kernel::Circle | Kernel::TaylorMap { .. } => &[Kernel::Linear],
             _ => kernel.operands(),
         };
-        let rows = if let Kernel::Features(given) = kernel { &given.rows } else { &proof.samples };
-        let operands = operands.iter().map(|operand| Self::new(operand, proof)).collect();
-        let mut gram = Self { kernel, rows, operands, diagonal: Vec::new() };
+        let rows = if let Kernel::Features(given) = kernel {
+            &given.rows
+        } else {
+            &proof.samples
+        };
+        let operands = operands
+            .iter()
+            .map(|operand| Self::new(operand, proof))
+            .collect();
+        let mut gram = Self {
+            kernel,
+            rows,
+            operands,
+            diagonal: Vec::new(),
+        };
         gram.diagonal = (0..proof.len).map(|i| gram.evaluate(i, i)).collect();
         gram
     }
 
     pub fn entry(&self, i: usize, j: usize) -> Interval<T> {
-        if i == j { self.diagonal[i].clone() } else { self.evaluate(i, j) }
+        if i == j {
+            self.diagonal[i].clone()
+        } else {
+            self.evaluate(i, j)
+        }
     }
 
     fn evaluate(&self, i: usize, j: usize) -> Interval<T> {
@@ -45,15 +63,27 @@ impl<'a, T: End> Gram<'a, T> {
         let decay = |gamma: f64, distance: Interval<T>| (distance * point(-gamma)).exp();
         match *self.kernel {
             Kernel::Linear | Kernel::Features(_) => dot(),
-            Kernel::Poly { degree, gamma, coef0 } | Kernel::PolyMap { degree, gamma, coef0 } => {
-                (dot() * point(gamma) + point(coef0)).power(degree)
+            Kernel::Poly {
+                degree,
+                gamma,
+                coef0,
             }
+            | Kernel::PolyMap {
+                degree,
+                gamma,
+                coef0,
+            } => (dot() * point(gamma) + point(coef0)).power(degree),
             Kernel::Rbf { gamma } => decay(gamma, sum(self.differences(i, j).map(|d| d.square()))),
-            Kernel::Laplacian { gamma } => decay(gamma, sum(self.differences(i, j).map(|d| d.abs()))),
+            Kernel::Laplacian { gamma } => {
+                decay(gamma, sum(self.differences(i, j).map(|d| d.abs())))
+            }
             Kernel::Circle => inner() + own(i) * own(j),
             Kernel::Sigmoid { gamma, coef0 } => (dot() * point(gamma) + point(coef0)).tanh(),
             Kernel::QuadraticMap => {
-                let (dot, squares) = (dot(), sum(self.products(i, j).map(|product| product.square())));
+                let (dot, squares) = (
+                    dot(),
+                    sum(self.products(i, j).map(|product| product.square())),
+                );
                 (dot.square() + squares) * point(0.5) + dot
             }
             Kernel::TaylorMap { gamma, order } => {
@@ -64,10 +94,16 @@ impl<'a, T: End> Gram<'a, T> {
             Kernel::Matrix(ref given) => point(given.rows[i][j]),
             Kernel::Constant(value) => point(value),
             Kernel::Sum(_) => sum(self.operands.iter().map(|operand| operand.entry(i, j))),
-            Kernel::Product(_) => self.operands[1..].iter().fold(inner(), |product, next| product * next.entry(i, j)),
+            Kernel::Product(_) => self.operands[1..]
+                .iter()
+                .fold(inner(), |product, next| product * next.entry(i, j)),
             Kernel::Power { degree, .. } => inner().power(degree),
             Kernel::Exp(_) => inner().exp(),
-            Kernel::Cosine | Kernel::Normalize(_) if own(i).hi <= T::ZERO || own(j).hi <= T::ZERO => Interval::ZERO,
+            Kernel::Cosine | Kernel::Normalize(_)
+                if own(i).hi <= T::ZERO || own(j).hi <= T::ZERO =>
+            {
+                Interval::ZERO
+            }
             Kernel::Cosine | Kernel::Normalize(_) => inner() / (own(i) * own(j)).sqrt(),
             Kernel::Gaussian { .. } if i == j => point(1.0),
             Kernel::Gaussian { gamma, .. } => decay(gamma, self.operands[0].squared_distance(i, j)),
@@ -78,7 +114,10 @@ impl<'a, T: End> Gram<'a, T> {
     fn squared_distance(&self, i: usize, j: usize) -> Interval<T> {
         match self.kernel {
             Kernel::Linear | Kernel::Features(_) => sum(self.differences(i, j).map(|d| d.square())),
-            Kernel::Sum(_) => sum(self.operands.iter().map(|operand| operand.squared_distance(i, j))),
+            Kernel::Sum(_) => sum(self
+                .operands
+                .iter()
+                .map(|operand| operand.squared_distance(i, j))),
             _ => {
                 let entry = self.entry(i, j);
                 (&self.diagonal[i] - &entry) + (&self.diagonal[j] - &entry)
@@ -87,15 +126,21 @@ impl<'a, T: End> Gram<'a, T> {
     }
 
     fn pairs(&self, i: usize, j: usize) -> impl Iterator<Item = (usize, Option<f64>, Option<f64>)> {
-        union(self.rows.rows[i].iter().copied(), self.rows.rows[j].iter().copied())
+        union(
+            self.rows.rows[i].iter().copied(),
+            self.rows.rows[j].iter().copied(),
+        )
     }
 
     fn products(&self, i: usize, j: usize) -> impl Iterator<Item = Interval<T>> {
-        self.pairs(i, j).filter_map(|(_, x, z)| Some(point::<T>(x?) * point(z?)))
+        self.pairs(i, j)
+            .filter_map(|(_, x, z)| Some(point::<T>(x?) * point(z?)))
     }
 
     fn differences(&self, i: usize, j: usize) -> impl Iterator<Item = Interval<T>> {
-        self.pairs(i, j).filter(|(_, x, z)| x != z).map(|(_, x, z)| point(x.unwrap_or(0.0)) - point(z.unwrap_or(0.0)))
+        self.pairs(i, j)
+            .filter(|(_, x, z)| x != z)
+            .map(|(_, x, z)| point(x.unwrap_or(0.0)) - point(z.unwrap_or(0.0)))
     }
 }
 
@@ -104,7 +149,11 @@ pub fn entry_steps<T: End>(proof: &Proof) -> impl Fn(usize) -> f64 {
     let (mut fixed, mut on_samples, mut given) = (0.0, 0, Vec::new());
     for node in proof.kernel.nodes() {
         fixed += match node {
-            Kernel::Linear | Kernel::Constant(_) | Kernel::Sum(_) | Kernel::Product(_) | Kernel::Matrix(_) => 2.0,
+            Kernel::Linear
+            | Kernel::Constant(_)
+            | Kernel::Sum(_)
+            | Kernel::Product(_)
+            | Kernel::Matrix(_) => 2.0,
             Kernel::TaylorMap { order, .. } => T::BITS as f64 / 4.0 + 2.0 * f64::from(*order),
             _ => T::BITS as f64 / 4.0,
         };
@@ -116,6 +165,8 @@ pub fn entry_steps<T: End>(proof: &Proof) -> impl Fn(usize) -> f64 {
     }
     move |i| {
         let stored = |rows: &Rows| rows.rows.get(i).map_or(0, Vec::len);
-        fixed + (on_samples * stored(&proof.samples) + given.iter().map(|rows| stored(rows)).sum::<usize>()) as f64
+        fixed
+            + (on_samples * stored(&proof.samples)
+                + given.iter().map(|rows| stored(rows)).sum::<usize>()) as f64
     }
 }

@@ -50,8 +50,16 @@ impl Error {
     fn new(cause: impl fmt::Display) -> Self {
         let mut text = cause.to_string().replace(char::is_control, " ");
         if text.len() > 800 {
-            let boundary = |from: usize| (from..).find(|&at| text.is_char_boundary(at)).unwrap_or(from);
-            text = format!("{} ... {}", &text[..boundary(300)], &text[boundary(text.len() - 400)..]);
+            let boundary = |from: usize| {
+                (from..)
+                    .find(|&at| text.is_char_boundary(at))
+                    .unwrap_or(from)
+            };
+            text = format!(
+                "{} ... {}",
+                &text[..boundary(300)],
+                &text[boundary(text.len() - 400)..]
+            );
         }
         Self(text)
     }
@@ -80,7 +88,10 @@ use require;
 /// # Errors
 /// If the file is malformed or past a limit. A claim that does not hold is no error: see [`Report::holds`].
 pub fn check_bytes(bytes: &[u8], progress: &(dyn Fn(Progress) + Sync)) -> Result<Report, Error> {
-    judge::judge(&file::Proof::parse(bytes)?, &work::Work::for_file(bytes.len(), progress))
+    judge::judge(
+        &file::Proof::parse(bytes)?,
+        &work::Work::for_file(bytes.len(), progress),
+    )
 }
 
 /// Checks a proof file, as [`check_bytes`] does.
@@ -90,8 +101,13 @@ pub fn check_bytes(bytes: &[u8], progress: &(dyn Fn(Progress) + Sync)) -> Result
 pub fn check_path(path: &Path, progress: &(dyn Fn(Progress) + Sync)) -> Result<Report, Error> {
     let check = || {
         let (file, mut bytes) = (std::fs::File::open(path).map_err(Error::new)?, Vec::new());
-        require!(file.metadata().map_err(Error::new)?.len() <= file::MAX_BYTES, "the file is over the limit of 1 GiB");
-        file.take(file::MAX_BYTES + 1).read_to_end(&mut bytes).map_err(Error::new)?;
+        require!(
+            file.metadata().map_err(Error::new)?.len() <= file::MAX_BYTES,
+            "the file is over the limit of 1 GiB"
+        );
+        file.take(file::MAX_BYTES + 1)
+            .read_to_end(&mut bytes)
+            .map_err(Error::new)?;
         check_bytes(&bytes, progress)
     };
     check().map_err(|error| Error(format!("{}: {error}", path.display())))

@@ -59,16 +59,31 @@ impl NuProblem<'_> {
         require!(nu > 0.0 && nu <= 1.0, "`nu` must be above 0 and at most 1");
         require!(problem.bias, "{kind} has a bias");
         if kind == Kind::NuSvr {
-            require!(problem.loss == Loss::EpsilonInsensitive, "{kind} has the epsilon-insensitive loss");
+            require!(
+                problem.loss == Loss::EpsilonInsensitive,
+                "{kind} has the epsilon-insensitive loss"
+            );
             return Ok(());
         }
-        require!(problem.loss == Loss::Hinge && problem.cost == 1.0, "{kind} has the hinge loss, and `C` is 1");
+        require!(
+            problem.loss == Loss::Hinge && problem.cost == 1.0,
+            "{kind} has the hinge loss, and `C` is 1"
+        );
         if kind == Kind::NuSvc {
-            let (stated, capped) = (self.weight_of::<Exact>(None) * point(nu), self.share::<Exact>());
+            let (stated, capped) = (
+                self.weight_of::<Exact>(None) * point(nu),
+                self.share::<Exact>(),
+            );
             let is_possible = stated.at_most(&(capped * point(1.0 + 1e-14))) == Some(true);
-            require!(is_possible, "`nu` is above twice the smaller class's share, so P has no least value");
+            require!(
+                is_possible,
+                "`nu` is above twice the smaller class's share, so P has no least value"
+            );
         } else {
-            require!(problem.targets.iter().all(|&y| y == 1.0), "the targets of {kind} are all 1");
+            require!(
+                problem.targets.iter().all(|&y| y == 1.0),
+                "the targets of {kind} are all 1"
+            );
         }
         Ok(())
     }
@@ -79,7 +94,9 @@ impl NuProblem<'_> {
     }
 
     fn rows_of(self, class: Option<f64>) -> impl Iterator<Item = usize> {
-        self.problem.counted().filter(move |&i| class.is_none_or(|class| self.problem.targets[i] == class))
+        self.problem
+            .counted()
+            .filter(move |&i| class.is_none_or(|class| self.problem.targets[i] == class))
     }
 
     fn weight_of<T: End>(self, class: Option<f64>) -> Interval<T> {
@@ -90,12 +107,20 @@ impl NuProblem<'_> {
     fn share<T: End>(self) -> Interval<T> {
         let caps = [-1.0, 1.0].map(|class| self.weight_of::<T>(Some(class)) * point(2.0));
         let caps = caps.iter().filter(|_| self.kind == Kind::NuSvc);
-        caps.fold(self.weight_of(None) * point(self.nu), |share, cap| -&(-&share).max(&-cap))
+        caps.fold(self.weight_of(None) * point(self.nu), |share, cap| {
+            -&(-&share).max(&-cap)
+        })
     }
 
     /// P. `diagonal` gives K_ii.
-    pub fn primal<T: End>(self, w: &Vector<T>, at: &Solution, diagonal: impl Fn(usize) -> Interval<T>) -> Interval<T> {
-        let [bias, rho, epsilon] = [at.bias, at.rho, at.epsilon].map(|number| point::<T>(number.unwrap_or(0.0)));
+    pub fn primal<T: End>(
+        self,
+        w: &Vector<T>,
+        at: &Solution,
+        diagonal: impl Fn(usize) -> Interval<T>,
+    ) -> Interval<T> {
+        let [bias, rho, epsilon] =
+            [at.bias, at.rho, at.epsilon].map(|number| point::<T>(number.unwrap_or(0.0)));
         let beyond = |i: usize| {
             let (y, f) = (point(self.problem.targets[i]), &w.values[i] + &bias);
             match self.kind {
@@ -105,7 +130,9 @@ impl NuProblem<'_> {
                 Kind::Svdd => diagonal(i) * point(0.5) - f,
             }
         };
-        let loss = sum(self.rows_of(None).map(|i| beyond(i).positive_part() * point(self.problem.weight(i))));
+        let loss = sum(self
+            .rows_of(None)
+            .map(|i| beyond(i).positive_part() * point(self.problem.weight(i))));
         &w.squared_norm * point(0.5)
             + match self.kind {
                 Kind::NuSvc => loss - self.share() * rho,
@@ -117,13 +144,17 @@ impl NuProblem<'_> {
 
     /// What a point must meet beside the box of its loss, decided exactly.
     pub fn check_point(self, beta: &[f64]) -> Result<(), String> {
-        let (share, size) = (self.share::<Exact>(), |i: usize| point::<Exact>(beta[i].abs()));
-        let is_over = |i: &usize| (size(*i) * &share).at_most(&point(self.problem.weight(*i))) != Some(true);
+        let (share, size) = (self.share::<Exact>(), |i: usize| {
+            point::<Exact>(beta[i].abs())
+        });
+        let is_over =
+            |i: &usize| (size(*i) * &share).at_most(&point(self.problem.weight(*i))) != Some(true);
         let mass = || sum(self.rows_of(None).map(size));
         match self.kind {
-            Kind::Svdd => {
-                self.rows_of(None).find(is_over).map_or(Ok(()), |i| Err(format!("alpha[{i}] is outside its box")))
-            }
+            Kind::Svdd => self
+                .rows_of(None)
+                .find(is_over)
+                .map_or(Ok(()), |i| Err(format!("alpha[{i}] is outside its box"))),
             Kind::NuSvr if mass().at_most(&(&share * point(self.problem.cost))) != Some(true) => {
                 Err("the alphas' magnitudes sum to more than C nu l".into())
             }
@@ -132,17 +163,27 @@ impl NuProblem<'_> {
     }
 
     /// At most D of a feasible point near `beta`, whose vector is `w`. It is not for nu-SVR, whose point is feasible as it is.
-    pub fn dual<T: End>(self, beta: &[f64], w: &Vector<T>, diagonal: impl Fn(usize) -> Interval<T>) -> Interval<T> {
+    pub fn dual<T: End>(
+        self,
+        beta: &[f64],
+        w: &Vector<T>,
+        diagonal: impl Fn(usize) -> Interval<T>,
+    ) -> Interval<T> {
         let miss = |class: f64, total: Interval<T>| {
             (sum(self.rows_of(Some(class)).map(|i| point(beta[i].abs()))) - total).abs()
         };
         let miss = match self.kind {
-            Kind::NuSvc => miss(1.0, self.share() * point(0.5)) + miss(-1.0, self.share() * point(0.5)),
+            Kind::NuSvc => {
+                miss(1.0, self.share() * point(0.5)) + miss(-1.0, self.share() * point(0.5))
+            }
             Kind::Svdd => miss(1.0, point(1.0)),
             _ => miss(1.0, self.share()),
         };
-        let diagonal: Vec<(f64, Interval<T>)> = self.rows_of(None).map(|i| (beta[i], diagonal(i))).collect();
-        let longest = diagonal.iter().fold(Interval::ZERO, |longest, (_, own)| longest.max(own));
+        let diagonal: Vec<(f64, Interval<T>)> =
+            self.rows_of(None).map(|i| (beta[i], diagonal(i))).collect();
+        let longest = diagonal
+            .iter()
+            .fold(Interval::ZERO, |longest, (_, own)| longest.max(own));
         let moved = &miss * longest.sqrt();
         let squared_norm = &w.squared_norm + (w.squared_norm.sqrt() * point(2.0) + &moved) * &moved;
         if self.kind != Kind::Svdd {

@@ -44,7 +44,9 @@ pub struct Problem {
 fn number_or_inf<'a, D: Deserializer<'a>>(json: D) -> Result<f64, D::Error> {
     match Value::deserialize(json)? {
         text if text == "inf" => Ok(f64::INFINITY),
-        other => other.as_f64().ok_or_else(|| de::Error::custom("`C` must be a number or \"inf\"")),
+        other => other
+            .as_f64()
+            .ok_or_else(|| de::Error::custom("`C` must be a number or \"inf\"")),
     }
 }
 
@@ -58,21 +60,40 @@ impl Problem {
     pub fn validate(&self) -> Result<(), Error> {
         let has_tube = self.loss == Loss::EpsilonInsensitive;
         require!(self.cost > 0.0, "`C` must be above 0");
-        require!(self.cost.is_finite() || !has_tube, "`C` must be finite with the epsilon-insensitive loss");
+        require!(
+            self.cost.is_finite() || !has_tube,
+            "`C` must be finite with the epsilon-insensitive loss"
+        );
         require!(
             self.epsilon.is_some() == (has_tube && self.nu.is_none()),
             "`epsilon` goes with the epsilon-insensitive loss, and only with it; with a `nu` it is in the solution"
         );
         require!(self.epsilon.unwrap_or(0.0) >= 0.0, "`epsilon` is negative");
-        require!(self.weights.iter().flatten().all(|&weight| weight >= 0.0), "a row's weight is negative");
-        require!(self.counted().next().is_some(), "no row has a weight above 0");
-        require!(!self.is_of_margin() || self.targets.iter().all(|y| y.abs() == 1.0), "a hinge's targets are -1 and 1");
-        require!(self.kind.is_some() == self.nu.is_some(), "`kind` and `nu` go together");
+        require!(
+            self.weights.iter().flatten().all(|&weight| weight >= 0.0),
+            "a row's weight is negative"
+        );
+        require!(
+            self.counted().next().is_some(),
+            "no row has a weight above 0"
+        );
+        require!(
+            !self.is_of_margin() || self.targets.iter().all(|y| y.abs() == 1.0),
+            "a hinge's targets are -1 and 1"
+        );
+        require!(
+            self.kind.is_some() == self.nu.is_some(),
+            "`kind` and `nu` go together"
+        );
         self.with_nu().map_or(Ok(()), NuProblem::validate)
     }
 
     fn with_nu(&self) -> Option<NuProblem<'_>> {
-        self.kind.zip(self.nu).map(|(kind, nu)| NuProblem { problem: self, kind, nu })
+        self.kind.zip(self.nu).map(|(kind, nu)| NuProblem {
+            problem: self,
+            kind,
+            nu,
+        })
     }
 
     /// What bounds the optimum from below without a dual point.
@@ -110,57 +131,102 @@ impl Problem {
         let y = self.targets[i];
         let residual = point(y) - f;
         // 1 - y f is y (y - f), as y is -1 or 1.
-        let hinge = || if y > 0.0 { residual.positive_part() } else { (-&residual).positive_part() };
+        let hinge = || {
+            if y > 0.0 {
+                residual.positive_part()
+            } else {
+                (-&residual).positive_part()
+            }
+        };
         match self.loss {
             Loss::Hinge => hinge(),
             Loss::SquaredHinge => hinge().square(),
             Loss::Squared => residual.square(),
-            Loss::EpsilonInsensitive => (residual.abs() - point(self.epsilon.unwrap_or(0.0))).positive_part(),
+            Loss::EpsilonInsensitive => {
+                (residual.abs() - point(self.epsilon.unwrap_or(0.0))).positive_part()
+            }
         }
     }
 
     /// P(w, bias). Both ends are infinite where a hard margin is surely missed.
-    pub fn primal<T: End>(&self, w: &Vector<T>, at: &Solution, diagonal: impl Fn(usize) -> Interval<T>) -> Interval<T> {
+    pub fn primal<T: End>(
+        &self,
+        w: &Vector<T>,
+        at: &Solution,
+        diagonal: impl Fn(usize) -> Interval<T>,
+    ) -> Interval<T> {
         if let Some(problem) = self.with_nu() {
             return problem.primal(w, at, diagonal);
         }
         let bias = at.bias.unwrap_or(0.0);
-        let loss = sum(self.counted().map(|i| self.loss(i, &w.values[i] + point(bias)) * point(self.weight(i))));
+        let loss = sum(self
+            .counted()
+            .map(|i| self.loss(i, &w.values[i] + point(bias)) * point(self.weight(i))));
         let penalty = &w.squared_norm * point(0.5);
         match self.is_hard_margin() {
             false if self.is_least_squares() => loss,
             false => penalty + loss * point(self.cost),
             true if loss.is_zero() => penalty,
             true if loss.is_positive() => point(f64::INFINITY),
-            true => Interval { hi: T::from_f64(f64::INFINITY), ..penalty },
+            true => Interval {
+                hi: T::from_f64(f64::INFINITY),
+                ..penalty
+            },
         }
     }
 
     fn is_in_box(&self, i: usize, beta: f64) -> bool {
-        let is_capped = self.cost.is_finite() && matches!(self.loss, Loss::Hinge | Loss::EpsilonInsensitive);
+        let is_capped =
+            self.cost.is_finite() && matches!(self.loss, Loss::Hinge | Loss::EpsilonInsensitive);
         let is_capped = is_capped && self.kind != Some(Kind::Svdd);
-        let is_short = || !is_capped || point::<Exact>(beta.abs()).at_most(&self.cost_of(i)) == Some(true);
-        beta == 0.0 || (self.weight(i) > 0.0 && (!self.is_of_margin() || beta * self.targets[i] > 0.0) && is_short())
+        let is_short =
+            || !is_capped || point::<Exact>(beta.abs()).at_most(&self.cost_of(i)) == Some(true);
+        beta == 0.0
+            || (self.weight(i) > 0.0
+                && (!self.is_of_margin() || beta * self.targets[i] > 0.0)
+                && is_short())
     }
 
     /// Decides feasibility exactly, and says why if there is none. A box holds 0, so a move towards 0 stays in it.
     pub fn dual_point(&self, alpha: Option<&[f64]>) -> Result<DualPoint, String> {
-        let signed = |(alpha, y): (&f64, &f64)| if self.is_of_margin() { alpha * y } else { *alpha };
-        let beta: Vec<f64> = alpha.ok_or("there is no dual point")?.iter().zip(&self.targets).map(signed).collect();
+        let signed = |(alpha, y): (&f64, &f64)| {
+            if self.is_of_margin() {
+                alpha * y
+            } else {
+                *alpha
+            }
+        };
+        let beta: Vec<f64> = alpha
+            .ok_or("there is no dual point")?
+            .iter()
+            .zip(&self.targets)
+            .map(signed)
+            .collect();
         if let Some(i) = (0..beta.len()).find(|&i| !self.is_in_box(i, beta[i])) {
             return Err(format!("alpha[{i}] is outside its box"));
         }
-        self.with_nu().map_or(Ok(()), |problem| problem.check_point(&beta))?;
+        self.with_nu()
+            .map_or(Ok(()), |problem| problem.check_point(&beta))?;
         let excess = sum(beta.iter().map(|&entry| point::<Exact>(entry))).to_f64();
         if !self.bias || excess.is_zero() || self.with_other_sums().is_some() {
-            return Ok(DualPoint { beta, movable: None });
+            return Ok(DualPoint {
+                beta,
+                movable: None,
+            });
         }
-        let absorbs = |b: f64| (0.0 <= excess.lo && excess.hi <= b) || (b <= excess.lo && excess.hi <= 0.0);
+        let absorbs =
+            |b: f64| (0.0 <= excess.lo && excess.hi <= b) || (b <= excess.lo && excess.hi <= 0.0);
         let movable: Vec<usize> = (0..beta.len()).filter(|&j| absorbs(beta[j])).collect();
         if movable.is_empty() {
-            return Err(format!("the dual point misses its equality by {:e}, which no one entry can take", excess.hi));
+            return Err(format!(
+                "the dual point misses its equality by {:e}, which no one entry can take",
+                excess.hi
+            ));
         }
-        Ok(DualPoint { beta, movable: Some(movable) })
+        Ok(DualPoint {
+            beta,
+            movable: Some(movable),
+        })
     }
 
     /// Of the problems with a nu, only nu-SVR has the one equality sum beta_i = 0, and so the dual of its loss at epsilon = 0.
@@ -180,19 +246,33 @@ impl Problem {
     }
 
     /// The best bound among the feasible points. `w` is sum beta_i phi(x_i), and `diagonal` gives K_jj.
-    pub fn dual<T: End>(&self, at: &DualPoint, w: &Vector<T>, diagonal: impl Fn(usize) -> Interval<T>) -> Interval<T> {
+    pub fn dual<T: End>(
+        &self,
+        at: &DualPoint,
+        w: &Vector<T>,
+        diagonal: impl Fn(usize) -> Interval<T>,
+    ) -> Interval<T> {
         if let Some(problem) = self.with_other_sums() {
             return problem.dual(&at.beta, w, diagonal);
         }
         let beta = |i: usize| point(at.beta[i]);
         let gain = sum(self.counted().map(|i| self.gain(i, beta(i))));
-        let Some(movable) = &at.movable else { return self.bound(gain, w.squared_norm.clone()).positive_part() };
+        let Some(movable) = &at.movable else {
+            return self.bound(gain, w.squared_norm.clone()).positive_part();
+        };
         let excess = sum(self.counted().map(beta));
         let moved = |&j: &usize| {
             let gain = &gain + (self.gain(j, beta(j) - &excess) - self.gain(j, beta(j)));
-            self.bound(gain, &w.squared_norm + (excess.square() * diagonal(j) - &excess * &w.values[j] * point(2.0)))
+            self.bound(
+                gain,
+                &w.squared_norm
+                    + (excess.square() * diagonal(j) - &excess * &w.values[j] * point(2.0)),
+            )
         };
-        movable.iter().map(moved).fold(Interval::ZERO, |best, next| best.max(&next))
+        movable
+            .iter()
+            .map(moved)
+            .fold(Interval::ZERO, |best, next| best.max(&next))
     }
 
     /// D. Every multiple t >= 0 of a hard margin's point is feasible, and gives t gain - t^2 squared_norm / 2.
@@ -206,7 +286,10 @@ impl Problem {
             true if below.hi > T::ZERO => above.lo.div(&below.hi, Round::Down),
             true => T::from_f64(f64::MAX),
         };
-        Interval { lo, ..above / below }
+        Interval {
+            lo,
+            ..above / below
+        }
     }
 
     /// The least squared loss of one constant on some counted rows.
@@ -216,7 +299,9 @@ impl Problem {
     }
 
     fn moment<T: End>(&self, rows: &[usize], power: u32) -> Interval<T> {
-        sum(rows.iter().map(|&i| point(self.targets[i]).power(power) * point(self.weight(i))))
+        sum(rows
+            .iter()
+            .map(|&i| point(self.targets[i]).power(power) * point(self.weight(i))))
     }
 
     /// What the gap is relative to.
@@ -233,7 +318,10 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let kind = self.with_nu().map(|NuProblem { kind, nu, .. }| format!("{kind}, nu = {nu:?}")).unwrap_or_default();
+        let kind = self
+            .with_nu()
+            .map(|NuProblem { kind, nu, .. }| format!("{kind}, nu = {nu:?}"))
+            .unwrap_or_default();
         match self.loss {
             Loss::Hinge if self.kind.is_some() => write!(out, "{kind}"),
             _ if self.kind.is_some() => write!(out, "{kind}, C = {:?}", self.cost),
@@ -243,10 +331,24 @@ impl fmt::Display for Problem {
             Loss::SquaredHinge => write!(out, "squared hinge loss, C = {:?}", self.cost),
             Loss::Squared => write!(out, "squared loss, C = {:?}", self.cost),
             Loss::EpsilonInsensitive => {
-                write!(out, "{:?}-insensitive loss, C = {:?}", self.epsilon.unwrap_or(0.0), self.cost)
+                write!(
+                    out,
+                    "{:?}-insensitive loss, C = {:?}",
+                    self.epsilon.unwrap_or(0.0),
+                    self.cost
+                )
             }
         }?;
-        let weighted = if self.weights.is_some() { "weighted " } else { "" };
-        write!(out, ", {} bias, {} {weighted}rows", if self.bias { "a" } else { "no" }, self.counted().count())
+        let weighted = if self.weights.is_some() {
+            "weighted "
+        } else {
+            ""
+        };
+        write!(
+            out,
+            ", {} bias, {} {weighted}rows",
+            if self.bias { "a" } else { "no" },
+            self.counted().count()
+        )
     }
 }

@@ -22,7 +22,10 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
     }
     let mut lanes = [0.0; 8];
     for (a, b) in a.chunks(8).zip(b.chunks(8)) {
-        lanes.iter_mut().zip(a.iter().zip(b)).for_each(|(lane, (a, b))| *lane += a * b);
+        lanes
+            .iter_mut()
+            .zip(a.iter().zip(b))
+            .for_each(|(lane, (a, b))| *lane += a * b);
     }
     lanes.iter().sum()
 }
@@ -30,34 +33,59 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 /// A place at which a given matrix is not symmetric. Every other leaf and every rule is symmetric.
 pub fn asymmetry(proof: &Proof) -> Option<(usize, usize)> {
     proof.kernel.nodes().into_iter().find_map(|node| {
-        let Kernel::Matrix(given) = node else { return None };
-        (0..proof.len).flat_map(|i| (0..i).map(move |j| (i, j))).find(|&(i, j)| given.rows[i][j] != given.rows[j][i])
+        let Kernel::Matrix(given) = node else {
+            return None;
+        };
+        (0..proof.len)
+            .flat_map(|i| (0..i).map(move |j| (i, j)))
+            .find(|&(i, j)| given.rows[i][j] != given.rows[j][i])
     })
 }
 
 pub fn cost<T: End>(proof: &Proof, rows: &[usize]) -> Cost {
-    let (n, steps, diagonals) = (rows.len() as f64, entry_steps::<T>(proof), Cost::of_diagonals::<T>(proof));
+    let (n, steps, diagonals) = (
+        rows.len() as f64,
+        entry_steps::<T>(proof),
+        Cost::of_diagonals::<T>(proof),
+    );
     let entries = n * rows.iter().map(|&i| steps(i) + 10.0).sum::<f64>();
-    Cost { steps: diagonals.steps + entries + n.powi(3) / 30.0 / T::COST, ..diagonals }
+    Cost {
+        steps: diagonals.steps + entries + n.powi(3) / 30.0 / T::COST,
+        ..diagonals
+    }
 }
 
 pub fn prove<T: End>(proof: &Proof, rows: &[usize], work: &Work) -> Finding {
     let gram = Gram::<T>::of(proof);
-    let (rows, others): (Vec<usize>, Vec<usize>) = rows.iter().partition(|&&i| gram.diagonal[i].is_positive());
+    let (rows, others): (Vec<usize>, Vec<usize>) =
+        rows.iter().partition(|&&i| gram.diagonal[i].is_positive());
     for &i in &others {
         if gram.diagonal[i].hi < T::ZERO {
             return Finding::False(format!("K[{i}][{i}] is negative"));
         }
-        if let Some(&j) = others.iter().chain(&rows).find(|&&j| !gram.entry(i, j).is_zero()) {
-            return Finding::Open(format!("K[{i}][{i}] is not surely above 0, and K[{i}][{j}] is not surely 0"));
+        if let Some(&j) = others
+            .iter()
+            .chain(&rows)
+            .find(|&&j| !gram.entry(i, j).is_zero())
+        {
+            return Finding::Open(format!(
+                "K[{i}][{i}] is not surely above 0, and K[{i}][{j}] is not surely 0"
+            ));
         }
     }
     let roots: Vec<_> = rows.iter().map(|&i| gram.diagonal[i].sqrt()).collect();
-    let (c, meter) = (40.0 * f64::EPSILON * rows.len() as f64, work.meter::<T>("the PSD proof", rows.len()));
-    let product = |a: &[f64], b: &[f64]| point(dot(a, b)) + Interval::between(-DOT_ERROR, DOT_ERROR);
+    let (c, meter) = (
+        40.0 * f64::EPSILON * rows.len() as f64,
+        work.meter::<T>("the PSD proof", rows.len()),
+    );
+    let product =
+        |a: &[f64], b: &[f64]| point(dot(a, b)) + Interval::between(-DOT_ERROR, DOT_ERROR);
     // Each slack is E_ii less the magnitudes of the rest of its row.
-    let (mut factor, mut slacks, mut widest) =
-        (Vec::<Vec<f64>>::new(), vec![Interval::<f64>::ZERO; rows.len()], 0.0f64);
+    let (mut factor, mut slacks, mut widest) = (
+        Vec::<Vec<f64>>::new(),
+        vec![Interval::<f64>::ZERO; rows.len()],
+        0.0f64,
+    );
     for i in (0..rows.len()).inspect(|_| meter.advance()) {
         let mut row = Vec::with_capacity(i + 1);
         for (j, earlier) in factor.iter().enumerate() {
@@ -66,7 +94,10 @@ pub fn prove<T: End>(proof: &Proof, rows: &[usize], work: &Work) -> Finding {
             // Any finite number would be sound here.
             row.push(((rest.lo + rest.hi) / 2.0 / earlier[j]).clamp(-2.0, 2.0));
             if row[j].is_nan() {
-                return Finding::Open(format!("K[{}][{}] is not known well enough", rows[i], rows[j]));
+                return Finding::Open(format!(
+                    "K[{}][{}] is not known well enough",
+                    rows[i], rows[j]
+                ));
             }
             let error = (rest - point(row[j]) * point(earlier[j])).abs();
             (slacks[i], slacks[j]) = (&slacks[i] - &error, &slacks[j] - &error);
@@ -85,5 +116,9 @@ pub fn prove<T: End>(proof: &Proof, rows: &[usize], work: &Work) -> Finding {
         return Finding::Holds;
     }
     let reason = "the matrix is indefinite, or too near to singular for its `shift`".to_owned();
-    if widest > 2.0 * f64::EPSILON { Finding::Open(reason) } else { Finding::NotProved(reason) }
+    if widest > 2.0 * f64::EPSILON {
+        Finding::Open(reason)
+    } else {
+        Finding::NotProved(reason)
+    }
 }

@@ -48,9 +48,13 @@ pub(crate) struct PartReport {
 
 impl PartReport {
     pub fn claims(&self) -> impl Iterator<Item = (&'static str, &Claim)> {
-        [("lower bound", &self.lower), ("upper bound", &self.upper), ("certified to", &self.certified)]
-            .into_iter()
-            .filter_map(|(name, claim)| Some((name, claim.as_ref()?)))
+        [
+            ("lower bound", &self.lower),
+            ("upper bound", &self.upper),
+            ("certified to", &self.certified),
+        ]
+        .into_iter()
+        .filter_map(|(name, claim)| Some((name, claim.as_ref()?)))
     }
 }
 
@@ -85,13 +89,21 @@ impl fmt::Display for Finding {
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let mut line = |name: &str, text: &dyn fmt::Display| writeln!(out, "{name:<16}{text}");
-        let shown = |number: Option<f64>| number.map_or("none".to_owned(), |number| format!("{number:?}"));
+        let shown =
+            |number: Option<f64>| number.map_or("none".to_owned(), |number| format!("{number:?}"));
         line("kernel", &self.kernel)?;
         if self.shift > 0.0 {
-            line("shift", &format_args!("the problem is that of K + {:e} Diag(K)", self.shift))?;
+            line(
+                "shift",
+                &format_args!("the problem is that of K + {:e} Diag(K)", self.shift),
+            )?;
         }
-        self.psd.iter().try_for_each(|finding| line("K is PSD", finding))?;
-        self.trusted.iter().try_for_each(|what| line("taken on trust", what))?;
+        self.psd
+            .iter()
+            .try_for_each(|finding| line("K is PSD", finding))?;
+        self.trusted
+            .iter()
+            .try_for_each(|what| line("taken on trust", what))?;
         for part in &self.parts {
             if !part.name.is_empty() {
                 line("\npart", &format_args!(" {:?}", part.name))?;
@@ -102,14 +114,23 @@ impl fmt::Display for Report {
             }
             if part.bits > 0 {
                 let (lower, upper) = (shown(part.proved.lower), shown(part.proved.upper));
-                let gap = part.gap.map_or(String::new(), |gap| format!(", a gap of {gap:.2e}"));
-                line("own bounds", &format_args!("{lower} and {upper}{gap}, at {} bits", part.bits))?;
+                let gap = part
+                    .gap
+                    .map_or(String::new(), |gap| format!(", a gap of {gap:.2e}"));
+                line(
+                    "own bounds",
+                    &format_args!("{lower} and {upper}{gap}, at {} bits", part.bits),
+                )?;
             }
-            part.margin_ceiling.iter().try_for_each(|ceiling| line("margin", &format_args!("at most {ceiling:?}")))?;
+            part.margin_ceiling
+                .iter()
+                .try_for_each(|ceiling| line("margin", &format_args!("at most {ceiling:?}")))?;
         }
         out.write_str(match self.holds {
             false => "\nThe proof does not hold.",
-            true if self.parts.iter().all(|part| part.claims().next().is_none()) => "\nThe file claims nothing.",
+            true if self.parts.iter().all(|part| part.claims().next().is_none()) => {
+                "\nThe file claims nothing."
+            }
             true if self.trusted.is_empty() => "\nEvery claim holds.",
             true => "\nEvery claim holds, given what was taken on trust.",
         })

@@ -22,17 +22,23 @@ pub enum Space<'a, T> {
 /// The places at which the function or the dual point has a coefficient.
 fn support(part: &Part) -> Vec<usize> {
     let lists = [&part.solution.coefficients, &part.solution.alpha];
-    (0..part.rows.len()).filter(|&k| lists.iter().copied().flatten().any(|list| list[k] != 0.0)).collect()
+    (0..part.rows.len())
+        .filter(|&k| lists.iter().copied().flatten().any(|list| list[k] != 0.0))
+        .collect()
 }
 
 impl<'a, T: End> Space<'a, T> {
     pub fn of(proof: &'a Proof) -> Self {
-        Form::explicit(&proof.kernel, &proof.samples).map_or_else(|| Self::Implicit(Gram::of(proof)), Self::Explicit)
+        Form::explicit(&proof.kernel, &proof.samples)
+            .map_or_else(|| Self::Implicit(Gram::of(proof)), Self::Explicit)
     }
 
     /// What it takes to make the space, and to bound `parts` in it.
     pub fn cost(proof: &Proof, parts: &[&Part]) -> Cost {
-        let (form, steps) = (Form::<T>::explicit(&proof.kernel, &proof.samples), entry_steps::<T>(proof));
+        let (form, steps) = (
+            Form::<T>::explicit(&proof.kernel, &proof.samples),
+            entry_steps::<T>(proof),
+        );
         let (mut total, mut most_held) = (Cost::default(), 0.0f64);
         if form.is_none() {
             total = Cost::of_diagonals::<T>(proof);
@@ -44,17 +50,27 @@ impl<'a, T: End> Space<'a, T> {
             if let Some(form) = &form {
                 let sizes = || part.rows.iter().map(|&i| form.size(i));
                 total.steps += 5.0 * sizes().map(|size| size.1).sum::<f64>();
-                held += 4.0 * sizes().map(|size| size.0).sum::<f64>().min(form.width() as f64);
-                held += 8.0 * Meter::threads() as f64 * sizes().map(|size| size.0).fold(0.0, f64::max);
+                held += 4.0
+                    * sizes()
+                        .map(|size| size.0)
+                        .sum::<f64>()
+                        .min(form.width() as f64);
+                held +=
+                    8.0 * Meter::threads() as f64 * sizes().map(|size| size.0).fold(0.0, f64::max);
             } else {
-                total.steps += support.len() as f64 * part.rows.iter().map(|&i| steps(i)).sum::<f64>();
                 total.steps +=
-                    2.0 * part.rows.iter().map(|&i| steps(i)).sum::<f64>() * f64::from(part.problem.kind.is_some());
+                    support.len() as f64 * part.rows.iter().map(|&i| steps(i)).sum::<f64>();
+                total.steps += 2.0
+                    * part.rows.iter().map(|&i| steps(i)).sum::<f64>()
+                    * f64::from(part.problem.kind.is_some());
                 total.steps += rows * support.iter().map(|&k| steps(part.rows[k])).sum::<f64>();
             }
             most_held = most_held.max(held);
         }
-        Cost { steps: total.steps, intervals: total.intervals + most_held }
+        Cost {
+            steps: total.steps,
+            intervals: total.intervals + most_held,
+        }
     }
 
     pub fn diagonal(&self, i: usize) -> Interval<T> {
@@ -69,17 +85,30 @@ impl<'a, T: End> Space<'a, T> {
         let (rows, support, solution) = (&part.rows, support(part), &part.solution);
         let lists = [solution.coefficients.as_deref().unwrap_or(&[]), beta];
         let terms = |list: &[f64]| -> Sparse<f64> {
-            let given = support.iter().enumerate().filter_map(|(place, &k)| Some((place, *list.get(k)?)));
+            let given = support
+                .iter()
+                .enumerate()
+                .filter_map(|(place, &k)| Some((place, *list.get(k)?)));
             given.filter(|term| term.1 != 0.0).collect()
         };
         let terms = lists.map(terms);
         let (values, norms): (Vec<[Interval<T>; 2]>, _) = match self {
             Self::Explicit(form) => {
-                let mut vectors =
-                    terms.map(|terms| combination(form, terms.iter().map(|&(at, c)| (rows[support[at]], c))));
+                let mut vectors = terms.map(|terms| {
+                    combination(form, terms.iter().map(|&(at, c)| (rows[support[at]], c)))
+                });
                 if let Some(weights) = &solution.weights {
-                    let column = |k: usize| solution.weight_columns.as_ref().map_or(k, |columns| columns[k]);
-                    vectors[0] = weights.iter().enumerate().map(|(k, &weight)| (column(k), point(weight))).collect();
+                    let column = |k: usize| {
+                        solution
+                            .weight_columns
+                            .as_ref()
+                            .map_or(k, |columns| columns[k])
+                    };
+                    vectors[0] = weights
+                        .iter()
+                        .enumerate()
+                        .map(|(k, &weight)| (column(k), point(weight)))
+                        .collect();
                 }
                 let values = meter.map(rows, |i| {
                     let features = form.features(i, Factors::Kept);
@@ -90,26 +119,46 @@ impl<'a, T: End> Space<'a, T> {
             Self::Implicit(gram) => {
                 let values = meter.map(rows, |i| {
                     let entries: Vec<_> = support.iter().map(|&k| gram.entry(i, rows[k])).collect();
-                    terms.each_ref().map(|terms| sum(terms.iter().map(|&(at, c)| &entries[at] * point(c))))
+                    terms
+                        .each_ref()
+                        .map(|terms| sum(terms.iter().map(|&(at, c)| &entries[at] * point(c))))
                 });
-                let norms = [0, 1].map(|v| sum(terms[v].iter().map(|&(at, c)| &values[support[at]][v] * point(c))));
+                let norms = [0, 1].map(|v| {
+                    sum(terms[v]
+                        .iter()
+                        .map(|&(at, c)| &values[support[at]][v] * point(c)))
+                });
                 (values, norms)
             }
         };
-        [0, 1]
-            .map(|v| Vector { values: values.iter().map(|at| at[v].clone()).collect(), squared_norm: norms[v].clone() })
+        [0, 1].map(|v| Vector {
+            values: values.iter().map(|at| at[v].clone()).collect(),
+            squared_norm: norms[v].clone(),
+        })
     }
 }
 
 /// The sum of c phi(x_i) over the terms (i, c).
-fn combination<T: End>(form: &Form<T>, terms: impl Iterator<Item = (usize, f64)>) -> Sparse<Interval<T>> {
-    let term = |(i, c)| form.features(i, Factors::Kept).into_iter().map(|(j, value)| (j, value * point(c))).collect();
+fn combination<T: End>(
+    form: &Form<T>,
+    terms: impl Iterator<Item = (usize, f64)>,
+) -> Sparse<Interval<T>> {
+    let term = |(i, c)| {
+        form.features(i, Factors::Kept)
+            .into_iter()
+            .map(|(j, value)| (j, value * point(c)))
+            .collect()
+    };
     let add = |left: Sparse<Interval<T>>, right| {
-        union(left, right).map(|(j, a, b)| (j, a.unwrap_or(Interval::ZERO) + b.unwrap_or(Interval::ZERO))).collect()
+        union(left, right)
+            .map(|(j, a, b)| (j, a.unwrap_or(Interval::ZERO) + b.unwrap_or(Interval::ZERO)))
+            .collect()
     };
     pairwise(terms.map(term), add).unwrap_or_default()
 }
 
 fn dot<T: End>(short: &Sparse<Interval<T>>, long: &Sparse<Interval<T>>) -> Interval<T> {
-    sum(short.iter().filter_map(|(j, x)| Some(x * &long[long.binary_search_by_key(j, |entry| entry.0).ok()?].1)))
+    sum(short.iter().filter_map(|(j, x)| {
+        Some(x * &long[long.binary_search_by_key(j, |entry| entry.0).ok()?].1)
+    }))
 }

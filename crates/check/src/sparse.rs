@@ -25,16 +25,38 @@ struct Written {
 impl TryFrom<Written> for Rows {
     type Error = Error;
 
-    fn try_from(Written { width, dense, sparse }: Written) -> Result<Self, Error> {
-        require!(dense.is_some() != sparse.is_some(), "rows must have either `dense` or `sparse`");
+    fn try_from(
+        Written {
+            width,
+            dense,
+            sparse,
+        }: Written,
+    ) -> Result<Self, Error> {
+        require!(
+            dense.is_some() != sparse.is_some(),
+            "rows must have either `dense` or `sparse`"
+        );
         let (width, mut rows) = (width as usize, sparse.unwrap_or_default());
         for (i, row) in dense.into_iter().flatten().enumerate() {
-            require!(row.len() == width, "row {i} has {} values, but the width is {width}", row.len());
-            rows.push(row.into_iter().enumerate().filter(|entry| entry.1 != 0.0).collect());
+            require!(
+                row.len() == width,
+                "row {i} has {} values, but the width is {width}",
+                row.len()
+            );
+            rows.push(
+                row.into_iter()
+                    .enumerate()
+                    .filter(|entry| entry.1 != 0.0)
+                    .collect(),
+            );
         }
         for (i, row) in rows.iter_mut().enumerate() {
-            let is_sound = row.is_sorted_by(|a, b| a.0 < b.0) && row.last().is_none_or(|last| last.0 < width);
-            require!(is_sound, "the columns of row {i} must rise, and be below {width}");
+            let is_sound =
+                row.is_sorted_by(|a, b| a.0 < b.0) && row.last().is_none_or(|last| last.0 < width);
+            require!(
+                is_sound,
+                "the columns of row {i} must rise, and be below {width}"
+            );
             row.retain(|entry| entry.1 != 0.0);
         }
         Ok(Self { width, rows })
@@ -53,6 +75,10 @@ pub fn union<V>(
             (a, b) => a.or(b)?.0,
         };
         let is_here = |entry: &(usize, V)| entry.0 == column;
-        Some((column, left.next_if(is_here).map(|entry| entry.1), right.next_if(is_here).map(|entry| entry.1)))
+        Some((
+            column,
+            left.next_if(is_here).map(|entry| entry.1),
+            right.next_if(is_here).map(|entry| entry.1),
+        ))
     })
 }

@@ -20,7 +20,11 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 ///
 /// An [`Error`] that `fill` wraps in an I/O error comes back as it was.
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    replace(path, fill).map_err(|cause| cause.downcast().unwrap_or_else(|cause| Error::io(path, "write", cause)))
+    replace(path, fill).map_err(|cause| {
+        cause
+            .downcast()
+            .unwrap_or_else(|cause| Error::io(path, "write", cause))
+    })
 }
 
 /// The file that writing `path` would replace, by a path without links or `..`, or the reason why it cannot be written.
@@ -36,8 +40,16 @@ pub fn target(path: &Path) -> Result<Option<PathBuf>> {
         let target = resolve(path, MOST_LINKS)?;
         if stream(path)?.is_none() {
             // A rename would pass over a file's own protection.
-            target.exists().then(|| File::options().append(true).open(&target)).transpose()?;
-            target.ancestors().skip(1).find(|folder| folder.exists()).map(tempfile::tempfile_in).transpose()?;
+            target
+                .exists()
+                .then(|| File::options().append(true).open(&target))
+                .transpose()?;
+            target
+                .ancestors()
+                .skip(1)
+                .find(|folder| folder.exists())
+                .map(tempfile::tempfile_in)
+                .transpose()?;
         }
         Ok(Some(target))
     };
@@ -56,7 +68,9 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
     let path = resolve(path, MOST_LINKS)?;
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
-    let draft = tempfile::Builder::new().prefix(".draft-").make_in(folder, |name| File::create_new(name))?;
+    let draft = tempfile::Builder::new()
+        .prefix(".draft-")
+        .make_in(folder, |name| File::create_new(name))?;
     if let Ok(earlier) = fs::metadata(&path) {
         // Only root may give a file away, and some file systems have neither owners nor modes.
         let _ = fchown(&draft, Some(earlier.uid()), None);
@@ -65,19 +79,33 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
     }
     buffered(draft.as_file(), fill)?;
     draft.as_file().sync_data()?;
-    draft.persist(&path).map(drop).map_err(|failure| failure.error)
+    draft
+        .persist(&path)
+        .map(drop)
+        .map_err(|failure| failure.error)
 }
 
 /// A device, a pipe, or a file that the shell has opened for us. A rename would displace it, or lose what it holds.
 fn stream(path: &Path) -> io::Result<Option<File>> {
-    let Ok(found) = fs::metadata(path) else { return Ok(None) };
-    let standard = [io::stdout().as_fd().try_clone_to_owned(), io::stderr().as_fd().try_clone_to_owned()];
-    let is_it = |open: &File| open.metadata().is_ok_and(|open| identity(&open) == identity(&found));
+    let Ok(found) = fs::metadata(path) else {
+        return Ok(None);
+    };
+    let standard = [
+        io::stdout().as_fd().try_clone_to_owned(),
+        io::stderr().as_fd().try_clone_to_owned(),
+    ];
+    let is_it = |open: &File| {
+        open.metadata()
+            .is_ok_and(|open| identity(&open) == identity(&found))
+    };
     if let Some(open) = standard.into_iter().flatten().map(File::from).find(is_it) {
         return Ok(Some(open));
     }
-    let is_open = !found.is_file() || path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd");
-    is_open.then(|| File::options().append(true).open(path)).transpose()
+    let is_open =
+        !found.is_file() || path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd");
+    is_open
+        .then(|| File::options().append(true).open(path))
+        .transpose()
 }
 
 /// Like [`fs::canonicalize`], for a path whose end, or whose link's end, need not exist yet.
@@ -91,7 +119,9 @@ fn resolve(path: &Path, links: usize) -> io::Result<PathBuf> {
         resolved.push(part);
         match fs::symlink_metadata(&resolved) {
             Ok(found) if found.is_symlink() => {
-                let links = links.checked_sub(1).ok_or_else(|| io::Error::other("its links go round in a circle"))?;
+                let links = links
+                    .checked_sub(1)
+                    .ok_or_else(|| io::Error::other("its links go round in a circle"))?;
                 resolved = resolve(&resolved.with_file_name(fs::read_link(&resolved)?), links)?;
             }
             Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),

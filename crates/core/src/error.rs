@@ -35,7 +35,10 @@ pub type Result<T> = std::result::Result<T, Error>;
 impl Error {
     /// An error with this cause.
     pub fn new(cause: impl Display) -> Self {
-        Self { kind: ErrorKind::Input, message: cause.to_string() }
+        Self {
+            kind: ErrorKind::Input,
+            message: cause.to_string(),
+        }
     }
 
     /// The kind of cause.
@@ -51,13 +54,17 @@ impl Error {
     /// The system's refusal of an `action` on a file, such as "read".
     #[doc(hidden)]
     pub fn io(path: &Path, action: &str, cause: io::Error) -> Self {
-        Self::in_file(path, format_args!("cannot {action}: {cause}")).of_kind(ErrorKind::Io(cause.kind()))
+        Self::in_file(path, format_args!("cannot {action}: {cause}"))
+            .of_kind(ErrorKind::Io(cause.kind()))
     }
 
     /// The same error with a place in front: a file, a line, an option.
     #[doc(hidden)]
     pub fn at(self, place: impl Display) -> Self {
-        Self { message: format!("{place}: {}", self.message), ..self }
+        Self {
+            message: format!("{place}: {}", self.message),
+            ..self
+        }
     }
 
     #[doc(hidden)]
@@ -75,15 +82,21 @@ impl Error {
     pub fn unknown(what: &str, name: &str, known: &[impl AsRef<str>]) -> Self {
         let shown: String = name.chars().take(60).collect();
         let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
-        let likeness = |other: &str| strsim::jaro_winkler(&shown.to_lowercase(), &other.to_lowercase());
-        match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-            Some(nearest) if likeness(nearest) > 0.8 => {
-                Self::new(format_args!("unknown {what} `{shown}`; did you mean `{nearest}`?"))
-            }
+        let likeness =
+            |other: &str| strsim::jaro_winkler(&shown.to_lowercase(), &other.to_lowercase());
+        match known
+            .iter()
+            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        {
+            Some(nearest) if likeness(nearest) > 0.8 => Self::new(format_args!(
+                "unknown {what} `{shown}`; did you mean `{nearest}`?"
+            )),
             Some(_) => {
                 let more = if known.len() > 30 { ", ..." } else { "" };
                 let listed = known[..known.len().min(30)].join(", ");
-                Self::new(format_args!("unknown {what} `{shown}`; expected one of {listed}{more}"))
+                Self::new(format_args!(
+                    "unknown {what} `{shown}`; expected one of {listed}{more}"
+                ))
             }
             None => Self::new(format_args!("unknown {what} `{shown}`; there are none")),
         }

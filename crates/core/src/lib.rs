@@ -59,8 +59,8 @@ pub use proof::Proof;
 #[cfg(feature = "files")]
 pub use read::{Decimal, Delimiter, Format, ReadOptions};
 pub use solver::{
-    Answer, Backend, Capabilities, Control, Limits, Method, Outcome, Referee, Status, builtin_backend,
-    builtin_backend_names, builtin_backend_with, solve, solve_from,
+    Answer, Backend, Capabilities, Control, Limits, Method, Outcome, Referee, Status,
+    builtin_backend, builtin_backend_names, builtin_backend_with, solve, solve_from,
 };
 pub use stop::Stop;
 pub use train::{ClassWeights, Grid, Posed, Spec, Task, Trial, Tuning};

@@ -17,8 +17,13 @@ impl Threads {
     /// Starts `count` threads, or one for each core if that is 0.
     pub fn new(count: usize, stop: &Stop) -> Result<Self> {
         let stop = stop.clone();
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(8 << 20);
-        pool.start_handler(move |_| CURRENT.set(stop.clone())).build().map(Self).map_err(Error::new)
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(count)
+            .stack_size(8 << 20);
+        pool.start_handler(move |_| CURRENT.set(stop.clone()))
+            .build()
+            .map(Self)
+            .map_err(Error::new)
     }
 
     /// Runs `work`, and all that it asks of this library, on these threads alone.
@@ -32,19 +37,36 @@ impl Threads {
 /// One task for each thread takes the items one at a time. Fixed shares would leave threads waiting. And were each item
 /// a task, a thread that waits inside one solve would start others, with their caches and on the first one's clock.
 /// Items go from both ends, so that threads meet those that are still in their caches from the last pass.
-pub(crate) fn share_out<I: Send, B>(items: Vec<I>, buffers: impl Fn() -> B + Sync, work: impl Fn(&mut B, I) + Sync) {
+pub(crate) fn share_out<I: Send, B>(
+    items: Vec<I>,
+    buffers: impl Fn() -> B + Sync,
+    work: impl Fn(&mut B, I) + Sync,
+) {
     let workers = rayon::current_num_threads().min(items.len());
     let queue = Mutex::new(items.into_iter());
-    (0..workers).into_par_iter().with_max_len(1).for_each(|worker| {
-        let take =
-            || queue.lock().map_or(None, |mut left| if worker % 2 == 0 { left.next() } else { left.next_back() });
-        let mut own = None;
-        std::iter::from_fn(take).for_each(|item| work(own.get_or_insert_with(&buffers), item));
-    });
+    (0..workers)
+        .into_par_iter()
+        .with_max_len(1)
+        .for_each(|worker| {
+            let take = || {
+                queue.lock().map_or(None, |mut left| {
+                    if worker % 2 == 0 {
+                        left.next()
+                    } else {
+                        left.next_back()
+                    }
+                })
+            };
+            let mut own = None;
+            std::iter::from_fn(take).for_each(|item| work(own.get_or_insert_with(&buffers), item));
+        });
 }
 
 /// `work` on each job, in the jobs' order, or the error of the first that fails.
-pub fn try_each<J: Sync, R: Send>(jobs: &[J], work: impl Fn(&J) -> Result<R> + Sync) -> Result<Vec<R>> {
+pub fn try_each<J: Sync, R: Send>(
+    jobs: &[J],
+    work: impl Fn(&J) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
     try_each_at_most(usize::MAX, jobs, work)
 }
 
@@ -54,15 +76,31 @@ pub(crate) fn try_each_at_most<J: Sync, R: Send>(
     jobs: &[J],
     work: impl Fn(&J) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let (next, workers) = (AtomicUsize::new(0), rayon::current_num_threads().min(jobs.len()).min(at_once.max(1)));
+    let (next, workers) = (
+        AtomicUsize::new(0),
+        rayon::current_num_threads()
+            .min(jobs.len())
+            .min(at_once.max(1)),
+    );
     let worker = |_| {
         let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         // Jobs are taken in order, so all before one that fails have been taken.
-        let attempt =
-            |place: usize| (place, work(&jobs[place]).inspect_err(|_| next.store(jobs.len(), Ordering::Relaxed)));
-        places.take_while(|&place| place < jobs.len()).map(attempt).collect::<Vec<_>>()
+        let attempt = |place: usize| {
+            (
+                place,
+                work(&jobs[place]).inspect_err(|_| next.store(jobs.len(), Ordering::Relaxed)),
+            )
+        };
+        places
+            .take_while(|&place| place < jobs.len())
+            .map(attempt)
+            .collect::<Vec<_>>()
     };
-    let mut done: Vec<_> = (0..workers).into_par_iter().with_max_len(1).flat_map_iter(worker).collect();
+    let mut done: Vec<_> = (0..workers)
+        .into_par_iter()
+        .with_max_len(1)
+        .flat_map_iter(worker)
+        .collect();
     done.sort_by_key(|(place, _)| *place);
     done.into_iter().map(|(_, result)| result).collect()
 }
@@ -80,7 +118,11 @@ mod tests {
                     assert!(busy.fetch_add(1, Ordering::SeqCst) < at_once);
                     std::thread::yield_now();
                     busy.fetch_sub(1, Ordering::SeqCst);
-                    if job < fails_from { Ok(job) } else { Err(Error::new(job)) }
+                    if job < fails_from {
+                        Ok(job)
+                    } else {
+                        Err(Error::new(job))
+                    }
                 })
             })
         };

@@ -15,7 +15,11 @@ use crate::problem::{Loss, Problem};
 
 /// Only a problem with a nu needs version 2, so every other file stays readable by the first checker.
 fn version(claims: &Value) -> u32 {
-    if claims.pointer("/parts/0").unwrap_or(claims)["problem"]["nu"].is_null() { 1 } else { 2 }
+    if claims.pointer("/parts/0").unwrap_or(claims)["problem"]["nu"].is_null() {
+        1
+    } else {
+        2
+    }
 }
 
 /// All that a stranger needs to check a certificate's bounds, with `dualgap verify` or the crate `dualgap-check`.
@@ -48,23 +52,42 @@ struct Written<'a> {
 impl Setting {
     /// It is an error if no file can hold the kernel, which is so known before any solve.
     pub(crate) fn of(kernel: &FittedKernel, samples: &Samples, gram: &dyn Gram) -> Result<Self> {
-        let shift = if let Definiteness::Checked { shift, .. } = gram.definiteness() { shift } else { 0.0 };
+        let shift = if let Definiteness::Checked { shift, .. } = gram.definiteness() {
+            shift
+        } else {
+            0.0
+        };
         let (definition, samples) = kernel.definition(samples, gram)?;
-        Ok(Self { expression: kernel.kernel().to_string(), kernel: definition, shift, samples })
+        Ok(Self {
+            expression: kernel.kernel().to_string(),
+            kernel: definition,
+            shift,
+            samples,
+        })
     }
 
     /// With one claim, or with `parts`.
     pub fn proof(self, claims: Value) -> Proof {
-        Proof { setting: self, claims }
+        Proof {
+            setting: self,
+            claims,
+        }
     }
 }
 
 /// One problem with its answer and its bounds. `labels` are those of the targets -1 and 1.
 pub fn claim(problem: &Problem, found: &Certificate, labels: Option<[&str; 2]>) -> Value {
     // Where K is not PSD, there is no optimum to bound.
-    let Proved { lower, upper } = if found.verdict == Verdict::NotPsd { Proved::default() } else { found.proved };
+    let Proved { lower, upper } = if found.verdict == Verdict::NotPsd {
+        Proved::default()
+    } else {
+        found.proved
+    };
     let mut solution = (found.verdict != Verdict::Failed).then(|| found.solution(problem));
-    solution.iter_mut().filter(|_| problem.is_least_squares()).for_each(|solution| solution["alpha"] = Value::Null);
+    solution
+        .iter_mut()
+        .filter(|_| problem.is_least_squares())
+        .for_each(|solution| solution["alpha"] = Value::Null);
     let weights: Vec<f64> = (0..problem.len()).map(|i| problem.weight(i)).collect();
     let mut claim = json!({
         "verdict": found.verdict,
@@ -84,8 +107,13 @@ pub fn claim(problem: &Problem, found: &Certificate, labels: Option<[&str; 2]>) 
     });
     if let Some(nu) = problem.nu() {
         let stated = &mut claim["problem"];
-        (stated["kind"], stated["nu"], stated["epsilon"]) = (json!(problem.kind()), json!(nu), Value::Null);
-        stated["C"] = json!(if problem.kind().takes_cost() { problem.cost() } else { 1.0 });
+        (stated["kind"], stated["nu"], stated["epsilon"]) =
+            (json!(problem.kind()), json!(nu), Value::Null);
+        stated["C"] = json!(if problem.kind().takes_cost() {
+            problem.cost()
+        } else {
+            1.0
+        });
     }
     claim
 }

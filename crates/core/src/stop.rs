@@ -47,14 +47,20 @@ impl Stop {
         if self.is_requested() {
             refuse!(Interrupted: "interrupted before there was an answer");
         }
-        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        if self
+            .deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
+        {
             refuse!(TimeLimit: "the time ran out before there was an answer; raise --time-limit");
         }
         Ok(())
     }
 
     /// For a library's routine that cannot be stopped. It runs on threads of its own, and is left to them at a stop.
-    pub(crate) fn wait_for<T: Send + 'static>(&self, routine: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    pub(crate) fn wait_for<T: Send + 'static>(
+        &self,
+        routine: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
         self.check()?;
         let threads = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads());
         let (pool, (sender, receiver)) = (threads.build().map_err(Error::new)?, mpsc::channel());
@@ -70,8 +76,13 @@ impl Stop {
 
 /// Runs `work` with a deadline on this thread's token.
 pub fn within<T>(seconds: Option<f64>, work: impl FnOnce() -> T) -> T {
-    let deadline = |seconds: f64| Instant::now().checked_add(Duration::try_from_secs_f64(seconds.max(0.0)).ok()?);
-    let outer = CURRENT.replace(Stop { deadline: seconds.and_then(deadline), ..Stop::current() });
+    let deadline = |seconds: f64| {
+        Instant::now().checked_add(Duration::try_from_secs_f64(seconds.max(0.0)).ok()?)
+    };
+    let outer = CURRENT.replace(Stop {
+        deadline: seconds.and_then(deadline),
+        ..Stop::current()
+    });
     let result = work();
     CURRENT.set(outer);
     result

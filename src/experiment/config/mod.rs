@@ -177,7 +177,14 @@ pub(crate) struct LimitsEntry {
 
 impl Default for LimitsEntry {
     fn default() -> Self {
-        Self { seconds: 300.0, memory_mb: 8000, iterations: None, threads: 1, cache_mb: None, referee_seconds: None }
+        Self {
+            seconds: 300.0,
+            memory_mb: 8000,
+            iterations: None,
+            threads: 1,
+            cache_mb: None,
+            referee_seconds: None,
+        }
     }
 }
 
@@ -232,7 +239,12 @@ pub(crate) struct ReportEntry {
 
 impl Default for ReportEntry {
     fn default() -> Self {
-        Self { details: 6, shift: 0.01, versus: Vec::new(), credit: String::new() }
+        Self {
+            details: 6,
+            shift: 0.01,
+            versus: Vec::new(),
+            credit: String::new(),
+        }
     }
 }
 
@@ -276,7 +288,9 @@ pub(crate) struct SlurmEntry {
 
 /// The JSON Schema of a config, for editors.
 pub(crate) fn json_schema() -> Value {
-    let mut generator = schemars::generate::SchemaSettings::draft07().for_deserialize().into_generator();
+    let mut generator = schemars::generate::SchemaSettings::draft07()
+        .for_deserialize()
+        .into_generator();
     let tasks = super::task::option_schemas(&mut generator);
     let mut schema = generator.into_root_schema_for::<Config>().to_value();
     schema["properties"]["task"]["enum"] = super::task::names().into();

@@ -24,20 +24,38 @@ pub(crate) struct Source {
 
 impl Source {
     pub fn read(path: &Path) -> Result<Self> {
-        let unreadable = |cause| Error::in_file(path, format_args!("cannot read the config: {cause}"));
+        let unreadable =
+            |cause| Error::in_file(path, format_args!("cannot read the config: {cause}"));
         let file = File::open(path).map_err(unreadable)?;
-        let text = std::io::read_to_string(decode(file).take(MOST_BYTES + 1)).map_err(unreadable)?;
+        let text =
+            std::io::read_to_string(decode(file).take(MOST_BYTES + 1)).map_err(unreadable)?;
         if text.len() as u64 > MOST_BYTES {
-            return Err(Error::in_file(path, "a config may have 1 MiB at most; is this a data file?"));
+            return Err(Error::in_file(
+                path,
+                "a config may have 1 MiB at most; is this a data file?",
+            ));
         }
-        let folder = std::path::absolute(path).map_err(unreadable)?.parent().map(Path::to_owned).unwrap_or_default();
-        Ok(Self { name: path.into(), text, folder })
+        let folder = std::path::absolute(path)
+            .map_err(unreadable)?
+            .parent()
+            .map(Path::to_owned)
+            .unwrap_or_default();
+        Ok(Self {
+            name: path.into(),
+            text,
+            folder,
+        })
     }
 
     /// A config that is no file, whose paths start at the current folder.
     pub fn from_text(name: &str, text: impl Into<String>) -> Result<Self> {
-        let folder = std::env::current_dir().map_err(|cause| Error::new(cause).at("the current folder"))?;
-        Ok(Self { name: name.into(), text: text.into(), folder })
+        let folder =
+            std::env::current_dir().map_err(|cause| Error::new(cause).at("the current folder"))?;
+        Ok(Self {
+            name: name.into(),
+            text: text.into(),
+            folder,
+        })
     }
 
     pub fn parse(&self) -> Result<Config> {
@@ -49,19 +67,25 @@ impl Source {
         if let Ok(Versioned { schema }) = toml::from_str(&self.text)
             && schema > SCHEMA
         {
-            return Err(
-                self.error("schema", format_args!("this dualgap reads configs up to schema {SCHEMA}, not {schema}"))
-            );
+            return Err(self.error(
+                "schema",
+                format_args!("this dualgap reads configs up to schema {SCHEMA}, not {schema}"),
+            ));
         }
         toml::from_str(&self.text).map_err(|failure| {
             let cause = reworded(failure.message());
-            failure.span().map_or_else(|| Error::in_file(&self.name, &cause), |span| self.at_byte(span.start, &cause))
+            failure.span().map_or_else(
+                || Error::in_file(&self.name, &cause),
+                |span| self.at_byte(span.start, &cause),
+            )
         })
     }
 
     /// An error at a key such as `data.0.path`, or at as much of that path as the config has.
     pub fn error(&self, key: &str, cause: impl Display) -> Error {
-        let Ok(root) = DeTable::parse(&self.text) else { return Error::in_file(&self.name, cause) };
+        let Ok(root) = DeTable::parse(&self.text) else {
+            return Error::in_file(&self.name, cause);
+        };
         let root = DeValue::Table(root.into_inner());
         let (mut value, mut byte) = (&root, None);
         for step in key.split('.') {
@@ -81,24 +105,42 @@ impl Source {
     }
 
     fn at_byte(&self, byte: usize, cause: impl Display) -> Error {
-        Error::at_line(&self.name, 1 + self.text.bytes().take(byte).filter(|&byte| byte == b'\n').count(), cause)
+        Error::at_line(
+            &self.name,
+            1 + self
+                .text
+                .bytes()
+                .take(byte)
+                .filter(|&byte| byte == b'\n')
+                .count(),
+            cause,
+        )
     }
 }
 
 /// serde's message in a user's words, with the nearest key or value for an unknown one.
 pub(crate) fn reworded(message: &str) -> Error {
     for (opening, what) in [("unknown field `", "key"), ("unknown variant `", "value")] {
-        let parts = message
-            .strip_prefix(opening)
-            .and_then(|rest| rest.rsplit_once("`, expected ").or(rest.rsplit_once("`, there are no")));
+        let parts = message.strip_prefix(opening).and_then(|rest| {
+            rest.rsplit_once("`, expected ")
+                .or(rest.rsplit_once("`, there are no"))
+        });
         if let Some((name, known)) = parts {
-            return Error::unknown(what, name, &known.split('`').skip(1).step_by(2).collect::<Vec<_>>());
+            return Error::unknown(
+                what,
+                name,
+                &known.split('`').skip(1).step_by(2).collect::<Vec<_>>(),
+            );
         }
     }
     let mut message: String = message.chars().take(300).collect();
-    let terms = [("missing field", "missing key"), ("a sequence", "a list"), ("expected f64", "expected a number")];
-    let whole =
-        ["expected u32", "expected u64", "expected usize"].map(|term| (term, "expected a whole number, 0 or above"));
+    let terms = [
+        ("missing field", "missing key"),
+        ("a sequence", "a list"),
+        ("expected f64", "expected a number"),
+    ];
+    let whole = ["expected u32", "expected u64", "expected usize"]
+        .map(|term| (term, "expected a whole number, 0 or above"));
     for (term, plain) in terms.into_iter().chain(whole) {
         message = message.replace(term, plain);
     }
@@ -107,5 +149,8 @@ pub(crate) fn reworded(message: &str) -> Error {
 
 /// The key that one of serde's messages is about, if it names one.
 pub(crate) fn key_named_in(message: &str) -> &str {
-    message.strip_prefix("unknown field `").and_then(|rest| rest.split('`').next()).unwrap_or("")
+    message
+        .strip_prefix("unknown field `")
+        .and_then(|rest| rest.split('`').next())
+        .unwrap_or("")
 }

@@ -36,17 +36,36 @@ fn one() -> f64 {
 
 impl Range {
     fn numbers(&self) -> Result<Vec<f64>, String> {
-        let Self { from, to, per_decade } = *self;
-        if !(from > 0.0 && from <= to && to.is_finite() && per_decade > 0.0 && per_decade.is_finite()) {
+        let Self {
+            from,
+            to,
+            per_decade,
+        } = *self;
+        if !(from > 0.0
+            && from <= to
+            && to.is_finite()
+            && per_decade > 0.0
+            && per_decade.is_finite())
+        {
             return Err("a range needs 0 < from <= to and per_decade above 0, all finite".into());
         }
         let steps = ((to.log10() - from.log10()) * per_decade + 1e-9).floor();
         if steps >= MOST_JOBS as f64 {
-            return Err(format!("this range has more than {MOST_JOBS} values, the limit on an experiment's jobs"));
+            return Err(format!(
+                "this range has more than {MOST_JOBS} values, the limit on an experiment's jobs"
+            ));
         }
         // Twelve digits make the decades exact, and keep keys alike where two maths libraries differ in the last bit.
-        let value = |step: usize| format!("{:.11e}", 10f64.powf(from.log10() + step as f64 / per_decade)).parse();
-        (0..=steps as usize).map(|step| value(step).map_err(|_| "this range overflows".into())).collect()
+        let value = |step: usize| {
+            format!(
+                "{:.11e}",
+                10f64.powf(from.log10() + step as f64 / per_decade)
+            )
+            .parse()
+        };
+        (0..=steps as usize)
+            .map(|step| value(step).map_err(|_| "this range overflows".into()))
+            .collect()
     }
 }
 
@@ -84,28 +103,44 @@ macro_rules! visit_one {
     )*};
 }
 
-impl<'de, T: Deserialize<'de>, Table: Deserialize<'de> + Expands<T>> Visitor<'de> for OneOrList<T, Table> {
+impl<'de, T: Deserialize<'de>, Table: Deserialize<'de> + Expands<T>> Visitor<'de>
+    for OneOrList<T, Table>
+{
     type Value = Vec<T>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("a value or a list of values")
     }
 
-    visit_one!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
+    visit_one!(
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
 
     fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Vec<T>, A::Error> {
-        Table::deserialize(MapAccessDeserializer::new(table))?.expand().map_err(de::Error::custom)
+        Table::deserialize(MapAccessDeserializer::new(table))?
+            .expand()
+            .map_err(de::Error::custom)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Vec<T>, A::Error> {
         let values = Vec::deserialize(SeqAccessDeserializer::new(list))?;
-        if values.is_empty() { Err(de::Error::custom("an empty list leaves nothing to run")) } else { Ok(values) }
+        if values.is_empty() {
+            Err(de::Error::custom("an empty list leaves nothing to run"))
+        } else {
+            Ok(values)
+        }
     }
 }
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Many<T> {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        source.deserialize_any(OneOrList::<T, T>(PhantomData)).map(Self)
+        source
+            .deserialize_any(OneOrList::<T, T>(PhantomData))
+            .map(Self)
     }
 }
 
@@ -119,7 +154,9 @@ impl<'de> Deserialize<'de> for Number {
             toml::Value::String(text) if text == "inf" => Some(f64::INFINITY),
             other => other.as_float().filter(|number| !number.is_nan()),
         };
-        number.map(Self).ok_or_else(|| de::Error::custom(format_args!("expected a number, but found {value}")))
+        number
+            .map(Self)
+            .ok_or_else(|| de::Error::custom(format_args!("expected a number, but found {value}")))
     }
 }
 

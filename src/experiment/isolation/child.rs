@@ -18,7 +18,8 @@ pub(crate) fn receive_order<Order: DeserializeOwned>(work: impl FnOnce(Order)) -
     let scratch = env::var_os(SCRATCH).ok_or(()).map_err(not_for_users)?;
     let mut line = String::new();
     io::stdin().read_line(&mut line).map_err(Error::new)?;
-    let order = serde_json::from_str(&line).map_err(|cause| Error::new(cause).at("the job's order"))?;
+    let order =
+        serde_json::from_str(&line).map_err(|cause| Error::new(cause).at("the job's order"))?;
     let descendants = family::Descendants::adopt();
     let watchdog = thread::spawn(move || {
         // The pipe closes when the supervisor ends, even by `kill -9`.
@@ -29,12 +30,17 @@ pub(crate) fn receive_order<Order: DeserializeOwned>(work: impl FnOnce(Order)) -
     });
     work(order);
     send(&Message::<()>::Done);
-    watchdog.join().map_err(|_| Error::new("the job's watchdog failed"))
+    watchdog
+        .join()
+        .map_err(|_| Error::new("the job's watchdog failed"))
 }
 
 /// Tells the supervisor what comes next, such as "solving", and how many seconds that may take.
 pub(crate) fn announce(doing: &str, seconds: f64) {
-    send(&Message::<()>::Phase { doing: doing.into(), seconds });
+    send(&Message::<()>::Phase {
+        doing: doing.into(),
+        seconds,
+    });
 }
 
 pub(crate) fn deliver(result: &impl Serialize) {
@@ -42,7 +48,10 @@ pub(crate) fn deliver(result: &impl Serialize) {
 }
 
 fn send(message: &impl Serialize) {
-    let line = format!("\n{PREFIX}{}\n", serde_json::to_string(message).expect("messages are plain data"));
+    let line = format!(
+        "\n{PREFIX}{}\n",
+        serde_json::to_string(message).expect("messages are plain data")
+    );
     // Without a reader the watchdog is about to end this process.
     let _ = io::stdout().write_all(line.as_bytes());
 }
@@ -66,19 +75,35 @@ impl MemoryGauge {
             let began = Instant::now();
             thread::spawn(move || {
                 loop {
-                    SEEN_KB.fetch_max((1024.0 * family::peak_of_descendants_mb()) as u64, Ordering::Relaxed);
-                    thread::sleep((began.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(25)));
+                    SEEN_KB.fetch_max(
+                        (1024.0 * family::peak_of_descendants_mb()) as u64,
+                        Ordering::Relaxed,
+                    );
+                    thread::sleep(
+                        (began.elapsed() / 20)
+                            .clamp(Duration::from_millis(1), Duration::from_millis(25)),
+                    );
                 }
             });
         }
-        Self { before_mb: family::resident_mb(process::id()).unwrap_or(0.0), is_external }
+        Self {
+            before_mb: family::resident_mb(process::id()).unwrap_or(0.0),
+            is_external,
+        }
     }
 
     /// The peak, and how far it is above the start. For an external solver both are its own largest process's peak.
     pub fn read(&self) -> (f64, f64) {
-        let unit = if cfg!(target_os = "macos") { 1024.0 * 1024.0 } else { 1024.0 };
+        let unit = if cfg!(target_os = "macos") {
+            1024.0 * 1024.0
+        } else {
+            1024.0
+        };
         let usage_mb = |who| getrusage(who).map_or(0.0, |usage| usage.max_rss() as f64 / unit);
-        let (children, own) = (usage_mb(UsageWho::RUSAGE_CHILDREN), family::peak_mb(process::id()));
+        let (children, own) = (
+            usage_mb(UsageWho::RUSAGE_CHILDREN),
+            family::peak_mb(process::id()),
+        );
         if self.is_external {
             // Linux starts a child's count at its parent's peak. Below that, only what was seen is the child's own.
             let is_exact = own.is_none_or(|own| children > own + UNCERTAIN_MB);

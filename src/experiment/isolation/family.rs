@@ -34,24 +34,41 @@ pub(super) fn descendants(ancestor: u32) -> Vec<u32> {
 }
 
 fn children(parent: u32) -> Vec<u32> {
-    let threads = fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten();
-    let lists: Vec<_> = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    let threads = fs::read_dir(format!("/proc/{parent}/task"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let lists: Vec<_> = threads
+        .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
+        .collect();
     if lists.is_empty() {
         return children_by_search(parent);
     }
-    lists.iter().flat_map(|list| list.split_whitespace()).filter_map(|id| id.parse().ok()).collect()
+    lists
+        .iter()
+        .flat_map(|list| list.split_whitespace())
+        .filter_map(|id| id.parse().ok())
+        .collect()
 }
 
 /// For kernels that keep no lists of children.
 fn children_by_search(parent: u32) -> Vec<u32> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     let processes = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    processes.filter(|&process| status_field(process, "PPid:") == Some(parent.into())).collect()
+    processes
+        .filter(|&process| status_field(process, "PPid:") == Some(parent.into()))
+        .collect()
 }
 
 fn status_field(process: u32, field: &str) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().next()?.parse().ok()
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix(field))?
+        .split_whitespace()
+        .next()?
+        .parse()
+        .ok()
 }
 
 pub(super) fn resident_mb(process: u32) -> Option<f64> {
@@ -66,7 +83,11 @@ pub(super) fn peak_mb(process: u32) -> Option<f64> {
 pub(super) fn peak_of_descendants_mb() -> f64 {
     let words = |process: u32| fs::read(format!("/proc/{process}/cmdline")).ok();
     let own = std::process::id();
-    descendants(own).into_iter().filter(|&member| words(member) != words(own)).filter_map(peak_mb).fold(0.0, f64::max)
+    descendants(own)
+        .into_iter()
+        .filter(|&member| words(member) != words(own))
+        .filter_map(peak_mb)
+        .fold(0.0, f64::max)
 }
 
 /// Ends every descendant, also those that left the process group.
@@ -74,7 +95,10 @@ pub(super) fn end_descendants(ancestor: u32) {
     // A member may start another while it is being ended, so this goes on until a round finds nobody new.
     let mut ended = Vec::new();
     loop {
-        let found: Vec<u32> = descendants(ancestor).into_iter().filter(|member| !ended.contains(member)).collect();
+        let found: Vec<u32> = descendants(ancestor)
+            .into_iter()
+            .filter(|member| !ended.contains(member))
+            .collect();
         if found.is_empty() {
             return;
         }

@@ -17,7 +17,10 @@ pub(crate) fn launch_by(words: Vec<OsString>) {
 
 /// Words that start this program, also on another machine that has the same files.
 pub(crate) fn launch_words() -> io::Result<Vec<OsString>> {
-    HOSTED.get().cloned().map_or_else(|| Ok(vec![env::current_exe()?.into()]), Ok)
+    HOSTED
+        .get()
+        .cloned()
+        .map_or_else(|| Ok(vec![env::current_exe()?.into()]), Ok)
 }
 
 /// On Linux the running image itself, so that a rebuild during a long run does not change the program under it.

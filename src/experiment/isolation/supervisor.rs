@@ -50,23 +50,44 @@ pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
 ) -> Result<Supervised<Delivery>> {
     let failed = |cause: io::Error| Error::new(cause).at("cannot start a job's process");
     let order = serde_json::to_string(order).map_err(Error::new)? + "\n";
-    let scratch = tempfile::Builder::new().prefix("dualgap-job-").tempdir().map_err(failed)?;
+    let scratch = tempfile::Builder::new()
+        .prefix("dualgap-job-")
+        .tempdir()
+        .map_err(failed)?;
     let scratch_path = std::path::absolute(scratch.path()).map_err(failed)?;
     let mut errors = tempfile::tempfile_in(&scratch_path).map_err(failed)?;
     let mut command = launcher::this_program().map_err(failed)?;
-    command.args(["internal", "worker"]).current_dir(folder).process_group(0);
-    command.env(SCRATCH, &scratch_path).env("TMPDIR", &scratch_path).env("RUST_BACKTRACE", "0");
-    for pool in ["RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"] {
+    command
+        .args(["internal", "worker"])
+        .current_dir(folder)
+        .process_group(0);
+    command
+        .env(SCRATCH, &scratch_path)
+        .env("TMPDIR", &scratch_path)
+        .env("RUST_BACKTRACE", "0");
+    for pool in [
+        "RAYON_NUM_THREADS",
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+    ] {
         command.env(pool, threads.to_string());
     }
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors.try_clone().map_err(failed)?);
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(errors.try_clone().map_err(failed)?);
     let mut child = command.spawn().map_err(failed)?;
     let mut lifeline = child.stdin.take().expect("stdin is piped");
     let messages = listen(child.stdout.take().expect("stdout is piped"));
     // A child that is gone before it has read its order shows up as a crash below.
     let _ = lifeline.write_all(order.as_bytes());
 
-    let mut found = Supervised { deliveries: Vec::new(), cut: None, paused: Duration::ZERO };
+    let mut found = Supervised {
+        deliveries: Vec::new(),
+        cut: None,
+        paused: Duration::ZERO,
+    };
     let watched = watch(&child, &messages, memory_mb, on_pause, &mut found);
     let status = end_family(&mut child).map_err(failed)?;
     found.cut = match watched {
@@ -80,8 +101,11 @@ pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
 fn listen<T: DeserializeOwned + Send + 'static>(output: ChildStdout) -> Receiver<Message<T>> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
-        let lines = BufReader::new(output).split(b'\n').map_while(io::Result::ok);
-        let mut messages = lines.filter_map(|line| serde_json::from_slice(line.strip_prefix(PREFIX.as_bytes())?).ok());
+        let lines = BufReader::new(output)
+            .split(b'\n')
+            .map_while(io::Result::ok);
+        let mut messages = lines
+            .filter_map(|line| serde_json::from_slice(line.strip_prefix(PREFIX.as_bytes())?).ok());
         messages.try_for_each(|message| sender.send(message).ok())
     });
     receiver
@@ -101,7 +125,8 @@ fn watch<T>(
     on_pause: OnPause,
     found: &mut Supervised<T>,
 ) -> Watched {
-    let (mut doing, mut allowed, mut since) = ("starting".to_owned(), SECONDS_TO_START, Instant::now());
+    let (mut doing, mut allowed, mut since) =
+        ("starting".to_owned(), SECONDS_TO_START, Instant::now());
     let (mut descendants, mut last_look) = (Vec::new(), (since, SystemTime::now()));
     loop {
         let message = messages.recv_timeout(WATCH_EVERY);
@@ -117,7 +142,10 @@ fn watch<T>(
             since += now - before;
         }
         match message {
-            Ok(Message::Phase { doing: next, seconds }) => (doing, allowed, since) = (next, seconds, now),
+            Ok(Message::Phase {
+                doing: next,
+                seconds,
+            }) => (doing, allowed, since) = (next, seconds, now),
             Ok(Message::Delivery(delivery)) => found.deliveries.push(delivery),
             Ok(Message::Done) => return Watched::Done,
             Err(RecvTimeoutError::Disconnected) => {
@@ -127,7 +155,12 @@ fn watch<T>(
             }
             Err(RecvTimeoutError::Timeout) => {
                 descendants = family::descendants(child.id());
-                let used: f64 = descendants.iter().copied().chain([child.id()]).filter_map(family::resident_mb).sum();
+                let used: f64 = descendants
+                    .iter()
+                    .copied()
+                    .chain([child.id()])
+                    .filter_map(family::resident_mb)
+                    .sum();
                 if used > memory_mb {
                     return Watched::Stopped((
                         Ending::MemoryLimit,
@@ -153,25 +186,44 @@ fn end_family(child: &mut Child) -> io::Result<ExitStatus> {
 
 fn last_words(errors: &mut File) -> String {
     let mut tail = Vec::new();
-    let _ = errors.seek(SeekFrom::End(-600)).or_else(|_| errors.seek(SeekFrom::Start(0)));
+    let _ = errors
+        .seek(SeekFrom::End(-600))
+        .or_else(|_| errors.seek(SeekFrom::Start(0)));
     let _ = errors.take(600).read_to_end(&mut tail);
     let tail = String::from_utf8_lossy(&tail);
-    let lines = tail.lines().filter(|line| !line.starts_with("note: run with `RUST_BACKTRACE"));
-    lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    let lines = tail
+        .lines()
+        .filter(|line| !line.starts_with("note: run with `RUST_BACKTRACE"));
+    lines
+        .flat_map(str::split_whitespace)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn post_mortem(status: ExitStatus, doing: &str, last_words: &str) -> Result<Cut> {
     let how = match status.signal().map(Signal::try_from) {
         // A shutdown or a scheduler sends these, which say nothing about the job.
         Some(Ok(Signal::SIGTERM | Signal::SIGINT | Signal::SIGHUP)) => {
-            refuse!("a job was asked to end from outside; the finished ones are kept, and a rerun does the rest")
+            refuse!(
+                "a job was asked to end from outside; the finished ones are kept, and a rerun does the rest"
+            )
         }
         Some(Ok(signal)) => format!("signal {signal}"),
         _ => status.to_string(),
     };
-    let said = if last_words.is_empty() { String::new() } else { format!(": {last_words}") };
+    let said = if last_words.is_empty() {
+        String::new()
+    } else {
+        format!(": {last_words}")
+    };
     if last_words.contains("memory allocation of") {
-        return Ok((Ending::MemoryLimit, format!("ran out of memory while {doing}{said}")));
+        return Ok((
+            Ending::MemoryLimit,
+            format!("ran out of memory while {doing}{said}"),
+        ));
     }
-    Ok((Ending::Crashed, format!("crashed while {doing} ({how}){said}")))
+    Ok((
+        Ending::Crashed,
+        format!("crashed while {doing} ({how}){said}"),
+    ))
 }

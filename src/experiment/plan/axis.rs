@@ -11,7 +11,9 @@ pub(super) type Points<T> = Vec<(Place, T)>;
 
 pub(super) fn check_size(factors: &[usize]) -> Result<()> {
     if factors.iter().map(|&factor| factor as f64).product::<f64>() > MOST_JOBS as f64 {
-        refuse!("the grid has more than {MOST_JOBS} jobs, which is the limit; split it into several experiments");
+        refuse!(
+            "the grid has more than {MOST_JOBS} jobs, which is the limit; split it into several experiments"
+        );
     }
     Ok(())
 }
@@ -48,16 +50,23 @@ pub(super) fn level_of(value: &Value) -> Level {
     let joined = |parts: Vec<String>| Level(parts.join(","));
     match value {
         Value::String(text) => Level(text.clone()),
-        Value::Number(number) if number.is_f64() => Level::of_number(number.as_f64().unwrap_or_default()),
-        Value::Array(values) => joined(values.iter().map(|value| level_of(value).0).collect()),
-        Value::Object(table) => {
-            joined(table.iter().map(|(key, value)| format!("{key}={}", level_of(value).0)).collect())
+        Value::Number(number) if number.is_f64() => {
+            Level::of_number(number.as_f64().unwrap_or_default())
         }
+        Value::Array(values) => joined(values.iter().map(|value| level_of(value).0).collect()),
+        Value::Object(table) => joined(
+            table
+                .iter()
+                .map(|(key, value)| format!("{key}={}", level_of(value).0))
+                .collect(),
+        ),
         other => Level(other.to_string()),
     }
 }
 
 /// As [`level_of`], for values among which `inf` may be.
 pub(super) fn level_of_toml(value: &toml::Value) -> Level {
-    value.as_float().map_or_else(|| level_of(&serde_json::json!(value)), Level::of_number)
+    value
+        .as_float()
+        .map_or_else(|| level_of(&serde_json::json!(value)), Level::of_number)
 }

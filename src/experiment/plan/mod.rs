@@ -24,7 +24,11 @@ use super::job::{Job, Solver};
 use crate::record::{Case, Key, Manifest, Presentation, SCHEMA, SOLVE, Slot, VERSION};
 use axis::{Points, check_size};
 
-const LIBRARIES: &str = if cfg!(feature = "osqp") { "Clarabel 0.11, OSQP 0.6" } else { "Clarabel 0.11" };
+const LIBRARIES: &str = if cfg!(feature = "osqp") {
+    "Clarabel 0.11, OSQP 0.6"
+} else {
+    "Clarabel 0.11"
+};
 /// A year.
 const MOST_SECONDS: f64 = 31_536_000.0;
 const MOST_THREADS: usize = 1024;
@@ -65,15 +69,31 @@ impl Plan {
         let solvers = solvers::solvers(&config, task, source, &mut inputs)?;
         let repeats = config.repeats.unwrap_or(1);
         let points = grid::points(&config, task, &solvers[0].1, source, &mut inputs)?;
-        check_size(&[points.len(), solvers.len(), repeats]).map_err(|cause| Error::in_file(&source.name, cause))?;
+        check_size(&[points.len(), solvers.len(), repeats])
+            .map_err(|cause| Error::in_file(&source.name, cause))?;
         let mut plan = Self::of_points(points, solvers, repeats, config.report.details, inputs);
         let manifest = &mut plan.manifest;
-        manifest.presentation = presentation::presentation(&config, &manifest.cases, &manifest.solvers, source)?;
-        manifest.name =
-            config.name.unwrap_or_else(|| source.name.file_stem().unwrap_or_default().to_string_lossy().into());
-        manifest.question = config.question.split_whitespace().collect::<Vec<_>>().join(" ");
+        manifest.presentation =
+            presentation::presentation(&config, &manifest.cases, &manifest.solvers, source)?;
+        manifest.name = config.name.unwrap_or_else(|| {
+            source
+                .name
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into()
+        });
+        manifest.question = config
+            .question
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
         manifest.configs.push(source.text.clone());
-        Ok(Self { slurm: config.slurm, wants_proofs: config.proof, ..plan })
+        Ok(Self {
+            slurm: config.slurm,
+            wants_proofs: config.proof,
+            ..plan
+        })
     }
 
     /// Each solver on each point, as yet without a name. `details` of the points get figures of their own.
@@ -90,18 +110,37 @@ impl Plan {
             let slot = |(name, solver): &(String, Solver)| {
                 let repeats = (0..repeats).map(|repeat| {
                     let trace = job.trace && repeat == 0 && !solver.is_external();
-                    let job = Job { solver: solver.clone(), repeat, trace, ..job.clone() };
+                    let job = Job {
+                        solver: solver.clone(),
+                        repeat,
+                        trace,
+                        ..job.clone()
+                    };
                     let key = job.key();
                     jobs.insert(key.clone(), job);
                     key
                 });
-                Slot { solver: name.clone(), repeats: repeats.collect() }
+                Slot {
+                    solver: name.clone(),
+                    repeats: repeats.collect(),
+                }
             };
-            let (slots, detailed): (Vec<Slot>, _) = (solvers.iter().map(slot).collect(), detailed.contains(&index));
-            let mut case =
-                Case { place, asked_gap: job.gap, time_limit: job.limits.seconds, detailed, slots, review: None };
+            let (slots, detailed): (Vec<Slot>, _) = (
+                solvers.iter().map(slot).collect(),
+                detailed.contains(&index),
+            );
+            let mut case = Case {
+                place,
+                asked_gap: job.gap,
+                time_limit: job.limits.seconds,
+                detailed,
+                slots,
+                review: None,
+            };
             if task == SOLVE && (detailed || solvers.len() > 1) {
-                case.review = Some(Key::of(&json!({"review": case.reviewed(), "pictures": detailed})));
+                case.review = Some(Key::of(
+                    &json!({"review": case.reviewed(), "pictures": detailed}),
+                ));
             }
             cases.push(case);
         }
@@ -112,11 +151,20 @@ impl Plan {
             question: String::new(),
             task,
             configs: Vec::new(),
-            presentation: Presentation { shift: ReportEntry::default().shift, ..Presentation::default() },
+            presentation: Presentation {
+                shift: ReportEntry::default().shift,
+                ..Presentation::default()
+            },
             solvers: solvers.into_iter().map(|(name, _)| name).collect(),
             cases,
         };
-        Self { manifest, jobs, inputs, slurm: SlurmEntry::default(), wants_proofs: false }
+        Self {
+            manifest,
+            jobs,
+            inputs,
+            slurm: SlurmEntry::default(),
+            wants_proofs: false,
+        }
     }
 
     /// Every file and folder that the jobs read.
@@ -130,13 +178,19 @@ impl Plan {
         let mut entries = Vec::new();
         for case in &self.manifest.cases {
             for repeat in 0..case.slots[0].repeats.len() {
-                let keys = case.slots.iter().map(|slot| (slot.solver.as_str(), &slot.repeats[repeat]));
-                entries.extend(keys.filter(|(_, key)| seen.insert(*key)).map(|(solver, key)| Entry {
-                    key,
-                    case,
-                    solver,
-                    job: &self.jobs[key],
-                }));
+                let keys = case
+                    .slots
+                    .iter()
+                    .map(|slot| (slot.solver.as_str(), &slot.repeats[repeat]));
+                entries.extend(
+                    keys.filter(|(_, key)| seen.insert(*key))
+                        .map(|(solver, key)| Entry {
+                            key,
+                            case,
+                            solver,
+                            job: &self.jobs[key],
+                        }),
+                );
             }
         }
         entries
@@ -146,18 +200,36 @@ impl Plan {
 fn check_limits(config: &Config, source: &Source) -> Result<()> {
     let limits = &config.limits;
     let rules = [
-        ("limits.seconds", limits.seconds > 0.0 && limits.seconds <= MOST_SECONDS, "above 0, and a year at most"),
+        (
+            "limits.seconds",
+            limits.seconds > 0.0 && limits.seconds <= MOST_SECONDS,
+            "above 0, and a year at most",
+        ),
         (
             "limits.referee_seconds",
-            limits.referee_seconds.is_none_or(|seconds| (0.0..=MOST_SECONDS).contains(&seconds)),
+            limits
+                .referee_seconds
+                .is_none_or(|seconds| (0.0..=MOST_SECONDS).contains(&seconds)),
             "from 0 to a year",
         ),
         ("limits.memory_mb", limits.memory_mb > 0, "above 0"),
-        ("limits.threads", (1..=MOST_THREADS).contains(&limits.threads), "from 1 to 1024"),
-        ("limits.cache_mb", limits.cache_mb.is_none_or(|mb| (1..1 << 30).contains(&mb)), "above 0 and below 2^30"),
+        (
+            "limits.threads",
+            (1..=MOST_THREADS).contains(&limits.threads),
+            "from 1 to 1024",
+        ),
+        (
+            "limits.cache_mb",
+            limits.cache_mb.is_none_or(|mb| (1..1 << 30).contains(&mb)),
+            "above 0 and below 2^30",
+        ),
         ("repeats", config.repeats != Some(0), "1 or more"),
         ("slurm.tasks", config.slurm.tasks != Some(0), "1 or more"),
-        ("slurm.at_once", config.slurm.at_once != Some(0), "1 or more"),
+        (
+            "slurm.at_once",
+            config.slurm.at_once != Some(0),
+            "1 or more",
+        ),
     ];
     match rules.iter().find(|(_, holds, _)| !holds) {
         Some((key, _, rule)) => Err(source.error(key, format_args!("{key} must be {rule}"))),
@@ -167,8 +239,16 @@ fn check_limits(config: &Config, source: &Source) -> Result<()> {
 
 /// The indices of `count` problems of the first seed, from the middles of equal stretches of the grid.
 fn spread_over(points: &Points<Job>, count: usize) -> HashSet<usize> {
-    let first: Vec<usize> = (0..points.len()).filter(|&index| points[index].1.seed == points[0].1.seed).collect();
-    let pool: Vec<usize> = if count >= points.len() { (0..points.len()).collect() } else { first };
+    let first: Vec<usize> = (0..points.len())
+        .filter(|&index| points[index].1.seed == points[0].1.seed)
+        .collect();
+    let pool: Vec<usize> = if count >= points.len() {
+        (0..points.len()).collect()
+    } else {
+        first
+    };
     let count = count.min(pool.len());
-    (0..count).map(|k| pool[(2 * k + 1) * pool.len() / (2 * count)]).collect()
+    (0..count)
+        .map(|k| pool[(2 * k + 1) * pool.len() / (2 * count)])
+        .collect()
 }

@@ -39,7 +39,17 @@ pub(crate) struct OneProblem<'a> {
 
 impl Plan {
     pub fn of_one(
-        OneProblem { data, reading, test, test_fraction, seed, spec, limits, solvers, externals }: OneProblem,
+        OneProblem {
+            data,
+            reading,
+            test,
+            test_fraction,
+            seed,
+            spec,
+            limits,
+            solvers,
+            externals,
+        }: OneProblem,
     ) -> Result<Self> {
         let mut inputs = Inputs::new(&std::env::current_dir().map_err(Error::new)?);
         let mut register = |path: &Path| match path.to_str() {
@@ -50,14 +60,20 @@ impl Plan {
             Some(name) => inputs.register(&inputs.find(name)?),
         };
         let path = data.to_string_lossy();
-        let file = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let file = path
+            .trim_end_matches('/')
+            .rsplit('/')
+            .next()
+            .unwrap_or_default();
         // Here the seed picks only the held-out rows, and a generator's own is 0 unless it is given.
-        let generator_seed = (path.starts_with("generator:") && seed != 0 && !path.contains("seed")).then_some(0);
+        let generator_seed =
+            (path.starts_with("generator:") && seed != 0 && !path.contains("seed")).then_some(0);
         let (name, origin) = match path.split_once(':') {
             Some(("builtin", name)) => (name, Origin::Builtin(name.into())),
-            Some(("generator", text)) if generator_seed.is_some() => {
-                (text, Origin::Generator(text.parse::<Generator>()?.with("seed", 0.0)?))
-            }
+            Some(("generator", text)) if generator_seed.is_some() => (
+                text,
+                Origin::Generator(text.parse::<Generator>()?.with("seed", 0.0)?),
+            ),
             Some(("generator", text)) => (text, Origin::Generator(text.parse()?)),
             _ => (stem(file), Origin::File(register(data)?)),
         };
@@ -65,18 +81,50 @@ impl Plan {
             .map(register)
             .transpose()?
             .map(Test::File)
-            .or(test_fraction.filter(|&share| share != 0.0).map(Test::Fraction));
-        let data = Data { origin, reading, classes: Vec::new(), positive: Vec::new(), test, n: None };
-        let solver =
-            |(name, settings): (&str, _)| (name.to_owned(), Solver::Builtin { backend: name.into(), settings });
+            .or(test_fraction
+                .filter(|&share| share != 0.0)
+                .map(Test::Fraction));
+        let data = Data {
+            origin,
+            reading,
+            classes: Vec::new(),
+            positive: Vec::new(),
+            test,
+            n: None,
+        };
+        let solver = |(name, settings): (&str, _)| {
+            (
+                name.to_owned(),
+                Solver::Builtin {
+                    backend: name.into(),
+                    settings,
+                },
+            )
+        };
         let mut solvers: Vec<_> = solvers.into_iter().map(solver).collect();
         for (name, command, settings) in externals {
             let files = files_of(command, &[], &mut inputs)?;
-            solvers.push((name.into(), Solver::External { command: command.into(), settings, files }));
+            solvers.push((
+                name.into(),
+                Solver::External {
+                    command: command.into(),
+                    settings,
+                    files,
+                },
+            ));
         }
-        let Limits { gap, time_limit, max_iterations: iterations, cache_mb, referee_limit: referee_seconds, .. } =
-            limits;
-        let (seconds, threads) = (time_limit.unwrap_or(A_DAY).min(A_DAY), rayon::current_num_threads());
+        let Limits {
+            gap,
+            time_limit,
+            max_iterations: iterations,
+            cache_mb,
+            referee_limit: referee_seconds,
+            ..
+        } = limits;
+        let (seconds, threads) = (
+            time_limit.unwrap_or(A_DAY).min(A_DAY),
+            rayon::current_num_threads(),
+        );
         let limits = LimitsEntry {
             seconds,
             memory_mb: MEMORY_MB,
@@ -85,10 +133,18 @@ impl Plan {
             cache_mb: Some(cache_mb.max(1)),
             referee_seconds,
         };
-        let mut job = Job { gap, seed, ..Job::new(SOLVE, data, spec, &solvers[0].1, &limits) };
+        let mut job = Job {
+            gap,
+            seed,
+            ..Job::new(SOLVE, data, spec, &solvers[0].1, &limits)
+        };
         job.register_files(&mut inputs)?;
 
-        let epsilon = if let Loss::EpsilonInsensitive(epsilon) = spec.loss { Some(epsilon) } else { None };
+        let epsilon = if let Loss::EpsilonInsensitive(epsilon) = spec.loss {
+            Some(epsilon)
+        } else {
+            None
+        };
         let levels = json!({
             "data": name, "generator_seed": generator_seed, "kernel": spec.kernel, "scale": spec.scale,
             "loss": spec.loss.name(), "epsilon": epsilon.filter(|_| spec.nu.is_none()), "nu": spec.nu(),
@@ -97,13 +153,24 @@ impl Plan {
             "repair": spec.repair, "C": spec.kind().takes_cost().then(|| Level::of_number(spec.cost)),
             "gap": gap, "seed": seed,
         });
-        let levels = levels.as_object().into_iter().flatten().filter(|(_, level)| !level.is_null());
-        let place = levels.fold(Place::default(), |place, (axis, level)| place.with(axis, level_of(level)));
+        let levels = levels
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, level)| !level.is_null());
+        let place = levels.fold(Place::default(), |place, (axis, level)| {
+            place.with(axis, level_of(level))
+        });
         let mut plan = Self::of_points(vec![(place, job)], solvers, 1, 1, inputs);
-        let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
+        let words: Vec<String> = std::env::args_os()
+            .skip(1)
+            .map(|word| word.to_string_lossy().into())
+            .collect();
         let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
-        (plan.manifest.name, plan.manifest.configs) =
-            (format!("The solvers on {file}"), vec![format!("# dualgap {command}\n")]);
+        (plan.manifest.name, plan.manifest.configs) = (
+            format!("The solvers on {file}"),
+            vec![format!("# dualgap {command}\n")],
+        );
         Ok(plan)
     }
 }

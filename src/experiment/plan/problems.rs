@@ -30,28 +30,40 @@ pub(super) struct Layers<'a> {
 impl Layers<'_> {
     /// The upper layer that sets a key, with its values and their path.
     fn given<V>(&self, key: &str, values: impl Fn(&ProblemGrid) -> &[V]) -> (&[V], String) {
-        let (path, grid) = self.layers.iter().find(|(_, grid)| !values(grid).is_empty()).unwrap_or(&self.layers[1]);
+        let (path, grid) = self
+            .layers
+            .iter()
+            .find(|(_, grid)| !values(grid).is_empty())
+            .unwrap_or(&self.layers[1]);
         (values(grid), format!("{path}.{key}"))
     }
 
     pub fn points(&self) -> Result<Points<ProblemPoint>> {
         let defaults = [("kernel", "linear"), ("scale", "none"), ("loss", "hinge")];
-        let start =
-            defaults.into_iter().fold(Place::default(), |place, (axis, level)| place.with(axis, Level(level.into())));
+        let start = defaults
+            .into_iter()
+            .fold(Place::default(), |place, (axis, level)| {
+                place.with(axis, Level(level.into()))
+            });
         let mut points = vec![(start, ProblemPoint::default())];
         // Crosses the points with a key's values. The block sets one of them, and gives its level.
         macro_rules! axis {
             ($key:literal, $field:ident, |$point:ident, $value:pat_param| $apply:block) => {
                 let (values, path) = self.given($key, |grid| &grid.$field.0);
-                check_size(&[points.len(), values.len()]).map_err(|cause| self.source.error(&path, cause))?;
+                check_size(&[points.len(), values.len()])
+                    .map_err(|cause| self.source.error(&path, cause))?;
                 points = cross(points, $key, values, |$point, index, $value| {
                     let mut apply = || -> Result<Option<Level>> { Ok($apply.into()) };
-                    apply().map_err(|cause| self.source.error(&format!("{path}.{index}"), cause.at($key)))
+                    apply().map_err(|cause| {
+                        self.source
+                            .error(&format!("{path}.{index}"), cause.at($key))
+                    })
                 })?;
             };
         }
         let unless_none = |text: &String| (text != "none").then(|| text.clone());
-        let has_tube = |point: &ProblemPoint| matches!(point.spec.loss, Loss::EpsilonInsensitive(_));
+        let has_tube =
+            |point: &ProblemPoint| matches!(point.spec.loss, Loss::EpsilonInsensitive(_));
         axis!("kernel", kernel, |point, text| {
             point.spec.kernel = text.parse()?;
             Level(text.clone())
@@ -61,14 +73,21 @@ impl Layers<'_> {
             Level(text.clone())
         });
         axis!("loss", loss, |point, text| {
-            let loss = if text == EPSILON_INSENSITIVE { json!({text: DEFAULT_EPSILON}) } else { json!(text) };
+            let loss = if text == EPSILON_INSENSITIVE {
+                json!({text: DEFAULT_EPSILON})
+            } else {
+                json!(text)
+            };
             point.spec.loss = field("loss", loss)?.loss;
             Level(text.clone())
         });
         if let ([_, ..], path) = self.given("epsilon", |grid| &grid.epsilon.0)
             && !points.iter().any(|(_, point)| has_tube(point))
         {
-            return Err(self.source.error(&path, format_args!("epsilon is for loss = \"{EPSILON_INSENSITIVE}\" only")));
+            return Err(self.source.error(
+                &path,
+                format_args!("epsilon is for loss = \"{EPSILON_INSENSITIVE}\" only"),
+            ));
         }
         axis!("epsilon", epsilon, |point, &epsilon| {
             if !(epsilon.is_finite() && epsilon >= 0.0) {
@@ -125,20 +144,32 @@ impl Layers<'_> {
         });
         let given = |numbers: &Numbers| !numbers.0.is_empty();
         let has_cost = |point: &ProblemPoint| point.spec.kind().takes_cost();
-        match self.layers.iter().find(|(_, grid)| given(&grid.cost) || given(&grid.lambda)) {
+        match self
+            .layers
+            .iter()
+            .find(|(_, grid)| given(&grid.cost) || given(&grid.lambda))
+        {
             None => (points.iter_mut().filter(|(_, point)| has_cost(point)))
                 .for_each(|(place, _)| *place = place.clone().with("C", Level::of_number(1.0))),
             // A data set's own C may be meant for another [[problem]] table.
-            Some((path, grid)) if *path == self.layers[1].0 && !points.iter().any(|(_, point)| has_cost(point)) => {
-                let (key, kind) = (if given(&grid.cost) { "C" } else { "lambda" }, points[0].1.spec.kind());
-                return Err(self
-                    .source
-                    .error(&format!("{path}.{key}"), format_args!("{kind} has no {key}; nu takes its place")));
+            Some((path, grid))
+                if *path == self.layers[1].0
+                    && !points.iter().any(|(_, point)| has_cost(point)) =>
+            {
+                let (key, kind) = (
+                    if given(&grid.cost) { "C" } else { "lambda" },
+                    points[0].1.spec.kind(),
+                );
+                return Err(self.source.error(
+                    &format!("{path}.{key}"),
+                    format_args!("{kind} has no {key}; nu takes its place"),
+                ));
             }
             Some((path, grid)) if given(&grid.cost) && given(&grid.lambda) => {
-                return Err(self
-                    .source
-                    .error(&format!("{path}.lambda"), "give C or lambda, not both: lambda is 1 / C"));
+                return Err(self.source.error(
+                    &format!("{path}.lambda"),
+                    "give C or lambda, not both: lambda is 1 / C",
+                ));
             }
             Some((_, grid)) if given(&grid.cost) => {
                 axis!("C", cost, |point, &cost| {
@@ -164,7 +195,11 @@ impl Layers<'_> {
             }
         }
         let (nus, path) = self.given("nu", |grid| &grid.nu.0);
-        let path = if nus.is_empty() { self.given("task", |grid| &grid.task.0).1 } else { path };
+        let path = if nus.is_empty() {
+            self.given("task", |grid| &grid.task.0).1
+        } else {
+            path
+        };
         points
             .iter()
             .try_for_each(|(_, point)| point.spec.check_nu())
@@ -175,10 +210,15 @@ impl Layers<'_> {
 
 /// A spec with this one field read, so that a config spells it as a model file does.
 fn field(key: &str, value: Value) -> Result<Spec> {
-    Spec::deserialize(Map::from_iter([(key.to_owned(), value)])).map_err(|cause| reworded(&cause.to_string()))
+    Spec::deserialize(Map::from_iter([(key.to_owned(), value)]))
+        .map_err(|cause| reworded(&cause.to_string()))
 }
 
 /// Each `[problem]` table, or the defaults if there is none.
 pub(super) fn tables(grids: &Many<ProblemGrid>) -> Vec<ProblemGrid> {
-    if grids.0.is_empty() { vec![ProblemGrid::default()] } else { grids.0.clone() }
+    if grids.0.is_empty() {
+        vec![ProblemGrid::default()]
+    } else {
+        grids.0.clone()
+    }
 }

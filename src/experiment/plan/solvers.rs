@@ -14,41 +14,82 @@ use crate::record::{Place, SOLVE};
 
 type Named = (String, Solver);
 
-pub(super) fn solvers(config: &Config, task: &str, source: &Source, inputs: &mut Inputs) -> Result<Vec<Named>> {
+pub(super) fn solvers(
+    config: &Config,
+    task: &str,
+    source: &Source,
+    inputs: &mut Inputs,
+) -> Result<Vec<Named>> {
     let mut declared: Vec<(&str, String, Vec<Named>)> = Vec::new();
     for (index, entry) in config.solver.0.iter().enumerate() {
         let backend = entry.backend.as_ref().unwrap_or(&entry.name);
         let path = format!("solver.{index}");
         solver::backend(backend, &Settings::new()).map_err(|cause| match entry.backend {
             Some(_) => source.error(&format!("{path}.backend"), cause),
-            None => source.error(&path, format_args!("{cause}; name the built-in solver with `backend`")),
+            None => source.error(
+                &path,
+                format_args!("{cause}; name the built-in solver with `backend`"),
+            ),
         })?;
-        let variants =
-            variants(&entry.name, &entry.settings, |settings| Solver::Builtin { backend: backend.clone(), settings });
-        declared.push((&entry.name, path.clone(), variants.map_err(|cause| source.error(&path, cause))?));
+        let variants = variants(&entry.name, &entry.settings, |settings| Solver::Builtin {
+            backend: backend.clone(),
+            settings,
+        });
+        declared.push((
+            &entry.name,
+            path.clone(),
+            variants.map_err(|cause| source.error(&path, cause))?,
+        ));
     }
     for (index, entry) in config.external.0.iter().enumerate() {
         let path = format!("external.{index}");
         let files = files_of(&entry.command, &entry.depends.0, inputs)
             .map_err(|cause| source.error(&format!("{path}.depends"), cause))?;
         let variants = variants(&entry.name, &entry.settings, |mut settings| {
-            settings.extend(entry.input.iter().map(|input| ("input".into(), input.as_str().into())));
-            let curve = if config.trace == Some(false) { Some("none") } else { entry.curve.as_deref() };
+            settings.extend(
+                entry
+                    .input
+                    .iter()
+                    .map(|input| ("input".into(), input.as_str().into())),
+            );
+            let curve = if config.trace == Some(false) {
+                Some("none")
+            } else {
+                entry.curve.as_deref()
+            };
             settings.extend(curve.map(|curve| ("curve".into(), curve.into())));
-            settings.extend(entry.startup_limit.map(|seconds| ("startup_limit".into(), seconds.into())));
-            Solver::External { command: entry.command.clone(), settings, files: files.clone() }
+            settings.extend(
+                entry
+                    .startup_limit
+                    .map(|seconds| ("startup_limit".into(), seconds.into())),
+            );
+            Solver::External {
+                command: entry.command.clone(),
+                settings,
+                files: files.clone(),
+            }
         });
-        declared.push((&entry.name, path.clone(), variants.map_err(|cause| source.error(&path, cause))?));
+        declared.push((
+            &entry.name,
+            path.clone(),
+            variants.map_err(|cause| source.error(&path, cause))?,
+        ));
     }
     for (index, (name, path, variants)) in declared.iter().enumerate() {
-        if name.trim().is_empty() || declared[..index].iter().any(|(earlier, ..)| earlier == name) {
+        if name.trim().is_empty()
+            || declared[..index]
+                .iter()
+                .any(|(earlier, ..)| earlier == name)
+        {
             return Err(source.error(
                 &format!("{path}.name"),
                 format_args!("each solver needs a name of its own, and `{name}` is none"),
             ));
         }
         for (_, solver) in variants {
-            solver.backend(inputs, 0, false).map_err(|cause| source.error(&format!("{path}.settings"), cause))?;
+            solver
+                .backend(inputs, 0, false)
+                .map_err(|cause| source.error(&format!("{path}.settings"), cause))?;
         }
     }
 
@@ -58,7 +99,10 @@ pub(super) fn solvers(config: &Config, task: &str, source: &Source, inputs: &mut
         [] => vec!["auto"],
         names => names.iter().map(String::as_str).collect(),
     };
-    let unlisted = declared.iter().map(|(name, ..)| *name).filter(|name| !listed.contains(name));
+    let unlisted = declared
+        .iter()
+        .map(|(name, ..)| *name)
+        .filter(|name| !listed.contains(name));
     let mut solvers: Vec<Named> = Vec::new();
     for (index, name) in listed.iter().copied().chain(unlisted).enumerate() {
         let failed = |cause: Error| source.error(&format!("solvers.{index}"), cause);
@@ -66,11 +110,19 @@ pub(super) fn solvers(config: &Config, task: &str, source: &Source, inputs: &mut
             Some((.., variants)) => variants.clone(),
             None if solver::names().contains(&name) || name.starts_with("osqp-") => {
                 solver::backend(name, &Settings::new()).map_err(failed)?;
-                vec![(name.into(), Solver::Builtin { backend: name.into(), settings: Settings::new() })]
+                vec![(
+                    name.into(),
+                    Solver::Builtin {
+                        backend: name.into(),
+                        settings: Settings::new(),
+                    },
+                )]
             }
             None => {
-                let known: Vec<&str> =
-                    solver::names().into_iter().chain(declared.iter().map(|(name, ..)| *name)).collect();
+                let known: Vec<&str> = solver::names()
+                    .into_iter()
+                    .chain(declared.iter().map(|(name, ..)| *name))
+                    .collect();
                 return Err(failed(Error::unknown("solver", name, &known)));
             }
         };
@@ -78,10 +130,10 @@ pub(super) fn solvers(config: &Config, task: &str, source: &Source, inputs: &mut
     }
     let mut seen = std::collections::HashSet::new();
     match solvers.iter().find(|(name, _)| !seen.insert(name)) {
-        Some((name, _)) => {
-            Err(source
-                .error("solvers", format_args!("`{name}` is there twice; give one a name of its own in [[solver]]")))
-        }
+        Some((name, _)) => Err(source.error(
+            "solvers",
+            format_args!("`{name}` is there twice; give one a name of its own in [[solver]]"),
+        )),
         None => Ok(solvers),
     }
 }
@@ -100,8 +152,18 @@ fn variants(
         })?;
     }
     let named = |(place, settings): (Place, Settings)| {
-        let varied: Vec<String> = place.levels().map(|(key, level)| format!("{key}={}", level.0)).collect();
-        (if varied.is_empty() { name.into() } else { format!("{name} ({})", varied.join(", ")) }, build(settings))
+        let varied: Vec<String> = place
+            .levels()
+            .map(|(key, level)| format!("{key}={}", level.0))
+            .collect();
+        (
+            if varied.is_empty() {
+                name.into()
+            } else {
+                format!("{name} ({})", varied.join(", "))
+            },
+            build(settings),
+        )
     };
     Ok(points.into_iter().map(named).collect())
 }
@@ -116,7 +178,11 @@ pub(super) fn files_of(
     for line in command.iter().filter_map(|argument| shlex::split(argument)) {
         // What the line writes to is no input.
         let is_read = |k: &usize| *k == 0 || !line[k - 1].ends_with('>');
-        words.extend((0..line.len()).filter(is_read).map(|k| line[k].trim_end_matches(';').to_owned()));
+        words.extend(
+            (0..line.len())
+                .filter(is_read)
+                .map(|k| line[k].trim_end_matches(';').to_owned()),
+        );
     }
     let mut files = inputs.register_named(words.iter().map(String::as_str))?;
     for name in depends {

@@ -53,31 +53,79 @@ pub(crate) fn submit(run: &Runner, due: &[&JobState], wait: bool) -> Result<Subm
     run.begin(due)?;
     let entries: Vec<Entry> = due.iter().map(|state| state.entry).collect();
     // With no more tasks than problems, the solvers of one problem are timed on one node.
-    let tasks = entries.chunk_by(|a, b| std::ptr::eq(a.case, b.case)).count().min(slurm.tasks.unwrap_or(MOST_TASKS));
+    let tasks = entries
+        .chunk_by(|a, b| std::ptr::eq(a.case, b.case))
+        .count()
+        .min(slurm.tasks.unwrap_or(MOST_TASKS));
     let folder = new_folder(run.store)?;
-    let keys =
-        due.iter().map(|state| (state.entry.key.clone(), state.stored.as_ref().map(|record| record.stamp.started)));
-    let frozen = Frozen { schema: SCHEMA, version: VERSION.into(), plan, due: keys.collect(), tasks };
-    atomic_file::write_with(&folder.join(FROZEN_NAME), |file| Ok(serde_json::to_writer(file, &frozen)?))?;
+    let keys = due.iter().map(|state| {
+        (
+            state.entry.key.clone(),
+            state.stored.as_ref().map(|record| record.stamp.started),
+        )
+    });
+    let frozen = Frozen {
+        schema: SCHEMA,
+        version: VERSION.into(),
+        plan,
+        due: keys.collect(),
+        tasks,
+    };
+    atomic_file::write_with(&folder.join(FROZEN_NAME), |file| {
+        Ok(serde_json::to_writer(file, &frozen)?)
+    })?;
     atomic_file::write(&folder.join(SCRIPT_NAME), SCRIPT)?;
 
     let job = due[0].entry.job;
-    let longest = (1..=tasks).map(|index| Shard { index, count: tasks }.of(&entries).len()).max().unwrap_or(1);
+    let longest = (1..=tasks)
+        .map(|index| {
+            Shard {
+                index,
+                count: tasks,
+            }
+            .of(&entries)
+            .len()
+        })
+        .max()
+        .unwrap_or(1);
     let minutes = (10.0 + longest as f64 * 3.0 * job.seconds_on_the_clock() / 60.0).ceil() as u64;
-    let mut sbatch =
-        Sbatch::new(&folder, slurm, job.limits.threads, job.limits.memory_mb.saturating_add(SPARE_MB), minutes);
+    let mut sbatch = Sbatch::new(
+        &folder,
+        slurm,
+        job.limits.threads,
+        job.limits.memory_mb.saturating_add(SPARE_MB),
+        minutes,
+    );
     let name = slug(&plan.manifest.name);
-    let at_once = slurm.at_once.map_or_else(String::new, |most| format!("%{most}"));
-    let mut own = vec![format!("--array=1-{tasks}{at_once}"), format!("--job-name={name}")];
+    let at_once = slurm
+        .at_once
+        .map_or_else(String::new, |most| format!("%{most}"));
+    let mut own = vec![
+        format!("--array=1-{tasks}{at_once}"),
+        format!("--job-name={name}"),
+    ];
     own.extend(slurm.exclusive.then(|| "--exclusive".into()));
     let array = sbatch.submit(&own, "task-%a.log", "slurm-task")?;
     // After any ending: a task that Slurm itself ended leaves jobs missing, and the report says so.
-    let mut own = vec![format!("--dependency=afterany:{array}"), format!("--job-name={name}-report")];
+    let mut own = vec![
+        format!("--dependency=afterany:{array}"),
+        format!("--job-name={name}-report"),
+    ];
     own.extend(wait.then(|| "--wait".into()));
     let report = sbatch
         .submit(&own, "report.log", "slurm-report")
-        .map_err(|cause| cause.at(format_args!("the array is job {array}, but the report's job failed")))?;
-    Ok(Submitted { array, report, tasks, notes: sbatch.notes, logs: folder })
+        .map_err(|cause| {
+            cause.at(format_args!(
+                "the array is job {array}, but the report's job failed"
+            ))
+        })?;
+    Ok(Submitted {
+        array,
+        report,
+        tasks,
+        notes: sbatch.notes,
+        logs: folder,
+    })
 }
 
 fn new_folder(store: &Store) -> Result<PathBuf> {
@@ -85,9 +133,15 @@ fn new_folder(store: &Store) -> Result<PathBuf> {
     let make = || {
         fs::create_dir_all(&parent)?;
         let is_free = |folder: &PathBuf| {
-            !fs::create_dir(folder).is_err_and(|cause| cause.kind() == std::io::ErrorKind::AlreadyExists)
+            !fs::create_dir(folder)
+                .is_err_and(|cause| cause.kind() == std::io::ErrorKind::AlreadyExists)
         };
-        fs::canonicalize((1..).map(|number: u64| parent.join(number.to_string())).find(is_free).unwrap_or_default())
+        fs::canonicalize(
+            (1..)
+                .map(|number: u64| parent.join(number.to_string()))
+                .find(is_free)
+                .unwrap_or_default(),
+        )
     };
     make().map_err(|cause| Error::in_file(&parent, format_args!("cannot write: {cause}")))
 }
@@ -101,32 +155,64 @@ pub(crate) struct Submission {
 impl Submission {
     pub fn open(folder: &Path) -> Result<Self> {
         let path = folder.join(FROZEN_NAME);
-        let frozen = read_versioned::<Frozen<Plan>>(&path)?.unwrap_or_else(|| Err("there is no such file".into()));
+        let frozen = read_versioned::<Frozen<Plan>>(&path)?
+            .unwrap_or_else(|| Err("there is no such file".into()));
         let frozen = frozen.map_err(|cause| Error::in_file(&path, cause))?;
         if frozen.version != VERSION {
-            refuse!("dualgap {} submitted these jobs, and this is {VERSION}; submit them again", frozen.version);
+            refuse!(
+                "dualgap {} submitted these jobs, and this is {VERSION}; submit them again",
+                frozen.version
+            );
         }
-        Ok(Self { frozen, store: Store::at(folder.join("../..")) })
+        Ok(Self {
+            frozen,
+            store: Store::at(folder.join("../..")),
+        })
     }
 
     pub fn run<'a>(&'a self, progress: &'a dyn Progress) -> Runner<'a> {
-        Runner { plan: &self.frozen.plan, store: &self.store, width: 1, progress }
+        Runner {
+            plan: &self.frozen.plan,
+            store: &self.store,
+            width: 1,
+            progress,
+        }
     }
 
     /// Does the share of the array's task that this process is.
     pub fn do_task(&self, progress: &dyn Progress) -> Result<usize> {
-        let Frozen { plan, due, tasks, .. } = &self.frozen;
-        let shard: Shard = format!("{}/{tasks}", env::var("SLURM_ARRAY_TASK_ID").unwrap_or_default()).parse()?;
+        let Frozen {
+            plan, due, tasks, ..
+        } = &self.frozen;
+        let shard: Shard = format!(
+            "{}/{tasks}",
+            env::var("SLURM_ARRAY_TASK_ID").unwrap_or_default()
+        )
+        .parse()?;
         let keys: HashSet<&Key> = due.iter().map(|(key, _)| key).collect();
-        let entries: Vec<Entry> = plan.entries().into_iter().filter(|entry| keys.contains(entry.key)).collect();
+        let entries: Vec<Entry> = plan
+            .entries()
+            .into_iter()
+            .filter(|entry| keys.contains(entry.key))
+            .collect();
         let mut states = Vec::new();
         for entry in shard.of(&entries) {
             let stored = self.store.whole_record(entry.key)?;
-            let is_due =
-                stored.as_ref().is_none_or(|record| due.contains(&(record.key.clone(), Some(record.stamp.started))));
-            states.push(JobState { entry, stored, is_due });
+            let is_due = stored.as_ref().is_none_or(|record| {
+                due.contains(&(record.key.clone(), Some(record.stamp.started)))
+            });
+            states.push(JobState {
+                entry,
+                stored,
+                is_due,
+            });
         }
-        self.run(progress)
-            .run_jobs(&states.iter().filter(|state| state.is_due).collect::<Vec<_>>(), !plan.slurm.exclusive)
+        self.run(progress).run_jobs(
+            &states
+                .iter()
+                .filter(|state| state.is_due)
+                .collect::<Vec<_>>(),
+            !plan.slurm.exclusive,
+        )
     }
 }

@@ -23,30 +23,61 @@ pub(super) struct Sbatch<'a> {
 }
 
 impl<'a> Sbatch<'a> {
-    pub fn new(folder: &'a Path, slurm: &SlurmEntry, threads: usize, memory_mb: u64, minutes: u64) -> Self {
+    pub fn new(
+        folder: &'a Path,
+        slurm: &SlurmEntry,
+        threads: usize,
+        memory_mb: u64,
+        minutes: u64,
+    ) -> Self {
         let mut given = vec![format!("--cpus-per-task={threads}")];
-        given.extend(slurm.memory_mb.map(|memory_mb| format!("--mem={memory_mb}M")));
-        for (option, value) in [("time", &slurm.time), ("partition", &slurm.partition), ("account", &slurm.account)] {
+        given.extend(
+            slurm
+                .memory_mb
+                .map(|memory_mb| format!("--mem={memory_mb}M")),
+        );
+        for (option, value) in [
+            ("time", &slurm.time),
+            ("partition", &slurm.partition),
+            ("account", &slurm.account),
+        ] {
             given.extend(value.iter().map(|value| format!("--{option}={value}")));
         }
         given.extend_from_slice(&slurm.options);
-        let mut sbatch = Self { folder, given, defaults: Vec::new(), notes: Vec::new() };
+        let mut sbatch = Self {
+            folder,
+            given,
+            defaults: Vec::new(),
+            notes: Vec::new(),
+        };
         // The ways of asking for memory exclude each other.
         let memory = [
             ("--mem", "SBATCH_MEM_PER_NODE"),
             ("--mem-per-cpu", "SBATCH_MEM_PER_CPU"),
             ("--mem-per-gpu", "SBATCH_MEM_PER_GPU"),
         ];
-        if memory.iter().all(|(option, variable)| sbatch.value_of(&[option], variable).is_none()) {
-            sbatch.defaults.push((format!("--mem={memory_mb}M"), &["mem"]));
+        if memory
+            .iter()
+            .all(|(option, variable)| sbatch.value_of(&[option], variable).is_none())
+        {
+            sbatch
+                .defaults
+                .push((format!("--mem={memory_mb}M"), &["mem"]));
         }
-        if sbatch.value_of(&["--time", "-t"], "SBATCH_TIMELIMIT").is_none() {
-            let most = partition_minutes(sbatch.value_of(&["--partition", "-p"], "SBATCH_PARTITION"))
-                .filter(|&most| most < minutes);
+        if sbatch
+            .value_of(&["--time", "-t"], "SBATCH_TIMELIMIT")
+            .is_none()
+        {
+            let most =
+                partition_minutes(sbatch.value_of(&["--partition", "-p"], "SBATCH_PARTITION"))
+                    .filter(|&most| most < minutes);
             sbatch.notes.extend(most.map(|most| {
                 format!("a task may need {minutes} minutes, and the partition allows {most}; if Slurm ends one, submit again")
             }));
-            sbatch.defaults.push((format!("--time={}", most.unwrap_or(minutes)), &["time limit", "--time", "wall"]));
+            sbatch.defaults.push((
+                format!("--time={}", most.unwrap_or(minutes)),
+                &["time limit", "--time", "wall"],
+            ));
         }
         sbatch
     }
@@ -58,33 +89,62 @@ impl<'a> Sbatch<'a> {
             rest if spelling.starts_with("--") => rest.strip_prefix('='),
             rest => Some(rest),
         };
-        let last =
-            (0..self.given.len()).rev().find_map(|k| spellings.iter().find_map(|spelling| value_at(k, spelling)));
+        let last = (0..self.given.len())
+            .rev()
+            .find_map(|k| spellings.iter().find_map(|spelling| value_at(k, spelling)));
         last.map(String::from).or_else(|| env::var(variable).ok())
     }
 
     /// Submits `dualgap internal COMMAND`, and gives the new job's id.
     pub fn submit(&mut self, own: &[String], log: &str, command: &str) -> Result<String> {
         let mut sbatch = Command::new("sbatch");
-        sbatch.arg("--parsable").args(self.defaults.iter().map(|(option, _)| option)).args(&self.given).args(own);
-        sbatch.args(["--open-mode=append".into(), output_option(self.folder, log)]).arg(SCRIPT_NAME);
-        sbatch.args(launch_words().map_err(Error::new)?).args(["internal", command]).arg(self.folder);
-        let output = sbatch.current_dir(self.folder).stdin(Stdio::null()).output().map_err(|cause| {
-            Error::new(format_args!("cannot run sbatch: {cause}; --slurm is for a machine that can submit to Slurm"))
-        })?;
-        let [printed, complaint] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        sbatch
+            .arg("--parsable")
+            .args(self.defaults.iter().map(|(option, _)| option))
+            .args(&self.given)
+            .args(own);
+        sbatch
+            .args(["--open-mode=append".into(), output_option(self.folder, log)])
+            .arg(SCRIPT_NAME);
+        sbatch
+            .args(launch_words().map_err(Error::new)?)
+            .args(["internal", command])
+            .arg(self.folder);
+        let output = sbatch
+            .current_dir(self.folder)
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|cause| {
+                Error::new(format_args!(
+                    "cannot run sbatch: {cause}; --slurm is for a machine that can submit to Slurm"
+                ))
+            })?;
+        let [printed, complaint] =
+            [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         let id = printed.lines().rev().find_map(job_id);
-        let words = if complaint.trim().is_empty() { &printed } else { &complaint }
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
-        let refused =
-            self.defaults.iter().position(|(_, signs)| signs.iter().any(|sign| words.to_lowercase().contains(sign)));
+        let words = if complaint.trim().is_empty() {
+            &printed
+        } else {
+            &complaint
+        }
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+        let refused = self
+            .defaults
+            .iter()
+            .position(|(_, signs)| signs.iter().any(|sign| words.to_lowercase().contains(sign)));
         match (id, output.status.success(), refused) {
             (Some(id), true, _) => Ok(id.into()),
-            (None, true, _) => refuse!("sbatch gave no job's id, so look in squeue before you submit again: {words}"),
+            (None, true, _) => refuse!(
+                "sbatch gave no job's id, so look in squeue before you submit again: {words}"
+            ),
             (Some(id), false, _) if own.iter().any(|option| option == "--wait") => {
-                refuse!("Slurm's job {id} ended with {}; its log is in {}", output.status, self.folder.display())
+                refuse!(
+                    "Slurm's job {id} ended with {}; its log is in {}",
+                    output.status,
+                    self.folder.display()
+                )
             }
             (_, false, Some(place)) => {
                 let (option, _) = self.defaults.remove(place);
@@ -112,16 +172,31 @@ fn job_id(line: &str) -> Option<&str> {
 fn output_option(folder: &Path, log: &str) -> OsString {
     let folder = folder.as_os_str().as_bytes();
     let special = if folder.contains(&b'\\') { b'\\' } else { b'%' };
-    let escaped = folder.iter().flat_map(|&byte| std::iter::repeat_n(byte, 1 + usize::from(byte == special)));
-    OsString::from_vec(b"--output=".iter().copied().chain(escaped).chain([b'/']).chain(log.bytes()).collect())
+    let escaped = folder
+        .iter()
+        .flat_map(|&byte| std::iter::repeat_n(byte, 1 + usize::from(byte == special)));
+    OsString::from_vec(
+        b"--output="
+            .iter()
+            .copied()
+            .chain(escaped)
+            .chain([b'/'])
+            .chain(log.bytes())
+            .collect(),
+    )
 }
 
 /// The least time limit of these partitions, or the default partition's.
 fn partition_minutes(partitions: Option<String>) -> Option<u64> {
-    let listing =
-        Command::new("sinfo").args(["--noheader", "--all", "--format=%P %l"]).stdin(Stdio::null()).output().ok()?;
+    let listing = Command::new("sinfo")
+        .args(["--noheader", "--all", "--format=%P %l"])
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
     let is_asked = |name: &str| match &partitions {
-        Some(asked) => asked.split(',').any(|asked| asked == name.trim_end_matches('*')),
+        Some(asked) => asked
+            .split(',')
+            .any(|asked| asked == name.trim_end_matches('*')),
         None => name.ends_with('*'),
     };
     let listing = String::from_utf8_lossy(&listing.stdout);
@@ -137,7 +212,11 @@ fn partition_minutes(partitions: Option<String>) -> Option<u64> {
 fn minutes_of(limit: &str) -> Option<u64> {
     let parts = limit.rsplit([':', '-']).zip([0, 1, 60, 24 * 60]);
     parts
-        .map(|(part, minutes)| part.parse::<u32>().ok().map(|part| u64::from(part) * minutes))
+        .map(|(part, minutes)| {
+            part.parse::<u32>()
+                .ok()
+                .map(|part| u64::from(part) * minutes)
+        })
         .sum::<Option<u64>>()
         .filter(|&sum| sum > 0)
 }

@@ -25,8 +25,15 @@ struct Classifier {
 
 impl Classifier {
     fn of(kernel: &str, job: &JobContext) -> Result<Self> {
-        let posed = Spec { kernel: kernel.parse()?, ..job.spec.clone() }.pose(job.train)?;
-        Ok(Self { certificate: posed.solve(job.backend, &job.limits)?.certificate().clone(), posed })
+        let posed = Spec {
+            kernel: kernel.parse()?,
+            ..job.spec.clone()
+        }
+        .pose(job.train)?;
+        Ok(Self {
+            certificate: posed.solve(job.backend, &job.limits)?.certificate().clone(),
+            posed,
+        })
     }
 
     fn at(&self, rows: &Dataset) -> Result<Vec<f64>> {
@@ -41,7 +48,11 @@ impl Classifier {
     fn in_the_plane(&self, train: &Dataset) -> Option<(Chart, String)> {
         self.posed.positive_label.as_ref()?;
         match Rule::of_answer(&self.posed, &self.certificate, train)?.picture()? {
-            Figure { plot: Plot::Chart(chart), caption, .. } => Some((chart, caption)),
+            Figure {
+                plot: Plot::Chart(chart),
+                caption,
+                ..
+            } => Some((chart, caption)),
             _ => None,
         }
     }
@@ -59,11 +70,24 @@ impl Classifier {
             let [a, b] = *point;
             *point = [a * cosine + b * sine, a * a + b * b];
         }
-        let points: Vec<[f64; 2]> = series.iter().flat_map(|series| series.points.clone()).collect();
+        let points: Vec<[f64; 2]> = series
+            .iter()
+            .flat_map(|series| series.points.clone())
+            .collect();
         let field = Field::around(&points, 40);
-        let values = field.lattice().into_iter().map(|[along, height]| w_a.hypot(w_b) * along + w_h * height + bias);
-        let chart = Chart::new(Axis::linear("(a, b) along the plane's slope"), Axis::linear("a² + b²"), series);
-        Ok(Chart { field: Some(field.with_values(values)), ..chart })
+        let values = field
+            .lattice()
+            .into_iter()
+            .map(|[along, height]| w_a.hypot(w_b) * along + w_h * height + bias);
+        let chart = Chart::new(
+            Axis::linear("(a, b) along the plane's slope"),
+            Axis::linear("a² + b²"),
+            series,
+        );
+        Ok(Chart {
+            field: Some(field.with_values(values)),
+            ..chart
+        })
     }
 }
 
@@ -72,20 +96,39 @@ impl JobTask for LiftTask {
         if job.spec.scale != Scaling::None || job.spec.kernel != Default::default() {
             refuse!("the task `lift` brings its own kernels, and takes no scaling");
         }
-        let (flat, lifted) = (Classifier::of("linear", job)?, Classifier::of("circle_map", job)?);
+        let (flat, lifted) = (
+            Classifier::of("linear", job)?,
+            Classifier::of("circle_map", job)?,
+        );
         let drawn = |rule: &Classifier| {
-            rule.in_the_plane(job.train)
-                .ok_or_else(|| Error::new("the task `lift` takes two classes in the plane, and a solver that answers"))
+            rule.in_the_plane(job.train).ok_or_else(|| {
+                Error::new(
+                    "the task `lift` takes two classes in the plane, and a solver that answers",
+                )
+            })
         };
         let ((before, caption), (after, _)) = (drawn(&flat)?, drawn(&lifted)?);
         let figures = [
             ("before-the-lift", "Before the lift: the best line", before),
-            ("after-the-lift", "After the lift: the best plane, edge on", lifted.edge_on(&after)?),
+            (
+                "after-the-lift",
+                "After the lift: the best plane, edge on",
+                lifted.edge_on(&after)?,
+            ),
             ("back-in-the-plane", "Back in the plane: a circle", after),
         ];
         let verdicts = [flat.certificate.verdict, lifted.certificate.verdict];
-        let verdict = verdicts.into_iter().find(|&verdict| verdict != Verdict::Certified).unwrap_or(Verdict::Certified);
-        let (rows, mut measured) = (job.train.len(), Measured { verdict: Some(verdict), ..Measured::default() });
+        let verdict = verdicts
+            .into_iter()
+            .find(|&verdict| verdict != Verdict::Certified)
+            .unwrap_or(Verdict::Certified);
+        let (rows, mut measured) = (
+            job.train.len(),
+            Measured {
+                verdict: Some(verdict),
+                ..Measured::default()
+            },
+        );
         let errors = [flat.error(job.train)?, lifted.error(job.train)?];
         let [before, after] = errors.map(|error| (error * rows as f64).round());
         measured.exhibit.findings.push(format!(
@@ -93,7 +136,9 @@ impl JobTask for LiftTask {
              it is wrong on {after}, with a margin of {}.",
             significant(lifted.certificate.margin, 3)
         ));
-        let figure = |(name, title, chart)| Figure::new(name, title, Plot::Chart(chart)).with_caption(&caption);
+        let figure = |(name, title, chart)| {
+            Figure::new(name, title, Plot::Chart(chart)).with_caption(&caption)
+        };
         measured.exhibit.figures = figures.map(figure).into();
         measured.metrics.set("error_before", errors[0]);
         measured.metrics.set("error_after", errors[1]);

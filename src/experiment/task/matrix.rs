@@ -34,8 +34,14 @@ pub(super) struct ClusterTask {
 pub(super) struct BaselineTask {}
 
 fn measured(matrix: &GramMatrix, metrics: Vec<(&str, f64)>, exhibit: Exhibit) -> Measured {
-    let mut measured = Measured { notes: matrix.notes.clone(), exhibit, ..Measured::default() };
-    metrics.into_iter().for_each(|(name, value)| measured.metrics.set(name, value));
+    let mut measured = Measured {
+        notes: matrix.notes.clone(),
+        exhibit,
+        ..Measured::default()
+    };
+    metrics
+        .into_iter()
+        .for_each(|(name, value)| measured.metrics.set(name, value));
     measured
 }
 
@@ -43,8 +49,15 @@ impl JobTask for GramTask {
     fn run(&self, job: &JobContext) -> Result<Measured> {
         let matrix = GramMatrix::new(job.spec, job.train)?;
         let spectrum = matrix.spectrum_within(self.tolerance.unwrap_or(psd::TOLERANCE))?;
-        let counts = vec![("psd", f64::from(spectrum.is_psd())), ("rank", spectrum.rank() as f64)];
-        Ok(measured(&matrix, [counts, spectrum.metrics()].concat(), exhibits::spectrum::exhibit(&spectrum)))
+        let counts = vec![
+            ("psd", f64::from(spectrum.is_psd())),
+            ("rank", spectrum.rank() as f64),
+        ];
+        Ok(measured(
+            &matrix,
+            [counts, spectrum.metrics()].concat(),
+            exhibits::spectrum::exhibit(&spectrum),
+        ))
     }
 
     fn check(&self) -> Result<()> {
@@ -56,7 +69,14 @@ impl JobTask for ClusterTask {
     fn run(&self, job: &JobContext) -> Result<Measured> {
         let clusters = match self.clusters {
             Some(clusters) => clusters.get(),
-            None => job.train.labelled()?.classes()?.counts().iter().filter(|&&count| count > 0).count(),
+            None => job
+                .train
+                .labelled()?
+                .classes()?
+                .counts()
+                .iter()
+                .filter(|&&count| count > 0)
+                .count(),
         };
         let matrix = GramMatrix::new(job.spec, job.train)?;
         let study = ClusterStudy::of(&matrix, clusters, job.seed)?;
@@ -68,8 +88,17 @@ impl JobTask for BaselineTask {
     fn run(&self, job: &JobContext) -> Result<Measured> {
         let matrix = GramMatrix::new(job.spec, job.train)?;
         let baseline = analysis::Baseline::of(&matrix, job.test)?;
-        let scores = [("leave_one_out_error", Some(&baseline.leave_one_out)), ("test_error", baseline.test.as_ref())];
-        let errors = scores.into_iter().filter_map(|(name, score)| Some((name, score?.error())));
-        Ok(measured(&matrix, errors.collect(), exhibits::baseline::exhibit(&baseline)))
+        let scores = [
+            ("leave_one_out_error", Some(&baseline.leave_one_out)),
+            ("test_error", baseline.test.as_ref()),
+        ];
+        let errors = scores
+            .into_iter()
+            .filter_map(|(name, score)| Some((name, score?.error())));
+        Ok(measured(
+            &matrix,
+            errors.collect(),
+            exhibits::baseline::exhibit(&baseline),
+        ))
     }
 }

@@ -88,13 +88,21 @@ const fn entry<T: JobTask>(name: &'static str) -> TaskEntry {
 }
 
 pub(super) fn names() -> Vec<&'static str> {
-    std::iter::once(SOLVE).chain(TASKS.iter().map(|task| task.name)).collect()
+    std::iter::once(SOLVE)
+        .chain(TASKS.iter().map(|task| task.name))
+        .collect()
 }
 
 pub(super) fn find(name: &str) -> Result<&'static TaskEntry> {
-    TASKS.iter().find(|task| task.name == name).ok_or_else(|| Error::unknown("task", name, &names()))
+    TASKS
+        .iter()
+        .find(|task| task.name == name)
+        .ok_or_else(|| Error::unknown("task", name, &names()))
 }
 
 pub(super) fn option_schemas(generator: &mut SchemaGenerator) -> Vec<(&'static str, Value)> {
-    TASKS.iter().map(|task| (task.name, (task.schema)(generator))).collect()
+    TASKS
+        .iter()
+        .map(|task| (task.name, (task.schema)(generator)))
+        .collect()
 }

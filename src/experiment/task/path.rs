@@ -24,7 +24,9 @@ pub(super) struct PathTask {
 impl JobTask for PathTask {
     fn check(&self) -> Result<()> {
         match self.largest_cost {
-            Some(cost) if cost.is_nan() || cost <= 0.0 => refuse!("largest_C must be above 0, but is {cost}"),
+            Some(cost) if cost.is_nan() || cost <= 0.0 => {
+                refuse!("largest_C must be above 0, but is {cost}")
+            }
             _ => Ok(()),
         }
     }
@@ -35,7 +37,11 @@ impl JobTask for PathTask {
         let seconds = began.elapsed().as_secs_f64();
         let samples = path.samples(&posed, job.train, job.test)?;
         let is_cut_short = matches!(path.end(), PathEnd::TimeLimit | PathEnd::IterationLimit);
-        let verdict = if path.is_certified() && !is_cut_short { Verdict::Certified } else { Verdict::Uncertified };
+        let verdict = if path.is_certified() && !is_cut_short {
+            Verdict::Certified
+        } else {
+            Verdict::Uncertified
+        };
         let mut measured = Measured {
             claim: Some(path.end().claim()),
             verdict: Some(verdict),
@@ -43,16 +49,24 @@ impl JobTask for PathTask {
             notes: posed.notes,
             ..Measured::default()
         };
-        let (best_cost, test_error) = least_held_out_error(&samples).unwrap_or((f64::NAN, f64::NAN));
+        let (best_cost, test_error) =
+            least_held_out_error(&samples).unwrap_or((f64::NAN, f64::NAN));
         let metrics = [
             ("breakpoints", path.breakpoints().len() as f64),
-            ("last_C", path.breakpoints().last().map_or(f64::NAN, |last| last.cost())),
+            (
+                "last_C",
+                path.breakpoints()
+                    .last()
+                    .map_or(f64::NAN, |last| last.cost()),
+            ),
             ("gap", path.worst_gap()),
             ("best_C", best_cost),
             ("test_error", test_error),
             ("seconds", seconds),
         ];
-        metrics.into_iter().for_each(|(name, value)| measured.metrics.set(name, value));
+        metrics
+            .into_iter()
+            .for_each(|(name, value)| measured.metrics.set(name, value));
         Ok(measured)
     }
 }

@@ -52,12 +52,19 @@ impl TuneTask {
             ([], lambdas) => lambdas.iter().map(|lambda| 1.0 / lambda).collect(),
             _ => refuse!("give `C` or `lambda`, not both"),
         };
-        let kernels = self.kernels.iter().map(|pattern| kernels_of(pattern)).collect::<Result<Vec<_>>>()?.concat();
+        let kernels = self
+            .kernels
+            .iter()
+            .map(|pattern| kernels_of(pattern))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         // A job's key would not cover the file, so its result could go stale unnoticed.
         if let Some(kernel) = kernels.iter().find(|kernel| !kernel.files().is_empty()) {
             refuse!("the kernel `{kernel}` reads a file, so it belongs under [problem]");
         }
-        let grid = Grid::new(costs).with_nus(self.nu.iter().copied()).with_kernels(kernels);
+        let grid = Grid::new(costs)
+            .with_nus(self.nu.iter().copied())
+            .with_kernels(kernels);
         let grid = self.metric.into_iter().fold(grid, Grid::with_metric);
         let grid = self.positive.iter().fold(grid, Grid::with_positive);
         Ok(self.folds.into_iter().fold(grid, Grid::with_folds))
@@ -71,10 +78,15 @@ impl JobTask for TuneTask {
 
     fn run(&self, job: &JobContext) -> Result<Measured> {
         let (began, spec) = (Instant::now(), job.spec);
-        let extras = Extras { truth: None, probabilities: self.probabilities, curves: self.curves };
+        let extras = Extras {
+            truth: None,
+            probabilities: self.probabilities,
+            curves: self.curves,
+        };
         extras.check(job)?;
         let grid = self.grid(spec.cost)?.with_seed(job.seed);
-        let tuning = spec.cross_validate(job.train, &grid, Solving::silent(job.backend, &job.limits))?;
+        let tuning =
+            spec.cross_validate(job.train, &grid, Solving::silent(job.backend, &job.limits))?;
         let (best, metric) = (tuning.best(), tuning.metric().to_string().replace('-', "_"));
         let mut measured = Measured {
             notes: tuning.notes.iter().map(ToString::to_string).collect(),
@@ -82,13 +94,29 @@ impl JobTask for TuneTask {
             ..Measured::default()
         };
         measured.metrics.set(&format!("cv_{metric}"), best.score());
-        measured.metrics.set("cv_standard_error", best.standard_error());
-        for (name, choice) in [("best", &best.spec), ("one_standard_error", &tuning.one_standard_error().spec)] {
-            measured.metrics.set(&format!("{name}_C"), if choice.kind().takes_cost() { choice.cost } else { f64::NAN });
-            measured.metrics.set(&format!("{name}_nu"), choice.nu().unwrap_or(f64::NAN));
+        measured
+            .metrics
+            .set("cv_standard_error", best.standard_error());
+        for (name, choice) in [
+            ("best", &best.spec),
+            ("one_standard_error", &tuning.one_standard_error().spec),
+        ] {
+            measured.metrics.set(
+                &format!("{name}_C"),
+                if choice.kind().takes_cost() {
+                    choice.cost
+                } else {
+                    f64::NAN
+                },
+            );
+            measured
+                .metrics
+                .set(&format!("{name}_nu"), choice.nu().unwrap_or(f64::NAN));
         }
         fit_and_measure(&best.spec, job, extras, &mut measured)?;
-        measured.metrics.set("seconds", began.elapsed().as_secs_f64());
+        measured
+            .metrics
+            .set("seconds", began.elapsed().as_secs_f64());
         if tuning.verdict() != Verdict::Certified {
             measured.verdict = Some(tuning.verdict());
         }

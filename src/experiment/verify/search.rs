@@ -22,9 +22,16 @@ pub(super) struct Search {
 impl Search {
     pub fn new(store: &Store, manifest: &Manifest, places: &[PathBuf]) -> Self {
         let absolute = |path: &PathBuf| std::path::absolute(path).ok();
-        let hints: Vec<PathBuf> = places.iter().chain(&store.input_paths()).filter_map(absolute).collect();
+        let hints: Vec<PathBuf> = places
+            .iter()
+            .chain(&store.input_paths())
+            .filter_map(absolute)
+            .collect();
         let around = [".", "..", "../.."].map(|way| store.folder().join(way));
-        let usual = [PathBuf::from(".")].into_iter().chain(around).chain(env::var_os(DATA_FOLDER).map(PathBuf::from));
+        let usual = [PathBuf::from(".")]
+            .into_iter()
+            .chain(around)
+            .chain(env::var_os(DATA_FOLDER).map(PathBuf::from));
         let folders: Vec<PathBuf> = places
             .iter()
             .cloned()
@@ -33,16 +40,37 @@ impl Search {
             .filter(|path| path.is_dir())
             .collect();
 
-        let mut names: BTreeSet<PathBuf> = manifest.configs.iter().flat_map(|text| named_in(text)).collect();
-        let bare: Vec<PathBuf> =
-            names.iter().chain(&store.input_paths()).filter_map(|name| Some(name.file_name()?.into())).collect();
+        let mut names: BTreeSet<PathBuf> = manifest
+            .configs
+            .iter()
+            .flat_map(|text| named_in(text))
+            .collect();
+        let bare: Vec<PathBuf> = names
+            .iter()
+            .chain(&store.input_paths())
+            .filter_map(|name| Some(name.file_name()?.into()))
+            .collect();
         names.extend(bare);
         names.retain(|name| name.file_name().is_some());
-        let by_name = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-        let is_named =
-            |path: &&PathBuf| path.is_file() || path.file_name().is_some_and(|name| names.contains(Path::new(name)));
-        let untried: Vec<PathBuf> = hints.iter().filter(is_named).cloned().chain(by_name).collect();
-        let above = hints.iter().flat_map(|hint| hint.ancestors().skip(1)).map(PathBuf::from);
+        let by_name = folders
+            .iter()
+            .flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        let is_named = |path: &&PathBuf| {
+            path.is_file()
+                || path
+                    .file_name()
+                    .is_some_and(|name| names.contains(Path::new(name)))
+        };
+        let untried: Vec<PathBuf> = hints
+            .iter()
+            .filter(is_named)
+            .cloned()
+            .chain(by_name)
+            .collect();
+        let above = hints
+            .iter()
+            .flat_map(|hint| hint.ancestors().skip(1))
+            .map(PathBuf::from);
         Self {
             folders: folders.iter().cloned().chain(above).collect(),
             untried: untried.into_iter(),
@@ -56,7 +84,10 @@ impl Search {
         for content in job.data.files() {
             while self.inputs.path(content).is_err() {
                 let Some(candidate) = self.untried.next() else {
-                    refuse!("no file with its data's SHA-256, {}, was found; {ADVICE}", content.sha256)
+                    refuse!(
+                        "no file with its data's SHA-256, {}, was found; {ADVICE}",
+                        content.sha256
+                    )
                 };
                 let _ = self.inputs.register(&candidate);
             }
@@ -68,8 +99,16 @@ impl Search {
                 wanted.is_some() && self.inputs.register(&folder.join(name)).ok().as_ref() == wanted
             })
         };
-        let Some(folder) = self.folders.iter().filter(|folder| folder.is_dir()).find(has_kernel_files) else {
-            refuse!("the files of the kernel `{}` were not found as they were; {ADVICE}", job.problem.kernel)
+        let Some(folder) = self
+            .folders
+            .iter()
+            .filter(|folder| folder.is_dir())
+            .find(has_kernel_files)
+        else {
+            refuse!(
+                "the files of the kernel `{}` were not found as they were; {ADVICE}",
+                job.problem.kernel
+            )
         };
         let mut inputs = self.inputs.clone();
         inputs.folder.clone_from(folder);
@@ -80,8 +119,14 @@ impl Search {
 /// The data files of a config, or the words of the command line that stands in its place. Nothing is downloaded.
 fn named_in(text: &str) -> Vec<PathBuf> {
     let Ok(config) = Source::from_text("", text).and_then(|source| source.parse()) else {
-        let words = text.strip_prefix('#').and_then(shlex::split).unwrap_or_default();
-        return words.iter().map(|word| PathBuf::from(word.strip_prefix("--test=").unwrap_or(word))).collect();
+        let words = text
+            .strip_prefix('#')
+            .and_then(shlex::split)
+            .unwrap_or_default();
+        return words
+            .iter()
+            .map(|word| PathBuf::from(word.strip_prefix("--test=").unwrap_or(word)))
+            .collect();
     };
     let mut names = Vec::new();
     for data in config.data.0 {

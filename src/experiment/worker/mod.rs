@@ -63,14 +63,28 @@ pub(super) enum Delivery {
 pub(crate) fn serve() -> Result<()> {
     receive_order(|order: Order| {
         announce("reading the data", order.job.seconds_off_the_clock());
-        match order.job.data.files().try_for_each(|content| order.inputs.verify(content)) {
+        match order
+            .job
+            .data
+            .files()
+            .try_for_each(|content| order.inputs.verify(content))
+        {
             Err(cause) => deliver(&Delivery::Abort(cause.to_string())),
-            Ok(()) => work(&order).unwrap_or_else(|cause| deliver(&Delivery::Invalid(cause.to_string()))),
+            Ok(()) => {
+                work(&order).unwrap_or_else(|cause| deliver(&Delivery::Invalid(cause.to_string())))
+            }
         }
     })
 }
 
-fn work(Order { job, inputs, store, review }: &Order) -> Result<()> {
+fn work(
+    Order {
+        job,
+        inputs,
+        store,
+        review,
+    }: &Order,
+) -> Result<()> {
     let rows = job.data.load(inputs, &job.problem, job.seed)?;
     // The threads are started before any clock is.
     rayon::broadcast(|_| ());
@@ -96,7 +110,9 @@ fn other_task(job: &Job, Partition { train, test }: &Partition, inputs: &Inputs)
     let (gauge, began) = (MemoryGauge::start(job.solver.is_external()), Instant::now());
     let mut measured = (task::find(&job.task)?.run)(&job.options, &context)?;
     if measured.metrics.get("seconds").is_none() {
-        measured.metrics.set("seconds", began.elapsed().as_secs_f64());
+        measured
+            .metrics
+            .set("seconds", began.elapsed().as_secs_f64());
     }
     measured.data_notes = train.notes.iter().map(ToString::to_string).collect();
     measured.metrics.set("peak_mb", gauge.read().0);

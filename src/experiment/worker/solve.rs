@@ -45,13 +45,21 @@ impl Backend for Metered<'_> {
             answer => answer.unwrap_or_else(Answer::failed),
         };
         let reading = (control.seconds() - announcing, self.gauge.read());
-        self.last.lock().into_iter().for_each(|mut last| *last = Some(reading));
+        self.last
+            .lock()
+            .into_iter()
+            .for_each(|mut last| *last = Some(reading));
         announce("certifying", self.job.seconds_off_the_clock());
         Ok(answer)
     }
 }
 
-pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend, store: &Store) -> Result<()> {
+pub(super) fn solve(
+    job: &Job,
+    rows: &Partition,
+    backend: &dyn Backend,
+    store: &Store,
+) -> Result<()> {
     announce("posing the problem", job.seconds_off_the_clock());
     let gauge = MemoryGauge::start(job.solver.is_external());
     let posed = job.problem.pose(&rows.train)?;
@@ -60,8 +68,15 @@ pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend, store: &
         return Ok(());
     }
     let (store, key) = (store.clone(), job.referee_key());
-    let referee = posed.referee(&job.solve_limits()).kept_by(move |solve| store.referee_solution(&key, solve));
-    let metered = Metered { backend, job, gauge, last: Mutex::new(None) };
+    let referee = posed
+        .referee(&job.solve_limits())
+        .kept_by(move |solve| store.referee_solution(&key, solve));
+    let metered = Metered {
+        backend,
+        job,
+        gauge,
+        last: Mutex::new(None),
+    };
     let mut outcome = match referee.solve(&metered) {
         Err(refusal) if refusal.kind() == ErrorKind::Declined => {
             deliver(&Delivery::Declined(refusal.to_string()));
@@ -69,8 +84,12 @@ pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend, store: &
         }
         outcome => outcome?,
     };
-    let (seconds, (peak, added)) =
-        metered.last.lock().ok().and_then(|last| *last).unwrap_or((0.0, (f64::NAN, f64::NAN)));
+    let (seconds, (peak, added)) = metered
+        .last
+        .lock()
+        .ok()
+        .and_then(|last| *last)
+        .unwrap_or((0.0, (f64::NAN, f64::NAN)));
     if outcome.exchange.is_none() {
         outcome.solve_seconds = posed.seconds + seconds;
     }
@@ -86,7 +105,11 @@ pub(super) fn solve(job: &Job, rows: &Partition, backend: &dyn Backend, store: &
     if job.has_curve() && has_answer {
         announce("tracing", job.seconds_off_the_clock());
         // Each of an external solver's reruns has its own time.
-        let rerun = if job.solver.is_external() { &metered } else { backend };
+        let rerun = if job.solver.is_external() {
+            &metered
+        } else {
+            backend
+        };
         deliver(&Delivery::Trace(referee.curve(rerun, &outcome)?));
     }
     Ok(())
@@ -104,9 +127,14 @@ pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Res
     metrics.set("seconds", outcome.solve_seconds);
     if let Some(exchange) = &outcome.exchange {
         let times = exchange.times;
-        let clocks =
-            [("own_seconds", times.own), ("measured_seconds", times.marked), ("process_seconds", Some(times.process))];
-        clocks.into_iter().for_each(|(name, seconds)| metrics.set(name, posed.seconds + seconds.unwrap_or(f64::NAN)));
+        let clocks = [
+            ("own_seconds", times.own),
+            ("measured_seconds", times.marked),
+            ("process_seconds", Some(times.process)),
+        ];
+        clocks.into_iter().for_each(|(name, seconds)| {
+            metrics.set(name, posed.seconds + seconds.unwrap_or(f64::NAN))
+        });
         metrics.set("tolerance", exchange.tolerance.unwrap_or(f64::NAN));
     }
     if let [gamma] = posed.transform.kernel.resolved_gammas()[..] {
@@ -119,12 +147,18 @@ pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Res
     if found.verdict != Verdict::Failed {
         metrics.set("certify_seconds", outcome.certify_seconds);
         metrics.set("iterations", outcome.iterations as f64);
-        metrics.set("kernel_evaluations", outcome.kernel_evaluations.map_or(f64::NAN, |count| count as f64));
+        metrics.set(
+            "kernel_evaluations",
+            outcome
+                .kernel_evaluations
+                .map_or(f64::NAN, |count| count as f64),
+        );
     }
     if !matches!(found.verdict, Verdict::Failed | Verdict::NotSeparable) {
         let kind = posed.problem.kind();
-        let lambda =
-            Some(1.0 / posed.problem.cost()).filter(|&lambda| lambda > 0.0 && kind.takes_cost()).unwrap_or(f64::NAN);
+        let lambda = Some(1.0 / posed.problem.cost())
+            .filter(|&lambda| lambda > 0.0 && kind.takes_cost())
+            .unwrap_or(f64::NAN);
         let values = [
             ("gap", found.gap),
             ("own_gap", found.own_gap()),
@@ -135,35 +169,72 @@ pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Res
             ("allowance", found.allowance),
             ("stationarity", found.kkt.stationarity),
             ("slackness", found.kkt.complementary_slackness),
-            ("bias", if posed.problem.has_bias() { found.bias } else { posed.intercept(found) }),
+            (
+                "bias",
+                if posed.problem.has_bias() {
+                    found.bias
+                } else {
+                    posed.intercept(found)
+                },
+            ),
             ("margin", found.margin),
-            ("support_vectors", (found.support.free + found.support.bounded) as f64),
+            (
+                "support_vectors",
+                (found.support.free + found.support.bounded) as f64,
+            ),
         ];
-        values.into_iter().for_each(|(name, value)| metrics.set(name, value));
-        let measure = if posed.positive_label.is_some() { "error" } else { "rmse" };
+        values
+            .into_iter()
+            .for_each(|(name, value)| metrics.set(name, value));
+        let measure = if posed.positive_label.is_some() {
+            "error"
+        } else {
+            "rmse"
+        };
         let mut score = |part: &str, data: &Dataset, values: &[f64]| -> Result<()> {
             if kind.is_unsupervised() {
                 metrics.set(&format!("{part}_outliers"), Outliers::among(values).share());
             }
             if data.labels.is_some() && is_scored(kind, data) {
-                metrics.set(&format!("{part}_{measure}"), posed.assess(values, data)?.error());
+                metrics.set(
+                    &format!("{part}_{measure}"),
+                    posed.assess(values, data)?.error(),
+                );
             }
             Ok(())
         };
         score("train", &rows.train, &found.values)?;
-        rows.test.iter().try_for_each(|test| score("test", test, &posed.decision_values(found, test)?))?;
+        rows.test
+            .iter()
+            .try_for_each(|test| score("test", test, &posed.decision_values(found, test)?))?;
         measure_nu(&posed.problem, found, &mut metrics);
     }
-    let own_words = outcome.detail.iter().filter(|detail| !found.is_settled() && Some(*detail) != found.note.as_ref());
-    let notes = posed.notes.iter().chain(own_words).chain(&found.note).cloned();
-    let trace_fault = outcome.exchange.as_ref().and_then(|exchange| exchange.trace_fault.as_ref());
-    let notes = notes.chain(trace_fault.map(|fault| format!("{NO_TRACE}: {fault}"))).collect();
+    let own_words = outcome
+        .detail
+        .iter()
+        .filter(|detail| !found.is_settled() && Some(*detail) != found.note.as_ref());
+    let notes = posed
+        .notes
+        .iter()
+        .chain(own_words)
+        .chain(&found.note)
+        .cloned();
+    let trace_fault = outcome
+        .exchange
+        .as_ref()
+        .and_then(|exchange| exchange.trace_fault.as_ref());
+    let notes = notes
+        .chain(trace_fault.map(|fault| format!("{NO_TRACE}: {fault}")))
+        .collect();
     Ok(Measured {
         claim: Some(outcome.status),
         verdict: Some(found.verdict),
         dual_source: Some(found.dual_source()),
         own_verdict: Some(found.own_verdict()),
-        solver_version: outcome.exchange.as_ref().and_then(|exchange| exchange.version.clone()),
+        solver_version: outcome
+            .exchange
+            .as_ref()
+            .and_then(|exchange| exchange.version.clone()),
         notes,
         metrics,
         ..Measured::default()
@@ -175,19 +246,38 @@ fn measure_nu(problem: &Problem, found: &Certificate, metrics: &mut Metrics) {
     if problem.nu().is_none() {
         return;
     }
-    let (standings, edge) = (standings(problem, &found.beta), Edge::of(problem.loss(), found.reading));
+    let (standings, edge) = (
+        standings(problem, &found.beta),
+        Edge::of(problem.loss(), found.reading),
+    );
     let weight = |counts: &dyn Fn(usize) -> bool| {
-        (0..problem.len()).filter(|&i| counts(i)).map(|i| problem.cost_of(i)).sum::<f64>() + 0.0
+        (0..problem.len())
+            .filter(|&i| counts(i))
+            .map(|i| problem.cost_of(i))
+            .sum::<f64>()
+            + 0.0
     };
     // A free support vector is on the margin, to whichever side the gap leaves it.
-    let is_error =
-        |i: usize| standings[i] == Standing::Bounded && edge.slack(problem.targets()[i], found.values[i]) > 0.0;
+    let is_error = |i: usize| {
+        standings[i] == Standing::Bounded && edge.slack(problem.targets()[i], found.values[i]) > 0.0
+    };
     let values = [
-        ("margin_error_share", Some(weight(&is_error) / weight(&|_| true))),
-        ("support_share", Some(weight(&|i| standings[i] != Standing::Zero) / weight(&|_| true))),
-        ("implied_C", found.rho().filter(|&rho| rho > 0.0).map(f64::recip)),
+        (
+            "margin_error_share",
+            Some(weight(&is_error) / weight(&|_| true)),
+        ),
+        (
+            "support_share",
+            Some(weight(&|i| standings[i] != Standing::Zero) / weight(&|_| true)),
+        ),
+        (
+            "implied_C",
+            found.rho().filter(|&rho| rho > 0.0).map(f64::recip),
+        ),
         ("found_epsilon", found.epsilon()),
         ("radius", found.squared_radius().map(f64::sqrt)),
     ];
-    values.into_iter().for_each(|(name, value)| metrics.set(name, value.unwrap_or(f64::NAN)));
+    values
+        .into_iter()
+        .for_each(|(name, value)| metrics.set(name, value.unwrap_or(f64::NAN)));
 }

@@ -20,21 +20,46 @@ pub(crate) struct Chart {
 
 impl Chart {
     pub fn new(x: Axis, y: Axis, series: Vec<Series>) -> Self {
-        Self { x, y, series, rules: Vec::new(), field: None, reference: None, equal_units: false }
+        Self {
+            x,
+            y,
+            series,
+            rules: Vec::new(),
+            field: None,
+            reference: None,
+            equal_units: false,
+        }
     }
 
     /// Points in the plane, over a decision function if there is one.
-    pub fn plane(x: impl Into<String>, y: impl Into<String>, series: Vec<Series>, field: Option<Field>) -> Self {
-        Self { field, equal_units: true, ..Self::new(Axis::linear(x), Axis::linear(y), series) }
+    pub fn plane(
+        x: impl Into<String>,
+        y: impl Into<String>,
+        series: Vec<Series>,
+        field: Option<Field>,
+    ) -> Self {
+        Self {
+            field,
+            equal_units: true,
+            ..Self::new(Axis::linear(x), Axis::linear(y), series)
+        }
     }
 
     pub fn with_horizontal_rule(mut self, name: impl Into<String>, y: f64) -> Self {
-        self.rules.push(Rule { name: name.into(), vertical: false, at: y });
+        self.rules.push(Rule {
+            name: name.into(),
+            vertical: false,
+            at: y,
+        });
         self
     }
 
     pub fn with_vertical_rule(mut self, name: impl Into<String>, x: f64) -> Self {
-        self.rules.push(Rule { name: name.into(), vertical: true, at: x });
+        self.rules.push(Rule {
+            name: name.into(),
+            vertical: true,
+            at: x,
+        });
         self
     }
 }
@@ -49,15 +74,25 @@ pub(crate) struct Axis {
 
 impl Axis {
     pub fn linear(label: impl Into<String>) -> Self {
-        Self { label: label.into(), log: false, range: None }
+        Self {
+            label: label.into(),
+            log: false,
+            range: None,
+        }
     }
 
     pub fn log(label: impl Into<String>) -> Self {
-        Self { log: true, ..Self::linear(label) }
+        Self {
+            log: true,
+            ..Self::linear(label)
+        }
     }
 
     pub fn between(self, low: f64, high: f64) -> Self {
-        Self { range: (low.is_finite() && high.is_finite()).then_some([low, high]), ..self }
+        Self {
+            range: (low.is_finite() && high.is_finite()).then_some([low, high]),
+            ..self
+        }
     }
 }
 
@@ -102,7 +137,11 @@ pub(crate) struct Series {
     #[serde(deserialize_with = "pairs")]
     pub points: Vec<[f64; 2]>,
     /// The low and high y at each point, or nothing.
-    #[serde(default, deserialize_with = "pairs", skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        default,
+        deserialize_with = "pairs",
+        skip_serializing_if = "Vec::is_empty"
+    )]
     pub spread: Vec<[f64; 2]>,
     /// Whether the spread is a shaded band, rather than error bars.
     #[serde(default)]
@@ -111,23 +150,51 @@ pub(crate) struct Series {
 
 impl Series {
     /// A series in the colour of its name.
-    pub fn new(name: impl Into<String>, mark: Mark, points: impl IntoIterator<Item = [f64; 2]>) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        mark: Mark,
+        points: impl IntoIterator<Item = [f64; 2]>,
+    ) -> Self {
         let (name, points) = (name.into(), points.into_iter().collect());
-        let is_black = matches!(mark, Mark::Rings | Mark::Squares | Mark::Curve | Mark::Segments | Mark::ToLevel(_));
-        let colour = if is_black { Colour::Black } else { Colour::Of(name.clone()) };
-        Self { name, colour, mark, points, spread: Vec::new(), band: false }
+        let is_black = matches!(
+            mark,
+            Mark::Rings | Mark::Squares | Mark::Curve | Mark::Segments | Mark::ToLevel(_)
+        );
+        let colour = if is_black {
+            Colour::Black
+        } else {
+            Colour::Of(name.clone())
+        };
+        Self {
+            name,
+            colour,
+            mark,
+            points,
+            spread: Vec::new(),
+            band: false,
+        }
     }
 
     pub fn in_colour_of(self, name: impl Into<String>) -> Self {
-        Self { colour: Colour::Of(name.into()), ..self }
+        Self {
+            colour: Colour::Of(name.into()),
+            ..self
+        }
     }
 
     pub fn with_error_bars(self, spread: impl IntoIterator<Item = [f64; 2]>) -> Self {
-        Self { spread: spread.into_iter().collect(), band: false, ..self }
+        Self {
+            spread: spread.into_iter().collect(),
+            band: false,
+            ..self
+        }
     }
 
     pub fn with_band(self, spread: impl IntoIterator<Item = [f64; 2]>) -> Self {
-        Self { band: true, ..self.with_error_bars(spread) }
+        Self {
+            band: true,
+            ..self.with_error_bars(spread)
+        }
     }
 }
 
@@ -163,33 +230,63 @@ impl Field {
     pub fn around(points: &[[f64; 2]], side: usize) -> Self {
         let ends = |axis: usize| {
             let along = || points.iter().map(|point| point[axis]);
-            let (low, high) = (along().reduce(f64::min).unwrap_or(0.0), along().reduce(f64::max).unwrap_or(0.0));
-            let room = if high > low { 0.06 * (high - low) } else { low.abs().max(1.0) };
+            let (low, high) = (
+                along().reduce(f64::min).unwrap_or(0.0),
+                along().reduce(f64::max).unwrap_or(0.0),
+            );
+            let room = if high > low {
+                0.06 * (high - low)
+            } else {
+                low.abs().max(1.0)
+            };
             [low - room, high + room]
         };
-        Self { x: ends(0), y: ends(1), columns: side.max(2), values: Vec::new(), margins: true, winners: Vec::new() }
+        Self {
+            x: ends(0),
+            y: ends(1),
+            columns: side.max(2),
+            values: Vec::new(),
+            margins: true,
+            winners: Vec::new(),
+        }
     }
 
     /// The points of a square lattice, at which f is wanted.
     pub fn lattice(&self) -> Vec<[f64; 2]> {
         let side = self.columns;
-        let at = |[low, high]: [f64; 2], k: usize| low + (high - low) * k as f64 / (side - 1) as f64;
-        (0..side * side).map(|k| [at(self.x, k % side), at(self.y, k / side)]).collect()
+        let at =
+            |[low, high]: [f64; 2], k: usize| low + (high - low) * k as f64 / (side - 1) as f64;
+        (0..side * side)
+            .map(|k| [at(self.x, k % side), at(self.y, k / side)])
+            .collect()
     }
 
     /// For each of many classes, a function that is above 0 where it wins.
     pub fn regions(&self) -> Vec<Self> {
         let region = |class: u8| {
-            let signed = |(value, &winner): (&f64, &u8)| value.max(1e-300) * if winner == class { 1.0 } else { -1.0 };
+            let signed = |(value, &winner): (&f64, &u8)| {
+                value.max(1e-300) * if winner == class { 1.0 } else { -1.0 }
+            };
             let values = self.values.iter().zip(&self.winners).map(signed).collect();
-            Self { values, margins: false, winners: Vec::new(), ..*self }
+            Self {
+                values,
+                margins: false,
+                winners: Vec::new(),
+                ..*self
+            }
         };
-        self.winners.iter().max().map_or_else(Vec::new, |&last| (0..=last).map(region).collect())
+        self.winners
+            .iter()
+            .max()
+            .map_or_else(Vec::new, |&last| (0..=last).map(region).collect())
     }
 
     /// With f at each point of the lattice, kept to five digits so that a record stays small.
     pub fn with_values(self, values: impl IntoIterator<Item = f64>) -> Self {
-        let values = values.into_iter().map(|f| format!("{f:.4e}").parse().unwrap_or(f)).collect();
+        let values = values
+            .into_iter()
+            .map(|f| format!("{f:.4e}").parse().unwrap_or(f))
+            .collect();
         Self { values, ..self }
     }
 }
@@ -199,10 +296,16 @@ fn number<'de, D: Deserializer<'de>>(source: D) -> Result<f64, D::Error> {
 }
 
 fn numbers<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<f64>, D::Error> {
-    Ok(Vec::<Option<f64>>::deserialize(source)?.into_iter().map(|x| x.unwrap_or(f64::NAN)).collect())
+    Ok(Vec::<Option<f64>>::deserialize(source)?
+        .into_iter()
+        .map(|x| x.unwrap_or(f64::NAN))
+        .collect())
 }
 
 fn pairs<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<[f64; 2]>, D::Error> {
     let pairs = Vec::<[Option<f64>; 2]>::deserialize(source)?;
-    Ok(pairs.into_iter().map(|pair| pair.map(|x| x.unwrap_or(f64::NAN))).collect())
+    Ok(pairs
+        .into_iter()
+        .map(|pair| pair.map(|x| x.unwrap_or(f64::NAN)))
+        .collect())
 }

@@ -17,11 +17,19 @@ pub(crate) struct Figure {
 
 impl Figure {
     pub fn new(name: impl Into<String>, title: impl Into<String>, plot: Plot) -> Self {
-        Self { name: name.into(), title: title.into(), caption: String::new(), plot }
+        Self {
+            name: name.into(),
+            title: title.into(),
+            caption: String::new(),
+            plot,
+        }
     }
 
     pub fn with_caption(self, caption: impl Into<String>) -> Self {
-        Self { caption: caption.into(), ..self }
+        Self {
+            caption: caption.into(),
+            ..self
+        }
     }
 }
 

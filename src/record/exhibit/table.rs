@@ -12,9 +12,22 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub fn new(name: &str, title: impl Into<String>, columns: &[impl AsRef<str>], rows: Vec<Vec<Cell>>) -> Self {
-        let columns = columns.iter().map(|column| column.as_ref().to_owned()).collect();
-        Self { name: name.into(), title: title.into(), columns, rows }
+    pub fn new(
+        name: &str,
+        title: impl Into<String>,
+        columns: &[impl AsRef<str>],
+        rows: Vec<Vec<Cell>>,
+    ) -> Self {
+        let columns = columns
+            .iter()
+            .map(|column| column.as_ref().to_owned())
+            .collect();
+        Self {
+            name: name.into(),
+            title: title.into(),
+            columns,
+            rows,
+        }
     }
 }
 
@@ -31,12 +44,19 @@ pub(crate) struct Cell {
 
 impl Cell {
     pub fn text(text: impl Into<String>) -> Self {
-        Self { text: text.into(), value: None, is_best: false }
+        Self {
+            text: text.into(),
+            value: None,
+            is_best: false,
+        }
     }
 
     /// A number that is shown as `text`.
     pub fn shown(value: f64, text: impl Into<String>) -> Self {
-        Self { value: value.is_finite().then_some(value), ..Self::text(text) }
+        Self {
+            value: value.is_finite().then_some(value),
+            ..Self::text(text)
+        }
     }
 
     /// A number that is shown to four significant digits.
@@ -51,7 +71,13 @@ impl Cell {
 
 /// `value` to this many significant digits, without trailing zeros, and with an exponent only if it is far from 1.
 pub(crate) fn significant(value: f64, digits: usize) -> String {
-    let rounded: f64 = format!("{value:.*e}", digits.saturating_sub(1)).parse().unwrap_or(value);
+    let rounded: f64 = format!("{value:.*e}", digits.saturating_sub(1))
+        .parse()
+        .unwrap_or(value);
     let plain = rounded == 0.0 || !rounded.is_finite() || (1e-3..1e6).contains(&rounded.abs());
-    if plain { format!("{}", rounded + 0.0) } else { format!("{rounded:e}") }
+    if plain {
+        format!("{}", rounded + 0.0)
+    } else {
+        format!("{rounded:e}")
+    }
 }

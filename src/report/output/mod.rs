@@ -33,30 +33,56 @@ const LISTING: &str = ".report-files";
 type Files = BTreeMap<String, Vec<u8>>;
 
 /// Writes the page with its figures, tables and numbers, and gives the page's path.
-pub(super) fn write_report(document: &Document, results: Option<&Results>, folder: &Path) -> Result<PathBuf> {
+pub(super) fn write_report(
+    document: &Document,
+    results: Option<&Results>,
+    folder: &Path,
+) -> Result<PathBuf> {
     let palette = Palette::new(&document.solvers);
-    let figures: Vec<&Figure> = document.parts().flat_map(|section| &section.figures).collect();
+    let figures: Vec<&Figure> = document
+        .parts()
+        .flat_map(|section| &section.figures)
+        .collect();
     let drawings = draw(&figures, &palette)?;
     let mut files = svg_files(&drawings);
     let pictures = figures.par_iter().map(|figure| {
-        let [svg, png] = ["svg", "png"].map(|extension| format!("figures/{}.{extension}", figure.name));
+        let [svg, png] =
+            ["svg", "png"].map(|extension| format!("figures/{}.{extension}", figure.name));
         // Painting takes most of a report's time, and the same drawing gives the same picture.
-        let kept = fs::read(folder.join(&png)).ok().filter(|_| holds(&folder.join(&svg), &files[&svg]));
+        let kept = fs::read(folder.join(&png))
+            .ok()
+            .filter(|_| holds(&folder.join(&svg), &files[&svg]));
         Ok((png, kept.map_or_else(|| plot::png(figure, &palette), Ok)?))
     });
     files.extend(pictures.collect::<Result<Vec<_>>>()?);
-    let for_print =
-        figures.par_iter().map(|figure| Ok((format!("figures/{}.pdf", figure.name), plot::pdf(figure, &palette)?)));
+    let for_print = figures.par_iter().map(|figure| {
+        Ok((
+            format!("figures/{}.pdf", figure.name),
+            plot::pdf(figure, &palette)?,
+        ))
+    });
     files.extend(for_print.collect::<Result<Vec<_>>>()?);
     files.insert(ARTICLE.into(), latex::article(document).into());
     for table in document.parts().flat_map(|section| &section.tables) {
-        let forms =
-            [("csv", tables::csv(table)), ("md", tables::markdown(table).into()), ("tex", latex::table(table).into())];
-        files.extend(forms.map(|(extension, bytes)| (format!("tables/{}.{extension}", table.name), bytes)));
+        let forms = [
+            ("csv", tables::csv(table)),
+            ("md", tables::markdown(table).into()),
+            ("tex", latex::table(table).into()),
+        ];
+        files.extend(
+            forms.map(|(extension, bytes)| (format!("tables/{}.{extension}", table.name), bytes)),
+        );
     }
-    files.extend(results.into_iter().flat_map(|results| numbers_of(results, &document.findings)));
+    files.extend(
+        results
+            .into_iter()
+            .flat_map(|results| numbers_of(results, &document.findings)),
+    );
     files.insert(SUMMARY.into(), markdown::summary(document).into());
-    files.insert(PAGE.into(), page::html(document, &drawings, &palette, results.is_some())?.into());
+    files.insert(
+        PAGE.into(),
+        page::html(document, &drawings, &palette, results.is_some())?.into(),
+    );
     replace(folder, &files)?;
     Ok(page_in(folder))
 }
@@ -66,7 +92,10 @@ pub(super) fn write_report(document: &Document, results: Option<&Results>, folde
 pub(crate) fn page_of(results: &Results) -> Result<String> {
     let document = super::sections::of(&super::ResultGrid::of(results));
     let palette = Palette::new(&document.solvers);
-    let figures: Vec<&Figure> = document.parts().flat_map(|section| &section.figures).collect();
+    let figures: Vec<&Figure> = document
+        .parts()
+        .flat_map(|section| &section.figures)
+        .collect();
     page::html(&document, &draw(&figures, &palette)?, &palette, true)
 }
 
@@ -77,13 +106,17 @@ pub(crate) fn page_in(folder: &Path) -> PathBuf {
 /// The files that a report in `folder` would replace, or the first of them that is not ours.
 pub(crate) fn files_of_report(folder: &Path) -> Result<Vec<PathBuf>> {
     let manifest = Store::at(folder).check_ownership()?;
-    claimed(folder, &[PAGE, SUMMARY, CSV, JSON, ARTICLE]).map(|files| [files, vec![manifest]].concat())
+    claimed(folder, &[PAGE, SUMMARY, CSV, JSON, ARTICLE])
+        .map(|files| [files, vec![manifest]].concat())
 }
 
 /// [`files_of_report`], for a summary.
 pub(crate) fn files_of_summary(folder: &Path) -> Result<Vec<PathBuf>> {
     if folder.join(PAGE).exists() {
-        return Err(Error::in_file(folder, "this holds a whole report; give the summary a folder of its own"));
+        return Err(Error::in_file(
+            folder,
+            "this holds a whole report; give the summary a folder of its own",
+        ));
     }
     claimed(folder, &[README])
 }
@@ -91,29 +124,57 @@ pub(crate) fn files_of_summary(folder: &Path) -> Result<Vec<PathBuf>> {
 /// These names and the last report's. The names of figures and tables are not known yet, so a first report wants none.
 fn claimed(folder: &Path, names: &[&str]) -> Result<Vec<PathBuf>> {
     let inside = |kind: &'static str| {
-        let entries = fs::read_dir(folder.join(kind)).into_iter().flatten().flatten();
+        let entries = fs::read_dir(folder.join(kind))
+            .into_iter()
+            .flatten()
+            .flatten();
         entries.map(move |entry| format!("{kind}/{}", entry.file_name().to_string_lossy()))
     };
-    let mut unknown: Vec<String> =
-        inside("figures").chain(inside("tables")).filter(|name| is_figure_or_table(name)).collect();
+    let mut unknown: Vec<String> = inside("figures")
+        .chain(inside("tables"))
+        .filter(|name| is_figure_or_table(name))
+        .collect();
     let earlier = listing(folder);
     unknown.retain(|_| earlier.is_empty());
-    check_ownership(folder, names.iter().copied().chain(unknown.iter().map(String::as_str)))?;
-    let listed = earlier.iter().map(String::as_str).filter(|name| is_figure_or_table(name));
-    Ok([LISTING].iter().chain(names).copied().chain(listed).map(|name| folder.join(name)).collect())
+    check_ownership(
+        folder,
+        names
+            .iter()
+            .copied()
+            .chain(unknown.iter().map(String::as_str)),
+    )?;
+    let listed = earlier
+        .iter()
+        .map(String::as_str)
+        .filter(|name| is_figure_or_table(name));
+    Ok([LISTING]
+        .iter()
+        .chain(names)
+        .copied()
+        .chain(listed)
+        .map(|name| folder.join(name))
+        .collect())
 }
 
 fn listing(folder: &Path) -> BTreeSet<String> {
-    fs::read_to_string(folder.join(LISTING)).unwrap_or_default().lines().map(String::from).collect()
+    fs::read_to_string(folder.join(LISTING))
+        .unwrap_or_default()
+        .lines()
+        .map(String::from)
+        .collect()
 }
 
 /// A file is ours if the listing has it. A copy of a whole folder of results may lack that hidden file.
 fn check_ownership<'a>(folder: &Path, names: impl Iterator<Item = &'a str>) -> Result<()> {
     // Another run may be writing its report, and lists each file before it writes it.
-    let present: Vec<&str> = names.filter(|name| folder.join(name).symlink_metadata().is_ok()).collect();
+    let present: Vec<&str> = names
+        .filter(|name| folder.join(name).symlink_metadata().is_ok())
+        .collect();
     let earlier = listing(folder);
     let is_copy = earlier.is_empty()
-        && [PAGE, SUMMARY, CSV, JSON].iter().all(|name| folder.join(name).exists())
+        && [PAGE, SUMMARY, CSV, JSON]
+            .iter()
+            .all(|name| folder.join(name).exists())
         && Store::at(folder).manifest().is_ok();
     present
         .iter()
@@ -124,25 +185,36 @@ fn check_ownership<'a>(folder: &Path, names: impl Iterator<Item = &'a str>) -> R
 /// `results.json` and `results.csv` as these results give them, each with its name.
 pub(crate) fn numbers_of(results: &Results, findings: &[String]) -> [(String, Vec<u8>); 2] {
     [
-        (JSON.into(), numbers::json(results, findings).to_string().into()),
+        (
+            JSON.into(),
+            numbers::json(results, findings).to_string().into(),
+        ),
         (CSV.into(), tables::csv(&numbers::table(results))),
     ]
 }
 
 /// Writes only the Markdown summary, as a README, and its figures.
 pub(super) fn write_summary(document: &Document, folder: &Path) -> Result<()> {
-    let figures: Vec<&Figure> = markdown::parts(document).flat_map(|(_, section)| &section.figures).collect();
+    let figures: Vec<&Figure> = markdown::parts(document)
+        .flat_map(|(_, section)| &section.figures)
+        .collect();
     let mut files = svg_files(&draw(&figures, &Palette::new(&document.solvers))?);
     files.insert(README.into(), markdown::summary(document).into());
     replace(folder, &files)
 }
 
 fn draw<'a>(figures: &[&'a Figure], palette: &Palette) -> Result<HashMap<&'a str, String>> {
-    figures.par_iter().map(|figure| Ok((figure.name.as_str(), plot::svg(figure, palette)?))).collect()
+    figures
+        .par_iter()
+        .map(|figure| Ok((figure.name.as_str(), plot::svg(figure, palette)?)))
+        .collect()
 }
 
 fn svg_files(drawings: &HashMap<&str, String>) -> Files {
-    drawings.iter().map(|(name, svg)| (format!("figures/{name}.svg"), svg.clone().into())).collect()
+    drawings
+        .iter()
+        .map(|(name, svg)| (format!("figures/{name}.svg"), svg.clone().into()))
+        .collect()
 }
 
 fn holds(path: &Path, bytes: &[u8]) -> bool {
@@ -151,21 +223,45 @@ fn holds(path: &Path, bytes: &[u8]) -> bool {
 
 fn replace(folder: &Path, files: &Files) -> Result<()> {
     let put = |name: &str, bytes: &[u8]| {
-        if holds(&folder.join(name), bytes) { Ok(()) } else { atomic_file::write(&folder.join(name), bytes) }
+        if holds(&folder.join(name), bytes) {
+            Ok(())
+        } else {
+            atomic_file::write(&folder.join(name), bytes)
+        }
     };
     check_ownership(folder, files.keys().map(String::as_str))?;
-    for leftover in listing(folder).iter().filter(|name| !files.contains_key(*name) && is_figure_or_table(name)) {
+    for leftover in listing(folder)
+        .iter()
+        .filter(|name| !files.contains_key(*name) && is_figure_or_table(name))
+    {
         // One that is gone already, or cannot be removed, harms nothing.
         let _ = fs::remove_file(folder.join(leftover));
     }
-    put(LISTING, files.keys().map(|name| format!("{name}\n")).collect::<String>().as_bytes())?;
+    put(
+        LISTING,
+        files
+            .keys()
+            .map(|name| format!("{name}\n"))
+            .collect::<String>()
+            .as_bytes(),
+    )?;
     // A picture is trusted to match the drawing beside it, so it is replaced first.
-    let (pictures, rest): (Vec<_>, Vec<_>) = files.iter().partition(|(name, _)| name.ends_with(".png"));
-    [pictures, rest].iter().try_for_each(|files| files.par_iter().try_for_each(|(name, bytes)| put(name, bytes)))
+    let (pictures, rest): (Vec<_>, Vec<_>) =
+        files.iter().partition(|(name, _)| name.ends_with(".png"));
+    [pictures, rest].iter().try_for_each(|files| {
+        files
+            .par_iter()
+            .try_for_each(|(name, bytes)| put(name, bytes))
+    })
 }
 
 /// The listing may come from another machine, so it is not trusted to stay inside the folder.
 fn is_figure_or_table(name: &str) -> bool {
-    let file = name.strip_prefix("figures/").or_else(|| name.strip_prefix("tables/"));
-    file.is_some_and(|file| file.split(['.', '-']).all(|word| word.is_empty() || slug(word) == word))
+    let file = name
+        .strip_prefix("figures/")
+        .or_else(|| name.strip_prefix("tables/"));
+    file.is_some_and(|file| {
+        file.split(['.', '-'])
+            .all(|word| word.is_empty() || slug(word) == word)
+    })
 }

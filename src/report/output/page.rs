@@ -27,13 +27,26 @@ pub(super) fn html(
     palette: &Palette,
     has_results: bool,
 ) -> Result<String> {
-    let colours = document.solvers.iter().map(|solver| palette.css(solver)).collect();
-    Page { document, drawings, colours, has_results }.render().map_err(Error::new)
+    let colours = document
+        .solvers
+        .iter()
+        .map(|solver| palette.css(solver))
+        .collect();
+    Page {
+        document,
+        drawings,
+        colours,
+        has_results,
+    }
+    .render()
+    .map_err(Error::new)
 }
 
 impl Page<'_> {
     fn drawing(&self, figure: &Figure) -> &str {
-        self.drawings.get(figure.name.as_str()).map_or("", String::as_str)
+        self.drawings
+            .get(figure.name.as_str())
+            .map_or("", String::as_str)
     }
 
     fn numeric(&self, table: &Table) -> Vec<bool> {
@@ -45,13 +58,20 @@ impl Page<'_> {
         if *is_numeric {
             return if cell.is_best { "n best" } else { "n" }.into();
         }
-        if let Some(index) = self.document.solvers.iter().position(|solver| *solver == cell.text) {
+        if let Some(index) = self
+            .document
+            .solvers
+            .iter()
+            .position(|solver| *solver == cell.text)
+        {
             return format!("solver s{index}");
         }
         match cell.text.as_str() {
             "certified" | "not separable" | "agree" | "matches" => "good",
             "uncertified" | "inconclusive" | "declined" | "differs" | "not psd" => "doubt",
-            "failed" | "crashed" | "contradiction" | "invalid" | "time limit" | "memory limit" => "bad",
+            "failed" | "crashed" | "contradiction" | "invalid" | "time limit" | "memory limit" => {
+                "bad"
+            }
             long if long.len() > 32 => "long",
             _ => "",
         }

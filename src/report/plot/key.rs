@@ -20,7 +20,10 @@ pub(super) enum LegendKey {
 
 pub(super) fn legend(scene: &mut Scene, keys: &[(&str, LegendKey)]) {
     let mut seen = FxHashSet::default();
-    let entries: Vec<_> = keys.iter().filter(|(name, _)| !name.is_empty() && seen.insert(*name)).collect();
+    let entries: Vec<_> = keys
+        .iter()
+        .filter(|(name, _)| !name.is_empty() && seen.insert(*name))
+        .collect();
     let names: Vec<&str> = entries.iter().map(|(name, _)| *name).collect();
     frame::legend(scene, &names, |scene, k, [from, to]| {
         let key = entries[k].1;
@@ -39,14 +42,21 @@ impl LegendKey {
             Self::Series(Mark::Segments | Mark::ToLevel(_), _) => (1.0, GREY, 1.0, &[]),
             Self::Series(Mark::Curve, look) => (1.75, look.colour, 1.0, &[]),
             Self::Series(Mark::Dashed, look) => (1.0, look.colour, 1.0, &[5.0, 4.0]),
-            Self::Series(Mark::Line | Mark::LineAndPoints | Mark::Steps, look) => (1.75, look.colour, 1.0, look.dashes),
+            Self::Series(Mark::Line | Mark::LineAndPoints | Mark::Steps, look) => {
+                (1.75, look.colour, 1.0, look.dashes)
+            }
             Self::Rule(k) => (1.25, [BLACK, GREY][k / 3 % 2], 1.0, &RULES[k % 3]),
             Self::Reference => (1.5, [0x88, 0x22, 0x88], 1.0, &[2.0, 2.5]),
             Self::Margin => (1.0, BLACK, 1.0, &[5.0, 4.0]),
             Self::Boundary => (1.75, BLACK, 1.0, &[]),
         };
         for points in dashed(line, dashes) {
-            scene.shapes.push(Primitive::Line { points, width, colour, opacity });
+            scene.shapes.push(Primitive::Line {
+                points,
+                width,
+                colour,
+                opacity,
+            });
         }
     }
 
@@ -54,11 +64,20 @@ impl LegendKey {
         let around = 1.4 * radius + 1.5;
         match self {
             Self::Series(Mark::Rings, look) => {
-                scene.shapes.push(Primitive::Ring { centre: at, radius: around, colour: look.colour });
+                scene.shapes.push(Primitive::Ring {
+                    centre: at,
+                    radius: around,
+                    colour: look.colour,
+                });
             }
             Self::Series(Mark::Squares, look) => {
                 let half = 0.9 * around;
-                let square = Area { left: x - half, top: y - half, right: x + half, bottom: y + half };
+                let square = Area {
+                    left: x - half,
+                    top: y - half,
+                    right: x + half,
+                    bottom: y + half,
+                };
                 scene.outline(square, 0.75, look.colour);
             }
             Self::Series(Mark::Points | Mark::LineAndPoints | Mark::Line | Mark::Steps, look) => {

@@ -64,9 +64,17 @@ pub(crate) fn save(figure: &Figure, path: &Path) -> Result<()> {
 }
 
 fn format_of(path: &Path) -> Result<&'static str> {
-    let is_named = |format: &&str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(format));
+    let is_named = |format: &&str| {
+        path.extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case(format))
+    };
     let format = FORMATS.into_iter().find(is_named);
-    format.ok_or_else(|| Error::in_file(path, "a figure's file name must end in .svg or .png, or in .pdf for a paper"))
+    format.ok_or_else(|| {
+        Error::in_file(
+            path,
+            "a figure's file name must end in .svg or .png, or in .pdf for a paper",
+        )
+    })
 }
 
 fn lay_out(figure: &Figure, palette: &Palette, page: Page) -> Scene {

@@ -18,13 +18,20 @@ use super::scene::{Anchor, LINE_TO_SIZE, Point, Primitive, Rgb, Scene};
 /// In points: 80 mm. The column of LaTeX's two-column article is among the narrowest, and is just above that.
 const PAGE_WIDTH: f64 = 228.0;
 const FONT: Name = Name(b"F");
-const GLYPH_ORDER: SystemInfo = SystemInfo { registry: Str(b"Adobe"), ordering: Str(b"Identity"), supplement: 0 };
+const GLYPH_ORDER: SystemInfo = SystemInfo {
+    registry: Str(b"Adobe"),
+    ordering: Str(b"Identity"),
+    supplement: 0,
+};
 
 /// The title goes into the file's properties.
 pub(super) fn pdf(scene: &Scene, title: &str) -> Result<Vec<u8>> {
     let points = PAGE_WIDTH / scene.page.width;
-    let (mut content, mut glyphs, mut opacities) = (Content::new(), Glyphs::new()?, BTreeMap::new());
-    content.transform([points, 0.0, 0.0, -points, 0.0, points * scene.height].map(|entry| entry as f32));
+    let (mut content, mut glyphs, mut opacities) =
+        (Content::new(), Glyphs::new()?, BTreeMap::new());
+    content.transform(
+        [points, 0.0, 0.0, -points, 0.0, points * scene.height].map(|entry| entry as f32),
+    );
     content.set_line_join(LineJoinStyle::RoundJoin);
     for shape in &scene.shapes {
         content.save_state();
@@ -45,18 +52,28 @@ pub(super) fn pdf(scene: &Scene, title: &str) -> Result<Vec<u8>> {
     let [catalog, tree, page_id, drawing, info] = [(); 5].map(|()| next.bump());
     let font = glyphs.embed(&mut file, &mut next)?;
     file.catalog(catalog).pages(tree);
-    file.document_info(info).title(TextStr(title)).creator(TextStr("dualgap"));
+    file.document_info(info)
+        .title(TextStr(title))
+        .creator(TextStr("dualgap"));
     file.pages(tree).kids([page_id]).count(1);
-    file.stream(drawing, &deflated(&content.finish())?).filter(Filter::FlateDecode);
+    file.stream(drawing, &deflated(&content.finish())?)
+        .filter(Filter::FlateDecode);
     {
         let mut page = file.page(page_id);
         page.parent(tree).contents(drawing);
-        page.media_box(Rect::new(0.0, 0.0, PAGE_WIDTH as f32, (points * scene.height) as f32));
+        page.media_box(Rect::new(
+            0.0,
+            0.0,
+            PAGE_WIDTH as f32,
+            (points * scene.height) as f32,
+        ));
         let mut resources = page.resources();
         resources.fonts().pair(FONT, font);
         let mut states = resources.ext_g_states();
         for (name, opacity) in opacities {
-            let mut state = states.insert(Name(name.as_bytes())).start::<pdf_writer::writers::ExtGraphicsState>();
+            let mut state = states
+                .insert(Name(name.as_bytes()))
+                .start::<pdf_writer::writers::ExtGraphicsState>();
             state.stroking_alpha(opacity).non_stroking_alpha(opacity);
         }
     }
@@ -75,13 +92,25 @@ fn paint(content: &mut Content, glyphs: &mut Glyphs, shape: &Primitive) {
     | Primitive::Ring { colour, .. }
     | Primitive::Text { colour, .. }) = shape;
     let [red, green, blue] = ink(*colour);
-    content.set_stroke_rgb(red, green, blue).set_fill_rgb(red, green, blue);
+    content
+        .set_stroke_rgb(red, green, blue)
+        .set_fill_rgb(red, green, blue);
     match *shape {
-        Primitive::Line { ref points, width, .. } => path(content.set_line_width(width as f32), points).stroke(),
+        Primitive::Line {
+            ref points, width, ..
+        } => path(content.set_line_width(width as f32), points).stroke(),
         Primitive::Polygon { ref points, .. } => path(content, points).fill_nonzero(),
         Primitive::Disc { centre, radius, .. } => circle(content, centre, radius).fill_nonzero(),
-        Primitive::Ring { centre, radius, .. } => circle(content.set_line_width(0.75), centre, radius).stroke(),
-        Primitive::Text { ref text, at, size, anchor, .. } => glyphs.write(content, text, at, size, anchor),
+        Primitive::Ring { centre, radius, .. } => {
+            circle(content.set_line_width(0.75), centre, radius).stroke()
+        }
+        Primitive::Text {
+            ref text,
+            at,
+            size,
+            anchor,
+            ..
+        } => glyphs.write(content, text, at, size, anchor),
     };
 }
 
@@ -92,7 +121,9 @@ fn ink(colour: Rgb) -> [f32; 3] {
 fn path<'c>(content: &'c mut Content, points: &[Point]) -> &'c mut Content {
     let mut points = points.iter().map(|point| point.map(rounded));
     let [x, y] = points.next().unwrap_or_default();
-    points.fold(content.move_to(x, y), |content, [x, y]| content.line_to(x, y))
+    points.fold(content.move_to(x, y), |content, [x, y]| {
+        content.line_to(x, y)
+    })
 }
 
 /// Four cubic arcs.
@@ -100,7 +131,13 @@ fn circle(content: &mut Content, [x, y]: Point, radius: f64) -> &mut Content {
     const HANDLE: f64 = 0.5523;
     content.move_to(rounded(x + radius), rounded(y));
     for [cos, sin] in [[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.0, -1.0]] {
-        let turned = |[a, b]: Point| [x + radius * (a * cos - b * sin), y + radius * (a * sin + b * cos)].map(rounded);
+        let turned = |[a, b]: Point| {
+            [
+                x + radius * (a * cos - b * sin),
+                y + radius * (a * sin + b * cos),
+            ]
+            .map(rounded)
+        };
         let [[x1, y1], [x2, y2], [x3, y3]] = [[1.0, HANDLE], [HANDLE, 1.0], [0.0, 1.0]].map(turned);
         content.cubic_to(x1, y1, x2, y2, x3, y3);
     }
@@ -109,7 +146,10 @@ fn circle(content: &mut Content, [x, y]: Point, radius: f64) -> &mut Content {
 
 fn deflated(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
-    encoder.write_all(bytes).and_then(|()| encoder.finish()).map_err(cannot_draw)
+    encoder
+        .write_all(bytes)
+        .and_then(|()| encoder.finish())
+        .map_err(cannot_draw)
 }
 
 /// The font, and the part of it that a page has used.
@@ -125,7 +165,12 @@ impl Glyphs {
     fn new() -> Result<Self> {
         let font = FontRef::try_from_slice(dejavu::sans::regular()).map_err(cannot_draw)?;
         let units_per_em = font.units_per_em().unwrap_or(2048.0);
-        Ok(Self { font, units_per_em, numbers: GlyphRemapper::new(), characters: BTreeMap::new() })
+        Ok(Self {
+            font,
+            units_per_em,
+            numbers: GlyphRemapper::new(),
+            characters: BTreeMap::new(),
+        })
     }
 
     fn thousandths(&self, units: f32) -> f32 {
@@ -142,10 +187,18 @@ impl Glyphs {
     ) -> &'c mut Content {
         // The size at which the scene measured the text.
         let em = LINE_TO_SIZE * size * f64::from(self.units_per_em / self.font.height_unscaled());
-        let ids: Vec<GlyphId> = text.chars().map(|character| self.font.glyph_id(character)).collect();
-        let kern = |k: usize| ids.get(k + 1).map_or(0.0, |&next| self.font.kern_unscaled(ids[k], next));
+        let ids: Vec<GlyphId> = text
+            .chars()
+            .map(|character| self.font.glyph_id(character))
+            .collect();
+        let kern = |k: usize| {
+            ids.get(k + 1)
+                .map_or(0.0, |&next| self.font.kern_unscaled(ids[k], next))
+        };
         let kerns: Vec<f32> = (0..ids.len()).map(|k| self.thousandths(kern(k))).collect();
-        let advances = ids.iter().map(|&id| self.thousandths(self.font.h_advance_unscaled(id)));
+        let advances = ids
+            .iter()
+            .map(|&id| self.thousandths(self.font.h_advance_unscaled(id)));
         let length = em * f64::from(advances.chain(kerns.iter().copied()).sum::<f32>()) / 1000.0;
         let to_baseline = 0.33 * em;
         let (level, upright) = ([1.0, 0.0, 0.0, -1.0], [0.0, -1.0, -1.0, 0.0]);
@@ -156,13 +209,20 @@ impl Glyphs {
             Anchor::Upright => (upright, [x + to_baseline, y + length / 2.0]),
             Anchor::Hanging => (upright, [x + to_baseline, y + length]),
         };
-        content.begin_text().set_font(FONT, rounded(em)).set_text_matrix([a, b, c, d, x, y].map(rounded));
+        content
+            .begin_text()
+            .set_font(FONT, rounded(em))
+            .set_text_matrix([a, b, c, d, x, y].map(rounded));
         {
             let mut shown = content.show_positioned();
             let mut items = shown.items();
             for ((character, id), kern) in text.chars().zip(ids).zip(kerns) {
                 let number = self.numbers.remap(id.0);
-                self.characters.entry(number).or_insert(if id.0 == 0 { '\u{fffd}' } else { character });
+                self.characters.entry(number).or_insert(if id.0 == 0 {
+                    '\u{fffd}'
+                } else {
+                    character
+                });
                 items.show(Str(&number.to_be_bytes()));
                 if kern != 0.0 {
                     items.adjust(-kern);
@@ -174,9 +234,14 @@ impl Glyphs {
 
     fn embed(&self, file: &mut Pdf, next: &mut Ref) -> Result<Ref> {
         let [font, descendant, descriptor, outlines, unicode] = [(); 5].map(|()| next.bump());
-        let subset = subsetter::subset(dejavu::sans::regular(), 0, &self.numbers).map_err(cannot_draw)?;
+        let subset =
+            subsetter::subset(dejavu::sans::regular(), 0, &self.numbers).map_err(cannot_draw)?;
         // Subsets that meet in one paper must differ in the six capitals before their name.
-        let tag: String = Sha256::digest(&subset).iter().take(6).map(|byte| char::from(b'A' + byte % 26)).collect();
+        let tag: String = Sha256::digest(&subset)
+            .iter()
+            .take(6)
+            .map(|byte| char::from(b'A' + byte % 26))
+            .collect();
         let name = format!("{tag}+DejaVuSans");
         let name = Name(name.as_bytes());
         let used = || self.numbers.remapped_gids().map(GlyphId);
@@ -193,12 +258,21 @@ impl Glyphs {
             .font_descriptor(descriptor)
             .cid_to_gid_map_predefined(Name(b"Identity"))
             .widths()
-            .consecutive(0, used().map(|id| self.thousandths(self.font.h_advance_unscaled(id))));
-        let corners =
-            used().filter_map(|id| self.font.outline(id)).flat_map(|glyph| [glyph.bounds.min, glyph.bounds.max]);
+            .consecutive(
+                0,
+                used().map(|id| self.thousandths(self.font.h_advance_unscaled(id))),
+            );
+        let corners = used()
+            .filter_map(|id| self.font.outline(id))
+            .flat_map(|glyph| [glyph.bounds.min, glyph.bounds.max]);
         let [left, bottom, right, top] = corners
             .fold([0f32; 4], |[left, bottom, right, top], at| {
-                [left.min(at.x), bottom.min(at.y), right.max(at.x), top.max(at.y)]
+                [
+                    left.min(at.x),
+                    bottom.min(at.y),
+                    right.max(at.x),
+                    top.max(at.y),
+                ]
             })
             .map(|edge| self.thousandths(edge));
         file.font_descriptor(descriptor)
@@ -215,7 +289,9 @@ impl Glyphs {
             .filter(Filter::FlateDecode)
             .pair(Name(b"Length1"), subset.len() as i32);
         let mut map = UnicodeCmap::new(Name(b"Characters"), GLYPH_ORDER);
-        self.characters.iter().for_each(|(&number, &character)| map.pair(number, character));
+        self.characters
+            .iter()
+            .for_each(|(&number, &character)| map.pair(number, character));
         file.cmap(unicode, &map.finish());
         Ok(font)
     }

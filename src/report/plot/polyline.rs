@@ -16,7 +16,10 @@ pub(super) fn clipped(line: &[Point], area: Area) -> Vec<Vec<Point>> {
     for pair in line.windows(2) {
         let (a, b) = (pair[0], pair[1]);
         let (mut enter, mut leave) = (0f64, 1f64);
-        for (axis, low, high) in [(0, area.left - 0.01, area.right + 0.01), (1, area.top - 0.01, area.bottom + 0.01)] {
+        for (axis, low, high) in [
+            (0, area.left - 0.01, area.right + 0.01),
+            (1, area.top - 0.01, area.bottom + 0.01),
+        ] {
             let run = b[axis] - a[axis];
             if run != 0.0 {
                 let (first, second) = ((low - a[axis]) / run, (high - a[axis]) / run);
@@ -39,14 +42,25 @@ pub(super) fn clipped(line: &[Point], area: Area) -> Vec<Vec<Point>> {
 /// The line without the points that would move it by under a tenth of a pixel (Douglas and Peucker 1973).
 pub(super) fn thinned(line: &[Point]) -> Vec<Point> {
     let mut kept = line[..line.len().min(1)].to_vec();
-    let mut spans = if line.len() > 1 { vec![(0, line.len() - 1)] } else { Vec::new() };
+    let mut spans = if line.len() > 1 {
+        vec![(0, line.len() - 1)]
+    } else {
+        Vec::new()
+    };
     while let Some((first, last)) = spans.pop() {
         let (a, b) = (line[first], line[last]);
         let offset = |p: Point| distance(p, between(a, b, share_nearest(a, b, p).clamp(0.0, 1.0)));
-        match (first + 1..last).map(|k| (offset(line[k]), k)).max_by(|p, q| p.0.total_cmp(&q.0)) {
+        match (first + 1..last)
+            .map(|k| (offset(line[k]), k))
+            .max_by(|p, q| p.0.total_cmp(&q.0))
+        {
             Some((offset, k)) if offset > 0.1 => {
                 // Halving a long span bounds the work on a line that is all noise.
-                let k = if last - first > 2000 { (first + last) / 2 } else { k };
+                let k = if last - first > 2000 {
+                    (first + last) / 2
+                } else {
+                    k
+                };
                 spans.extend([(k, last), (first, k)]);
             }
             _ => kept.push(b),
@@ -74,27 +88,46 @@ pub(super) fn stations(line: &[Point], spacing: f64, first: f64) -> Vec<Point> {
 /// The point of these curves that is nearest to `point`. A curve that is cut off goes straight on from its ends.
 pub(super) fn nearest_on(curves: &[Vec<Point>], point: Point) -> Option<Point> {
     let on_pieces = curves.iter().flat_map(|curve| {
-        curve.windows(2).enumerate().map(move |(k, pair)| (curve, k, share_nearest(pair[0], pair[1], point)))
+        curve
+            .windows(2)
+            .enumerate()
+            .map(move |(k, pair)| (curve, k, share_nearest(pair[0], pair[1], point)))
     });
     let away = |&(curve, k, share): &(&Vec<Point>, usize, f64)| {
-        distance(point, between(curve[k], curve[k + 1], share.clamp(0.0, 1.0)))
+        distance(
+            point,
+            between(curve[k], curve[k + 1], share.clamp(0.0, 1.0)),
+        )
     };
     let (curve, k, share) = on_pieces.min_by(|a, b| away(a).total_cmp(&away(b)))?;
-    let is_beyond = curve.first() != curve.last() && (k == 0 && share < 0.0 || k + 2 == curve.len() && share > 1.0);
-    Some(between(curve[k], curve[k + 1], if is_beyond { share } else { share.clamp(0.0, 1.0) }))
+    let is_beyond = curve.first() != curve.last()
+        && (k == 0 && share < 0.0 || k + 2 == curve.len() && share > 1.0);
+    Some(between(
+        curve[k],
+        curve[k + 1],
+        if is_beyond {
+            share
+        } else {
+            share.clamp(0.0, 1.0)
+        },
+    ))
 }
 
 /// How far from `a` to `b` their line comes nearest to `p`.
 fn share_nearest(a: Point, b: Point, p: Point) -> f64 {
-    ((p[0] - a[0]) * (b[0] - a[0]) + (p[1] - a[1]) * (b[1] - a[1])) / distance(a, b).powi(2).max(f64::MIN_POSITIVE)
+    ((p[0] - a[0]) * (b[0] - a[0]) + (p[1] - a[1]) * (b[1] - a[1]))
+        / distance(a, b).powi(2).max(f64::MIN_POSITIVE)
 }
 
 /// The inked pieces of a line. `pattern` has lengths of ink and of space in turn, and is empty for a solid line.
 pub(super) fn dashed(line: &[Point], pattern: &[f64]) -> Vec<Vec<Point>> {
-    let Some(&start) = line.first() else { return Vec::new() };
+    let Some(&start) = line.first() else {
+        return Vec::new();
+    };
     let mut lengths = pattern.iter().copied().cycle();
     let mut next_length = || lengths.next().unwrap_or(f64::INFINITY);
-    let (mut dashes, mut dash, mut inked, mut left) = (Vec::new(), vec![start], true, next_length());
+    let (mut dashes, mut dash, mut inked, mut left) =
+        (Vec::new(), vec![start], true, next_length());
     for pair in line.windows(2) {
         let (length, mut done) = (distance(pair[0], pair[1]), 0.0);
         while length - done > left {

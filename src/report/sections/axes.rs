@@ -24,9 +24,14 @@ pub(super) fn sections(grid: &ResultGrid) -> Vec<Section> {
         if levels.len() < 2 {
             continue;
         }
-        breakdown.findings.extend(finding(axis, &levels).filter(|_| is_crossed(grid, axis, &levels)));
+        breakdown
+            .findings
+            .extend(finding(axis, &levels).filter(|_| is_crossed(grid, axis, &levels)));
         let tables = vec![table(grid, axis, &levels)];
-        breakdown.folds.push(Section { tables, ..Section::new(format!("By {axis}")) });
+        breakdown.folds.push(Section {
+            tables,
+            ..Section::new(format!("By {axis}"))
+        });
         // Growth with n has a section of its own.
         if numeric.contains(&axis) && axis != "n" {
             sections.push(curves(grid, axis));
@@ -40,13 +45,20 @@ type Levels<'r, 'a> = [(Option<&'a Level>, Vec<&'r CaseRow<'a>>)];
 
 /// Whether every level meets the same problems otherwise. If not, a difference may be another axis's doing.
 fn is_crossed(grid: &ResultGrid, axis: &str, levels: &Levels) -> bool {
-    let others: Vec<&str> = grid.axes.iter().copied().filter(|&other| other != axis).collect();
+    let others: Vec<&str> = grid
+        .axes
+        .iter()
+        .copied()
+        .filter(|&other| other != axis)
+        .collect();
     are_alike_on(&others, levels)
 }
 
 /// Whether all groups of problems take the same places on `axes`.
 fn are_alike_on<Key>(axes: &[&str], groups: &[(Key, Vec<&CaseRow>)]) -> bool {
-    groups.windows(2).all(|two| places_on(axes, &two[0].1) == places_on(axes, &two[1].1))
+    groups
+        .windows(2)
+        .all(|two| places_on(axes, &two[0].1) == places_on(axes, &two[1].1))
 }
 
 fn places_on(axes: &[&str], rows: &[&CaseRow]) -> HashSet<Place> {
@@ -58,7 +70,11 @@ fn finding(axis: &str, levels: &Levels) -> Option<String> {
     let shares = levels.iter().filter_map(|(level, rows)| {
         let runs: Vec<&Run> = rows.iter().flat_map(|row| &row.runs).collect();
         let share = runs.iter().filter(|run| run.is_settled()).count() as f64 / runs.len() as f64;
-        Some((share, runs.len(), Place::default().with(axis, (*level)?.clone()).describe()))
+        Some((
+            share,
+            runs.len(),
+            Place::default().with(axis, (*level)?.clone()).describe(),
+        ))
     });
     let mut shares: Vec<_> = shares.collect();
     shares.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -66,16 +82,30 @@ fn finding(axis: &str, levels: &Levels) -> Option<String> {
     let at = |(share, runs, level): &(f64, usize, String)| {
         format!("{} of {} ({level})", percent(*share), count(*runs, "run"))
     };
-    let subject = if axis.len() == 1 { axis.into() } else { format!("The choice of {}", spoken(axis)) };
-    (best.0 - worst.0 >= 0.15)
-        .then(|| format!("{subject} matters: the share certified falls from {} to {}.", at(best), at(worst)))
+    let subject = if axis.len() == 1 {
+        axis.into()
+    } else {
+        format!("The choice of {}", spoken(axis))
+    };
+    (best.0 - worst.0 >= 0.15).then(|| {
+        format!(
+            "{subject} matters: the share certified falls from {} to {}.",
+            at(best),
+            at(worst)
+        )
+    })
 }
 
 fn table(grid: &ResultGrid, axis: &str, levels: &Levels) -> Table {
     let row = |(level, rows): &(Option<&Level>, Vec<&CaseRow>)| {
         let scores = scores(grid, rows);
-        let certified = grid.solvers().filter_map(|solver| scores.iter().find(|score| score.solver == solver));
-        let fastest = scores.first().filter(|best| best.certified > 0).map_or(ABSENT, |best| best.solver);
+        let certified = grid
+            .solvers()
+            .filter_map(|solver| scores.iter().find(|score| score.solver == solver));
+        let fastest = scores
+            .first()
+            .filter(|best| best.certified > 0)
+            .map_or(ABSENT, |best| best.solver);
         let leading = [level_cell(*level), Cell::count(rows.len())];
         leading
             .into_iter()
@@ -83,7 +113,11 @@ fn table(grid: &ResultGrid, axis: &str, levels: &Levels) -> Table {
             .chain([Cell::text(fastest)])
             .collect()
     };
-    let columns: Vec<&str> = [axis, "problems"].into_iter().chain(grid.solvers()).chain(["fastest"]).collect();
+    let columns: Vec<&str> = [axis, "problems"]
+        .into_iter()
+        .chain(grid.solvers())
+        .chain(["fastest"])
+        .collect();
     Table::new(
         &format!("by-{axis}"),
         format!("Problems certified, by {axis}"),
@@ -110,10 +144,15 @@ fn curves(grid: &ResultGrid, axis: &str) -> Section {
         if let Some(gap) = asked_gap(grid) {
             gaps = gaps.with_horizontal_rule("asked gap", gap);
         }
-        let times = Chart::new(x, Axis::log(SECONDS_LABEL), lines(grid, &steps, |run| run.metric("seconds")));
+        let times = Chart::new(
+            x,
+            Axis::log(SECONDS_LABEL),
+            lines(grid, &steps, |run| run.metric("seconds")),
+        );
         let figures = [("Gap", gaps), ("Time", times)].map(|(what, chart)| {
             let title = titled(&format!("{what} against {axis}"), &panel);
-            Figure::new(&title, &title, Plot::Chart(chart)).with_caption(caption(grid, axis, &steps))
+            Figure::new(&title, &title, Plot::Chart(chart))
+                .with_caption(caption(grid, axis, &steps))
         });
         if is_folded && !section.figures.is_empty() {
             section.folds.push(Section {
@@ -130,32 +169,55 @@ fn curves(grid: &ResultGrid, axis: &str) -> Section {
 
 /// How far along a rising axis each solver gets before its first failure, if any has one.
 pub(super) fn reach(grid: &ResultGrid, axis: &str, panel: &Place, steps: &Steps) -> Option<String> {
-    let is_certified = |rows: &[&CaseRow], solver| rows.iter().all(|row| row.run(solver).is_some_and(Run::is_settled));
-    let mut by_reach =
-        group(grid.solvers(), |solver| steps.iter().take_while(|(_, rows)| is_certified(rows, solver)).count());
+    let is_certified = |rows: &[&CaseRow], solver| {
+        rows.iter()
+            .all(|row| row.run(solver).is_some_and(Run::is_settled))
+    };
+    let mut by_reach = group(grid.solvers(), |solver| {
+        steps
+            .iter()
+            .take_while(|(_, rows)| is_certified(rows, solver))
+            .count()
+    });
     by_reach.sort_by_key(|(reach, _)| std::cmp::Reverse(*reach));
     let clauses = by_reach.iter().map(|(reach, solvers)| {
-        let (solvers, at) = (list(solvers.iter().copied()), |step: usize| significant(steps[step].0, 6));
+        let (solvers, at) = (list(solvers.iter().copied()), |step: usize| {
+            significant(steps[step].0, 6)
+        });
         match *reach {
             0 => format!("{solvers} not even at {axis} = {}", at(0)),
             reach => format!("{solvers} up to {axis} = {}", at(reach - 1)),
         }
     });
-    let on = if panel.levels().next().is_some() { format!(" ({})", panel.describe()) } else { String::new() };
-    (by_reach.last()?.0 < steps.len())
-        .then(|| format!("Certified without a miss{on}: {}.", clauses.collect::<Vec<_>>().join("; ")))
+    let on = if panel.levels().next().is_some() {
+        format!(" ({})", panel.describe())
+    } else {
+        String::new()
+    };
+    (by_reach.last()?.0 < steps.len()).then(|| {
+        format!(
+            "Certified without a miss{on}: {}.",
+            clauses.collect::<Vec<_>>().join("; ")
+        )
+    })
 }
 
 pub(super) type Steps<'r, 'a> = [(f64, Vec<&'r CaseRow<'a>>)];
 
 /// For each solver the median at each step, with its quartiles. Steps at which most runs are not certified are ringed.
-pub(super) fn lines(grid: &ResultGrid, steps: &Steps, value: impl Fn(&Run) -> Option<f64>) -> Vec<Series> {
+pub(super) fn lines(
+    grid: &ResultGrid,
+    steps: &Steps,
+    value: impl Fn(&Run) -> Option<f64>,
+) -> Vec<Series> {
     let (mut series, mut unproven) = (Vec::new(), Vec::new());
     for solver in grid.solvers() {
         let (mut points, mut spreads) = (Vec::new(), Vec::new());
         for (x, rows) in steps {
             let runs: Vec<&Run> = rows.iter().filter_map(|row| row.run(solver)).collect();
-            let Some(spread) = Spread::of(runs.iter().filter_map(|run| value(run))) else { continue };
+            let Some(spread) = Spread::of(runs.iter().filter_map(|run| value(run))) else {
+                continue;
+            };
             points.push([*x, spread.median]);
             spreads.push([spread.lower, spread.upper]);
             if 2 * runs.iter().filter(|run| run.is_settled()).count() < runs.len() {
@@ -163,17 +225,25 @@ pub(super) fn lines(grid: &ResultGrid, steps: &Steps, value: impl Fn(&Run) -> Op
             }
         }
         spreads.retain(|_| steps.iter().any(|(_, rows)| rows.len() > 1));
-        series
-            .extend((!points.is_empty()).then(|| Series::new(solver, Mark::LineAndPoints, points).with_band(spreads)));
+        series.extend(
+            (!points.is_empty())
+                .then(|| Series::new(solver, Mark::LineAndPoints, points).with_band(spreads)),
+        );
     }
-    series.extend((!unproven.is_empty()).then(|| Series::new("not certified", Mark::Rings, unproven)));
+    series.extend(
+        (!unproven.is_empty()).then(|| Series::new("not certified", Mark::Rings, unproven)),
+    );
     series
 }
 
 /// Says what a point stands for, where that is more than one run, and what else changes along `axis`.
 pub(super) fn caption(grid: &ResultGrid, axis: &str, steps: &Steps) -> String {
     let others = || grid.axes.iter().copied().filter(|&other| other != axis);
-    let fullest = steps.iter().map(|(_, rows)| rows).max_by_key(|rows| rows.len()).filter(|rows| rows.len() > 1);
+    let fullest = steps
+        .iter()
+        .map(|(_, rows)| rows)
+        .max_by_key(|rows| rows.len())
+        .filter(|rows| rows.len() > 1);
     let pooled = fullest.map(|rows| {
         format!(
             "A point is the median of up to {} that differ in {}, and a band spans their quartiles.",
@@ -181,9 +251,18 @@ pub(super) fn caption(grid: &ResultGrid, axis: &str, steps: &Steps) -> String {
             list(others().filter(|other| places_on(&[other], rows).len() > 1)),
         )
     });
-    let changing: Vec<&str> = others().filter(|other| !are_alike_on(&[other], steps)).collect();
+    let changing: Vec<&str> = others()
+        .filter(|other| !are_alike_on(&[other], steps))
+        .collect();
     let confounded = (!changing.is_empty()).then(|| {
-        format!("Along a line the problems differ in {} too, so its slope is not that of {axis} alone.", list(changing))
+        format!(
+            "Along a line the problems differ in {} too, so its slope is not that of {axis} alone.",
+            list(changing)
+        )
     });
-    pooled.into_iter().chain(confounded).collect::<Vec<_>>().join(" ")
+    pooled
+        .into_iter()
+        .chain(confounded)
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -20,25 +20,47 @@ struct Claims<'a> {
 
 pub(super) fn section(grid: &ResultGrid) -> Section {
     let of = |solver| {
-        let runs: Vec<&Run> = grid.runs().filter(|run| run.solver == solver && run.worst().claims_solved()).collect();
+        let runs: Vec<&Run> = grid
+            .runs()
+            .filter(|run| run.solver == solver && run.worst().claims_solved())
+            .collect();
         let gaps = runs.iter().filter_map(|run| run.metric("gap")).collect();
-        Claims { solver, made: runs.len(), unproven: runs.iter().filter(|run| run.claims_falsely()).count(), gaps }
+        Claims {
+            solver,
+            made: runs.len(),
+            unproven: runs.iter().filter(|run| run.claims_falsely()).count(),
+            gaps,
+        }
     };
-    let claims: Vec<Claims> = grid.solvers().map(of).filter(|claims| claims.made > 0).collect();
-    let (made, unproven) = claims.iter().fold((0, 0), |(a, b), claims| (a + claims.made, b + claims.unproven));
+    let claims: Vec<Claims> = grid
+        .solvers()
+        .map(of)
+        .filter(|claims| claims.made > 0)
+        .collect();
+    let (made, unproven) = claims.iter().fold((0, 0), |(a, b), claims| {
+        (a + claims.made, b + claims.unproven)
+    });
     let mut section = Section::new("“Solved” against solved").saying(
         "Each solver reports how it stopped. Here are the runs that it called converged, with the gap that the \
          certificate found in them.",
     );
     if unproven == 0 {
-        section
-            .findings
-            .extend((made > 1).then(|| format!("Each of the {} claims of convergence held up.", words::grouped(made))));
+        section.findings.extend((made > 1).then(|| {
+            format!(
+                "Each of the {} claims of convergence held up.",
+                words::grouped(made)
+            )
+        }));
         return section;
     }
     let culprits = claims.iter().filter(|claims| claims.unproven > 0);
-    let culprits = list(culprits.map(|claims| format!("{} ({} of {})", claims.solver, claims.unproven, claims.made)));
-    let worst = claims.iter().flat_map(|claims| claims.gaps.iter().map(|&gap| (gap, claims.solver)));
+    let culprits = list(
+        culprits
+            .map(|claims| format!("{} ({} of {})", claims.solver, claims.unproven, claims.made)),
+    );
+    let worst = claims
+        .iter()
+        .flat_map(|claims| claims.gaps.iter().map(|&gap| (gap, claims.solver)));
     let far = worst.clone().filter(|(gap, _)| *gap > FAR).count();
     let worst = worst.max_by(|a, b| a.0.total_cmp(&b.0));
     section.findings.push(format!(
@@ -51,7 +73,9 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
         ))
     ));
     section.tables.push(table(&claims));
-    section.figures.extend((grid.rows.len() > 1).then(|| figure(grid, &claims)));
+    section
+        .figures
+        .extend((grid.rows.len() > 1).then(|| figure(grid, &claims)));
     section
 }
 
@@ -68,23 +92,51 @@ fn table(claims: &[Claims]) -> Table {
             cell(gaps.map(|gaps| gaps.most), words::gap),
         ]
     };
-    let columns = ["solver", "claimed solved", "not certified", "rate", "gap above 1e-3", "median gap", "worst gap"];
-    Table::new("claims", "Claimed solved, but not certified", &columns, claims.iter().map(row).collect())
+    let columns = [
+        "solver",
+        "claimed solved",
+        "not certified",
+        "rate",
+        "gap above 1e-3",
+        "median gap",
+        "worst gap",
+    ];
+    Table::new(
+        "claims",
+        "Claimed solved, but not certified",
+        &columns,
+        claims.iter().map(row).collect(),
+    )
 }
 
 fn figure(grid: &ResultGrid, claims: &[Claims]) -> Figure {
-    let end = 3.0 * claims.iter().flat_map(|claims| &claims.gaps).copied().fold(GAP_FLOOR, f64::max);
-    let series = claims.iter().filter(|claims| !claims.gaps.is_empty()).map(|claims| {
-        let mut corners = cumulative(claims.gaps.iter().map(|gap| gap.max(GAP_FLOOR)), claims.gaps.len());
-        corners.insert(0, [corners[0][0], 0.0]);
-        corners.push([end, 1.0]);
-        Series::new(claims.solver, Mark::Steps, corners)
-    });
+    let end = 3.0
+        * claims
+            .iter()
+            .flat_map(|claims| &claims.gaps)
+            .copied()
+            .fold(GAP_FLOOR, f64::max);
+    let series = claims
+        .iter()
+        .filter(|claims| !claims.gaps.is_empty())
+        .map(|claims| {
+            let mut corners = cumulative(
+                claims.gaps.iter().map(|gap| gap.max(GAP_FLOOR)),
+                claims.gaps.len(),
+            );
+            corners.insert(0, [corners[0][0], 0.0]);
+            corners.push([end, 1.0]);
+            Series::new(claims.solver, Mark::Steps, corners)
+        });
     let y = Axis::linear("share of “solved” runs within this gap").between(-0.02, 1.02);
     let mut chart = Chart::new(Axis::log(GAP_LABEL), y, series.collect());
     if let Some(gap) = asked_gap(grid) {
         chart = chart.with_vertical_rule("asked gap", gap);
     }
-    Figure::new("claimed-gaps", "The true gap behind “solved”", Plot::Chart(chart))
-        .with_caption("A solver whose word can be taken reaches the top before the asked gap.")
+    Figure::new(
+        "claimed-gaps",
+        "The true gap behind “solved”",
+        Plot::Chart(chart),
+    )
+    .with_caption("A solver whose word can be taken reaches the top before the asked gap.")
 }

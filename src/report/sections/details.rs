@@ -13,12 +13,20 @@ use crate::report::words::{self, ABSENT, cell, count, spoken};
 const MOST_CONTRADICTIONS: usize = 10;
 
 pub(super) fn section(grid: &ResultGrid) -> Section {
-    let numbered = || grid.rows.iter().zip(1..).filter(|(row, _)| !row.runs.is_empty());
-    let contradicted =
-        numbered().filter(|(row, _)| row.is_contradicted() && !row.case.detailed).take(MOST_CONTRADICTIONS);
+    let numbered = || {
+        grid.rows
+            .iter()
+            .zip(1..)
+            .filter(|(row, _)| !row.runs.is_empty())
+    };
+    let contradicted = numbered()
+        .filter(|(row, _)| row.is_contradicted() && !row.case.detailed)
+        .take(MOST_CONTRADICTIONS);
     let shown = contradicted.chain(numbered().filter(|(row, _)| row.case.detailed));
-    let mut folds: Vec<Section> =
-        shown.map(|(row, number)| problem(grid, row, number)).filter(|fold| !fold.is_empty()).collect();
+    let mut folds: Vec<Section> = shown
+        .map(|(row, number)| problem(grid, row, number))
+        .filter(|fold| !fold.is_empty())
+        .collect();
     if grid.rows.len() == 1 {
         return folds.into_iter().next().unwrap_or_default();
     }
@@ -26,7 +34,9 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     if let Some(richest) = folds.iter_mut().rev().max_by_key(|fold| fold.figures.len()) {
         richest.is_open = true;
     }
-    folds.iter_mut().for_each(|fold| fold.is_appendix = !fold.is_open && grid.manifest.task == SOLVE);
+    folds
+        .iter_mut()
+        .for_each(|fold| fold.is_appendix = !fold.is_open && grid.manifest.task == SOLVE);
     let mut section = Section::new("Problem by problem");
     let shown = grid.rows.iter().filter(|row| row.case.detailed).count();
     if shown < grid.rows.len() {
@@ -52,7 +62,9 @@ fn problem(grid: &ResultGrid, row: &CaseRow, number: usize) -> Section {
                 .iter_mut()
                 .map(|table| &mut table.title)
                 .chain(exhibit.figures.iter_mut().map(|figure| &mut figure.title));
-            titles.chain(&mut exhibit.findings).for_each(|text| *text = format!("{}: {text}", run.solver));
+            titles
+                .chain(&mut exhibit.findings)
+                .for_each(|text| *text = format!("{}: {text}", run.solver));
             prefix = format!("{prefix}-{}", run.solver);
         }
         section.show(&exhibit, &prefix);
@@ -61,26 +73,56 @@ fn problem(grid: &ResultGrid, row: &CaseRow, number: usize) -> Section {
 }
 
 fn solved(row: &CaseRow) -> Exhibit {
-    let mut exhibit = Exhibit { tables: vec![verdicts(row), conditions(row)], ..Exhibit::default() };
+    let mut exhibit = Exhibit {
+        tables: vec![verdicts(row), conditions(row)],
+        ..Exhibit::default()
+    };
     let size = |name| row.runs.iter().find_map(|run| run.metric(name));
-    let features =
-        size("features").map_or_else(String::new, |width| format!(" and {}", count(width as usize, "feature")));
-    let rows =
-        size("rows").map_or_else(String::new, |rows| format!("; {}{features}", count(rows as usize, "training row")));
-    exhibit.findings.push(format!("The problem: {}{rows}.", row.case.place.describe()));
+    let features = size("features").map_or_else(String::new, |width| {
+        format!(" and {}", count(width as usize, "feature"))
+    });
+    let rows = size("rows").map_or_else(String::new, |rows| {
+        format!("; {}{features}", count(rows as usize, "training row"))
+    });
+    exhibit
+        .findings
+        .push(format!("The problem: {}{rows}.", row.case.place.describe()));
     for run in &row.runs {
         let record = run.worst();
         for note in record.cause.iter().chain(&record.measured.notes) {
-            let is_common = row.runs.iter().all(|other| other.worst().measured.notes.contains(note));
-            let note = if is_common { format!("Note: {note}") } else { format!("{}: {note}", run.solver) };
-            exhibit.findings.extend((!exhibit.findings.contains(&note)).then_some(note));
+            let is_common = row
+                .runs
+                .iter()
+                .all(|other| other.worst().measured.notes.contains(note));
+            let note = if is_common {
+                format!("Note: {note}")
+            } else {
+                format!("{}: {note}", run.solver)
+            };
+            exhibit
+                .findings
+                .extend((!exhibit.findings.contains(&note)).then_some(note));
         }
     }
-    exhibit.findings.extend(row.review.iter().flat_map(|review| &review.notes).cloned());
-    exhibit.figures.extend(trace(row, "time", SECONDS_LABEL, |point| point.seconds));
-    exhibit.figures.extend(trace(row, "iterations", "iterations", |point| point.iteration as f64));
+    exhibit
+        .findings
+        .extend(row.review.iter().flat_map(|review| &review.notes).cloned());
+    exhibit
+        .figures
+        .extend(trace(row, "time", SECONDS_LABEL, |point| point.seconds));
+    exhibit
+        .figures
+        .extend(trace(row, "iterations", "iterations", |point| {
+            point.iteration as f64
+        }));
     let members = row.runs.iter().filter_map(|run| {
-        Some((run.solver, row.review?.members.iter().find(|member| member.key == run.records[0].key)?))
+        Some((
+            run.solver,
+            row.review?
+                .members
+                .iter()
+                .find(|member| member.key == run.records[0].key)?,
+        ))
     });
     let members: Vec<(&str, &Member)> = members.collect();
     exhibit.figures.extend(kkt_picture(&members));
@@ -88,11 +130,17 @@ fn solved(row: &CaseRow) -> Exhibit {
         exhibit.tables.push(table);
         exhibit.figures.push(figure);
     }
-    exhibit.figures.extend(members.iter().filter_map(|(solver, member)| {
-        let title = format!("{solver} ({})", spoken(member.verdict));
-        let picture = member.boundary.clone()?;
-        Some(Figure { name: format!("{}-{solver}", picture.name), title, ..picture })
-    }));
+    exhibit
+        .figures
+        .extend(members.iter().filter_map(|(solver, member)| {
+            let title = format!("{solver} ({})", spoken(member.verdict));
+            let picture = member.boundary.clone()?;
+            Some(Figure {
+                name: format!("{}-{solver}", picture.name),
+                title,
+                ..picture
+            })
+        }));
     exhibit
 }
 
@@ -100,13 +148,19 @@ type Column<'a> = (&'a str, &'a dyn Fn(&Run) -> Cell);
 
 /// A table with a row for each run, of which columns without any value are left out.
 fn run_table(row: &CaseRow, name: &str, title: &str, columns: &[Column]) -> Table {
-    let used: Vec<_> = columns.iter().filter(|(_, cell)| row.runs.iter().any(|run| cell(run).text != ABSENT)).collect();
+    let used: Vec<_> = columns
+        .iter()
+        .filter(|(_, cell)| row.runs.iter().any(|run| cell(run).text != ABSENT))
+        .collect();
     let names: Vec<&str> = used.iter().map(|(name, _)| *name).collect();
     Table::new(
         name,
         title,
         &names,
-        row.runs.iter().map(|run| used.iter().map(|(_, cell)| cell(run)).collect()).collect(),
+        row.runs
+            .iter()
+            .map(|run| used.iter().map(|(_, cell)| cell(run)).collect())
+            .collect(),
     )
 }
 
@@ -118,13 +172,24 @@ fn verdicts(row: &CaseRow) -> Table {
     let repeated = |run: &Run| run.seconds().filter(|seconds| seconds.count > 1);
     let columns: [Column; 11] = [
         ("solver", &|run| Cell::text(run.solver)),
-        ("claim", &|run| Cell::text(run.worst().measured.claim.map_or(ABSENT.into(), spoken))),
-        ("verdict", &|run| Cell::text(spoken(run.worst().conclusion()))),
+        ("claim", &|run| {
+            Cell::text(run.worst().measured.claim.map_or(ABSENT.into(), spoken))
+        }),
+        ("verdict", &|run| {
+            Cell::text(spoken(run.worst().conclusion()))
+        }),
         ("gap", &metric("gap", words::gap)),
         ("time (s)", &metric("seconds", words::digits(3))),
-        ("least (s)", &|run| cell(repeated(run).map(|seconds| seconds.least), words::digits(3))),
-        ("most (s)", &|run| cell(repeated(run).map(|seconds| seconds.most), words::digits(3))),
-        ("iterations", &metric("iterations", |count| words::grouped(count as usize))),
+        ("least (s)", &|run| {
+            cell(repeated(run).map(|seconds| seconds.least), words::digits(3))
+        }),
+        ("most (s)", &|run| {
+            cell(repeated(run).map(|seconds| seconds.most), words::digits(3))
+        }),
+        (
+            "iterations",
+            &metric("iterations", |count| words::grouped(count as usize)),
+        ),
         ("primal", &metric("primal", words::digits(9))),
         ("dual", &metric("dual", words::digits(9))),
         ("test error", &metric("test_error", words::percent)),
@@ -140,17 +205,33 @@ fn conditions(row: &CaseRow) -> Table {
         ("rounding allowance", &metric("allowance", words::gap)),
         ("bias", &metric("bias", words::digits(6))),
         ("margin", &metric("margin", words::digits(6))),
-        ("support vectors", &metric("support_vectors", words::digits(9))),
+        (
+            "support vectors",
+            &metric("support_vectors", words::digits(9)),
+        ),
         ("primal, λ form", &metric("primal_lambda", words::digits(9))),
     ];
-    run_table(row, "conditions", "The parts of the gap, and the rule", &columns)
+    run_table(
+        row,
+        "conditions",
+        "The parts of the gap, and the rule",
+        &columns,
+    )
 }
 
 fn trace(row: &CaseRow, name: &str, label: &str, x: impl Fn(&TracePoint) -> f64) -> Option<Figure> {
     let series = row.runs.iter().filter_map(|run| {
-        let points = run.records[0].measured.trace.iter().map(|point| [x(point), point.gap.max(GAP_FLOOR)]);
+        let points = run.records[0]
+            .measured
+            .trace
+            .iter()
+            .map(|point| [x(point), point.gap.max(GAP_FLOOR)]);
         let points: Vec<_> = points.filter(|[x, _]| *x > 0.0).collect();
-        let mark = if points.len() <= 30 { Mark::LineAndPoints } else { Mark::Line };
+        let mark = if points.len() <= 30 {
+            Mark::LineAndPoints
+        } else {
+            Mark::Line
+        };
         (!points.is_empty()).then(|| Series::new(run.solver, mark, points))
     });
     let series = Some(series.collect::<Vec<_>>()).filter(|series| !series.is_empty())?;
@@ -158,21 +239,28 @@ fn trace(row: &CaseRow, name: &str, label: &str, x: impl Fn(&TracePoint) -> f64)
         .with_horizontal_rule("asked gap", row.case.asked_gap);
     let caption = match name {
         "time" => "From a second, traced run, whose snapshots were certified off the clock.",
-        _ => "An iteration is each solver's own: a pair update, a Newton step, an ADMM step or a pass.",
+        _ => {
+            "An iteration is each solver's own: a pair update, a Newton step, an ADMM step or a pass."
+        }
     };
     Some(
-        Figure::new(format!("gap-against-{name}"), format!("Gap against {name}"), Plot::Chart(chart))
-            .with_caption(caption),
+        Figure::new(
+            format!("gap-against-{name}"),
+            format!("Gap against {name}"),
+            Plot::Chart(chart),
+        )
+        .with_caption(caption),
     )
 }
 
 fn kkt_picture(members: &[(&str, &Member)]) -> Option<Figure> {
     let series = members.iter().filter(|(_, member)| !member.kkt.is_empty());
-    let series: Vec<_> =
-        series.map(|(solver, member)| Series::new(*solver, Mark::Points, member.kkt.iter().copied())).collect();
+    let series: Vec<_> = series
+        .map(|(solver, member)| Series::new(*solver, Mark::Points, member.kkt.iter().copied()))
+        .collect();
     series.first()?;
-    let chart =
-        Chart::new(Axis::linear("margin y f(x)"), Axis::linear("α / C"), series).with_vertical_rule("margin 1", 1.0);
+    let chart = Chart::new(Axis::linear("margin y f(x)"), Axis::linear("α / C"), series)
+        .with_vertical_rule("margin 1", 1.0);
     Some(Figure::new("kkt", "The KKT picture", Plot::Chart(chart)).with_caption(
         "At the optimum of the hinge loss every point lies on a step: α = C inside the margin, α = 0 beyond it, and \
          anything between only on it. Solvers that agree cover each other. With C = ∞, α is over its largest value. \

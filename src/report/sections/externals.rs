@@ -17,47 +17,108 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
          prints. Without marks its own word is taken, and without that the time of its whole process. These are medians.",
     );
     let mut rows = Vec::new();
-    for (solver, runs) in group(grid.runs().filter(|run| run.metric("process_seconds").is_some()), |run| run.solver) {
+    for (solver, runs) in group(
+        grid.runs()
+            .filter(|run| run.metric("process_seconds").is_some()),
+        |run| run.solver,
+    ) {
         let records = runs.iter().flat_map(|run| &run.records);
-        let versions =
-            group(records.clone().filter_map(|record| record.measured.solver_version.as_deref()), |&text| text);
+        let versions = group(
+            records
+                .clone()
+                .filter_map(|record| record.measured.solver_version.as_deref()),
+            |&text| text,
+        );
         if versions.len() > 1 {
-            section.findings.push(format!("The results of {solver} come from {} versions of it.", versions.len()));
+            section.findings.push(format!(
+                "The results of {solver} come from {} versions of it.",
+                versions.len()
+            ));
         }
         section.findings.extend(about_clock(solver, &runs));
-        let fault = records.flat_map(|record| &record.measured.notes).find(|note| note.starts_with(NO_TRACE));
-        section.findings.extend(fault.map(|fault| format!("For a run of {solver} {fault}.")));
-        let version =
-            if versions.is_empty() { ABSENT.into() } else { list(versions.into_iter().map(|(text, _)| text)) };
-        let times = ["seconds", "own_seconds", "measured_seconds", "process_seconds"]
-            .map(|name| cell(median(runs.iter().filter_map(|run| run.metric(name))), words::digits(3)));
-        rows.push([Cell::text(solver), Cell::text(version)].into_iter().chain(times).collect());
+        let fault = records
+            .flat_map(|record| &record.measured.notes)
+            .find(|note| note.starts_with(NO_TRACE));
+        section
+            .findings
+            .extend(fault.map(|fault| format!("For a run of {solver} {fault}.")));
+        let version = if versions.is_empty() {
+            ABSENT.into()
+        } else {
+            list(versions.into_iter().map(|(text, _)| text))
+        };
+        let times = [
+            "seconds",
+            "own_seconds",
+            "measured_seconds",
+            "process_seconds",
+        ]
+        .map(|name| {
+            cell(
+                median(runs.iter().filter_map(|run| run.metric(name))),
+                words::digits(3),
+            )
+        });
+        rows.push(
+            [Cell::text(solver), Cell::text(version)]
+                .into_iter()
+                .chain(times)
+                .collect(),
+        );
     }
     if !rows.is_empty() {
-        let columns = ["solver", "version", "time (s)", "its own (s)", "measured (s)", "process (s)"];
-        section.tables.push(Table::new("externals", "Versions and clocks of the external solvers", &columns, rows));
+        let columns = [
+            "solver",
+            "version",
+            "time (s)",
+            "its own (s)",
+            "measured (s)",
+            "process (s)",
+        ];
+        section.tables.push(Table::new(
+            "externals",
+            "Versions and clocks of the external solvers",
+            &columns,
+            rows,
+        ));
     }
     section
 }
 
 fn about_clock(solver: &str, runs: &[&Run]) -> Option<String> {
-    let unmarked = runs.iter().filter(|run| run.metric("measured_seconds").is_none());
-    let rest = median(unmarked.filter_map(|run| Some(run.metric("process_seconds")? - run.metric("seconds")?)));
+    let unmarked = runs
+        .iter()
+        .filter(|run| run.metric("measured_seconds").is_none());
+    let rest = median(
+        unmarked.filter_map(|run| Some(run.metric("process_seconds")? - run.metric("seconds")?)),
+    );
     let pairs = runs.iter().filter_map(|run| {
-        Some((run.metric("own_seconds")?, run.metric("measured_seconds").or(run.metric("process_seconds"))?))
+        Some((
+            run.metric("own_seconds")?,
+            run.metric("measured_seconds")
+                .or(run.metric("process_seconds"))?,
+        ))
     });
-    let apart = |&(own, ours): &(f64, f64)| own.max(ours) > LARGE_FACTOR * own.min(ours) + LARGE_SECONDS;
+    let apart =
+        |&(own, ours): &(f64, f64)| own.max(ours) > LARGE_FACTOR * own.min(ours) + LARGE_SECONDS;
     let large: Vec<(f64, f64)> = pairs.filter(apart).collect();
-    let worst = large.iter().max_by(|a, b| (a.0 - a.1).abs().total_cmp(&(b.0 - b.1).abs()));
+    let worst = large
+        .iter()
+        .max_by(|a, b| (a.0 - a.1).abs().total_cmp(&(b.0 - b.1).abs()));
     let difference = worst.map(|&(own, ours)| {
         let (runs, own, ours) = (count(large.len(), "run"), words::duration(own), words::duration(ours));
         format!("its own time differs much from the measured one in {runs}, at worst {own} against {ours}")
     });
     let remark = match (rest, difference) {
         (Some(0.0), None) => "it neither marks nor reports its time, so its start-up counts".into(),
-        (Some(_), Some(difference)) => format!("it is timed by its own clock, and {difference}, start-up included"),
+        (Some(_), Some(difference)) => {
+            format!("it is timed by its own clock, and {difference}, start-up included")
+        }
         (Some(rest), None) => {
-            format!("it is timed by its own clock, and its process took {} more", words::duration(rest))
+            format!(
+                "it is timed by its own clock, and its process took {} more",
+                words::duration(rest)
+            )
         }
         (None, difference) => difference?,
     };

@@ -32,15 +32,31 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     let panels = grid.panels(&["n"], MOST_PANELS);
     for (panel, problems) in &panels {
         let steps = along(problems.iter().copied(), |row| row.number("n"));
-        let fits: Vec<_> =
-            grid.solvers().map(|solver| (solver, fit(&steps, solver, seconds), fit(&steps, solver, memory))).collect();
-        let figure = |what: &str, label: &str, mut series: Vec<Series>, fits: Vec<(&str, Option<Fit>)>| {
-            series.extend(fits.into_iter().filter_map(|(solver, fit)| Some(fitted_line(solver, fit?))));
-            let (title, chart) =
-                (titled(&format!("{what} against n"), panel), Chart::new(Axis::log("n"), Axis::log(label), series));
-            Figure::new(&title, &title, Plot::Chart(chart))
-                .with_caption(format!("Thin lines without markers are the fits. {}", caption(grid, "n", &steps)))
-        };
+        let fits: Vec<_> = grid
+            .solvers()
+            .map(|solver| {
+                (
+                    solver,
+                    fit(&steps, solver, seconds),
+                    fit(&steps, solver, memory),
+                )
+            })
+            .collect();
+        let figure =
+            |what: &str, label: &str, mut series: Vec<Series>, fits: Vec<(&str, Option<Fit>)>| {
+                series.extend(
+                    fits.into_iter()
+                        .filter_map(|(solver, fit)| Some(fitted_line(solver, fit?))),
+                );
+                let (title, chart) = (
+                    titled(&format!("{what} against n"), panel),
+                    Chart::new(Axis::log("n"), Axis::log(label), series),
+                );
+                Figure::new(&title, &title, Plot::Chart(chart)).with_caption(format!(
+                    "Thin lines without markers are the fits. {}",
+                    caption(grid, "n", &steps)
+                ))
+            };
         section.figures.extend([
             figure(
                 "Time",
@@ -56,34 +72,71 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
             ),
         ]);
         if panels.len() <= 2 {
-            let of_time =
-                powers(fits.iter().filter_map(|(solver, time, _)| Some((*solver, time.as_ref()?.0.exponent))));
+            let of_time = powers(
+                fits.iter()
+                    .filter_map(|(solver, time, _)| Some((*solver, time.as_ref()?.0.exponent))),
+            );
             let of_memory =
-                powers(fits.iter().filter_map(|(solver, _, memory)| Some((*solver, memory.as_ref()?.0.exponent))));
-            let on = if panels.len() > 1 { format!(" ({})", panel.describe()) } else { String::new() };
-            section.findings.extend(of_time.map(|powers| format!("Time grows as n to the power {powers}{on}.")));
-            section.findings.extend(of_memory.map(|powers| format!("For memory the power is {powers}.")));
+                powers(fits.iter().filter_map(|(solver, _, memory)| {
+                    Some((*solver, memory.as_ref()?.0.exponent))
+                }));
+            let on = if panels.len() > 1 {
+                format!(" ({})", panel.describe())
+            } else {
+                String::new()
+            };
+            section.findings.extend(
+                of_time.map(|powers| format!("Time grows as n to the power {powers}{on}.")),
+            );
+            section
+                .findings
+                .extend(of_memory.map(|powers| format!("For memory the power is {powers}.")));
             section.findings.extend(reach(grid, "n", panel, &steps));
         }
         for (solver, time, memory) in fits {
-            let is_certified = |(_, rows): &&(f64, Vec<_>)| certified(rows, solver).next().is_some();
-            let mut row: Vec<Cell> = (panels.len() > 1).then(|| Cell::text(panel.describe())).into_iter().collect();
-            row.extend([Cell::text(solver), cell(steps.iter().rfind(is_certified).map(|(n, _)| *n), words::digits(7))]);
+            let is_certified =
+                |(_, rows): &&(f64, Vec<_>)| certified(rows, solver).next().is_some();
+            let mut row: Vec<Cell> = (panels.len() > 1)
+                .then(|| Cell::text(panel.describe()))
+                .into_iter()
+                .collect();
+            row.extend([
+                Cell::text(solver),
+                cell(
+                    steps.iter().rfind(is_certified).map(|(n, _)| *n),
+                    words::digits(7),
+                ),
+            ]);
             for law in [time, memory].map(|fit| fit.map(|(law, _)| law)) {
                 row.extend(
-                    [law.map(|law| law.exponent), law.map(|law| law.standard_error)]
-                        .map(|x| cell(x, |x| format!("{x:.2}"))),
+                    [
+                        law.map(|law| law.exponent),
+                        law.map(|law| law.standard_error),
+                    ]
+                    .map(|x| cell(x, |x| format!("{x:.2}"))),
                 );
             }
             rows.push(row);
         }
     }
-    let columns =
-        ["problems", "solver", "largest n certified", "time exponent", "its error", "memory exponent", "its error"];
+    let columns = [
+        "problems",
+        "solver",
+        "largest n certified",
+        "time exponent",
+        "its error",
+        "memory exponent",
+        "its error",
+    ];
     let columns = &columns[usize::from(panels.len() <= 1)..];
-    section.tables.extend(
-        (!rows.is_empty()).then(|| Table::new("growth", "Fitted exponents, with standard errors", columns, rows)),
-    );
+    section.tables.extend((!rows.is_empty()).then(|| {
+        Table::new(
+            "growth",
+            "Fitted exponents, with standard errors",
+            columns,
+            rows,
+        )
+    }));
     section
 }
 
@@ -91,17 +144,30 @@ fn certified<'r, 'a>(
     rows: &'r [&'r crate::report::grid::CaseRow<'a>],
     solver: &'r str,
 ) -> impl Iterator<Item = &'r Run<'a>> {
-    rows.iter().filter_map(move |row| row.run(solver)).filter(|run| run.is_settled())
+    rows.iter()
+        .filter_map(move |row| row.run(solver))
+        .filter(|run| run.is_settled())
 }
 
 fn fit(steps: &Steps, solver: &str, value: impl Fn(&Run) -> Option<f64>) -> Option<Fit> {
-    let point = |(n, rows): &(f64, Vec<_>)| Some([*n, median(certified(rows, solver).filter_map(&value))?]);
-    let points: Vec<[f64; 2]> = steps.iter().rev().filter_map(point).take(FITTED_SIZES).collect();
+    let point =
+        |(n, rows): &(f64, Vec<_>)| Some([*n, median(certified(rows, solver).filter_map(&value))?]);
+    let points: Vec<[f64; 2]> = steps
+        .iter()
+        .rev()
+        .filter_map(point)
+        .take(FITTED_SIZES)
+        .collect();
     Some((PowerLaw::fit(&points)?, [points.last()?[0], points[0][0]]))
 }
 
 fn fitted_line(solver: &str, (law, sizes): Fit) -> Series {
-    Series::new("", Mark::Dashed, sizes.map(|n| [n, law.factor * n.powf(law.exponent)])).in_colour_of(solver)
+    Series::new(
+        "",
+        Mark::Dashed,
+        sizes.map(|n| [n, law.factor * n.powf(law.exponent)]),
+    )
+    .in_colour_of(solver)
 }
 
 /// Each solver's exponent in words, if any has one.

@@ -43,7 +43,10 @@ pub(super) fn of(grid: &ResultGrid) -> Document {
         configs: manifest.configs.clone(),
     };
     document.findings.extend(
-        agreement::contradiction(grid).into_iter().chain(trouble::missing(grid)).chain(trouble::estimated(grid)),
+        agreement::contradiction(grid)
+            .into_iter()
+            .chain(trouble::missing(grid))
+            .chain(trouble::estimated(grid)),
     );
     document.add(published::section(grid));
     if manifest.task == SOLVE {
@@ -57,7 +60,9 @@ pub(super) fn of(grid: &ResultGrid) -> Document {
         document.add(growth::section(grid));
         document.add(agreement::section(grid));
         document.add(accuracy::section(grid));
-        axes::sections(grid).into_iter().for_each(|section| document.add(section));
+        axes::sections(grid)
+            .into_iter()
+            .for_each(|section| document.add(section));
     }
     document.add(metrics::section(grid));
     document.add(details::section(grid));
@@ -73,17 +78,32 @@ const SECONDS_LABEL: &str = "solve time (s)";
 
 /// An axis that is logarithmic where the values are positive and far apart.
 fn axis_for(label: &str, values: impl IntoIterator<Item = f64>) -> Axis {
-    let (least, most) = values.into_iter().fold((f64::INFINITY, 0.0_f64), |(a, b), value| (a.min(value), b.max(value)));
-    if least > 0.0 && most > 30.0 * least { Axis::log(label) } else { Axis::linear(label) }
+    let (least, most) = values
+        .into_iter()
+        .fold((f64::INFINITY, 0.0_f64), |(a, b), value| {
+            (a.min(value), b.max(value))
+        });
+    if least > 0.0 && most > 30.0 * least {
+        Axis::log(label)
+    } else {
+        Axis::linear(label)
+    }
 }
 
 /// The gap that was asked for, if it is the same everywhere.
 fn asked_gap(grid: &ResultGrid) -> Option<f64> {
     let first = grid.rows.first()?.case.asked_gap;
-    grid.rows.iter().all(|row| row.case.asked_gap == first).then_some(first)
+    grid.rows
+        .iter()
+        .all(|row| row.case.asked_gap == first)
+        .then_some(first)
 }
 
 /// `text`, and after it the panel's name if it has one.
 fn titled(text: &str, panel: &crate::record::Place) -> String {
-    if panel.levels().next().is_none() { text.into() } else { format!("{text}: {}", panel.describe()) }
+    if panel.levels().next().is_none() {
+        text.into()
+    } else {
+        format!("{text}: {}", panel.describe())
+    }
 }

@@ -18,18 +18,33 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
         return section;
     }
     if grid.rows.len() > MOST_ROWS {
-        section.paragraphs.push(format!("These are the first {}; results.csv has all.", count(MOST_ROWS, "problem")));
+        section.paragraphs.push(format!(
+            "These are the first {}; results.csv has all.",
+            count(MOST_ROWS, "problem")
+        ));
     }
     let time = |row: &CaseRow, run: &Run| match run.seconds_to_certified() {
         Some(seconds) => Cell {
-            is_best: row.runs.len() > 1 && row.fastest().is_some_and(|fastest| fastest.solver == run.solver),
+            is_best: row.runs.len() > 1
+                && row
+                    .fastest()
+                    .is_some_and(|fastest| fastest.solver == run.solver),
             ..cell(Some(seconds), three_digits)
         },
         None => Cell::text(spoken(run.worst().conclusion())),
     };
     let times = table(grid, "time-by-problem", "Seconds to a certified gap", time);
-    let gaps = table(grid, "gap-by-problem", "The relative gap reached", |_, run| cell(run.metric("gap"), words::gap));
-    let folded = |title, table| Section { tables: vec![table], is_appendix: true, ..Section::new(title) };
+    let gaps = table(
+        grid,
+        "gap-by-problem",
+        "The relative gap reached",
+        |_, run| cell(run.metric("gap"), words::gap),
+    );
+    let folded = |title, table| Section {
+        tables: vec![table],
+        is_appendix: true,
+        ..Section::new(title)
+    };
     match grid.rows.len() > MOST_OPEN_ROWS {
         true => section.folds.push(folded("Times", times)),
         false => section.tables.push(times),
@@ -40,14 +55,33 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
 
 /// Without an exponent, so that a column is read at a glance.
 fn three_digits(seconds: f64) -> String {
-    format!("{seconds:.*}", (2.0 - seconds.log10().floor()).clamp(0.0, 5.0) as usize)
+    format!(
+        "{seconds:.*}",
+        (2.0 - seconds.log10().floor()).clamp(0.0, 5.0) as usize
+    )
 }
 
-fn table(grid: &ResultGrid, name: &str, title: &str, cell: impl Fn(&CaseRow, &Run) -> Cell) -> Table {
+fn table(
+    grid: &ResultGrid,
+    name: &str,
+    title: &str,
+    cell: impl Fn(&CaseRow, &Run) -> Cell,
+) -> Table {
     let line = |row: &CaseRow| {
-        let cells = grid.solvers().map(|solver| row.run(solver).map_or(Cell::text(ABSENT), |run| cell(row, run)));
-        grid.cells(&row.case.place).into_iter().chain(cells).collect()
+        let cells = grid.solvers().map(|solver| {
+            row.run(solver)
+                .map_or(Cell::text(ABSENT), |run| cell(row, run))
+        });
+        grid.cells(&row.case.place)
+            .into_iter()
+            .chain(cells)
+            .collect()
     };
     let columns: Vec<&str> = grid.axes.iter().copied().chain(grid.solvers()).collect();
-    Table::new(name, title, &columns, grid.rows.iter().take(MOST_ROWS).map(line).collect())
+    Table::new(
+        name,
+        title,
+        &columns,
+        grid.rows.iter().take(MOST_ROWS).map(line).collect(),
+    )
 }

@@ -14,10 +14,15 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     let (mut rows, mut differing, mut matching) = (Vec::new(), Vec::new(), 0);
     let all = &grid.manifest.presentation.published;
     for published in all {
-        let runs: Vec<&Run> = grid.runs().filter(|run| place_of(run).includes(&published.at)).collect();
+        let runs: Vec<&Run> = grid
+            .runs()
+            .filter(|run| place_of(run).includes(&published.at))
+            .collect();
         let ours = mean(&runs, &published.metric);
         let difference = ours.map(|(mean, _)| mean - published.value);
-        let tolerance = published.tolerance.unwrap_or_else(|| half_last_digit(published.value));
+        let tolerance = published
+            .tolerance
+            .unwrap_or_else(|| half_last_digit(published.value));
         let (metric, at) = (spoken(&published.metric), published.at.describe());
         let finding = match ours {
             Some((mean, _)) if (mean - published.value).abs() <= tolerance * (1.0 + 1e-9) => {
@@ -25,7 +30,11 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
                 "matches"
             }
             Some((mean, _)) => {
-                differing.push(format!("{at} ({metric} {} against {})", significant(mean, 4), published.value));
+                differing.push(format!(
+                    "{at} ({metric} {} against {})",
+                    significant(mean, 4),
+                    published.value
+                ));
                 "differs"
             }
             None => "not measured",
@@ -37,7 +46,13 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
             cell(ours.map(|(mean, _)| mean), words::digits(5)),
             cell(ours.and_then(|(_, error)| error), words::digits(2)),
             cell(
-                difference.map(|difference| if difference.abs() < 1e-12 { 0.0 } else { difference }),
+                difference.map(|difference| {
+                    if difference.abs() < 1e-12 {
+                        0.0
+                    } else {
+                        difference
+                    }
+                }),
                 words::digits(2),
             ),
             Cell::number(tolerance),
@@ -46,9 +61,15 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
         ]);
     }
     if !all.is_empty() {
-        let mut finding = format!("Ours match {matching} of {}.", count(all.len(), "published value"));
+        let mut finding = format!(
+            "Ours match {matching} of {}.",
+            count(all.len(), "published value")
+        );
         if !differing.is_empty() {
-            finding += &format!(" They differ for {}.", list(differing.iter().map(String::as_str)));
+            finding += &format!(
+                " They differ for {}.",
+                list(differing.iter().map(String::as_str))
+            );
         }
         if let unmeasured @ 1.. = all.len() - matching - differing.len() {
             finding += &format!(" No job measured {unmeasured} of them.");
@@ -65,12 +86,20 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
             "finding",
             "source",
         ];
-        section.tables.push(Table::new("published", "Published values and ours", &columns, rows));
+        section.tables.push(Table::new(
+            "published",
+            "Published values and ours",
+            &columns,
+            rows,
+        ));
     }
     section
 }
 
 fn half_last_digit(value: f64) -> f64 {
-    let decimals = value.to_string().split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    let decimals = value
+        .to_string()
+        .split_once('.')
+        .map_or(0, |(_, decimals)| decimals.len());
     0.5 / 10f64.powi(decimals as i32)
 }

@@ -3,7 +3,9 @@
 use dualgap_core::Verdict;
 
 use super::{asked_gap, axis_for};
-use crate::record::exhibit::{Axis, Bar, Bars, Cell, Chart, Colour, Figure, Mark, Plot, Series, Table};
+use crate::record::exhibit::{
+    Axis, Bar, Bars, Cell, Chart, Colour, Figure, Mark, Plot, Series, Table,
+};
 use crate::report::document::Section;
 use crate::report::grid::{CaseRow, ResultGrid, Run, group};
 use crate::report::statistics::{Spread, performance_profiles, shifted_geometric_mean};
@@ -29,10 +31,16 @@ pub(super) fn scores<'a>(grid: &ResultGrid<'a>, rows: &[&CaseRow<'a>]) -> Vec<Sc
             solver,
             certified: runs.iter().filter(|run| run.is_settled()).count(),
             mean_seconds: shifted_geometric_mean(charged, grid.manifest.presentation.shift)?,
-            fastest_on: rows.iter().filter(|row| row.fastest().is_some_and(|run| run.solver == solver)).count(),
+            fastest_on: rows
+                .iter()
+                .filter(|row| row.fastest().is_some_and(|run| run.solver == solver))
+                .count(),
             false_claims: runs.iter().filter(|run| run.claims_falsely()).count(),
             seconds: Spread::of(runs.iter().filter_map(|run| run.seconds_to_certified())),
-            peak_mb: runs.iter().filter_map(|run| run.metric("peak_mb")).reduce(f64::max),
+            peak_mb: runs
+                .iter()
+                .filter_map(|run| run.metric("peak_mb"))
+                .reduce(f64::max),
         })
     };
     let mut scores: Vec<Score> = grid.solvers().filter_map(score).collect();
@@ -47,8 +55,12 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     if scores.is_empty() {
         return section;
     }
-    section.findings.push(who_was_certified(grid, &rows, &scores));
-    section.findings.extend(who_was_fastest(rows.len(), &scores));
+    section
+        .findings
+        .push(who_was_certified(grid, &rows, &scores));
+    section
+        .findings
+        .extend(who_was_fastest(rows.len(), &scores));
     if rows.len() == 1 {
         return section;
     }
@@ -60,21 +72,31 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     ));
     section.tables.push(table(rows.len(), &scores));
     if scores.len() > 1 {
-        section.figures.extend([profile(grid, &rows), mean_times(&scores)]);
+        section
+            .figures
+            .extend([profile(grid, &rows), mean_times(&scores)]);
     }
     section
 }
 
 fn who_was_certified(grid: &ResultGrid, rows: &[&CaseRow], scores: &[Score]) -> String {
-    let target = asked_gap(grid).map_or("the asked gap".into(), |gap| format!("a gap of {}", words::asked(gap)));
-    let in_order = grid.solvers().filter_map(|solver| scores.iter().find(|score| score.solver == solver));
+    let target = asked_gap(grid).map_or("the asked gap".into(), |gap| {
+        format!("a gap of {}", words::asked(gap))
+    });
+    let in_order = grid
+        .solvers()
+        .filter_map(|solver| scores.iter().find(|score| score.solver == solver));
     let mut by_count = group(in_order, |score| score.certified);
     by_count.sort_by_key(|(certified, _)| std::cmp::Reverse(*certified));
     let names = |scores: &[&Score]| list(scores.iter().map(|score| score.solver));
     let mut sentence = if rows.len() == 1 {
         match &by_count[..] {
             [(1, some), (_, others)] => {
-                format!("Certified to {target}: {}. Not certified: {}.", names(some), names(others))
+                format!(
+                    "Certified to {target}: {}. Not certified: {}.",
+                    names(some),
+                    names(others)
+                )
             }
             [(1, all)] => format!("Certified to {target}: {}.", names(all)),
             _ => format!("No solver was certified to {target}."),
@@ -91,23 +113,41 @@ fn who_was_certified(grid: &ResultGrid, rows: &[&CaseRow], scores: &[Score]) -> 
             clauses.collect::<Vec<_>>().join("; ")
         )
     };
-    let is_inseparable =
-        |row: &&&CaseRow| row.runs.iter().any(|run| run.worst().measured.verdict == Some(Verdict::NotSeparable));
+    let is_inseparable = |row: &&&CaseRow| {
+        row.runs
+            .iter()
+            .any(|run| run.worst().measured.verdict == Some(Verdict::NotSeparable))
+    };
     if let inseparable @ 1.. = rows.iter().filter(is_inseparable).count() {
-        sentence +=
-            &format!(" On {} the certified answer is that no hard margin exists.", count(inseparable, "problem"));
+        sentence += &format!(
+            " On {} the certified answer is that no hard margin exists.",
+            count(inseparable, "problem")
+        );
     }
     sentence
 }
 
 fn who_was_fastest(problems: usize, scores: &[Score]) -> Option<String> {
-    let [best, next, ..] = scores else { return None };
-    let (time, ratio) = (duration(best.mean_seconds), factor(next.mean_seconds / best.mean_seconds));
+    let [best, next, ..] = scores else {
+        return None;
+    };
+    let (time, ratio) = (
+        duration(best.mean_seconds),
+        factor(next.mean_seconds / best.mean_seconds),
+    );
     let runner_up = match next.certified {
         0 => String::new(),
-        _ if next.mean_seconds < 1.1 * best.mean_seconds => format!(" {} is within 10% of that.", next.solver),
-        all if all == problems => format!(" Next is {}, which takes {ratio} times as long.", next.solver),
-        _ => format!(" Next is {}, at {ratio} times that with its failures charged.", next.solver),
+        _ if next.mean_seconds < 1.1 * best.mean_seconds => {
+            format!(" {} is within 10% of that.", next.solver)
+        }
+        all if all == problems => format!(
+            " Next is {}, which takes {ratio} times as long.",
+            next.solver
+        ),
+        _ => format!(
+            " Next is {}, at {ratio} times that with its failures charged.",
+            next.solver
+        ),
     };
     (best.certified > 0).then(|| match problems {
         1 => format!("The fastest to a certified answer was {}, in {time}.{runner_up}", best.solver),
@@ -125,7 +165,10 @@ fn table(problems: usize, scores: &[Score]) -> Table {
         let seconds = |pick: fn(Spread) -> f64| cell(score.seconds.map(pick), words::digits(3));
         vec![
             Cell::text(score.solver),
-            Cell::shown(score.certified as f64, format!("{} of {problems}", score.certified)),
+            Cell::shown(
+                score.certified as f64,
+                format!("{} of {problems}", score.certified),
+            ),
             Cell::count(score.false_claims),
             Cell::count(score.fastest_on),
             cell(Some(score.mean_seconds), words::digits(3)),
@@ -148,13 +191,26 @@ fn table(problems: usize, scores: &[Score]) -> Table {
         "upper quartile (s)",
         "peak memory (MB)",
     ];
-    Table::new("solvers", "The solvers over all problems, best first", &columns, scores.iter().map(row).collect())
+    Table::new(
+        "solvers",
+        "The solvers over all problems, best first",
+        &columns,
+        scores.iter().map(row).collect(),
+    )
 }
 
 fn profile(grid: &ResultGrid, rows: &[&CaseRow]) -> Figure {
-    let times: Vec<Vec<_>> = rows.iter().map(|row| row.runs.iter().map(Run::seconds_to_certified).collect()).collect();
+    let times: Vec<Vec<_>> = rows
+        .iter()
+        .map(|row| row.runs.iter().map(Run::seconds_to_certified).collect())
+        .collect();
     let profiles = performance_profiles(&times);
-    let end = 1.5 * profiles.iter().flatten().map(|[ratio, _]| *ratio).fold(2.0, f64::max);
+    let end = 1.5
+        * profiles
+            .iter()
+            .flatten()
+            .map(|[ratio, _]| *ratio)
+            .fold(2.0, f64::max);
     let series = rows[0].runs.iter().zip(profiles).map(|(run, mut corners)| {
         if corners.first().is_none_or(|[ratio, _]| *ratio > 1.0) {
             corners.insert(0, [1.0, 0.0]);
@@ -163,7 +219,11 @@ fn profile(grid: &ResultGrid, rows: &[&CaseRow]) -> Figure {
         Series::new(run.solver, Mark::Steps, corners)
     });
     let x = Axis::log("time relative to the fastest solver, τ").between(1.0, end);
-    let chart = Chart::new(x, Axis::linear("share of problems certified").between(-0.02, 1.02), series.collect());
+    let chart = Chart::new(
+        x,
+        Axis::linear("share of problems certified").between(-0.02, 1.02),
+        series.collect(),
+    );
     let target = asked_gap(grid).map_or("the asked gap".into(), words::asked);
     Figure::new("performance-profile", "Performance profile", Plot::Chart(chart)).with_caption(format!(
         "The share of problems that a solver certifies to {target} within τ times the fastest solver's time (Dolan and \
@@ -179,7 +239,10 @@ fn mean_times(scores: &[Score]) -> Figure {
         spread: None,
     };
     let bars = Bars {
-        axis: axis_for("shifted geometric mean (s)", scores.iter().map(|score| score.mean_seconds)),
+        axis: axis_for(
+            "shifted geometric mean (s)",
+            scores.iter().map(|score| score.mean_seconds),
+        ),
         bars: scores.iter().map(bar).collect(),
     };
     Figure::new("mean-time", "Time to a certified gap", Plot::Bars(bars))

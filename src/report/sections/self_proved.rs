@@ -19,17 +19,51 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     for solver in grid.solvers() {
         let runs: Vec<&Run> = grid.runs().filter(|run| run.solver == solver).collect();
         let certified = runs.iter().filter(|run| run.is_settled()).count();
-        let alone = runs.iter().filter(|run| run.is_settled() && !is_aided(run)).count();
-        let gap =
-            |name: &str| cell(median(runs.iter().filter_map(|run| run.metric(name).or(run.metric("gap")))), words::gap);
+        let alone = runs
+            .iter()
+            .filter(|run| run.is_settled() && !is_aided(run))
+            .count();
+        let gap = |name: &str| {
+            cell(
+                median(
+                    runs.iter()
+                        .filter_map(|run| run.metric(name).or(run.metric("gap"))),
+                ),
+                words::gap,
+            )
+        };
         let counts = [runs.len(), certified, alone].map(Cell::count);
-        rows.push([Cell::text(solver)].into_iter().chain(counts).chain([gap("gap"), gap("own_gap")]).collect());
-        helped.extend((alone < certified).then(|| format!("{solver} ({} of its {certified})", certified - alone)));
+        rows.push(
+            [Cell::text(solver)]
+                .into_iter()
+                .chain(counts)
+                .chain([gap("gap"), gap("own_gap")])
+                .collect(),
+        );
+        helped.extend(
+            (alone < certified)
+                .then(|| format!("{solver} ({} of its {certified})", certified - alone)),
+        );
     }
     if !helped.is_empty() {
-        section.findings.push(format!("Some certified answers needed the referee's dual point: {}.", list(helped)));
+        section.findings.push(format!(
+            "Some certified answers needed the referee's dual point: {}.",
+            list(helped)
+        ));
     }
-    let columns = ["solver", "problems", "certified", "by itself", "median gap", "median own gap"];
-    section.tables.push(Table::new("self-proved", "Certified, with and without the referee", &columns, rows));
+    let columns = [
+        "solver",
+        "problems",
+        "certified",
+        "by itself",
+        "median gap",
+        "median own gap",
+    ];
+    section.tables.push(Table::new(
+        "self-proved",
+        "Certified, with and without the referee",
+        &columns,
+        rows,
+    ));
     section
 }

@@ -9,7 +9,10 @@ use crate::report::words::{self, count, list, spoken};
 const MOST_ROWS: usize = 40;
 
 pub(super) fn missing(grid: &ResultGrid) -> Option<String> {
-    let (planned, stored) = (grid.manifest.keys().count(), grid.runs().map(|run| run.records.len()).sum::<usize>());
+    let (planned, stored) = (
+        grid.manifest.keys().count(),
+        grid.runs().map(|run| run.records.len()).sum::<usize>(),
+    );
     (stored < planned).then(|| {
         format!(
             "This report is incomplete: {} of {} have no result yet. Solvers are compared on the {} that all have tried.",
@@ -21,7 +24,11 @@ pub(super) fn missing(grid: &ResultGrid) -> Option<String> {
 }
 
 pub(super) fn estimated(grid: &ResultGrid) -> Option<String> {
-    let jobs = grid.runs().flat_map(|run| &run.records).filter(|record| record.has_estimated_bounds()).count();
+    let jobs = grid
+        .runs()
+        .flat_map(|run| &run.records)
+        .filter(|record| record.has_estimated_bounds())
+        .count();
     (jobs > 0).then(|| {
         format!(
             "The bounds of {} are estimates, not proofs: dualgap's first release judged them, with an estimate of \
@@ -33,22 +40,34 @@ pub(super) fn estimated(grid: &ResultGrid) -> Option<String> {
 
 pub(super) fn section(grid: &ResultGrid) -> Section {
     let mut section = Section::new("Runs without an answer");
-    let runs = grid.rows.iter().flat_map(|row| row.runs.iter().map(move |run| (row, run, run.worst())));
-    let troubled: Vec<_> =
-        runs.filter(|(_, _, record)| record.has_failed() || record.ending == Ending::Declined).collect();
+    let runs = grid
+        .rows
+        .iter()
+        .flat_map(|row| row.runs.iter().map(move |run| (row, run, run.worst())));
+    let troubled: Vec<_> = runs
+        .filter(|(_, _, record)| record.has_failed() || record.ending == Ending::Declined)
+        .collect();
     if troubled.is_empty() {
         return section;
     }
-    let kinds = group(&troubled, |(_, _, record)| record.conclusion()).into_iter().map(|(outcome, runs)| {
-        let solvers = list(group(&runs, |(_, run, _)| run.solver).into_iter().map(|(solver, _)| solver));
-        let what = match outcome {
-            Ended(Ending::TimeLimit) => "ended at the time limit".into(),
-            Ended(Ending::MemoryLimit) => "over the memory limit".into(),
-            Ended(Ending::Invalid) => return format!("{} on a problem that could not be posed", runs.len()),
-            other => other.to_string(),
-        };
-        format!("{} {what} ({solvers})", runs.len())
-    });
+    let kinds = group(&troubled, |(_, _, record)| record.conclusion())
+        .into_iter()
+        .map(|(outcome, runs)| {
+            let solvers = list(
+                group(&runs, |(_, run, _)| run.solver)
+                    .into_iter()
+                    .map(|(solver, _)| solver),
+            );
+            let what = match outcome {
+                Ended(Ending::TimeLimit) => "ended at the time limit".into(),
+                Ended(Ending::MemoryLimit) => "over the memory limit".into(),
+                Ended(Ending::Invalid) => {
+                    return format!("{} on a problem that could not be posed", runs.len());
+                }
+                other => other.to_string(),
+            };
+            format!("{} {what} ({solvers})", runs.len())
+        });
     section.findings.push(format!(
         "{} gave no answer: {}.",
         count(troubled.len(), "run"),
@@ -56,17 +75,31 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     ));
     let causes = group(&troubled, |(_, run, record)| {
         let cause = record.cause.as_ref().or(record.measured.notes.last());
-        (run.solver, record.conclusion(), cause.map_or("", String::as_str))
+        (
+            run.solver,
+            record.conclusion(),
+            cause.map_or("", String::as_str),
+        )
     });
     if causes.len() > MOST_ROWS {
-        section
-            .paragraphs
-            .push(format!("These are the first {MOST_ROWS} of {} causes; results.csv has every job's.", causes.len()));
+        section.paragraphs.push(format!(
+            "These are the first {MOST_ROWS} of {} causes; results.csv has every job's.",
+            causes.len()
+        ));
     }
-    let rows = causes.iter().take(MOST_ROWS).map(|((solver, outcome, cause), runs)| {
-        let first = Cell::text(runs[0].0.place.describe());
-        vec![Cell::text(*solver), Cell::text(spoken(outcome)), Cell::count(runs.len()), first, Cell::text(*cause)]
-    });
+    let rows = causes
+        .iter()
+        .take(MOST_ROWS)
+        .map(|((solver, outcome, cause), runs)| {
+            let first = Cell::text(runs[0].0.place.describe());
+            vec![
+                Cell::text(*solver),
+                Cell::text(spoken(outcome)),
+                Cell::count(runs.len()),
+                first,
+                Cell::text(*cause),
+            ]
+        });
     section.tables.push(Table::new(
         "causes",
         "Causes",

@@ -26,22 +26,38 @@ fn signum(value: &BigInt) -> i64 {
 
 /// An odd number without its last `count` bits. A shift rounds down.
 fn shortened(odd: BigInt, count: i64, round: Round) -> BigInt {
-    if count == 0 { odd } else { (odd >> count) + u32::from(round == Round::Up) }
+    if count == 0 {
+        odd
+    } else {
+        (odd >> count) + u32::from(round == Round::Up)
+    }
 }
 
 impl<const BITS: u64> Big<BITS> {
     fn exactly(mantissa: BigInt, exponent: i64) -> Self {
-        let Some(zeros) = mantissa.trailing_zeros() else { return Self::ZERO };
-        Self { mantissa: mantissa >> zeros, exponent: exponent + zeros as i64 }
+        let Some(zeros) = mantissa.trailing_zeros() else {
+            return Self::ZERO;
+        };
+        Self {
+            mantissa: mantissa >> zeros,
+            exponent: exponent + zeros as i64,
+        }
     }
 
     fn rounded(mantissa: BigInt, exponent: i64, round: Round) -> Self {
         let Self { mantissa, exponent } = Self::exactly(mantissa, exponent);
         let excess = mantissa.bits().saturating_sub(BITS) as i64;
         let near = Self::exactly(shortened(mantissa, excess, round), exponent + excess);
-        let unit = |exponent| Self { mantissa: signum(&near.mantissa).into(), exponent };
+        let unit = |exponent| Self {
+            mantissa: signum(&near.mantissa).into(),
+            exponent,
+        };
         match near.top() {
-            top if top > RANGE => unit(if near.grows(round) { INFINITE } else { RANGE - 1 }),
+            top if top > RANGE => unit(if near.grows(round) {
+                INFINITE
+            } else {
+                RANGE - 1
+            }),
             top if top < -RANGE && near.grows(round) => unit(-RANGE),
             top if top < -RANGE => Self::ZERO,
             _ => near,
@@ -67,13 +83,22 @@ impl<const BITS: u64> Big<BITS> {
     /// Both mantissas at the lesser exponent.
     fn aligned(&self, other: &Self) -> (BigInt, BigInt, i64) {
         let exponent = self.exponent.min(other.exponent);
-        (&self.mantissa << (self.exponent - exponent), &other.mantissa << (other.exponent - exponent), exponent)
+        (
+            &self.mantissa << (self.exponent - exponent),
+            &other.mantissa << (other.exponent - exponent),
+            exponent,
+        )
     }
 }
 
 impl<const BITS: u64> PartialOrd for Big<BITS> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        let size = |number: &Self| (signum(&number.mantissa), signum(&number.mantissa) * number.top());
+        let size = |number: &Self| {
+            (
+                signum(&number.mantissa),
+                signum(&number.mantissa) * number.top(),
+            )
+        };
         Some(size(self).cmp(&size(other)).then_with(|| {
             let (left, right, _) = self.aligned(other);
             left.cmp(&right)
@@ -84,28 +109,45 @@ impl<const BITS: u64> PartialOrd for Big<BITS> {
 impl<const BITS: u64> Neg for Big<BITS> {
     type Output = Self;
     fn neg(self) -> Self {
-        Self { mantissa: -self.mantissa, exponent: self.exponent }
+        Self {
+            mantissa: -self.mantissa,
+            exponent: self.exponent,
+        }
     }
 }
 
 impl<const BITS: u64> End for Big<BITS> {
     const BITS: u64 = BITS;
     const COST: f64 = (50 + BITS * BITS / 8192) as f64;
-    const ZERO: Self = Self { mantissa: BigInt::ZERO, exponent: 0 };
+    const ZERO: Self = Self {
+        mantissa: BigInt::ZERO,
+        exponent: 0,
+    };
 
     fn from_f64(value: f64) -> Self {
-        let (field, fraction) = ((value.to_bits() >> 52 & 0x7ff) as i64, (value.to_bits() & ((1 << 52) - 1)) as i64);
+        let (field, fraction) = (
+            (value.to_bits() >> 52 & 0x7ff) as i64,
+            (value.to_bits() & ((1 << 52) - 1)) as i64,
+        );
         let (magnitude, exponent) = match field {
             0 => (fraction, -1074),
             0x7ff => (1, INFINITE),
             _ => (fraction + (1 << 52), field - 1075),
         };
-        Self::exactly((if value < 0.0 { -magnitude } else { magnitude }).into(), exponent)
+        Self::exactly(
+            (if value < 0.0 { -magnitude } else { magnitude }).into(),
+            exponent,
+        )
     }
 
     fn to_f64(&self, round: Round) -> f64 {
         if self.top() > 1024 {
-            return signum(&self.mantissa) as f64 * if self.grows(round) { f64::INFINITY } else { f64::MAX };
+            return signum(&self.mantissa) as f64
+                * if self.grows(round) {
+                    f64::INFINITY
+                } else {
+                    f64::MAX
+                };
         }
         let exponent = self.exponent.max(self.top() - 53).max(-1074);
         let mantissa = shortened(self.mantissa.clone(), exponent - self.exponent, round);
@@ -114,14 +156,25 @@ impl<const BITS: u64> End for Big<BITS> {
     }
 
     fn add(&self, other: &Self, round: Round) -> Self {
-        let (large, small) = if self.top() >= other.top() { (self, other) } else { (other, self) };
+        let (large, small) = if self.top() >= other.top() {
+            (self, other)
+        } else {
+            (other, self)
+        };
         if *large == Self::ZERO || *small == Self::ZERO {
-            return if *large == Self::ZERO { small.clone() } else { large.clone() };
+            return if *large == Self::ZERO {
+                small.clone()
+            } else {
+                large.clone()
+            };
         }
         // Of a term far below the other's last bit, only the sign matters.
         let negligible = large.top() - BITS as i64 - 2;
         let (left, right, exponent) = if small.top() < negligible {
-            large.aligned(&Self { mantissa: signum(&small.mantissa).into(), exponent: negligible })
+            large.aligned(&Self {
+                mantissa: signum(&small.mantissa).into(),
+                exponent: negligible,
+            })
         } else {
             large.aligned(small)
         };
@@ -129,24 +182,40 @@ impl<const BITS: u64> End for Big<BITS> {
     }
 
     fn mul(&self, other: &Self, round: Round) -> Self {
-        Self::rounded(&self.mantissa * &other.mantissa, self.exponent + other.exponent, round)
+        Self::rounded(
+            &self.mantissa * &other.mantissa,
+            self.exponent + other.exponent,
+            round,
+        )
     }
 
     fn div(&self, other: &Self, round: Round) -> Self {
-        let (quotient, exponent) = (&self.mantissa / &other.mantissa, self.exponent - other.exponent);
+        let (quotient, exponent) = (
+            &self.mantissa / &other.mantissa,
+            self.exponent - other.exponent,
+        );
         if &quotient * &other.mantissa == self.mantissa {
             return Self::rounded(quotient, exponent, round);
         }
         // The divisor is odd, so no shift makes the division exact.
         let shift = BITS + 2 + other.mantissa.bits() - self.mantissa.bits();
-        Self::beyond((&self.mantissa << shift) / &other.mantissa, exponent - shift as i64, round)
+        Self::beyond(
+            (&self.mantissa << shift) / &other.mantissa,
+            exponent - shift as i64,
+            round,
+        )
     }
 
     fn sqrt(&self, round: Round) -> Self {
-        let shift = 2 * (BITS as i64 + 2 - self.mantissa.bits() as i64 / 2) + self.exponent.rem_euclid(2);
+        let shift =
+            2 * (BITS as i64 + 2 - self.mantissa.bits() as i64 / 2) + self.exponent.rem_euclid(2);
         let square = &self.mantissa << shift;
         let (root, exponent) = (square.sqrt(), (self.exponent - shift) / 2);
-        if &root * &root == square { Self::rounded(root, exponent, round) } else { Self::beyond(root, exponent, round) }
+        if &root * &root == square {
+            Self::rounded(root, exponent, round)
+        } else {
+            Self::beyond(root, exponent, round)
+        }
     }
 
     /// e^x is e^(x / 2^k), squared k times. At +-RANGE it is out of range already, so its bounds hold for x beyond.

@@ -8,7 +8,11 @@ pub fn power_of_two(exponent: i64) -> f64 {
 }
 
 fn outwards(nearest: f64, round: Round) -> f64 {
-    if round == Round::Up { nearest.next_up() } else { nearest.next_down() }
+    if round == Round::Up {
+        nearest.next_up()
+    } else {
+        nearest.next_down()
+    }
 }
 
 impl End for f64 {
@@ -30,27 +34,55 @@ impl End for f64 {
         let sum = self + other;
         let share = sum - self;
         let error = (self - (sum - share)) + (other - share);
-        let is_bound = if round == Round::Up { error <= 0.0 } else { error >= 0.0 };
-        if is_bound && error.is_finite() { sum } else { outwards(sum, round) }
+        let is_bound = if round == Round::Up {
+            error <= 0.0
+        } else {
+            error >= 0.0
+        };
+        if is_bound && error.is_finite() {
+            sum
+        } else {
+            outwards(sum, round)
+        }
     }
 
     #[inline]
     fn mul(&self, other: &Self, round: Round) -> Self {
-        if *self == 0.0 || *other == 0.0 { 0.0 } else { outwards(self * other, round) }
+        if *self == 0.0 || *other == 0.0 {
+            0.0
+        } else {
+            outwards(self * other, round)
+        }
     }
 
     fn div(&self, other: &Self, round: Round) -> Self {
-        if *self == 0.0 { 0.0 } else { outwards(self / other, round) }
+        if *self == 0.0 {
+            0.0
+        } else {
+            outwards(self / other, round)
+        }
     }
 
     fn sqrt(&self, round: Round) -> Self {
-        if *self == 0.0 { 0.0 } else { outwards(f64::sqrt(*self), round) }
+        if *self == 0.0 {
+            0.0
+        } else {
+            outwards(f64::sqrt(*self), round)
+        }
     }
 
     fn exp(x: &Interval<Self>) -> Interval<Self> {
         Interval {
-            lo: if x.lo < -700.0 { 0.0 } else { exp(x.lo.min(700.0), Round::Down) },
-            hi: if x.hi > 700.0 { f64::INFINITY } else { exp(x.hi.max(-700.0), Round::Up) },
+            lo: if x.lo < -700.0 {
+                0.0
+            } else {
+                exp(x.lo.min(700.0), Round::Down)
+            },
+            hi: if x.hi > 700.0 {
+                f64::INFINITY
+            } else {
+                exp(x.hi.max(-700.0), Round::Up)
+            },
         }
     }
 }
@@ -68,7 +100,13 @@ fn exp(x: f64, round: Round) -> f64 {
     const TAIL: f64 = 1.908_214_929_270_587_7e-10;
     let k = (x * std::f64::consts::LOG2_E).round();
     let r = (x - k * HEAD) - k * TAIL;
-    let series = (1..=14).rev().fold(1.0, |tail, j| 1.0 + r / f64::from(j) * tail);
-    let error = if round == Round::Up { 2.0 * f64::EPSILON } else { -2.0 * f64::EPSILON };
+    let series = (1..=14)
+        .rev()
+        .fold(1.0, |tail, j| 1.0 + r / f64::from(j) * tail);
+    let error = if round == Round::Up {
+        2.0 * f64::EPSILON
+    } else {
+        -2.0 * f64::EPSILON
+    };
     End::add(&series, &error, round) * power_of_two(k as i64)
 }

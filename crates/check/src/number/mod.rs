@@ -57,14 +57,23 @@ fn greater<T: End>(a: &T, b: &T) -> T {
 }
 
 impl<T: End> Interval<T> {
-    pub const ZERO: Self = Self { lo: T::ZERO, hi: T::ZERO };
+    pub const ZERO: Self = Self {
+        lo: T::ZERO,
+        hi: T::ZERO,
+    };
 
     pub fn between(lo: f64, hi: f64) -> Self {
-        Self { lo: T::from_f64(lo), hi: T::from_f64(hi) }
+        Self {
+            lo: T::from_f64(lo),
+            hi: T::from_f64(hi),
+        }
     }
 
     pub fn to_f64(&self) -> Interval<f64> {
-        Interval { lo: self.lo.to_f64(Down), hi: self.hi.to_f64(Up) }
+        Interval {
+            lo: self.lo.to_f64(Down),
+            hi: self.hi.to_f64(Up),
+        }
     }
 
     pub fn is_zero(&self) -> bool {
@@ -81,7 +90,10 @@ impl<T: End> Interval<T> {
     }
 
     pub fn max(&self, other: &Self) -> Self {
-        Self { lo: greater(&self.lo, &other.lo), hi: greater(&self.hi, &other.hi) }
+        Self {
+            lo: greater(&self.lo, &other.lo),
+            hi: greater(&self.hi, &other.hi),
+        }
     }
 
     pub fn positive_part(&self) -> Self {
@@ -94,7 +106,11 @@ impl<T: End> Interval<T> {
 
     pub fn square(&self) -> Self {
         let Self { lo, hi } = self.abs();
-        Self { lo: lo.mul(&lo, Down), hi: hi.mul(&hi, Up) }.positive_part()
+        Self {
+            lo: lo.mul(&lo, Down),
+            hi: hi.mul(&hi, Up),
+        }
+        .positive_part()
     }
 
     pub fn power(&self, degree: u32) -> Self {
@@ -109,7 +125,10 @@ impl<T: End> Interval<T> {
     /// The root of the positive part.
     pub fn sqrt(&self) -> Self {
         let Self { lo, hi } = self.positive_part();
-        Self { lo: lo.sqrt(Down), hi: hi.sqrt(Up) }
+        Self {
+            lo: lo.sqrt(Down),
+            hi: hi.sqrt(Up),
+        }
     }
 
     pub fn exp(&self) -> Self {
@@ -140,7 +159,10 @@ impl<T: End> Interval<T> {
     }
 
     fn plus(&self, other: &Self) -> Self {
-        Self { lo: self.lo.add(&other.lo, Down), hi: self.hi.add(&other.hi, Up) }
+        Self {
+            lo: self.lo.add(&other.lo, Down),
+            hi: self.hi.add(&other.hi, Up),
+        }
     }
 
     fn minus(&self, other: &Self) -> Self {
@@ -149,16 +171,26 @@ impl<T: End> Interval<T> {
 
     fn times(&self, other: &Self) -> Self {
         let scaled = |least: &T, most: &T| Self {
-            lo: self.lo.mul(if self.lo >= T::ZERO { least } else { most }, Down),
-            hi: self.hi.mul(if self.hi >= T::ZERO { most } else { least }, Up),
+            lo: self
+                .lo
+                .mul(if self.lo >= T::ZERO { least } else { most }, Down),
+            hi: self
+                .hi
+                .mul(if self.hi >= T::ZERO { most } else { least }, Up),
         };
         if other.lo >= T::ZERO {
             scaled(&other.lo, &other.hi)
         } else if other.hi <= T::ZERO {
             -&scaled(&-other.hi.clone(), &-other.lo.clone())
         } else {
-            let (above, below) = (scaled(&T::ZERO, &other.hi), scaled(&T::ZERO, &-other.lo.clone()));
-            Self { lo: -greater(&-above.lo, &below.hi), hi: greater(&above.hi, &-below.lo) }
+            let (above, below) = (
+                scaled(&T::ZERO, &other.hi),
+                scaled(&T::ZERO, &-other.lo.clone()),
+            );
+            Self {
+                lo: -greater(&-above.lo, &below.hi),
+                hi: greater(&above.hi, &-below.lo),
+            }
         }
     }
 
@@ -168,8 +200,22 @@ impl<T: End> Interval<T> {
             return Self::between(f64::NEG_INFINITY, f64::INFINITY);
         }
         Self {
-            lo: self.lo.div(if self.lo >= T::ZERO { &other.hi } else { &other.lo }, Down),
-            hi: self.hi.div(if self.hi >= T::ZERO { &other.lo } else { &other.hi }, Up),
+            lo: self.lo.div(
+                if self.lo >= T::ZERO {
+                    &other.hi
+                } else {
+                    &other.lo
+                },
+                Down,
+            ),
+            hi: self.hi.div(
+                if self.hi >= T::ZERO {
+                    &other.lo
+                } else {
+                    &other.hi
+                },
+                Up,
+            ),
         }
     }
 }
@@ -177,7 +223,10 @@ impl<T: End> Interval<T> {
 impl<T: End> Neg for &Interval<T> {
     type Output = Interval<T>;
     fn neg(self) -> Interval<T> {
-        Interval { lo: -self.hi.clone(), hi: -self.lo.clone() }
+        Interval {
+            lo: -self.hi.clone(),
+            hi: -self.lo.clone(),
+        }
     }
 }
 

@@ -28,10 +28,12 @@ fn holds(file: &Value) -> bool {
 fn with(file: &Value, changes: Value) -> Value {
     let mut file = file.clone();
     for (path, value) in changes.as_object().unwrap() {
-        let place = path.split('/').fold(&mut file, |at, key| match key.parse::<usize>() {
-            Ok(index) => &mut at[index],
-            Err(_) => &mut at[key],
-        });
+        let place = path
+            .split('/')
+            .fold(&mut file, |at, key| match key.parse::<usize>() {
+                Ok(index) => &mut at[index],
+                Err(_) => &mut at[key],
+            });
         *place = value.clone();
     }
     file
@@ -60,11 +62,17 @@ fn squared_hinge() -> Value {
 /// Targets 0 and 4 at the points 1 and 3, in a tube of 1.
 fn tube() -> Value {
     let problem = json!({"loss": "epsilon-insensitive", "epsilon": 1, "C": 0.5, "bias": true, "targets": [0, 4]});
-    with(&two_points(), json!({"problem": problem, "solution/bias": 0, "solution/alpha": [-0.5, 0.5]}))
+    with(
+        &two_points(),
+        json!({"problem": problem, "solution/bias": 0, "solution/alpha": [-0.5, 0.5]}),
+    )
 }
 
 fn hard_margin() -> Value {
-    with(&two_points(), json!({"problem/C": "inf", "solution/alpha": [7, 7]}))
+    with(
+        &two_points(),
+        json!({"problem/C": "inf", "solution/alpha": [7, 7]}),
+    )
 }
 
 /// The middle point is the mean of the others.
@@ -109,16 +117,32 @@ fn the_program_tells_by_its_status() {
     let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("status.json");
     let run = |contents: String, flags: &[&str]| {
         std::fs::write(&path, contents).unwrap();
-        let done = std::process::Command::new(env!("CARGO_BIN_EXE_dualgap-check")).args(flags).arg(&path).output();
+        let done = std::process::Command::new(env!("CARGO_BIN_EXE_dualgap-check"))
+            .args(flags)
+            .arg(&path)
+            .output();
         let done = done.unwrap();
-        (done.status.code().unwrap(), String::from_utf8([done.stdout, done.stderr].concat()).unwrap())
+        (
+            done.status.code().unwrap(),
+            String::from_utf8([done.stdout, done.stderr].concat()).unwrap(),
+        )
     };
-    assert!(matches!(run(FIXTURE.into(), &[]), (0, text) if text.ends_with("Every claim holds.\n")));
-    let (status, text) = run(with(&two_points(), json!({"upper": 0.4})).to_string(), &["--json"]);
+    assert!(
+        matches!(run(FIXTURE.into(), &[]), (0, text) if text.ends_with("Every claim holds.\n"))
+    );
+    let (status, text) = run(
+        with(&two_points(), json!({"upper": 0.4})).to_string(),
+        &["--json"],
+    );
     assert_eq!(
-        (status, &serde_json::from_str::<Value>(&text).unwrap()["parts"][0]["upper"]["finding"]),
+        (
+            status,
+            &serde_json::from_str::<Value>(&text).unwrap()["parts"][0]["upper"]["finding"]
+        ),
         (1, &json!("false"))
     );
-    assert!(matches!(run("{".into(), &[]), (2, text) if text.contains("status.json") && text.contains("line 1")));
+    assert!(
+        matches!(run("{".into(), &[]), (2, text) if text.contains("status.json") && text.contains("line 1"))
+    );
     assert_eq!(run(FIXTURE.into(), &["--jsno"]).0, 2);
 }

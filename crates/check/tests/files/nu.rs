@@ -24,20 +24,36 @@ fn nu_svc() -> Value {
 
 /// A slope w needs a tube of 2 - w, which costs 2 - w. So w = 1, and P = 3 / 2.
 fn nu_svr() -> Value {
-    let problem = json!({"kind": "nu-svr", "nu": 0.5, "loss": "epsilon-insensitive", "targets": [0, 4]});
-    file(&[1.0, 3.0], problem, json!({"alpha": [-0.5, 0.5], "weights": [1], "bias": 0, "epsilon": 1}), 1.5)
+    let problem =
+        json!({"kind": "nu-svr", "nu": 0.5, "loss": "epsilon-insensitive", "targets": [0, 4]});
+    file(
+        &[1.0, 3.0],
+        problem,
+        json!({"alpha": [-0.5, 0.5], "weights": [1], "bias": 0, "epsilon": 1}),
+        1.5,
+    )
 }
 
 /// The weight of 3 / 2 goes to the points nearest to the origin.
 fn one_class() -> Value {
     let solution = json!({"alpha": [1, 0.5, 0], "weights": [2], "bias": -4});
-    file(&[1.0, 2.0, 5.0], json!({"kind": "one-class", "nu": 0.5}), solution, -2.0)
+    file(
+        &[1.0, 2.0, 5.0],
+        json!({"kind": "one-class", "nu": 0.5}),
+        solution,
+        -2.0,
+    )
 }
 
 /// The ball about 2 of radius 2.
 fn svdd() -> Value {
     let solution = json!({"alpha": [0.5, 0, 0, 0.5], "weights": [2], "bias": 0});
-    file(&[0.0, 1.0, 3.0, 4.0], json!({"kind": "svdd", "nu": 0.25}), solution, 2.0)
+    file(
+        &[0.0, 1.0, 3.0, 4.0],
+        json!({"kind": "svdd", "nu": 0.25}),
+        solution,
+        2.0,
+    )
 }
 
 #[test]
@@ -54,26 +70,63 @@ fn no_bound_can_be_moved_by_one_digit() {
 #[test]
 fn a_point_that_misses_its_sums_pays_for_it() {
     // Each of these points has a D above the claim, as it stands.
-    let unproved = |file: Value, lower: f64| with(&file, json!({"lower": lower, "upper": null, "verdict": null}));
+    let unproved = |file: Value, lower: f64| {
+        with(
+            &file,
+            json!({"lower": lower, "upper": null, "verdict": null}),
+        )
+    };
     let short = "gives at most";
     is_caught(&nu_svc(), json!({"solution/alpha": [0, 0, 0, 0]}), short);
-    is_caught(&unproved(nu_svc(), -4.5), json!({"solution/alpha": [0, 0.9, 0.9, 0], "lower": -4.4}), short);
-    is_caught(&unproved(nu_svc(), -4.5), json!({"problem/nu": 0.5f64.next_up()}), short);
-    is_caught(&unproved(one_class(), -2.0), json!({"solution/alpha": [1, 0.4, 0], "lower": -1.9}), short);
+    is_caught(
+        &unproved(nu_svc(), -4.5),
+        json!({"solution/alpha": [0, 0.9, 0.9, 0], "lower": -4.4}),
+        short,
+    );
+    is_caught(
+        &unproved(nu_svc(), -4.5),
+        json!({"problem/nu": 0.5f64.next_up()}),
+        short,
+    );
+    is_caught(
+        &unproved(one_class(), -2.0),
+        json!({"solution/alpha": [1, 0.4, 0], "lower": -1.9}),
+        short,
+    );
     is_caught(
         &unproved(svdd(), 2.0),
         json!({"solution/alpha": [0.9, 0, 0, 0.5], "samples/dense/0": [-0.1], "lower": 2.05}),
         short,
     );
-    is_caught(&nu_svr(), json!({"problem/nu": 0.5f64.next_down()}), "sum to more than");
-    is_caught(&svdd(), json!({"problem/nu": 0.5f64.next_up()}), "outside its box");
+    is_caught(
+        &nu_svr(),
+        json!({"problem/nu": 0.5f64.next_down()}),
+        "sum to more than",
+    );
+    is_caught(
+        &svdd(),
+        json!({"problem/nu": 0.5f64.next_up()}),
+        "outside its box",
+    );
 }
 
 #[test]
 fn forged_functions_and_gaps_do_not_hold() {
-    is_caught(&nu_svc(), json!({"solution/rho": 4.5f64.next_down()}), "P is greater");
-    is_caught(&nu_svr(), json!({"solution/epsilon": 1f64.next_down()}), "P is greater");
-    is_caught(&one_class(), json!({"problem/kind": "svdd"}), "P is greater");
+    is_caught(
+        &nu_svc(),
+        json!({"solution/rho": 4.5f64.next_down()}),
+        "P is greater",
+    );
+    is_caught(
+        &nu_svr(),
+        json!({"solution/epsilon": 1f64.next_down()}),
+        "P is greater",
+    );
+    is_caught(
+        &one_class(),
+        json!({"problem/kind": "svdd"}),
+        "P is greater",
+    );
     is_caught(&svdd(), json!({"solution/bias": 1e-300}), "P is greater");
     // The gap is relative to the lower bound's size, and is 1 where the upper bound is not below 0.
     let loose = with(&nu_svc(), json!({"lower": -6, "gap": 0.25}));
@@ -95,7 +148,11 @@ fn what_does_not_go_with_a_nu_is_malformed() {
         (nu_svc(), json!({"version": 1}), "needs version 2"),
         (nu_svc(), json!({"problem/nu": null}), "go together"),
         (nu_svc(), json!({"problem/nu": 0}), "above 0"),
-        (nu_svc(), json!({"problem/nu": 0.51, "problem/targets/1": 1}), "smaller class"),
+        (
+            nu_svc(),
+            json!({"problem/nu": 0.51, "problem/targets/1": 1}),
+            "smaller class",
+        ),
         (nu_svc(), json!({"problem/C": 2}), "`C` is 1"),
         (nu_svc(), json!({"problem/bias": false}), "has a bias"),
         (nu_svc(), json!({"solution/rho": null}), "`solution.rho`"),
@@ -105,8 +162,11 @@ fn what_does_not_go_with_a_nu_is_malformed() {
         (svdd(), json!({"problem/nu": 1.5}), "at most 1"),
         (two_points(), json!({"solution/rho": 1}), "`solution.rho`"),
     ] {
-        let error =
-            dualgap_check::check_bytes(with(&file, changes.clone()).to_string().as_bytes(), &|_| {}).unwrap_err();
+        let error = dualgap_check::check_bytes(
+            with(&file, changes.clone()).to_string().as_bytes(),
+            &|_| {},
+        )
+        .unwrap_err();
         assert!(error.to_string().contains(cause), "{changes}: {error}");
     }
 }

@@ -45,9 +45,18 @@ impl GramMatrix {
             let all: Vec<usize> = (0..data.len()).collect();
             let (transform, samples, _) = Transform::fit(&spec.kernel, spec.scale, data, &all)?;
             let gram = transform.kernel.gram(&samples)?;
-            let (gram, notes) =
-                if spec.repair.is_some() { kernel::checked(gram, spec.repair)? } else { (gram, vec![]) };
-            Ok(Self { gram, data: data.clone(), notes, transform, samples })
+            let (gram, notes) = if spec.repair.is_some() {
+                kernel::checked(gram, spec.repair)?
+            } else {
+                (gram, vec![])
+            };
+            Ok(Self {
+                gram,
+                data: data.clone(),
+                notes,
+                transform,
+                samples,
+            })
         };
         bind().map_err(|error| Transform::in_data(error, data))
     }
@@ -69,8 +78,13 @@ impl GramMatrix {
     /// The kernel between `new` samples, a row for each, and these. The scaling and any vocabulary stay as they are.
     pub fn against(&self, new: &Dataset) -> Result<DMatrix<f64>> {
         let (len, joint) = (self.gram.len(), self.joint(new)?);
-        check_dense_size(len as f64 * new.len() as f64, "the kernel's values", "use fewer rows")?;
-        let (all, mut values): (Vec<usize>, _) = ((0..joint.len()).collect(), vec![0.0; new.len() * len]);
+        check_dense_size(
+            len as f64 * new.len() as f64,
+            "the kernel's values",
+            "use fewer rows",
+        )?;
+        let (all, mut values): (Vec<usize>, _) =
+            ((0..joint.len()).collect(), vec![0.0; new.len() * len]);
         joint.block(&all[len..], &all[..len], &mut values);
         Ok(DMatrix::from_row_slice(new.len(), len, &values))
     }
@@ -82,7 +96,9 @@ impl GramMatrix {
         let diagonal = matrix.diagonal();
         for (j, mut column) in matrix.column_iter_mut().enumerate() {
             for (i, entry) in column.iter_mut().enumerate() {
-                *entry = ((diagonal[i] - *entry) + (diagonal[j] - *entry)).max(0.0).sqrt();
+                *entry = ((diagonal[i] - *entry) + (diagonal[j] - *entry))
+                    .max(0.0)
+                    .sqrt();
             }
         }
         Ok(matrix)
@@ -98,7 +114,11 @@ impl GramMatrix {
             Some(features) => features.vectors.to_dense(),
             None => Factor::of(&*self.definite("features")?)?.features(),
         };
-        Ok(DMatrix::from_row_slice(len, features.width(), features.values()))
+        Ok(DMatrix::from_row_slice(
+            len,
+            features.width(),
+            features.values(),
+        ))
     }
 
     /// The PSD check, at the relative tolerance that solving uses, 1e-10.
@@ -132,7 +152,11 @@ impl GramMatrix {
     pub(super) fn definite(&self, needed: &str) -> Result<Arc<dyn Gram>> {
         let (gram, notes) = kernel::checked(self.gram.clone(), None)?;
         if gram.definiteness() == Definiteness::Unproven {
-            refuse!("{}: {needed} need a positive semi-definite kernel, or a repair. {}", self.data.name, notes[0]);
+            refuse!(
+                "{}: {needed} need a positive semi-definite kernel, or a repair. {}",
+                self.data.name,
+                notes[0]
+            );
         }
         Ok(gram)
     }

@@ -31,55 +31,100 @@ pub(super) struct ClassMeans<'a> {
 impl<'a> ClassMeans<'a> {
     pub fn of(matrix: &'a GramMatrix) -> Result<Self> {
         let (data, gram) = (&matrix.data, matrix.definite("class means")?);
-        let classes = data.labelled()?.classes().map_err(|error| error.at(&data.name))?;
+        let classes = data
+            .labelled()?
+            .classes()
+            .map_err(|error| error.at(&data.name))?;
         let weight = |i: usize| data.weights.as_ref().map_or(1.0, |weights| weights[i]);
         let mut members = vec![Vec::new(); classes.names.len()];
-        (0..data.len()).filter(|&i| weight(i) > 0.0).for_each(|i| members[classes.of_row[i] as usize].push(i));
+        (0..data.len())
+            .filter(|&i| weight(i) > 0.0)
+            .for_each(|i| members[classes.of_row[i] as usize].push(i));
         let mean = |(class, members): (usize, Vec<usize>)| {
             let total: f64 = members.iter().map(|&i| weight(i)).sum();
             let shares: Vec<f64> = members.iter().map(|&i| weight(i) / total).collect();
             let squared_norm = dot(&apply(&*gram, &members, &members, &shares), &shares);
-            Mean { class, members, shares, squared_norm }
+            Mean {
+                class,
+                members,
+                shares,
+                squared_norm,
+            }
         };
-        let means: Vec<Mean> = members.into_iter().enumerate().filter(|class| !class.1.is_empty()).map(mean).collect();
+        let means: Vec<Mean> = members
+            .into_iter()
+            .enumerate()
+            .filter(|class| !class.1.is_empty())
+            .map(mean)
+            .collect();
         if means.len() < 2 {
             refuse!("{}: only one class has rows, and two are needed", data.name);
         }
-        Ok(Self { matrix, classes, means })
+        Ok(Self {
+            matrix,
+            classes,
+            means,
+        })
     }
 
     /// Each row's nearest class, after `adjust` has seen a class's squared distances less k(x, x).
-    fn nearest(&self, gram: &dyn Gram, rows: &[usize], adjust: impl Fn(&Mean, &mut [f64])) -> Vec<usize> {
+    fn nearest(
+        &self,
+        gram: &dyn Gram,
+        rows: &[usize],
+        adjust: impl Fn(&Mean, &mut [f64]),
+    ) -> Vec<usize> {
         let mut nearest = vec![(f64::INFINITY, self.means[0].class); rows.len()];
         for mean in &self.means {
             let mut distances = apply(gram, rows, &mean.members, &mean.shares);
-            distances.iter_mut().for_each(|product| *product = mean.squared_norm - 2.0 * *product);
+            distances
+                .iter_mut()
+                .for_each(|product| *product = mean.squared_norm - 2.0 * *product);
             adjust(mean, &mut distances);
-            let closer = nearest.iter_mut().zip(distances).filter(|(nearest, distance)| *distance < nearest.0);
+            let closer = nearest
+                .iter_mut()
+                .zip(distances)
+                .filter(|(nearest, distance)| *distance < nearest.0);
             closer.for_each(|(nearest, distance)| *nearest = (distance, mean.class));
         }
         nearest.into_iter().map(|(_, class)| class).collect()
     }
 
     pub fn labels(&self, classes: &[usize]) -> Vec<String> {
-        classes.iter().map(|&class| self.classes.names[class].clone()).collect()
+        classes
+            .iter()
+            .map(|&class| self.classes.names[class].clone())
+            .collect()
     }
 
     pub fn predict(&self, new: &Dataset) -> Result<Vec<usize>> {
         let joint = self.matrix.joint(new)?;
-        Ok(self.nearest(&*joint, &(self.matrix.gram.len()..joint.len()).collect::<Vec<_>>(), |_, _| {}))
+        Ok(self.nearest(
+            &*joint,
+            &(self.matrix.gram.len()..joint.len()).collect::<Vec<_>>(),
+            |_, _| {},
+        ))
     }
 
     /// Each training row's label by the means of the other rows.
     fn leave_one_out(&self) -> Vec<usize> {
         let gram = &*self.matrix.gram;
         let diagonal = gram.diagonal();
-        self.nearest(gram, &(0..gram.len()).collect::<Vec<_>>(), |mean, distances| {
-            for (&i, &share) in mean.members.iter().zip(&mean.shares) {
-                let stretched = (distances[i] + diagonal[i]) / (1.0 - share).powi(2) - diagonal[i];
-                distances[i] = if share < 1.0 { stretched } else { f64::INFINITY };
-            }
-        })
+        self.nearest(
+            gram,
+            &(0..gram.len()).collect::<Vec<_>>(),
+            |mean, distances| {
+                for (&i, &share) in mean.members.iter().zip(&mean.shares) {
+                    let stretched =
+                        (distances[i] + diagonal[i]) / (1.0 - share).powi(2) - diagonal[i];
+                    distances[i] = if share < 1.0 {
+                        stretched
+                    } else {
+                        f64::INFINITY
+                    };
+                }
+            },
+        )
     }
 }
 
@@ -94,11 +139,19 @@ pub struct Baseline {
 impl Baseline {
     pub fn of(matrix: &GramMatrix, test: Option<&Dataset>) -> Result<Self> {
         let means = ClassMeans::of(matrix)?;
-        let (left_out, of_test) = (means.leave_one_out(), test.map(|test| means.predict(test)).transpose()?);
-        let score = |(winners, data): (&Vec<usize>, _)| Confusion::new(&means.classes.names, winners, data);
+        let (left_out, of_test) = (
+            means.leave_one_out(),
+            test.map(|test| means.predict(test)).transpose()?,
+        );
+        let score =
+            |(winners, data): (&Vec<usize>, _)| Confusion::new(&means.classes.names, winners, data);
         Ok(Self {
             leave_one_out: score((&left_out, &matrix.data))?,
-            test: of_test.as_ref().zip(test.filter(|test| test.labels.is_some())).map(score).transpose()?,
+            test: of_test
+                .as_ref()
+                .zip(test.filter(|test| test.labels.is_some()))
+                .map(score)
+                .transpose()?,
             predictions: means.labels(&of_test.unwrap_or(left_out)),
         })
     }

@@ -28,14 +28,20 @@ pub struct Spectrum {
 impl Spectrum {
     pub(super) fn of(gram: &dyn Gram, tolerance: f64) -> Result<Self> {
         let inspection = Inspection::of(gram, tolerance)?;
-        let is_indefinite = inspection.negative_count() > 0 || (inspection.asymmetry.is_none() && !inspection.is_psd());
-        let rounding = gram.len() as f64 * f64::EPSILON * inspection.greatest().max(-inspection.least());
+        let is_indefinite = inspection.negative_count() > 0
+            || (inspection.asymmetry.is_none() && !inspection.is_psd());
+        let rounding =
+            gram.len() as f64 * f64::EPSILON * inspection.greatest().max(-inspection.least());
         Ok(Self {
             tolerance,
             zero: -inspection.threshold()..=rounding,
             asymmetry: inspection.asymmetry,
             is_psd: inspection.is_psd(),
-            witness: if is_indefinite { inspection.witness()? } else { None },
+            witness: if is_indefinite {
+                inspection.witness()?
+            } else {
+                None
+            },
             summary: inspection.summary(),
             eigenvalues: inspection.eigenvalues,
         })
@@ -64,7 +70,11 @@ impl Spectrum {
 
     /// The greatest magnitude of an eigenvalue over the least. It is infinite below full rank.
     pub fn condition_number(&self) -> f64 {
-        if self.rank() == self.eigenvalues.len() { self.condition_on_range() } else { f64::INFINITY }
+        if self.rank() == self.eigenvalues.len() {
+            self.condition_on_range()
+        } else {
+            f64::INFINITY
+        }
     }
 
     /// A unit vector v with v'Kv < 0, if K is indefinite.
@@ -73,19 +83,26 @@ impl Spectrum {
     }
 
     fn nonzero_magnitudes(&self) -> impl Iterator<Item = f64> {
-        self.eigenvalues.iter().filter(|value| !self.zero.contains(value)).map(|value| value.abs())
+        self.eigenvalues
+            .iter()
+            .filter(|value| !self.zero.contains(value))
+            .map(|value| value.abs())
     }
 
     /// Not a number for the zero matrix.
     #[doc(hidden)]
     pub fn condition_on_range(&self) -> f64 {
-        self.nonzero_magnitudes().fold(f64::NAN, f64::max) / self.nonzero_magnitudes().fold(f64::NAN, f64::min)
+        self.nonzero_magnitudes().fold(f64::NAN, f64::max)
+            / self.nonzero_magnitudes().fold(f64::NAN, f64::min)
     }
 
     #[doc(hidden)]
     pub fn metrics(&self) -> Vec<(&'static str, f64)> {
         vec![
-            ("min_eigenvalue", self.eigenvalues[self.eigenvalues.len() - 1]),
+            (
+                "min_eigenvalue",
+                self.eigenvalues[self.eigenvalues.len() - 1],
+            ),
             ("max_eigenvalue", self.eigenvalues[0]),
             ("condition_number", self.condition_number()),
             ("condition_number_on_range", self.condition_on_range()),
@@ -101,7 +118,9 @@ impl Spectrum {
             "rank": self.rank(),
             "tolerance": self.tolerance,
         });
-        self.metrics().into_iter().for_each(|(name, value)| object[name] = value.into());
+        self.metrics()
+            .into_iter()
+            .for_each(|(name, value)| object[name] = value.into());
         object["asymmetry"] = json!(self.asymmetry.map(|pair| {
             json!({ "row": pair.row + 1, "column": pair.column + 1, "value": pair.value, "mirrored": pair.mirrored })
         }));

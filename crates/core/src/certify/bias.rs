@@ -23,7 +23,11 @@ pub(super) fn bias_limits(problem: &Problem, values: &[f64]) -> [f64; 2] {
     if !problem.has_bias() {
         return [0.0; 2];
     } else if problem.nu().is_some() {
-        let residuals: Vec<f64> = nu::aims(problem).iter().zip(values).map(|(aim, value)| aim.mid - value).collect();
+        let residuals: Vec<f64> = nu::aims(problem)
+            .iter()
+            .zip(values)
+            .map(|(aim, value)| aim.mid - value)
+            .collect();
         return nu::bias_limits(problem, &residuals);
     }
     let counted = (0..problem.len()).filter(|&i| problem.weight(i) > 0.0);
@@ -37,16 +41,23 @@ pub(super) fn bias_limits(problem: &Problem, values: &[f64]) -> [f64; 2] {
         _ if problem.is_hard_margin() => lossless(points),
         Loss::Hinge => {
             let descent = total(&mut points.clone().filter(|point| point.y > 0.0));
-            flat_stretch(points.map(|point| (point.t, point.weight)).collect(), descent)
+            flat_stretch(
+                points.map(|point| (point.t, point.weight)).collect(),
+                descent,
+            )
         }
         Loss::EpsilonInsensitive(epsilon) => {
-            let kinks = points.clone().flat_map(|point| [-epsilon, epsilon].map(|side| (point.t + side, point.weight)));
+            let kinks = points
+                .clone()
+                .flat_map(|point| [-epsilon, epsilon].map(|side| (point.t + side, point.weight)));
             flat_stretch(kinks.collect(), total(&mut points.clone()))
         }
         Loss::Squared => {
             // Measured from one of them, equal residuals give their own value exactly.
             let first = points.clone().next().map_or(0.0, |point| point.t);
-            [first + sum(points.clone().map(|point| point.weight * (point.t - first))) / total(&mut points.clone()); 2]
+            [first
+                + sum(points.clone().map(|point| point.weight * (point.t - first)))
+                    / total(&mut points.clone()); 2]
         }
         Loss::SquaredHinge => match lossless(points.clone()) {
             [least, greatest] if least <= greatest => [least, greatest],
@@ -64,16 +75,29 @@ struct Point {
 
 /// The biases at which every margin is 1 or more.
 fn lossless(points: impl Iterator<Item = Point>) -> [f64; 2] {
-    points.fold([f64::NEG_INFINITY, f64::INFINITY], |[least, greatest], point| {
-        if point.y > 0.0 { [least.max(point.t), greatest] } else { [least, greatest.min(point.t)] }
-    })
+    points.fold(
+        [f64::NEG_INFINITY, f64::INFINITY],
+        |[least, greatest], point| {
+            if point.y > 0.0 {
+                [least.max(point.t), greatest]
+            } else {
+                [least, greatest.min(point.t)]
+            }
+        },
+    )
 }
 
 /// Where a slope that starts at `-descent`, and rises by each kink's weight at its place, is zero.
 fn flat_stretch(mut kinks: Vec<(f64, f64)>, descent: f64) -> [f64; 2] {
     if kinks.iter().all(|kink| kink.1 == 1.0) {
         let (_, least, above) = kinks.select_nth_unstable_by(descent as usize - 1, by_place);
-        return [least.0, above.iter().map(|kink| kink.0).fold(f64::INFINITY, f64::min)];
+        return [
+            least.0,
+            above
+                .iter()
+                .map(|kink| kink.0)
+                .fold(f64::INFINITY, f64::min),
+        ];
     }
     sorted_stretch(kinks, descent)
 }
@@ -101,8 +125,19 @@ pub(super) fn sorted_stretch(mut kinks: Vec<(f64, f64)>, descent: f64) -> [f64; 
 /// The zero of the slope, which is the weighted sum of b - t_i over positives above b and negatives below it.
 fn squared_hinge_root(mut points: Vec<Point>) -> f64 {
     points.sort_unstable_by(|a, b| a.t.total_cmp(&b.t));
-    let pulling = |b: f64| points.iter().filter(move |point| if point.y > 0.0 { point.t > b } else { point.t <= b });
+    let pulling = |b: f64| {
+        points.iter().filter(move |point| {
+            if point.y > 0.0 {
+                point.t > b
+            } else {
+                point.t <= b
+            }
+        })
+    };
     let slope = |b: f64| sum(pulling(b).map(|point| point.weight * (b - point.t)));
-    let below = points[points.partition_point(|point| slope(point.t) <= 0.0).saturating_sub(1)].t;
+    let below = points[points
+        .partition_point(|point| slope(point.t) <= 0.0)
+        .saturating_sub(1)]
+    .t;
     below - slope(below) / sum(pulling(below).map(|point| point.weight))
 }

@@ -51,42 +51,92 @@ impl Bounds {
             nu::bounds(problem, function, bias, beta, precision)?
         } else {
             let point = FeasiblePoint::near(problem, beta);
-            let (of_function, of_point) = evaluate_pair(&**problem.gram(), &function, &point, precision)?;
-            rayon::join(|| Primal::of(problem, function, bias, of_function), || Dual::of(problem, point, of_point))
+            let (of_function, of_point) =
+                evaluate_pair(&**problem.gram(), &function, &point, precision)?;
+            rayon::join(
+                || Primal::of(problem, function, bias, of_function),
+                || Dual::of(problem, point, of_point),
+            )
         };
         if primal.objective.is_finite() {
-            dual.lower = (Ball::exact(dual.lower) - indefiniteness(problem, &primal, &dual)).lower();
+            dual.lower =
+                (Ball::exact(dual.lower) - indefiniteness(problem, &primal, &dual)).lower();
         }
-        Ok(Self { primal, dual, precision })
+        Ok(Self {
+            primal,
+            dual,
+            precision,
+        })
     }
 
     /// The bounds for these multiples of the function and of the dual point, which are rounded and so evaluated afresh.
     pub fn at_multiples(&self, problem: &Problem, of_function: f64, of_point: f64) -> Result<Self> {
         let mut function = self.primal.function.clone();
         let (Function::Coefficients(coordinates) | Function::Weights(coordinates)) = &mut function;
-        coordinates.iter_mut().for_each(|coordinate| *coordinate *= of_function);
+        coordinates
+            .iter_mut()
+            .for_each(|coordinate| *coordinate *= of_function);
         let scaled = |(i, beta): (usize, &f64)| {
             let (lo, hi) = domain(problem, i);
             (beta * of_point).clamp(lo, hi)
         };
-        let beta = self.dual.point.beta.iter().enumerate().map(scaled).collect();
-        Self::at(problem, function, Some(self.primal.bias * of_function), beta, self.precision)
+        let beta = self
+            .dual
+            .point
+            .beta
+            .iter()
+            .enumerate()
+            .map(scaled)
+            .collect();
+        Self::at(
+            problem,
+            function,
+            Some(self.primal.bias * of_function),
+            beta,
+            self.precision,
+        )
     }
 
     /// The multiple of the dual point with the greatest D; or 1, where that gains too little to be worth a pass over K.
     pub fn best_dual_multiple(&self, problem: &Problem) -> f64 {
-        let Dual { point, linear, quadratic, .. } = &self.dual;
+        let Dual {
+            point,
+            linear,
+            quadratic,
+            ..
+        } = &self.dual;
         let reach = |(i, &beta): (usize, &f64)| {
             let (lo, hi) = domain(problem, i);
-            if beta == 0.0 { f64::INFINITY } else { (if beta > 0.0 { hi } else { lo }) / beta }
+            if beta == 0.0 {
+                f64::INFINITY
+            } else {
+                (if beta > 0.0 { hi } else { lo }) / beta
+            }
         };
         // The curvature at its greatest, so that one lost in rounding does not send the point to infinity.
         let best = (linear.mid / (quadratic.mid.max(0.0) + quadratic.radius)).max(0.0);
-        let best = if best > 1.0 { point.beta.iter().enumerate().map(reach).fold(best, f64::min) } else { best };
-        let (now, gained) =
-            (linear.mid - quadratic.mid / 2.0, (best - 1.0) * (linear.mid - (best + 1.0) * quadratic.mid / 2.0));
-        let negligible = (1e-8 * now).min(0.01 * (self.primal.objective - now)).max(4.0 * UNIT * now.abs());
-        if best.is_finite() && quadratic.radius.is_finite() && gained > negligible { best } else { 1.0 }
+        let best = if best > 1.0 {
+            point
+                .beta
+                .iter()
+                .enumerate()
+                .map(reach)
+                .fold(best, f64::min)
+        } else {
+            best
+        };
+        let (now, gained) = (
+            linear.mid - quadratic.mid / 2.0,
+            (best - 1.0) * (linear.mid - (best + 1.0) * quadratic.mid / 2.0),
+        );
+        let negligible = (1e-8 * now)
+            .min(0.01 * (self.primal.objective - now))
+            .max(4.0 * UNIT * now.abs());
+        if best.is_finite() && quadratic.radius.is_finite() && gained > negligible {
+            best
+        } else {
+            1.0
+        }
     }
 }
 
@@ -96,8 +146,14 @@ impl Primal {
             let [least, greatest] = optimal_biases(problem, &evaluated.values);
             least.midpoint(greatest)
         });
-        let mut primal =
-            Self { function, bias, reading: Reading::C, evaluated, objective: f64::INFINITY, upper: f64::INFINITY };
+        let mut primal = Self {
+            function,
+            bias,
+            reading: Reading::C,
+            evaluated,
+            objective: f64::INFINITY,
+            upper: f64::INFINITY,
+        };
         let half_norm = primal.evaluated.squared_norm * 0.5;
         if !problem.is_hard_margin() {
             let counted = || (0..problem.len()).filter(|&i| problem.weight(i) > 0.0);
@@ -105,9 +161,12 @@ impl Primal {
                 loss if loss.is_zero() => loss,
                 loss => loss * exact_cost(problem, i),
             };
-            let penalties = counted().map(|i| penalty(problem, i, primal.evaluated.values[i] + bias));
-            (primal.objective, primal.upper) =
-                (sum(penalties.chain([half_norm.mid])), BallSum::of(counted().map(paid).chain([half_norm])).upper());
+            let penalties =
+                counted().map(|i| penalty(problem, i, primal.evaluated.values[i] + bias));
+            (primal.objective, primal.upper) = (
+                sum(penalties.chain([half_norm.mid])),
+                BallSum::of(counted().map(paid).chain([half_norm])).upper(),
+            );
         } else if primal.least_margin(problem).1 >= 1.0 {
             (primal.objective, primal.upper) = (half_norm.mid, half_norm.upper());
         }
@@ -122,8 +181,9 @@ impl Primal {
 
     /// The least y_i f(x_i) as computed, and a proved bound below the true one.
     pub fn least_margin(&self, problem: &Problem) -> (f64, f64) {
-        let margins =
-            (0..problem.len()).filter(|&i| problem.weight(i) > 0.0).map(|i| self.value(i) * problem.targets()[i]);
+        let margins = (0..problem.len())
+            .filter(|&i| problem.weight(i) > 0.0)
+            .map(|i| self.value(i) * problem.targets()[i]);
         margins.fold((f64::INFINITY, f64::INFINITY), |(least, proved), margin| {
             (least.min(margin.mid), proved.min(margin.lower()))
         })
@@ -149,7 +209,14 @@ impl Dual {
             let best = (linear - Ball::exact(curvature) * multiple * 0.5) * multiple;
             (objective, lower) = (best.mid.max(objective), best.lower().max(lower));
         }
-        Self { point, evaluated, linear, quadratic, objective, lower }
+        Self {
+            point,
+            evaluated,
+            linear,
+            quadratic,
+            objective,
+            lower,
+        }
     }
 }
 
@@ -157,9 +224,11 @@ impl Dual {
 /// charged what that could add to the optimum anywhere in the box, and take from the function's own |w|^2 / 2.
 fn indefiniteness(problem: &Problem, primal: &Primal, dual: &Dual) -> f64 {
     let deficit = match problem.gram().definiteness() {
-        Definiteness::Checked { shift, least_eigenvalue, .. } if shift > 0.0 && least_eigenvalue < 0.0 => {
-            -least_eigenvalue
-        }
+        Definiteness::Checked {
+            shift,
+            least_eigenvalue,
+            ..
+        } if shift > 0.0 && least_eigenvalue < 0.0 => -least_eigenvalue,
         _ => return 0.0,
     };
     let beta = &dual.point.beta;
@@ -170,13 +239,23 @@ fn indefiniteness(problem: &Problem, primal: &Primal, dual: &Dual) -> f64 {
         }
         // These have no box, but their dual is strongly concave, which holds the optimum near.
         Loss::SquaredHinge | Loss::Squared => {
-            let concavity = 0.5 / (0..problem.len()).map(|i| problem.cost_of(i)).fold(0.0, f64::max) - 2.0 * deficit;
-            if concavity > 0.0 { 2.0 * (primal.objective - dual.objective).abs() / concavity } else { f64::INFINITY }
+            let concavity = 0.5
+                / (0..problem.len())
+                    .map(|i| problem.cost_of(i))
+                    .fold(0.0, f64::max)
+                - 2.0 * deficit;
+            if concavity > 0.0 {
+                2.0 * (primal.objective - dual.objective).abs() / concavity
+            } else {
+                f64::INFINITY
+            }
         }
-        Loss::Hinge | Loss::EpsilonInsensitive(_) => sum(beta.iter().enumerate().map(|(i, beta)| {
-            let (lo, hi) = domain(problem, i);
-            (beta - lo).max(hi - beta).powi(2)
-        })),
+        Loss::Hinge | Loss::EpsilonInsensitive(_) => {
+            sum(beta.iter().enumerate().map(|(i, beta)| {
+                let (lo, hi) = domain(problem, i);
+                (beta - lo).max(hi - beta).powi(2)
+            }))
+        }
     };
     deficit * (squared_reach + sum(primal.evaluated.coordinates.iter().map(|c| c * c))) / 2.0
 }

@@ -51,7 +51,10 @@ pub struct Proved {
 
 impl Proved {
     pub(super) fn new(lower: f64, upper: f64) -> Self {
-        Self { lower: lower.is_finite().then_some(lower), upper: upper.is_finite().then_some(upper) }
+        Self {
+            lower: lower.is_finite().then_some(lower),
+            upper: upper.is_finite().then_some(upper),
+        }
     }
 }
 
@@ -125,17 +128,39 @@ pub struct Certificate {
 }
 
 impl Certificate {
-    pub(super) fn new(problem: &Problem, bounds: Bounds, violations: Violations, asked_gap: f64) -> Self {
-        let ((verdict, note), (gap, allowance)) = (bounds.verdict(problem, asked_gap), bounds.gap_and_allowance());
+    pub(super) fn new(
+        problem: &Problem,
+        bounds: Bounds,
+        violations: Violations,
+        asked_gap: f64,
+    ) -> Self {
+        let ((verdict, note), (gap, allowance)) = (
+            bounds.verdict(problem, asked_gap),
+            bounds.gap_and_allowance(),
+        );
         let Primal { bias, reading, .. } = bounds.primal;
-        let mut values: Vec<f64> = bounds.primal.evaluated.values.iter().map(|value| value + bias).collect();
+        let mut values: Vec<f64> = bounds
+            .primal
+            .evaluated
+            .values
+            .iter()
+            .map(|value| value + bias)
+            .collect();
         reading.apply(&mut values, &**problem.gram(), 0..);
-        let rho = if reading == Reading::OneClass { -bias } else { reading.rho().unwrap_or(1.0) };
+        let rho = if reading == Reading::OneClass {
+            -bias
+        } else {
+            reading.rho().unwrap_or(1.0)
+        };
         let has_ceiling = problem.is_hard_margin() || bounds.may_have_no_margin(problem);
         Self {
             verdict,
             proved: Proved::new(
-                if verdict == Verdict::NotPsd { f64::NAN } else { bounds.lower() },
+                if verdict == Verdict::NotPsd {
+                    f64::NAN
+                } else {
+                    bounds.lower()
+                },
                 bounds.primal.upper,
             ),
             asked_gap,
@@ -194,12 +219,18 @@ impl Certificate {
 
     /// Whose dual point the lower bound came from.
     pub fn dual_source(&self) -> DualSource {
-        if self.unaided.is_some() { DualSource::Referee } else { DualSource::Answer }
+        if self.unaided.is_some() {
+            DualSource::Referee
+        } else {
+            DualSource::Answer
+        }
     }
 
     /// The finding with the answer's own dual point.
     pub fn own_verdict(&self) -> Verdict {
-        self.unaided.as_ref().map_or(self.verdict, |own| own.verdict)
+        self.unaided
+            .as_ref()
+            .map_or(self.verdict, |own| own.verdict)
     }
 
     /// The gap with the answer's own dual point.
@@ -210,10 +241,24 @@ impl Certificate {
     /// This certificate, of `own`'s function with somebody else's dual point, in the place of `own`.
     #[doc(hidden)]
     pub fn in_aid_of(self, own: &Self) -> Self {
-        let Kkt { primal_violation, box_violation, equality_violation, .. } = own.kkt;
+        let Kkt {
+            primal_violation,
+            box_violation,
+            equality_violation,
+            ..
+        } = own.kkt;
         Self {
-            unaided: Some(Unaided { verdict: own.verdict, gap: own.gap, beta: own.beta.clone() }),
-            kkt: Kkt { primal_violation, box_violation, equality_violation, ..self.kkt },
+            unaided: Some(Unaided {
+                verdict: own.verdict,
+                gap: own.gap,
+                beta: own.beta.clone(),
+            }),
+            kkt: Kkt {
+                primal_violation,
+                box_violation,
+                equality_violation,
+                ..self.kkt
+            },
             ..self
         }
     }
@@ -281,7 +326,11 @@ impl Certificate {
 
     /// The function and the dual point that were judged, from which a nearby solve can start.
     pub fn candidate(&self) -> Candidate {
-        Candidate { beta: Some(self.beta.clone()), function: Some(self.function.clone()), bias: Some(self.bias) }
+        Candidate {
+            beta: Some(self.beta.clone()),
+            function: Some(self.function.clone()),
+            bias: Some(self.bias),
+        }
     }
 
     /// f(x_i) at the training rows. For nu-SVC it is divided by rho, and for SVDD it is R^2 less the squared distance.

@@ -20,7 +20,11 @@ pub(super) fn exact_cost(problem: &Problem, i: usize) -> Ball {
 #[inline]
 pub(super) fn domain(problem: &Problem, i: usize) -> (f64, f64) {
     let (y, c) = (problem.targets()[i], problem.cost_of(i));
-    let c = if c.is_finite() && c > 0.0 { exact_cost(problem, i).lower().max(0.0) } else { c };
+    let c = if c.is_finite() && c > 0.0 {
+        exact_cost(problem, i).lower().max(0.0)
+    } else {
+        c
+    };
     let (least_alpha, greatest_alpha) = match problem.loss() {
         _ if c == 0.0 => return (0.0, 0.0),
         Loss::Squared => return (f64::NEG_INFINITY, f64::INFINITY),
@@ -28,7 +32,11 @@ pub(super) fn domain(problem: &Problem, i: usize) -> (f64, f64) {
         Loss::Hinge => (0.0, c),
         Loss::SquaredHinge => (0.0, f64::INFINITY),
     };
-    if y > 0.0 { (least_alpha, greatest_alpha) } else { (-greatest_alpha, -least_alpha) }
+    if y > 0.0 {
+        (least_alpha, greatest_alpha)
+    } else {
+        (-greatest_alpha, -least_alpha)
+    }
 }
 
 /// gain(beta) = linear - quadratic / 2, in the two parts that scale differently along a ray. `sign` is beta's.
@@ -55,9 +63,11 @@ pub(super) fn greatest_loss(problem: &Problem, i: usize, f: Ball) -> Ball {
         Loss::Hinge => hinge(),
         Loss::SquaredHinge => hinge().powi(2),
         Loss::Squared => Ball::exact(residual.magnitude()).powi(2),
-        Loss::EpsilonInsensitive(epsilon) => {
-            (residual - epsilon).upper().max((-residual - epsilon).upper()).max(0.0).into()
-        }
+        Loss::EpsilonInsensitive(epsilon) => (residual - epsilon)
+            .upper()
+            .max((-residual - epsilon).upper())
+            .max(0.0)
+            .into(),
     }
 }
 

@@ -48,14 +48,30 @@ pub(super) fn evaluate_pair(
 ) -> Result<(Evaluated, Evaluated)> {
     let pair = match (function, gram.features()) {
         (_, Some(features)) => {
-            let of_function = || Evaluated::explicit(features, function).at_rows(features, 0..gram.len(), precision);
-            rayon::join(of_function, || Evaluated::combination(features, point.terms()))
+            let of_function = || {
+                Evaluated::explicit(features, function).at_rows(features, 0..gram.len(), precision)
+            };
+            rayon::join(of_function, || {
+                Evaluated::combination(features, point.terms())
+            })
         }
-        (Function::Coefficients(coefficients), None) => through_kernel(gram, coefficients, point, precision)?,
-        (Function::Weights(_), None) => unreachable!("weights without features are refused before this"),
+        (Function::Coefficients(coefficients), None) => {
+            through_kernel(gram, coefficients, point, precision)?
+        }
+        (Function::Weights(_), None) => {
+            unreachable!("weights without features are refused before this")
+        }
     };
-    let is_finite = |found: &Evaluated| found.values.iter().chain([&found.squared_norm.mid]).all(|x| x.is_finite());
-    Some(pair).filter(|(a, b)| is_finite(a) && is_finite(b)).ok_or_else(|| Error::new("the answer's values overflow"))
+    let is_finite = |found: &Evaluated| {
+        found
+            .values
+            .iter()
+            .chain([&found.squared_norm.mid])
+            .all(|x| x.is_finite())
+    };
+    Some(pair)
+        .filter(|(a, b)| is_finite(a) && is_finite(b))
+        .ok_or_else(|| Error::new("the answer's values overflow"))
 }
 
 fn through_kernel(
@@ -65,26 +81,50 @@ fn through_kernel(
     precision: Precision,
 ) -> Result<(Evaluated, Evaluated)> {
     let rows: Vec<usize> = (0..gram.len()).collect();
-    let support = rows.iter().copied().filter(|&i| coefficients[i] != 0.0 || point.beta[i] != 0.0);
-    let terms =
-        support.map(|i| (i, coefficients[i], point.beta[i])).chain(point.correction().map(|(j, c)| (j, 0.0, c)));
+    let support = rows
+        .iter()
+        .copied()
+        .filter(|&i| coefficients[i] != 0.0 || point.beta[i] != 0.0);
+    let terms = support
+        .map(|i| (i, coefficients[i], point.beta[i]))
+        .chain(point.correction().map(|(j, c)| (j, 0.0, c)));
     let (columns, of_function, of_point): (Vec<usize>, Vec<f64>, Vec<f64>) = terms.collect();
-    let features = gram.as_vector_gram().map_or(0.0, |tuned| tuned.parts().0.values().len() as f64);
+    let features = gram
+        .as_vector_gram()
+        .map_or(0.0, |tuned| tuned.parts().0.values().len() as f64);
     let close_work = columns.len() as f64 * (features + CLOSE_ENTRY_WORK * rows.len() as f64);
     let mut products = match precision {
         Precision::Double => gram::products(gram, &rows, &columns, &[&of_function, &of_point]),
-        Precision::DoubleDouble if close_work > MOST_CLOSE_WORK => return Err(Error::new("it would take too long")),
+        Precision::DoubleDouble if close_work > MOST_CLOSE_WORK => {
+            return Err(Error::new("it would take too long"));
+        }
         Precision::DoubleDouble if close_work > QUICK_CLOSE_WORK => {
             gram::products_closely_on_support(gram, &columns, &[&of_function, &of_point])?
         }
-        Precision::DoubleDouble => gram::products_closely(gram, &rows, &columns, &[&of_function, &of_point])?,
+        Precision::DoubleDouble => {
+            gram::products_closely(gram, &rows, &columns, &[&of_function, &of_point])?
+        }
     };
     let mut evaluated = |coordinates: &[f64], terms: &[f64]| {
         let Product { values, errors, .. } = products.remove(0);
-        let squared_norm = BallSum::of(columns.iter().zip(terms).map(|(&i, &c)| Ball::new(values[i], errors[i]) * c));
-        Evaluated { coordinates: coordinates.to_vec(), values, errors, squared_norm, ..Evaluated::default() }
+        let squared_norm = BallSum::of(
+            columns
+                .iter()
+                .zip(terms)
+                .map(|(&i, &c)| Ball::new(values[i], errors[i]) * c),
+        );
+        Evaluated {
+            coordinates: coordinates.to_vec(),
+            values,
+            errors,
+            squared_norm,
+            ..Evaluated::default()
+        }
     };
-    Ok((evaluated(coefficients, &of_function), evaluated(&point.beta, &of_point)))
+    Ok((
+        evaluated(coefficients, &of_function),
+        evaluated(&point.beta, &of_point),
+    ))
 }
 
 impl Evaluated {
@@ -96,40 +136,72 @@ impl Evaluated {
     }
 
     /// w = sum c_i x_i in twice the precision, since at large C nearly all of that sum cancels.
-    fn combination(Features { vectors: x, error, .. }: Features, terms: impl Iterator<Item = (usize, f64)>) -> Self {
+    fn combination(
+        Features {
+            vectors: x, error, ..
+        }: Features,
+        terms: impl Iterator<Item = (usize, f64)>,
+    ) -> Self {
         let (mut w, mut mass) = (vec![BallSum::default(); x.width()], 0.0);
         for (i, c) in terms.filter(|&(_, c)| c != 0.0) {
-            x.row(i).entries().for_each(|(j, value)| w[j].add_product(c, value));
+            x.row(i)
+                .entries()
+                .for_each(|(j, value)| w[j].add_product(c, value));
             if error.relative != 0.0 {
-                x.row(i)
-                    .nonzeros()
-                    .for_each(|(j, value)| w[j].add(Ball::new(0.0, error.relative * (c * value).abs() + TINY)));
+                x.row(i).nonzeros().for_each(|(j, value)| {
+                    w[j].add(Ball::new(0.0, error.relative * (c * value).abs() + TINY))
+                });
             }
             mass += c.abs();
         }
-        let (w, radii) = w.into_iter().map(|sum| sum.wide().narrow()).map(|entry| (entry.mid, entry.radius)).unzip();
-        Self::of_weights(w, radii, (Ball::exact(1.01 * mass) * error.absolute).upper())
+        let (w, radii) = w
+            .into_iter()
+            .map(|sum| sum.wide().narrow())
+            .map(|entry| (entry.mid, entry.radius))
+            .unzip();
+        Self::of_weights(
+            w,
+            radii,
+            (Ball::exact(1.01 * mass) * error.absolute).upper(),
+        )
     }
 
     fn of_weights(coordinates: Vec<f64>, radii: Vec<f64>, slack: f64) -> Self {
-        let mut found = Self { coordinates, radii, slack, is_explicit: true, ..Self::default() };
-        found.squared_norm = squared_norm((0..found.coordinates.len()).map(|j| found.weight(j)), slack);
+        let mut found = Self {
+            coordinates,
+            radii,
+            slack,
+            is_explicit: true,
+            ..Self::default()
+        };
+        found.squared_norm =
+            squared_norm((0..found.coordinates.len()).map(|j| found.weight(j)), slack);
         found
     }
 
     fn weight(&self, j: usize) -> Ball {
-        Ball::new(self.coordinates[j], self.radii.get(j).copied().unwrap_or(0.0))
+        Ball::new(
+            self.coordinates[j],
+            self.radii.get(j).copied().unwrap_or(0.0),
+        )
     }
 
     /// With its values at these rows of `features`.
     fn at_rows(
         mut self,
-        Features { vectors: x, error, .. }: Features,
+        Features {
+            vectors: x, error, ..
+        }: Features,
         rows: std::ops::Range<usize>,
         precision: Precision,
     ) -> Self {
         let (w, length) = (&self.coordinates, self.squared_norm.sqrt());
-        let of_features = (length * error.absolute).upper() + if self.squared_norm.is_zero() { 0.0 } else { TINY };
+        let of_features = (length * error.absolute).upper()
+            + if self.squared_norm.is_zero() {
+                0.0
+            } else {
+                TINY
+            };
         let at = |row: Row| {
             let (mut plain, mut exact, mut magnitude) = (Sum::default(), BallSum::default(), 0.0);
             for (j, entry) in row.entries() {
@@ -141,21 +213,33 @@ impl Evaluated {
             }
             let value = match precision {
                 // A rounding in each product, and the compensated sum's (Ogita, Rump and Oishi 2005, proposition 4.5).
-                Precision::Double => {
-                    Ball::new(plain.value(), (roundings(2) + roundings(row.values.len()).powi(2)) * magnitude)
-                }
+                Precision::Double => Ball::new(
+                    plain.value(),
+                    (roundings(2) + roundings(row.values.len()).powi(2)) * magnitude,
+                ),
                 Precision::DoubleDouble => exact.wide().narrow(),
             };
             let of_weights = if self.radii.is_empty() {
                 0.0
             } else {
-                row.entries().map(|(j, entry)| entry.abs() * self.radii[j]).sum()
+                row.entries()
+                    .map(|(j, entry)| entry.abs() * self.radii[j])
+                    .sum()
             };
-            let of_slack = if self.slack == 0.0 { 0.0 } else { self.slack * norm_bound(row) };
-            let radius = value.radius + error.relative * magnitude + of_weights + of_slack + of_features;
+            let of_slack = if self.slack == 0.0 {
+                0.0
+            } else {
+                self.slack * norm_bound(row)
+            };
+            let radius =
+                value.radius + error.relative * magnitude + of_weights + of_slack + of_features;
             (value.mid, (1.02 * radius).min(f64::INFINITY))
         };
-        (self.values, self.errors) = rows.into_par_iter().with_min_len(4096).map(|i| at(x.row(i))).unzip();
+        (self.values, self.errors) = rows
+            .into_par_iter()
+            .with_min_len(4096)
+            .map(|i| at(x.row(i)))
+            .unzip();
         self
     }
 
@@ -167,7 +251,10 @@ impl Evaluated {
     pub(super) fn squared_distance(&self, other: &Self) -> Ball {
         let places = 0..self.coordinates.len();
         if self.is_explicit {
-            return squared_norm(places.map(|j| self.weight(j) - other.weight(j)), (self.slack + other.slack) * 1.01);
+            return squared_norm(
+                places.map(|j| self.weight(j) - other.weight(j)),
+                (self.slack + other.slack) * 1.01,
+            );
         }
         let difference = |i: usize| Ball::exact(self.coordinates[i]) - other.coordinates[i];
         let moved = places.filter(|&i| self.coordinates[i] != other.coordinates[i]);
@@ -182,22 +269,38 @@ fn squared_norm(entries: impl Iterator<Item = Ball>, slack: f64) -> Ball {
 }
 
 /// A function's values, without the bias, at the rows of `joint` that follow `training`'s.
-pub(super) fn enclose_held_out(training: &dyn Gram, function: &Function, joint: &dyn Gram) -> Vec<Ball> {
+pub(super) fn enclose_held_out(
+    training: &dyn Gram,
+    function: &Function,
+    joint: &dyn Gram,
+) -> Vec<Ball> {
     let rows = training.len()..joint.len();
-    let (values, errors) =
-        match (function, joint.features()) {
-            (Function::Coefficients(coefficients), _) => {
-                let (support, used): (Vec<usize>, Vec<f64>) =
-                    coefficients.iter().copied().enumerate().filter(|&(_, c)| c != 0.0).unzip();
-                let product = gram::products(joint, &rows.collect::<Vec<_>>(), &support, &[&used]).remove(0);
-                (product.values, product.errors)
-            }
-            (Function::Weights(_), Some(new)) => {
-                let found = Evaluated::of_weights(Expansion::on(function, training).weights(new), Vec::new(), 0.0)
-                    .at_rows(new, rows, Precision::Double);
-                (found.values, found.errors)
-            }
-            (Function::Weights(_), None) => rows.map(|_| (f64::NAN, f64::INFINITY)).unzip(),
-        };
-    values.into_iter().zip(errors).map(|(value, error)| Ball::new(value, error)).collect()
+    let (values, errors) = match (function, joint.features()) {
+        (Function::Coefficients(coefficients), _) => {
+            let (support, used): (Vec<usize>, Vec<f64>) = coefficients
+                .iter()
+                .copied()
+                .enumerate()
+                .filter(|&(_, c)| c != 0.0)
+                .unzip();
+            let product =
+                gram::products(joint, &rows.collect::<Vec<_>>(), &support, &[&used]).remove(0);
+            (product.values, product.errors)
+        }
+        (Function::Weights(_), Some(new)) => {
+            let found = Evaluated::of_weights(
+                Expansion::on(function, training).weights(new),
+                Vec::new(),
+                0.0,
+            )
+            .at_rows(new, rows, Precision::Double);
+            (found.values, found.errors)
+        }
+        (Function::Weights(_), None) => rows.map(|_| (f64::NAN, f64::INFINITY)).unzip(),
+    };
+    values
+        .into_iter()
+        .zip(errors)
+        .map(|(value, error)| Ball::new(value, error))
+        .collect()
 }

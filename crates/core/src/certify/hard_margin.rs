@@ -25,9 +25,17 @@ impl Bounds {
         for attempt in 0..ATTEMPTS {
             let (least, proved) = self.primal.least_margin(problem);
             // Scaling rounds the function, which can move its margins again.
-            let shortfall = if attempt == 0 { 0.0 } else { 4f64.powi(attempt) * (1.0 - proved) };
+            let shortfall = if attempt == 0 {
+                0.0
+            } else {
+                4f64.powi(attempt) * (1.0 - proved)
+            };
             let room = (least - proved + shortfall + 2.0 * UNIT * least).min(proved / 2.0);
-            let of_function = if proved > 0.0 { 1.0 / (proved - room) } else { 1.0 };
+            let of_function = if proved > 0.0 {
+                1.0 / (proved - room)
+            } else {
+                1.0
+            };
             let of_point = match attempt {
                 0 if proved <= 0.0 && self.hulls_nearly_meet(problem) => {
                     (1.0 + f64::from(problem.has_bias())) / self.dual.linear.mid
@@ -51,7 +59,11 @@ impl Bounds {
 
     /// sum alpha
     fn mass(&self, problem: &Problem) -> Ball {
-        if problem.is_hard_margin() { self.dual.linear } else { nu::mass(problem) }
+        if problem.is_hard_margin() {
+            self.dual.linear
+        } else {
+            nu::mass(problem)
+        }
     }
 
     /// Whether the problem is one that can lack a margin, and the function does not prove that it has one.
@@ -77,21 +89,37 @@ impl Bounds {
         let Ball { mid, radius } = self.dual.evaluated.squared_norm;
         self.may_have_no_margin(problem)
             && self.hulls_nearly_meet(problem)
-            && mid <= (RESOLUTION * radius_of_data(problem) * self.mass(problem).mid).powi(2) + 2.0 * radius
+            && mid
+                <= (RESOLUTION * radius_of_data(problem) * self.mass(problem).mid).powi(2)
+                    + 2.0 * radius
     }
 }
 
 fn longest_sample(problem: &Problem) -> f64 {
     let diagonal = problem.gram().diagonal().into_iter().enumerate();
-    diagonal.filter(|&(i, _)| problem.weight(i) > 0.0).map(|(_, own)| own).fold(0.0, f64::max).sqrt()
+    diagonal
+        .filter(|&(i, _)| problem.weight(i) > 0.0)
+        .map(|(_, own)| own)
+        .fold(0.0, f64::max)
+        .sqrt()
 }
 
 /// With two classes and a bias the origin means nothing, so explicit features are measured from one of the samples.
 fn radius_of_data(problem: &Problem) -> f64 {
-    let Some(features) = problem.gram().features().filter(|_| problem.has_bias() && !problem.kind().is_unsupervised())
+    let Some(features) = problem
+        .gram()
+        .features()
+        .filter(|_| problem.has_bias() && !problem.kind().is_unsupervised())
     else {
         return longest_sample(problem);
     };
-    let mut rows = (0..problem.len()).filter(|&i| problem.weight(i) > 0.0).map(|i| features.vectors.row(i));
-    rows.next().map_or(0.0, |first| rows.map(|row| row.squared_distance(first)).fold(0.0, f64::max).sqrt() / 2.0)
+    let mut rows = (0..problem.len())
+        .filter(|&i| problem.weight(i) > 0.0)
+        .map(|i| features.vectors.row(i));
+    rows.next().map_or(0.0, |first| {
+        rows.map(|row| row.squared_distance(first))
+            .fold(0.0, f64::max)
+            .sqrt()
+            / 2.0
+    })
 }

@@ -64,8 +64,16 @@ pub(super) struct Violations {
 
 impl Violations {
     pub fn of(problem: &Problem, as_given: &Primal, repaired: &Repair) -> Self {
-        let primal = if problem.is_hard_margin() { (1.0 - as_given.least_margin(problem).0).max(0.0) } else { 0.0 };
-        Self { primal, of_box: repaired.box_violation, of_equality: repaired.equality_violation }
+        let primal = if problem.is_hard_margin() {
+            (1.0 - as_given.least_margin(problem).0).max(0.0)
+        } else {
+            0.0
+        };
+        Self {
+            primal,
+            of_box: repaired.box_violation,
+            of_equality: repaired.equality_violation,
+        }
     }
 }
 
@@ -77,10 +85,20 @@ impl Kkt {
         violations: Violations,
         values: &[f64],
     ) -> Self {
-        let (scale, beta) = (Some(bounds.scale()).filter(|scale| scale.is_normal()).unwrap_or(1.0), &dual.point.beta);
+        let (scale, beta) = (
+            Some(bounds.scale())
+                .filter(|scale| scale.is_normal())
+                .unwrap_or(1.0),
+            &dual.point.beta,
+        );
         let (mut slack, of_no_row) = match problem.nu() {
             Some(_) => nu::slackness(problem, primal, beta),
-            None => ((0..problem.len()).map(|i| slackness(problem, i, beta[i], values[i])).collect(), 0.0),
+            None => (
+                (0..problem.len())
+                    .map(|i| slackness(problem, i, beta[i], values[i]))
+                    .collect(),
+                0.0,
+            ),
         };
         slack.iter_mut().for_each(|slack| *slack /= scale);
         Self {
@@ -102,9 +120,17 @@ fn worst_points(problem: &Problem, beta: &[f64], values: &[f64], slack: &[f64]) 
     }
     let describe = |i: usize| {
         let y = problem.targets()[i];
-        let (alpha, margin) =
-            if problem.loss().is_of_margin() { (beta[i].abs(), y * values[i]) } else { (beta[i], y - values[i]) };
-        WorstPoint { row: i + 1, alpha, margin, slackness: slack[i] }
+        let (alpha, margin) = if problem.loss().is_of_margin() {
+            (beta[i].abs(), y * values[i])
+        } else {
+            (beta[i], y - values[i])
+        };
+        WorstPoint {
+            row: i + 1,
+            alpha,
+            margin,
+            slackness: slack[i],
+        }
     };
     worst.into_iter().map(describe).collect()
 }
@@ -133,6 +159,15 @@ pub fn standings(problem: &Problem, beta: &[f64]) -> Vec<Standing> {
 
 pub(super) fn support(problem: &Problem, beta: &[f64]) -> Support {
     let standings = standings(problem, beta);
-    let count = |kind| standings.iter().filter(|&&standing| standing == kind).count();
-    Support { free: count(Standing::Free), bounded: count(Standing::Bounded), threshold: SUPPORT_THRESHOLD }
+    let count = |kind| {
+        standings
+            .iter()
+            .filter(|&&standing| standing == kind)
+            .count()
+    };
+    Support {
+        free: count(Standing::Free),
+        bounded: count(Standing::Bounded),
+        threshold: SUPPORT_THRESHOLD,
+    }
 }

@@ -8,7 +8,9 @@
 use std::sync::Arc;
 
 use crate::data::Samples;
-use crate::gram::{Definiteness, Gram, Shape, StoredGram, VectorError, VectorGram, fits_dense, is_definite_after};
+use crate::gram::{
+    Definiteness, Gram, Shape, StoredGram, VectorError, VectorGram, fits_dense, is_definite_after,
+};
 use crate::numeric::{Ball, BallSum, Cholesky, WideBall, roundings, sum};
 use crate::problem::{Problem, Span};
 use crate::vectors::{Vectors, dot};
@@ -21,35 +23,59 @@ type Column = Vec<WideBall>;
 
 pub(super) fn least_loss(problem: &Problem, residuals: &[Ball]) -> f64 {
     // A shifted diagonal gives each sample a direction of its own.
-    let Some(span) = problem.span().filter(|_| problem.gram().definiteness() == Definiteness::ByConstruction) else {
+    let Some(span) = problem
+        .span()
+        .filter(|_| problem.gram().definiteness() == Definiteness::ByConstruction)
+    else {
         return 0.0;
     };
     let columns = monomials(problem, span).or_else(|| explicit_features(problem));
     let by_features = columns.and_then(|columns| by_projection(problem, columns, residuals));
-    by_features.unwrap_or(0.0).max(among_equal_samples(problem, &span.samples))
+    by_features
+        .unwrap_or(0.0)
+        .max(among_equal_samples(problem, &span.samples))
 }
 
 /// sum W_i (y_i - c)^2 over `rows`, with c the best constant if `is_centred`, and else 0.
 pub(super) fn scatter(problem: &Problem, rows: &[usize], is_centred: bool) -> Ball {
-    let origin = if is_centred { problem.targets()[rows[0]] } else { 0.0 };
+    let origin = if is_centred {
+        problem.targets()[rows[0]]
+    } else {
+        0.0
+    };
     let total = |term: fn(Ball) -> Ball| {
-        BallSum::of(rows.iter().map(|&i| term(Ball::exact(problem.targets()[i]) - origin) * problem.weight(i)))
+        BallSum::of(
+            rows.iter()
+                .map(|&i| term(Ball::exact(problem.targets()[i]) - origin) * problem.weight(i)),
+        )
     };
     let squares = total(|y| y * y);
-    if is_centred { squares - total(|y| y).powi(2) / total(|_| 1.0.into()) } else { squares }
+    if is_centred {
+        squares - total(|y| y).powi(2) / total(|_| 1.0.into())
+    } else {
+        squares
+    }
 }
 
 fn among_equal_samples(problem: &Problem, samples: &Samples) -> f64 {
     let compare = |&i: &usize, &j: &usize| match samples {
-        Samples::Vectors(x) => x.row(i).nonzeros().partial_cmp(x.row(j).nonzeros()).unwrap_or(i.cmp(&j)),
+        Samples::Vectors(x) => x
+            .row(i)
+            .nonzeros()
+            .partial_cmp(x.row(j).nonzeros())
+            .unwrap_or(i.cmp(&j)),
         Samples::Texts(texts) => texts.strings()[i].cmp(&texts.strings()[j]),
-        Samples::Graphs(graphs) => {
-            (&graphs[i].node_labels, &graphs[i].neighbours).cmp(&(&graphs[j].node_labels, &graphs[j].neighbours))
-        }
+        Samples::Graphs(graphs) => (&graphs[i].node_labels, &graphs[i].neighbours)
+            .cmp(&(&graphs[j].node_labels, &graphs[j].neighbours)),
     };
     let mut rows: Vec<usize> = (0..problem.len()).collect();
     rows.sort_by(compare);
-    BallSum::of(rows.chunk_by(|i, j| compare(i, j).is_eq()).map(|group| scatter(problem, group, true))).lower().max(0.0)
+    BallSum::of(
+        rows.chunk_by(|i, j| compare(i, j).is_eq())
+            .map(|group| scatter(problem, group, true)),
+    )
+    .lower()
+    .max(0.0)
 }
 
 /// Those that are not zero, unless `growth` of their number would be far more than the rows, or too many to hold.
@@ -58,43 +84,88 @@ fn columns_of(x: &Vectors, growth: impl Fn(f64) -> f64) -> Option<Vec<Vec<f64>>>
     let count = growth(used.len() as f64);
     let mut columns = (count <= 4.0 * x.len() as f64 && fits_dense(8.0 * count * x.len() as f64))
         .then(|| vec![vec![0.0; x.len()]; used.len()])?;
-    (0..x.len())
-        .for_each(|i| x.row(i).nonzeros().for_each(|(j, value)| columns[used.partition_point(|&k| k < j)][i] = value));
+    (0..x.len()).for_each(|i| {
+        x.row(i)
+            .nonzeros()
+            .for_each(|(j, value)| columns[used.partition_point(|&k| k < j)][i] = value)
+    });
     Some(columns)
 }
 
 fn explicit_features(problem: &Problem) -> Option<Vec<Column>> {
-    let features = problem.gram().features().filter(|features| features.error.absolute == 0.0)?;
-    let enclosed =
-        |column: Vec<f64>| column.into_iter().map(|x| Ball::new(1.0, features.error.relative).cast() * x).collect();
-    Some(columns_of(features.vectors, |count| count)?.into_iter().map(enclosed).collect())
+    let features = problem
+        .gram()
+        .features()
+        .filter(|features| features.error.absolute == 0.0)?;
+    let enclosed = |column: Vec<f64>| {
+        column
+            .into_iter()
+            .map(|x| Ball::new(1.0, features.error.relative).cast() * x)
+            .collect()
+    };
+    Some(
+        columns_of(features.vectors, |count| count)?
+            .into_iter()
+            .map(enclosed)
+            .collect(),
+    )
 }
 
 fn monomials(problem: &Problem, span: &Span) -> Option<Vec<Column>> {
     let degrees = span.degrees? | u64::from(problem.has_bias());
-    let count =
-        |variables: f64| (1..=degrees.ilog2()).fold(1.0, |count, k| count * (variables + f64::from(k)) / f64::from(k));
+    let count = |variables: f64| {
+        (1..=degrees.ilog2()).fold(1.0, |count, k| {
+            count * (variables + f64::from(k)) / f64::from(k)
+        })
+    };
     let mut variables = columns_of(span.samples.as_vectors()?, count)?;
     // With every degree up to the highest, moving a variable keeps the span. One of two values then goes to 0 and 1, as a
     // category's column was before it was scaled.
-    for column in variables.iter_mut().filter(|_| degrees & degrees.wrapping_add(1) == 0) {
-        let (first, other) = (column[0], column.iter().copied().find(|&value| value != column[0]));
-        if column.iter().all(|&value| value == first || Some(value) == other) {
-            column.iter_mut().for_each(|value| *value = f64::from(*value != first));
+    for column in variables
+        .iter_mut()
+        .filter(|_| degrees & degrees.wrapping_add(1) == 0)
+    {
+        let (first, other) = (
+            column[0],
+            column.iter().copied().find(|&value| value != column[0]),
+        );
+        if column
+            .iter()
+            .all(|&value| value == first || Some(value) == other)
+        {
+            column
+                .iter_mut()
+                .for_each(|value| *value = f64::from(*value != first));
         }
     }
     // Each with its last variable.
-    let (mut of_degree, mut columns) = (vec![(0, vec![WideBall::from(1.0); problem.len()])], Vec::new());
+    let (mut of_degree, mut columns) = (
+        vec![(0, vec![WideBall::from(1.0); problem.len()])],
+        Vec::new(),
+    );
     for degree in 0..=degrees.ilog2() {
         if degree > 0 {
-            let times =
-                |column: &Column, j: usize| (j, column.iter().zip(&variables[j]).map(|(&a, &x)| a * x).collect());
+            let times = |column: &Column, j: usize| {
+                (
+                    j,
+                    column
+                        .iter()
+                        .zip(&variables[j])
+                        .map(|(&a, &x)| a * x)
+                        .collect(),
+                )
+            };
             of_degree = of_degree
                 .iter()
                 .flat_map(|(last, column)| (*last..variables.len()).map(|j| times(column, j)))
                 .collect();
         }
-        columns.extend(of_degree.iter().filter(|_| degrees >> degree & 1 == 1).map(|(_, column)| column.clone()));
+        columns.extend(
+            of_degree
+                .iter()
+                .filter(|_| degrees >> degree & 1 == 1)
+                .map(|(_, column)| column.clone()),
+        );
     }
     Some(columns)
 }
@@ -103,39 +174,82 @@ fn by_projection(problem: &Problem, mut columns: Vec<Column>, residuals: &[Ball]
     let n = problem.len();
     columns.insert(0, vec![f64::from(problem.has_bias()).into(); n]);
     // Taking a constant from a column keeps the span, where the bias is in it, and makes G far better conditioned.
-    let mean = |column: &Column| problem.mean(&column.iter().map(|x| x.narrow().mid).collect::<Vec<_>>());
-    let origins: Vec<f64> = [0.0].into_iter().chain(columns[1..].iter().map(mean)).collect();
-    let roots: Vec<Ball> = (0..n).map(|i| Ball::exact(problem.weight(i)).sqrt()).collect();
+    let mean =
+        |column: &Column| problem.mean(&column.iter().map(|x| x.narrow().mid).collect::<Vec<_>>());
+    let origins: Vec<f64> = [0.0]
+        .into_iter()
+        .chain(columns[1..].iter().map(mean))
+        .collect();
+    let roots: Vec<Ball> = (0..n)
+        .map(|i| Ball::exact(problem.weight(i)).sqrt())
+        .collect();
     let entry = |j: usize, i: usize| (columns[j][i] - origins[j]).narrow() * roots[i];
-    let whitened: Vec<Vec<f64>> = (0..columns.len()).map(|j| (0..n).map(|i| entry(j, i).mid).collect()).collect();
+    let whitened: Vec<Vec<f64>> = (0..columns.len())
+        .map(|j| (0..n).map(|i| entry(j, i).mid).collect())
+        .collect();
     let kept = independent_columns(&whitened, &columns, problem.has_bias())?;
 
     // Each column has about unit length here, so that one bound on their errors suits all.
-    let scales: Vec<f64> = kept.iter().map(|&j| dot(&whitened[j], &whitened[j]).sqrt().recip()).collect();
+    let scales: Vec<f64> = kept
+        .iter()
+        .map(|&j| dot(&whitened[j], &whitened[j]).sqrt().recip())
+        .collect();
     let (mut values, mut absolute, mut moments) = (Vec::new(), 0.0_f64, Vec::new());
     for (&j, &scale) in kept.iter().zip(&scales) {
         let column: Vec<Ball> = (0..n).map(|i| entry(j, i) * scale).collect();
-        absolute = absolute.max(BallSum::of(column.iter().map(|x| Ball::exact(x.radius).powi(2))).sqrt().upper());
-        moments.push(BallSum::of((0..n).map(|i| column[i] * roots[i] * residuals[i])));
+        absolute = absolute.max(
+            BallSum::of(column.iter().map(|x| Ball::exact(x.radius).powi(2)))
+                .sqrt()
+                .upper(),
+        );
+        moments.push(BallSum::of(
+            (0..n).map(|i| column[i] * roots[i] * residuals[i]),
+        ));
         values.extend(column.iter().map(|x| x.mid));
     }
-    let normal = VectorGram::new(Arc::new(Vectors::dense(kept.len(), n, values)), Shape::Linear);
-    let normal =
-        StoredGram::of(&(Arc::new(normal.with_errors(VectorError { relative: 0.0, absolute }, 0.0)) as Arc<dyn Gram>))
-            .ok()?;
-    let mu = [1e-4, 1e-7, 1e-10, 1e-12].into_iter().find(|&mu| is_definite_after(&normal, -mu).unwrap_or(false))?;
-    let gained =
-        BallSum::of(moments.iter().enumerate().map(|(j, &g)| g * g / normal.enclose_closely(j, j).narrow())) / mu;
+    let normal = VectorGram::new(
+        Arc::new(Vectors::dense(kept.len(), n, values)),
+        Shape::Linear,
+    );
+    let normal = StoredGram::of(
+        &(Arc::new(normal.with_errors(
+            VectorError {
+                relative: 0.0,
+                absolute,
+            },
+            0.0,
+        )) as Arc<dyn Gram>),
+    )
+    .ok()?;
+    let mu = [1e-4, 1e-7, 1e-10, 1e-12]
+        .into_iter()
+        .find(|&mu| is_definite_after(&normal, -mu).unwrap_or(false))?;
+    let gained = BallSum::of(
+        moments
+            .iter()
+            .enumerate()
+            .map(|(j, &g)| g * g / normal.enclose_closely(j, j).narrow()),
+    ) / mu;
     let loss = BallSum::of((0..n).map(|i| residuals[i].powi(2) * problem.weight(i)));
     Some((loss - gained.upper()).lower().max(0.0))
 }
 
 /// Columns that span exactly what all do, if every other one is proved to be a combination of them.
-fn independent_columns(whitened: &[Vec<f64>], columns: &[Column], has_bias: bool) -> Option<Vec<usize>> {
+fn independent_columns(
+    whitened: &[Vec<f64>],
+    columns: &[Column],
+    has_bias: bool,
+) -> Option<Vec<usize>> {
     let (mut kept, mut factor) = (Vec::<usize>::new(), Cholesky::default());
-    for (j, column) in whitened.iter().enumerate().filter(|&(j, _)| columns[j].iter().any(|value| !value.is_zero())) {
-        let (square, shares) =
-            (dot(column, column), factor.forward(kept.iter().map(|&k| dot(column, &whitened[k])).collect()));
+    for (j, column) in whitened
+        .iter()
+        .enumerate()
+        .filter(|&(j, _)| columns[j].iter().any(|value| !value.is_zero()))
+    {
+        let (square, shares) = (
+            dot(column, column),
+            factor.forward(kept.iter().map(|&k| dot(column, &whitened[k])).collect()),
+        );
         let outside = square - sum(shares.iter().map(|share| share * share));
         if outside > DEPENDENT_BELOW.max(roundings(column.len())) * square {
             factor.push(shares, outside.sqrt());
@@ -143,12 +257,25 @@ fn independent_columns(whitened: &[Vec<f64>], columns: &[Column], has_bias: bool
             continue;
         }
         // Dependent columns of real data are copies, multiples and sums, whose coefficients are short binary numbers.
-        let coefficients = factor.backward(shares).into_iter().map(|c| (c * 4096.0).round() / 4096.0);
-        let terms: Vec<(usize, f64)> =
-            kept.iter().copied().zip(coefficients).filter(|&(k, c)| k > 0 && c != 0.0).collect();
-        let rest = |i: usize| terms.iter().fold(columns[j][i], |rest, &(k, c)| rest - columns[k][i] * c);
+        let coefficients = factor
+            .backward(shares)
+            .into_iter()
+            .map(|c| (c * 4096.0).round() / 4096.0);
+        let terms: Vec<(usize, f64)> = kept
+            .iter()
+            .copied()
+            .zip(coefficients)
+            .filter(|&(k, c)| k > 0 && c != 0.0)
+            .collect();
+        let rest = |i: usize| {
+            terms
+                .iter()
+                .fold(columns[j][i], |rest, &(k, c)| rest - columns[k][i] * c)
+        };
         let constant = if has_bias { rest(0) } else { 0.0.into() };
-        (0..column.len()).all(|i| (rest(i) - constant).is_zero()).then_some(())?;
+        (0..column.len())
+            .all(|i| (rest(i) - constant).is_zero())
+            .then_some(())?;
     }
     Some(kept)
 }

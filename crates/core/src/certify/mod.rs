@@ -48,7 +48,13 @@ fn judge(problem: &Problem, candidate: &Candidate, asked_gap: f64) -> Result<Cer
     }
     let repaired = repair(problem, &raw);
     let prove = |precision| {
-        let as_given = Bounds::at(problem, function.clone(), candidate.bias, repaired.beta.clone(), precision)?;
+        let as_given = Bounds::at(
+            problem,
+            function.clone(),
+            candidate.bias,
+            repaired.beta.clone(),
+            precision,
+        )?;
         let violations = Violations::of(problem, &as_given.primal, &repaired);
         Ok::<_, Error>((at_best_multiples(problem, as_given), violations))
     };
@@ -65,9 +71,15 @@ fn at_best_multiples(problem: &Problem, bounds: Bounds) -> Bounds {
     if problem.is_hard_margin() {
         return bounds.meeting_the_margin(problem);
     }
-    match if problem.nu().is_some() { 1.0 } else { bounds.best_dual_multiple(problem) } {
+    match if problem.nu().is_some() {
+        1.0
+    } else {
+        bounds.best_dual_multiple(problem)
+    } {
         1.0 => bounds,
-        multiple => bounds.at_multiples(problem, 1.0, multiple).unwrap_or(bounds),
+        multiple => bounds
+            .at_multiples(problem, 1.0, multiple)
+            .unwrap_or(bounds),
     }
 }
 
@@ -77,14 +89,26 @@ fn function_and_dual_point(problem: &Problem, candidate: &Candidate) -> (Functio
         (Some(beta), _) | (None, Some(Function::Coefficients(beta))) => beta.clone(),
         _ => vec![0.0; problem.len()],
     };
-    (candidate.function.clone().unwrap_or_else(|| Function::Coefficients(beta.clone())), beta)
+    (
+        candidate
+            .function
+            .clone()
+            .unwrap_or_else(|| Function::Coefficients(beta.clone())),
+        beta,
+    )
 }
 
 /// Lengths and finiteness come first, since `f64::max` would drop a NaN without a trace.
-pub(crate) fn check_shape(problem: &Problem, candidate: &Candidate) -> std::result::Result<(), String> {
+pub(crate) fn check_shape(
+    problem: &Problem,
+    candidate: &Candidate,
+) -> std::result::Result<(), String> {
     let check = |name: &str, vector: &[f64], expected: usize| {
         if vector.len() != expected {
-            return Err(format!("{name} has {} entries, but the problem needs {expected}", vector.len()));
+            return Err(format!(
+                "{name} has {} entries, but the problem needs {expected}",
+                vector.len()
+            ));
         }
         match vector.iter().position(|entry| !entry.is_finite()) {
             Some(i) => Err(format!("entry {} of {name} is {}", i + 1, vector[i])),
@@ -95,15 +119,25 @@ pub(crate) fn check_shape(problem: &Problem, candidate: &Candidate) -> std::resu
         check("alpha", beta, problem.len())?;
     }
     match (&candidate.function, problem.gram().features()) {
-        (Some(Function::Coefficients(coefficients)), _) => check("coefficients", coefficients, problem.len())?,
-        (Some(Function::Weights(weights)), Some(features)) => check("weights", weights, features.vectors.width())?,
-        (Some(Function::Weights(_)), None) => return Err("weights were given, but the kernel is not linear".into()),
-        (None, _) if candidate.beta.is_none() => return Err("the answer has no alpha, coefficients or weights".into()),
+        (Some(Function::Coefficients(coefficients)), _) => {
+            check("coefficients", coefficients, problem.len())?
+        }
+        (Some(Function::Weights(weights)), Some(features)) => {
+            check("weights", weights, features.vectors.width())?
+        }
+        (Some(Function::Weights(_)), None) => {
+            return Err("weights were given, but the kernel is not linear".into());
+        }
+        (None, _) if candidate.beta.is_none() => {
+            return Err("the answer has no alpha, coefficients or weights".into());
+        }
         (None, _) => {}
     }
     match candidate.bias {
         Some(bias) if !bias.is_finite() => Err(format!("the bias is {bias}")),
-        Some(bias) if bias != 0.0 && !problem.has_bias() => Err("a bias was given, but the problem has none".into()),
+        Some(bias) if bias != 0.0 && !problem.has_bias() => {
+            Err("a bias was given, but the problem has none".into())
+        }
         _ => Ok(()),
     }
 }

@@ -26,11 +26,19 @@ pub(super) struct FeasiblePoint {
 impl FeasiblePoint {
     /// `beta` lies in its box. Where no entry can take the sum, the point is 0.
     pub fn near(problem: &Problem, beta: Vec<f64>) -> Self {
-        let excess = if problem.has_bias() { exact_sum(beta.iter().copied()) } else { Vec::new() };
+        let excess = if problem.has_bias() {
+            exact_sum(beta.iter().copied())
+        } else {
+            Vec::new()
+        };
         let total = BallSum::of(excess.iter().map(|&part| part.into()));
         let side = total.mid.signum();
-        let row = (0..beta.len()).max_by(|&i, &j| (side * beta[i]).total_cmp(&(side * beta[j]))).unwrap_or(0);
-        if total.is_zero() || ((total * side).lower() > 0.0 && total.magnitude() <= side * beta[row]) {
+        let row = (0..beta.len())
+            .max_by(|&i, &j| (side * beta[i]).total_cmp(&(side * beta[j])))
+            .unwrap_or(0);
+        if total.is_zero()
+            || ((total * side).lower() > 0.0 && total.magnitude() <= side * beta[row])
+        {
             Self { beta, row, excess }
         } else {
             Self::as_it_is(vec![0.0; beta.len()])
@@ -39,7 +47,11 @@ impl FeasiblePoint {
 
     /// Without a correction. Whatever it lacks is the caller's to allow for.
     pub fn as_it_is(beta: Vec<f64>) -> Self {
-        Self { beta, row: 0, excess: Vec::new() }
+        Self {
+            beta,
+            row: 0,
+            excess: Vec::new(),
+        }
     }
 
     /// What is added to `beta`, as (row, coefficient).
@@ -49,23 +61,37 @@ impl FeasiblePoint {
 
     /// Every (row, coefficient).
     pub fn terms(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.beta.iter().copied().enumerate().chain(self.correction())
+        self.beta
+            .iter()
+            .copied()
+            .enumerate()
+            .chain(self.correction())
     }
 
     pub fn entry(&self, i: usize) -> Ball {
-        self.correction().filter(|&(row, _)| row == i).fold(self.beta[i].into(), |entry: Ball, (_, part)| entry + part)
+        self.correction()
+            .filter(|&(row, _)| row == i)
+            .fold(self.beta[i].into(), |entry: Ball, (_, part)| entry + part)
     }
 }
 
 /// Clips to the box, and restores the equalities.
 pub fn repair(problem: &Problem, raw: &[f64]) -> Repair {
-    let mut beta: Vec<f64> = raw.iter().enumerate().map(|(i, &value)| clip(problem, i, value)).collect();
+    let mut beta: Vec<f64> = raw
+        .iter()
+        .enumerate()
+        .map(|(i, &value)| clip(problem, i, value))
+        .collect();
     // A bound that was rounded inwards is no fault of the point's.
     let outside = |(i, raw): (usize, &f64)| {
         let is_exact = problem.weight(i) == 1.0 && problem.kind() != Kind::Svdd;
         Some((raw - beta[i]).abs()).filter(|&by| is_exact || by > roundings(8) * raw.abs())
     };
-    let box_violation = raw.iter().enumerate().filter_map(outside).fold(0.0, f64::max);
+    let box_violation = raw
+        .iter()
+        .enumerate()
+        .filter_map(outside)
+        .fold(0.0, f64::max);
     if problem.has_bias() && matches!(problem.kind(), Kind::C | Kind::NuSvr) {
         balance(problem, &mut beta);
     }
@@ -74,7 +100,11 @@ pub fn repair(problem: &Problem, raw: &[f64]) -> Repair {
         Kind::C => 0.0,
         _ => nu::repair(problem, &mut beta, raw),
     };
-    Repair { beta, box_violation, equality_violation }
+    Repair {
+        beta,
+        box_violation,
+        equality_violation,
+    }
 }
 
 fn clip(problem: &Problem, i: usize, value: f64) -> f64 {
@@ -92,13 +122,20 @@ fn balance(problem: &Problem, beta: &mut [f64]) {
     let total_room = sum(beta.iter().enumerate().map(|(i, &value)| room(i, value)));
     if total_room > 0.0 {
         let share = (sum(beta.iter().copied()) / total_room).clamp(-1.0, 1.0);
-        beta.iter_mut().enumerate().for_each(|(i, value)| *value = clip(problem, i, *value - share * room(i, *value)));
+        beta.iter_mut()
+            .enumerate()
+            .for_each(|(i, value)| *value = clip(problem, i, *value - share * room(i, *value)));
     }
 
     let excess = sum(beta.iter().copied());
-    let heavier = sum(beta.iter().copied().filter(|value| value * excess.signum() > 0.0));
+    let heavier = sum(beta
+        .iter()
+        .copied()
+        .filter(|value| value * excess.signum() > 0.0));
     if excess != 0.0 && heavier != 0.0 {
         let factor = (1.0 - excess / heavier).clamp(0.0, 1.0);
-        beta.iter_mut().filter(|value| **value * excess.signum() > 0.0).for_each(|value| *value *= factor);
+        beta.iter_mut()
+            .filter(|value| **value * excess.signum() > 0.0)
+            .for_each(|value| *value *= factor);
     }
 }

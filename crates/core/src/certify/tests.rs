@@ -10,7 +10,10 @@ use crate::problem::Loss;
 use crate::vectors::Vectors;
 
 fn line(points: &[f64]) -> Arc<dyn Gram> {
-    Arc::new(VectorGram::new(Arc::new(Vectors::dense(points.len(), 1, points.to_vec())), Shape::Linear))
+    Arc::new(VectorGram::new(
+        Arc::new(Vectors::dense(points.len(), 1, points.to_vec())),
+        Shape::Linear,
+    ))
 }
 
 fn hinge(points: &[f64], labels: &[f64], cost: f64) -> Problem {
@@ -18,22 +21,49 @@ fn hinge(points: &[f64], labels: &[f64], cost: f64) -> Problem {
 }
 
 fn judged(problem: &Problem, beta: &[f64], weight: f64, bias: f64) -> Certificate {
-    certify(problem, &Candidate::new().with_beta(beta.to_vec()).with_weights(vec![weight]).with_bias(bias), 1e-6)
+    certify(
+        problem,
+        &Candidate::new()
+            .with_beta(beta.to_vec())
+            .with_weights(vec![weight])
+            .with_bias(bias),
+        1e-6,
+    )
 }
 
 #[test]
 fn the_bias_interval_is_where_a_search_finds_the_least_loss() {
     let values: Vec<f64> = (0..12).map(|i| f64::from(i * 7 % 12) / 4.0 - 1.5).collect();
-    let labels: Vec<f64> = (0..12).map(|i| if i % 5 < 2 { 1.0 } else { -1.0 }).collect();
-    for loss in [Loss::Hinge, Loss::SquaredHinge, Loss::Squared, Loss::EpsilonInsensitive(0.25)] {
-        for weights in [vec![1.0; 12], (0..12).map(|i| f64::from(i % 4) / 3.0).collect()] {
-            let problem =
-                Problem::new(line(&values), labels.clone(), loss, 2.0).unwrap().with_weights(weights).unwrap();
+    let labels: Vec<f64> = (0..12)
+        .map(|i| if i % 5 < 2 { 1.0 } else { -1.0 })
+        .collect();
+    for loss in [
+        Loss::Hinge,
+        Loss::SquaredHinge,
+        Loss::Squared,
+        Loss::EpsilonInsensitive(0.25),
+    ] {
+        for weights in [
+            vec![1.0; 12],
+            (0..12).map(|i| f64::from(i % 4) / 3.0).collect(),
+        ] {
+            let problem = Problem::new(line(&values), labels.clone(), loss, 2.0)
+                .unwrap()
+                .with_weights(weights)
+                .unwrap();
             let total = |b: f64| sum((0..12).map(|i| penalty(&problem, i, values[i] + b)));
-            let searched = (-4000..4000).map(|k| total(f64::from(k) / 1000.0)).fold(f64::INFINITY, f64::min);
+            let searched = (-4000..4000)
+                .map(|k| total(f64::from(k) / 1000.0))
+                .fold(f64::INFINITY, f64::min);
             let [least, greatest] = optimal_biases(&problem, &values);
-            assert!(total(least).max(total(greatest)) <= searched + 1e-12, "{loss:?}");
-            assert!(total(least - 1e-3).min(total(greatest + 1e-3)) > total(least) + 1e-9, "{loss:?}");
+            assert!(
+                total(least).max(total(greatest)) <= searched + 1e-12,
+                "{loss:?}"
+            );
+            assert!(
+                total(least - 1e-3).min(total(greatest + 1e-3)) > total(least) + 1e-9,
+                "{loss:?}"
+            );
         }
     }
 }
@@ -45,11 +75,19 @@ fn malformed_answers_fail_with_the_reason() {
         (Candidate::new(), "no alpha"),
         (Candidate::new().with_beta(vec![0.5]), "1 entries"),
         (Candidate::new().with_beta(vec![-0.5, f64::NAN]), "entry 2"),
-        (Candidate::new().with_weights(vec![1.0]).with_bias(f64::INFINITY), "bias"),
+        (
+            Candidate::new()
+                .with_weights(vec![1.0])
+                .with_bias(f64::INFINITY),
+            "bias",
+        ),
         (Candidate::new().with_weights(vec![1e300]), "overflow"),
     ] {
         let found = certify(&problem, &candidate, 0.5);
-        assert!(found.verdict == Verdict::Failed && found.note.unwrap().contains(reason), "{reason}");
+        assert!(
+            found.verdict == Verdict::Failed && found.note.unwrap().contains(reason),
+            "{reason}"
+        );
     }
 }
 
@@ -63,11 +101,25 @@ fn an_unproven_matrix_is_never_certified_and_a_negative_eigenvalue_is_allowed_fo
     assert_eq!(judge(Definiteness::ByConstruction, 1.0), Verdict::Certified);
     assert_eq!(judge(Definiteness::Unproven, 1.0), Verdict::NotPsd);
     assert_eq!(
-        judge(Definiteness::Checked { shift: 1e-12, least_eigenvalue: -1e-12, is_repaired: false }, 1.0),
+        judge(
+            Definiteness::Checked {
+                shift: 1e-12,
+                least_eigenvalue: -1e-12,
+                is_repaired: false
+            },
+            1.0
+        ),
         Verdict::Certified
     );
     assert_eq!(
-        judge(Definiteness::Checked { shift: 1e-12, least_eigenvalue: -1e-12, is_repaired: false }, 1e4),
+        judge(
+            Definiteness::Checked {
+                shift: 1e-12,
+                least_eigenvalue: -1e-12,
+                is_repaired: false
+            },
+            1e4
+        ),
         Verdict::Uncertified
     );
 }
@@ -75,14 +127,25 @@ fn an_unproven_matrix_is_never_certified_and_a_negative_eigenvalue_is_allowed_fo
 #[test]
 fn pairs_agree_or_are_inconclusive_or_contradict() {
     let problem = hinge(&[1.0, 3.0], &[-1.0, 1.0], 10.0);
-    let (exact, loose) = (judged(&problem, &[-0.5, 0.5], 1.0, -2.0), judged(&problem, &[-0.5, 0.5], 1.5, -3.0));
-    let of_another_problem = judged(&hinge(&[1.0, 2.0], &[-1.0, 1.0], 10.0), &[-2.0, 2.0], 2.0, -3.0);
+    let (exact, loose) = (
+        judged(&problem, &[-0.5, 0.5], 1.0, -2.0),
+        judged(&problem, &[-0.5, 0.5], 1.5, -3.0),
+    );
+    let of_another_problem = judged(
+        &hinge(&[1.0, 2.0], &[-1.0, 1.0], 10.0),
+        &[-2.0, 2.0],
+        2.0,
+        -3.0,
+    );
     let pair = |other: &Certificate| agreement(&problem, &[&exact, other], None).pairs.remove(0);
     assert_eq!(pair(&exact).finding, Finding::Agree);
     assert_eq!(pair(&of_another_problem).finding, Finding::Contradiction);
     // P - D = 1.125 - 0.5, so r = sqrt(1.25).
     let loose = pair(&loose);
-    assert_eq!((loose.finding, loose.distance), (Finding::Inconclusive, 0.5));
+    assert_eq!(
+        (loose.finding, loose.distance),
+        (Finding::Inconclusive, 0.5)
+    );
     assert!((loose.bound - 1.25_f64.sqrt()).abs() < 1e-6);
 }
 
@@ -91,10 +154,18 @@ fn a_sign_is_certified_only_away_from_the_optimal_boundary() {
     let problem = hinge(&[1.0, 3.0], &[-1.0, 1.0], 10.0);
     // Its boundary is at 2.0005, and the optimum's at 2: the two differ at the held-out 2.0002.
     let near = judged(&problem, &[-0.5, 0.5], 1.001, -1.001 * 2.0005);
-    let (exact, joint) = (judged(&problem, &[-0.5, 0.5], 1.0, -2.0), line(&[1.0, 3.0, 0.0, 2.0002, 2.5, 9.0]));
-    let pair = agreement(&problem, &[&exact, &near], Some(&*joint)).pairs.remove(0);
+    let (exact, joint) = (
+        judged(&problem, &[-0.5, 0.5], 1.0, -2.0),
+        line(&[1.0, 3.0, 0.0, 2.0002, 2.5, 9.0]),
+    );
+    let pair = agreement(&problem, &[&exact, &near], Some(&*joint))
+        .pairs
+        .remove(0);
     for shares in [pair.same_label, pair.certified_signs] {
-        assert_eq!(shares.map(|shares| (shares.training, shares.held_out)), Some((1.0, Some(0.75))));
+        assert_eq!(
+            shares.map(|shares| (shares.training, shares.held_out)),
+            Some((1.0, Some(0.75)))
+        );
     }
 }
 
@@ -103,8 +174,26 @@ fn what_is_not_unique_is_said() {
     let notes = |problem: Problem, beta: &[f64], weight, bias| {
         agreement(&problem, &[&judged(&problem, beta, weight, bias)], None).notes
     };
-    assert!(notes(hinge(&[1.0, 3.0], &[-1.0, 1.0], 10.0), &[-0.5, 0.5], 1.0, -2.0).is_empty());
-    assert!(notes(hinge(&[0.0, 1.0], &[-1.0, 1.0], 0.1), &[-0.1, 0.1], 0.1, 0.0)[0].starts_with("b is not unique"));
+    assert!(
+        notes(
+            hinge(&[1.0, 3.0], &[-1.0, 1.0], 10.0),
+            &[-0.5, 0.5],
+            1.0,
+            -2.0
+        )
+        .is_empty()
+    );
+    assert!(
+        notes(
+            hinge(&[0.0, 1.0], &[-1.0, 1.0], 0.1),
+            &[-0.1, 0.1],
+            0.1,
+            0.0
+        )[0]
+        .starts_with("b is not unique")
+    );
     let repeated = hinge(&[0.0, 0.0, 2.0, 2.0], &[-1.0, -1.0, 1.0, 1.0], 1.0);
-    assert!(notes(repeated, &[-0.5, 0.0, 0.25, 0.25], 1.0, -1.0)[0].starts_with("alpha is not unique"));
+    assert!(
+        notes(repeated, &[-0.5, 0.0, 0.25, 0.25], 1.0, -1.0)[0].starts_with("alpha is not unique")
+    );
 }

@@ -7,11 +7,14 @@ use crate::gram::Definiteness;
 use crate::numeric::Ball;
 use crate::problem::{Kind, Problem};
 
-pub(super) const NOT_PSD: &str = "K is not known to be positive semi-definite, so the dual is no bound";
+pub(super) const NOT_PSD: &str =
+    "K is not known to be positive semi-definite, so the dual is no bound";
 
 /// Whether `upper` - `lower` <= `asked` x `scale`, exactly. Bounds that cross prove nothing.
 pub(super) fn is_within(lower: f64, upper: f64, asked: f64, scale: f64) -> bool {
-    lower <= upper && upper.is_finite() && (Ball::exact(upper) - lower - Ball::exact(asked) * scale).upper() <= 0.0
+    lower <= upper
+        && upper.is_finite()
+        && (Ball::exact(upper) - lower - Ball::exact(asked) * scale).upper() <= 0.0
 }
 
 impl Bounds {
@@ -21,12 +24,20 @@ impl Bounds {
 
     /// Most kinds have no objective below zero, whatever the dual point is.
     pub fn lower(&self) -> f64 {
-        if self.is_homogeneous() { self.dual.lower } else { self.dual.lower.max(0.0) }
+        if self.is_homogeneous() {
+            self.dual.lower
+        } else {
+            self.dual.lower.max(0.0)
+        }
     }
 
     /// What the gap is relative to: P, or |D| where the optimum is negative. A P above 0 then counts as a gap of 1.
     pub fn scale(&self) -> f64 {
-        if self.is_homogeneous() { self.primal.objective.max(0.0) - self.dual.objective } else { self.primal.objective }
+        if self.is_homogeneous() {
+            self.primal.objective.max(0.0) - self.dual.objective
+        } else {
+            self.primal.objective
+        }
     }
 
     /// (P - D) over the scale, and a bound on how far rounding has moved it.
@@ -58,11 +69,19 @@ impl Bounds {
         } else if self.is_homogeneous() && self.is_witness(problem) {
             return true;
         } else if self.primal.objective.is_infinite() {
-            return problem.is_hard_margin() && (self.primal.least_margin(problem).0 > 0.0 || self.is_witness(problem));
+            return problem.is_hard_margin()
+                && (self.primal.least_margin(problem).0 > 0.0 || self.is_witness(problem));
         }
         // Real errors are far below their bounds. But a hard margin's function was raised by several of those bounds.
-        let ((gap, allowance), share) = (self.gap_and_allowance(), if problem.is_hard_margin() { 8.0 } else { 0.01 });
-        let lift = if problem.is_hard_margin() { self.primal.least_margin(problem).0 - 1.0 } else { 0.0 };
+        let ((gap, allowance), share) = (
+            self.gap_and_allowance(),
+            if problem.is_hard_margin() { 8.0 } else { 0.01 },
+        );
+        let lift = if problem.is_hard_margin() {
+            self.primal.least_margin(problem).0 - 1.0
+        } else {
+            0.0
+        };
         gap <= asked + share * (allowance + lift)
     }
 
@@ -76,19 +95,37 @@ impl Bounds {
         }
         let is_witness = self.precision == Precision::DoubleDouble && self.is_witness(problem);
         if is_witness && problem.is_hard_margin() {
-            let note = format!("the classes' hulls meet: no margin is above {:.1e}", self.margin_ceiling(problem));
+            let note = format!(
+                "the classes' hulls meet: no margin is above {:.1e}",
+                self.margin_ceiling(problem)
+            );
             return (Verdict::NotSeparable, Some(note));
-        } else if self.is_homogeneous() && self.may_have_no_margin(problem) && self.hulls_nearly_meet(problem) {
+        } else if self.is_homogeneous()
+            && self.may_have_no_margin(problem)
+            && self.hulls_nearly_meet(problem)
+        {
             let ceiling = self.margin_ceiling(problem);
             let distance = match problem.kind() {
-                Kind::NuSvc => format!("the classes' reduced hulls are within {:.1e} of each other", 2.0 * ceiling),
+                Kind::NuSvc => format!(
+                    "the classes' reduced hulls are within {:.1e} of each other",
+                    2.0 * ceiling
+                ),
                 _ => format!("the rows' reduced hull is within {ceiling:.1e} of the origin"),
             };
-            let (verdict, how) =
-                if is_witness { (Verdict::NotSeparable, "") } else { (Verdict::Uncertified, ", or nearly") };
-            return (verdict, Some(format!("nu is so small that the margin is 0{how}: {distance}")));
+            let (verdict, how) = if is_witness {
+                (Verdict::NotSeparable, "")
+            } else {
+                (Verdict::Uncertified, ", or nearly")
+            };
+            return (
+                verdict,
+                Some(format!(
+                    "nu is so small that the margin is 0{how}: {distance}"
+                )),
+            );
         }
-        let unbounded = "the function is infeasible or its objective overflows, so there is no upper bound";
+        let unbounded =
+            "the function is infeasible or its objective overflows, so there is no upper bound";
         let note = match self.primal.objective.is_infinite() {
             true if problem.is_hard_margin() && self.margin_ceiling(problem).is_finite() => {
                 Some(format!("{unbounded}; no margin is above {:.1e}", self.margin_ceiling(problem)))

@@ -31,16 +31,34 @@ struct Tile {
 fn tile(gram: &dyn Gram, rows: &[usize], all: &[usize], block: &mut Vec<f64>) -> Tile {
     block.resize(rows.len() * all.len(), 0.0);
     gram.block(rows, all, block);
-    let mut tile = Tile { rows: Vec::with_capacity(block.len()), degrees: Vec::new(), negative_entries: 0 };
+    let mut tile = Tile {
+        rows: Vec::with_capacity(block.len()),
+        degrees: Vec::new(),
+        negative_entries: 0,
+    };
     for (&i, row) in rows.iter().zip(block.chunks_mut(all.len())) {
         row[i] = 0.0;
         tile.negative_entries += row.iter().filter(|&&value| value < 0.0).count();
         let (chunks, rest) = row.as_chunks::<8>();
-        let add = |sums: [f64; 8], chunk: &[f64; 8]| std::array::from_fn(|k| sums[k] + chunk[k].max(0.0));
-        let degree: f64 = chunks.iter().fold([0.0; 8], add).iter().chain(rest).map(|value| value.max(0.0)).sum();
-        let inverse = if degree >= f64::MIN_POSITIVE { degree.recip() } else { 0.0 };
+        let add =
+            |sums: [f64; 8], chunk: &[f64; 8]| std::array::from_fn(|k| sums[k] + chunk[k].max(0.0));
+        let degree: f64 = chunks
+            .iter()
+            .fold([0.0; 8], add)
+            .iter()
+            .chain(rest)
+            .map(|value| value.max(0.0))
+            .sum();
+        let inverse = if degree >= f64::MIN_POSITIVE {
+            degree.recip()
+        } else {
+            0.0
+        };
         let least = NEGLIGIBLE * degree;
-        tile.rows.extend(row.iter().map(|&value| (if value > least { value } else { 0.0 } * inverse) as f32));
+        tile.rows.extend(
+            row.iter()
+                .map(|&value| (if value > least { value } else { 0.0 } * inverse) as f32),
+        );
         tile.degrees.push(degree);
     }
     tile
@@ -55,21 +73,46 @@ impl<'a> Affinity<'a> {
         let fits = fits_dense((all.len() as f64).powi(2) / 2.0);
         let tiles = all.par_chunks(TILE).map_init(Vec::new, |block, rows| {
             let tile = tile(gram, rows, &all, block);
-            if fits { tile } else { Tile { rows: Vec::new(), ..tile } }
+            if fits {
+                tile
+            } else {
+                Tile {
+                    rows: Vec::new(),
+                    ..tile
+                }
+            }
         });
         let tiles: Vec<Tile> = tiles.collect();
         let degrees = || tiles.iter().flat_map(|tile| &tile.degrees);
         if degrees().any(|degree| !degree.is_finite()) {
             refuse!("a sample's affinities overflow in their sum; normalize the kernel");
         }
-        let factor = |&degree: &f64| if degree >= f64::MIN_POSITIVE { degree.sqrt().recip() } else { 0.0 };
+        let factor = |&degree: &f64| {
+            if degree >= f64::MIN_POSITIVE {
+                degree.sqrt().recip()
+            } else {
+                0.0
+            }
+        };
         let factors: Vec<f64> = degrees().map(factor).collect();
         if factors.len() > 1 && factors.iter().all(|&factor| factor == 0.0) {
-            refuse!("no two samples have a kernel value above 0; choose a wider kernel, or scale the data");
+            refuse!(
+                "no two samples have a kernel value above 0; choose a wider kernel, or scale the data"
+            );
         }
         let negative_entries = tiles.iter().map(|tile| tile.negative_entries).sum();
-        let kept = tiles.into_iter().map(|tile| tile.rows).filter(|_| fits).collect();
-        Ok(Self { gram, all, factors, negative_entries, kept })
+        let kept = tiles
+            .into_iter()
+            .map(|tile| tile.rows)
+            .filter(|_| fits)
+            .collect();
+        Ok(Self {
+            gram,
+            all,
+            factors,
+            negative_entries,
+            kept,
+        })
     }
 
     pub fn is_isolated(&self, i: usize) -> bool {
@@ -77,38 +120,62 @@ impl<'a> Affinity<'a> {
     }
 
     pub fn notes(&self) -> Vec<String> {
-        let (mut notes, isolated) = (Vec::new(), self.all.iter().filter(|&&i| self.is_isolated(i)).count());
+        let (mut notes, isolated) = (
+            Vec::new(),
+            self.all.iter().filter(|&&i| self.is_isolated(i)).count(),
+        );
         if self.negative_entries > 0 {
             let share = 100.0 * self.negative_entries as f64 / (self.all.len() as f64).powi(2);
-            notes.push(format!("Negative kernel values ({share:.1}% of all) count as no affinity."));
+            notes.push(format!(
+                "Negative kernel values ({share:.1}% of all) count as no affinity."
+            ));
         }
         if isolated > 0 {
-            notes.push(format!("Samples with no affinity to any other, whose cluster is arbitrary: {isolated}."));
+            notes.push(format!(
+                "Samples with no affinity to any other, whose cluster is arbitrary: {isolated}."
+            ));
         }
         notes
     }
 
     /// The product with each vector of `block`, as D^(1/2) (D^(-1) A) D^(-1/2).
     pub fn times(&self, block: &[Vec<f64>]) -> Vec<Vec<f64>> {
-        let scaled = |vector: &Vec<f64>| vector.iter().zip(&self.factors).map(|(v, factor)| v * factor).collect();
+        let scaled = |vector: &Vec<f64>| {
+            vector
+                .iter()
+                .zip(&self.factors)
+                .map(|(v, factor)| v * factor)
+                .collect()
+        };
         let scaled: Vec<Vec<f64>> = block.iter().map(scaled).collect();
         let products = |rows: &[f32]| -> Vec<f64> {
             let mut wide = vec![0.0; self.all.len()];
             let mut products = Vec::new();
             for row in rows.chunks(self.all.len()) {
-                wide.iter_mut().zip(row).for_each(|(wide, &entry)| *wide = entry.into());
+                wide.iter_mut()
+                    .zip(row)
+                    .for_each(|(wide, &entry)| *wide = entry.into());
                 products.extend(scaled.iter().map(|vector| dot(&wide, vector)));
             }
             products
         };
-        let tiles =
-            self.all.par_chunks(TILE).enumerate().map_init(Vec::new, |scratch, (k, rows)| match self.kept.get(k) {
+        let tiles = self.all.par_chunks(TILE).enumerate().map_init(
+            Vec::new,
+            |scratch, (k, rows)| match self.kept.get(k) {
                 Some(kept) => products(kept),
                 None => products(&tile(self.gram, rows, &self.all, scratch).rows),
-            });
+            },
+        );
         let by_row = tiles.collect::<Vec<_>>().concat();
-        let entry =
-            |i: usize, k: usize| if self.is_isolated(i) { 0.0 } else { by_row[i * block.len() + k] / self.factors[i] };
-        (0..block.len()).map(|k| self.all.iter().map(|&i| entry(i, k)).collect()).collect()
+        let entry = |i: usize, k: usize| {
+            if self.is_isolated(i) {
+                0.0
+            } else {
+                by_row[i * block.len() + k] / self.factors[i]
+            }
+        };
+        (0..block.len())
+            .map(|k| self.all.iter().map(|&i| entry(i, k)).collect())
+            .collect()
     }
 }

@@ -15,13 +15,19 @@ pub(super) fn best_of_several(points: &[Vec<f64>], groups: usize, seed: u64) -> 
         lloyd(points, spread_centres(points, groups, &mut random))
     };
     let runs: Vec<(f64, Vec<usize>)> = (0..STARTS).into_par_iter().map(run).collect();
-    let best = runs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1;
+    let best = runs
+        .into_iter()
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .unwrap_or_default()
+        .1;
     let mut met = Vec::new();
     let renumbered = best.into_iter().map(|group| {
-        met.iter().position(|&other| other == group).unwrap_or_else(|| {
-            met.push(group);
-            met.len() - 1
-        })
+        met.iter()
+            .position(|&other| other == group)
+            .unwrap_or_else(|| {
+                met.push(group);
+                met.len() - 1
+            })
     });
     renumbered.collect()
 }
@@ -54,7 +60,10 @@ fn lloyd(points: &[Vec<f64>], mut centres: Vec<Vec<f64>>) -> (f64, Vec<usize>) {
     for _ in 0..MAX_ROUNDS {
         let nearest = |point: &Vec<f64>| {
             let distances = centres.iter().map(|centre| squared_distance(point, centre));
-            distances.zip(0..).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
+            distances
+                .zip(0..)
+                .min_by(|a, b| a.0.total_cmp(&b.0))
+                .unwrap_or_default()
         };
         let (distances, moved): (Vec<f64>, Vec<usize>) = points.iter().map(nearest).unzip();
         scatter = distances.iter().sum();
@@ -65,7 +74,10 @@ fn lloyd(points: &[Vec<f64>], mut centres: Vec<Vec<f64>>) -> (f64, Vec<usize>) {
         let mut sizes = vec![0.0; centres.len()];
         for (point, &group) in points.iter().zip(&groups) {
             sizes[group] += 1.0;
-            centres[group].iter_mut().zip(point).for_each(|(mean, x)| *mean += (x - *mean) / sizes[group]);
+            centres[group]
+                .iter_mut()
+                .zip(point)
+                .for_each(|(mean, x)| *mean += (x - *mean) / sizes[group]);
         }
     }
     (scatter, groups)

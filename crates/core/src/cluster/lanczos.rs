@@ -32,7 +32,10 @@ pub(super) struct Leading {
 fn combinations(vectors: &[Vec<f64>], weights: &[Vec<f64>]) -> Vec<Vec<f64>> {
     let combination = |weights: &Vec<f64>| {
         let mut sum = vec![0.0; vectors[0].len()];
-        weights.iter().zip(vectors).for_each(|(&weight, vector)| add_scaled(&mut sum, weight, vector));
+        weights
+            .iter()
+            .zip(vectors)
+            .for_each(|(&weight, vector)| add_scaled(&mut sum, weight, vector));
         sum
     };
     weights.par_iter().map(combination).collect()
@@ -59,7 +62,8 @@ impl Basis {
             }
             let norm = dot(&direction, &direction).sqrt();
             if norm > 1e-8 * before {
-                self.vectors.push(direction.iter().map(|entry| entry / norm).collect());
+                self.vectors
+                    .push(direction.iter().map(|entry| entry / norm).collect());
             }
         }
         self.images.extend(operator(&self.vectors[known..]));
@@ -68,8 +72,16 @@ impl Basis {
     }
 
     fn project(&mut self) {
-        let row = |i: usize| self.vectors[..=i].iter().map(|vector| dot(vector, &self.images[i])).collect();
-        let rows: Vec<Vec<f64>> = (self.projected.len()..self.vectors.len()).into_par_iter().map(row).collect();
+        let row = |i: usize| {
+            self.vectors[..=i]
+                .iter()
+                .map(|vector| dot(vector, &self.images[i]))
+                .collect()
+        };
+        let rows: Vec<Vec<f64>> = (self.projected.len()..self.vectors.len())
+            .into_par_iter()
+            .map(row)
+            .collect();
         self.projected.extend(rows);
     }
 
@@ -80,27 +92,50 @@ impl Basis {
     }
 
     fn rotated(&self, weights: &[Vec<f64>]) -> Self {
-        let (vectors, images) = (combinations(&self.vectors, weights), combinations(&self.images, weights));
-        Self { vectors, images, projected: Vec::new() }
+        let (vectors, images) = (
+            combinations(&self.vectors, weights),
+            combinations(&self.images, weights),
+        );
+        Self {
+            vectors,
+            images,
+            projected: Vec::new(),
+        }
     }
 }
 
-pub(super) fn leading(operator: &Operator, len: usize, wanted: usize, seed: u64) -> Result<Leading> {
+pub(super) fn leading(
+    operator: &Operator,
+    len: usize,
+    wanted: usize,
+    seed: u64,
+) -> Result<Leading> {
     let block = (wanted + GUARDS).min(len);
     let capacity = (4 * block).max(80);
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let start = if len <= DENSE_UP_TO.max(capacity) {
-        (0..len).map(|k| (0..len).map(|i| f64::from(i == k)).collect()).collect()
+        (0..len)
+            .map(|k| (0..len).map(|i| f64::from(i == k)).collect())
+            .collect()
     } else {
-        (0..block).map(|_| (0..len).map(|_| random.random_range(-1.0..1.0)).collect()).collect()
+        (0..block)
+            .map(|_| (0..len).map(|_| random.random_range(-1.0..1.0)).collect())
+            .collect()
     };
     let mut basis = Basis::default();
     basis.grow(operator, start);
     let mut steps = 0;
     loop {
         Stop::current().check()?;
-        let Eigenpairs { mut values, vectors: weights } = basis.ritz_pairs()?;
-        let Basis { vectors, images: mut residuals, .. } = basis.rotated(&weights[..block]);
+        let Eigenpairs {
+            mut values,
+            vectors: weights,
+        } = basis.ritz_pairs()?;
+        let Basis {
+            vectors,
+            images: mut residuals,
+            ..
+        } = basis.rotated(&weights[..block]);
         (0..block).for_each(|k| add_scaled(&mut residuals[k], -values[k], &vectors[k]));
         let is_small = |residual: &Vec<f64>| dot(residual, residual).sqrt() <= RESIDUAL;
         let has_converged = residuals[..wanted].iter().all(is_small);
@@ -111,7 +146,10 @@ pub(super) fn leading(operator: &Operator, len: usize, wanted: usize, seed: u64)
         steps += 1;
         if has_converged || steps == MAX_STEPS || !basis.grow(operator, residuals) {
             values.truncate(block);
-            return Ok(Leading { pairs: Eigenpairs { values, vectors }, has_converged });
+            return Ok(Leading {
+                pairs: Eigenpairs { values, vectors },
+                has_converged,
+            });
         }
     }
 }
@@ -123,15 +161,29 @@ mod tests {
     /// Three rings of 200 nodes, each a walk whose eigenvalues are cos(2 pi k / 200).
     fn three_rings(block: &[Vec<f64>]) -> Vec<Vec<f64>> {
         let neighbour = |i: usize, step: usize| i / 200 * 200 + (i + step) % 200;
-        block.iter().map(|v| (0..600).map(|i| (v[neighbour(i, 1)] + v[neighbour(i, 199)]) / 2.0).collect()).collect()
+        block
+            .iter()
+            .map(|v| {
+                (0..600)
+                    .map(|i| (v[neighbour(i, 1)] + v[neighbour(i, 199)]) / 2.0)
+                    .collect()
+            })
+            .collect()
     }
 
     #[test]
     fn finds_every_copy_of_a_repeated_eigenvalue() {
-        let Leading { pairs, has_converged } = leading(&three_rings, 600, 9, 0).unwrap();
+        let Leading {
+            pairs,
+            has_converged,
+        } = leading(&three_rings, 600, 9, 0).unwrap();
         assert!(has_converged);
         for (k, value) in pairs.values[..9].iter().enumerate() {
-            let expected = if k < 3 { 1.0 } else { (std::f64::consts::TAU / 200.0).cos() };
+            let expected = if k < 3 {
+                1.0
+            } else {
+                (std::f64::consts::TAU / 200.0).cos()
+            };
             assert!((value - expected).abs() < 1e-8, "eigenvalue {k} is {value}");
         }
     }

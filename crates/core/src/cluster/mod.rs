@@ -49,16 +49,24 @@ impl Clustering {
 pub fn spectral(gram: &dyn Gram, clusters: usize, seed: u64) -> Result<Clustering> {
     let len = gram.len();
     if !(1..=len.min(MAX_CLUSTERS)).contains(&clusters) {
-        refuse!("the number of clusters must be from 1 to {}, but is {clusters}", len.min(MAX_CLUSTERS));
+        refuse!(
+            "the number of clusters must be from 1 to {}, but is {clusters}",
+            len.min(MAX_CLUSTERS)
+        );
     }
     let affinity = Affinity::of(gram)?;
     let leading = lanczos::leading(&|block| affinity.times(block), len, clusters, seed)?;
     let (mut eigenvalues, mut eigenvectors) = (leading.pairs.values, leading.pairs.vectors);
     let mut notes = affinity.notes();
     if !leading.has_converged {
-        notes.push("The eigensolver stopped before it converged, so the clusters are approximate.".into());
+        notes.push(
+            "The eigensolver stopped before it converged, so the clusters are approximate.".into(),
+        );
     }
-    if eigenvalues.get(clusters).is_some_and(|next| eigenvalues[clusters - 1] - next < RESOLUTION) {
+    if eigenvalues
+        .get(clusters)
+        .is_some_and(|next| eigenvalues[clusters - 1] - next < RESOLUTION)
+    {
         notes.push(format!(
             "Eigenvalues {clusters} and {} are equal, so these clusters are one choice among several. \
              Try another number of clusters, or a wider kernel.",
@@ -69,14 +77,29 @@ pub fn spectral(gram: &dyn Gram, clusters: usize, seed: u64) -> Result<Clusterin
     eigenvectors.truncate(clusters);
 
     let place = |i: usize| {
-        let norm = eigenvectors.iter().map(|vector| vector[i] * vector[i]).sum::<f64>().sqrt();
+        let norm = eigenvectors
+            .iter()
+            .map(|vector| vector[i] * vector[i])
+            .sum::<f64>()
+            .sqrt();
         let is_placed = norm > 0.0 && !affinity.is_isolated(i);
-        eigenvectors.iter().map(|vector| if is_placed { vector[i] / norm } else { 0.0 }).collect()
+        eigenvectors
+            .iter()
+            .map(|vector| if is_placed { vector[i] / norm } else { 0.0 })
+            .collect()
     };
-    let assignments = kmeans::best_of_several(&(0..len).map(place).collect::<Vec<_>>(), clusters, seed);
+    let assignments =
+        kmeans::best_of_several(&(0..len).map(place).collect::<Vec<_>>(), clusters, seed);
     let found = assignments.iter().max().map_or(0, |last| last + 1);
     if found < clusters {
-        notes.push(format!("Only {found} of the {clusters} clusters have samples."));
+        notes.push(format!(
+            "Only {found} of the {clusters} clusters have samples."
+        ));
     }
-    Ok(Clustering { assignments, eigenvalues, eigenvectors, notes })
+    Ok(Clustering {
+        assignments,
+        eigenvalues,
+        eigenvectors,
+        notes,
+    })
 }

@@ -9,7 +9,10 @@ impl Contingency {
     pub fn of(first: &[usize], second: &[usize]) -> Self {
         let groups = |grouping: &[usize]| grouping.iter().max().map_or(0, |last| last + 1);
         let mut counts = vec![vec![0; groups(second)]; groups(first)];
-        first.iter().zip(second).for_each(|(&row, &column)| counts[row][column] += 1);
+        first
+            .iter()
+            .zip(second)
+            .for_each(|(&row, &column)| counts[row][column] += 1);
         Self { counts }
     }
 
@@ -18,24 +21,39 @@ impl Contingency {
         let cells = self.counts.concat();
         let rows = self.counts.iter().map(|row| row.iter().sum()).collect();
         let column = |k: usize| self.counts.iter().map(|row| row[k]).sum();
-        let columns = (0..self.counts.first().map_or(0, Vec::len)).map(column).collect();
+        let columns = (0..self.counts.first().map_or(0, Vec::len))
+            .map(column)
+            .collect();
         let total = vec![cells.iter().sum()];
-        [cells, rows, columns, total]
-            .map(|sizes| sizes.iter().filter(|&&size| size > 0).map(|&size| term(size as f64)).sum())
+        [cells, rows, columns, total].map(|sizes| {
+            sizes
+                .iter()
+                .filter(|&&size| size > 0)
+                .map(|&size| term(size as f64))
+                .sum()
+        })
     }
 
     /// 1 for equal groupings, and 0 on average for independent ones (Hubert and Arabie, *Comparing partitions*, 1985).
     pub fn adjusted_rand_index(&self) -> f64 {
         let [both, first, second, all] = self.sums(|size| size * (size - 1.0) / 2.0);
         let expected = first * second / all;
-        if both == first && both == second { 1.0 } else { (both - expected) / (first.midpoint(second) - expected) }
+        if both == first && both == second {
+            1.0
+        } else {
+            (both - expected) / (first.midpoint(second) - expected)
+        }
     }
 
     /// The mutual information over the mean of the two entropies.
     pub fn normalised_mutual_information(&self) -> f64 {
         let [both, first, second, all] = self.sums(|size| size * size.ln());
         let entropies = (all - first) + (all - second);
-        if entropies == 0.0 { 1.0 } else { (2.0 * (entropies - (all - both)) / entropies).clamp(0.0, 1.0) }
+        if entropies == 0.0 {
+            1.0
+        } else {
+            (2.0 * (entropies - (all - both)) / entropies).clamp(0.0, 1.0)
+        }
     }
 }
 
@@ -52,6 +70,12 @@ mod tests {
         assert!((crossed.adjusted_rand_index() + 0.5).abs() < 1e-15);
         assert!(crossed.normalised_mutual_information() < 1e-15);
         let renamed = Contingency::of(&[0, 0, 1], &[1, 1, 0]);
-        assert_eq!((renamed.adjusted_rand_index(), renamed.normalised_mutual_information()), (1.0, 1.0));
+        assert_eq!(
+            (
+                renamed.adjusted_rand_index(),
+                renamed.normalised_mutual_information()
+            ),
+            (1.0, 1.0)
+        );
     }
 }

@@ -65,7 +65,9 @@ impl Dataset {
     #[doc(hidden)]
     pub fn labelled(&self) -> Result<&Labels> {
         let cause = "there are no labels; a table needs a column of them beside its samples";
-        self.labels.as_ref().ok_or_else(|| Error::new(cause).at(&self.name))
+        self.labels
+            .as_ref()
+            .ok_or_else(|| Error::new(cause).at(&self.name))
     }
 
     /// Whether there are labels that say which rows are outliers: -1 for those, and 1 for the others.
@@ -82,13 +84,19 @@ impl Dataset {
     pub fn select(&self, rows: &[usize]) -> Self {
         let imputed_in = |(new, &old): (usize, &usize)| {
             let from = self.imputed.partition_point(|&(row, _)| row < old);
-            self.imputed[from..].iter().take_while(move |gap| gap.0 == old).map(move |gap| (new, gap.1))
+            self.imputed[from..]
+                .iter()
+                .take_while(move |gap| gap.0 == old)
+                .map(move |gap| (new, gap.1))
         };
         Self {
             name: self.name.clone(),
             samples: self.samples.select(rows),
             labels: self.labels.as_ref().map(|labels| labels.select(rows)),
-            weights: self.weights.as_ref().map(|weights| rows.iter().map(|&i| weights[i]).collect()),
+            weights: self
+                .weights
+                .as_ref()
+                .map(|weights| rows.iter().map(|&i| weights[i]).collect()),
             schema: self.schema.clone(),
             notes: self.notes.clone(),
             imputed: rows.iter().enumerate().flat_map(imputed_in).collect(),
@@ -97,12 +105,17 @@ impl Dataset {
     }
 
     pub(super) fn means_of_known_values(&self) -> Vec<f64> {
-        let Samples::Vectors(vectors) = &self.samples else { return Vec::new() };
+        let Samples::Vectors(vectors) = &self.samples else {
+            return Vec::new();
+        };
         let mut known = vec![self.len(); vectors.width()];
         self.imputed.iter().for_each(|&(_, j)| known[j] -= 1);
         let mut means = vec![0.0; vectors.width()];
         for (i, row) in vectors.rows().enumerate() {
-            for (j, value) in row.nonzeros().filter(|&(j, _)| self.imputed.binary_search(&(i, j)).is_err()) {
+            for (j, value) in row
+                .nonzeros()
+                .filter(|&(j, _)| self.imputed.binary_search(&(i, j)).is_err())
+            {
                 means[j] += value / known[j] as f64;
             }
         }
@@ -110,8 +123,13 @@ impl Dataset {
     }
 
     pub(super) fn impute(&mut self, means: &[f64]) {
-        let Samples::Vectors(vectors) = &self.samples else { return };
-        let (mut filled, mut gaps) = (Vectors::sparse(vectors.width()), self.imputed.iter().peekable());
+        let Samples::Vectors(vectors) = &self.samples else {
+            return;
+        };
+        let (mut filled, mut gaps) = (
+            Vectors::sparse(vectors.width()),
+            self.imputed.iter().peekable(),
+        );
         for (i, row) in vectors.rows().enumerate() {
             let mut entries: std::collections::BTreeMap<usize, f64> = row.nonzeros().collect();
             while let Some(&(_, j)) = gaps.next_if(|gap| gap.0 == i) {
@@ -119,7 +137,11 @@ impl Dataset {
             }
             filled.push(entries);
         }
-        self.samples = Samples::Vectors(Arc::new(if vectors.is_sparse() { filled } else { filled.to_dense() }));
+        self.samples = Samples::Vectors(Arc::new(if vectors.is_sparse() {
+            filled
+        } else {
+            filled.to_dense()
+        }));
         self.schema.set_imputed_values(means);
     }
 }

@@ -38,7 +38,11 @@ const FAMILIES: [(Family, &str, &[&str]); 5] = [
     (Family::Gaussians, "gaussians", &["dimension", "overlap"]),
     (Family::Circles, "circles", &["dimension", "noise"]),
     (Family::Moons, "moons", &["dimension", "noise"]),
-    (Family::Checkerboard, "checkerboard", &["dimension", "noise", "cells"]),
+    (
+        Family::Checkerboard,
+        "checkerboard",
+        &["dimension", "noise", "cells"],
+    ),
     (Family::Orange, "orange", &[]),
 ];
 
@@ -62,11 +66,28 @@ pub struct Generator {
 impl Generator {
     fn named(name: &str) -> Result<Self> {
         let Some(&(family, ..)) = FAMILIES.iter().find(|family| family.1 == name) else {
-            return Err(Error::unknown("generator", name, &FAMILIES.map(|family| family.1)));
+            return Err(Error::unknown(
+                "generator",
+                name,
+                &FAMILIES.map(|family| family.1),
+            ));
         };
         let dimension = if family == Family::Orange { 4 } else { 2 };
-        let noise = if matches!(family, Family::Circles | Family::Moons) { 0.1 } else { 0.0 };
-        Ok(Self { family, rows: 200, dimension, noise_features: 0, noise, overlap: 0.1, cells: 4, seed: None })
+        let noise = if matches!(family, Family::Circles | Family::Moons) {
+            0.1
+        } else {
+            0.0
+        };
+        Ok(Self {
+            family,
+            rows: 200,
+            dimension,
+            noise_features: 0,
+            noise,
+            overlap: 0.1,
+            cells: 4,
+            seed: None,
+        })
     }
 
     pub fn name(&self) -> &'static str {
@@ -75,7 +96,11 @@ impl Generator {
 
     /// The same generator with one parameter changed.
     pub fn with(mut self, key: &str, value: f64) -> Result<Self> {
-        let keys = [&["rows", "noise_features", "seed"], FAMILIES[self.family as usize].2].concat();
+        let keys = [
+            &["rows", "noise_features", "seed"],
+            FAMILIES[self.family as usize].2,
+        ]
+        .concat();
         let whole = |least: usize, most: usize| {
             if value.fract() != 0.0 || !(least as f64..=most as f64).contains(&value) {
                 refuse!("{key} must be a whole number from {least} to {most}, but is {value}");
@@ -83,16 +108,25 @@ impl Generator {
             Ok(value as usize)
         };
         match key {
-            _ if !keys.contains(&key) => return Err(Error::unknown("parameter", key, &keys).at(self.name())),
+            _ if !keys.contains(&key) => {
+                return Err(Error::unknown("parameter", key, &keys).at(self.name()));
+            }
             "rows" => self.rows = whole(2, limits::ROWS)?,
-            "dimension" => self.dimension = whole(1 + usize::from(self.family == Family::Moons), limits::COLUMNS / 2)?,
+            "dimension" => {
+                self.dimension = whole(
+                    1 + usize::from(self.family == Family::Moons),
+                    limits::COLUMNS / 2,
+                )?
+            }
             "noise_features" => self.noise_features = whole(0, limits::COLUMNS / 2)?,
             "cells" => self.cells = whole(2, 1_000_000)?,
             "seed" => self.seed = Some(whole(0, u32::MAX as usize)? as u64),
             "noise" if (0.0..=1e100).contains(&value) => self.noise = value,
             "noise" => refuse!("noise must be from 0 to 1e100, but is {value}"),
             _ if value > 0.0 && value <= 0.5 => self.overlap = value,
-            _ => refuse!("overlap is the Bayes error, so it must be above 0 and at most 0.5, but is {value}"),
+            _ => refuse!(
+                "overlap is the Bayes error, so it must be above 0 and at most 0.5, but is {value}"
+            ),
         }
         Ok(self)
     }
@@ -111,18 +145,32 @@ impl Generator {
             }
             Family::Moons => {
                 let (sin, cos) = (PI * random.random::<f64>()).sin_cos();
-                (x[0], x[1]) = if is_positive { (1.0 - cos, 0.5 - sin) } else { (cos, sin) };
+                (x[0], x[1]) = if is_positive {
+                    (1.0 - cos, 0.5 - sin)
+                } else {
+                    (cos, sin)
+                };
             }
             Family::Checkerboard => loop {
                 x.fill_with(|| random.random());
-                if (x.iter().map(|value| (value * self.cells as f64) as usize).sum::<usize>() % 2 == 1) == is_positive {
+                if (x
+                    .iter()
+                    .map(|value| (value * self.cells as f64) as usize)
+                    .sum::<usize>()
+                    % 2
+                    == 1)
+                    == is_positive
+                {
                     break;
                 }
             },
-            Family::Orange => while !(9.0..=16.0).contains(&fill_normal(x, random)) && is_positive {},
+            Family::Orange => {
+                while !(9.0..=16.0).contains(&fill_normal(x, random)) && is_positive {}
+            }
         }
         if self.noise > 0.0 {
-            x.iter_mut().for_each(|value| *value += self.noise * normal(random));
+            x.iter_mut()
+                .for_each(|value| *value += self.noise * normal(random));
         }
     }
 }
@@ -143,32 +191,51 @@ fn upper_quantile(tail: f64) -> f64 {
     let beyond = |z: f64| {
         let step = 10.0 / STEPS as f64;
         let simpson = |k: usize| if k == 0 { 1.0 } else { [2.0, 4.0][k % 2] };
-        let sum: f64 = (0..STEPS).map(|k| simpson(k) * (-(z + k as f64 * step).powi(2) / 2.0).exp()).sum();
+        let sum: f64 = (0..STEPS)
+            .map(|k| simpson(k) * (-(z + k as f64 * step).powi(2) / 2.0).exp())
+            .sum();
         sum * step / 3.0 / TAU.sqrt()
     };
     let halve = |(low, high): (f64, f64), _| {
         let middle = low.midpoint(high);
-        if beyond(middle) > tail { (middle, high) } else { (low, middle) }
+        if beyond(middle) > tail {
+            (middle, high)
+        } else {
+            (low, middle)
+        }
     };
     (0..50).fold((0.0, 40.0), halve).0
 }
 
 pub fn generate(generator: &Generator, seed: u64) -> Result<Dataset> {
-    let (rows, width) = (generator.rows, generator.dimension + generator.noise_features);
+    let (rows, width) = (
+        generator.rows,
+        generator.dimension + generator.noise_features,
+    );
     let mut values = limits::dense_matrix(rows, width).map_err(|error| error.at(generator))?;
     values.resize(rows * width, 0.0);
     let offset = upper_quantile(generator.overlap);
-    values.par_chunks_mut(BLOCK * width).enumerate().for_each(|(block, values)| {
-        let mut random = ChaCha8Rng::seed_from_u64(generator.seed.unwrap_or(seed));
-        random.set_stream(block as u64);
-        for (i, row) in values.chunks_mut(width).enumerate() {
-            let (informative, noise) = row.split_at_mut(generator.dimension);
-            generator.draw(i % 2 == 1, offset, informative, &mut random);
-            fill_normal(noise, &mut random);
-        }
-    });
-    let classes = Classes { names: vec!["-1".into(), "+1".into()], of_row: (0..rows as u32).map(|i| i % 2).collect() };
-    Ok(Dataset::new(generator.to_string(), Vectors::dense(rows, width, values).into(), Some(Labels::Classes(classes))))
+    values
+        .par_chunks_mut(BLOCK * width)
+        .enumerate()
+        .for_each(|(block, values)| {
+            let mut random = ChaCha8Rng::seed_from_u64(generator.seed.unwrap_or(seed));
+            random.set_stream(block as u64);
+            for (i, row) in values.chunks_mut(width).enumerate() {
+                let (informative, noise) = row.split_at_mut(generator.dimension);
+                generator.draw(i % 2 == 1, offset, informative, &mut random);
+                fill_normal(noise, &mut random);
+            }
+        });
+    let classes = Classes {
+        names: vec!["-1".into(), "+1".into()],
+        of_row: (0..rows as u32).map(|i| i % 2).collect(),
+    };
+    Ok(Dataset::new(
+        generator.to_string(),
+        Vectors::dense(rows, width, values).into(),
+        Some(Labels::Classes(classes)),
+    ))
 }
 
 impl FromStr for Generator {
@@ -176,12 +243,22 @@ impl FromStr for Generator {
 
     fn from_str(text: &str) -> Result<Self> {
         let (name, parameters) = text.trim().split_once('(').unwrap_or((text, ")"));
-        let Some(parameters) = parameters.strip_suffix(')') else { refuse!("the generator's `(` is never closed") };
+        let Some(parameters) = parameters.strip_suffix(')') else {
+            refuse!("the generator's `(` is never closed")
+        };
         let mut generator = Self::named(name.trim())?;
-        for parameter in parameters.split(',').filter(|parameter| !parameter.trim().is_empty()) {
-            let Some((key, Ok(value))) = parameter.split_once('=').map(|(key, value)| (key, value.trim().parse()))
+        for parameter in parameters
+            .split(',')
+            .filter(|parameter| !parameter.trim().is_empty())
+        {
+            let Some((key, Ok(value))) = parameter
+                .split_once('=')
+                .map(|(key, value)| (key, value.trim().parse()))
             else {
-                refuse!("expected NAME=NUMBER, such as rows=1000, but found `{}`", super::excerpt(parameter.trim()))
+                refuse!(
+                    "expected NAME=NUMBER, such as rows=1000, but found `{}`",
+                    super::excerpt(parameter.trim())
+                )
             };
             generator = generator.with(key.trim(), value)?;
         }
@@ -200,11 +277,16 @@ impl Display for Generator {
                 format!("noise={}", of.noise),
                 format!("overlap={}", of.overlap),
                 format!("cells={}", of.cells),
-                of.seed.map(|seed| format!("seed={seed}")).unwrap_or_default(),
+                of.seed
+                    .map(|seed| format!("seed={seed}"))
+                    .unwrap_or_default(),
             ]
         };
         let defaults = parameters(&Self::named(self.name()).map_err(|_| fmt::Error)?);
-        let changed: Vec<String> = parameters(self).into_iter().filter(|own| !defaults.contains(own)).collect();
+        let changed: Vec<String> = parameters(self)
+            .into_iter()
+            .filter(|own| !defaults.contains(own))
+            .collect();
         match changed.as_slice() {
             [] => formatter.write_str(self.name()),
             _ => write!(formatter, "{}({})", self.name(), changed.join(", ")),

@@ -43,8 +43,12 @@ impl Grouping {
     /// The rows of each group or fold that has any.
     pub(crate) fn members(&self) -> Vec<Vec<usize>> {
         let (Self::Groups(of_row) | Self::Folds(of_row)) = self;
-        let mut members = vec![Vec::new(); of_row.iter().max().map_or(0, |&last| last as usize + 1)];
-        of_row.iter().enumerate().for_each(|(i, &number)| members[number as usize].push(i));
+        let mut members =
+            vec![Vec::new(); of_row.iter().max().map_or(0, |&last| last as usize + 1)];
+        of_row
+            .iter()
+            .enumerate()
+            .for_each(|(i, &number)| members[number as usize].push(i));
         members.retain(|rows| !rows.is_empty());
         members
     }
@@ -55,20 +59,34 @@ impl Dataset {
     ///
     /// It takes the place of any earlier groups or folds.
     pub fn with_groups(self, groups: impl IntoIterator<Item = impl ToString>) -> Result<Self> {
-        Ok(Self { grouping: Some(Grouping::groups(&self.one_for_each_row("groups", groups)?)), ..self })
+        Ok(Self {
+            grouping: Some(Grouping::groups(&self.one_for_each_row("groups", groups)?)),
+            ..self
+        })
     }
 
     /// The same samples with the fold that tests each. Every different name is a fold.
     ///
     /// It takes the place of any earlier groups or folds.
     pub fn with_folds(self, folds: impl IntoIterator<Item = impl ToString>) -> Result<Self> {
-        Ok(Self { grouping: Some(Grouping::folds(&self.one_for_each_row("folds", folds)?)?), ..self })
+        Ok(Self {
+            grouping: Some(Grouping::folds(&self.one_for_each_row("folds", folds)?)?),
+            ..self
+        })
     }
 
-    fn one_for_each_row(&self, what: &str, names: impl IntoIterator<Item = impl ToString>) -> Result<Vec<String>> {
+    fn one_for_each_row(
+        &self,
+        what: &str,
+        names: impl IntoIterator<Item = impl ToString>,
+    ) -> Result<Vec<String>> {
         let names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
         if names.len() != self.len() {
-            refuse!("there are {} names of {what} for {} rows", names.len(), self.len());
+            refuse!(
+                "there are {} names of {what} for {} rows",
+                names.len(),
+                self.len()
+            );
         }
         Ok(names)
     }

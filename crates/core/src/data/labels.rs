@@ -26,7 +26,11 @@ pub struct Classes {
 /// The finite number that a label spells, if any.
 fn value_of(label: &str) -> Option<f64> {
     // Adding zero turns -0 into 0.
-    label.parse::<f64>().ok().filter(|value| value.is_finite()).map(|value| value + 0.0)
+    label
+        .parse::<f64>()
+        .ok()
+        .filter(|value| value.is_finite())
+        .map(|value| value + 0.0)
 }
 
 /// Whether two spellings are one label, as `+1` and `1.0` are, or an accent as one character and as two.
@@ -40,38 +44,73 @@ impl Classes {
     /// The number of rows in each class.
     pub fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.names.len()];
-        self.of_row.iter().for_each(|&class| counts[class as usize] += 1);
+        self.of_row
+            .iter()
+            .for_each(|&class| counts[class as usize] += 1);
         counts
     }
 
     /// The classes with the fewest rows, for a message: a mistyped label is among them.
     pub fn rarest(&self, most: usize) -> String {
-        let mut classes: Vec<_> = self.counts().into_iter().zip(&self.names).filter(|&(rows, _)| rows > 0).collect();
+        let mut classes: Vec<_> = self
+            .counts()
+            .into_iter()
+            .zip(&self.names)
+            .filter(|&(rows, _)| rows > 0)
+            .collect();
         classes.sort();
-        let listed = classes.iter().take(most).map(|(rows, name)| format!("{rows} of `{}`", excerpt(name)));
-        listed.chain((classes.len() > most).then(|| "...".into())).collect::<Vec<_>>().join(", ")
+        let listed = classes
+            .iter()
+            .take(most)
+            .map(|(rows, name)| format!("{rows} of `{}`", excerpt(name)));
+        listed
+            .chain((classes.len() > most).then(|| "...".into()))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     /// For test rows: refuses them if training had none of their labels, and warns if it had only some.
     pub fn check_known(&self, trained: &[String]) -> Result<Option<Note>> {
-        let present = self.names.iter().zip(self.counts()).filter(|&(_, rows)| rows > 0);
-        let is_known = |name: &String| trained.contains(name) || trained.iter().any(|known| same_label(known, name));
-        let (unseen, rows): (Vec<&String>, Vec<usize>) = present.filter(|(name, _)| !is_known(name)).unzip();
-        let listed = |names: &[&String]| {
-            let shown = names.iter().take(5).map(|name| format!("`{}`", excerpt(name)));
-            shown.chain((names.len() > 5).then(|| "...".into())).collect::<Vec<_>>().join(", ")
+        let present = self
+            .names
+            .iter()
+            .zip(self.counts())
+            .filter(|&(_, rows)| rows > 0);
+        let is_known = |name: &String| {
+            trained.contains(name) || trained.iter().any(|known| same_label(known, name))
         };
-        let (rows, unseen, trained) = (rows.iter().sum::<usize>(), listed(&unseen), listed(&Vec::from_iter(trained)));
+        let (unseen, rows): (Vec<&String>, Vec<usize>) =
+            present.filter(|(name, _)| !is_known(name)).unzip();
+        let listed = |names: &[&String]| {
+            let shown = names
+                .iter()
+                .take(5)
+                .map(|name| format!("`{}`", excerpt(name)));
+            shown
+                .chain((names.len() > 5).then(|| "...".into()))
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        let (rows, unseen, trained) = (
+            rows.iter().sum::<usize>(),
+            listed(&unseen),
+            listed(&Vec::from_iter(trained)),
+        );
         if rows > 0 && rows == self.of_row.len() {
             refuse!("training had none of the labels {unseen}; it had {trained}");
         }
-        let text = format!("rows that count as errors, since training had no label {unseen}: {rows}");
+        let text =
+            format!("rows that count as errors, since training had no label {unseen}: {rows}");
         Ok((rows > 0).then(|| Warning::UnseenInTraining.note(text)))
     }
 
     /// Whether the labels are plainly measurements, but for a word or two.
     pub fn have_stray_words(&self) -> bool {
-        let words = self.names.iter().filter(|name| value_of(name).is_none()).count();
+        let words = self
+            .names
+            .iter()
+            .filter(|name| value_of(name).is_none())
+            .count();
         words > 0 && self.names.len() > 20 * words
     }
 
@@ -84,7 +123,9 @@ impl Labels {
     /// Labels from their spellings.
     pub fn from_spellings(spellings: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let mut builder = LabelsBuilder::default();
-        spellings.into_iter().try_for_each(|spelling| builder.push(spelling.as_ref()))?;
+        spellings
+            .into_iter()
+            .try_for_each(|spelling| builder.push(spelling.as_ref()))?;
         Ok(builder.finish(&mut Vec::new()))
     }
 
@@ -113,16 +154,26 @@ impl Labels {
         };
         let values: Vec<Option<f64>> = classes.names.iter().map(|name| value_of(name)).collect();
         let not_a_number = |i: usize| {
-            Error::new(format_args!("row {}: the label `{}` is not a number", i + 1, classes.name_of_row(i)))
+            Error::new(format_args!(
+                "row {}: the label `{}` is not a number",
+                i + 1,
+                classes.name_of_row(i)
+            ))
         };
-        classes.of_row.iter().enumerate().map(|(i, &c)| values[c as usize].ok_or_else(|| not_a_number(i))).collect()
+        classes
+            .of_row
+            .iter()
+            .enumerate()
+            .map(|(i, &c)| values[c as usize].ok_or_else(|| not_a_number(i)))
+            .collect()
     }
 
     pub fn select(&self, rows: &[usize]) -> Self {
         match self {
-            Self::Classes(Classes { names, of_row }) => {
-                Self::Classes(Classes { names: names.clone(), of_row: rows.iter().map(|&i| of_row[i]).collect() })
-            }
+            Self::Classes(Classes { names, of_row }) => Self::Classes(Classes {
+                names: names.clone(),
+                of_row: rows.iter().map(|&i| of_row[i]).collect(),
+            }),
             Self::Numbers(numbers) => Self::Numbers(rows.iter().map(|&i| numbers[i]).collect()),
         }
     }
@@ -142,7 +193,10 @@ impl LabelsBuilder {
     pub fn push(&mut self, spelling: &str) -> Result<()> {
         if let Some(numbers) = &mut self.numbers {
             let Some(value) = value_of(spelling.trim()) else {
-                refuse!("the label `{}` is not a number, but the others are", excerpt(spelling))
+                refuse!(
+                    "the label `{}` is not a number, but the others are",
+                    excerpt(spelling)
+                )
             };
             numbers.push(value);
         } else if let Some(&rank) = self.seen.get(spelling) {
@@ -151,11 +205,23 @@ impl LabelsBuilder {
             self.of_row.push(self.seen.len() as u32);
             self.seen.insert(spelling.into(), self.seen.len() as u32);
         } else {
-            let values: Option<Vec<f64>> = self.spellings().iter().map(|known| value_of(known.trim())).collect();
+            let values: Option<Vec<f64>> = self
+                .spellings()
+                .iter()
+                .map(|known| value_of(known.trim()))
+                .collect();
             let Some(values) = values else {
-                refuse!("over {} different labels, not all numbers; name the label with --label", limits::CLASSES)
+                refuse!(
+                    "over {} different labels, not all numbers; name the label with --label",
+                    limits::CLASSES
+                )
             };
-            self.numbers = Some(std::mem::take(&mut self.of_row).iter().map(|&rank| values[rank as usize]).collect());
+            self.numbers = Some(
+                std::mem::take(&mut self.of_row)
+                    .iter()
+                    .map(|&rank| values[rank as usize])
+                    .collect(),
+            );
             return self.push(spelling);
         }
         Ok(())
@@ -163,7 +229,9 @@ impl LabelsBuilder {
 
     fn spellings(&self) -> Vec<&str> {
         let mut spellings = vec![""; self.seen.len()];
-        self.seen.iter().for_each(|(spelling, &rank)| spellings[rank as usize] = spelling);
+        self.seen
+            .iter()
+            .for_each(|(spelling, &rank)| spellings[rank as usize] = spelling);
         spellings
     }
 
@@ -174,7 +242,10 @@ impl LabelsBuilder {
         let mut of_row = std::mem::take(&mut self.of_row);
         let written = self.spellings();
         let spellings: Vec<&str> = written.iter().map(|spelling| spelling.trim()).collect();
-        let values: Option<Vec<f64>> = spellings.iter().map(|spelling| value_of(spelling)).collect();
+        let values: Option<Vec<f64>> = spellings
+            .iter()
+            .map(|spelling| value_of(spelling))
+            .collect();
         let compare = |&a: &usize, &b: &usize| match &values {
             Some(values) => values[a].total_cmp(&values[b]),
             None => spellings[a].nfc().cmp(spellings[b].nfc()),
@@ -183,23 +254,35 @@ impl LabelsBuilder {
         order.sort_by(compare);
         let (mut names, mut class_of) = (Vec::new(), vec![0; order.len()]);
         for alike in order.chunk_by(|a, b| compare(a, b).is_eq()) {
-            alike.iter().for_each(|&rank| class_of[rank] = names.len() as u32);
+            alike
+                .iter()
+                .for_each(|&rank| class_of[rank] = names.len() as u32);
             let name = spellings[alike[0]];
             if values.is_none()
-                && alike.iter().any(|&rank| written[rank] != written[alike[0]] && spellings[rank] == name)
+                && alike
+                    .iter()
+                    .any(|&rank| written[rank] != written[alike[0]] && spellings[rank] == name)
             {
-                let text = format!("the label `{name}` has stray spaces in some rows; it is read as one class");
+                let text = format!(
+                    "the label `{name}` has stray spaces in some rows; it is read as one class"
+                );
                 notes.push(Warning::Spelling.note(text));
             }
             names.push(name.to_string());
         }
         if values.is_none() {
-            let lookalikes = lookalikes(&names).map(|pair| format!("the labels {pair}, and stay two classes"));
+            let lookalikes =
+                lookalikes(&names).map(|pair| format!("the labels {pair}, and stay two classes"));
             notes.extend(
-                lookalikes.into_iter().chain(word_among_numbers(&names)).map(|text| Warning::Spelling.note(text)),
+                lookalikes
+                    .into_iter()
+                    .chain(word_among_numbers(&names))
+                    .map(|text| Warning::Spelling.note(text)),
             );
         }
-        of_row.iter_mut().for_each(|rank| *rank = class_of[*rank as usize]);
+        of_row
+            .iter_mut()
+            .for_each(|rank| *rank = class_of[*rank as usize]);
         Labels::Classes(Classes { names, of_row })
     }
 }
@@ -208,14 +291,27 @@ impl LabelsBuilder {
 pub(crate) fn lookalikes(names: &[String]) -> Option<String> {
     let mut seen = FxHashMap::default();
     names.iter().find_map(|name| {
-        let bare: String = name.trim_end_matches('.').nfkc().filter(|c| !c.is_whitespace()).collect();
+        let bare: String = name
+            .trim_end_matches('.')
+            .nfkc()
+            .filter(|c| !c.is_whitespace())
+            .collect();
         let earlier = seen.insert(bare.to_lowercase(), name)?;
-        Some(format!("`{earlier}` and `{name}` differ only in case, spaces or typography"))
+        Some(format!(
+            "`{earlier}` and `{name}` differ only in case, spaces or typography"
+        ))
     })
 }
 
 fn word_among_numbers(names: &[String]) -> Option<String> {
-    let words: Vec<&String> = names.iter().filter(|name| value_of(name).is_none()).collect();
-    (2 * words.len() < names.len())
-        .then(|| format!("the label `{}` is a word among numbers, and is a class of its own", words[0]))
+    let words: Vec<&String> = names
+        .iter()
+        .filter(|name| value_of(name).is_none())
+        .collect();
+    (2 * words.len() < names.len()).then(|| {
+        format!(
+            "the label `{}` is a word among numbers, and is a class of its own",
+            words[0]
+        )
+    })
 }

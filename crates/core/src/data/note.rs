@@ -34,7 +34,10 @@ pub enum Warning {
 impl Warning {
     #[doc(hidden)]
     pub fn note(self, text: impl Display) -> Note {
-        Note { warning: Some(self), text: text.to_string() }
+        Note {
+            warning: Some(self),
+            text: text.to_string(),
+        }
     }
 }
 
@@ -58,13 +61,21 @@ impl Note {
 
 impl<T: Into<String>> From<T> for Note {
     fn from(text: T) -> Self {
-        Self { warning: None, text: text.into() }
+        Self {
+            warning: None,
+            text: text.into(),
+        }
     }
 }
 
 impl Display for Note {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}{}", self.warning.map_or("", |_| WARNING), self.text)
+        write!(
+            formatter,
+            "{}{}",
+            self.warning.map_or("", |_| WARNING),
+            self.text
+        )
     }
 }
 
@@ -76,6 +87,11 @@ impl Serialize for Note {
 
 /// The start of a user's text, short and printable enough for a message.
 pub fn excerpt(text: &str) -> String {
-    let shown = text.chars().take(40).map(|c| if c.is_control() { ' ' } else { c });
-    shown.chain(text.chars().nth(40).map_or("", |_| "...").chars()).collect()
+    let shown = text
+        .chars()
+        .take(40)
+        .map(|c| if c.is_control() { ' ' } else { c });
+    shown
+        .chain(text.chars().nth(40).map_or("", |_| "...").chars())
+        .collect()
 }

@@ -45,12 +45,25 @@ struct StoredGraph {
 impl TryFrom<StoredGraph> for Graph {
     type Error = Error;
 
-    fn try_from(StoredGraph { node_labels, neighbours }: StoredGraph) -> Result<Self> {
+    fn try_from(
+        StoredGraph {
+            node_labels,
+            neighbours,
+        }: StoredGraph,
+    ) -> Result<Self> {
         let nodes = node_labels.len();
-        if neighbours.len() != nodes || neighbours.iter().flatten().any(|&node| node as usize >= nodes) {
+        if neighbours.len() != nodes
+            || neighbours
+                .iter()
+                .flatten()
+                .any(|&node| node as usize >= nodes)
+        {
             refuse!("a stored graph has an edge at a node that it does not have");
         }
-        Ok(Self { node_labels, neighbours })
+        Ok(Self {
+            node_labels,
+            neighbours,
+        })
     }
 }
 
@@ -58,18 +71,27 @@ impl Graph {
     /// An edge may be given in either direction, or in both. Its ends are places in `node_labels`.
     pub(crate) fn new(node_labels: Vec<i64>, edges: &[(u32, u32)]) -> Self {
         let mut neighbours = vec![Vec::new(); node_labels.len()];
-        edges.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).for_each(|(a, b)| neighbours[a as usize].push(b));
+        edges
+            .iter()
+            .flat_map(|&(a, b)| [(a, b), (b, a)])
+            .for_each(|(a, b)| neighbours[a as usize].push(b));
         for list in &mut neighbours {
             list.sort_unstable();
             list.dedup();
         }
-        Self { node_labels, neighbours }
+        Self {
+            node_labels,
+            neighbours,
+        }
     }
 }
 
 impl Texts {
     pub fn new(strings: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { strings: strings.into_iter().map(Into::into).collect(), origins: Vec::new() }
+        Self {
+            strings: strings.into_iter().map(Into::into).collect(),
+            origins: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, string: String, origin: Option<(Arc<str>, usize)>) {
@@ -151,8 +173,14 @@ impl Samples {
     pub fn select(&self, rows: &[usize]) -> Self {
         match self {
             Self::Vectors(vectors) => vectors.select(rows).into(),
-            Self::Texts(texts) => Texts::default().with_rows_of(texts, rows.iter().copied()).into(),
-            Self::Graphs(graphs) => rows.iter().map(|&i| graphs[i].clone()).collect::<Vec<_>>().into(),
+            Self::Texts(texts) => Texts::default()
+                .with_rows_of(texts, rows.iter().copied())
+                .into(),
+            Self::Graphs(graphs) => rows
+                .iter()
+                .map(|&i| graphs[i].clone())
+                .collect::<Vec<_>>()
+                .into(),
         }
     }
 
@@ -162,7 +190,11 @@ impl Samples {
             (Self::Vectors(a), Self::Vectors(b)) => a.stack(b).into(),
             (Self::Texts(a), Self::Texts(b)) => Texts::clone(a).with_rows_of(b, 0..b.len()).into(),
             (Self::Graphs(a), Self::Graphs(b)) => [a.as_slice(), b.as_slice()].concat().into(),
-            _ => refuse!("the new samples are {}, but the training samples are {}", below.kind(), self.kind()),
+            _ => refuse!(
+                "the new samples are {}, but the training samples are {}",
+                below.kind(),
+                self.kind()
+            ),
         })
     }
 }

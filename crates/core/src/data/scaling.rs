@@ -60,7 +60,14 @@ struct Summary {
 impl Summary {
     fn unit(&self) -> f64 {
         // A power of two, so that dividing by it is exact.
-        f64::from_bits(self.most.abs().max(self.least.abs()).max(f64::MIN_POSITIVE).to_bits() & (0x7ff << 52))
+        f64::from_bits(
+            self.most
+                .abs()
+                .max(self.least.abs())
+                .max(f64::MIN_POSITIVE)
+                .to_bits()
+                & (0x7ff << 52),
+        )
     }
 }
 
@@ -68,7 +75,12 @@ impl Summary {
 fn is_constant(least: f64, most: f64) -> bool {
     let size = least.abs().max(most.abs());
     let is_exact = least.fract() == 0.0 && most.fract() == 0.0 && size <= (1_u64 << 53) as f64;
-    most - least <= if is_exact { 0.0 } else { 128.0 * f64::EPSILON * size }
+    most - least
+        <= if is_exact {
+            0.0
+        } else {
+            128.0 * f64::EPSILON * size
+        }
 }
 
 impl Scaling {
@@ -94,11 +106,16 @@ impl Scaling {
         let mut summaries = FxHashMap::<usize, Summary>::default();
         let mut pass = |update: &dyn Fn(&mut Summary, f64, f64)| {
             for (row, &weight) in vectors.rows().zip(weights) {
-                row.nonzeros().for_each(|(j, x)| update(summaries.entry(j).or_default(), x, weight));
+                row.nonzeros()
+                    .for_each(|(j, x)| update(summaries.entry(j).or_default(), x, weight));
             }
         };
         pass(&|s, x, weight| {
-            (s.least, s.most) = if s.count == 0 { (x, x) } else { (s.least.min(x), s.most.max(x)) };
+            (s.least, s.most) = if s.count == 0 {
+                (x, x)
+            } else {
+                (s.least.min(x), s.most.max(x))
+            };
             s.count += 1;
             s.weight += weight;
         });
@@ -108,19 +125,32 @@ impl Scaling {
         }
         let feature = |(&j, s): (&usize, &Summary)| {
             let zeros = n - s.weight;
-            let (least, most) =
-                if s.count < vectors.len() { (s.least.min(0.0), s.most.max(0.0)) } else { (s.least, s.most) };
+            let (least, most) = if s.count < vectors.len() {
+                (s.least.min(0.0), s.most.max(0.0))
+            } else {
+                (s.least, s.most)
+            };
             let mean = s.sum / n;
             let (centre, spread) = match self {
                 _ if is_constant(least, most) => (least, 0.0),
-                Self::Standard => (mean * s.unit(), ((s.squares + zeros * mean * mean) / n).sqrt() * s.unit()),
+                Self::Standard => (
+                    mean * s.unit(),
+                    ((s.squares + zeros * mean * mean) / n).sqrt() * s.unit(),
+                ),
                 _ => (least / 2.0 + most / 2.0, most / 2.0 - least / 2.0),
             };
-            Feature { index: j as u32, centre, spread }
+            Feature {
+                index: j as u32,
+                centre,
+                spread,
+            }
         };
         let mut features: Vec<Feature> = summaries.iter().map(feature).collect();
         features.sort_unstable_by_key(|feature| feature.index);
-        Scaler { method: self, features }
+        Scaler {
+            method: self,
+            features,
+        }
     }
 }
 
@@ -134,39 +164,82 @@ impl Scaler {
         if self.method == Scaling::None {
             return Ok(vectors.clone());
         }
-        let width = vectors.width().max(self.features.last().map_or(0, |last| last.index as usize + 1));
+        let width = vectors.width().max(
+            self.features
+                .last()
+                .map_or(0, |last| last.index as usize + 1),
+        );
         if width > limits::INDEX + 1 || !self.features.is_sorted_by(|a, b| a.index < b.index) {
             refuse!("the stored scaling is damaged: its features are not in order");
         }
-        let is_dense = width <= limits::COLUMNS && (!vectors.is_sparse() || width <= 2 * self.features.len());
-        let mut values = limits::dense_matrix(vectors.len(), if is_dense { width } else { self.features.len() })
-            .map_err(|error| error.at("scaling makes sparse rows dense (--scale none keeps them)"))?;
+        let is_dense =
+            width <= limits::COLUMNS && (!vectors.is_sparse() || width <= 2 * self.features.len());
+        let mut values = limits::dense_matrix(
+            vectors.len(),
+            if is_dense { width } else { self.features.len() },
+        )
+        .map_err(|error| error.at("scaling makes sparse rows dense (--scale none keeps them)"))?;
         let (mut sparse, mut entries) = (Vectors::sparse(width), Vec::new());
         for (i, row) in vectors.rows().enumerate() {
             self.scale_row(row.nonzeros(), &mut entries);
             if let Some((j, _)) = entries.iter().find(|(_, value)| !value.is_finite()) {
-                refuse!("row {}: feature {} overflows when it is scaled", i + 1, j + 1);
+                refuse!(
+                    "row {}: feature {} overflows when it is scaled",
+                    i + 1,
+                    j + 1
+                );
             }
             if is_dense {
                 values.resize((i + 1) * width, 0.0);
-                entries.iter().for_each(|&(j, value)| values[i * width + j] = value);
+                entries
+                    .iter()
+                    .for_each(|&(j, value)| values[i * width + j] = value);
             } else {
                 sparse.push(entries.iter().copied());
             }
         }
-        Ok(Arc::new(if is_dense { Vectors::dense(vectors.len(), width, values) } else { sparse }))
+        Ok(Arc::new(if is_dense {
+            Vectors::dense(vectors.len(), width, values)
+        } else {
+            sparse
+        }))
     }
 
-    fn scale_row(&self, nonzeros: impl Iterator<Item = (usize, f64)>, scaled: &mut Vec<(usize, f64)>) {
-        let constant = |offset: f64| if self.method == Scaling::Standard { offset } else { 0.0 };
+    fn scale_row(
+        &self,
+        nonzeros: impl Iterator<Item = (usize, f64)>,
+        scaled: &mut Vec<(usize, f64)>,
+    ) {
+        let constant = |offset: f64| {
+            if self.method == Scaling::Standard {
+                offset
+            } else {
+                0.0
+            }
+        };
         let mut nonzeros = nonzeros.peekable();
         scaled.clear();
-        for &Feature { index, centre, spread } in &self.features {
+        for &Feature {
+            index,
+            centre,
+            spread,
+        } in &self.features
+        {
             while let Some((j, x)) = nonzeros.next_if(|&(j, _)| j < index as usize) {
                 scaled.push((j, constant(x)));
             }
-            let offset = nonzeros.next_if(|&(j, _)| j == index as usize).map_or(0.0, |(_, x)| x) - centre;
-            scaled.push((index as usize, if spread == 0.0 { constant(offset) } else { offset / spread }));
+            let offset = nonzeros
+                .next_if(|&(j, _)| j == index as usize)
+                .map_or(0.0, |(_, x)| x)
+                - centre;
+            scaled.push((
+                index as usize,
+                if spread == 0.0 {
+                    constant(offset)
+                } else {
+                    offset / spread
+                },
+            ));
         }
         scaled.extend(nonzeros.map(|(j, x)| (j, constant(x))));
     }

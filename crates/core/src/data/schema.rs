@@ -89,7 +89,10 @@ impl TableSchema {
 impl Role {
     /// Whether samples are made from the column.
     pub fn is_input(&self) -> bool {
-        matches!(self, Self::Number { .. } | Self::Category { .. } | Self::Text)
+        matches!(
+            self,
+            Self::Number { .. } | Self::Category { .. } | Self::Text
+        )
     }
 
     /// The number of features that the column becomes.
@@ -105,11 +108,21 @@ impl Role {
 impl Schema {
     pub(super) fn plain(samples: &Samples) -> Self {
         match samples {
-            Samples::Vectors(vectors) => Self::Indexed { first_index: 1, width: vectors.width() },
+            Samples::Vectors(vectors) => Self::Indexed {
+                first_index: 1,
+                width: vectors.width(),
+            },
             Samples::Texts(_) => {
-                let column = |name: &str, role| Column { name: name.into(), role };
+                let column = |name: &str, role| Column {
+                    name: name.into(),
+                    role,
+                };
                 let columns = vec![column("text", Role::Text), column("label", Role::Label)];
-                Self::Table(TableSchema { named: true, columns, missing: Missing::Refuse })
+                Self::Table(TableSchema {
+                    named: true,
+                    columns,
+                    missing: Missing::Refuse,
+                })
             }
             Samples::Graphs(_) => Self::Graphs,
         }
@@ -127,7 +140,9 @@ impl Schema {
     /// What [`Samples::kind`] says of the training samples.
     pub fn kind(&self) -> &'static str {
         match self {
-            Self::Table(table) if table.columns.iter().any(|column| column.role == Role::Text) => "texts",
+            Self::Table(table) if table.columns.iter().any(|column| column.role == Role::Text) => {
+                "texts"
+            }
             Self::Table(_) | Self::Indexed { .. } => "vectors",
             Self::Graphs => "graphs",
         }
@@ -136,7 +151,10 @@ impl Schema {
     /// The name of feature `j`, counted from 0.
     pub fn feature_name(&self, j: usize) -> String {
         match self {
-            Self::Table(table) => table.feature_names().nth(j).unwrap_or_else(|| "an extra feature".into()),
+            Self::Table(table) => table
+                .feature_names()
+                .nth(j)
+                .unwrap_or_else(|| "an extra feature".into()),
             Self::Indexed { first_index: 0, .. } => format!("x{j}"),
             _ => format!("x{}", j + 1),
         }

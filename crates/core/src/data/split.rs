@@ -32,8 +32,17 @@ impl Dataset {
 
 impl Split {
     fn by(is_test: impl ExactSizeIterator<Item = bool>) -> Self {
-        let mut split = Self { train: Vec::new(), test: Vec::new() };
-        is_test.enumerate().for_each(|(i, is_test)| if is_test { split.test.push(i) } else { split.train.push(i) });
+        let mut split = Self {
+            train: Vec::new(),
+            test: Vec::new(),
+        };
+        is_test.enumerate().for_each(|(i, is_test)| {
+            if is_test {
+                split.test.push(i)
+            } else {
+                split.train.push(i)
+            }
+        });
         split
     }
 }
@@ -43,7 +52,11 @@ fn strata(data: &Dataset, stratify: bool, seed: u64) -> Vec<Vec<usize>> {
     let mut strata = match &data.labels {
         Some(Labels::Classes(classes)) if stratify => {
             let mut strata = vec![Vec::new(); classes.names.len()];
-            classes.of_row.iter().enumerate().for_each(|(i, &class)| strata[class as usize].push(i));
+            classes
+                .of_row
+                .iter()
+                .enumerate()
+                .for_each(|(i, &class)| strata[class as usize].push(i));
             strata
         }
         _ => vec![(0..data.len()).collect()],
@@ -64,21 +77,46 @@ fn random(seed: u64) -> ChaCha8Rng {
 /// Each row's part, where whole groups are dealt to parts that should get these shares of every stratum.
 ///
 /// The largest group goes first, each to the part where it adds least to the sum of (share got)^2 / (share due).
-fn deal(mut groups: Vec<Vec<usize>>, strata: &[Vec<usize>], shares: &[f64], seed: u64) -> Vec<usize> {
+fn deal(
+    mut groups: Vec<Vec<usize>>,
+    strata: &[Vec<usize>],
+    shares: &[f64],
+    seed: u64,
+) -> Vec<usize> {
     let mut stratum_of = vec![0; strata.iter().map(Vec::len).sum()];
-    strata.iter().enumerate().for_each(|(s, rows)| rows.iter().for_each(|&i| stratum_of[i] = s));
+    strata
+        .iter()
+        .enumerate()
+        .for_each(|(s, rows)| rows.iter().for_each(|&i| stratum_of[i] = s));
     groups.shuffle(&mut random(seed));
     groups.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
-    let (mut got, mut sizes) = (vec![vec![0.0; strata.len()]; shares.len()], vec![0; shares.len()]);
+    let (mut got, mut sizes) = (
+        vec![vec![0.0; strata.len()]; shares.len()],
+        vec![0; shares.len()],
+    );
     let mut part_of = vec![0; stratum_of.len()];
     for mut rows in groups {
         rows.sort_by_key(|&i| stratum_of[i]);
-        let share = |own: &[usize]| (stratum_of[own[0]], own.len() as f64 / strata[stratum_of[own[0]]].len() as f64);
-        let brought = Vec::from_iter(rows.chunk_by(|&a, &b| stratum_of[a] == stratum_of[b]).map(share));
-        let cost =
-            |part: usize| brought.iter().map(|&(s, new)| new * (2.0 * got[part][s] + new)).sum::<f64>() / shares[part];
-        let part =
-            (0..shares.len()).min_by(|&a, &b| cost(a).total_cmp(&cost(b)).then(sizes[a].cmp(&sizes[b]))).unwrap_or(0);
+        let share = |own: &[usize]| {
+            (
+                stratum_of[own[0]],
+                own.len() as f64 / strata[stratum_of[own[0]]].len() as f64,
+            )
+        };
+        let brought = Vec::from_iter(
+            rows.chunk_by(|&a, &b| stratum_of[a] == stratum_of[b])
+                .map(share),
+        );
+        let cost = |part: usize| {
+            brought
+                .iter()
+                .map(|&(s, new)| new * (2.0 * got[part][s] + new))
+                .sum::<f64>()
+                / shares[part]
+        };
+        let part = (0..shares.len())
+            .min_by(|&a, &b| cost(a).total_cmp(&cost(b)).then(sizes[a].cmp(&sizes[b])))
+            .unwrap_or(0);
         brought.iter().for_each(|&(s, new)| got[part][s] += new);
         sizes[part] += rows.len();
         rows.iter().for_each(|&i| part_of[i] = part);
@@ -90,7 +128,13 @@ fn deal(mut groups: Vec<Vec<usize>>, strata: &[Vec<usize>], shares: &[f64], seed
 pub fn subsample(data: &Dataset, count: usize, stratify: bool, seed: u64) -> Vec<usize> {
     let mut turns = Vec::with_capacity(data.len());
     for rows in strata(data, stratify, seed) {
-        let turn = |k: usize| if k == 0 { 0.0 } else { (k as f64 + 0.5) / rows.len() as f64 };
+        let turn = |k: usize| {
+            if k == 0 {
+                0.0
+            } else {
+                (k as f64 + 0.5) / rows.len() as f64
+            }
+        };
         turns.extend(rows.iter().enumerate().map(|(k, &i)| (turn(k), i)));
     }
     turns.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -106,48 +150,88 @@ pub fn hold_out(data: &Dataset, fraction: f64, stratify: bool, seed: u64) -> Res
     }
     let held = ((data.len() as f64 * fraction).round() as usize).max(usize::from(fraction > 0.0));
     if held + 2 > data.len() && held > 0 {
-        refuse!("{}: a test fraction of {fraction} leaves fewer than 2 of {} rows to train on", data.name, data.len());
+        refuse!(
+            "{}: a test fraction of {fraction} leaves fewer than 2 of {} rows to train on",
+            data.name,
+            data.len()
+        );
     }
     if let Some(groups @ Grouping::Groups(_)) = data.grouping.as_ref().filter(|_| held > 0) {
-        let part_of = deal(groups.members(), &strata(data, stratify, seed), &[1.0 - fraction, fraction], seed);
+        let part_of = deal(
+            groups.members(),
+            &strata(data, stratify, seed),
+            &[1.0 - fraction, fraction],
+            seed,
+        );
         let split = Split::by(part_of.iter().map(|&part| part == 1));
         if split.train.is_empty() || split.test.is_empty() {
-            refuse!("{}: the groups are too few or too large for a test fraction of {fraction}", data.name);
+            refuse!(
+                "{}: the groups are too few or too large for a test fraction of {fraction}",
+                data.name
+            );
         }
         return Ok(split);
     }
     let mut is_test = vec![true; data.len()];
-    subsample(data, data.len() - held, stratify, seed).iter().for_each(|&i| is_test[i] = false);
+    subsample(data, data.len() - held, stratify, seed)
+        .iter()
+        .for_each(|&i| is_test[i] = false);
     Ok(Split::by(is_test.into_iter()))
 }
 
 /// The splits of k-fold cross-validation, or of the data's own folds. Every training part holds every class.
-pub fn folds(data: &Dataset, asked: Option<usize>, stratify: bool, seed: u64) -> Result<Vec<Split>> {
-    let (name, sets) = (&data.name, data.grouping.as_ref().map(Grouping::members).unwrap_or_default());
+pub fn folds(
+    data: &Dataset,
+    asked: Option<usize>,
+    stratify: bool,
+    seed: u64,
+) -> Result<Vec<Split>> {
+    let (name, sets) = (
+        &data.name,
+        data.grouping
+            .as_ref()
+            .map(Grouping::members)
+            .unwrap_or_default(),
+    );
     let k = match (&data.grouping, asked.unwrap_or(USUAL_FOLDS), sets.len()) {
-        (Some(Grouping::Folds(_)), _, ..2) => refuse!("{name}: all rows are in one fold, and there must be at least 2"),
+        (Some(Grouping::Folds(_)), _, ..2) => {
+            refuse!("{name}: all rows are in one fold, and there must be at least 2")
+        }
         (Some(Grouping::Folds(_)), k, own) if asked.is_some() && k != own => {
             refuse!("{name}: {k} folds are asked for, but the data have {own} of their own")
         }
         (Some(Grouping::Folds(_)), _, own) => own,
         (Some(Grouping::Groups(_)), k, groups) if groups < k => {
-            refuse!("{name}: there are fewer groups ({groups}) than folds ({k}), and a group stays in one fold")
+            refuse!(
+                "{name}: there are fewer groups ({groups}) than folds ({k}), and a group stays in one fold"
+            )
         }
         (_, k, _) => k,
     };
     if !(2..=data.len()).contains(&k) {
-        refuse!("{name}: the number of folds must be from 2 to the {} rows, but is {k}", data.len());
+        refuse!(
+            "{name}: the number of folds must be from 2 to the {} rows, but is {k}",
+            data.len()
+        );
     }
-    limits::reserve(&mut Vec::<()>::new(), k.saturating_mul(data.len())).map_err(|error| error.at("too many folds"))?;
+    limits::reserve(&mut Vec::<()>::new(), k.saturating_mul(data.len()))
+        .map_err(|error| error.at("too many folds"))?;
     let (strata, mut fold_of) = (strata(data, stratify, seed), vec![0; data.len()]);
     match &data.grouping {
-        None => strata.iter().flatten().enumerate().for_each(|(turn, &i)| fold_of[i] = turn % k),
+        None => strata
+            .iter()
+            .flatten()
+            .enumerate()
+            .for_each(|(turn, &i)| fold_of[i] = turn % k),
         Some(Grouping::Groups(_)) => fold_of = deal(sets, &strata, &vec![1.0; k], seed),
-        Some(Grouping::Folds(_)) => {
-            sets.iter().enumerate().for_each(|(fold, rows)| rows.iter().for_each(|&i| fold_of[i] = fold))
-        }
+        Some(Grouping::Folds(_)) => sets
+            .iter()
+            .enumerate()
+            .for_each(|(fold, rows)| rows.iter().for_each(|&i| fold_of[i] = fold)),
     }
-    let in_one_fold = strata.iter().find(|rows| rows.iter().all(|&i| fold_of[i] == fold_of[rows[0]]));
+    let in_one_fold = strata
+        .iter()
+        .find(|rows| rows.iter().all(|&i| fold_of[i] == fold_of[rows[0]]));
     if let (Some(Labels::Classes(classes)), Some(rows)) = (&data.labels, in_one_fold) {
         let cause = match &data.grouping {
             _ if rows.len() == 1 => "has one row",
@@ -155,7 +239,11 @@ pub fn folds(data: &Dataset, asked: Option<usize>, stratify: bool, seed: u64) ->
             _ => "is in one fold only",
         };
         let class = classes.name_of_row(rows[0]);
-        refuse!("{name}: the class `{class}` {cause}, so the fold that tests it cannot train on it");
+        refuse!(
+            "{name}: the class `{class}` {cause}, so the fold that tests it cannot train on it"
+        );
     }
-    Ok((0..k).map(|fold| Split::by(fold_of.iter().map(|&own| own == fold))).collect())
+    Ok((0..k)
+        .map(|fold| Split::by(fold_of.iter().map(|&own| own == fold)))
+        .collect())
 }

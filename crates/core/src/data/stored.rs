@@ -19,20 +19,35 @@ struct StoredVectors {
 impl Serialize for Vectors {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         let values = self.rows().map(|row| row.values.to_vec()).collect();
-        let columns = self.is_sparse().then(|| self.rows().map(|row| row.columns.unwrap_or(&[]).to_vec()).collect());
-        StoredVectors { width: self.width(), values, columns }.serialize(serializer)
+        let columns = self.is_sparse().then(|| {
+            self.rows()
+                .map(|row| row.columns.unwrap_or(&[]).to_vec())
+                .collect()
+        });
+        StoredVectors {
+            width: self.width(),
+            values,
+            columns,
+        }
+        .serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Vectors {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        StoredVectors::deserialize(deserializer)?.checked().map_err(de::Error::custom)
+        StoredVectors::deserialize(deserializer)?
+            .checked()
+            .map_err(de::Error::custom)
     }
 }
 
 impl StoredVectors {
     fn checked(self) -> Result<Vectors> {
-        let Self { width, values, columns } = self;
+        let Self {
+            width,
+            values,
+            columns,
+        } = self;
         if width > limits::INDEX + 1 || values.iter().flatten().any(|value| !value.is_finite()) {
             refuse!("the stored vectors are too wide, or not finite");
         }

@@ -28,17 +28,27 @@ pub(super) fn unit_scales(matrix: &StoredGram) -> Vec<f64> {
 /// Whether every symmetric matrix within the enclosures is proved PSD after its diagonal is multiplied by 1 + `shift`.
 pub fn is_definite_after(matrix: &StoredGram, shift: f64) -> Result<bool> {
     let (scales, stop) = (unit_scales(matrix), Stop::current());
-    let (rows, others): (Vec<usize>, Vec<usize>) = (0..matrix.len()).partition(|&i| scales[i] > 0.0);
-    if others.iter().any(|&i| (0..matrix.len()).any(|j| !matrix.entry(i, j).is_zero())) {
+    let (rows, others): (Vec<usize>, Vec<usize>) =
+        (0..matrix.len()).partition(|&i| scales[i] > 0.0);
+    if others
+        .iter()
+        .any(|&i| (0..matrix.len()).any(|j| !matrix.entry(i, j).is_zero()))
+    {
         return Ok(false);
     }
     // In this order no step overflows, unless the scaled entry does, and an underflow is negligible.
     let scaled = |value: f64, i: usize, j: usize| value * scales[i] * scales[j];
-    let row_radius = |&i: &usize| rows.iter().map(|&j| scaled(matrix.entry(i, j).radius, i, j)).sum::<f64>();
+    let row_radius = |&i: &usize| {
+        rows.iter()
+            .map(|&j| scaled(matrix.entry(i, j).radius, i, j))
+            .sum::<f64>()
+    };
     let margin = resolution(matrix.len()) + 1.01 * rows.iter().map(row_radius).fold(0.0, f64::max);
     let lowered = |a: usize, b: usize| {
-        scaled(matrix.entry(rows[a], rows[b]).mid, rows[a], rows[b]) + if a == b { shift - margin } else { 0.0 }
+        scaled(matrix.entry(rows[a], rows[b]).mid, rows[a], rows[b])
+            + if a == b { shift - margin } else { 0.0 }
     };
-    let is_definite = shift.abs() < 1e-3 && Cholesky::of(rows.len(), lowered, || stop.check().is_ok()).is_some();
+    let is_definite =
+        shift.abs() < 1e-3 && Cholesky::of(rows.len(), lowered, || stop.check().is_ok()).is_some();
     stop.check().map(|()| is_definite)
 }

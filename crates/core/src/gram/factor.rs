@@ -27,7 +27,8 @@ impl Factor {
     pub fn of(gram: &dyn Gram) -> Result<Self> {
         let (diagonal, stop) = (gram.diagonal(), Stop::current());
         let mut unexplained = diagonal.clone();
-        let (mut order, mut others): (Vec<usize>, _) = ((0..gram.len()).collect(), vec![Vec::new(); gram.len()]);
+        let (mut order, mut others): (Vec<usize>, _) =
+            ((0..gram.len()).collect(), vec![Vec::new(); gram.len()]);
         let mut triangle = Cholesky::default();
         loop {
             stop.check()?;
@@ -35,21 +36,33 @@ impl Factor {
             // Relative to each sample's own norm, so that a long sample does not hide a short one.
             let noise = 4.0 * f64::EPSILON * (rank as f64 + 4.0).sqrt();
             let left = |place: usize| unexplained[order[place]];
-            let open = (rank..gram.len()).filter(|&place| left(place) > noise * diagonal[order[place]].abs());
+            let open = (rank..gram.len())
+                .filter(|&place| left(place) > noise * diagonal[order[place]].abs());
             let Some(place) = open.min_by(|&a, &b| left(b).total_cmp(&left(a))) else {
-                return Ok(Self { order, triangle, others });
+                return Ok(Self {
+                    order,
+                    triangle,
+                    others,
+                });
             };
             others.swap(0, place - rank);
             triangle.push(others.remove(0), left(place).sqrt());
             order.swap(rank, place);
             let (pivot, rest) = order[rank..].split_at(1);
-            others.par_chunks_mut(ROWS_PER_TASK).zip(rest.par_chunks(ROWS_PER_TASK)).for_each(|(rows, samples)| {
-                let mut column = vec![0.0; samples.len()];
-                gram.block(samples, pivot, &mut column);
-                rows.iter_mut().zip(column).for_each(|(row, entry)| row.push(entry));
-                triangle.substitute(rows, rank);
-            });
-            rest.iter().zip(&others).for_each(|(&i, row)| unexplained[i] -= row[rank] * row[rank]);
+            others
+                .par_chunks_mut(ROWS_PER_TASK)
+                .zip(rest.par_chunks(ROWS_PER_TASK))
+                .for_each(|(rows, samples)| {
+                    let mut column = vec![0.0; samples.len()];
+                    gram.block(samples, pivot, &mut column);
+                    rows.iter_mut()
+                        .zip(column)
+                        .for_each(|(row, entry)| row.push(entry));
+                    triangle.substitute(rows, rank);
+                });
+            rest.iter()
+                .zip(&others)
+                .for_each(|(&i, row)| unexplained[i] -= row[rank] * row[rank]);
         }
     }
 
@@ -74,7 +87,10 @@ impl Factor {
         for (place, &i) in self.order.iter().enumerate() {
             match place.checked_sub(rank) {
                 Some(other) => values[i * rank..][..rank].copy_from_slice(&self.others[other]),
-                None => values[i * rank..].iter_mut().zip(self.triangle.row(place)).for_each(|(out, l)| *out = l),
+                None => values[i * rank..]
+                    .iter_mut()
+                    .zip(self.triangle.row(place))
+                    .for_each(|(out, l)| *out = l),
             }
         }
         Vectors::dense(self.order.len(), rank, values)
@@ -83,7 +99,10 @@ impl Factor {
     /// The coefficients c, zero off the pivots, with K c = L `weights` and c'K c = |`weights`|^2.
     pub fn coefficients(&self, weights: &[f64]) -> Vec<f64> {
         let mut coefficients = vec![0.0; self.order.len()];
-        self.order.iter().zip(self.triangle.backward(weights.to_vec())).for_each(|(&i, c)| coefficients[i] = c);
+        self.order
+            .iter()
+            .zip(self.triangle.backward(weights.to_vec()))
+            .for_each(|(&i, c)| coefficients[i] = c);
         coefficients
     }
 }
@@ -103,9 +122,26 @@ mod tests {
     #[test]
     fn the_rank_is_the_dimension_of_the_feature_space() {
         assert_eq!(Factor::of(&plane(40, Shape::Linear)).unwrap().rank(), 2);
-        assert_eq!(Factor::of(&plane(600, Shape::Polynomial { degree: 2, gamma: 1.0, coef0: 1.0 })).unwrap().rank(), 6);
         assert_eq!(
-            Factor::of(&VectorGram::new(Arc::new(Vectors::dense(3, 1, vec![0.0; 3])), Shape::Linear)).unwrap().rank(),
+            Factor::of(&plane(
+                600,
+                Shape::Polynomial {
+                    degree: 2,
+                    gamma: 1.0,
+                    coef0: 1.0
+                }
+            ))
+            .unwrap()
+            .rank(),
+            6
+        );
+        assert_eq!(
+            Factor::of(&VectorGram::new(
+                Arc::new(Vectors::dense(3, 1, vec![0.0; 3])),
+                Shape::Linear
+            ))
+            .unwrap()
+            .rank(),
             0
         );
     }
@@ -119,7 +155,11 @@ mod tests {
             assert!((features.row(k / 30).dot(features.row(k % 30).values) - entry).abs() < 1e-13);
         }
         let weights = features.row(7).values;
-        for (row, value) in features.rows().zip(apply(&gram, &all, &all, &factor.coefficients(weights))) {
+        for (row, value) in
+            features
+                .rows()
+                .zip(apply(&gram, &all, &all, &factor.coefficients(weights)))
+        {
             assert!((row.dot(weights) - value).abs() < 1e-12);
         }
     }

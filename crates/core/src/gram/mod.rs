@@ -32,7 +32,11 @@ pub enum Definiteness {
     /// The kernel is positive semi-definite by its construction.
     ByConstruction,
     /// K + `shift` Diag(K) is proved to be, and K's enclosures hold that matrix too. The eigenvalue is an estimate.
-    Checked { shift: f64, least_eigenvalue: f64, is_repaired: bool },
+    Checked {
+        shift: f64,
+        least_eigenvalue: f64,
+        is_repaired: bool,
+    },
     /// K failed the check, or has not had one.
     Unproven,
 }

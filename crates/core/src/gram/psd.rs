@@ -49,8 +49,13 @@ impl Display for Asymmetry {
 }
 
 pub fn refuse_asymmetry(gram: &dyn Gram) -> Result<()> {
-    check_dense_size((gram.len() as f64).powi(2), "the check for symmetry", "use fewer rows")?;
-    asymmetry(gram.len(), &full(gram), TOLERANCE).map_or(Ok(()), |asymmetry| Err(Error::new(asymmetry)))
+    check_dense_size(
+        (gram.len() as f64).powi(2),
+        "the check for symmetry",
+        "use fewer rows",
+    )?;
+    asymmetry(gram.len(), &full(gram), TOLERANCE)
+        .map_or(Ok(()), |asymmetry| Err(Error::new(asymmetry)))
 }
 
 pub struct Inspection {
@@ -71,23 +76,47 @@ impl Inspection {
         if matrix.values.is_empty() || matrix.values.iter().any(|value| !value.is_finite()) {
             refuse!("the Gram matrix is empty or holds a value that is not finite");
         }
-        let (asymmetry, matrix) = (asymmetry(gram.len(), &matrix.values, tolerance), matrix.symmetric_part());
+        let (asymmetry, matrix) = (
+            asymmetry(gram.len(), &matrix.values, tolerance),
+            matrix.symmetric_part(),
+        );
         let eigenvalues = Symmetric::part_of(gram.len(), matrix.values.clone()).eigenvalues()?;
-        let mut inspection = Self { matrix, eigenvalues, asymmetry, tolerance, shift: None };
+        let mut inspection = Self {
+            matrix,
+            eigenvalues,
+            asymmetry,
+            tolerance,
+            shift: None,
+        };
         if asymmetry.is_none() && inspection.negative_count() == 0 {
-            inspection.shift =
-                if gram.definiteness() == Definiteness::Unproven { inspection.least_shift()? } else { Some(0.0) };
+            inspection.shift = if gram.definiteness() == Definiteness::Unproven {
+                inspection.least_shift()?
+            } else {
+                Some(0.0)
+            };
         }
         Ok(inspection)
     }
 
     fn least_shift(&self) -> Result<Option<f64>> {
         let (len, scales) = (self.matrix.len(), unit_scales(&self.matrix));
-        let row_sum =
-            |i: usize| (0..len).map(|j| (self.matrix.entry(i, j).mid * scales[i] * scales[j]).abs().min(1.0)).sum();
-        let most = (self.tolerance * (0..len).map(row_sum).fold(1.0, f64::max)).max(8.0 * resolution(len));
+        let row_sum = |i: usize| {
+            (0..len)
+                .map(|j| {
+                    (self.matrix.entry(i, j).mid * scales[i] * scales[j])
+                        .abs()
+                        .min(1.0)
+                })
+                .sum()
+        };
+        let most =
+            (self.tolerance * (0..len).map(row_sum).fold(1.0, f64::max)).max(8.0 * resolution(len));
         let rising = std::iter::successors(Some(2.0 * resolution(len)), |shift| Some(4.0 * shift));
-        for shift in [0.0].into_iter().chain(rising.take_while(|&shift| shift < most)).chain([most]) {
+        for shift in [0.0]
+            .into_iter()
+            .chain(rising.take_while(|&shift| shift < most))
+            .chain([most])
+        {
             if is_definite_after(&self.matrix, shift)? {
                 return Ok(Some(shift));
             }
@@ -102,11 +131,30 @@ impl Inspection {
     /// For a matrix that failed: a unit vector v and its v'Kv, if one is found for which that is negative.
     pub fn witness(&self) -> Result<Option<(Vec<f64>, f64)>> {
         let len = self.matrix.len();
-        let scale = |unit: f64| if self.negative_count() == 0 && unit > 0.0 { unit } else { 1.0 };
+        let scale = |unit: f64| {
+            if self.negative_count() == 0 && unit > 0.0 {
+                unit
+            } else {
+                1.0
+            }
+        };
         let scales: Vec<f64> = unit_scales(&self.matrix).into_iter().map(scale).collect();
-        let scaled = self.matrix.values.iter().enumerate().map(|(k, value)| value * scales[k / len] * scales[k % len]);
-        let least = Symmetric::part_of(len, scaled.collect()).eigenpairs()?.vectors.pop().unwrap_or_default();
-        let v = nalgebra::DVector::from_iterator(len, least.iter().zip(scales).map(|(v, scale)| v * scale)).normalize();
+        let scaled = self
+            .matrix
+            .values
+            .iter()
+            .enumerate()
+            .map(|(k, value)| value * scales[k / len] * scales[k % len]);
+        let least = Symmetric::part_of(len, scaled.collect())
+            .eigenpairs()?
+            .vectors
+            .pop()
+            .unwrap_or_default();
+        let v = nalgebra::DVector::from_iterator(
+            len,
+            least.iter().zip(scales).map(|(v, scale)| v * scale),
+        )
+        .normalize();
         let value = self.symmetric().quadratic_form(v.as_slice());
         Ok((value < 0.0).then(|| (v.as_slice().into(), value)))
     }
@@ -125,7 +173,10 @@ impl Inspection {
     }
 
     pub fn negative_count(&self) -> usize {
-        self.eigenvalues.iter().filter(|&&value| value < -self.threshold()).count()
+        self.eigenvalues
+            .iter()
+            .filter(|&&value| value < -self.threshold())
+            .count()
     }
 
     pub fn is_psd(&self) -> bool {
@@ -133,29 +184,51 @@ impl Inspection {
     }
 
     pub fn summary(&self) -> String {
-        let range = format!("its eigenvalues run from {:.4e} to {:.4e}", self.least(), self.greatest());
+        let range = format!(
+            "its eigenvalues run from {:.4e} to {:.4e}",
+            self.least(),
+            self.greatest()
+        );
         match (self.asymmetry, self.negative_count()) {
             (Some(asymmetry), _) => format!("{asymmetry}."),
             (None, 0) if !self.is_psd() => format!(
                 "K is not positive semi-definite once its diagonal is scaled to 1, or is too inexact to tell: {range}."
             ),
             (None, 0) => {
-                format!("K is positive semi-definite at a relative tolerance of {:e}: {range}.", self.tolerance)
+                format!(
+                    "K is positive semi-definite at a relative tolerance of {:e}: {range}.",
+                    self.tolerance
+                )
             }
-            (None, negative) => format!("K is not positive semi-definite: {range}, with {negative} below zero."),
+            (None, negative) => {
+                format!("K is not positive semi-definite: {range}, with {negative} below zero.")
+            }
         }
     }
 }
 
 fn asymmetry(len: usize, values: &[f64], tolerance: f64) -> Option<Asymmetry> {
     let (mut worst, mut difference) = (None, 0.0);
-    let lengths: Vec<f64> = values.iter().step_by(len + 1).map(|own| own.abs().sqrt()).collect();
+    let lengths: Vec<f64> = values
+        .iter()
+        .step_by(len + 1)
+        .map(|own| own.abs().sqrt())
+        .collect();
     for row in 0..len {
         for column in row + 1..len {
             let (value, mirrored) = (values[row * len + column], values[column * len + row]);
-            if (value - mirrored).abs() > (tolerance * value.abs().max(lengths[row] * lengths[column])).max(difference)
+            if (value - mirrored).abs()
+                > (tolerance * value.abs().max(lengths[row] * lengths[column])).max(difference)
             {
-                (difference, worst) = ((value - mirrored).abs(), Some(Asymmetry { row, column, value, mirrored }));
+                (difference, worst) = (
+                    (value - mirrored).abs(),
+                    Some(Asymmetry {
+                        row,
+                        column,
+                        value,
+                        mirrored,
+                    }),
+                );
             }
         }
     }

@@ -32,32 +32,60 @@ impl StoredGram {
     /// `values` holds `len` rows of `len` entries, which are the kernel's true ones.
     pub fn new(len: usize, values: Vec<f64>, definiteness: Definiteness) -> Self {
         assert_eq!(values.len(), len * len);
-        Self { len, values, radii: Vec::new(), definiteness, source: None, close_rows: Vec::new() }
+        Self {
+            len,
+            values,
+            radii: Vec::new(),
+            definiteness,
+            source: None,
+            close_rows: Vec::new(),
+        }
     }
 
     /// The same symmetric matrix, computed once.
     pub fn of(gram: &Arc<dyn Gram>) -> Result<Self> {
-        let close_rows = (0..gram.len()).filter(|_| gram.len() <= MOST_CLOSE_ROWS).map(|_| OnceLock::new()).collect();
-        Ok(Self { source: Some(gram.clone()), close_rows, ..Self::enclosing(&**gram)?.symmetric_part() })
+        let close_rows = (0..gram.len())
+            .filter(|_| gram.len() <= MOST_CLOSE_ROWS)
+            .map(|_| OnceLock::new())
+            .collect();
+        Ok(Self {
+            source: Some(gram.clone()),
+            close_rows,
+            ..Self::enclosing(&**gram)?.symmetric_part()
+        })
     }
 
     pub(super) fn enclosing(gram: &dyn Gram) -> Result<Self> {
         let (len, stop) = (gram.len(), Stop::current());
         let (all, band): (Vec<usize>, _) = ((0..len).collect(), (BAND * len).max(1));
         let (mut values, mut radii) = (vec![0.0; len * len], vec![0; len * len]);
-        let bands = values.par_chunks_mut(band).zip(radii.par_chunks_mut(band)).zip(all.par_chunks(BAND));
+        let bands = values
+            .par_chunks_mut(band)
+            .zip(radii.par_chunks_mut(band))
+            .zip(all.par_chunks(BAND));
         bands.try_for_each(|((values, radii), rows)| {
             let mut block = vec![Ball::default(); values.len()];
             gram.enclose(rows, &all, &mut block);
-            rows.iter().enumerate().for_each(|(k, &i)| block[k * len + i] = gram.enclose_closely(i, i).narrow());
+            rows.iter()
+                .enumerate()
+                .for_each(|(k, &i)| block[k * len + i] = gram.enclose_closely(i, i).narrow());
             block
                 .iter()
                 .zip(values)
                 .zip(radii)
-                .for_each(|((ball, value), radius)| (*value, *radius) = (ball.mid, shortened(ball.radius)));
+                .for_each(|((ball, value), radius)| {
+                    (*value, *radius) = (ball.mid, shortened(ball.radius))
+                });
             stop.check()
         })?;
-        Ok(Self { len, values, radii, definiteness: gram.definiteness(), source: None, close_rows: Vec::new() })
+        Ok(Self {
+            len,
+            values,
+            radii,
+            definiteness: gram.definiteness(),
+            source: None,
+            close_rows: Vec::new(),
+        })
     }
 
     /// (K + K') / 2
@@ -65,10 +93,21 @@ impl StoredGram {
         for (i, j) in (0..self.len).flat_map(|i| (0..i).map(move |j| (i, j))) {
             let (a, b) = (self.entry(i, j), self.entry(j, i));
             let mid = a.mid.midpoint(b.mid);
-            let radius = a.radius.max(b.radius) + if a.mid == b.mid { 0.0 } else { roundings(2) * mid.abs() + TINY };
+            let radius = a.radius.max(b.radius)
+                + if a.mid == b.mid {
+                    0.0
+                } else {
+                    roundings(2) * mid.abs() + TINY
+                };
             for place in [i * self.len + j, j * self.len + i] {
-                (self.values[place], self.radii[place]) =
-                    (mid, shortened(if a.mid == b.mid { radius } else { radius.next_up() }));
+                (self.values[place], self.radii[place]) = (
+                    mid,
+                    shortened(if a.mid == b.mid {
+                        radius
+                    } else {
+                        radius.next_up()
+                    }),
+                );
             }
         }
         self
@@ -76,7 +115,10 @@ impl StoredGram {
 
     /// The matrix after its check. From then on, its enclosures also hold the shifted matrix that is proved.
     pub(crate) fn with_definiteness(self, definiteness: Definiteness) -> Self {
-        Self { definiteness, ..self }
+        Self {
+            definiteness,
+            ..self
+        }
     }
 
     pub fn values(&self) -> &[f64] {
@@ -85,8 +127,14 @@ impl StoredGram {
 
     #[inline]
     pub(super) fn entry(&self, i: usize, j: usize) -> Ball {
-        let radius = self.radii.get(i * self.len + j).map_or(0.0, |&bits| f64::from_bits(u64::from(bits) << 48));
-        match (Ball::new(self.values[i * self.len + j], radius), self.definiteness) {
+        let radius = self
+            .radii
+            .get(i * self.len + j)
+            .map_or(0.0, |&bits| f64::from_bits(u64::from(bits) << 48));
+        match (
+            Ball::new(self.values[i * self.len + j], radius),
+            self.definiteness,
+        ) {
             (entry, Definiteness::Checked { shift, .. }) if i == j => entry * Ball::new(1.0, shift),
             (entry, _) => entry,
         }
@@ -101,21 +149,29 @@ impl Gram for StoredGram {
     fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
         for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
             let row = &self.values[i * self.len..][..self.len];
-            out.iter_mut().zip(columns).for_each(|(entry, &j)| *entry = row[j]);
+            out.iter_mut()
+                .zip(columns)
+                .for_each(|(entry, &j)| *entry = row[j]);
         }
     }
 
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
         for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
-            out.iter_mut().zip(columns).for_each(|(entry, &j)| *entry = self.entry(i, j));
+            out.iter_mut()
+                .zip(columns)
+                .for_each(|(entry, &j)| *entry = self.entry(i, j));
         }
     }
 
     fn enclose_closely(&self, i: usize, j: usize) -> WideBall {
-        let Some(source) = &self.source else { return self.entry(i, j).cast() };
+        let Some(source) = &self.source else {
+            return self.entry(i, j).cast();
+        };
         let (i, j) = (i.max(j), i.min(j));
         match self.close_rows.get(i) {
-            Some(row) => row.get_or_init(|| (0..=i).map(|j| source.enclose_closely(i, j)).collect())[j],
+            Some(row) => {
+                row.get_or_init(|| (0..=i).map(|j| source.enclose_closely(i, j)).collect())[j]
+            }
             None => source.enclose_closely(i, j),
         }
     }

@@ -15,7 +15,10 @@ impl Subset {
     pub fn of(whole: &Arc<dyn Gram>, members: &[usize]) -> Arc<dyn Gram> {
         match whole.as_vector_gram() {
             Some(vectors) => Arc::new(vectors.select(members)),
-            None => Arc::new(Self { whole: whole.clone(), members: members.to_vec() }),
+            None => Arc::new(Self {
+                whole: whole.clone(),
+                members: members.to_vec(),
+            }),
         }
     }
 
@@ -30,11 +33,13 @@ impl Gram for Subset {
     }
 
     fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
-        self.whole.block(&self.in_whole(rows), &self.in_whole(columns), out);
+        self.whole
+            .block(&self.in_whole(rows), &self.in_whole(columns), out);
     }
 
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
-        self.whole.enclose(&self.in_whole(rows), &self.in_whole(columns), out);
+        self.whole
+            .enclose(&self.in_whole(rows), &self.in_whole(columns), out);
     }
 
     fn enclose_closely(&self, i: usize, j: usize) -> WideBall {

@@ -25,7 +25,11 @@ impl Shape {
     pub(super) fn as_polynomial(self) -> Option<(u32, f64, f64)> {
         match self {
             Self::Linear => Some((1, 1.0, 0.0)),
-            Self::Polynomial { degree, gamma, coef0 } => Some((degree, gamma, coef0)),
+            Self::Polynomial {
+                degree,
+                gamma,
+                coef0,
+            } => Some((degree, gamma, coef0)),
             Self::Gaussian { .. } => None,
         }
     }
@@ -64,7 +68,11 @@ impl VectorGram {
     }
 
     pub(crate) fn with_errors(self, error: VectorError, parameter_error: f64) -> Self {
-        Self { error, parameter_error, ..self }
+        Self {
+            error,
+            parameter_error,
+            ..self
+        }
     }
 
     /// Numbers s that the errors of a row's values are in proportion to; see `panel::error`.
@@ -75,23 +83,30 @@ impl VectorGram {
                 0.0 if coef0 == 0.0 => 0.0,
                 // The two floors keep u s_i s_j above all that underflow can take from the base and from its power.
                 norm => {
-                    Ball::exact((gamma * norm * norm + coef0 + (gamma + 1.0) * 1e-280).sqrt()).powi(degree).upper()
+                    Ball::exact((gamma * norm * norm + coef0 + (gamma + 1.0) * 1e-280).sqrt())
+                        .powi(degree)
+                        .upper()
                         + 1e-140
                 }
             },
         };
-        self.sizes.get_or_init(|| self.vectors.rows().map(size).collect())
+        self.sizes
+            .get_or_init(|| self.vectors.rows().map(size).collect())
     }
 
     /// In f32 only, so that no proof rests on counting.
     pub(super) fn indicators<T: Real>(&self) -> Option<&Indicators> {
-        (T::EPSILON > f64::EPSILON).then(|| made_once(&self.indicators, || Indicators::of(&self.vectors))).flatten()
+        (T::EPSILON > f64::EPSILON)
+            .then(|| made_once(&self.indicators, || Indicators::of(&self.vectors)))
+            .flatten()
     }
 
     /// For f32 only.
     pub(super) fn singles<T: Real>(&self) -> Option<&Singles> {
         let is_wanted = T::EPSILON > f64::EPSILON && !self.is_counted::<T>();
-        is_wanted.then(|| made_once(&self.singles, || Singles::of(&self.vectors, self.shape))).flatten()
+        is_wanted
+            .then(|| made_once(&self.singles, || Singles::of(&self.vectors, self.shape)))
+            .flatten()
     }
 
     /// Makes what all panels in `T` share, before many threads would each make it.
@@ -112,7 +127,11 @@ impl VectorGram {
         let norm = || self.vectors.row(i).squared_norm();
         match self.shape {
             Shape::Linear => norm(),
-            Shape::Polynomial { degree, gamma, coef0 } => (gamma * norm() + coef0).powf(f64::from(degree)),
+            Shape::Polynomial {
+                degree,
+                gamma,
+                coef0,
+            } => (gamma * norm() + coef0).powf(f64::from(degree)),
             Shape::Gaussian { .. } => 1.0,
         }
     }
@@ -147,15 +166,22 @@ impl Gram for VectorGram {
         // K is symmetric, so the shorter side can be the one that is packed. But a panel's worth of columns always
         // is, so that under a composed kernel too no digit of a predicted row depends on the other rows.
         let is_turned = columns.len() > PANEL_COLUMNS.max(rows.len());
-        let (swept, packed, steps) =
-            if is_turned { (columns, rows, [1, columns.len()]) } else { (rows, columns, [columns.len(), 1]) };
+        let (swept, packed, steps) = if is_turned {
+            (columns, rows, [1, columns.len()])
+        } else {
+            (rows, columns, [columns.len(), 1])
+        };
         for (part, packed) in packed.chunks(PANEL_COLUMNS).enumerate() {
             let panel = Panel::<f64>::new(self, packed);
             panel.sweep(swept, &mut scratch, |first, block| {
                 for (a, values) in (first..).zip(block.chunks(panel.stride())) {
                     let out = &mut out[a * steps[0] + part * PANEL_COLUMNS * steps[1]..];
                     for (b, (&value, &j)) in values.iter().zip(packed).enumerate() {
-                        out[b * steps[1]] = if j == swept[a] { self.own_value(j) } else { value };
+                        out[b * steps[1]] = if j == swept[a] {
+                            self.own_value(j)
+                        } else {
+                            value
+                        };
                     }
                 }
             });
@@ -164,12 +190,23 @@ impl Gram for VectorGram {
 
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
         let (mut scratch, sizes) = (Scratch::default(), self.sizes());
-        for (start, packed) in (0..).step_by(PANEL_COLUMNS).zip(columns.chunks(PANEL_COLUMNS)) {
+        for (start, packed) in (0..)
+            .step_by(PANEL_COLUMNS)
+            .zip(columns.chunks(PANEL_COLUMNS))
+        {
             let panel = Panel::new(self, packed);
             panel.sweep_with_errors(self, rows, &mut scratch, |first, block, errors| {
-                for ((a, values), error) in (first..).zip(block.chunks(panel.stride())).zip(errors) {
-                    for ((out, &value), &j) in out[a * columns.len() + start..].iter_mut().zip(values).zip(packed) {
-                        *out = Ball::new(value, error.relative * value.abs() + error.absolute * sizes[j]);
+                for ((a, values), error) in (first..).zip(block.chunks(panel.stride())).zip(errors)
+                {
+                    for ((out, &value), &j) in out[a * columns.len() + start..]
+                        .iter_mut()
+                        .zip(values)
+                        .zip(packed)
+                    {
+                        *out = Ball::new(
+                            value,
+                            error.relative * value.abs() + error.absolute * sizes[j],
+                        );
                     }
                 }
             });
@@ -179,14 +216,18 @@ impl Gram for VectorGram {
     fn enclose_closely(&self, i: usize, j: usize) -> WideBall {
         let (x, z, mut sum) = (self.vectors.row(i), self.vectors.row(j), BallSum::default());
         let (x_error, z_error) = (self.error.of_row(x), self.error.of_row(z));
-        let parameter = |value: f64| WideBall::from(value) * Ball::new(1.0, self.parameter_error).cast();
+        let parameter =
+            |value: f64| WideBall::from(value) * Ball::new(1.0, self.parameter_error).cast();
         let Shape::Gaussian { gamma } = self.shape else {
-            let (degree, gamma, coef0) = self.shape.as_polynomial().expect("there is no third kind");
+            let (degree, gamma, coef0) =
+                self.shape.as_polynomial().expect("there is no third kind");
             x.for_each_pair(z, |x, z| sum.add_product(x, z));
             let mut product = sum.wide();
             if !self.error.is_exact() {
                 product = product.widened(
-                    (Ball::exact(x_error) * (norm_bound(z) + z_error) + Ball::exact(z_error) * norm_bound(x)).upper(),
+                    (Ball::exact(x_error) * (norm_bound(z) + z_error)
+                        + Ball::exact(z_error) * norm_bound(x))
+                    .upper(),
                 );
             }
             return (product * parameter(gamma) + parameter(coef0)).powi(degree);
@@ -208,7 +249,11 @@ impl Gram for VectorGram {
     }
 
     fn diagonal(&self) -> Vec<f64> {
-        (0..self.len()).into_par_iter().with_min_len(4096).map(|i| self.own_value(i)).collect()
+        (0..self.len())
+            .into_par_iter()
+            .with_min_len(4096)
+            .map(|i| self.own_value(i))
+            .collect()
     }
 
     fn definiteness(&self) -> Definiteness {

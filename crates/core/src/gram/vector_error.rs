@@ -18,18 +18,33 @@ impl VectorError {
     /// With a further step on each entry, which has this relative error, and whose least result is `least`.
     pub fn then(self, relative: f64, least: f64) -> Self {
         // A row has under 2^32 entries, and underflow moves each by far less than the threshold.
-        let underflow = if least >= FAR_FROM_UNDERFLOW { 0.0 } else { 1e6 * FAR_FROM_UNDERFLOW };
-        Self { relative: compounded(self.relative + relative), absolute: 1.01 * self.absolute + underflow }
+        let underflow = if least >= FAR_FROM_UNDERFLOW {
+            0.0
+        } else {
+            1e6 * FAR_FROM_UNDERFLOW
+        };
+        Self {
+            relative: compounded(self.relative + relative),
+            absolute: 1.01 * self.absolute + underflow,
+        }
     }
 
     /// A bound on the distance from a stored row to the true one.
     pub fn of_row(self, row: Row) -> f64 {
-        if self.is_exact() { 0.0 } else { 1.01 * (self.relative * norm_bound(row) + self.absolute) }
+        if self.is_exact() {
+            0.0
+        } else {
+            1.01 * (self.relative * norm_bound(row) + self.absolute)
+        }
     }
 
     /// The least magnitude among the entries that are not zero.
     pub fn least_entry(vectors: &Vectors) -> f64 {
-        vectors.values().iter().filter(|&&x| x != 0.0).fold(f64::INFINITY, |least, x| x.abs().min(least))
+        vectors
+            .values()
+            .iter()
+            .filter(|&&x| x != 0.0)
+            .fold(f64::INFINITY, |least, x| x.abs().min(least))
     }
 }
 

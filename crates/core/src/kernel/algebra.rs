@@ -37,29 +37,56 @@ pub(super) struct Blocks {
 impl Blocks {
     /// No entry of a positive semi-definite matrix exceeds the greatest on its diagonal.
     pub fn definite(gram: Arc<dyn Gram>) -> Self {
-        Self { bound: greatest_magnitude(gram.diagonal()), gram }
+        Self {
+            bound: greatest_magnitude(gram.diagonal()),
+            gram,
+        }
     }
 }
 
 /// Infinite where a value is not a number.
 pub(super) fn greatest_magnitude(values: impl IntoIterator<Item = f64>) -> f64 {
-    values.into_iter().map(|value| if value.is_nan() { f64::INFINITY } else { value.abs() }).fold(0.0, f64::max)
+    values
+        .into_iter()
+        .map(|value| {
+            if value.is_nan() {
+                f64::INFINITY
+            } else {
+                value.abs()
+            }
+        })
+        .fold(0.0, f64::max)
 }
 
 impl Representation {
     pub fn linear(features: Mapped) -> Self {
-        Self::Affine { features, scale: 1.0.into(), offset: 0.0.into() }
+        Self::Affine {
+            features,
+            scale: 1.0.into(),
+            offset: 0.0.into(),
+        }
     }
 
     /// Whether every value is finite, and so is every step on the way to it.
     pub fn is_finite(&self) -> bool {
-        let reach = |vectors: &Vectors| greatest_magnitude(vectors.rows().map(|row| row.squared_norm()));
+        let reach =
+            |vectors: &Vectors| greatest_magnitude(vectors.rows().map(|row| row.squared_norm()));
         match *self {
             Self::Constant(value) => value.mid,
-            Self::Affine { ref features, scale, offset } => scale.mid * reach(&features.vectors) + offset.mid,
-            Self::Shaped(Mapped { ref vectors, .. }, Shape::Polynomial { degree, gamma, coef0 }, _) => {
-                (gamma * reach(vectors) + coef0).powf(degree.into())
-            }
+            Self::Affine {
+                ref features,
+                scale,
+                offset,
+            } => scale.mid * reach(&features.vectors) + offset.mid,
+            Self::Shaped(
+                Mapped { ref vectors, .. },
+                Shape::Polynomial {
+                    degree,
+                    gamma,
+                    coef0,
+                },
+                _,
+            ) => (gamma * reach(vectors) + coef0).powf(degree.into()),
             Self::Shaped(Mapped { ref vectors, .. }, ..) => 4.0 * reach(vectors),
             Self::Blocks(Blocks { bound, .. }) => bound,
         }
@@ -69,9 +96,16 @@ impl Representation {
     pub fn into_gram(self, len: usize) -> Arc<dyn Gram> {
         match self {
             Self::Constant(value) => Arc::new(Combined::constant(len, value)),
-            Self::Affine { features, scale, offset } => {
-                Self::Shaped(features::affine(features, scale, offset), Shape::Linear, 0.0).into_gram(len)
-            }
+            Self::Affine {
+                features,
+                scale,
+                offset,
+            } => Self::Shaped(
+                features::affine(features, scale, offset),
+                Shape::Linear,
+                0.0,
+            )
+            .into_gram(len),
             Self::Shaped(Mapped { vectors, error }, shape, of_parameters) => {
                 Arc::new(VectorGram::new(vectors, shape).with_errors(error, of_parameters))
             }
@@ -88,26 +122,51 @@ impl Representation {
 
     /// Applies `rule` to the blocks of `parts`.
     pub fn combine(rule: Rule, parts: Vec<Self>, len: usize) -> Self {
-        Self::Blocks(Combined::of(rule, parts.into_iter().map(|part| part.into_blocks(len)).collect()))
+        Self::Blocks(Combined::of(
+            rule,
+            parts
+                .into_iter()
+                .map(|part| part.into_blocks(len))
+                .collect(),
+        ))
     }
 
     pub fn sum(parts: Vec<Self>, len: usize) -> Self {
         let (constants, mut parts) = split_constants(parts);
-        let mut constant = constants.into_iter().fold(Ball::exact(0.0), |sum, term| sum + term);
+        let mut constant = constants
+            .into_iter()
+            .fold(Ball::exact(0.0), |sum, term| sum + term);
         let affine = |part: &Self| match *part {
-            Self::Affine { ref features, scale, offset } => Some((features.clone(), scale, offset)),
+            Self::Affine {
+                ref features,
+                scale,
+                offset,
+            } => Some((features.clone(), scale, offset)),
             _ => None,
         };
         if let Some(affine) = parts.iter().map(affine).collect::<Option<Vec<_>>>() {
             let offset = affine.iter().fold(constant, |sum, part| sum + part.2);
-            let scaled: Vec<(&Mapped, Ball)> = affine.iter().map(|part| (&part.0, part.1.sqrt())).collect();
+            let scaled: Vec<(&Mapped, Ball)> =
+                affine.iter().map(|part| (&part.0, part.1.sqrt())).collect();
             match &affine[..] {
                 [] => return Self::Constant(constant),
-                [(features, scale, _)] => return Self::Affine { features: features.clone(), scale: *scale, offset },
+                [(features, scale, _)] => {
+                    return Self::Affine {
+                        features: features.clone(),
+                        scale: *scale,
+                        offset,
+                    };
+                }
                 _ => {
                     if let Some(joined) = features::interleave(&scaled) {
-                        (parts, constant) =
-                            (vec![Self::Affine { features: joined, scale: 1.0.into(), offset }], 0.0.into());
+                        (parts, constant) = (
+                            vec![Self::Affine {
+                                features: joined,
+                                scale: 1.0.into(),
+                                offset,
+                            }],
+                            0.0.into(),
+                        );
                     }
                 }
             }
@@ -121,12 +180,22 @@ impl Representation {
 
     pub fn product(parts: Vec<Self>, len: usize) -> Self {
         let (constants, parts) = split_constants(parts);
-        let factor = constants.into_iter().fold(Ball::exact(1.0), |product, factor| product * factor);
+        let factor = constants
+            .into_iter()
+            .fold(Ball::exact(1.0), |product, factor| product * factor);
         match parts[..] {
             [] => Self::Constant(factor),
-            [Self::Affine { ref features, scale, offset }] if (factor * scale).mid > 0.0 => {
-                Self::Affine { features: features.clone(), scale: factor * scale, offset: factor * offset }
-            }
+            [
+                Self::Affine {
+                    ref features,
+                    scale,
+                    offset,
+                },
+            ] if (factor * scale).mid > 0.0 => Self::Affine {
+                features: features.clone(),
+                scale: factor * scale,
+                offset: factor * offset,
+            },
             _ => Self::combine(Rule::Product(factor), parts, len),
         }
     }
@@ -135,9 +204,21 @@ impl Representation {
         match self {
             _ if degree == 1 => self,
             Self::Constant(value) => Self::Constant(value.powi(degree)),
-            Self::Affine { features, scale, offset } => {
-                let shape = Shape::Polynomial { degree, gamma: scale.mid, coef0: offset.mid };
-                Self::Shaped(features, shape, scale.relative_radius().max(offset.relative_radius()))
+            Self::Affine {
+                features,
+                scale,
+                offset,
+            } => {
+                let shape = Shape::Polynomial {
+                    degree,
+                    gamma: scale.mid,
+                    coef0: offset.mid,
+                };
+                Self::Shaped(
+                    features,
+                    shape,
+                    scale.relative_radius().max(offset.relative_radius()),
+                )
             }
             _ => Self::combine(Rule::Power(degree), vec![self], len),
         }
@@ -152,10 +233,23 @@ impl Representation {
 
     /// A sample with k(x, x) = 0 stays at the origin.
     pub fn normalize(self, len: usize) -> Result<Self> {
-        let unit = |vectors, scale, offset| features::unit(&features::affine(vectors, scale, offset));
+        let unit =
+            |vectors, scale, offset| features::unit(&features::affine(vectors, scale, offset));
         Ok(match self {
-            Self::Affine { features, scale, offset } => Self::linear(unit(features, scale, offset)),
-            Self::Shaped(features, Shape::Polynomial { degree, gamma, coef0 }, error) => {
+            Self::Affine {
+                features,
+                scale,
+                offset,
+            } => Self::linear(unit(features, scale, offset)),
+            Self::Shaped(
+                features,
+                Shape::Polynomial {
+                    degree,
+                    gamma,
+                    coef0,
+                },
+                error,
+            ) => {
                 let [gamma, coef0] = [gamma, coef0].map(|value| Ball::new(1.0, error) * value);
                 Self::linear(unit(features, gamma, coef0)).power(degree, len)
             }
@@ -164,23 +258,45 @@ impl Representation {
                 let blocks = self.into_blocks(len);
                 let diagonal = known_diagonal(&*blocks.gram)?;
                 if let Some(i) = diagonal.iter().position(|&value| value < 0.0) {
-                    refuse!("k(x, x) is {:e} in row {}, and has no square root", diagonal[i], i + 1);
+                    refuse!(
+                        "k(x, x) is {:e} in row {}, and has no square root",
+                        diagonal[i],
+                        i + 1
+                    );
                 }
-                let factors = diagonal.iter().map(|&value| if value > 0.0 { value.sqrt().recip() } else { 0.0 });
-                Self::Blocks(Combined::of(Rule::Normalize(factors.collect()), vec![blocks]))
+                let factors = diagonal.iter().map(|&value| {
+                    if value > 0.0 {
+                        value.sqrt().recip()
+                    } else {
+                        0.0
+                    }
+                });
+                Self::Blocks(Combined::of(
+                    Rule::Normalize(factors.collect()),
+                    vec![blocks],
+                ))
             }
         })
     }
 
     pub fn gaussian(self, gamma: f64, len: usize) -> Result<Self> {
         Ok(match self {
-            Self::Affine { features, scale, .. } if (gamma * scale.mid).is_normal() => {
-                Self::Shaped(features, Shape::Gaussian { gamma: gamma * scale.mid }, (scale * gamma).relative_radius())
-            }
+            Self::Affine {
+                features, scale, ..
+            } if (gamma * scale.mid).is_normal() => Self::Shaped(
+                features,
+                Shape::Gaussian {
+                    gamma: gamma * scale.mid,
+                },
+                (scale * gamma).relative_radius(),
+            ),
             _ => {
                 let blocks = self.into_blocks(len);
                 let diagonal = known_diagonal(&*blocks.gram)?;
-                Self::Blocks(Combined::of(Rule::Gaussian { gamma, diagonal }, vec![blocks]))
+                Self::Blocks(Combined::of(
+                    Rule::Gaussian { gamma, diagonal },
+                    vec![blocks],
+                ))
             }
         })
     }

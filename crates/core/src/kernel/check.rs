@@ -22,13 +22,17 @@ pub enum Repair {
 }
 
 /// The matrix with its definiteness settled, and notes for the user. One that fails stays `Unproven`.
-pub fn checked(gram: Arc<dyn Gram>, repair: Option<Repair>) -> Result<(Arc<dyn Gram>, Vec<String>)> {
+pub fn checked(
+    gram: Arc<dyn Gram>,
+    repair: Option<Repair>,
+) -> Result<(Arc<dyn Gram>, Vec<String>)> {
     if gram.definiteness() != Definiteness::Unproven {
         return Ok((gram, Vec::new()));
     }
     if let (Err(too_large), None) = (psd::check_size(gram.len()), repair) {
-        let note =
-            format!("The kernel is not PSD by construction, so nothing is certified unchecked, and {too_large}.");
+        let note = format!(
+            "The kernel is not PSD by construction, so nothing is certified unchecked, and {too_large}."
+        );
         return Ok((gram, vec![note]));
     }
     let mut inspection = Inspection::of(&*gram, psd::TOLERANCE)?;
@@ -44,25 +48,41 @@ pub fn checked(gram: Arc<dyn Gram>, repair: Option<Repair>) -> Result<(Arc<dyn G
                 "Repaired: {change}. Results are for the repaired matrix; new rows use the kernel as it is."
             ));
         }
-        None => notes.push("No answer can be certified. The repairs clip and shift solve a nearby problem.".into()),
+        None => notes.push(
+            "No answer can be certified. The repairs clip and shift solve a nearby problem.".into(),
+        ),
     }
     let definiteness = match inspection.shift {
-        Some(shift) => Definiteness::Checked { shift, least_eigenvalue: inspection.least(), is_repaired },
+        Some(shift) => Definiteness::Checked {
+            shift,
+            least_eigenvalue: inspection.least(),
+            is_repaired,
+        },
         None if inspection.asymmetry.is_some() => return Ok((gram, notes)),
         None => Definiteness::Unproven,
     };
-    Ok((Arc::new(inspection.matrix.with_definiteness(definiteness)), notes))
+    Ok((
+        Arc::new(inspection.matrix.with_definiteness(definiteness)),
+        notes,
+    ))
 }
 
 /// The repaired matrix, and what was done to it.
 fn repaired(inspection: Inspection, repair: Repair) -> Result<(Symmetric, String)> {
-    let averaged = if inspection.asymmetry.is_some() { "K was averaged with its transpose, and " } else { "" };
+    let averaged = if inspection.asymmetry.is_some() {
+        "K was averaged with its transpose, and "
+    } else {
+        ""
+    };
     let (negative, shift) = (inspection.negative_count(), (-inspection.least()).max(0.0));
     let mut matrix = inspection.symmetric();
     let change = match repair {
         Repair::Clip => {
             matrix = matrix.clipped()?;
-            format!("clip set {negative} of {} eigenvalues, the negative ones, to zero", matrix.len())
+            format!(
+                "clip set {negative} of {} eigenvalues, the negative ones, to zero",
+                matrix.len()
+            )
         }
         Repair::Shift => {
             matrix.add_to_diagonal(shift);

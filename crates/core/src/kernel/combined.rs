@@ -37,7 +37,12 @@ pub(super) struct Combined {
 
 impl Combined {
     pub fn constant(len: usize, value: Ball) -> Self {
-        Self { len, rule: Rule::Sum(value), parts: Vec::new(), of_samples: OnceLock::new() }
+        Self {
+            len,
+            rule: Rule::Sum(value),
+            parts: Vec::new(),
+            of_samples: OnceLock::new(),
+        }
     }
 
     pub fn of(rule: Rule, parts: Vec<Blocks>) -> Blocks {
@@ -55,7 +60,10 @@ impl Combined {
         if !bound.is_finite() {
             bound = combined.greatest_known_entry();
         }
-        Blocks { gram: Arc::new(combined), bound }
+        Blocks {
+            gram: Arc::new(combined),
+            bound,
+        }
     }
 
     /// Between new rows of a precomputed kernel the entries are unknown, and not a number.
@@ -81,30 +89,53 @@ impl Combined {
         for part in self.parts.iter().skip(1) {
             fill(&**part, &mut other);
             match self.rule {
-                Rule::Sum(_) => out.iter_mut().zip(&other).for_each(|(entry, value)| *entry += value),
-                _ => out.iter_mut().zip(&other).for_each(|(entry, value)| *entry *= value),
+                Rule::Sum(_) => out
+                    .iter_mut()
+                    .zip(&other)
+                    .for_each(|(entry, value)| *entry += value),
+                _ => out
+                    .iter_mut()
+                    .zip(&other)
+                    .for_each(|(entry, value)| *entry *= value),
             }
         }
         match self.rule {
             Rule::Sum(constant) => out.iter_mut().for_each(|entry| *entry += constant.mid),
             Rule::Product(constant) => out.iter_mut().for_each(|entry| *entry *= constant.mid),
-            Rule::Power(degree) => out.iter_mut().for_each(|entry| *entry = entry.powi(degree as i32)),
+            Rule::Power(degree) => out
+                .iter_mut()
+                .for_each(|entry| *entry = entry.powi(degree as i32)),
             Rule::Exp => out.iter_mut().for_each(|entry| *entry = entry.exp()),
-            Rule::Tanh { gamma, coef0 } => out.iter_mut().for_each(|entry| *entry = (gamma * *entry + coef0).tanh()),
+            Rule::Tanh { gamma, coef0 } => out
+                .iter_mut()
+                .for_each(|entry| *entry = (gamma * *entry + coef0).tanh()),
             Rule::Normalize(ref factors) => places.update(out, |i, j, value| {
                 // In this order the result is symmetric, and no step overflows.
                 let (low, high) = (factors[i].min(factors[j]), factors[i].max(factors[j]));
-                if i == j && low > 0.0 { 1.0 } else { value * low * high }
+                if i == j && low > 0.0 {
+                    1.0
+                } else {
+                    value * low * high
+                }
             }),
-            Rule::Gaussian { gamma, ref diagonal, .. } => {
-                places.update(
-                    out,
-                    |i, j, value| if i == j { 0.0 } else { (diagonal[i] - value) + (diagonal[j] - value) },
-                );
+            Rule::Gaussian {
+                gamma,
+                ref diagonal,
+                ..
+            } => {
+                places.update(out, |i, j, value| {
+                    if i == j {
+                        0.0
+                    } else {
+                        (diagonal[i] - value) + (diagonal[j] - value)
+                    }
+                });
                 // Below zero, a squared distance is rounding for a kernel, and evidence against anything else.
                 match self.definiteness() {
                     Definiteness::ByConstruction => decay(gamma, out),
-                    _ => out.iter_mut().for_each(|entry| *entry = (-gamma * *entry).exp()),
+                    _ => out
+                        .iter_mut()
+                        .for_each(|entry| *entry = (-gamma * *entry).exp()),
                 }
             }
         }
@@ -114,7 +145,12 @@ impl Combined {
 impl Combined {
     /// The rule's true value at (i, j), from enclosures of the parts' there.
     #[inline]
-    fn enclosed<M: Midpoint>(&self, i: usize, j: usize, mut parts: impl Iterator<Item = Ball<M>>) -> Ball<M> {
+    fn enclosed<M: Midpoint>(
+        &self,
+        i: usize,
+        j: usize,
+        mut parts: impl Iterator<Item = Ball<M>>,
+    ) -> Ball<M> {
         let mut only = || parts.next().expect("these rules have one part");
         let of_sample = |i: usize| M::from_wide(self.of_samples()[i]);
         match self.rule {
@@ -134,8 +170,14 @@ impl Combined {
                 let value = only();
                 let distance = (of_sample(i) - value) + (of_sample(j) - value);
                 // Where a true distance may be lost in cancellation, it is still not negative.
-                let is_lost = distance.narrow().mid < 0.0 && self.definiteness() == Definiteness::ByConstruction;
-                (if is_lost { Ball::up_to(distance.upper()) } else { distance } * -gamma).exp()
+                let is_lost = distance.narrow().mid < 0.0
+                    && self.definiteness() == Definiteness::ByConstruction;
+                (if is_lost {
+                    Ball::up_to(distance.upper())
+                } else {
+                    distance
+                } * -gamma)
+                    .exp()
             }
         }
     }
@@ -146,7 +188,8 @@ impl Combined {
             (own, Rule::Normalize(_)) => WideBall::from(1.0) / own.sqrt(),
             (own, _) => own,
         };
-        self.of_samples.get_or_init(|| (0..self.len).map(of_sample).collect())
+        self.of_samples
+            .get_or_init(|| (0..self.len).map(of_sample).collect())
     }
 }
 
@@ -169,7 +212,9 @@ impl Rule {
             Self::Product(constant) => constant.mid * parts.iter().product::<f64>(),
             Self::Power(degree) => parts[0].powi(*degree as i32),
             Self::Exp => parts[0].exp(),
-            Self::Normalize(factors) => parts[0] * greatest_magnitude(factors.iter().copied()).powi(2),
+            Self::Normalize(factors) => {
+                parts[0] * greatest_magnitude(factors.iter().copied()).powi(2)
+            }
             Self::Gaussian { gamma, .. } => (4.0 * gamma * parts[0]).exp(),
             Self::Tanh { .. } => 1.0,
         }
@@ -185,10 +230,15 @@ enum Places<'a> {
 impl Places<'_> {
     fn update(self, out: &mut [f64], rule: impl Fn(usize, usize, f64) -> f64) {
         match self {
-            Self::Diagonal => out.iter_mut().enumerate().for_each(|(i, entry)| *entry = rule(i, i, *entry)),
+            Self::Diagonal => out
+                .iter_mut()
+                .enumerate()
+                .for_each(|(i, entry)| *entry = rule(i, i, *entry)),
             Self::Block(rows, columns) => {
                 for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
-                    out.iter_mut().zip(columns).for_each(|(entry, &j)| *entry = rule(i, j, *entry));
+                    out.iter_mut()
+                        .zip(columns)
+                        .for_each(|(entry, &j)| *entry = rule(i, j, *entry));
                 }
             }
         }
@@ -201,29 +251,51 @@ impl Gram for Combined {
     }
 
     fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
-        self.evaluate(|part, out| part.block(rows, columns, out), Places::Block(rows, columns), out);
+        self.evaluate(
+            |part, out| part.block(rows, columns, out),
+            Places::Block(rows, columns),
+            out,
+        );
     }
 
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
         let mut parts = vec![vec![Ball::default(); out.len()]; self.parts.len()];
-        self.parts.iter().zip(&mut parts).for_each(|(part, block)| part.enclose(rows, columns, block));
-        for (k, (i, j)) in rows.iter().flat_map(|&i| columns.iter().map(move |&j| (i, j))).enumerate() {
+        self.parts
+            .iter()
+            .zip(&mut parts)
+            .for_each(|(part, block)| part.enclose(rows, columns, block));
+        for (k, (i, j)) in rows
+            .iter()
+            .flat_map(|&i| columns.iter().map(move |&j| (i, j)))
+            .enumerate()
+        {
             out[k] = self.enclosed(i, j, parts.iter().map(|part| part[k]));
         }
     }
 
     fn enclose_closely(&self, i: usize, j: usize) -> WideBall {
-        self.enclosed(i, j, self.parts.iter().map(|part| part.enclose_closely(i, j)))
+        self.enclosed(
+            i,
+            j,
+            self.parts.iter().map(|part| part.enclose_closely(i, j)),
+        )
     }
 
     fn diagonal(&self) -> Vec<f64> {
         let mut diagonal = vec![0.0; self.len];
-        self.evaluate(|part, out| out.copy_from_slice(&part.diagonal()), Places::Diagonal, &mut diagonal);
+        self.evaluate(
+            |part, out| out.copy_from_slice(&part.diagonal()),
+            Places::Diagonal,
+            &mut diagonal,
+        );
         diagonal
     }
 
     fn definiteness(&self) -> Definiteness {
-        let parts_are = self.parts.iter().all(|part| part.definiteness() == Definiteness::ByConstruction);
+        let parts_are = self
+            .parts
+            .iter()
+            .all(|part| part.definiteness() == Definiteness::ByConstruction);
         match self.rule {
             Rule::Tanh { .. } => Definiteness::Unproven,
             _ if parts_are => Definiteness::ByConstruction,

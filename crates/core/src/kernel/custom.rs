@@ -34,27 +34,51 @@ impl Custom {
         check_dense_size((len as f64).powi(2), "its matrix", "use fewer rows")?;
         let values = match (self, samples) {
             (Self::Vectors(function), Samples::Vectors(vectors)) => {
-                check_dense_size(len as f64 * vectors.width() as f64, "the dense data", "use fewer columns")?;
+                check_dense_size(
+                    len as f64 * vectors.width() as f64,
+                    "the dense data",
+                    "use fewer columns",
+                )?;
                 let dense = vectors.to_dense();
-                all_pairs(function, &dense.rows().map(|row| row.values).collect::<Vec<_>>())?
+                all_pairs(
+                    function,
+                    &dense.rows().map(|row| row.values).collect::<Vec<_>>(),
+                )?
             }
-            (Self::Texts(function), Samples::Texts(texts)) => {
-                all_pairs(function, &texts.strings().iter().map(String::as_str).collect::<Vec<_>>())?
-            }
+            (Self::Texts(function), Samples::Texts(texts)) => all_pairs(
+                function,
+                &texts
+                    .strings()
+                    .iter()
+                    .map(String::as_str)
+                    .collect::<Vec<_>>(),
+            )?,
             _ => refuse!("it takes {}", self.input().name()),
         };
         if let Some(k) = values.iter().position(|value| !value.is_finite()) {
-            refuse!("it gives {} for rows {} and {}", values[k], k / len + 1, k % len + 1);
+            refuse!(
+                "it gives {} for rows {} and {}",
+                values[k],
+                k / len + 1,
+                k % len + 1
+            );
         }
         let bound = greatest_magnitude(values.iter().copied());
-        Ok(Blocks { gram: Arc::new(StoredGram::new(len, values, Definiteness::Unproven)), bound })
+        Ok(Blocks {
+            gram: Arc::new(StoredGram::new(len, values, Definiteness::Unproven)),
+            bound,
+        })
     }
 }
 
 fn all_pairs<T: Sync + ?Sized>(function: &Function<T>, samples: &[&T]) -> Result<Vec<f64>> {
     let stop = Stop::current();
     let row = |x| samples.iter().map(move |z| function(x, z));
-    let values = samples.par_iter().filter(|_| stop.check().is_ok()).flat_map_iter(|&x| row(x)).collect();
+    let values = samples
+        .par_iter()
+        .filter(|_| stop.check().is_ok())
+        .flat_map_iter(|&x| row(x))
+        .collect();
     stop.check().map(|()| values)
 }
 

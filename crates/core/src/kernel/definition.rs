@@ -18,40 +18,81 @@ const MOST_GIVEN_ROWS: usize = 6000;
 #[serde(rename_all = "snake_case")]
 pub enum Definition {
     Linear,
-    Poly { degree: u32, gamma: f64, coef0: f64 },
-    PolyMap { degree: u32, gamma: f64, coef0: f64 },
-    Rbf { gamma: f64 },
-    Laplacian { gamma: f64 },
+    Poly {
+        degree: u32,
+        gamma: f64,
+        coef0: f64,
+    },
+    PolyMap {
+        degree: u32,
+        gamma: f64,
+        coef0: f64,
+    },
+    Rbf {
+        gamma: f64,
+    },
+    Laplacian {
+        gamma: f64,
+    },
     Cosine,
     Circle,
-    Sigmoid { gamma: f64, coef0: f64 },
+    Sigmoid {
+        gamma: f64,
+        coef0: f64,
+    },
     QuadraticMap,
-    TaylorMap { gamma: f64, order: u32 },
-    Features { source: String, rows: Rows },
-    Matrix { source: String, trusted_psd: bool, rows: Vec<Vec<f64>> },
+    TaylorMap {
+        gamma: f64,
+        order: u32,
+    },
+    Features {
+        source: String,
+        rows: Rows,
+    },
+    Matrix {
+        source: String,
+        trusted_psd: bool,
+        rows: Vec<Vec<f64>>,
+    },
     Constant(f64),
     Sum(Vec<Definition>),
     Product(Vec<Definition>),
-    Power { of: Box<Definition>, degree: u32 },
+    Power {
+        of: Box<Definition>,
+        degree: u32,
+    },
     Exp(Box<Definition>),
     Normalize(Box<Definition>),
-    Gaussian { of: Box<Definition>, gamma: f64 },
+    Gaussian {
+        of: Box<Definition>,
+        gamma: f64,
+    },
 }
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(untagged)]
 pub enum Rows {
-    Dense { width: usize, dense: Vec<Vec<f64>> },
-    Sparse { width: usize, sparse: Vec<Vec<(usize, f64)>> },
+    Dense {
+        width: usize,
+        dense: Vec<Vec<f64>>,
+    },
+    Sparse {
+        width: usize,
+        sparse: Vec<Vec<(usize, f64)>>,
+    },
 }
 
 impl Rows {
     fn of(vectors: &Vectors) -> Self {
         match (vectors.is_sparse(), vectors.width()) {
-            (true, width) => {
-                Self::Sparse { width, sparse: vectors.rows().map(|row| row.nonzeros().collect()).collect() }
-            }
-            (false, width) => Self::Dense { width, dense: vectors.rows().map(|row| row.values.to_vec()).collect() },
+            (true, width) => Self::Sparse {
+                width,
+                sparse: vectors.rows().map(|row| row.nonzeros().collect()).collect(),
+            },
+            (false, width) => Self::Dense {
+                width,
+                dense: vectors.rows().map(|row| row.values.to_vec()).collect(),
+            },
         }
     }
 }
@@ -62,21 +103,39 @@ impl Definition {
             refuse!(TooLarge: "a proof file holds the matrix of `{source}` for up to {MOST_GIVEN_ROWS} rows, but there are {}", gram.len());
         }
         let rows = full(gram).chunks(gram.len()).map(<[f64]>::to_vec).collect();
-        Ok(Self::Matrix { source, trusted_psd: gram.definiteness() == Definiteness::ByConstruction, rows })
+        Ok(Self::Matrix {
+            source,
+            trusted_psd: gram.definiteness() == Definiteness::ByConstruction,
+            rows,
+        })
     }
 }
 
 impl FittedKernel {
     /// The kernel behind `gram`, its checked matrix on `samples`, and those samples if the definition needs them.
-    pub(crate) fn definition(&self, samples: &Samples, gram: &dyn Gram) -> Result<(Definition, Option<Rows>)> {
+    pub(crate) fn definition(
+        &self,
+        samples: &Samples,
+        gram: &dyn Gram,
+    ) -> Result<(Definition, Option<Rows>)> {
         let kernel = self.kernel();
-        if matches!(gram.definiteness(), Definiteness::Checked { is_repaired: true, .. }) {
-            return Ok((Definition::matrix(format!("{kernel}, repaired"), gram)?, None));
+        if matches!(
+            gram.definiteness(),
+            Definiteness::Checked {
+                is_repaired: true,
+                ..
+            }
+        ) {
+            return Ok((
+                Definition::matrix(format!("{kernel}, repaired"), gram)?,
+                None,
+            ));
         } else if kernel.is_custom() || kernel.input() == Input::Matrix {
             return Ok((Definition::matrix(kernel.to_string(), gram)?, None));
         }
         Ok((
-            self.binding(samples, samples.len()).definition(&kernel.expression)?,
+            self.binding(samples, samples.len())
+                .definition(&kernel.expression)?,
             samples.as_vectors().map(|rows| Rows::of(rows)),
         ))
     }
@@ -84,28 +143,69 @@ impl FittedKernel {
 
 impl Binding<'_> {
     fn definition(&mut self, expression: &Expression) -> Result<Definition> {
-        let mut each = |parts: &[Expression]| parts.iter().map(|part| self.definition(part)).collect::<Result<_>>();
+        let mut each = |parts: &[Expression]| {
+            parts
+                .iter()
+                .map(|part| self.definition(part))
+                .collect::<Result<_>>()
+        };
         Ok(match *expression {
             Expression::Constant(value) => Definition::Constant(value),
             Expression::Sum(ref parts) => Definition::Sum(each(parts)?),
             Expression::Product(ref parts) => Definition::Product(each(parts)?),
-            Expression::Power(ref of, degree) => Definition::Power { of: self.definition(of)?.into(), degree },
+            Expression::Power(ref of, degree) => Definition::Power {
+                of: self.definition(of)?.into(),
+                degree,
+            },
             Expression::Exp(ref of) => Definition::Exp(self.definition(of)?.into()),
             Expression::Normalize(ref of) => Definition::Normalize(self.definition(of)?.into()),
-            Expression::Gaussian { ref of, gamma, .. } => {
-                Definition::Gaussian { of: self.definition(of)?.into(), gamma }
-            }
-            Expression::Base { ref base, ref written } if base.input() != Input::Vectors => match self.base(base)? {
-                Representation::Affine { features, .. } => {
-                    Definition::Features { source: written.clone(), rows: Rows::of(&features.vectors) }
-                }
-                other => Definition::matrix(written.clone(), &*other.into_gram(self.samples.len()))?,
+            Expression::Gaussian { ref of, gamma, .. } => Definition::Gaussian {
+                of: self.definition(of)?.into(),
+                gamma,
             },
-            Expression::Base { ref base, ref written } => match (base, self.learned.next()) {
+            Expression::Base {
+                ref base,
+                ref written,
+            } if base.input() != Input::Vectors => match self.base(base)? {
+                Representation::Affine { features, .. } => Definition::Features {
+                    source: written.clone(),
+                    rows: Rows::of(&features.vectors),
+                },
+                other => {
+                    Definition::matrix(written.clone(), &*other.into_gram(self.samples.len()))?
+                }
+            },
+            Expression::Base {
+                ref base,
+                ref written,
+            } => match (base, self.learned.next()) {
                 (Base::Linear, _) => Definition::Linear,
-                (&Base::Polynomial { degree, gamma, coef0 }, _) => Definition::Poly { degree, gamma, coef0 },
-                (&Base::PolynomialMap { degree, gamma, coef0 }, _) => Definition::PolyMap { degree, gamma, coef0 },
-                (&Base::Rbf(Width::Gamma(gamma)), _) | (Base::Rbf(Width::Scale), Some(&Learned::Gamma(gamma))) => {
+                (
+                    &Base::Polynomial {
+                        degree,
+                        gamma,
+                        coef0,
+                    },
+                    _,
+                ) => Definition::Poly {
+                    degree,
+                    gamma,
+                    coef0,
+                },
+                (
+                    &Base::PolynomialMap {
+                        degree,
+                        gamma,
+                        coef0,
+                    },
+                    _,
+                ) => Definition::PolyMap {
+                    degree,
+                    gamma,
+                    coef0,
+                },
+                (&Base::Rbf(Width::Gamma(gamma)), _)
+                | (Base::Rbf(Width::Scale), Some(&Learned::Gamma(gamma))) => {
                     Definition::Rbf { gamma }
                 }
                 (&Base::Laplacian { gamma }, _) => Definition::Laplacian { gamma },

@@ -42,8 +42,12 @@ impl FittedKernel {
     pub(super) fn new(kernel: &Kernel, training: &Samples) -> Result<Self> {
         check_samples(kernel, training)?;
         let bases = kernel.expression.bases().into_iter();
-        let learned = bases.map(|(base, written)| learn(base, training).map_err(|error| in_part(error, written)));
-        Ok(Self { expression: kernel.clone(), learned: learned.collect::<Result<_>>()? })
+        let learned = bases
+            .map(|(base, written)| learn(base, training).map_err(|error| in_part(error, written)));
+        Ok(Self {
+            expression: kernel.clone(),
+            learned: learned.collect::<Result<_>>()?,
+        })
     }
 
     pub fn kernel(&self) -> &Kernel {
@@ -54,7 +58,13 @@ impl FittedKernel {
     pub fn resolved_gammas(&self) -> Vec<f64> {
         self.learned
             .iter()
-            .filter_map(|learned| if let Learned::Gamma(gamma) = learned { Some(*gamma) } else { None })
+            .filter_map(|learned| {
+                if let Learned::Gamma(gamma) = learned {
+                    Some(*gamma)
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 
@@ -63,8 +73,16 @@ impl FittedKernel {
         match &*self.expression.expression {
             Expression::Sum(parts) if parts.len() == 2 => match parts[1] {
                 Expression::Constant(constant) if constant > 0.0 => {
-                    let expression = Kernel { expression: Arc::new(parts[0].clone()) };
-                    (Self { expression, learned: self.learned.clone() }, constant)
+                    let expression = Kernel {
+                        expression: Arc::new(parts[0].clone()),
+                    };
+                    (
+                        Self {
+                            expression,
+                            learned: self.learned.clone(),
+                        },
+                        constant,
+                    )
                 }
                 _ => (self.clone(), 0.0),
             },
@@ -88,7 +106,9 @@ impl FittedKernel {
     pub fn cross(&self, train: &Samples, new: &Samples) -> Result<Arc<dyn Gram>> {
         check_samples(&self.expression, new)?;
         let aligned = match (self.learned.first(), new) {
-            (Some(Learned::Layout(layout)), Samples::Vectors(rows)) => layout.aligned(rows).map(Samples::from),
+            (Some(Learned::Layout(layout)), Samples::Vectors(rows)) => {
+                layout.aligned(rows).map(Samples::from)
+            }
             _ => None,
         };
         self.bind(&train.stack(aligned.as_ref().unwrap_or(new))?, train.len())
@@ -96,11 +116,18 @@ impl FittedKernel {
 
     fn bind(&self, samples: &Samples, trained: usize) -> Result<Arc<dyn Gram>> {
         check_samples(&self.expression, samples)?;
-        Ok(self.binding(samples, trained).form(&self.expression.expression)?.into_gram(samples.len()))
+        Ok(self
+            .binding(samples, trained)
+            .form(&self.expression.expression)?
+            .into_gram(samples.len()))
     }
 
     pub(super) fn binding<'a>(&'a self, samples: &'a Samples, trained: usize) -> Binding<'a> {
-        Binding { samples, trained, learned: self.learned.iter() }
+        Binding {
+            samples,
+            trained,
+            learned: self.learned.iter(),
+        }
     }
 }
 
@@ -117,12 +144,18 @@ fn check_samples(kernel: &Kernel, samples: &Samples) -> Result<()> {
         (_, Samples::Texts(_)) => (Input::Texts, "bow, spectrum, subsequence or subset_tree"),
         (_, Samples::Graphs(_)) => (Input::Graphs, "wl"),
     };
-    refuse!("kernel `{kernel}` takes {}, but the data holds {}; choose {examples}", kernel.input().name(), held.name())
+    refuse!(
+        "kernel `{kernel}` takes {}, but the data holds {}; choose {examples}",
+        kernel.input().name(),
+        held.name()
+    )
 }
 
 fn learn(base: &Base, training: &Samples) -> Result<Learned> {
     Ok(match (base, training) {
-        (Base::Rbf(Width::Scale), Samples::Vectors(vectors)) => Learned::Gamma(vector::gamma_from_spread(vectors)),
+        (Base::Rbf(Width::Scale), Samples::Vectors(vectors)) => {
+            Learned::Gamma(vector::gamma_from_spread(vectors))
+        }
         (Base::Circle, Samples::Vectors(vectors)) => Learned::Width(vectors.width() as u32),
         (Base::Precomputed, Samples::Vectors(rows)) => Learned::Layout(Layout::of(rows)?),
         (Base::Words(words), Samples::Texts(texts)) => Learned::Vocabulary(words.fit(texts)?),
@@ -150,7 +183,12 @@ pub(super) struct Binding<'a> {
 impl Binding<'_> {
     fn form(&mut self, expression: &Expression) -> Result<Representation> {
         let len = self.samples.len();
-        let mut forms = |parts: &[Expression]| parts.iter().map(|part| self.form(part)).collect::<Result<Vec<_>>>();
+        let mut forms = |parts: &[Expression]| {
+            parts
+                .iter()
+                .map(|part| self.form(part))
+                .collect::<Result<Vec<_>>>()
+        };
         let form = match expression {
             Expression::Constant(value) => Ok(Representation::Constant((*value).into())),
             Expression::Sum(parts) => Ok(Representation::sum(forms(parts)?, len)),
@@ -175,18 +213,38 @@ impl Binding<'_> {
         let definite = |gram| Representation::Blocks(Blocks::definite(gram));
         Ok(match (base, self.samples, learned) {
             (Base::Custom(custom), samples, _) => Representation::Blocks(custom.blocks(samples)?),
-            (Base::Linear, Samples::Vectors(x), _) => Representation::linear(Mapped::exact(x.clone())),
-            (&Base::Polynomial { degree, gamma, coef0 }, Samples::Vectors(x), _) => {
-                Representation::Shaped(Mapped::exact(x.clone()), Shape::Polynomial { degree, gamma, coef0 }, 0.0)
+            (Base::Linear, Samples::Vectors(x), _) => {
+                Representation::linear(Mapped::exact(x.clone()))
             }
+            (
+                &Base::Polynomial {
+                    degree,
+                    gamma,
+                    coef0,
+                },
+                Samples::Vectors(x),
+                _,
+            ) => Representation::Shaped(
+                Mapped::exact(x.clone()),
+                Shape::Polynomial {
+                    degree,
+                    gamma,
+                    coef0,
+                },
+                0.0,
+            ),
             (&Base::Rbf(Width::Gamma(gamma)), Samples::Vectors(x), _)
-            | (&Base::Rbf(Width::Scale), Samples::Vectors(x), &Learned::Gamma(gamma @ f64::MIN_POSITIVE..)) => {
-                Representation::Shaped(Mapped::exact(x.clone()), Shape::Gaussian { gamma }, 0.0)
-            }
+            | (
+                &Base::Rbf(Width::Scale),
+                Samples::Vectors(x),
+                &Learned::Gamma(gamma @ f64::MIN_POSITIVE..),
+            ) => Representation::Shaped(Mapped::exact(x.clone()), Shape::Gaussian { gamma }, 0.0),
             (&Base::Laplacian { gamma }, Samples::Vectors(x), _) => {
                 definite(Arc::new(Laplacian::new(x.clone(), gamma)))
             }
-            (Base::Cosine, Samples::Vectors(x), _) => Representation::linear(features::unit(&Mapped::exact(x.clone()))),
+            (Base::Cosine, Samples::Vectors(x), _) => {
+                Representation::linear(features::unit(&Mapped::exact(x.clone())))
+            }
             (Base::Circle, Samples::Vectors(x), &Learned::Width(width)) => {
                 Representation::linear(features::circle(x, x.width().min(width as usize)))
             }
@@ -201,10 +259,18 @@ impl Binding<'_> {
             (Base::Precomputed, Samples::Vectors(rows), Learned::Layout(layout)) => {
                 Representation::Blocks(layout.blocks(rows, self.trained)?)
             }
-            (&Base::PolynomialMap { degree, gamma, coef0 }, Samples::Vectors(x), _) => {
-                Representation::linear(monomials::polynomial(x, degree, gamma, coef0)?)
+            (
+                &Base::PolynomialMap {
+                    degree,
+                    gamma,
+                    coef0,
+                },
+                Samples::Vectors(x),
+                _,
+            ) => Representation::linear(monomials::polynomial(x, degree, gamma, coef0)?),
+            (Base::QuadraticMap, Samples::Vectors(x), _) => {
+                Representation::linear(monomials::quadratic(x)?)
             }
-            (Base::QuadraticMap, Samples::Vectors(x), _) => Representation::linear(monomials::quadratic(x)?),
             (&Base::TaylorMap { gamma, order }, Samples::Vectors(x), _) => {
                 Representation::linear(monomials::taylor(x, gamma, order)?)
             }
@@ -214,23 +280,32 @@ impl Binding<'_> {
                     error: words.error(texts, vocabulary),
                 })
             }
-            (&Base::Spectrum { length }, Samples::Texts(texts), Learned::Substrings(known)) => Representation::linear(
-                Mapped::exact(text::substring_counts(texts, length, &mut Numbering::after(known))),
-            ),
-            (&Base::Subsequence { length, decay }, Samples::Texts(texts), _) => {
-                definite(pairwise::gram(Subsequences::new(texts, length, decay)?, self.trained)?)
-            }
-            (&Base::SubsetTree { decay }, Samples::Texts(texts), _) => {
-                definite(pairwise::gram(SubsetTrees::new(texts, decay)?, self.trained)?)
-            }
-            (&Base::WeisfeilerLehman { iterations }, Samples::Graphs(graphs), Learned::NodeLabels(known)) => {
-                Representation::linear(Mapped::exact(graph::label_counts(
-                    graphs,
-                    iterations,
+            (&Base::Spectrum { length }, Samples::Texts(texts), Learned::Substrings(known)) => {
+                Representation::linear(Mapped::exact(text::substring_counts(
+                    texts,
+                    length,
                     &mut Numbering::after(known),
                 )))
             }
-            _ => refuse!("what it learned in training is missing or damaged; train the model again"),
+            (&Base::Subsequence { length, decay }, Samples::Texts(texts), _) => definite(
+                pairwise::gram(Subsequences::new(texts, length, decay)?, self.trained)?,
+            ),
+            (&Base::SubsetTree { decay }, Samples::Texts(texts), _) => definite(pairwise::gram(
+                SubsetTrees::new(texts, decay)?,
+                self.trained,
+            )?),
+            (
+                &Base::WeisfeilerLehman { iterations },
+                Samples::Graphs(graphs),
+                Learned::NodeLabels(known),
+            ) => Representation::linear(Mapped::exact(graph::label_counts(
+                graphs,
+                iterations,
+                &mut Numbering::after(known),
+            ))),
+            _ => {
+                refuse!("what it learned in training is missing or damaged; train the model again")
+            }
         })
     }
 }

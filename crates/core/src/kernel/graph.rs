@@ -10,18 +10,31 @@ use crate::vectors::Vectors;
 /// Opens the key of a given label. The key of any later label opens with a number, which is never negative.
 const GIVEN: i64 = -1;
 
-pub(super) fn label_counts(graphs: &[Graph], iterations: usize, numbering: &mut Numbering<Vec<i64>>) -> Vectors {
+pub(super) fn label_counts(
+    graphs: &[Graph],
+    iterations: usize,
+    numbering: &mut Numbering<Vec<i64>>,
+) -> Vectors {
     let mut features = Vectors::sparse(numbering.len());
     let (mut labels, mut key) = (Vec::new(), Vec::new());
     for graph in graphs {
         labels.clear();
-        labels.extend(graph.node_labels.iter().map(|&label| numbering.number(&[GIVEN, label][..])));
+        labels.extend(
+            graph
+                .node_labels
+                .iter()
+                .map(|&label| numbering.number(&[GIVEN, label][..])),
+        );
         for iteration in 0..iterations {
             let last = iteration * graph.node_labels.len();
             for (node, neighbours) in graph.neighbours.iter().enumerate() {
                 key.clear();
                 key.push(i64::from(labels[last + node]));
-                key.extend(neighbours.iter().map(|&neighbour| i64::from(labels[last + neighbour as usize])));
+                key.extend(
+                    neighbours
+                        .iter()
+                        .map(|&neighbour| i64::from(labels[last + neighbour as usize])),
+                );
                 key[1..].sort_unstable();
                 labels.push(numbering.number(&key[..]));
             }

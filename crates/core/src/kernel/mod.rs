@@ -53,12 +53,18 @@ impl Kernel {
     ///
     /// Its matrix is computed whole, and must pass the PSD check before an answer is certified.
     /// A model with such a kernel cannot be saved.
-    pub fn on_vectors(name: &str, function: impl Fn(&[f64], &[f64]) -> f64 + Send + Sync + 'static) -> Result<Self> {
+    pub fn on_vectors(
+        name: &str,
+        function: impl Fn(&[f64], &[f64]) -> f64 + Send + Sync + 'static,
+    ) -> Result<Self> {
         Self::custom(name, Custom::Vectors(Arc::new(function)))
     }
 
     /// Your own function of two texts. See [`on_vectors`](Self::on_vectors).
-    pub fn on_texts(name: &str, function: impl Fn(&str, &str) -> f64 + Send + Sync + 'static) -> Result<Self> {
+    pub fn on_texts(
+        name: &str,
+        function: impl Fn(&str, &str) -> f64 + Send + Sync + 'static,
+    ) -> Result<Self> {
         Self::custom(name, Custom::Texts(Arc::new(function)))
     }
 
@@ -74,17 +80,29 @@ impl Kernel {
     /// ```
     pub fn parse_with(expression: &str, own: &[Kernel]) -> Result<Self> {
         let own = own.iter().filter(|kernel| kernel.is_custom());
-        let own: Vec<_> = own.map(|kernel| (kernel.to_string(), &*kernel.expression)).collect();
-        Ok(Self { expression: Arc::new(language::parse(expression, &own)?) })
+        let own: Vec<_> = own
+            .map(|kernel| (kernel.to_string(), &*kernel.expression))
+            .collect();
+        Ok(Self {
+            expression: Arc::new(language::parse(expression, &own)?),
+        })
     }
 
     fn custom(name: &str, custom: Custom) -> Result<Self> {
         language::check_new_name(name)?;
-        Ok(Self { expression: Arc::new(Expression::Base { base: Base::Custom(custom), written: name.into() }) })
+        Ok(Self {
+            expression: Arc::new(Expression::Base {
+                base: Base::Custom(custom),
+                written: name.into(),
+            }),
+        })
     }
 
     fn is_custom(&self) -> bool {
-        self.expression.bases().iter().any(|(base, _)| matches!(base, Base::Custom(_)))
+        self.expression
+            .bases()
+            .iter()
+            .any(|(base, _)| matches!(base, Base::Custom(_)))
     }
 
     /// The parser sees to it that there is a named kernel, and that all take the same input.
@@ -108,7 +126,9 @@ impl Kernel {
     #[doc(hidden)]
     pub fn splittable(&self, samples: &Samples) -> Samples {
         match samples {
-            Samples::Vectors(rows) if self.is_precomputed() => precomputed::numbered(rows).map(Arc::new),
+            Samples::Vectors(rows) if self.is_precomputed() => {
+                precomputed::numbered(rows).map(Arc::new)
+            }
             _ => None,
         }
         .map_or_else(|| samples.clone(), Samples::Vectors)
@@ -116,7 +136,12 @@ impl Kernel {
 
     /// This kernel plus a number above 0.
     pub(crate) fn plus(&self, constant: f64) -> Self {
-        Self { expression: Arc::new(Expression::Sum(vec![(*self.expression).clone(), Expression::Constant(constant)])) }
+        Self {
+            expression: Arc::new(Expression::Sum(vec![
+                (*self.expression).clone(),
+                Expression::Constant(constant),
+            ])),
+        }
     }
 
     /// See `Expression::degrees`.
@@ -127,21 +152,43 @@ impl Kernel {
     /// The files that fitting reads.
     #[doc(hidden)]
     pub fn files(&self) -> Vec<&Path> {
-        let files = self.expression.bases().into_iter().filter_map(|(base, _)| match base {
-            Base::Words(Words { affinity: Some(Affinity::File(path)), .. }) => Some(path.as_path()),
-            _ => None,
-        });
+        let files = self
+            .expression
+            .bases()
+            .into_iter()
+            .filter_map(|(base, _)| match base {
+                Base::Words(Words {
+                    affinity: Some(Affinity::File(path)),
+                    ..
+                }) => Some(path.as_path()),
+                _ => None,
+            });
         files.collect()
     }
 
     /// The kernel as a function of the samples' own vectors, if it is a lone `linear`, `poly` or `rbf` with its gamma.
     pub(crate) fn as_shape(&self) -> Option<Shape> {
         match *self.expression {
-            Expression::Base { base: Base::Linear, .. } => Some(Shape::Linear),
-            Expression::Base { base: Base::Polynomial { degree, gamma, coef0 }, .. } => {
-                Some(Shape::Polynomial { degree, gamma, coef0 })
-            }
-            Expression::Base { base: Base::Rbf(Width::Gamma(gamma)), .. } => Some(Shape::Gaussian { gamma }),
+            Expression::Base {
+                base: Base::Linear, ..
+            } => Some(Shape::Linear),
+            Expression::Base {
+                base:
+                    Base::Polynomial {
+                        degree,
+                        gamma,
+                        coef0,
+                    },
+                ..
+            } => Some(Shape::Polynomial {
+                degree,
+                gamma,
+                coef0,
+            }),
+            Expression::Base {
+                base: Base::Rbf(Width::Gamma(gamma)),
+                ..
+            } => Some(Shape::Gaussian { gamma }),
             _ => None,
         }
     }
@@ -154,7 +201,12 @@ impl Kernel {
 
 impl Default for Kernel {
     fn default() -> Self {
-        Self { expression: Arc::new(Expression::Base { base: Base::Linear, written: "linear".into() }) }
+        Self {
+            expression: Arc::new(Expression::Base {
+                base: Base::Linear,
+                written: "linear".into(),
+            }),
+        }
     }
 }
 
@@ -175,7 +227,8 @@ impl Display for Kernel {
 impl Serialize for Kernel {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         if self.is_custom() {
-            let cause = format_args!("kernel `{self}` holds a Rust function, which no file can hold");
+            let cause =
+                format_args!("kernel `{self}` holds a Rust function, which no file can hold");
             return Err(serde::ser::Error::custom(cause));
         }
         serializer.collect_str(self)
@@ -184,6 +237,8 @@ impl Serialize for Kernel {
 
 impl<'de> Deserialize<'de> for Kernel {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(serde::de::Error::custom)
     }
 }

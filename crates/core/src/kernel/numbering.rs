@@ -13,7 +13,9 @@ pub(super) struct Numbering<K> {
 impl<K: Hash + Eq + Clone> Numbering<K> {
     /// The `known` keys keep their places, and any other key comes after them.
     pub fn after(known: &[K]) -> Self {
-        let mut numbering = Self { numbers: FxHashMap::with_capacity_and_hasher(known.len(), Default::default()) };
+        let mut numbering = Self {
+            numbers: FxHashMap::with_capacity_and_hasher(known.len(), Default::default()),
+        };
         for key in known {
             numbering.number(key);
         }
@@ -45,5 +47,7 @@ impl<K: Hash + Eq + Clone> Numbering<K> {
 /// How often each number occurs, in rising order: a sparse row.
 pub(super) fn tally(numbers: &mut [u32]) -> impl Iterator<Item = (usize, f64)> {
     numbers.sort_unstable();
-    numbers.chunk_by(|a, b| a == b).map(|run| (run[0] as usize, run.len() as f64))
+    numbers
+        .chunk_by(|a, b| a == b)
+        .map(|run| (run[0] as usize, run.len() as f64))
 }

@@ -31,9 +31,15 @@ pub(super) fn gram(kernel: impl Pairwise, trained: usize) -> Result<Arc<dyn Gram
     let fits = fits_dense(len as f64 * trained as f64);
     let kept = match fits && trained == len {
         true => all_rows(&kernel)?.into_iter().map(OnceLock::from).collect(),
-        false => (0..if fits { len } else { 0 }).map(|_| OnceLock::new()).collect(),
+        false => (0..if fits { len } else { 0 })
+            .map(|_| OnceLock::new())
+            .collect(),
     };
-    Ok(Arc::new(KeptRows { kernel, training_rows: (0..trained).collect(), kept }))
+    Ok(Arc::new(KeptRows {
+        kernel,
+        training_rows: (0..trained).collect(),
+        kept,
+    }))
 }
 
 /// The whole matrix, with each pair computed once.
@@ -45,7 +51,8 @@ fn all_rows(kernel: &impl Pairwise) -> Result<Vec<Vec<f64>>> {
     let tasks = rows.par_iter_mut().enumerate().with_max_len(TILE);
     tasks.try_for_each(|(i, row)| kernel.row_until(&stop, i, &all[..=i], &mut row[..=i]))?;
     for tile in all.chunks(TILE) {
-        let pairs = (tile[0]..len).flat_map(|j| tile.iter().filter(move |&&i| i < j).map(move |&i| (i, j)));
+        let pairs =
+            (tile[0]..len).flat_map(|j| tile.iter().filter(move |&&i| i < j).map(move |&i| (i, j)));
         pairs.for_each(|(i, j)| rows[i][j] = rows[j][i]);
     }
     Ok(rows)
@@ -74,11 +81,14 @@ impl<P: Pairwise> Gram for KeptRows<P> {
     }
 
     fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
-        let is_kept = !self.kept.is_empty() && columns.iter().all(|&j| j < self.training_rows.len());
+        let is_kept =
+            !self.kept.is_empty() && columns.iter().all(|&j| j < self.training_rows.len());
         for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
             if is_kept {
                 let row = self.against_training(i);
-                out.iter_mut().zip(columns).for_each(|(entry, &j)| *entry = row[j]);
+                out.iter_mut()
+                    .zip(columns)
+                    .for_each(|(entry, &j)| *entry = row[j]);
             } else {
                 self.kernel.row(i, columns, out);
             }
@@ -97,11 +107,15 @@ impl<P: Pairwise> Gram for KeptRows<P> {
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
         let mut values = vec![0.0; out.len()];
         self.block(rows, columns, &mut values);
-        let places = rows.iter().flat_map(|&i| columns.iter().map(move |&j| (i, j)));
+        let places = rows
+            .iter()
+            .flat_map(|&i| columns.iter().map(move |&j| (i, j)));
         out.iter_mut()
             .zip(values)
             .zip(places)
-            .for_each(|((entry, value), (i, j))| *entry = Ball::new(value, self.kernel.error(i, j, value)));
+            .for_each(|((entry, value), (i, j))| {
+                *entry = Ball::new(value, self.kernel.error(i, j, value))
+            });
     }
 
     /// One value is not worth a whole row.

@@ -37,7 +37,9 @@ fn digest(row: Row) -> u64 {
 /// Each row's opening number, if all are different whole numbers from 1 to `columns`.
 fn numbers(rows: &Vectors, count: usize, columns: usize) -> Option<Vec<usize>> {
     let number = |row: Row| match row.entries().next()? {
-        (0, number) if number.fract() == 0.0 && (1.0..=columns as f64).contains(&number) => Some(number as usize),
+        (0, number) if number.fract() == 0.0 && (1.0..=columns as f64).contains(&number) => {
+            Some(number as usize)
+        }
         _ => None,
     };
     let numbers: Vec<usize> = rows.rows().take(count).map(number).collect::<Option<_>>()?;
@@ -48,7 +50,11 @@ fn numbers(rows: &Vectors, count: usize, columns: usize) -> Option<Vec<usize>> {
 
 /// A sparse file leaves out the zeros of its last columns.
 fn is_square(rows: &Vectors) -> bool {
-    let last_are_zero = || rows.rows().skip(rows.width()).all(|row| row.nonzeros().next().is_none());
+    let last_are_zero = || {
+        rows.rows()
+            .skip(rows.width())
+            .all(|row| row.nonzeros().next().is_none())
+    };
     rows.width() == rows.len() || (rows.is_sparse() && rows.width() < rows.len() && last_are_zero())
 }
 
@@ -60,7 +66,11 @@ pub(super) fn numbered(rows: &Vectors) -> Option<Vectors> {
 fn with_numbers(rows: &Vectors, columns: usize) -> Vectors {
     let mut numbered = Vectors::sparse(columns + 1);
     for (i, row) in rows.rows().enumerate() {
-        numbered.push([(0, i as f64 + 1.0)].into_iter().chain(row.entries().map(|(j, value)| (j + 1, value))));
+        numbered.push(
+            [(0, i as f64 + 1.0)]
+                .into_iter()
+                .chain(row.entries().map(|(j, value)| (j + 1, value))),
+        );
     }
     numbered
 }
@@ -69,39 +79,84 @@ impl Layout {
     pub fn of(rows: &Vectors) -> Result<Self> {
         let columns = rows.width().saturating_sub(1);
         if is_square(rows) {
-            Ok(Self::Square { digests: rows.rows().map(digest).collect() })
+            Ok(Self::Square {
+                digests: rows.rows().map(digest).collect(),
+            })
         } else if numbers(rows, rows.len(), columns).is_some() {
             Ok(Self::Numbered { columns })
         } else {
-            refuse!("the matrix must be square, but has {} rows of {} values", rows.len(), rows.width())
+            refuse!(
+                "the matrix must be square, but has {} rows of {} values",
+                rows.len(),
+                rows.width()
+            )
         }
     }
 
     /// New rows that lack the opening number of the training rows, with one.
     pub(super) fn aligned(&self, new: &Vectors) -> Option<Vectors> {
-        (*self == Self::Numbered { columns: new.width() }).then(|| with_numbers(new, new.width()))
+        (*self
+            == Self::Numbered {
+                columns: new.width(),
+            })
+        .then(|| with_numbers(new, new.width()))
     }
 
     /// The first `trained` of `rows` are training rows.
     pub(super) fn blocks(&self, rows: &Arc<Vectors>, trained: usize) -> Result<Blocks> {
         let (width, own_columns) = match self {
-            Self::Numbered { columns } => (columns.saturating_add(1), numbers(rows, trained, *columns)),
+            Self::Numbered { columns } => {
+                (columns.saturating_add(1), numbers(rows, trained, *columns))
+            }
             Self::Square { digests } => {
                 let by_digest: FxHashMap<u64, usize> = digests.iter().copied().zip(0..).collect();
                 // Equal rows of an asymmetric matrix have unequal columns, so a row in its first place keeps it.
-                let find = |(i, key)| if digests.get(i) == Some(&key) { Some(i) } else { by_digest.get(&key).copied() };
-                (digests.len(), rows.rows().take(trained).map(digest).enumerate().map(find).collect())
+                let find = |(i, key)| {
+                    if digests.get(i) == Some(&key) {
+                        Some(i)
+                    } else {
+                        by_digest.get(&key).copied()
+                    }
+                };
+                (
+                    digests.len(),
+                    rows.rows()
+                        .take(trained)
+                        .map(digest)
+                        .enumerate()
+                        .map(find)
+                        .collect(),
+                )
             }
         };
         if rows.width() > width {
-            refuse!("a row has {} values, but those of the training matrix have {width}", rows.width());
+            refuse!(
+                "a row has {} values, but those of the training matrix have {width}",
+                rows.width()
+            );
         }
-        check_dense_size(rows.len() as f64 * width as f64, "the matrix", "use fewer rows")?;
-        let own_columns = own_columns.ok_or_else(|| Error::new("a training row is not one of the matrix's rows"))?;
-        let rows = if rows.is_sparse() { Arc::new(rows.to_dense()) } else { rows.clone() };
-        let known = rows.rows().flat_map(|row| own_columns.iter().filter_map(move |&j| row.values.get(j).copied()));
+        check_dense_size(
+            rows.len() as f64 * width as f64,
+            "the matrix",
+            "use fewer rows",
+        )?;
+        let own_columns = own_columns
+            .ok_or_else(|| Error::new("a training row is not one of the matrix's rows"))?;
+        let rows = if rows.is_sparse() {
+            Arc::new(rows.to_dense())
+        } else {
+            rows.clone()
+        };
+        let known = rows.rows().flat_map(|row| {
+            own_columns
+                .iter()
+                .filter_map(move |&j| row.values.get(j).copied())
+        });
         let bound = greatest_magnitude(known);
-        Ok(Blocks { gram: Arc::new(Precomputed { rows, own_columns }), bound })
+        Ok(Blocks {
+            gram: Arc::new(Precomputed { rows, own_columns }),
+            bound,
+        })
     }
 }
 
@@ -118,7 +173,16 @@ impl Gram for Precomputed {
 
     /// The value between two new rows is unknown, and so not a number.
     fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
-        let value = |i: usize, j: usize| Some(*self.rows.row(i).values.get(*self.own_columns.get(j)?).unwrap_or(&0.0));
+        let value = |i: usize, j: usize| {
+            Some(
+                *self
+                    .rows
+                    .row(i)
+                    .values
+                    .get(*self.own_columns.get(j)?)
+                    .unwrap_or(&0.0),
+            )
+        };
         for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
             for (entry, &j) in out.iter_mut().zip(columns) {
                 *entry = value(i, j).or_else(|| value(j, i)).unwrap_or(f64::NAN);
@@ -130,7 +194,9 @@ impl Gram for Precomputed {
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
         let mut values = vec![0.0; out.len()];
         self.block(rows, columns, &mut values);
-        out.iter_mut().zip(values).for_each(|(entry, value)| *entry = value.into());
+        out.iter_mut()
+            .zip(values)
+            .for_each(|(entry, value)| *entry = value.into());
     }
 
     fn definiteness(&self) -> Definiteness {

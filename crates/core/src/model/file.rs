@@ -38,7 +38,11 @@ impl Model {
         atomic_file::write_with(path.as_ref(), |file| {
             let mut file = BufWriter::with_capacity(1 << 18, file);
             let ours = |cause: serde_json::Error| {
-                if cause.is_io() { cause.into() } else { io::Error::other(Error::new(cause)) }
+                if cause.is_io() {
+                    cause.into()
+                } else {
+                    io::Error::other(Error::new(cause))
+                }
             };
             serde_json::to_writer(&mut file, &written).map_err(ours)?;
             writeln!(file).and_then(|()| file.flush())
@@ -52,15 +56,25 @@ impl Model {
 
     fn written(&self) -> Result<Written<'_>> {
         self.check_usable()?;
-        let (program, contents) = (concat!("dualgap ", env!("CARGO_PKG_VERSION")), &self.contents);
-        Ok(Written { format: FORMAT, version: contents.version(), program, verdict: self.verdict(), contents })
+        let (program, contents) = (
+            concat!("dualgap ", env!("CARGO_PKG_VERSION")),
+            &self.contents,
+        );
+        Ok(Written {
+            format: FORMAT,
+            version: contents.version(),
+            program,
+            verdict: self.verdict(),
+            contents,
+        })
     }
 
     /// Reads what [`save`](Self::save) wrote, in this version or an earlier one.
     #[cfg(feature = "files")]
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let text = std::fs::File::open(path).and_then(|file| std::io::read_to_string(crate::read::decode(file)));
+        let text = std::fs::File::open(path)
+            .and_then(|file| std::io::read_to_string(crate::read::decode(file)));
         let text = text.map_err(|cause| Error::io(path, "read", cause))?;
         Self::from_bytes(text.as_bytes()).map_err(|error| error.at(path.display()))
     }
@@ -68,11 +82,17 @@ impl Model {
     /// Reads what [`to_bytes`](Self::to_bytes) gave, in this version or an earlier one.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let damaged = |cause: serde_json::Error| Error::new(cause).at("the model is damaged");
-        let is_ours = || memchr::memmem::find(&bytes[..bytes.len().min(200)], FORMAT.as_bytes()).is_some();
-        let (header, contents) = rayon::join(|| serde_json::from_slice(bytes), || serde_json::from_slice(bytes));
+        let is_ours =
+            || memchr::memmem::find(&bytes[..bytes.len().min(200)], FORMAT.as_bytes()).is_some();
+        let (header, contents) = rayon::join(
+            || serde_json::from_slice(bytes),
+            || serde_json::from_slice(bytes),
+        );
         match header {
             Ok(Header { format, version }) if format == FORMAT && version > VERSION => {
-                refuse!("the model has version {version}, and this program reads up to {VERSION}; update dualgap")
+                refuse!(
+                    "the model has version {version}, and this program reads up to {VERSION}; update dualgap"
+                )
             }
             Ok(Header { format, .. }) if format == FORMAT => {}
             Err(cause) if is_ours() => return Err(damaged(cause)),
@@ -82,7 +102,9 @@ impl Model {
             _ => refuse!("this is not a model that `dualgap train` saved"),
         }
         let contents: Contents = contents.map_err(damaged)?;
-        contents.check().map_err(|error| error.at("the model is damaged"))?;
+        contents
+            .check()
+            .map_err(|error| error.at("the model is damaged"))?;
         Ok(Self { contents })
     }
 }
@@ -90,27 +112,53 @@ impl Model {
 impl Contents {
     /// The oldest version that holds all of it. A reader of version 1 passes over fields that it does not know.
     fn version(&self) -> u32 {
-        if self.probabilities.is_none() && self.parts.iter().all(|part| part.reading.is_plain()) { 1 } else { 2 }
+        if self.probabilities.is_none() && self.parts.iter().all(|part| part.reading.is_plain()) {
+            1
+        } else {
+            2
+        }
     }
 
     /// Prediction indexes by all of this.
     fn check(&self) -> Result<()> {
         let classes = self.classes.len();
-        let least_parts =
-            if self.multiclass == Multiclass::OneVsOne { classes * classes.saturating_sub(1) / 2 } else { 0 };
+        let least_parts = if self.multiclass == Multiclass::OneVsOne {
+            classes * classes.saturating_sub(1) / 2
+        } else {
+            0
+        };
         if classes == 1
             || self.parts.len() < least_parts
-            || !self.parts.iter().map(|part| part.sides).eq(self.multiclass.parts(classes))
+            || !self
+                .parts
+                .iter()
+                .map(|part| part.sides)
+                .eq(self.multiclass.parts(classes))
         {
-            refuse!("its {} parts do not fit its {classes} classes", self.parts.len());
+            refuse!(
+                "its {} parts do not fit its {classes} classes",
+                self.parts.len()
+            );
         }
-        if let Some(fitted) =
-            self.probabilities.as_ref().filter(|fitted| classes == 0 || fitted.sigmoids.len() != self.parts.len())
+        if let Some(fitted) = self
+            .probabilities
+            .as_ref()
+            .filter(|fitted| classes == 0 || fitted.sigmoids.len() != self.parts.len())
         {
-            refuse!("its {} sigmoids do not fit its {classes} classes", fitted.sigmoids.len());
+            refuse!(
+                "its {} sigmoids do not fit its {classes} classes",
+                fitted.sigmoids.len()
+            );
         }
-        match self.parts.iter().position(|part| !part.function.is_sound(self.support.len())) {
-            Some(p) => refuse!("the coefficients of part {} do not fit their rows or columns", p + 1),
+        match self
+            .parts
+            .iter()
+            .position(|part| !part.function.is_sound(self.support.len()))
+        {
+            Some(p) => refuse!(
+                "the coefficients of part {} do not fit their rows or columns",
+                p + 1
+            ),
             None => Ok(()),
         }
     }

@@ -31,21 +31,39 @@ impl Model {
     /// one-class model with the same decision values.
     pub fn save_libsvm(&self, path: impl AsRef<Path>) -> Result<()> {
         self.check_usable()?;
-        let Contents { transform, multiclass, classes, .. } = &self.contents;
-        let (shape, labels) =
-            in_libsvm_terms(&transform.kernel, transform.scaler.method(), *multiclass, classes, self.kind())?;
+        let Contents {
+            transform,
+            multiclass,
+            classes,
+            ..
+        } = &self.contents;
+        let (shape, labels) = in_libsvm_terms(
+            &transform.kernel,
+            transform.scaler.method(),
+            *multiclass,
+            classes,
+            self.kind(),
+        )?;
         // A penalised bias predicts as a free one of the same value does.
-        let (mut contents, constant) = (self.contents.clone(), transform.kernel.apart_from_constant().1);
+        let (mut contents, constant) = (
+            self.contents.clone(),
+            transform.kernel.apart_from_constant().1,
+        );
         for part in &mut contents.parts {
             let (function, bias) = part.function.apart_from_constant(constant);
             (part.function, part.bias) = (function, part.bias() + bias);
             part.function.divide(part.reading.divisor());
             if self.kind().is_unsupervised() {
                 // SVDD takes k(x, x) off, which is 1.
-                (part.sides, part.bias) = (Sides::Response, part.bias - f64::from(self.kind() == Kind::Svdd));
+                (part.sides, part.bias) = (
+                    Sides::Response,
+                    part.bias - f64::from(self.kind() == Kind::Svdd),
+                );
             }
         }
-        atomic_file::write_with(path.as_ref(), |file| contents.write_libsvm(file, shape, &labels))
+        atomic_file::write_with(path.as_ref(), |file| {
+            contents.write_libsvm(file, shape, &labels)
+        })
     }
 }
 
@@ -59,10 +77,15 @@ pub(crate) fn in_libsvm_terms(
 ) -> Result<(Shape, Vec<i32>)> {
     const REFUSAL: &str = "LIBSVM cannot hold this model";
     let Some(shape) = kernel.apart_from_constant().0.as_shape() else {
-        refuse!("{REFUSAL}: its kernel is `{}`, and not one of linear, poly and rbf", kernel.kernel())
+        refuse!(
+            "{REFUSAL}: its kernel is `{}`, and not one of linear, poly and rbf",
+            kernel.kernel()
+        )
     };
     if scale != Scaling::None {
-        refuse!("{REFUSAL}: it scales its data; scale the files with svm-scale, and train on those");
+        refuse!(
+            "{REFUSAL}: it scales its data; scale the files with svm-scale, and train on those"
+        );
     }
     if multiclass == Multiclass::OneVsRest && classes.len() > 2 {
         refuse!("{REFUSAL}: it is one against the rest, and LIBSVM is one against one");
@@ -85,9 +108,11 @@ impl Contents {
         let mut slots = BTreeMap::new();
         for (p, part) in self.parts.iter().enumerate() {
             let terms: Vec<(Vector, f64)> = match &part.function {
-                Expansion::Support { rows, coefficients } => {
-                    rows.iter().map(|&row| Vector::Support(row)).zip(coefficients.iter().copied()).collect()
-                }
+                Expansion::Support { rows, coefficients } => rows
+                    .iter()
+                    .map(|&row| Vector::Support(row))
+                    .zip(coefficients.iter().copied())
+                    .collect(),
                 Expansion::Features { .. } => vec![(Vector::WeightsOf(p), 1.0)],
             };
             for (vector, c) in terms {
@@ -114,7 +139,11 @@ impl Contents {
         writeln!(file, "svm_type {svm_type}")?;
         match shape {
             Shape::Linear => writeln!(file, "kernel_type linear")?,
-            Shape::Polynomial { degree, gamma, coef0 } => {
+            Shape::Polynomial {
+                degree,
+                gamma,
+                coef0,
+            } => {
                 writeln!(
                     file,
                     "kernel_type polynomial\ndegree {degree}\ngamma {}\ncoef0 {}",
@@ -122,28 +151,55 @@ impl Contents {
                     number(coef0)
                 )?;
             }
-            Shape::Gaussian { gamma } => writeln!(file, "kernel_type rbf\ngamma {}", number(gamma))?,
+            Shape::Gaussian { gamma } => {
+                writeln!(file, "kernel_type rbf\ngamma {}", number(gamma))?
+            }
         }
         let slots = self.slots();
-        writeln!(file, "nr_class {}\ntotal_sv {}", labels.len().max(2), slots.len())?;
-        let rho = self.parts.iter().map(|part| number(if labels.is_empty() { -part.bias } else { part.bias }));
+        writeln!(
+            file,
+            "nr_class {}\ntotal_sv {}",
+            labels.len().max(2),
+            slots.len()
+        )?;
+        let rho = self.parts.iter().map(|part| {
+            number(if labels.is_empty() {
+                -part.bias
+            } else {
+                part.bias
+            })
+        });
         writeln!(file, "rho {}", spaced(rho))?;
         if !labels.is_empty() {
-            let counts = (0..labels.len()).map(|class| slots.keys().filter(|key| key.0 == class).count());
+            let counts =
+                (0..labels.len()).map(|class| slots.keys().filter(|key| key.0 == class).count());
             writeln!(file, "label {}", spaced(labels.iter()))?;
             // Its sigmoids give the other side's probability, from minus our value.
             if let Some(Calibration { sigmoids, .. }) = &self.probabilities {
-                writeln!(file, "probA {}", spaced(sigmoids.iter().map(|sigmoid| number(sigmoid.slope))))?;
-                writeln!(file, "probB {}", spaced(sigmoids.iter().map(|sigmoid| number(-sigmoid.offset))))?;
+                writeln!(
+                    file,
+                    "probA {}",
+                    spaced(sigmoids.iter().map(|sigmoid| number(sigmoid.slope)))
+                )?;
+                writeln!(
+                    file,
+                    "probB {}",
+                    spaced(sigmoids.iter().map(|sigmoid| number(-sigmoid.offset)))
+                )?;
             }
             writeln!(file, "nr_sv {}", spaced(counts))?;
         }
         writeln!(file, "SV")?;
-        let first_index =
-            if let Schema::Indexed { first_index, .. } = self.columns { usize::from(first_index) } else { 1 };
+        let first_index = if let Schema::Indexed { first_index, .. } = self.columns {
+            usize::from(first_index)
+        } else {
+            1
+        };
         for ((_, vector), coefficients) in &slots {
             write!(file, "{}", spaced(coefficients.iter().map(|&c| number(c))))?;
-            self.entries(*vector).iter().try_for_each(|(j, x)| write!(file, " {}:{}", j + first_index, number(*x)))?;
+            self.entries(*vector)
+                .iter()
+                .try_for_each(|(j, x)| write!(file, " {}:{}", j + first_index, number(*x)))?;
             writeln!(file, " ")?;
         }
         Ok(())
@@ -151,11 +207,18 @@ impl Contents {
 
     fn entries(&self, vector: Vector) -> Vec<(usize, f64)> {
         match vector {
-            Vector::Support(row) => self.support.as_vectors().iter().flat_map(|x| x.row(row).nonzeros()).collect(),
+            Vector::Support(row) => self
+                .support
+                .as_vectors()
+                .iter()
+                .flat_map(|x| x.row(row).nonzeros())
+                .collect(),
             Vector::WeightsOf(p) => match &self.parts[p].function {
-                Expansion::Features { columns, weights } => {
-                    columns.iter().copied().zip(weights.iter().copied()).collect()
-                }
+                Expansion::Features { columns, weights } => columns
+                    .iter()
+                    .copied()
+                    .zip(weights.iter().copied())
+                    .collect(),
                 Expansion::Support { .. } => Vec::new(),
             },
         }
@@ -168,5 +231,8 @@ fn number(value: f64) -> String {
 }
 
 fn spaced(items: impl Iterator<Item = impl ToString>) -> String {
-    items.map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
+    items
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -95,7 +95,11 @@ impl Part {
     #[doc(hidden)]
     pub fn name(&self, classes: &[String]) -> String {
         let kind = self.reading.kind();
-        if kind.is_unsupervised() { kind.to_string() } else { self.sides.describe(classes) }
+        if kind.is_unsupervised() {
+            kind.to_string()
+        } else {
+            self.sides.describe(classes)
+        }
     }
 
     /// The margin that nu-SVC found, by which its function is divided. It is the C form's function at C = 1 / rho.
@@ -114,30 +118,56 @@ impl Part {
     }
 
     /// Each part's decision values at `rows` of `joint`, in one pass over the kernel.
-    pub(crate) fn decision_values(parts: &[&Self], joint: &dyn Gram, rows: &[usize]) -> Result<Vec<Vec<f64>>> {
-        let functions: Vec<_> = parts.iter().map(|part| (&part.function, part.bias)).collect();
+    pub(crate) fn decision_values(
+        parts: &[&Self],
+        joint: &dyn Gram,
+        rows: &[usize],
+    ) -> Result<Vec<Vec<f64>>> {
+        let functions: Vec<_> = parts
+            .iter()
+            .map(|part| (&part.function, part.bias))
+            .collect();
         let mut values = values_of(&functions, joint, rows)?;
-        parts.iter().zip(&mut values).try_for_each(|(part, values)| part.reading.apply_to_new(values, joint, rows))?;
+        parts
+            .iter()
+            .zip(&mut values)
+            .try_for_each(|(part, values)| part.reading.apply_to_new(values, joint, rows))?;
         Ok(values)
     }
 
     /// Each coefficient with its row of [`Model::support_vectors`]. There are none where the function has weights.
     pub fn coefficients(&self) -> Vec<(usize, f64)> {
-        let Expansion::Support { rows, coefficients } = &self.function else { return Vec::new() };
-        rows.iter().copied().zip(coefficients.iter().map(|c| c / self.reading.divisor())).collect()
+        let Expansion::Support { rows, coefficients } = &self.function else {
+            return Vec::new();
+        };
+        rows.iter()
+            .copied()
+            .zip(coefficients.iter().map(|c| c / self.reading.divisor()))
+            .collect()
     }
 
     /// Each weight that is not zero with its explicit feature, from 0. There are none where the function has coefficients.
     pub fn weights(&self) -> Vec<(usize, f64)> {
-        let Expansion::Features { columns, weights } = &self.function else { return Vec::new() };
-        columns.iter().copied().zip(weights.iter().map(|w| w / self.reading.divisor())).collect()
+        let Expansion::Features { columns, weights } = &self.function else {
+            return Vec::new();
+        };
+        columns
+            .iter()
+            .copied()
+            .zip(weights.iter().map(|w| w / self.reading.divisor()))
+            .collect()
     }
 }
 
 impl Model {
     /// [`Verdict::Certified`] if every part is, and else the gravest of the parts' verdicts.
     pub fn verdict(&self) -> Verdict {
-        worst_verdict(self.contents.parts.iter().map(|part| part.certificate.verdict))
+        worst_verdict(
+            self.contents
+                .parts
+                .iter()
+                .map(|part| part.certificate.verdict),
+        )
     }
 
     /// Which problem its parts solve.
@@ -160,8 +190,16 @@ impl Model {
         let Some(rows) = self.contents.support.as_vectors() else {
             refuse!("the samples are {}", self.contents.support.kind())
         };
-        check_dense_size(rows.len() as f64 * rows.width() as f64, "the dense support vectors", "use `support_rows`")?;
-        Ok(DMatrix::from_row_slice(rows.len(), rows.width(), rows.to_dense().values()))
+        check_dense_size(
+            rows.len() as f64 * rows.width() as f64,
+            "the dense support vectors",
+            "use `support_rows`",
+        )?;
+        Ok(DMatrix::from_row_slice(
+            rows.len(),
+            rows.width(),
+            rows.to_dense().values(),
+        ))
     }
 
     /// The place of each support vector in the training data. A model that release 1 saved does not know them.
@@ -197,16 +235,33 @@ impl Model {
 
     /// [`read`](Self::read), with options for that file's own dialect and missing values.
     #[cfg(feature = "files")]
-    pub fn read_with(&self, path: impl AsRef<std::path::Path>, options: &crate::ReadOptions) -> Result<Dataset> {
+    pub fn read_with(
+        &self,
+        path: impl AsRef<std::path::Path>,
+        options: &crate::ReadOptions,
+    ) -> Result<Dataset> {
         crate::read::read_like(path.as_ref(), &self.contents.columns, options)
     }
 
     /// Refuses a model with a part that has no decision rule at all.
     #[doc(hidden)]
     pub fn check_usable(&self) -> Result<()> {
-        let Some(part) = self.contents.parts.iter().find(|part| !part.certificate.has_rule()) else { return Ok(()) };
+        let Some(part) = self
+            .contents
+            .parts
+            .iter()
+            .find(|part| !part.certificate.has_rule())
+        else {
+            return Ok(());
+        };
         let CertificateSummary { verdict, note, .. } = &part.certificate;
-        let note = note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
-        refuse!("there is no model: {} ended as {verdict}{note}", part.name(self.classes()))
+        let note = note
+            .as_ref()
+            .map(|note| format!(" ({note})"))
+            .unwrap_or_default();
+        refuse!(
+            "there is no model: {} ended as {verdict}{note}",
+            part.name(self.classes())
+        )
     }
 }

@@ -14,7 +14,9 @@ const BATCH_VALUES: usize = 1 << 21;
 
 /// The rows in a batch, where each has this many values. Every thread gets a few tiles of them.
 pub(crate) fn batch_rows(values_per_row: usize) -> usize {
-    (BATCH_VALUES / values_per_row).next_multiple_of(TILE).max(2 * TILE * rayon::current_num_threads())
+    (BATCH_VALUES / values_per_row)
+        .next_multiple_of(TILE)
+        .max(2 * TILE * rayon::current_num_threads())
 }
 
 /// The [`Predictions`] for one run of rows after another. It ends at the first error.
@@ -35,7 +37,9 @@ impl Model {
         let values = data.len() as f64 * self.parts().len() as f64;
         check_dense_size(values, "the decision values", "use `predict_batches`")
             .map_err(|error| error.at(&data.name))?;
-        self.predict_batches(data)?.with_values().predict(0..data.len())
+        self.predict_batches(data)?
+            .with_values()
+            .predict(0..data.len())
     }
 
     /// What [`predict`](Self::predict) gives, in memory that does not grow with the rows times the parts.
@@ -43,24 +47,45 @@ impl Model {
     /// With more than two classes one against one, the pairs' values are left out, unless [`Batches::with_values`] asks.
     pub fn predict_batches<'a>(&'a self, data: &'a Dataset) -> Result<Batches<'a>> {
         self.check_usable()?;
-        let Contents { support, transform, columns, .. } = &self.contents;
+        let Contents {
+            support,
+            transform,
+            columns,
+            ..
+        } = &self.contents;
         check_columns(columns, data).map_err(|error| error.at(&data.name))?;
-        let keeps_values = self.classes().len() <= 2 || self.contents.multiclass != super::Multiclass::OneVsOne;
-        Ok(Batches { model: &self.contents, data, joint: transform.joint(support, data)?, done: 0, keeps_values })
+        let keeps_values =
+            self.classes().len() <= 2 || self.contents.multiclass != super::Multiclass::OneVsOne;
+        Ok(Batches {
+            model: &self.contents,
+            data,
+            joint: transform.joint(support, data)?,
+            done: 0,
+            keeps_values,
+        })
     }
 }
 
 impl Batches<'_> {
     /// Has each batch keep the decision value of every pair.
     pub fn with_values(self) -> Self {
-        Self { keeps_values: true, ..self }
+        Self {
+            keeps_values: true,
+            ..self
+        }
     }
 
     /// Each part's values at all rows, worked out for a few parts at a time.
     #[doc(hidden)]
     pub fn by_part(&self) -> impl Iterator<Item = Result<Vec<Vec<f64>>>> {
-        let (tiles, rows) = (Tiles::of(self.model, &*self.joint), self.in_joint(0..self.data.len()));
-        let parts = self.model.parts.chunks((4 * BATCH_VALUES).div_ceil(rows.len().max(1)));
+        let (tiles, rows) = (
+            Tiles::of(self.model, &*self.joint),
+            self.in_joint(0..self.data.len()),
+        );
+        let parts = self
+            .model
+            .parts
+            .chunks((4 * BATCH_VALUES).div_ceil(rows.len().max(1)));
         parts.map(move |parts| self.values(tiles.as_ref(), parts, &rows))
     }
 
@@ -68,7 +93,12 @@ impl Batches<'_> {
         rows.map(|i| self.model.support.len() + i).collect()
     }
 
-    fn values(&self, tiles: Option<&Tiles>, parts: &[Part], rows: &[usize]) -> Result<Vec<Vec<f64>>> {
+    fn values(
+        &self,
+        tiles: Option<&Tiles>,
+        parts: &[Part],
+        rows: &[usize],
+    ) -> Result<Vec<Vec<f64>>> {
         match tiles {
             Some(tiles) => Ok(tiles.values(parts, rows)),
             None => Part::decision_values(&Vec::from_iter(parts), &*self.joint, rows),
@@ -84,17 +114,35 @@ impl Batches<'_> {
         self.predict_by(Tiles::of(self.model, &*self.joint).as_ref(), rows)
     }
 
-    fn predict_by<'t>(&self, tiles: Option<&'t Tiles<'t>>, rows: Range<usize>) -> Result<Predictions> {
-        let (Contents { classes, parts, probabilities, .. }, first) = (self.model, rows.start);
+    fn predict_by<'t>(
+        &self,
+        tiles: Option<&'t Tiles<'t>>,
+        rows: Range<usize>,
+    ) -> Result<Predictions> {
+        let (
+            Contents {
+                classes,
+                parts,
+                probabilities,
+                ..
+            },
+            first,
+        ) = (self.model, rows.start);
         let rows = self.in_joint(rows);
         let predictions = || {
             if let Some(tiles) = self.voting(tiles) {
-                return Predictions::of_votes(classes, first, tiles.votes(parts, &rows, classes.len()));
+                return Predictions::of_votes(
+                    classes,
+                    first,
+                    tiles.votes(parts, &rows, classes.len()),
+                );
             }
             let sides = Vec::from_iter(parts.iter().map(|part| part.sides));
-            let mut found = Predictions::of_values(classes, first, &sides, self.values(tiles, parts, &rows)?)?;
-            found.probabilities =
-                probabilities.as_ref().map(|fitted| fitted.apply(classes.len(), &sides, &found.values));
+            let mut found =
+                Predictions::of_values(classes, first, &sides, self.values(tiles, parts, &rows)?)?;
+            found.probabilities = probabilities
+                .as_ref()
+                .map(|fitted| fitted.apply(classes.len(), &sides, &found.values));
             if !self.keeps_values {
                 found.values = Vec::new();
             }
@@ -111,7 +159,11 @@ impl Iterator for Batches<'_> {
         let tiles = (self.done < self.data.len()).then(|| Tiles::of(self.model, &*self.joint))?;
         let Contents { classes, parts, .. } = self.model;
         // Votes are copied a few times on their way out.
-        let held = if self.voting(tiles.as_ref()).is_some() { 4 * classes.len() } else { parts.len() + classes.len() };
+        let held = if self.voting(tiles.as_ref()).is_some() {
+            4 * classes.len()
+        } else {
+            parts.len() + classes.len()
+        };
         let end = self.data.len().min(self.done + batch_rows(held));
         let batch = self.predict_by(tiles.as_ref(), self.done..end);
         self.done = if batch.is_ok() { end } else { self.data.len() };
@@ -121,14 +173,23 @@ impl Iterator for Batches<'_> {
 
 /// Sparse rows may be narrower or wider than in training. Dense ones of another width, or under other names, are a slip.
 fn check_columns(trained: &Schema, data: &Dataset) -> Result<()> {
-    let Some(vectors) = data.samples.as_vectors() else { return Ok(()) };
+    let Some(vectors) = data.samples.as_vectors() else {
+        return Ok(());
+    };
     let width = trained.width();
     match (trained, &data.schema) {
-        (Schema::Table(a), Schema::Table(b)) if !a.feature_names().eq(b.feature_names().take(width)) => {
-            refuse!("its columns are not those of the training table; `Model::read` matches them by name")
+        (Schema::Table(a), Schema::Table(b))
+            if !a.feature_names().eq(b.feature_names().take(width)) =>
+        {
+            refuse!(
+                "its columns are not those of the training table; `Model::read` matches them by name"
+            )
         }
         (_, Schema::Indexed { .. }) if !vectors.is_sparse() && vectors.width() != width => {
-            refuse!("the rows have {} features, but the model was trained on {width}", vectors.width())
+            refuse!(
+                "the rows have {} features, but the model was trained on {width}",
+                vectors.width()
+            )
         }
         _ => Ok(()),
     }

@@ -53,21 +53,40 @@ fn falling(z: f64) -> f64 {
 
 impl Sigmoid {
     pub(crate) fn fit(rows: &[HeldOut]) -> Self {
-        let mass = |side: bool| rows.iter().filter(|row| row.is_positive == side).map(|row| row.weight).sum::<f64>();
+        let mass = |side: bool| {
+            rows.iter()
+                .filter(|row| row.is_positive == side)
+                .map(|row| row.weight)
+                .sum::<f64>()
+        };
         let (negatives, positives) = (mass(false), mass(true));
-        let targets = [1.0 / (negatives + 2.0), (positives + 1.0) / (positives + 2.0)];
+        let targets = [
+            1.0 / (negatives + 2.0),
+            (positives + 1.0) / (positives + 2.0),
+        ];
         // About their mean and at unit size, values of any scale and shift take the same steps.
         let share = |row: &HeldOut| row.weight / (negatives + positives);
         let centre: f64 = rows.iter().map(|row| share(row) * row.value).sum();
-        let spread = rows.iter().map(|row| (row.value - centre).abs()).fold(0.0, f64::max);
-        let unit = if spread > 1e-12 * centre.abs() + 1e-300 { 1.0 / spread } else { 0.0 };
+        let spread = rows
+            .iter()
+            .map(|row| (row.value - centre).abs())
+            .fold(0.0, f64::max);
+        let unit = if spread > 1e-12 * centre.abs() + 1e-300 {
+            1.0 / spread
+        } else {
+            0.0
+        };
         let terms = || {
             let x = |row: &HeldOut| Vector2::new((row.value - centre) * unit, 1.0);
-            rows.iter().map(move |row| (x(row), targets[usize::from(row.is_positive)], share(row)))
+            rows.iter()
+                .map(move |row| (x(row), targets[usize::from(row.is_positive)], share(row)))
         };
         let loss = |point: Vector2<f64>| {
-            let of_row = |z: f64, target: f64| target * z + (-z).max(0.0) + (-z.abs()).exp().ln_1p();
-            terms().map(|(x, target, share)| share * of_row(point.dot(&x), target)).sum::<f64>()
+            let of_row =
+                |z: f64, target: f64| target * z + (-z).max(0.0) + (-z.abs()).exp().ln_1p();
+            terms()
+                .map(|(x, target, share)| share * of_row(point.dot(&x), target))
+                .sum::<f64>()
         };
         let mut point = Vector2::new(0.0, ((negatives + 1.0) / (positives + 1.0)).ln());
         let mut least = loss(point);
@@ -79,18 +98,28 @@ impl Sigmoid {
                 hessian += x * x.transpose() * (share * p * (1.0 - p));
             }
             hessian.set_diagonal(&(hessian.diagonal() * (1.0 + 1e-12)));
-            let step = hessian.try_inverse().map_or(-gradient, |inverse| -inverse * gradient);
+            let step = hessian
+                .try_inverse()
+                .map_or(-gradient, |inverse| -inverse * gradient);
             let slope = gradient.dot(&step);
             // Any further gain is lost in the rounding of the loss, but the last step still doubles the digits.
             if -slope < 1e-12 * least {
                 point += step;
                 break;
             }
-            let mut tried = (0..60).map(|halvings| 0.5f64.powi(halvings)).map(|size| (size, loss(point + step * size)));
-            let Some((size, lower)) = tried.find(|&(size, new)| new < least + 1e-4 * size * slope) else { break };
+            let mut tried = (0..60)
+                .map(|halvings| 0.5f64.powi(halvings))
+                .map(|size| (size, loss(point + step * size)));
+            let Some((size, lower)) = tried.find(|&(size, new)| new < least + 1e-4 * size * slope)
+            else {
+                break;
+            };
             (point, least) = (point + step * size, lower);
         }
-        Self { slope: point[0] * unit, offset: point[1] - point[0] * unit * centre }
+        Self {
+            slope: point[0] * unit,
+            offset: point[1] - point[0] * unit * centre,
+        }
     }
 
     /// The probabilities of the negative and of the positive side.
@@ -104,18 +133,29 @@ impl Calibration {
     /// Each class's probability, row after row, from each part's values.
     pub(super) fn apply(&self, classes: usize, sides: &[Sides], values: &[Vec<f64>]) -> Vec<f64> {
         let mut all = vec![0.0; values[0].len() * classes];
-        all.par_chunks_mut(classes).enumerate().for_each(|(i, row)| {
-            let mut of_parts = self.sigmoids.iter().zip(values).map(|(sigmoid, values)| sigmoid.at(values[i]));
-            match sides[0] {
-                _ if classes == 2 => return row.copy_from_slice(&of_parts.next().unwrap_or_default()),
-                Sides::Pair { .. } => {
-                    row.copy_from_slice(coupled(classes, sides.iter().copied().zip(of_parts)).as_slice())
+        all.par_chunks_mut(classes)
+            .enumerate()
+            .for_each(|(i, row)| {
+                let mut of_parts = self
+                    .sigmoids
+                    .iter()
+                    .zip(values)
+                    .map(|(sigmoid, values)| sigmoid.at(values[i]));
+                match sides[0] {
+                    _ if classes == 2 => {
+                        return row.copy_from_slice(&of_parts.next().unwrap_or_default());
+                    }
+                    Sides::Pair { .. } => row.copy_from_slice(
+                        coupled(classes, sides.iter().copied().zip(of_parts)).as_slice(),
+                    ),
+                    _ => row
+                        .iter_mut()
+                        .zip(of_parts)
+                        .for_each(|(p, [_, own])| *p = own.max(f64::MIN_POSITIVE)),
                 }
-                _ => row.iter_mut().zip(of_parts).for_each(|(p, [_, own])| *p = own.max(f64::MIN_POSITIVE)),
-            }
-            let total: f64 = row.iter().sum();
-            row.iter_mut().for_each(|p| *p /= total);
-        });
+                let total: f64 = row.iter().sum();
+                row.iter_mut().for_each(|p| *p /= total);
+            });
         all
     }
 }
@@ -124,15 +164,25 @@ impl Calibration {
 fn coupled(classes: usize, pairs: impl Iterator<Item = (Sides, [f64; 2])>) -> DVector<f64> {
     let mut matrix = DMatrix::from_element(classes, classes, 1.0);
     for (sides, both) in pairs {
-        let Sides::Pair { negative: i, positive: j } = sides else { continue };
+        let Sides::Pair {
+            negative: i,
+            positive: j,
+        } = sides
+        else {
+            continue;
+        };
         let [r_ij, r_ji] = both.map(|r| r.clamp(LEAST_OF_A_PAIR, 1.0 - LEAST_OF_A_PAIR));
         matrix[(i, i)] += r_ji * r_ji;
         matrix[(j, j)] += r_ij * r_ij;
         // Only the lower triangle is read.
         matrix[(j, i)] -= r_ij * r_ji;
     }
-    let factor = matrix.cholesky().expect("Q is singular only along a positive vector, where 11' is not");
-    factor.solve(&DVector::from_element(classes, 1.0)).map(|p| p.max(0.0))
+    let factor = matrix
+        .cholesky()
+        .expect("Q is singular only along a positive vector, where 11' is not");
+    factor
+        .solve(&DVector::from_element(classes, 1.0))
+        .map(|p| p.max(0.0))
 }
 
 #[cfg(test)]
@@ -141,37 +191,61 @@ mod tests {
     use crate::model::Multiclass;
 
     fn fitted(rows: &[(f64, bool, f64)]) -> Sigmoid {
-        Sigmoid::fit(&Vec::from_iter(rows.iter().map(|&(value, is_positive, weight)| HeldOut {
-            value,
-            is_positive,
-            weight,
-        })))
+        Sigmoid::fit(&Vec::from_iter(rows.iter().map(
+            |&(value, is_positive, weight)| HeldOut {
+                value,
+                is_positive,
+                weight,
+            },
+        )))
     }
 
     #[test]
     fn two_values_are_fitted_exactly_at_any_scale() {
         // The targets are 1/8 and 9/10, so each value's probability is its rows' mean target.
         for (low, high) in [(-1.0, 2.0), (-1e-9, 1e-9), (1e9, 3e9), (1000.0, 1000.01)] {
-            let sigmoid = fitted(&[(low, false, 5.0), (low, true, 1.0), (high, false, 1.0), (high, true, 7.0)]);
-            assert!((sigmoid.at(low)[1] - (5.0 / 8.0 + 0.9) / 6.0).abs() < 1e-9, "{sigmoid:?}");
-            assert!((sigmoid.at(high)[1] - (1.0 / 8.0 + 6.3) / 8.0).abs() < 1e-9, "{sigmoid:?}");
+            let sigmoid = fitted(&[
+                (low, false, 5.0),
+                (low, true, 1.0),
+                (high, false, 1.0),
+                (high, true, 7.0),
+            ]);
+            assert!(
+                (sigmoid.at(low)[1] - (5.0 / 8.0 + 0.9) / 6.0).abs() < 1e-9,
+                "{sigmoid:?}"
+            );
+            assert!(
+                (sigmoid.at(high)[1] - (1.0 / 8.0 + 6.3) / 8.0).abs() < 1e-9,
+                "{sigmoid:?}"
+            );
         }
     }
 
     #[test]
     fn separable_and_constant_values_have_finite_sigmoids() {
         let apart = fitted(&[(-1.0, false, 1e6), (1.0, true, 1e6)]);
-        assert!((apart.at(1.0)[0] * (1e6 + 2.0) - 1.0).abs() < 1e-6, "{apart:?}");
+        assert!(
+            (apart.at(1.0)[0] * (1e6 + 2.0) - 1.0).abs() < 1e-6,
+            "{apart:?}"
+        );
         let constant = fitted(&[(0.3, false, 1.0), (0.3, false, 1.0), (0.3, true, 1.0)]);
-        assert!(constant.slope == 0.0 && (constant.at(0.3)[1] - (0.5 + 2.0 / 3.0) / 3.0).abs() < 1e-9, "{constant:?}");
+        assert!(
+            constant.slope == 0.0 && (constant.at(0.3)[1] - (0.5 + 2.0 / 3.0) / 3.0).abs() < 1e-9,
+            "{constant:?}"
+        );
     }
 
     fn couple(classes: usize, r: impl Fn(usize, usize) -> f64) -> DVector<f64> {
         let pair = |sides| match sides {
-            Sides::Pair { negative, positive } => (sides, [r(negative, positive), 1.0 - r(negative, positive)]),
+            Sides::Pair { negative, positive } => {
+                (sides, [r(negative, positive), 1.0 - r(negative, positive)])
+            }
             _ => unreachable!(),
         };
-        let multiple = coupled(classes, Multiclass::OneVsOne.parts(classes).into_iter().map(pair));
+        let multiple = coupled(
+            classes,
+            Multiclass::OneVsOne.parts(classes).into_iter().map(pair),
+        );
         &multiple / multiple.sum()
     }
 
@@ -181,7 +255,12 @@ mod tests {
         assert!((couple(5, |i, j| p[i] / (p[i] + p[j])) - &p).amax() < 1e-12);
         // Sure pairs: in one order, and in a circle.
         assert!((couple(40, |_, _| 1.0)[0] - 1.0).abs() < 1e-5);
-        assert!(couple(3, |i, j| f64::from(j == i + 1)).add_scalar(-1.0 / 3.0).amax() < 1e-9);
+        assert!(
+            couple(3, |i, j| f64::from(j == i + 1))
+                .add_scalar(-1.0 / 3.0)
+                .amax()
+                < 1e-9
+        );
     }
 
     #[test]
@@ -189,7 +268,9 @@ mod tests {
         let r = |i: usize, j: usize| 0.5 + 0.45 * ((3 * i + j * j) as f64).sin();
         let misfit = |p: &DVector<f64>| {
             let pairs = (0..4).flat_map(|i| (i + 1..4).map(move |j| (i, j)));
-            pairs.map(|(i, j)| ((1.0 - r(i, j)) * p[i] - r(i, j) * p[j]).powi(2)).sum::<f64>()
+            pairs
+                .map(|(i, j)| ((1.0 - r(i, j)) * p[i] - r(i, j) * p[j]).powi(2))
+                .sum::<f64>()
         };
         let p = couple(4, r);
         for (from, to) in (0..4).flat_map(|from| (1..4).map(move |by| (from, (from + by) % 4))) {

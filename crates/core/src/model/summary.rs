@@ -61,7 +61,10 @@ impl CertificateSummary {
             gap: finite(found.gap),
             allowance: finite(found.allowance),
             normal_equations: found.normal_equations,
-            support_vectors: found.normal_equations.is_none().then_some(found.support.free + found.support.bounded),
+            support_vectors: found
+                .normal_equations
+                .is_none()
+                .then_some(found.support.free + found.support.bounded),
             note: found.note.clone(),
         }
     }

@@ -33,17 +33,29 @@ impl<'a> Tiles<'a> {
     pub fn of(model: &Contents, joint: &'a dyn Gram) -> Option<Self> {
         let width_of = |part: &Part| match (&part.function, joint.features()) {
             (Expansion::Support { .. }, None) => Some(model.support.len()),
-            (Expansion::Features { columns, .. }, Some(_)) => Some(columns.last().map_or(0, |j| j.saturating_add(1))),
+            (Expansion::Features { columns, .. }, Some(_)) => {
+                Some(columns.last().map_or(0, |j| j.saturating_add(1)))
+            }
             _ => None,
         };
-        let width = model.parts.iter().try_fold(0, |most, part| Some(width_of(part)?.max(most)))?;
+        let width = model
+            .parts
+            .iter()
+            .try_fold(0, |most, part| Some(width_of(part)?.max(most)))?;
         let has_many_pairs = model.multiclass == Multiclass::OneVsOne && model.parts.len() > 1;
         let panels = || {
             let support: Vec<usize> = (0..width).collect();
-            Basis::Kernel(support.par_chunks(PANEL_COLUMNS).map(|columns| Panel::new(joint, columns)).collect())
+            Basis::Kernel(
+                support
+                    .par_chunks(PANEL_COLUMNS)
+                    .map(|columns| Panel::new(joint, columns))
+                    .collect(),
+            )
         };
-        (has_many_pairs && width <= MOST_BASIS_PER_PART * model.parts.len())
-            .then(|| Self { basis: joint.features().map_or_else(panels, Basis::Features), width })
+        (has_many_pairs && width <= MOST_BASIS_PER_PART * model.parts.len()).then(|| Self {
+            basis: joint.features().map_or_else(panels, Basis::Features),
+            width,
+        })
     }
 
     /// Each part's decision values at these rows.
@@ -52,11 +64,15 @@ impl<'a> Tiles<'a> {
         let schedule = Schedule::of(parts);
         for rows in rows.chunks(TILE * rayon::current_num_threads()) {
             let tiles = self.sweep::<false>(&schedule, rows, parts.len());
-            values.par_iter_mut().enumerate().with_min_len(1024).for_each(|(p, values)| {
-                for (tile, rows) in tiles.iter().zip(rows.chunks(TILE)) {
-                    values.extend_from_slice(&tile[p * TILE..][..rows.len()]);
-                }
-            });
+            values
+                .par_iter_mut()
+                .enumerate()
+                .with_min_len(1024)
+                .for_each(|(p, values)| {
+                    for (tile, rows) in tiles.iter().zip(rows.chunks(TILE)) {
+                        values.extend_from_slice(&tile[p * TILE..][..rows.len()]);
+                    }
+                });
         }
         values
     }
@@ -64,20 +80,43 @@ impl<'a> Tiles<'a> {
     /// Each class's votes, row after row. A row has a NaN if one of its values is not finite.
     pub fn votes(&self, parts: &[Part], rows: &[usize], classes: usize) -> Vec<f64> {
         let mut votes = Vec::with_capacity(rows.len() * classes);
-        for (tile, rows) in self.sweep::<true>(&Schedule::of(parts), rows, classes).iter().zip(rows.chunks(TILE)) {
-            (0..rows.len()).for_each(|r| votes.extend(tile.chunks_exact(TILE).map(|of_class| of_class[r])));
+        for (tile, rows) in self
+            .sweep::<true>(&Schedule::of(parts), rows, classes)
+            .iter()
+            .zip(rows.chunks(TILE))
+        {
+            (0..rows.len())
+                .for_each(|r| votes.extend(tile.chunks_exact(TILE).map(|of_class| of_class[r])));
         }
         votes
     }
 
     /// For each tile, `lines` times [`TILE`] numbers.
-    fn sweep<const VOTES: bool>(&self, schedule: &[Schedule], rows: &[usize], lines: usize) -> Vec<Aligned<f64>> {
-        let mut tiles: Vec<_> = rows.chunks(TILE).map(|_| Aligned::zeros(lines * TILE)).collect();
+    fn sweep<const VOTES: bool>(
+        &self,
+        schedule: &[Schedule],
+        rows: &[usize],
+        lines: usize,
+    ) -> Vec<Aligned<f64>> {
+        let mut tiles: Vec<_> = rows
+            .chunks(TILE)
+            .map(|_| Aligned::zeros(lines * TILE))
+            .collect();
         let buffers = || (Scratch::default(), Aligned::zeros(self.width * TILE));
-        share_out(tiles.iter_mut().zip(rows.chunks(TILE)).collect(), buffers, |(scratch, basis), (out, rows)| {
-            self.load(rows, scratch, basis);
-            schedule.iter().for_each(|schedule| Isa::current().run(Sums::<VOTES> { schedule, basis, out }));
-        });
+        share_out(
+            tiles.iter_mut().zip(rows.chunks(TILE)).collect(),
+            buffers,
+            |(scratch, basis), (out, rows)| {
+                self.load(rows, scratch, basis);
+                schedule.iter().for_each(|schedule| {
+                    Isa::current().run(Sums::<VOTES> {
+                        schedule,
+                        basis,
+                        out,
+                    })
+                });
+            },
+        );
         tiles
     }
 
@@ -96,12 +135,18 @@ impl<'a> Tiles<'a> {
                     });
                 }
             }
-            Basis::Features(Features { vectors, columns, .. }) => {
+            Basis::Features(Features {
+                vectors, columns, ..
+            }) => {
                 basis.fill(0.0);
                 for (r, &i) in rows.iter().enumerate() {
-                    let entries =
-                        vectors.row(i).entries().map(|(j, x)| (columns.map_or(j, |kept| kept[j] as usize), x));
-                    entries.filter(|&(j, _)| j < self.width).for_each(|(j, x)| basis[j * TILE + r] = x);
+                    let entries = vectors
+                        .row(i)
+                        .entries()
+                        .map(|(j, x)| (columns.map_or(j, |kept| kept[j] as usize), x));
+                    entries
+                        .filter(|&(j, _)| j < self.width)
+                        .for_each(|(j, x)| basis[j * TILE + r] = x);
                 }
             }
         }
@@ -137,12 +182,31 @@ impl Schedule {
         let of_some = |some: &[([usize; 2], usize)]| {
             let mut schedule = Self::default();
             for &(sides, number) in some {
-                let Part { function, bias, reading, .. } = &parts[number];
-                let (Expansion::Support { rows: places, coefficients: factors }
-                | Expansion::Features { columns: places, weights: factors }) = function;
+                let Part {
+                    function,
+                    bias,
+                    reading,
+                    ..
+                } = &parts[number];
+                let (Expansion::Support {
+                    rows: places,
+                    coefficients: factors,
+                }
+                | Expansion::Features {
+                    columns: places,
+                    weights: factors,
+                }) = function;
                 let (terms, divisor) = (places.len(), reading.divisor());
-                schedule.parts.push(Scheduled { number, sides, terms, bias: *bias, divisor });
-                schedule.places.extend(places.iter().map(|&place| place as u32));
+                schedule.parts.push(Scheduled {
+                    number,
+                    sides,
+                    terms,
+                    bias: *bias,
+                    divisor,
+                });
+                schedule
+                    .places
+                    .extend(places.iter().map(|&place| place as u32));
                 schedule.factors.extend(factors);
             }
             schedule
@@ -163,8 +227,19 @@ impl<const VOTES: bool> Routine<f64> for Sums<'_, VOTES> {
 
     #[inline(always)]
     fn run<V: Lanes<f64>>(self) {
-        let (zero, one, basis) = (V::splat(0.0), V::splat(1.0), self.basis.as_chunks::<TILE>().0);
-        let (Schedule { parts, places, factors }, out) = (self.schedule, self.out.as_chunks_mut::<TILE>().0);
+        let (zero, one, basis) = (
+            V::splat(0.0),
+            V::splat(1.0),
+            self.basis.as_chunks::<TILE>().0,
+        );
+        let (
+            Schedule {
+                parts,
+                places,
+                factors,
+            },
+            out,
+        ) = (self.schedule, self.out.as_chunks_mut::<TILE>().0);
         let mut first = 0;
         for part in parts {
             // No register has fewer than two lanes.
@@ -178,13 +253,20 @@ impl<const VOTES: bool> Routine<f64> for Sums<'_, VOTES> {
             }
             first += part.terms;
             for (v, sum) in sums.iter().enumerate() {
-                let (at, value, [negative, positive]) = (v * V::COUNT, sum.add(V::splat(part.bias)), part.sides);
+                let (at, value, [negative, positive]) =
+                    (v * V::COUNT, sum.add(V::splat(part.bias)), part.sides);
                 if VOTES {
                     let against = value.mul_add(zero, zero.if_above(value, one, zero));
-                    V::load(&out[negative][at..]).add(against).store(&mut out[negative][at..]);
-                    V::load(&out[positive][at..]).add(one.sub(against)).store(&mut out[positive][at..]);
+                    V::load(&out[negative][at..])
+                        .add(against)
+                        .store(&mut out[negative][at..]);
+                    V::load(&out[positive][at..])
+                        .add(one.sub(against))
+                        .store(&mut out[positive][at..]);
                 } else {
-                    value.div(V::splat(part.divisor)).store(&mut out[part.number][at..]);
+                    value
+                        .div(V::splat(part.divisor))
+                        .store(&mut out[part.number][at..]);
                 }
             }
         }

@@ -36,7 +36,9 @@ pub enum Sides {
 impl Multiclass {
     /// The parts of a model of this many classes, where none means regression.
     pub(crate) fn parts(self, classes: usize) -> Vec<Sides> {
-        let pairs_of = |negative| (negative + 1..classes).map(move |positive| Sides::Pair { negative, positive });
+        let pairs_of = |negative| {
+            (negative + 1..classes).map(move |positive| Sides::Pair { negative, positive })
+        };
         match self {
             _ if classes == 0 => vec![Sides::Response],
             Self::OneVsRest if classes > 2 => (0..classes).map(Sides::AgainstRest).collect(),
@@ -46,12 +48,17 @@ impl Multiclass {
 }
 
 impl Sides {
-    pub const TWO_CLASSES: Self = Self::Pair { negative: 0, positive: 1 };
+    pub const TWO_CLASSES: Self = Self::Pair {
+        negative: 0,
+        positive: 1,
+    };
 
     pub fn describe(self, classes: &[String]) -> String {
         match self {
             Self::Response => "regression".into(),
-            Self::Pair { negative, positive } => format!("{} against {}", classes[positive], classes[negative]),
+            Self::Pair { negative, positive } => {
+                format!("{} against {}", classes[positive], classes[negative])
+            }
             Self::AgainstRest(class) => format!("{} against the rest", classes[class]),
         }
     }
@@ -69,7 +76,13 @@ impl Sides {
     pub fn vote(self, value: f64, scores: &mut [f64]) {
         match self {
             Self::Response => scores[0] = value,
-            Self::Pair { negative, positive } => scores[if class_of(value) > 0.0 { positive } else { negative }] += 1.0,
+            Self::Pair { negative, positive } => {
+                scores[if class_of(value) > 0.0 {
+                    positive
+                } else {
+                    negative
+                }] += 1.0
+            }
             Self::AgainstRest(class) => scores[class] = value,
         }
     }
@@ -77,5 +90,13 @@ impl Sides {
 
 /// The first class with the greatest score.
 pub fn winner(scores: &[f64]) -> usize {
-    (0..scores.len()).reduce(|best, class| if scores[class] > scores[best] { class } else { best }).unwrap_or(0)
+    (0..scores.len())
+        .reduce(|best, class| {
+            if scores[class] > scores[best] {
+                class
+            } else {
+                best
+            }
+        })
+        .unwrap_or(0)
 }

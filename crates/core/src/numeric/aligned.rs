@@ -15,7 +15,11 @@ impl<T: Real> Aligned<T> {
     pub fn filled(value: T, len: usize) -> Self {
         let storage = vec![value; len + WIDEST];
         let start = storage.as_ptr().align_offset(64).min(WIDEST);
-        Self { storage, start, len }
+        Self {
+            storage,
+            start,
+            len,
+        }
     }
 
     pub fn zeros(len: usize) -> Self {

@@ -20,7 +20,11 @@ fn prefer_huge_pages(block: *mut u8, bytes: usize) {
         unsafe {
             let before = block.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
             let length = before + libc::malloc_usable_size(block.cast());
-            libc::madvise(block.wrapping_sub(before).cast(), length, libc::MADV_HUGEPAGE);
+            libc::madvise(
+                block.wrapping_sub(before).cast(),
+                length,
+                libc::MADV_HUGEPAGE,
+            );
         }
     }
 }
@@ -68,7 +72,8 @@ unsafe impl GlobalAlloc for WatchedAllocator {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
         if bytes <= SMALL_BYTES {
             // SAFETY: the caller vouches that `bytes` is above 0, and makes a layout with this alignment.
-            let moved = unsafe { self.alloc(Layout::from_size_align_unchecked(bytes, layout.align())) };
+            let moved =
+                unsafe { self.alloc(Layout::from_size_align_unchecked(bytes, layout.align())) };
             if !moved.is_null() {
                 // SAFETY: the two blocks are apart, and both hold the lesser size. The old one is ours, with `layout`.
                 unsafe {
@@ -95,9 +100,14 @@ mod tests {
 
     #[test]
     fn a_block_starts_as_zeros_and_keeps_its_bytes_as_a_vector_does() {
-        let (allocator, layout) = (WatchedAllocator(|_| {}), |size| Layout::from_size_align(size, 8).unwrap());
+        let (allocator, layout) = (WatchedAllocator(|_| {}), |size| {
+            Layout::from_size_align(size, 8).unwrap()
+        });
         for (from, to) in [(8, 40), (1024, 24), (1000, 3000), (3000, 1000)].repeat(2) {
-            let (twin, kept) = (Vec::from_iter((0..from).map(|k| (k % 251 + 1) as u8)), from.min(to));
+            let (twin, kept) = (
+                Vec::from_iter((0..from).map(|k| (k % 251 + 1) as u8)),
+                from.min(to),
+            );
             // SAFETY: each block is used within its size, read only where it was written, and freed once with its layout.
             unsafe {
                 let block = allocator.alloc_zeroed(layout(from));
@@ -113,7 +123,10 @@ mod tests {
     #[test]
     #[cfg(target_os = "linux")]
     fn a_large_block_stays_one_mapping() {
-        let (allocator, layout) = (WatchedAllocator(|_| {}), Layout::from_size_align(64 << 20, 8).unwrap());
+        let (allocator, layout) = (
+            WatchedAllocator(|_| {}),
+            Layout::from_size_align(64 << 20, 8).unwrap(),
+        );
         // SAFETY: the block is freed once, with its layout, and only its address is used.
         let (start, maps) = unsafe {
             let block = allocator.alloc(layout);
@@ -123,6 +136,9 @@ mod tests {
         };
         let ends = maps.lines().flat_map(|line| line.split([' ', '-']).take(2));
         let mut ends = ends.map(|end| usize::from_str_radix(end, 16).unwrap());
-        assert!(!ends.any(|end| start < end && end < start + layout.size()), "{maps}");
+        assert!(
+            !ends.any(|end| start < end && end < start + layout.size()),
+            "{maps}"
+        );
     }
 }

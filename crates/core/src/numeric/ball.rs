@@ -22,7 +22,11 @@ pub fn roundings(k: usize) -> f64 {
 
 /// A bound on the error of several steps whose relative errors sum to `first_order`, and on that sum's own rounding.
 pub fn compounded(first_order: f64) -> f64 {
-    if first_order < 1e-3 { 1.01 * first_order } else { f64::INFINITY }
+    if first_order < 1e-3 {
+        1.01 * first_order
+    } else {
+        f64::INFINITY
+    }
 }
 
 /// At least the exact value of up to a dozen operations on numbers that are not negative, barring underflow.
@@ -78,7 +82,10 @@ pub struct Ball<M = f64> {
 impl<M: Midpoint> From<f64> for Ball<M> {
     #[inline]
     fn from(exact: f64) -> Self {
-        Self { mid: exact.into(), radius: 0.0 }
+        Self {
+            mid: exact.into(),
+            radius: 0.0,
+        }
     }
 }
 
@@ -99,7 +106,10 @@ impl Ball {
     /// The same ball in another format.
     #[inline]
     pub fn cast<M: Midpoint>(self) -> Ball<M> {
-        Ball { mid: self.mid.into(), radius: self.radius }
+        Ball {
+            mid: self.mid.into(),
+            radius: self.radius,
+        }
     }
 
     /// The lesser of a number of each, which moves no further than either does.
@@ -113,33 +123,58 @@ impl Ball {
 
     /// The radius over the midpoint.
     pub fn relative_radius(self) -> f64 {
-        if self.radius == 0.0 { 0.0 } else { compounded(self.radius / self.mid.abs()) }
+        if self.radius == 0.0 {
+            0.0
+        } else {
+            compounded(self.radius / self.mid.abs())
+        }
     }
 }
 
 impl<M: Midpoint> Ball<M> {
     /// Every number from 0 to `upper`.
     pub fn up_to(upper: f64) -> Self {
-        Self { mid: (upper.min(f64::MAX) / 2.0).into(), radius: up(upper / 2.0) + TINY }
+        Self {
+            mid: (upper.min(f64::MAX) / 2.0).into(),
+            radius: up(upper / 2.0) + TINY,
+        }
     }
 
     #[inline]
     pub fn widened(self, more: f64) -> Self {
-        Self { mid: self.mid, radius: up(self.radius + more) }
+        Self {
+            mid: self.mid,
+            radius: up(self.radius + more),
+        }
     }
 
     #[inline]
     pub fn narrow(self) -> Ball {
         let (mid, lost) = self.mid.rounded();
-        Ball { mid, radius: if lost == 0.0 { self.radius } else { up(self.radius + lost) } }
+        Ball {
+            mid,
+            radius: if lost == 0.0 {
+                self.radius
+            } else {
+                up(self.radius + lost)
+            },
+        }
     }
 
     /// No number of the ball is above this. It is never NaN.
     #[inline]
     pub fn upper(self) -> f64 {
         let Ball { mid, radius } = self.narrow();
-        let end = if radius == 0.0 { mid } else { (mid + radius).next_up() };
-        if end.is_finite() && mid.is_finite() { end } else { f64::INFINITY }
+        let end = if radius == 0.0 {
+            mid
+        } else {
+            (mid + radius).next_up()
+        };
+        if end.is_finite() && mid.is_finite() {
+            end
+        } else {
+            f64::INFINITY
+        }
     }
 
     #[inline]
@@ -159,7 +194,13 @@ impl<M: Midpoint> Ball<M> {
     }
 
     pub fn powi(self, degree: u32) -> Self {
-        let step = |power: Self, bit: u32| if degree >> bit & 1 == 1 { power * power * self } else { power * power };
+        let step = |power: Self, bit: u32| {
+            if degree >> bit & 1 == 1 {
+                power * power * self
+            } else {
+                power * power
+            }
+        };
         (0..degree.max(1).ilog2()).rev().fold(self, step)
     }
 
@@ -171,9 +212,20 @@ impl<M: Midpoint> Ball<M> {
         } else if self.lower() <= 0.0 {
             return Self::up_to(up(self.upper().max(0.0).sqrt()));
         }
-        let remainder = |root: M| self - Self { mid: root, radius: 0.0 }.powi(2);
-        let mid = M::from(first).plus((remainder(first.into()).mid.rounded().0 / (2.0 * first)).into()).0;
-        Self { mid, radius: quotient_bound(remainder(mid).magnitude(), first) }
+        let remainder = |root: M| {
+            self - Self {
+                mid: root,
+                radius: 0.0,
+            }
+            .powi(2)
+        };
+        let mid = M::from(first)
+            .plus((remainder(first.into()).mid.rounded().0 / (2.0 * first)).into())
+            .0;
+        Self {
+            mid,
+            radius: quotient_bound(remainder(mid).magnitude(), first),
+        }
     }
 
     /// Within r <= 1 of the midpoint, the factor is within r (1 + r) of 1.
@@ -191,7 +243,9 @@ impl<M: Midpoint> Ball<M> {
     /// Its slope is at most 1.
     pub fn tanh(self) -> Self {
         let Ball { mid, radius } = self.narrow();
-        Ball::of_library(libm::tanh(mid)).widened(if self.is_zero() { 0.0 } else { radius + TINY }).cast()
+        Ball::of_library(libm::tanh(mid))
+            .widened(if self.is_zero() { 0.0 } else { radius + TINY })
+            .cast()
     }
 }
 
@@ -205,7 +259,10 @@ impl<M: Midpoint> Neg for Ball<M> {
 
     #[inline]
     fn neg(self) -> Self {
-        Self { mid: -self.mid, radius: self.radius }
+        Self {
+            mid: -self.mid,
+            radius: self.radius,
+        }
     }
 }
 
@@ -216,7 +273,10 @@ impl<M: Midpoint, B: Into<Self>> Add<B> for Ball<M> {
     fn add(self, other: B) -> Self {
         let other = other.into();
         let (mid, lost) = self.mid.plus(other.mid);
-        Self { mid, radius: up(self.radius + other.radius + lost) }
+        Self {
+            mid,
+            radius: up(self.radius + other.radius + lost),
+        }
     }
 }
 
@@ -239,10 +299,16 @@ impl<M: Midpoint, B: Into<Self>> Mul<B> for Ball<M> {
         if self.is_zero() || other.is_zero() {
             return Self::from(0.0);
         } else if self.radius == 0.0 && other.radius == 0.0 {
-            return Self { mid, radius: up(lost) };
+            return Self {
+                mid,
+                radius: up(lost),
+            };
         }
         let (a, b) = (self.mid.rounded().0.abs(), other.mid.rounded().0.abs());
-        Self { mid, radius: up(a * other.radius + (b + other.radius) * self.radius + lost) + TINY }
+        Self {
+            mid,
+            radius: up(a * other.radius + (b + other.radius) * self.radius + lost) + TINY,
+        }
     }
 }
 
@@ -254,11 +320,25 @@ impl<M: Midpoint, B: Into<Self>> Div<B> for Ball<M> {
         let other = other.into();
         let (least, divisor) = (other.lower().max(-other.upper()), other.mid.rounded().0);
         if least <= 0.0 {
-            return Self { mid: 0.0.into(), radius: f64::INFINITY };
+            return Self {
+                mid: 0.0.into(),
+                radius: f64::INFINITY,
+            };
         }
-        let remainder = |quotient: M| self - other * Self { mid: quotient, radius: 0.0 };
+        let remainder = |quotient: M| {
+            self - other
+                * Self {
+                    mid: quotient,
+                    radius: 0.0,
+                }
+        };
         let first = M::from(self.mid.rounded().0 / divisor);
-        let mid = first.plus((remainder(first).mid.rounded().0 / divisor).into()).0;
-        Self { mid, radius: quotient_bound(remainder(mid).magnitude(), least) }
+        let mid = first
+            .plus((remainder(first).mid.rounded().0 / divisor).into())
+            .0;
+        Self {
+            mid,
+            radius: quotient_bound(remainder(mid).magnitude(), least),
+        }
     }
 }

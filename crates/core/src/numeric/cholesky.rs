@@ -26,9 +26,15 @@ pub struct Cholesky {
 
 impl Cholesky {
     /// The factor of the matrix with these entries, if it is positive definite and `may_go_on` holds throughout.
-    pub fn of(len: usize, entry: impl Fn(usize, usize) -> f64, may_go_on: impl Fn() -> bool) -> Option<Self> {
+    pub fn of(
+        len: usize,
+        entry: impl Fn(usize, usize) -> f64,
+        may_go_on: impl Fn() -> bool,
+    ) -> Option<Self> {
         let mut factor = Self::default();
-        factor.extend(len, |i| (0..=i).map(|j| entry(i, j)).collect(), may_go_on).then_some(factor)
+        factor
+            .extend(len, |i| (0..=i).map(|j| entry(i, j)).collect(), may_go_on)
+            .then_some(factor)
     }
 
     /// Takes in rows of A, each up to and with its diagonal, until there are `len`. Returns false where it stops short,
@@ -41,9 +47,12 @@ impl Cholesky {
     ) -> bool {
         while self.len() < len {
             let first = self.len();
-            let mut rows: Vec<Vec<f64>> = (first..len.min(first + BLOCK)).map(&mut row_of).collect();
+            let mut rows: Vec<Vec<f64>> =
+                (first..len.min(first + BLOCK)).map(&mut row_of).collect();
             let diagonal: Vec<f64> = rows.iter_mut().filter_map(Vec::pop).collect();
-            let batches = rows.par_chunks_mut(BATCH).with_min_len((1 << 15) / (first * first + 1) + 1);
+            let batches = rows
+                .par_chunks_mut(BATCH)
+                .with_min_len((1 << 15) / (first * first + 1) + 1);
             batches.for_each(|batch| self.substitute(batch, 0));
             for (batch, diagonal) in rows.chunks_mut(BATCH).zip(diagonal.chunks(BATCH)) {
                 let solved = self.len();
@@ -96,7 +105,10 @@ impl Cholesky {
         self.rows.remove(place);
         self.pivots.remove(place);
         let mut rotations: Vec<(f64, f64)> = Vec::new();
-        for (rows, pivots) in self.rows[place..].chunks_mut(CHAINS).zip(self.pivots[place..].chunks_mut(CHAINS)) {
+        for (rows, pivots) in self.rows[place..]
+            .chunks_mut(CHAINS)
+            .zip(self.pivots[place..].chunks_mut(CHAINS))
+        {
             let mut shared = 0;
             if let Ok(rows) = <&mut [Vec<f64>; CHAINS]>::try_from(&mut *rows) {
                 rotate(rows.each_mut().map(|row| &mut row[place..]), &rotations);
@@ -123,9 +135,18 @@ impl Cholesky {
             return;
         }
         let lens: Vec<usize> = rights.iter().map(Vec::len).collect();
-        rights.iter_mut().for_each(|right| right.resize(padded(right.len()), 0.0));
-        Isa::current().run(Substitution { factor: self, rights, from });
-        rights.iter_mut().zip(lens).for_each(|(right, len)| right.truncate(len));
+        rights
+            .iter_mut()
+            .for_each(|right| right.resize(padded(right.len()), 0.0));
+        Isa::current().run(Substitution {
+            factor: self,
+            rights,
+            from,
+        });
+        rights
+            .iter_mut()
+            .zip(lens)
+            .for_each(|(right, len)| right.truncate(len));
     }
 
     /// Solves L x = `right`.
@@ -138,7 +159,10 @@ impl Cholesky {
     pub fn backward(&self, mut right: Vec<f64>) -> Vec<f64> {
         let len = right.len();
         right.resize(padded(len), 0.0);
-        Isa::current().run(BackSubstitution { factor: self, right: &mut right });
+        Isa::current().run(BackSubstitution {
+            factor: self,
+            right: &mut right,
+        });
         right.truncate(len);
         right
     }
@@ -160,10 +184,13 @@ fn rotate<const N: usize>(rows: [&mut [f64]; N], rotations: &[(f64, f64)]) {
     for (j, &(cos, sin)) in rotations.iter().enumerate() {
         for r in 0..N {
             let next = rows[r][j + 1];
-            (rows[r][j], carried[r]) = (cos * carried[r] + sin * next, cos * next - sin * carried[r]);
+            (rows[r][j], carried[r]) =
+                (cos * carried[r] + sin * next, cos * next - sin * carried[r]);
         }
     }
-    rows.into_iter().zip(carried).for_each(|(row, last)| row[rotations.len()] = last);
+    rows.into_iter()
+        .zip(carried)
+        .for_each(|(row, last)| row[rotations.len()] = last);
 }
 
 /// It waits for memory, so fused products would gain nothing, and only make its digits depend on the CPU.
@@ -180,8 +207,15 @@ impl Routine<f64> for BackSubstitution<'_> {
         for (k, row) in self.factor.rows.iter().enumerate().rev() {
             self.right[k] /= self.factor.pivots[k];
             let minus_solved = V::splat(-self.right[k]);
-            for (right, row) in self.right.chunks_exact_mut(V::COUNT).zip(row.chunks_exact(V::COUNT)) {
-                V::load(row).mul(minus_solved).add(V::load(right)).store(right);
+            for (right, row) in self
+                .right
+                .chunks_exact_mut(V::COUNT)
+                .zip(row.chunks_exact(V::COUNT))
+            {
+                V::load(row)
+                    .mul(minus_solved)
+                    .add(V::load(right))
+                    .store(right);
             }
         }
     }
@@ -209,12 +243,19 @@ impl Routine<f64> for Substitution<'_> {
 }
 
 #[inline(always)]
-fn substitute<V: Lanes<f64>, const N: usize>(factor: &Cholesky, rights: &mut [Vec<f64>; N], from: usize) {
+fn substitute<V: Lanes<f64>, const N: usize>(
+    factor: &Cholesky,
+    rights: &mut [Vec<f64>; N],
+    from: usize,
+) {
     for (k, row) in factor.rows.iter().enumerate().skip(from) {
         let mut totals = [V::splat(0.0); N];
         for (start, stretch) in (0..).step_by(STRETCH).zip(row.chunks(STRETCH)) {
             let mut sums = [V::splat(0.0); N];
-            for (at, entries) in (start..).step_by(V::COUNT).zip(stretch.chunks_exact(V::COUNT)) {
+            for (at, entries) in (start..)
+                .step_by(V::COUNT)
+                .zip(stretch.chunks_exact(V::COUNT))
+            {
                 for r in 0..N {
                     sums[r] = V::load(entries).mul_add(V::load(&rights[r][at..]), sums[r]);
                 }
@@ -241,14 +282,26 @@ mod tests {
         for place in [17, 0, 296, 32] {
             factor.remove(place);
             times.remove(place);
-            let step = |k: usize| (times[k] - k.checked_sub(1).map_or(0.0, |before| times[before])).sqrt();
-            assert!((0..times.len()).all(|i| factor.row(i).enumerate().all(|(k, l)| (l - step(k)).abs() < 1e-9)));
+            let step =
+                |k: usize| (times[k] - k.checked_sub(1).map_or(0.0, |before| times[before])).sqrt();
+            assert!((0..times.len()).all(|i| {
+                factor
+                    .row(i)
+                    .enumerate()
+                    .all(|(k, l)| (l - step(k)).abs() < 1e-9)
+            }));
         }
         let right: Vec<f64> = times.iter().map(|time| time.sqrt()).collect();
         let mut solved = [factor.forward(right.clone())];
         factor.remove_with(40, &mut solved);
         let expected = factor.forward([&right[..40], &right[41..]].concat());
-        assert!(solved[0].len() == expected.len() && solved[0].iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-9));
+        assert!(
+            solved[0].len() == expected.len()
+                && solved[0]
+                    .iter()
+                    .zip(expected)
+                    .all(|(a, b)| (a - b).abs() < 1e-9)
+        );
         assert!(Cholesky::of(2, |i, j| if i == j { 1.0 } else { 2.0 }, || true).is_none());
     }
 }

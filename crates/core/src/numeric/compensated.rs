@@ -18,7 +18,11 @@ pub fn two_sum(a: f64, b: f64) -> (f64, f64) {
 pub fn two_product(a: f64, b: f64) -> (f64, f64, f64) {
     let product = a * b;
     let may_underflow = product.abs() < FAR_FROM_UNDERFLOW && a != 0.0 && b != 0.0;
-    (product, a.mul_add(b, -product), if may_underflow { TINY } else { 0.0 })
+    (
+        product,
+        a.mul_add(b, -product),
+        if may_underflow { TINY } else { 0.0 },
+    )
 }
 
 /// Numbers of rising magnitude, none of them zero, whose sum is exactly that of `terms`
@@ -63,7 +67,11 @@ impl Sum {
     #[inline]
     pub fn value(self) -> f64 {
         // After an overflow the lost part is NaN, which would hide the sign of the infinity.
-        if self.rounded.is_finite() { self.rounded + self.lost } else { self.rounded }
+        if self.rounded.is_finite() {
+            self.rounded + self.lost
+        } else {
+            self.rounded
+        }
     }
 }
 

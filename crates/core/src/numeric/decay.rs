@@ -18,10 +18,27 @@ pub struct Decay<T> {
 impl<T: Real> Decay<T> {
     /// For routines that `isa` runs.
     pub fn new(rate: f64, isa: Isa) -> Self {
-        let value = |d: usize| if d == 0 { 1.0 } else { libm::exp(-rate * d as f64) };
-        let factor = |d: usize| T::of(Some(value(d)).filter(|&value| value >= LEAST_FACTOR).unwrap_or(0.0));
-        let of_digit = |place: usize| std::array::from_fn(|digit| factor(digit * isa.lanes::<T>().pow(place as u32)));
-        Self { values: std::array::from_fn(factor), by_digit: std::array::from_fn(of_digit) }
+        let value = |d: usize| {
+            if d == 0 {
+                1.0
+            } else {
+                libm::exp(-rate * d as f64)
+            }
+        };
+        let factor = |d: usize| {
+            T::of(
+                Some(value(d))
+                    .filter(|&value| value >= LEAST_FACTOR)
+                    .unwrap_or(0.0),
+            )
+        };
+        let of_digit = |place: usize| {
+            std::array::from_fn(|digit| factor(digit * isa.lanes::<T>().pow(place as u32)))
+        };
+        Self {
+            values: std::array::from_fn(factor),
+            by_digit: std::array::from_fn(of_digit),
+        }
     }
 
     /// `out` fills whole registers, and `bytes` is no shorter.
@@ -35,9 +52,17 @@ impl<T: Real> Decay<T> {
         }
         let (bits, [low, middle, high]) = (V::COUNT.ilog2(), &self.by_digit);
         let (low, middle, high) = (V::load(low), V::load(middle), V::load(high));
-        for (out, bytes) in out.chunks_exact_mut(V::COUNT).zip(bytes.chunks_exact(V::COUNT)) {
+        for (out, bytes) in out
+            .chunks_exact_mut(V::COUNT)
+            .zip(bytes.chunks_exact(V::COUNT))
+        {
             let value = low.look_up(bytes, 0).mul(middle.look_up(bytes, bits));
-            if 2 * bits < u8::BITS { value.mul(high.look_up(bytes, 2 * bits)) } else { value }.store(out);
+            if 2 * bits < u8::BITS {
+                value.mul(high.look_up(bytes, 2 * bits))
+            } else {
+                value
+            }
+            .store(out);
         }
     }
 }

@@ -42,18 +42,32 @@ impl Isa {
             #[cfg(target_arch = "x86_64")]
             (Set::Avx2, has_avx2()),
             #[cfg(target_arch = "x86_64")]
-            (Set::Avx512, has_avx2() && is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw")),
+            (
+                Set::Avx512,
+                has_avx2()
+                    && is_x86_feature_detected!("avx512f")
+                    && is_x86_feature_detected!("avx512bw"),
+            ),
             #[cfg(target_arch = "aarch64")]
             (Set::Neon, std::arch::is_aarch64_feature_detected!("neon")),
         ];
-        sets.into_iter().filter(|&(_, is_there)| is_there).map(|(set, _)| Self(set)).collect()
+        sets.into_iter()
+            .filter(|&(_, is_there)| is_there)
+            .map(|(set, _)| Self(set))
+            .collect()
     }
 
     /// The fastest set, or the one that `DUALGAP_SIMD` names if the CPU has it.
     pub fn current() -> Self {
         static CURRENT: LazyLock<Isa> = LazyLock::new(|| {
-            let (asked, sets) = (std::env::var("DUALGAP_SIMD").unwrap_or_default(), Isa::available());
-            sets.iter().copied().find(|set| set.name() == asked).unwrap_or(sets[sets.len() - 1])
+            let (asked, sets) = (
+                std::env::var("DUALGAP_SIMD").unwrap_or_default(),
+                Isa::available(),
+            );
+            sets.iter()
+                .copied()
+                .find(|set| set.name() == asked)
+                .unwrap_or(sets[sets.len() - 1])
         });
         *CURRENT
     }
@@ -105,7 +119,9 @@ impl Isa {
 
 #[cfg(target_arch = "x86_64")]
 fn has_avx2() -> bool {
-    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") && is_x86_feature_detected!("popcnt")
+    is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("popcnt")
 }
 
 #[cfg(target_arch = "x86_64")]

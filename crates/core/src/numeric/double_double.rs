@@ -38,14 +38,18 @@ impl Neg for DoubleDouble {
 
     #[inline]
     fn neg(self) -> Self {
-        Self { high: -self.high, low: -self.low }
+        Self {
+            high: -self.high,
+            low: -self.low,
+        }
     }
 }
 
 impl Midpoint for DoubleDouble {
     #[inline]
     fn plus(self, other: Self) -> (Self, f64) {
-        let ((high, carry), (low, dropped)) = (two_sum(self.high, other.high), two_sum(self.low, other.low));
+        let ((high, carry), (low, dropped)) =
+            (two_sum(self.high, other.high), two_sum(self.low, other.low));
         let (low, also_dropped) = two_sum(carry, low);
         (Self::of_sum(high, low), dropped.abs() + also_dropped.abs())
     }
@@ -57,11 +61,20 @@ impl Midpoint for DoubleDouble {
             return (Self::of_sum(high, carry), underflow);
         }
         if other.low == 0.0 && other.high.abs() == 1.0 {
-            return (Self { high, low: self.low * other.high }, 0.0);
+            return (
+                Self {
+                    high,
+                    low: self.low * other.high,
+                },
+                0.0,
+            );
         }
         let (a, b) = (self.high * other.low, self.low * other.high);
         let dropped = 4.0 * UNIT * (a.abs() + b.abs() + carry.abs()) + (self.low * other.low).abs();
-        (Self::of_sum(high, carry + (a + b)), dropped + underflow + TINY)
+        (
+            Self::of_sum(high, carry + (a + b)),
+            dropped + underflow + TINY,
+        )
     }
 
     #[inline]
@@ -72,12 +85,19 @@ impl Midpoint for DoubleDouble {
     /// exp(n + k / STEPS + r), with the first two factors from tables and |r| <= 1 / (2 STEPS).
     fn exp(self) -> WideBall {
         const STEPS: f64 = 1024.0;
-        static WHOLE: LazyLock<Vec<WideBall>> = LazyLock::new(|| (-800..=800).map(|n| by_squaring(n.into())).collect());
-        static PARTS: LazyLock<Vec<WideBall>> =
-            LazyLock::new(|| (0..=1024).map(|k| series((f64::from(k - 512) / STEPS).into(), 26)).collect());
+        static WHOLE: LazyLock<Vec<WideBall>> =
+            LazyLock::new(|| (-800..=800).map(|n| by_squaring(n.into())).collect());
+        static PARTS: LazyLock<Vec<WideBall>> = LazyLock::new(|| {
+            (0..=1024)
+                .map(|k| series((f64::from(k - 512) / STEPS).into(), 26))
+                .collect()
+        });
         let whole = self.high.round();
         let part = ((self.high - whole) * STEPS).round();
-        let rest = WideBall { mid: self, radius: 0.0 } - (whole + part / STEPS);
+        let rest = WideBall {
+            mid: self,
+            radius: 0.0,
+        } - (whole + part / STEPS);
         series(rest, 8) * PARTS[(part + 512.0) as usize] * WHOLE[(whole + 800.0) as usize]
     }
 
@@ -89,16 +109,23 @@ impl Midpoint for DoubleDouble {
 /// Taylor's series of exp to this degree. For |x| <= 1, the rest is at most twice its first term.
 fn series(x: WideBall, degree: usize) -> WideBall {
     static INVERSE_FACTORIALS: LazyLock<Vec<WideBall>> = LazyLock::new(|| {
-        let next = |term: &mut WideBall, k: u32| Some(std::mem::replace(term, *term / f64::from(k)));
+        let next =
+            |term: &mut WideBall, k: u32| Some(std::mem::replace(term, *term / f64::from(k)));
         (1..30).scan(WideBall::from(1.0), next).collect()
     });
     let rest = WideBall::from(0.0).widened(2.0 * INVERSE_FACTORIALS[degree + 1].upper());
-    INVERSE_FACTORIALS[..=degree].iter().rev().fold(rest, |sum, &coefficient| sum * x + coefficient)
+    INVERSE_FACTORIALS[..=degree]
+        .iter()
+        .rev()
+        .fold(rest, |sum, &coefficient| sum * x + coefficient)
 }
 
 fn by_squaring(whole: f64) -> WideBall {
     let halvings = (2.0 * whole.abs() + 1.0).log2().ceil() as i32;
-    (0..halvings).fold(series((whole / 2f64.powi(halvings)).into(), 26), |power, _| power * power)
+    (0..halvings).fold(
+        series((whole / 2f64.powi(halvings)).into(), 26),
+        |power, _| power * power,
+    )
 }
 
 /// A compensated sum that knows its error.
@@ -141,7 +168,14 @@ impl BallSum {
 
     /// For up to 10^12 terms, whose radii were themselves summed with rounding.
     pub fn wide(self) -> WideBall {
-        let of_low = if self.low_sizes == 0.0 { 0.0 } else { roundings(1) * self.low_sizes + TINY };
-        WideBall { mid: DoubleDouble::of_sum(self.high, self.low), radius: 1.001 * self.radii + of_low }
+        let of_low = if self.low_sizes == 0.0 {
+            0.0
+        } else {
+            roundings(1) * self.low_sizes + TINY
+        };
+        WideBall {
+            mid: DoubleDouble::of_sum(self.high, self.low),
+            radius: 1.001 * self.radii + of_low,
+        }
     }
 }

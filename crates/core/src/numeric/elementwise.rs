@@ -54,7 +54,10 @@ fn exp2_of_multiples<T: Real, V: Lanes<T>, const N: usize>(factor: V, values: &m
     let (mut powers, mut fractions) = ([zero; N], [zero; N]);
     for k in 0..N {
         // With the operands in this order a NaN, which only an overflowed distance gives, ends as zero.
-        let t = V::load(&values[k * V::COUNT..]).mul(factor).max(least).min(zero);
+        let t = V::load(&values[k * V::COUNT..])
+            .mul(factor)
+            .max(least)
+            .min(zero);
         let rounded = t.add(rounder);
         powers[k] = rounded.low_bits_as_exponent();
         fractions[k] = t.sub(rounded.sub(rounder));
@@ -66,7 +69,9 @@ fn exp2_of_multiples<T: Real, V: Lanes<T>, const N: usize>(factor: V, values: &m
         }
     }
     for k in 0..N {
-        series[k].mul_add(powers[k], minus_floor).store(&mut values[k * V::COUNT..]);
+        series[k]
+            .mul_add(powers[k], minus_floor)
+            .store(&mut values[k * V::COUNT..]);
     }
 }
 
@@ -84,7 +89,8 @@ impl<T: Real> Routine<T> for Polynomial<'_, T> {
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
         for register in self.values.chunks_mut(V::COUNT) {
-            let base = V::load(register).mul_add(V::splat(T::of(self.gamma)), V::splat(T::of(self.coef0)));
+            let base =
+                V::load(register).mul_add(V::splat(T::of(self.gamma)), V::splat(T::of(self.coef0)));
             let mut power = V::splat(T::of(1.0));
             for bit in (0..u32::BITS - self.degree.leading_zeros()).rev() {
                 power = power.mul(power);

@@ -40,7 +40,10 @@ pub trait Lanes<T>: Copy {
     {
         let (mut sums, terms) = (self.spill(), other.spill());
         let terms: &[u8] = bytemuck::cast_slice(&terms[..Self::COUNT]);
-        for (sum, &term) in bytemuck::cast_slice_mut::<T, u8>(&mut sums).iter_mut().zip(terms) {
+        for (sum, &term) in bytemuck::cast_slice_mut::<T, u8>(&mut sums)
+            .iter_mut()
+            .zip(terms)
+        {
             *sum = sum.wrapping_add(term);
         }
         Self::load(&sums)

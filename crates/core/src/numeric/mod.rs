@@ -45,6 +45,8 @@ pub(crate) use elementwise::{Gaussian, Polynomial};
 pub(crate) use lanes::{Lanes, WIDEST, padded};
 pub(crate) use outer::OuterProducts;
 pub(crate) use prefetch::prefetch;
-pub(crate) use products::{DENSE_VECTORS, DenseProducts, Offsets, ROW_GROUP, SPARSE_VECTORS, SparseProducts};
+pub(crate) use products::{
+    DENSE_VECTORS, DenseProducts, Offsets, ROW_GROUP, SPARSE_VECTORS, SparseProducts,
+};
 pub(crate) use real::Real;
 pub(crate) use reductions::{Combine, RowDots, dot};

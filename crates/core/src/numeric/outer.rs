@@ -39,18 +39,25 @@ impl<T: Real> OuterProducts<'_, T> {
     #[inline(always)]
     fn tile<V: Lanes<T>, const N: usize>(&mut self, row: usize, column: usize) {
         let mut sums = [[V::splat(T::ZERO); N]; TILE_ROWS];
-        for (left, right) in self.left.chunks_exact(self.stride).zip(self.right.chunks_exact(self.stride)) {
+        for (left, right) in self
+            .left
+            .chunks_exact(self.stride)
+            .zip(self.right.chunks_exact(self.stride))
+        {
             let (left, right) = (&left[row..][..TILE_ROWS], &right[column..][..N * V::COUNT]);
             for r in 0..TILE_ROWS {
                 for v in 0..N {
-                    sums[r][v] = V::splat(left[r]).mul_add(V::load(&right[v * V::COUNT..]), sums[r][v]);
+                    sums[r][v] =
+                        V::splat(left[r]).mul_add(V::load(&right[v * V::COUNT..]), sums[r][v]);
                 }
             }
         }
         for (r, sums) in sums.into_iter().enumerate() {
             let out = &mut self.out[(row + r) * self.stride + column..][..N * V::COUNT];
             for v in 0..N {
-                V::load(&out[v * V::COUNT..]).add(sums[v]).store(&mut out[v * V::COUNT..]);
+                V::load(&out[v * V::COUNT..])
+                    .add(sums[v])
+                    .store(&mut out[v * V::COUNT..]);
             }
         }
     }
@@ -63,13 +70,28 @@ mod tests {
 
     #[test]
     fn the_lower_triangle_is_the_sum_by_definition() {
-        for (isa, len) in Isa::available().into_iter().flat_map(|isa| [1, 7, 16, 37, 70].map(|len| (isa, len))) {
+        for (isa, len) in Isa::available()
+            .into_iter()
+            .flat_map(|isa| [1, 7, 16, 37, 70].map(|len| (isa, len)))
+        {
             let stride = padded(len);
-            let entries = |step: usize| (0..5 * stride).map(|k| (k * step % 11) as f64).collect::<Vec<_>>();
+            let entries = |step: usize| {
+                (0..5 * stride)
+                    .map(|k| (k * step % 11) as f64)
+                    .collect::<Vec<_>>()
+            };
             let (left, right, mut out) = (entries(3), entries(7), vec![1.0; stride * stride]);
-            isa.run(OuterProducts { left: &left, right: &right, len, stride, out: &mut out });
+            isa.run(OuterProducts {
+                left: &left,
+                right: &right,
+                len,
+                stride,
+                out: &mut out,
+            });
             for (i, j) in (0..len).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-                let expected: f64 = (0..5).map(|k| left[k * stride + i] * right[k * stride + j]).sum();
+                let expected: f64 = (0..5)
+                    .map(|k| left[k * stride + i] * right[k * stride + j])
+                    .sum();
                 assert_eq!(out[i * stride + j], 1.0 + expected, "{} {len}", isa.name());
             }
         }

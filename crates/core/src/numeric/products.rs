@@ -38,7 +38,11 @@ impl<T: Real> Routine<T> for DenseProducts<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(mut self) {
-        if self.differences { self.all::<V, true>() } else { self.all::<V, false>() }
+        if self.differences {
+            self.all::<V, true>()
+        } else {
+            self.all::<V, false>()
+        }
     }
 }
 
@@ -58,7 +62,11 @@ impl<T: Real> DenseProducts<'_, T> {
     }
 
     #[inline(always)]
-    fn tile<V: Lanes<T>, const DIFFERENCES: bool, const ROWS: usize>(&mut self, row: usize, column: usize) {
+    fn tile<V: Lanes<T>, const DIFFERENCES: bool, const ROWS: usize>(
+        &mut self,
+        row: usize,
+        column: usize,
+    ) {
         let (width, depth) = (DENSE_VECTORS * V::COUNT, self.depth);
         let strip = &self.strips[column * depth..][..width * depth];
         let mut rows = [&self.rows[..depth]; ROWS];
@@ -71,7 +79,11 @@ impl<T: Real> DenseProducts<'_, T> {
             for r in 0..ROWS {
                 let x = V::splat(rows[r][k]);
                 for v in 0..DENSE_VECTORS {
-                    let (a, b) = if DIFFERENCES { (x.sub(z[v]), x.sub(z[v])) } else { (x, z[v]) };
+                    let (a, b) = if DIFFERENCES {
+                        (x.sub(z[v]), x.sub(z[v]))
+                    } else {
+                        (x, z[v])
+                    };
                     sums[r][v] = a.mul_add(b, sums[r][v]);
                 }
             }
@@ -94,7 +106,9 @@ fn store_with_offsets<T: Real, V: Lanes<T>, const N: usize>(
     let of_columns = &offsets.columns[column..][..N * V::COUNT];
     let out = &mut out[row * offsets.columns.len() + column..][..N * V::COUNT];
     for v in 0..N {
-        sums[v].add(of_row.add(V::load(&of_columns[v * V::COUNT..]))).store(&mut out[v * V::COUNT..]);
+        sums[v]
+            .add(of_row.add(V::load(&of_columns[v * V::COUNT..])))
+            .store(&mut out[v * V::COUNT..]);
     }
 }
 

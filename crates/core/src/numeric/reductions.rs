@@ -27,14 +27,20 @@ impl<T: Real> Routine<T> for RowDots<'_, T> {
         let zero = V::splat(T::ZERO);
         for (row, out) in self.block.chunks_exact(self.vector.len()).zip(self.out) {
             let (mut sums, mut magnitudes) = ([zero; 2], [zero; 2]);
-            for (k, c) in row.chunks_exact(2 * V::COUNT).zip(self.vector.chunks_exact(2 * V::COUNT)) {
+            for (k, c) in row
+                .chunks_exact(2 * V::COUNT)
+                .zip(self.vector.chunks_exact(2 * V::COUNT))
+            {
                 for v in 0..2 {
                     let term = V::load(&k[v * V::COUNT..]).mul(V::load(&c[v * V::COUNT..]));
                     sums[v] = sums[v].add(term);
                     magnitudes[v] = magnitudes[v].add(term.max(zero.sub(term)));
                 }
             }
-            *out = [sums[0].add(sums[1]).total(), magnitudes[0].add(magnitudes[1]).total()];
+            *out = [
+                sums[0].add(sums[1]).total(),
+                magnitudes[0].add(magnitudes[1]).total(),
+            ];
         }
     }
 }
@@ -51,7 +57,8 @@ impl<T: Real> Routine<T> for Combine<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
-        let ((rows, last_rows), (factors, last_factors)) = (self.rows.as_chunks(), self.factors.as_chunks());
+        let ((rows, last_rows), (factors, last_factors)) =
+            (self.rows.as_chunks(), self.factors.as_chunks());
         for (rows, factors) in rows.iter().zip(factors) {
             add_rows::<T, V, 6>(rows, factors, self.sums);
         }
@@ -62,7 +69,11 @@ impl<T: Real> Routine<T> for Combine<'_, T> {
 }
 
 #[inline(always)]
-fn add_rows<T: Real, V: Lanes<T>, const N: usize>(rows: &[&[T]; N], factors: &[T; N], sums: &mut [T]) {
+fn add_rows<T: Real, V: Lanes<T>, const N: usize>(
+    rows: &[&[T]; N],
+    factors: &[T; N],
+    sums: &mut [T],
+) {
     let (len, mut rows, mut splats) = (sums.len(), *rows, [V::splat(T::ZERO); N]);
     for r in 0..N {
         (rows[r], splats[r]) = (&rows[r][..len], V::splat(factors[r]));

@@ -4,14 +4,19 @@ use super::*;
 
 fn for_each_set(check: impl Fn(Isa)) {
     let sets = Isa::available();
-    for missing in ["avx2", "avx512", "neon"].into_iter().filter(|&name| sets.iter().all(|set| set.name() != name)) {
+    for missing in ["avx2", "avx512", "neon"]
+        .into_iter()
+        .filter(|&name| sets.iter().all(|set| set.name() != name))
+    {
         println!("skipped {missing}: this CPU lacks it");
     }
     sets.into_iter().for_each(check);
 }
 
 fn wave<T: Real>(len: usize, phase: f64) -> Vec<T> {
-    (0..len).map(|i| T::of((i as f64 * 1.7 + phase).sin())).collect()
+    (0..len)
+        .map(|i| T::of((i as f64 * 1.7 + phase).sin()))
+        .collect()
 }
 
 #[test]
@@ -47,7 +52,17 @@ fn every_operation_of_a_register_equals_its_scalar_twin() {
         let (count, results) = isa.run(Operations(a.clone(), b.clone()));
         for (lane, (a, b)) in a.into_iter().zip(b).enumerate().take(count) {
             let (low, high, chosen) = if a > b { (b, a, T::of(2.0)) } else { (a, b, a) };
-            let expected = [a + b, a - b, a * b, a / b, high, low, a + a + b, chosen, T::of(a.get().round().exp2())];
+            let expected = [
+                a + b,
+                a - b,
+                a * b,
+                a / b,
+                high,
+                low,
+                a + a + b,
+                chosen,
+                T::of(a.get().round().exp2()),
+            ];
             assert_eq!(results.map(|lanes| lanes[lane]), expected, "{isa:?}");
         }
     }
@@ -74,8 +89,17 @@ fn the_greatest_and_the_least_beside_a_nan_are_the_second_operand() {
         }
     }
     fn check<T: Real>(isa: Isa) {
-        assert_eq!(isa.run::<T, _>(Extremes(f64::NAN, 3.0)), [3.0; 2], "{isa:?}");
-        assert!(isa.run::<T, _>(Extremes(3.0, f64::NAN)).iter().all(|x| x.is_nan()), "{isa:?}");
+        assert_eq!(
+            isa.run::<T, _>(Extremes(f64::NAN, 3.0)),
+            [3.0; 2],
+            "{isa:?}"
+        );
+        assert!(
+            isa.run::<T, _>(Extremes(3.0, f64::NAN))
+                .iter()
+                .all(|x| x.is_nan()),
+            "{isa:?}"
+        );
     }
     for_each_set(check::<f32>);
     for_each_set(check::<f64>);
@@ -85,11 +109,19 @@ fn the_greatest_and_the_least_beside_a_nan_are_the_second_operand() {
 fn exp_is_within_a_few_roundings_of_the_library() {
     fn check<T: Real>(isa: Isa) {
         let reach = -T::LEAST_EXPONENT / 3.0;
-        let distances: Vec<T> = (0..4112).map(|i| T::of((f64::from(i) / 4112.0).powi(3) * reach)).collect();
+        let distances: Vec<T> = (0..4112)
+            .map(|i| T::of((f64::from(i) / 4112.0).powi(3) * reach))
+            .collect();
         let mut values = distances.clone();
-        isa.run(Gaussian { gamma: 1.0, values: &mut values });
+        isa.run(Gaussian {
+            gamma: 1.0,
+            values: &mut values,
+        });
         for (d, value) in distances.into_iter().map(T::get).zip(values) {
-            assert!((value.get() / (-d).exp() - 1.0).abs() <= (2.0 + d) * T::EPSILON, "{isa:?} at {d}");
+            assert!(
+                (value.get() / (-d).exp() - 1.0).abs() <= (2.0 + d) * T::EPSILON,
+                "{isa:?} at {d}"
+            );
         }
     }
     for_each_set(check::<f32>);
@@ -100,7 +132,10 @@ fn exp_is_within_a_few_roundings_of_the_library() {
 fn exp_is_exact_at_both_ends() {
     for_each_set(|isa| {
         let mut values = [0.0, -1e-9, 800.0, f64::INFINITY].repeat(4);
-        isa.run(Gaussian { gamma: 1.0, values: &mut values });
+        isa.run(Gaussian {
+            gamma: 1.0,
+            values: &mut values,
+        });
         assert_eq!(values, [1.0, 1.0, 0.0, 0.0].repeat(4));
     });
 }
@@ -108,17 +143,35 @@ fn exp_is_exact_at_both_ends() {
 #[test]
 fn reductions_equal_plain_loops() {
     for_each_set(|isa| {
-        let (block, vector, factors) = (wave::<f64>(7 * 64, 0.0), wave::<f64>(64, 1.0), wave::<f64>(7, 2.0));
+        let (block, vector, factors) = (
+            wave::<f64>(7 * 64, 0.0),
+            wave::<f64>(64, 1.0),
+            wave::<f64>(7, 2.0),
+        );
         let rows: Vec<&[f64]> = block.chunks(64).collect();
         let (mut dots, mut sums) = ([[0.0; 2]; 7], vec![1.0; 64]);
-        isa.run(RowDots { block: &block, vector: &vector, out: &mut dots });
-        isa.run(Combine { rows: &rows, factors: &factors, sums: &mut sums });
+        isa.run(RowDots {
+            block: &block,
+            vector: &vector,
+            out: &mut dots,
+        });
+        isa.run(Combine {
+            rows: &rows,
+            factors: &factors,
+            sums: &mut sums,
+        });
         for (row, [value, magnitude]) in rows.iter().zip(dots) {
             let terms = row.iter().zip(&vector).map(|(k, c)| k * c);
-            assert!((value - sum(terms.clone())).abs() < 1e-13 && (magnitude - sum(terms.map(f64::abs))).abs() < 1e-13);
+            assert!(
+                (value - sum(terms.clone())).abs() < 1e-13
+                    && (magnitude - sum(terms.map(f64::abs))).abs() < 1e-13
+            );
         }
         for (j, total) in sums.into_iter().enumerate() {
-            assert!((total - 1.0 - sum(rows.iter().zip(&factors).map(|(row, c)| row[j] * c))).abs() < 1e-14);
+            assert!(
+                (total - 1.0 - sum(rows.iter().zip(&factors).map(|(row, c)| row[j] * c))).abs()
+                    < 1e-14
+            );
         }
     });
 }
@@ -131,15 +184,27 @@ fn bytes_add_one_by_one_even_where_they_spell_a_nan() {
 
         #[inline(always)]
         fn run<V: Lanes<f32>>(self) -> Self::Output {
-            (V::COUNT, V::load(&self.0).add_bytes(V::load(&self.1)).spill())
+            (
+                V::COUNT,
+                V::load(&self.0).add_bytes(V::load(&self.1)).spill(),
+            )
         }
     }
-    let a: [u8; 64] = std::array::from_fn(|k| if k < 4 { [1, 0, 0x80, 0x7f][k] } else { (37 * k) as u8 });
+    let a: [u8; 64] = std::array::from_fn(|k| {
+        if k < 4 {
+            [1, 0, 0x80, 0x7f][k]
+        } else {
+            (37 * k) as u8
+        }
+    });
     let b: [u8; 64] = std::array::from_fn(|k| 255 - k as u8);
     for_each_set(|isa| {
         let (count, sums) = isa.run(Added(bytemuck::cast(a), bytemuck::cast(b)));
         let sums: [u8; 64] = bytemuck::cast(sums);
-        assert!((0..4 * count).all(|k| sums[k] == a[k].wrapping_add(b[k])), "{isa:?}");
+        assert!(
+            (0..4 * count).all(|k| sums[k] == a[k].wrapping_add(b[k])),
+            "{isa:?}"
+        );
     });
 }
 
@@ -158,9 +223,16 @@ fn the_decay_of_every_byte_is_the_librarys_exp() {
     }
     for_each_set(|isa| {
         for rate in [0.0, 0.003, 0.09, 1.0, 30.0, f64::MAX] {
-            for (d, value) in isa.run(Every(Decay::new(rate, isa))).into_iter().enumerate() {
+            for (d, value) in isa
+                .run(Every(Decay::new(rate, isa)))
+                .into_iter()
+                .enumerate()
+            {
                 let expected = (-rate * d as f64).exp();
-                assert!((f64::from(value) - expected).abs() <= 3e-7 * expected + 1e-11, "{isa:?} {rate} {d}");
+                assert!(
+                    (f64::from(value) - expected).abs() <= 3e-7 * expected + 1e-11,
+                    "{isa:?} {rate} {d}"
+                );
                 assert!(!value.is_subnormal());
             }
         }

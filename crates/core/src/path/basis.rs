@@ -22,7 +22,11 @@ pub(super) struct Direction {
 
 impl Basis {
     pub fn new(lift: f64) -> Self {
-        Self { members: Vec::new(), factor: Cholesky::default(), lift }
+        Self {
+            members: Vec::new(),
+            factor: Cholesky::default(),
+            lift,
+        }
     }
 
     pub fn members(&self) -> &[usize] {
@@ -40,11 +44,19 @@ impl Basis {
 
     /// Adds point `j`, whose row of K is `row`, unless to rounding it depends on the members.
     pub fn add(&mut self, j: usize, row: &[f64], diagonal: &[f64]) -> bool {
-        let shares = self.factor.forward(self.members.iter().map(|&i| row[i] + self.lift).collect());
+        let shares = self
+            .factor
+            .forward(self.members.iter().map(|&i| row[i] + self.lift).collect());
         let unexplained = row[j] + self.lift - dot(&shares, &shares);
         let length = |i: usize| (diagonal[i] + self.lift).sqrt();
         let combination = self.factor.backward(shares.clone());
-        let reach = length(j) + self.members.iter().zip(combination).map(|(&i, c)| c.abs() * length(i)).sum::<f64>();
+        let reach = length(j)
+            + self
+                .members
+                .iter()
+                .zip(combination)
+                .map(|(&i, c)| c.abs() * length(i))
+                .sum::<f64>();
         let is_independent = unexplained > 2.0 * f64::EPSILON * reach * reach;
         if is_independent {
             self.factor.push(shares, unexplained.sqrt());
@@ -62,9 +74,19 @@ impl Basis {
     pub fn solve(&self, right: impl Fn(usize) -> f64, total: f64) -> Direction {
         let right = self.members.iter().map(|&i| right(i)).collect();
         if self.lift == 0.0 {
-            return Direction { members: self.factor.backward(self.factor.forward(right)), bias: 0.0 };
+            return Direction {
+                members: self.factor.backward(self.factor.forward(right)),
+                bias: 0.0,
+            };
         }
         let (members, shift) = self.factor.solve_with_sum(right, total);
-        Direction { members: if self.is_pinned() { vec![total] } else { members }, bias: shift + self.lift * total }
+        Direction {
+            members: if self.is_pinned() {
+                vec![total]
+            } else {
+                members
+            },
+            bias: shift + self.lift * total,
+        }
     }
 }

@@ -133,17 +133,25 @@ impl ExactPath {
     fn of(problem: &Problem, largest_cost: f64, limits: &Limits) -> Result<Self> {
         limits.check()?;
         if problem.nu().is_some() {
-            refuse!("the exact path is over the C of the C form, and not for {}; use `tune`", problem.kind());
+            refuse!(
+                "the exact path is over the C of the C form, and not for {}; use `tune`",
+                problem.kind()
+            );
         }
         problem.with_cost(largest_cost)?;
         if problem.loss() != Loss::Hinge {
-            refuse!("the exact path is for the hinge loss, not the {} loss; use `tune`", problem.loss().name());
+            refuse!(
+                "the exact path is for the hinge loss, not the {} loss; use `tune`",
+                problem.loss().name()
+            );
         }
         if problem.len() > MAX_ROWS {
             refuse!(TooLarge: "the exact path takes up to {MAX_ROWS} rows, but there are {}; use `tune`", problem.len());
         }
         if problem.gram().definiteness() == Definiteness::Unproven {
-            refuse!("K is not positive semi-definite, so the problem is not convex and has no path; see --repair");
+            refuse!(
+                "K is not positive semi-definite, so the problem is not convex and has no path; see --repair"
+            );
         }
         follow::follow(problem, 1.0 / largest_cost, limits)
     }
@@ -163,7 +171,11 @@ impl ExactPath {
     ///
     /// Beyond the end of a path that is not whole, it is the last solution that was found, and is judged as such.
     pub fn at(&self, cost: f64) -> Result<Certificate> {
-        Ok(certify(&self.problem.with_cost(cost)?, &self.candidate(cost), self.asked_gap))
+        Ok(certify(
+            &self.problem.with_cost(cost)?,
+            &self.candidate(cost),
+            self.asked_gap,
+        ))
     }
 
     /// False only if not even the path's start could be certified.
@@ -175,20 +187,33 @@ impl ExactPath {
     #[doc(hidden)]
     pub fn candidate(&self, cost: f64) -> Candidate {
         let lambda = 1.0 / cost;
-        let over = |scaled: &[f64], lambda: f64| scaled.iter().map(|a| a / lambda).collect::<Vec<f64>>();
+        let over =
+            |scaled: &[f64], lambda: f64| scaled.iter().map(|a| a / lambda).collect::<Vec<f64>>();
         let passed = self.knots.partition_point(|knot| knot.lambda > lambda);
         let mut upper = vec![0.0; self.problem.len()];
-        self.knots.iter().take(passed.max(1)).for_each(|knot| knot.apply(&mut upper));
+        self.knots
+            .iter()
+            .take(passed.max(1))
+            .for_each(|knot| knot.apply(&mut upper));
         let Some(above) = self.knots[..passed].last() else {
             // Up to the first breakpoint, alpha is in proportion to C.
-            return Candidate::new().with_beta(if lambda > 0.0 { over(&upper, lambda) } else { upper });
+            return Candidate::new().with_beta(if lambda > 0.0 {
+                over(&upper, lambda)
+            } else {
+                upper
+            });
         };
-        let Some(below) = self.knots.get(passed) else { return Candidate::new().with_beta(over(&upper, above.lambda)) };
+        let Some(below) = self.knots.get(passed) else {
+            return Candidate::new().with_beta(over(&upper, above.lambda));
+        };
         let mut lower = upper.clone();
         below.apply(&mut lower);
         let share = (lambda - below.lambda) / (above.lambda - below.lambda);
-        let between: Vec<f64> =
-            lower.iter().zip(&upper).map(|(lower, upper)| lower + share * (upper - lower)).collect();
+        let between: Vec<f64> = lower
+            .iter()
+            .zip(&upper)
+            .map(|(lower, upper)| lower + share * (upper - lower))
+            .collect();
         if below.lambda > 0.0 {
             return Candidate::new().with_beta(over(&between, lambda));
         }
@@ -206,7 +231,9 @@ impl ExactPath {
 
 impl Breakpoint {
     fn apply(&self, scaled: &mut [f64]) {
-        self.changes.iter().for_each(|&(i, value)| scaled[i] = value);
+        self.changes
+            .iter()
+            .for_each(|&(i, value)| scaled[i] = value);
     }
 }
 

@@ -27,41 +27,86 @@ pub struct Sample {
 impl ExactPath {
     /// The solutions from a little before the first breakpoint to the path's end.
     #[doc(hidden)]
-    pub fn samples(&self, posed: &Posed, train: &Dataset, held_out: Option<&Dataset>) -> Result<Vec<Sample>> {
+    pub fn samples(
+        &self,
+        posed: &Posed,
+        train: &Dataset,
+        held_out: Option<&Dataset>,
+    ) -> Result<Vec<Sample>> {
         let joint = held_out.map(|data| posed.with_held_out(data)).transpose()?;
-        let mut costs = self.knots.iter().map(|knot| knot.cost()).filter(|cost| cost.is_finite());
-        let Some(first) = costs.next() else { return Ok(Vec::new()) };
-        let room = if self.end == super::PathEnd::Complete { 2.0 } else { 1.0 };
+        let mut costs = self
+            .knots
+            .iter()
+            .map(|knot| knot.cost())
+            .filter(|cost| cost.is_finite());
+        let Some(first) = costs.next() else {
+            return Ok(Vec::new());
+        };
+        let room = if self.end == super::PathEnd::Complete {
+            2.0
+        } else {
+            1.0
+        };
         let (least, most) = (first / 2.0, room * costs.next_back().unwrap_or(first));
-        let costs: Vec<f64> =
-            (0..SAMPLES).map(|k| least * (most / least).powf(k as f64 / (SAMPLES - 1) as f64)).collect();
+        let costs: Vec<f64> = (0..SAMPLES)
+            .map(|k| least * (most / least).powf(k as f64 / (SAMPLES - 1) as f64))
+            .collect();
         let candidates: Vec<_> = costs.par_iter().map(|&cost| self.candidate(cost)).collect();
         let expansion = |candidate: &Candidate| {
             let of_beta = || Function::Coefficients(candidate.beta.clone().unwrap_or_default());
-            Expansion::on(&candidate.function.clone().unwrap_or_else(of_beta), &**self.problem.gram())
+            Expansion::on(
+                &candidate.function.clone().unwrap_or_else(of_beta),
+                &**self.problem.gram(),
+            )
         };
         let functions: Vec<Expansion> = candidates.iter().map(expansion).collect();
-        let (n, gram) = (self.problem.len(), &**joint.as_ref().unwrap_or(self.problem.gram()));
+        let (n, gram) = (
+            self.problem.len(),
+            &**joint.as_ref().unwrap_or(self.problem.gram()),
+        );
         let unbiased: Vec<_> = functions.iter().map(|function| (function, 0.0)).collect();
         let values = values_of(&unbiased, gram, &(0..gram.len()).collect::<Vec<_>>())?;
         let sample = |((cost, candidate), mut values): ((f64, Candidate), Vec<f64>)| {
-            let [low, high] = self.problem.with_cost(cost).map_or([0.0; 2], |at| optimal_biases(&at, &values[..n]));
-            values.iter_mut().for_each(|value| *value += low.midpoint(high));
+            let [low, high] = self
+                .problem
+                .with_cost(cost)
+                .map_or([0.0; 2], |at| optimal_biases(&at, &values[..n]));
+            values
+                .iter_mut()
+                .for_each(|value| *value += low.midpoint(high));
             let training_error = posed.assess(&values[..n], train)?.error();
-            let held_out_error =
-                held_out.map(|test| posed.assess(&values[n..], test)).transpose()?.map(|test| test.error());
-            Ok(Sample { cost, training_error, held_out_error, beta: candidate.beta.unwrap_or_default() })
+            let held_out_error = held_out
+                .map(|test| posed.assess(&values[n..], test))
+                .transpose()?
+                .map(|test| test.error());
+            Ok(Sample {
+                cost,
+                training_error,
+                held_out_error,
+                beta: candidate.beta.unwrap_or_default(),
+            })
         };
-        costs.into_iter().zip(candidates).zip(values).map(sample).collect()
+        costs
+            .into_iter()
+            .zip(candidates)
+            .zip(values)
+            .map(sample)
+            .collect()
     }
 
     #[doc(hidden)]
     pub fn worst_gap(&self) -> f64 {
-        self.breakpoints().iter().map(|point| point.gap).fold(0.0, f64::max)
+        self.breakpoints()
+            .iter()
+            .map(|point| point.gap)
+            .fold(0.0, f64::max)
     }
 }
 
 /// The least C at which the held-out error is least, and that error.
 pub fn least_held_out_error(samples: &[Sample]) -> Option<(f64, f64)> {
-    samples.iter().filter_map(|sample| Some((sample.cost, sample.held_out_error?))).min_by(|a, b| a.1.total_cmp(&b.1))
+    samples
+        .iter()
+        .filter_map(|sample| Some((sample.cost, sample.held_out_error?)))
+        .min_by(|a, b| a.1.total_cmp(&b.1))
 }

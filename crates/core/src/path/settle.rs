@@ -10,7 +10,12 @@ impl State<'_> {
     ///
     /// Above it, the lighter class has all of its weight, and the heavier class spreads as much so that |w| is least.
     pub fn start(&mut self) {
-        let far_ends: Vec<f64> = self.lower.iter().zip(&self.upper).map(|(lower, upper)| lower + upper).collect();
+        let far_ends: Vec<f64> = self
+            .lower
+            .iter()
+            .zip(&self.upper)
+            .map(|(lower, upper)| lower + upper)
+            .collect();
         self.scaled.clone_from(&far_ends);
         let surplus: f64 = far_ends.iter().sum();
         let heavier = if surplus < 0.0 { -1.0 } else { 1.0 };
@@ -29,7 +34,9 @@ impl State<'_> {
         let noise = 4.0 * self.noise();
         let waiting = (0..self.len()).filter(|&i| self.labels[i] != drift && far_ends[i] != 0.0);
         let arriving = waiting.filter(|&i| self.labels[i] * self.residuals[i] > noise);
-        self.lambda = arriving.map(|i| self.residuals[i] / (self.labels[i] - drift)).fold(0.0, f64::max);
+        self.lambda = arriving
+            .map(|i| self.residuals[i] / (self.labels[i] - drift))
+            .fold(0.0, f64::max);
         self.scaled_bias += drift * self.lambda;
         self.refresh();
     }
@@ -38,9 +45,15 @@ impl State<'_> {
     fn shed(&mut self, heavier: f64, mut surplus: f64) {
         let total = |y: f64| self.scaled.iter().map(|a| (a * y).max(0.0)).sum::<f64>();
         let (positive, negative) = (total(1.0), total(-1.0));
-        let means: Vec<f64> = self.scaled.iter().map(|a| a / if *a > 0.0 { positive } else { negative }).collect();
+        let means: Vec<f64> = self
+            .scaled
+            .iter()
+            .map(|a| a / if *a > 0.0 { positive } else { negative })
+            .collect();
         let members = (0..self.len()).filter(|&i| self.scaled[i] * heavier > 0.0);
-        let mut ranked: Vec<(f64, usize)> = members.map(|i| (-heavier * dot(self.row(i), &means), i)).collect();
+        let mut ranked: Vec<(f64, usize)> = members
+            .map(|i| (-heavier * dot(self.row(i), &means), i))
+            .collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         for (_, i) in ranked {
             let weight = self.scaled[i].abs();
@@ -56,7 +69,9 @@ impl State<'_> {
     pub fn settle(&mut self) {
         self.empty_basis();
         self.refresh();
-        let movable: Vec<usize> = (0..self.len()).filter(|&i| self.lower[i] < self.upper[i]).collect();
+        let movable: Vec<usize> = (0..self.len())
+            .filter(|&i| self.lower[i] < self.upper[i])
+            .collect();
         for &i in &movable {
             if self.lower[i] < self.scaled[i] && self.scaled[i] < self.upper[i] {
                 self.bring_in(i);
@@ -80,11 +95,23 @@ impl State<'_> {
 
     /// Newton's step on the basis. It is false where a member reached its end first, and left.
     fn minimise_on_basis(&mut self) -> bool {
-        let imbalance = if self.basis.is_pinned() { 0.0 } else { self.scaled.iter().sum() };
+        let imbalance = if self.basis.is_pinned() {
+            0.0
+        } else {
+            self.scaled.iter().sum()
+        };
         let direction = self.basis.solve(|i| -self.residuals[i], -imbalance);
-        let blocked = self.first_to_leave(&direction).filter(|&(room, _)| room < 1.0);
-        self.advance(blocked.map_or(1.0, |(room, _)| room), &direction, &self.effect(&direction));
-        blocked.map(|(_, place)| self.leave(place, direction.members[place])).is_none()
+        let blocked = self
+            .first_to_leave(&direction)
+            .filter(|&(room, _)| room < 1.0);
+        self.advance(
+            blocked.map_or(1.0, |(room, _)| room),
+            &direction,
+            &self.effect(&direction),
+        );
+        blocked
+            .map(|(_, place)| self.leave(place, direction.members[place]))
+            .is_none()
     }
 
     /// Adds `j` to the basis. While it depends on the members, it trades weight with them, which leaves w as it is.
@@ -95,8 +122,14 @@ impl State<'_> {
             let mut rates = self.effect(&direction);
             add_scaled(&mut rates, way, row);
             let own_room = self.room(j, way);
-            let blocked = self.first_to_leave(&direction).filter(|&(room, _)| room < own_room);
-            self.advance(blocked.map_or(own_room, |(room, _)| room), &direction, &rates);
+            let blocked = self
+                .first_to_leave(&direction)
+                .filter(|&(room, _)| room < own_room);
+            self.advance(
+                blocked.map_or(own_room, |(room, _)| room),
+                &direction,
+                &rates,
+            );
             let Some((room, place)) = blocked else {
                 self.scaled[j] = self.end_toward(j, way);
                 return;
@@ -107,7 +140,12 @@ impl State<'_> {
     }
 
     fn first_to_leave(&self, direction: &Direction) -> Option<(f64, usize)> {
-        let rooms = self.basis.members().iter().zip(&direction.members).map(|(&i, &speed)| self.room(i, speed));
+        let rooms = self
+            .basis
+            .members()
+            .iter()
+            .zip(&direction.members)
+            .map(|(&i, &speed)| self.room(i, speed));
         rooms.zip(0..).min_by(|a, b| a.0.total_cmp(&b.0))
     }
 }

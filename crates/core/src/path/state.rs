@@ -67,7 +67,11 @@ impl<'a> State<'a> {
 
     /// The way in which a point outside the basis can leave its end: 1, -1, or 0 if it cannot.
     pub fn way_in(&self, i: usize) -> f64 {
-        match (self.in_basis[i], self.scaled[i] < self.upper[i], self.scaled[i] > self.lower[i]) {
+        match (
+            self.in_basis[i],
+            self.scaled[i] < self.upper[i],
+            self.scaled[i] > self.lower[i],
+        ) {
             (false, true, false) => 1.0,
             (false, false, true) => -1.0,
             (false, true, true) => -self.residuals[i].signum(),
@@ -94,12 +98,20 @@ impl<'a> State<'a> {
     }
 
     pub fn end_toward(&self, i: usize, speed: f64) -> f64 {
-        if speed > 0.0 { self.upper[i] } else { self.lower[i] }
+        if speed > 0.0 {
+            self.upper[i]
+        } else {
+            self.lower[i]
+        }
     }
 
     /// How far point `i` can move at `speed`.
     pub fn room(&self, i: usize, speed: f64) -> f64 {
-        if speed == 0.0 { f64::INFINITY } else { (self.end_toward(i, speed) - self.scaled[i]) / speed }
+        if speed == 0.0 {
+            f64::INFINITY
+        } else {
+            (self.end_toward(i, speed) - self.scaled[i]) / speed
+        }
     }
 
     /// K v + v0 at every point.
@@ -128,14 +140,25 @@ impl<'a> State<'a> {
         for (i, &a) in self.scaled.iter().enumerate().filter(|&(_, &a)| a != 0.0) {
             add_scaled(&mut residuals, a, self.row(i));
         }
-        residuals.iter_mut().zip(self.labels).for_each(|(g, y)| *g += self.scaled_bias - self.lambda * y);
+        residuals
+            .iter_mut()
+            .zip(self.labels)
+            .for_each(|(g, y)| *g += self.scaled_bias - self.lambda * y);
         self.residuals = residuals;
     }
 
     /// The size below which a residual is rounding.
     pub fn noise(&self) -> f64 {
-        let longest = self.diagonal.iter().fold(0.0_f64, |most, &entry| most.max(entry));
-        let reach: f64 = self.scaled.iter().zip(&self.diagonal).map(|(a, k)| a.abs() * (k * longest).sqrt()).sum();
+        let longest = self
+            .diagonal
+            .iter()
+            .fold(0.0_f64, |most, &entry| most.max(entry));
+        let reach: f64 = self
+            .scaled
+            .iter()
+            .zip(&self.diagonal)
+            .map(|(a, k)| a.abs() * (k * longest).sqrt())
+            .sum();
         f64::EPSILON * (reach + 4.0 * (self.scaled_bias.abs() + self.lambda))
     }
 }

@@ -43,7 +43,11 @@ impl State<'_> {
         self.skip = (4.0 * self.skip).clamp(1e-8, 0.5);
         self.lambda = floor.max(from * (1.0 - self.skip));
         self.settle();
-        if self.lambda > floor { Arrival::Breakpoint } else { Arrival::Floor }
+        if self.lambda > floor {
+            Arrival::Breakpoint
+        } else {
+            Arrival::Floor
+        }
     }
 
     /// With no weight outside the basis, a is in proportion to lambda from here on.
@@ -52,16 +56,23 @@ impl State<'_> {
     }
 
     fn pivot(&mut self, floor: f64) -> Arrival {
-        let is_inside = |&i: &usize| self.lower[i] < self.scaled[i] && self.scaled[i] < self.upper[i];
+        let is_inside =
+            |&i: &usize| self.lower[i] < self.scaled[i] && self.scaled[i] < self.upper[i];
         let is_empty = self.basis.is_pinned() && !self.basis.members().iter().any(is_inside);
-        self.elbow = if is_empty { 0 } else { self.basis.members().len() };
+        self.elbow = if is_empty {
+            0
+        } else {
+            self.basis.members().len()
+        };
         let direction = self.basis.solve(|i| -self.labels[i], 0.0);
         let mut rates = self.effect(&direction);
         add_scaled(&mut rates, 1.0, self.labels);
         let mut events = self.events(&direction, &rates);
         let (from, mut travelled) = (self.lambda, 0.0);
         events.retain(|event| event.0 < from - floor);
-        while let Some(next) = (0..events.len()).min_by(|&a, &b| order(&events[a], &events[b], from)) {
+        while let Some(next) =
+            (0..events.len()).min_by(|&a, &b| order(&events[a], &events[b], from))
+        {
             let (distance, i, event) = events.swap_remove(next);
             self.advance(distance - travelled, &direction, &rates);
             (self.lambda, travelled) = (from - distance, distance);
@@ -83,7 +94,13 @@ impl State<'_> {
             return Vec::new();
         }
         let mut events = Vec::new();
-        for (place, (&i, &speed)) in self.basis.members().iter().zip(&direction.members).enumerate() {
+        for (place, (&i, &speed)) in self
+            .basis
+            .members()
+            .iter()
+            .zip(&direction.members)
+            .enumerate()
+        {
             let room = self.room(i, speed);
             if (self.lambda - room) * speed.abs() > TIE * (self.upper[i] - self.lower[i]) {
                 events.push((room, i, Event::Leave { place }));
@@ -91,7 +108,13 @@ impl State<'_> {
         }
         // The members' own residuals should be zero throughout, so they show how much rounding there is.
         let at_zero = |i: usize| self.residuals[i] + self.lambda * rates[i];
-        let noise = 4.0 * self.basis.members().iter().map(|&i| at_zero(i).abs()).fold(self.noise(), f64::max);
+        let noise = 4.0
+            * self
+                .basis
+                .members()
+                .iter()
+                .map(|&i| at_zero(i).abs())
+                .fold(self.noise(), f64::max);
         for (i, &rate) in rates.iter().enumerate() {
             let way = self.way_in(i);
             if way * rate < 0.0 && way * at_zero(i) < -noise {
@@ -104,5 +127,7 @@ impl State<'_> {
 
 fn order(a: &(f64, usize, Event), b: &(f64, usize, Event), lambda: f64) -> std::cmp::Ordering {
     let level = 16.0 * f64::EPSILON * lambda;
-    a.0.max(level).total_cmp(&b.0.max(level)).then(a.1.cmp(&b.1))
+    a.0.max(level)
+        .total_cmp(&b.0.max(level))
+        .then(a.1.cmp(&b.1))
 }

@@ -32,17 +32,26 @@ impl Candidate {
 
     /// Sets the dual point, signed: beta_i = y_i alpha_i.
     pub fn with_beta(self, beta: Vec<f64>) -> Self {
-        Self { beta: Some(beta), ..self }
+        Self {
+            beta: Some(beta),
+            ..self
+        }
     }
 
     /// Sets the function to sum_i c_i k(x_i, x).
     pub fn with_coefficients(self, coefficients: Vec<f64>) -> Self {
-        Self { function: Some(Function::Coefficients(coefficients)), ..self }
+        Self {
+            function: Some(Function::Coefficients(coefficients)),
+            ..self
+        }
     }
 
     /// Sets the function to w.x, for a problem with explicit features.
     pub fn with_weights(self, weights: Vec<f64>) -> Self {
-        Self { function: Some(Function::Weights(weights)), ..self }
+        Self {
+            function: Some(Function::Weights(weights)),
+            ..self
+        }
     }
 
     /// The dual point, signed.
@@ -52,16 +61,27 @@ impl Candidate {
 
     /// The function's c_i, if it is given as sum_i c_i k(x_i, x).
     pub fn coefficients(&self) -> Option<&[f64]> {
-        if let Some(Function::Coefficients(coefficients)) = &self.function { Some(coefficients) } else { None }
+        if let Some(Function::Coefficients(coefficients)) = &self.function {
+            Some(coefficients)
+        } else {
+            None
+        }
     }
 
     /// The function's w, if it is given by explicit features.
     pub fn weights(&self) -> Option<&[f64]> {
-        if let Some(Function::Weights(weights)) = &self.function { Some(weights) } else { None }
+        if let Some(Function::Weights(weights)) = &self.function {
+            Some(weights)
+        } else {
+            None
+        }
     }
 
     /// Sets the bias.
     pub fn with_bias(self, bias: f64) -> Self {
-        Self { bias: Some(bias), ..self }
+        Self {
+            bias: Some(bias),
+            ..self
+        }
     }
 }

@@ -16,7 +16,10 @@ pub struct Span {
 
 impl Problem {
     pub(crate) fn with_span(self, span: Span) -> Self {
-        Self { span: Some(span.into()), ..self }
+        Self {
+            span: Some(span.into()),
+            ..self
+        }
     }
 
     pub(crate) fn span(&self) -> Option<&Span> {
@@ -25,27 +28,47 @@ impl Problem {
 
     /// The explicit features, where they are fewer than the columns of K.
     pub(crate) fn narrow_features(&self) -> Option<&Vectors> {
-        self.gram.features().map(|features| features.vectors).filter(|x| x.width() <= self.len())
+        self.gram
+            .features()
+            .map(|features| features.vectors)
+            .filter(|x| x.width() <= self.len())
     }
 
     /// The narrow features or else K, column after column.
     pub(crate) fn design(&self) -> Vec<f64> {
-        let Some(x) = self.narrow_features() else { return full(&*self.gram) };
+        let Some(x) = self.narrow_features() else {
+            return full(&*self.gram);
+        };
         let mut columns = vec![0.0; x.len() * x.width()];
-        (0..x.len()).for_each(|i| x.row(i).entries().for_each(|(j, value)| columns[j * x.len() + i] = value));
+        (0..x.len()).for_each(|i| {
+            x.row(i)
+                .entries()
+                .for_each(|(j, value)| columns[j * x.len() + i] = value)
+        });
         columns
     }
 
     /// The part of a column that the bias can take: its weighted mean, or nothing.
     pub(crate) fn mean(&self, column: &[f64]) -> f64 {
         // Measured from the first entry, the mean of a constant is exact.
-        let offsets = column.iter().enumerate().map(|(i, value)| self.weight(i) * (value - column[0]));
-        if self.has_bias { column[0] + sum(offsets) / sum((0..self.len()).map(|i| self.weight(i))) } else { 0.0 }
+        let offsets = column
+            .iter()
+            .enumerate()
+            .map(|(i, value)| self.weight(i) * (value - column[0]));
+        if self.has_bias {
+            column[0] + sum(offsets) / sum((0..self.len()).map(|i| self.weight(i)))
+        } else {
+            0.0
+        }
     }
 
     /// A column less its [`mean`](Self::mean), times the roots of the weights.
     pub(crate) fn whitened(&self, column: &[f64]) -> Vec<f64> {
         let mean = self.mean(column);
-        column.iter().enumerate().map(|(i, value)| self.weight(i).sqrt() * (value - mean)).collect()
+        column
+            .iter()
+            .enumerate()
+            .map(|(i, value)| self.weight(i).sqrt() * (value - mean))
+            .collect()
     }
 }

@@ -16,22 +16,34 @@ const TILE: usize = 48;
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Expansion {
     /// sum_k coefficients_k K(rows_k, x)
-    Support { rows: Vec<usize>, coefficients: Vec<f64> },
+    Support {
+        rows: Vec<usize>,
+        coefficients: Vec<f64>,
+    },
     /// sum_k weights_k phi(x)[columns_k], over the kernel's explicit features. The columns rise.
-    Features { columns: Vec<usize>, weights: Vec<f64> },
+    Features {
+        columns: Vec<usize>,
+        weights: Vec<f64>,
+    },
 }
 
 impl Expansion {
     /// A function on `gram`, whose row i is to be known as `rows[i]`.
     pub fn new(function: &Function, gram: &dyn Gram, rows: &[usize]) -> Self {
         let (Function::Coefficients(values) | Function::Weights(values)) = function;
-        let terms = values.iter().copied().enumerate().filter(|&(_, value)| value != 0.0);
+        let terms = values
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|&(_, value)| value != 0.0);
         if let Function::Coefficients(_) = function {
             let (rows, coefficients) = terms.map(|(i, value)| (rows[i], value)).unzip();
             return Self::Support { rows, coefficients };
         }
         let kept = gram.features().and_then(|features| features.columns);
-        let (columns, weights) = terms.map(|(j, value)| (kept.map_or(j, |kept| kept[j] as usize), value)).unzip();
+        let (columns, weights) = terms
+            .map(|(j, value)| (kept.map_or(j, |kept| kept[j] as usize), value))
+            .unzip();
         Self::Features { columns, weights }
     }
 
@@ -55,7 +67,13 @@ impl Expansion {
     }
 
     pub fn divide(&mut self, divisor: f64) {
-        let (Self::Support { coefficients: numbers, .. } | Self::Features { weights: numbers, .. }) = self;
+        let (Self::Support {
+            coefficients: numbers,
+            ..
+        }
+        | Self::Features {
+            weights: numbers, ..
+        }) = self;
         numbers.iter_mut().for_each(|number| *number /= divisor);
     }
 
@@ -63,11 +81,22 @@ impl Expansion {
     pub fn apart_from_constant(&self, constant: f64) -> (Self, f64) {
         match self {
             _ if constant == 0.0 => (self.clone(), 0.0),
-            Self::Support { coefficients, .. } => (self.clone(), constant * sum(coefficients.iter().copied())),
+            Self::Support { coefficients, .. } => {
+                (self.clone(), constant * sum(coefficients.iter().copied()))
+            }
             Self::Features { columns, weights } => {
                 let (own, others) = weights.split_at(usize::from(columns.first() == Some(&0)));
-                let columns = columns[own.len()..].iter().map(|column| column - 1).collect();
-                (Self::Features { columns, weights: others.to_vec() }, own.first().map_or(0.0, |w| w * constant.sqrt()))
+                let columns = columns[own.len()..]
+                    .iter()
+                    .map(|column| column - 1)
+                    .collect();
+                (
+                    Self::Features {
+                        columns,
+                        weights: others.to_vec(),
+                    },
+                    own.first().map_or(0.0, |w| w * constant.sqrt()),
+                )
             }
         }
     }
@@ -78,7 +107,9 @@ impl Expansion {
             Self::Support { rows, coefficients } => {
                 rows.len() == coefficients.len() && rows.iter().all(|&row| row < support)
             }
-            Self::Features { columns, weights } => columns.len() == weights.len() && columns.is_sorted_by(|a, b| a < b),
+            Self::Features { columns, weights } => {
+                columns.len() == weights.len() && columns.is_sorted_by(|a, b| a < b)
+            }
         }
     }
 
@@ -90,14 +121,23 @@ impl Expansion {
                 // At large C nearly all of this sum cancels.
                 let mut sums = vec![Sum::default(); w.len()];
                 for (&i, &c) in rows.iter().zip(coefficients) {
-                    features.vectors.row(i).entries().for_each(|(j, x)| sums[j].add_product(c, x));
+                    features
+                        .vectors
+                        .row(i)
+                        .entries()
+                        .for_each(|(j, x)| sums[j].add_product(c, x));
                 }
                 w = sums.into_iter().map(Sum::value).collect();
             }
             Self::Features { columns, weights } => {
                 for (&column, &weight) in columns.iter().zip(weights) {
-                    let among = |kept: &[u32]| kept.binary_search_by_key(&column, |&j| j as usize).ok();
-                    if let Some(entry) = features.columns.map_or(Some(column), among).and_then(|j| w.get_mut(j)) {
+                    let among =
+                        |kept: &[u32]| kept.binary_search_by_key(&column, |&j| j as usize).ok();
+                    if let Some(entry) = features
+                        .columns
+                        .map_or(Some(column), among)
+                        .and_then(|j| w.get_mut(j))
+                    {
                         *entry = weight;
                     }
                 }
@@ -108,51 +148,93 @@ impl Expansion {
 }
 
 /// Each part's values at `rows` of `joint`. A part is a function on rows of `joint`, and its bias.
-pub fn values_of(parts: &[(&Expansion, f64)], joint: &dyn Gram, rows: &[usize]) -> Result<Vec<Vec<f64>>> {
+pub fn values_of(
+    parts: &[(&Expansion, f64)],
+    joint: &dyn Gram,
+    rows: &[usize],
+) -> Result<Vec<Vec<f64>>> {
     let mut values = match joint.features() {
         Some(features) => {
-            let values =
-                |w: Vec<f64>| rows.par_iter().with_min_len(1024).map(|&i| features.vectors.row(i).dot(&w)).collect();
-            parts.par_iter().map(|(function, _)| values(function.weights(features))).collect()
+            let values = |w: Vec<f64>| {
+                rows.par_iter()
+                    .with_min_len(1024)
+                    .map(|&i| features.vectors.row(i).dot(&w))
+                    .collect()
+            };
+            parts
+                .par_iter()
+                .map(|(function, _)| values(function.weights(features)))
+                .collect()
         }
         None => through_kernel(parts, joint, rows)?,
     };
-    values.iter_mut().zip(parts).for_each(|(values, (_, bias))| values.iter_mut().for_each(|value| *value += bias));
+    values
+        .iter_mut()
+        .zip(parts)
+        .for_each(|(values, (_, bias))| values.iter_mut().for_each(|value| *value += bias));
     Ok(values)
 }
 
-fn through_kernel(parts: &[(&Expansion, f64)], joint: &dyn Gram, rows: &[usize]) -> Result<Vec<Vec<f64>>> {
+fn through_kernel(
+    parts: &[(&Expansion, f64)],
+    joint: &dyn Gram,
+    rows: &[usize],
+) -> Result<Vec<Vec<f64>>> {
     // For each row of `joint`, the parts that have a coefficient on it.
     let mut uses: Vec<Vec<(usize, f64)>> = vec![Vec::new(); joint.len()];
     for (p, (function, _)) in parts.iter().enumerate() {
-        let Expansion::Support { rows: support, coefficients } = function else {
+        let Expansion::Support {
+            rows: support,
+            coefficients,
+        } = function
+        else {
             refuse!("the model has weights, but its kernel has no explicit features here");
         };
         if parts.len() == 1 && !support.is_empty() {
             return Ok(vec![gram::apply(joint, rows, support, coefficients)]);
         }
-        support.iter().zip(coefficients).for_each(|(&i, &c)| uses[i].push((p, c)));
+        support
+            .iter()
+            .zip(coefficients)
+            .for_each(|(&i, &c)| uses[i].push((p, c)));
     }
     let support: Vec<usize> = (0..joint.len()).filter(|&i| !uses[i].is_empty()).collect();
     // Panels are made of support rows alone, so no digit of a row's value depends on the other rows.
-    let mut tiles: Vec<Vec<f64>> = rows.chunks(TILE).map(|tile| vec![0.0; parts.len() * tile.len()]).collect();
+    let mut tiles: Vec<Vec<f64>> = rows
+        .chunks(TILE)
+        .map(|tile| vec![0.0; parts.len() * tile.len()])
+        .collect();
     for support in support.chunks(PANEL_COLUMNS) {
         let panel = Panel::<f64>::new(joint, support);
         let buffers = || (Scratch::default(), vec![[0.0; TILE]; support.len()]);
-        tiles.par_iter_mut().zip(rows.par_chunks(TILE)).for_each_init(buffers, |(scratch, turned), (sums, tile)| {
-            panel.sweep(tile, scratch, |first, block| {
-                for (r, values) in (first..).zip(block.chunks(panel.stride())) {
-                    turned.iter_mut().zip(values).for_each(|(kernel, &value)| kernel[r] = value);
+        tiles
+            .par_iter_mut()
+            .zip(rows.par_chunks(TILE))
+            .for_each_init(buffers, |(scratch, turned), (sums, tile)| {
+                panel.sweep(tile, scratch, |first, block| {
+                    for (r, values) in (first..).zip(block.chunks(panel.stride())) {
+                        turned
+                            .iter_mut()
+                            .zip(values)
+                            .for_each(|(kernel, &value)| kernel[r] = value);
+                    }
+                });
+                for (&i, kernel) in support.iter().zip(&*turned) {
+                    for &(p, c) in &uses[i] {
+                        sums[p * tile.len()..][..tile.len()]
+                            .iter_mut()
+                            .zip(kernel)
+                            .for_each(|(sum, k)| *sum += c * k);
+                    }
                 }
             });
-            for (&i, kernel) in support.iter().zip(&*turned) {
-                for &(p, c) in &uses[i] {
-                    sums[p * tile.len()..][..tile.len()].iter_mut().zip(kernel).for_each(|(sum, k)| *sum += c * k);
-                }
-            }
-        });
     }
-    let of_part =
-        |p: usize| tiles.iter().flat_map(move |sums| &sums[p * sums.len() / parts.len()..][..sums.len() / parts.len()]);
-    Ok((0..parts.len()).map(|p| of_part(p).copied().collect()).collect())
+    let of_part = |p: usize| {
+        tiles
+            .iter()
+            .flat_map(move |sums| &sums[p * sums.len() / parts.len()..][..sums.len() / parts.len()])
+    };
+    Ok((0..parts.len())
+        .map(|p| of_part(p).copied().collect())
+        .collect())
 }

@@ -32,7 +32,11 @@ pub struct Equalities {
 impl Equalities {
     /// The least and the greatest value that the bias may take: the multiplier of a missing row is 0.
     pub fn bias_range(self) -> (f64, f64) {
-        if self.sum.is_some() { (f64::NEG_INFINITY, f64::INFINITY) } else { (0.0, 0.0) }
+        if self.sum.is_some() {
+            (f64::NEG_INFINITY, f64::INFINITY)
+        } else {
+            (0.0, 0.0)
+        }
     }
 
     /// The nearest value that the bias may take.
@@ -42,12 +46,15 @@ impl Equalities {
 
     /// With a mass row: what the positive coefficients sum to, and what the negative ones do.
     pub fn side_sums(self) -> Option<[f64; 2]> {
-        self.sum.zip(self.mass).map(|(sum, mass)| [sum.midpoint(mass), sum.midpoint(-mass)])
+        self.sum
+            .zip(self.mass)
+            .map(|(sum, mass)| [sum.midpoint(mass), sum.midpoint(-mass)])
     }
 
     /// How far a point is above the first row's right side.
     pub fn excess(self, beta: &[f64]) -> f64 {
-        self.sum.map_or(0.0, |total| sum(beta.iter().copied()) - total)
+        self.sum
+            .map_or(0.0, |total| sum(beta.iter().copied()) - total)
     }
 }
 
@@ -94,8 +101,13 @@ impl Term {
 
 impl Problem {
     pub(crate) fn formulation(&self) -> Formulation {
-        let terms = (0..self.len()).map(|i| self.term_at_cost(i, self.cost_of(i))).collect();
-        Formulation { terms, equalities: self.equalities() }
+        let terms = (0..self.len())
+            .map(|i| self.term_at_cost(i, self.cost_of(i)))
+            .collect();
+        Formulation {
+            terms,
+            equalities: self.equalities(),
+        }
     }
 
     pub(crate) fn equalities(&self) -> Equalities {

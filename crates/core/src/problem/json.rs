@@ -26,11 +26,24 @@ struct Solution {
 }
 
 fn weight_columns(problem: &Problem) -> Option<&[u32]> {
-    problem.gram().features().and_then(|features| features.columns)
+    problem
+        .gram()
+        .features()
+        .and_then(|features| features.columns)
 }
 
-pub fn solution_json(problem: &Problem, beta: &[f64], function: &Function, bias: f64, reading: Reading) -> Value {
-    let mut solution = Solution { bias: Some(bias), alpha: Some(problem.flip_by_label(beta)), ..Solution::default() };
+pub fn solution_json(
+    problem: &Problem,
+    beta: &[f64],
+    function: &Function,
+    bias: f64,
+    reading: Reading,
+) -> Value {
+    let mut solution = Solution {
+        bias: Some(bias),
+        alpha: Some(problem.flip_by_label(beta)),
+        ..Solution::default()
+    };
     (solution.rho, solution.epsilon) = (reading.rho(), reading.epsilon());
     match function {
         Function::Coefficients(coefficients) => solution.coefficients = Some(coefficients.clone()),
@@ -50,22 +63,34 @@ impl Candidate {
             refuse!("expected an object with `alpha`, `coefficients` or `weights`");
         };
         // One field at a time, so that an error can name it.
-        fn field<T: for<'a> Deserialize<'a>>(fields: &serde_json::Map<String, Value>, name: &str) -> Result<Option<T>> {
+        fn field<T: for<'a> Deserialize<'a>>(
+            fields: &serde_json::Map<String, Value>,
+            name: &str,
+        ) -> Result<Option<T>> {
             let value = fields.get(name).unwrap_or(&Value::Null);
-            Option::deserialize(value).map_err(|cause| Error::new(cause).at(format_args!("`{name}`")))
+            Option::deserialize(value)
+                .map_err(|cause| Error::new(cause).at(format_args!("`{name}`")))
         }
         let beta = field::<Vec<f64>>(fields, "alpha")?.map(|alpha| problem.flip_by_label(&alpha));
         let function = match (field(fields, "weights")?, field(fields, "coefficients")?) {
-            (Some(_), Some(_)) => refuse!("both `weights` and `coefficients` are given; give the one to be judged"),
+            (Some(_), Some(_)) => {
+                refuse!("both `weights` and `coefficients` are given; give the one to be judged")
+            }
             (Some(weights), None) => Some(Function::Weights(weights)),
             (None, coefficients) => coefficients.map(Function::Coefficients),
         };
         if beta.is_none() && function.is_none() {
             refuse!("the solution has none of `alpha`, `coefficients` and `weights`");
         }
-        if field::<Vec<u32>>(fields, "weight_columns")?.is_some_and(|given| Some(&*given) != weight_columns(problem)) {
+        if field::<Vec<u32>>(fields, "weight_columns")?
+            .is_some_and(|given| Some(&*given) != weight_columns(problem))
+        {
             refuse!("`weight_columns` are not the columns that this data uses");
         }
-        Ok(Self { beta, function, bias: field(fields, "bias")? })
+        Ok(Self {
+            beta,
+            function,
+            bias: field(fields, "bias")?,
+        })
     }
 }

@@ -48,10 +48,24 @@ pub struct Problem {
 
 impl Problem {
     /// A problem with a bias and equal weights. For the two hinges the targets are -1 and +1.
-    pub(crate) fn new(gram: Arc<dyn Gram>, targets: Vec<f64>, loss: Loss, cost: f64) -> Result<Self> {
+    pub(crate) fn new(
+        gram: Arc<dyn Gram>,
+        targets: Vec<f64>,
+        loss: Loss,
+        cost: f64,
+    ) -> Result<Self> {
         assert_eq!(gram.len(), targets.len());
-        Self { gram, targets: targets.into(), loss, cost, weights: None, has_bias: true, span: None, nu: None }
-            .checked()
+        Self {
+            gram,
+            targets: targets.into(),
+            loss,
+            cost,
+            weights: None,
+            has_bias: true,
+            span: None,
+            nu: None,
+        }
+        .checked()
     }
 
     /// The same problem at another C.
@@ -59,7 +73,11 @@ impl Problem {
         if !self.kind().takes_cost() {
             refuse!("{} has no C to set; nu takes its place", self.kind());
         }
-        let problem = Self { cost, ..self.clone() }.checked()?;
+        let problem = Self {
+            cost,
+            ..self.clone()
+        }
+        .checked()?;
         if problem.is_least_squares() {
             refuse!("C = inf is the hard margin, which the squared loss does not have");
         }
@@ -69,13 +87,20 @@ impl Problem {
     /// The same problem with C_i = C weight_i.
     pub(crate) fn with_weights(self, weights: Vec<f64>) -> Result<Self> {
         assert!(weights.len() == self.len() && self.nu.is_none());
-        Self { weights: Some(weights.into()), ..self }.checked()
+        Self {
+            weights: Some(weights.into()),
+            ..self
+        }
+        .checked()
     }
 
     /// The same problem with the same K held in another way.
     pub(crate) fn with_gram(&self, gram: Arc<dyn Gram>) -> Self {
         assert_eq!(gram.len(), self.len());
-        Self { gram, ..self.clone() }
+        Self {
+            gram,
+            ..self.clone()
+        }
     }
 
     pub(crate) fn with_bias(self, has_bias: bool) -> Self {
@@ -87,22 +112,49 @@ impl Problem {
             refuse!("C must be above 0, but is {}", self.cost);
         }
         if self.cost.is_infinite() && !self.is_hard_margin() && !self.is_least_squares() {
-            refuse!("C = inf is the hard margin, which the {} loss does not have", self.loss.name());
+            refuse!(
+                "C = inf is the hard margin, which the {} loss does not have",
+                self.loss.name()
+            );
         }
-        if matches!(self.loss, Loss::EpsilonInsensitive(epsilon) if !(epsilon.is_finite() && epsilon >= 0.0)) {
+        if matches!(self.loss, Loss::EpsilonInsensitive(epsilon) if !(epsilon.is_finite() && epsilon >= 0.0))
+        {
             refuse!("epsilon must be a finite number, 0 or above");
         }
-        if let Some(i) = (0..self.len()).find(|&i| !(self.weight(i).is_finite() && self.weight(i) >= 0.0)) {
-            refuse!("row {}: a weight must be a finite number, 0 or above, but is {}", i + 1, self.weight(i));
+        if let Some(i) =
+            (0..self.len()).find(|&i| !(self.weight(i).is_finite() && self.weight(i) >= 0.0))
+        {
+            refuse!(
+                "row {}: a weight must be a finite number, 0 or above, but is {}",
+                i + 1,
+                self.weight(i)
+            );
         }
-        if let Some(i) = (0..self.len()).find(|&i| self.cost.is_finite() && self.cost_of(i).is_infinite()) {
+        if let Some(i) =
+            (0..self.len()).find(|&i| self.cost.is_finite() && self.cost_of(i).is_infinite())
+        {
             refuse!("row {}: C times the weight overflows", i + 1);
         }
-        let allowed = |y: f64| if self.loss.is_of_margin() { y.abs() == 1.0 } else { y.is_finite() };
+        let allowed = |y: f64| {
+            if self.loss.is_of_margin() {
+                y.abs() == 1.0
+            } else {
+                y.is_finite()
+            }
+        };
         if let Some(i) = self.targets.iter().position(|&y| !allowed(y)) {
-            refuse!("row {}: {} is not a target for the {} loss", i + 1, self.targets[i], self.loss.name());
+            refuse!(
+                "row {}: {} is not a target for the {} loss",
+                i + 1,
+                self.targets[i],
+                self.loss.name()
+            );
         }
-        let counted = || (0..self.len()).filter(|&i| self.cost_of(i) > 0.0).map(|i| self.targets[i]);
+        let counted = || {
+            (0..self.len())
+                .filter(|&i| self.cost_of(i) > 0.0)
+                .map(|i| self.targets[i])
+        };
         if counted().next().is_none() {
             refuse!("there is no row with a weight above 0");
         }
@@ -181,8 +233,18 @@ impl Problem {
     /// Turns alpha into beta, and beta into alpha. They differ by the label's sign for the two hinges only.
     #[doc(hidden)]
     pub fn flip_by_label(&self, point: &[f64]) -> Vec<f64> {
-        let sign = |i: usize| if self.loss.is_of_margin() { self.targets.get(i).copied().unwrap_or(1.0) } else { 1.0 };
+        let sign = |i: usize| {
+            if self.loss.is_of_margin() {
+                self.targets.get(i).copied().unwrap_or(1.0)
+            } else {
+                1.0
+            }
+        };
         // Adding zero turns -0 into 0.
-        point.iter().enumerate().map(|(i, value)| value * sign(i) + 0.0).collect()
+        point
+            .iter()
+            .enumerate()
+            .map(|(i, value)| value * sign(i) + 0.0)
+            .collect()
     }
 }

@@ -79,7 +79,11 @@ pub(super) struct Nu {
 }
 
 pub fn check_nu(nu: f64) -> Result<()> {
-    if nu > 0.0 && nu <= 1.0 { Ok(()) } else { refuse!("nu must be above 0 and at most 1, but is {nu}") }
+    if nu > 0.0 && nu <= 1.0 {
+        Ok(())
+    } else {
+        refuse!("nu must be above 0 and at most 1, but is {nu}")
+    }
 }
 
 /// Each class must hold half of nu l. These are the classes' total weights.
@@ -106,26 +110,63 @@ impl Problem {
     ) -> Result<Self> {
         assert!(kind != Kind::C && gram.len() == targets.len());
         check_nu(nu)?;
-        let (loss, cost) = if kind == Kind::NuSvr { (Loss::EpsilonInsensitive(0.0), cost) } else { (Loss::Hinge, 1.0) };
-        let (weights, unsettled) = (weights.map(Arc::from), Some(Nu { kind, nu, share: Ball::default() }));
-        let problem =
-            Self { gram, targets: targets.into(), loss, cost, weights, has_bias: true, span: None, nu: unsettled };
+        let (loss, cost) = if kind == Kind::NuSvr {
+            (Loss::EpsilonInsensitive(0.0), cost)
+        } else {
+            (Loss::Hinge, 1.0)
+        };
+        let (weights, unsettled) = (
+            weights.map(Arc::from),
+            Some(Nu {
+                kind,
+                nu,
+                share: Ball::default(),
+            }),
+        );
+        let problem = Self {
+            gram,
+            targets: targets.into(),
+            loss,
+            cost,
+            weights,
+            has_bias: true,
+            span: None,
+            nu: unsettled,
+        };
         let problem = problem.checked()?;
         let weight_of = |counts: &dyn Fn(f64) -> bool| {
-            BallSum::of((0..problem.len()).filter(|&i| counts(problem.targets[i])).map(|i| problem.weight(i).into()))
+            BallSum::of(
+                (0..problem.len())
+                    .filter(|&i| counts(problem.targets[i]))
+                    .map(|i| problem.weight(i).into()),
+            )
         };
         let mut share = weight_of(&|_| true) * nu;
         if !(1e-100..=1e100).contains(&share.mid) {
-            refuse!("nu times the total weight must be from 1e-100 to 1e100, but is {:e}", share.mid);
+            refuse!(
+                "nu times the total weight must be from 1e-100 to 1e100, but is {:e}",
+                share.mid
+            );
         }
         if kind == Kind::NuSvc {
             let classes = [-1.0, 1.0].map(|class| weight_of(&|y| y == class));
             check_nu_of_classes(nu, classes.map(|class| class.mid))?;
             // The f64 nearest to the greatest nu may be just above it, and stands for it.
-            share = classes.iter().fold(share, |share, &class| share.min(class * 2.0));
+            share = classes
+                .iter()
+                .fold(share, |share, &class| share.min(class * 2.0));
         }
-        let cost = if kind == Kind::Svdd { 1.0 / share.mid } else { cost };
-        Self { cost, nu: Some(Nu { kind, nu, share }), ..problem }.checked()
+        let cost = if kind == Kind::Svdd {
+            1.0 / share.mid
+        } else {
+            cost
+        };
+        Self {
+            cost,
+            nu: Some(Nu { kind, nu, share }),
+            ..problem
+        }
+        .checked()
     }
 
     /// Which problem it is.
@@ -149,12 +190,28 @@ impl Problem {
     /// LIBSVM divides those of nu-SVC by the margin rho. That is undone here, since the alphas must sum to nu l.
     /// For every other kind the two scales are one.
     pub fn from_libsvm_scale(&self, mut answer: Candidate) -> Candidate {
-        let mass = answer.beta().or(answer.coefficients()).map(|beta| sum(beta.iter().map(|beta| beta.abs())));
-        let Some(rho) = mass.map(|mass| self.share().mid / mass).filter(|rho| rho.is_normal()) else { return answer };
+        let mass = answer
+            .beta()
+            .or(answer.coefficients())
+            .map(|beta| sum(beta.iter().map(|beta| beta.abs())));
+        let Some(rho) = mass
+            .map(|mass| self.share().mid / mass)
+            .filter(|rho| rho.is_normal())
+        else {
+            return answer;
+        };
         if self.kind() == Kind::NuSvc {
-            let function =
-                answer.function.iter_mut().flat_map(|(Function::Coefficients(all) | Function::Weights(all))| all);
-            answer.beta.iter_mut().flatten().chain(function).chain(&mut answer.bias).for_each(|number| *number *= rho);
+            let function = answer
+                .function
+                .iter_mut()
+                .flat_map(|(Function::Coefficients(all) | Function::Weights(all))| all);
+            answer
+                .beta
+                .iter_mut()
+                .flatten()
+                .chain(function)
+                .chain(&mut answer.bias)
+                .for_each(|number| *number *= rho);
         }
         answer
     }

@@ -42,15 +42,27 @@ impl Reading {
     }
 
     pub fn rho(self) -> Option<f64> {
-        if let Self::NuSvc { rho } = self { Some(rho) } else { None }
+        if let Self::NuSvc { rho } = self {
+            Some(rho)
+        } else {
+            None
+        }
     }
 
     pub fn epsilon(self) -> Option<f64> {
-        if let Self::NuSvr { epsilon } = self { Some(epsilon) } else { None }
+        if let Self::NuSvr { epsilon } = self {
+            Some(epsilon)
+        } else {
+            None
+        }
     }
 
     pub fn squared_radius(self) -> Option<f64> {
-        if let Self::Svdd { squared_radius } = self { Some(squared_radius) } else { None }
+        if let Self::Svdd { squared_radius } = self {
+            Some(squared_radius)
+        } else {
+            None
+        }
     }
 
     /// What f is divided by. An answer so poor that it has no margin keeps its own scale, and so its signs.
@@ -64,7 +76,8 @@ impl Reading {
 
     /// [`apply`](Self::apply) for new rows, whose k(x, x) a precomputed kernel does not give.
     pub fn apply_to_new(self, values: &mut [f64], joint: &dyn Gram, rows: &[usize]) -> Result<()> {
-        let were_numbers = self.kind() == Kind::Svdd && values.iter().all(|value| value.is_finite());
+        let were_numbers =
+            self.kind() == Kind::Svdd && values.iter().all(|value| value.is_finite());
         self.apply(values, joint, rows.iter().copied());
         if were_numbers && values.iter().any(|value| value.is_nan()) {
             refuse!(
@@ -82,7 +95,10 @@ impl Reading {
         }
         if self.kind() == Kind::Svdd {
             let diagonal = gram.diagonal();
-            values.iter_mut().zip(rows).for_each(|(value, i)| *value -= diagonal[i]);
+            values
+                .iter_mut()
+                .zip(rows)
+                .for_each(|(value, i)| *value -= diagonal[i]);
         }
     }
 }

@@ -4,16 +4,39 @@ use crate::error::{Error, Result};
 
 /// Name, credit and content.
 const SETS: [(&str, &str, &str); 6] = [
-    ("wdbc", "Wolberg, Street and Mangasarian; UCI", include_str!("../../data/wdbc.csv")),
-    ("ionosphere", "Sigillito et al.; UCI", include_str!("../../data/ionosphere.csv")),
+    (
+        "wdbc",
+        "Wolberg, Street and Mangasarian; UCI",
+        include_str!("../../data/wdbc.csv"),
+    ),
+    (
+        "ionosphere",
+        "Sigillito et al.; UCI",
+        include_str!("../../data/ionosphere.csv"),
+    ),
     ("iris", "Fisher; UCI", include_str!("../../data/iris.csv")),
-    ("wine", "Forina et al.; UCI", include_str!("../../data/wine.csv")),
-    ("diabetes", "Efron, Hastie, Johnstone and Tibshirani", include_str!("../../data/diabetes.csv")),
-    ("promoters", "Harley and Reynolds; Towell et al.; UCI", include_str!("../../data/promoters.csv")),
+    (
+        "wine",
+        "Forina et al.; UCI",
+        include_str!("../../data/wine.csv"),
+    ),
+    (
+        "diabetes",
+        "Efron, Hastie, Johnstone and Tibshirani",
+        include_str!("../../data/diabetes.csv"),
+    ),
+    (
+        "promoters",
+        "Harley and Reynolds; Towell et al.; UCI",
+        include_str!("../../data/promoters.csv"),
+    ),
 ];
 
 /// A set's credit and content.
 pub(super) fn find(name: &str) -> Result<(&'static str, &'static str)> {
-    let set = SETS.iter().find(|set| set.0 == name).map(|set| (set.1, set.2));
+    let set = SETS
+        .iter()
+        .find(|set| set.0 == name)
+        .map(|set| (set.1, set.2));
     set.ok_or_else(|| Error::unknown("built-in data set", name, &SETS.map(|set| set.0)))
 }

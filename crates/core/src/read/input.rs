@@ -41,8 +41,12 @@ impl Compression {
             [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, ..] => Self::Bzip2,
             [0xfd, b'7', b'z', b'X', b'Z', ..] => Self::Xz,
             [b'P', b'K', 3, 4, ..] => Self::Zip,
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => refuse!("this is an old or encrypted Excel file; save it as .xlsx or CSV"),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] => refuse!("this is a zstd file; unpack it first, as in `zstdcat FILE | ...`"),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                refuse!("this is an old or encrypted Excel file; save it as .xlsx or CSV")
+            }
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+                refuse!("this is a zstd file; unpack it first, as in `zstdcat FILE | ...`")
+            }
             [0, 0, ..] => refuse!("this is not a text file"),
             _ => Self::Plain,
         })
@@ -65,9 +69,16 @@ impl Input {
 
     pub fn new(name: &str, mut bytes: impl Read + Seek + 'static) -> Result<Self> {
         let start = start_of(&mut bytes).map_err(|cause| unreadable(name, cause))?;
-        let size = bytes.seek(SeekFrom::End(0)).map_err(|cause| unreadable(name, cause))?;
+        let size = bytes
+            .seek(SeekFrom::End(0))
+            .map_err(|cause| unreadable(name, cause))?;
         let compression = Compression::of(&start).map_err(|error| error.at(name))?;
-        Ok(Self { name: name.into(), bytes: Box::new(bytes), size, compression })
+        Ok(Self {
+            name: name.into(),
+            bytes: Box::new(bytes),
+            size,
+            compression,
+        })
     }
 
     /// A pipe cannot be read twice, so it is copied: to memory, and past 32 MB to a temporary file.
@@ -76,7 +87,9 @@ impl Input {
         Compression::of(&start).map_err(|error| error.at(name))?;
         let mut copy = tempfile::spooled_tempfile(32 << 20);
         let mut pipe = SizeLimited::new(start.chain(pipe), Rc::new(Cell::new(u64::MAX)));
-        io::copy(&mut pipe, &mut copy).and_then(|_| copy.rewind()).map_err(|cause| unreadable(name, cause))?;
+        io::copy(&mut pipe, &mut copy)
+            .and_then(|_| copy.rewind())
+            .map_err(|cause| unreadable(name, cause))?;
         Self::new(name, copy)
     }
 
@@ -91,7 +104,9 @@ impl Input {
     /// Whether the name ends in this extension, with or without that of a compression after it.
     pub fn has_extension(&self, extension: &str) -> bool {
         let name = self.name.to_lowercase();
-        [".gz", ".bz2", ".xz", ""].iter().any(|packed| name.ends_with(&format!(".{extension}{packed}")))
+        [".gz", ".bz2", ".xz", ""]
+            .iter()
+            .any(|packed| name.ends_with(&format!(".{extension}{packed}")))
     }
 
     pub fn has_table_extension(&self) -> bool {
@@ -104,22 +119,31 @@ impl Input {
         let damaged = |cause| not_a_workbook(cause).at(&name);
         let (mut archive, mut unpacked) = (zip::ZipArchive::new(self.raw()?).map_err(damaged)?, 0);
         for k in 0..archive.len() {
-            let mut part =
-                SizeLimited { inner: archive.by_index(k).map_err(damaged)?, packed: Rc::clone(&size), unpacked };
-            unpacked += io::copy(&mut part, &mut io::sink()).map_err(|cause| Error::new(cause).at(&name))?;
+            let mut part = SizeLimited {
+                inner: archive.by_index(k).map_err(damaged)?,
+                packed: Rc::clone(&size),
+                unpacked,
+            };
+            unpacked += io::copy(&mut part, &mut io::sink())
+                .map_err(|cause| Error::new(cause).at(&name))?;
         }
         self.raw()
     }
 
     fn raw(&mut self) -> Result<BufReader<&mut dyn Seekable>> {
-        self.bytes.rewind().map_err(|cause| unreadable(&self.name, cause))?;
+        self.bytes
+            .rewind()
+            .map_err(|cause| unreadable(&self.name, cause))?;
         Ok(BufReader::new(&mut *self.bytes))
     }
 
     /// The lines, from the first.
     pub fn lines(&mut self) -> Result<Lines<'_>> {
         let (name, compression, packed) = (self.name.clone(), self.compression, Rc::default());
-        let raw = BufReader::new(Counted { inner: self.raw()?, count: Rc::clone(&packed) });
+        let raw = BufReader::new(Counted {
+            inner: self.raw()?,
+            count: Rc::clone(&packed),
+        });
         // The single-stream decoders would stop without a word after the first stream.
         let inner: Box<dyn Read> = match compression {
             Compression::Plain | Compression::Zip => Box::new(raw),
@@ -127,7 +151,10 @@ impl Input {
             Compression::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(raw)),
             Compression::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(raw, true, 300 << 10)),
         };
-        Ok(Lines::new(name, text::decode(SizeLimited::new(inner, packed))))
+        Ok(Lines::new(
+            name,
+            text::decode(SizeLimited::new(inner, packed)),
+        ))
     }
 
     /// The first lines that are not blank, and the blank ones between them.
@@ -153,7 +180,9 @@ fn start_of(bytes: impl Read) -> io::Result<Vec<u8>> {
 }
 
 pub(super) fn not_a_workbook(cause: impl std::fmt::Display) -> Error {
-    Error::new(format_args!("cannot be read as an .xlsx workbook ({cause}); a zip archive must be unpacked first"))
+    Error::new(format_args!(
+        "cannot be read as an .xlsx workbook ({cause}); a zip archive must be unpacked first"
+    ))
 }
 
 fn unreadable(name: &str, cause: io::Error) -> Error {
@@ -167,7 +196,9 @@ struct Counted<R> {
 
 impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.inner.read(buffer).inspect(|&count| self.count.update(|total| total + count as u64))
+        self.inner
+            .read(buffer)
+            .inspect(|&count| self.count.update(|total| total + count as u64))
     }
 }
 
@@ -180,7 +211,11 @@ struct SizeLimited<R> {
 
 impl<R> SizeLimited<R> {
     fn new(inner: R, packed: Rc<Cell<u64>>) -> Self {
-        Self { inner, packed, unpacked: 0 }
+        Self {
+            inner,
+            packed,
+            unpacked: 0,
+        }
     }
 }
 
@@ -189,10 +224,21 @@ impl<R: Read> Read for SizeLimited<R> {
         let count = self.inner.read(buffer)?;
         self.unpacked += count as u64;
         let cause = if self.unpacked > limits::TEXT_BYTES {
-            format!("the content is over the limit of {} GiB", limits::TEXT_BYTES >> 30)
-        } else if self.unpacked > self.packed.get().saturating_mul(limits::EXPANSION).max(limits::FREE_EXPANSION_BYTES)
+            format!(
+                "the content is over the limit of {} GiB",
+                limits::TEXT_BYTES >> 30
+            )
+        } else if self.unpacked
+            > self
+                .packed
+                .get()
+                .saturating_mul(limits::EXPANSION)
+                .max(limits::FREE_EXPANSION_BYTES)
         {
-            format!("the content is over the limit of {} times its packed size; unpack it first", limits::EXPANSION)
+            format!(
+                "the content is over the limit of {} times its packed size; unpack it first",
+                limits::EXPANSION
+            )
         } else {
             return Ok(count);
         };

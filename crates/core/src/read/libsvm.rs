@@ -12,12 +12,16 @@ use crate::vectors::Vectors;
 #[inline]
 fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     let line = memchr::memchr(b'#', line).map_or(line, |comment| &line[..comment]);
-    line.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty())
+    line.split(u8::is_ascii_whitespace)
+        .filter(|token| !token.is_empty())
 }
 
 #[inline]
 fn split_pair(token: &[u8]) -> Option<(&[u8], &[u8])> {
-    token.iter().position(|&byte| byte == b':').map(|colon| (&token[..colon], &token[colon + 1..]))
+    token
+        .iter()
+        .position(|&byte| byte == b':')
+        .map(|colon| (&token[..colon], &token[colon + 1..]))
 }
 
 /// Whether most of a file's first lines look like this format. A damaged line must not make it a table.
@@ -25,7 +29,9 @@ pub(super) fn is_libsvm(head: &[u8], has_table_extension: bool, training: Option
     let is_pair = |token: &[u8]| {
         let is_index = |index: &[u8]| index == b"qid" || number::parse(index).is_some();
         split_pair(token).is_some_and(|(index, value)| {
-            is_index(index) && !value.contains(&b':') && (!has_table_extension || number::parse(value).is_some())
+            is_index(index)
+                && !value.contains(&b':')
+                && (!has_table_extension || number::parse(value).is_some())
         })
     };
     let (mut for_it, mut against, mut bare) = (0, 0, 0);
@@ -34,13 +40,20 @@ pub(super) fn is_libsvm(head: &[u8], has_table_extension: bool, training: Option
         match words[..] {
             [] => {}
             [label] if number::parse(label).is_some() => bare += 1,
-            _ if 2 * words.iter().filter(|word| is_pair(word)).count() >= words.len() => for_it += 1,
+            _ if 2 * words.iter().filter(|word| is_pair(word)).count() >= words.len() => {
+                for_it += 1
+            }
             _ => against += 1,
         }
     }
     // Lines of one number each are rows of zeros, unless a table of one column is the likelier.
-    let expects_a_column = has_table_extension || training.is_some_and(|schema| schema.width() == 1);
-    if for_it + against == 0 { bare == 0 || !expects_a_column } else { for_it >= against }
+    let expects_a_column =
+        has_table_extension || training.is_some_and(|schema| schema.width() == 1);
+    if for_it + against == 0 {
+        bare == 0 || !expects_a_column
+    } else {
+        for_it >= against
+    }
 }
 
 /// The rows so far, with the indices as written.
@@ -71,14 +84,22 @@ impl Rows {
                 self.labels.push(as_str(label))?
             }
             (Some(label), true) if label.contains(&b',') => {
-                refuse!("the label `{}` has a comma: multi-label data and decimal commas are not read", shown(label))
+                refuse!(
+                    "the label `{}` has a comma: multi-label data and decimal commas are not read",
+                    shown(label)
+                )
             }
             (Some(label), true) => refuse!("the label `{}` is not a finite number", shown(label)),
             (None, false) => {}
             (None, true) => refuse!("the label is missing"),
             (Some(_), false) => refuse!("this row has a label, but the first has none"),
         }
-        tokens.next_if(|token| token.strip_prefix(b"qid:").and_then(number::parse_whole).is_some());
+        tokens.next_if(|token| {
+            token
+                .strip_prefix(b"qid:")
+                .and_then(number::parse_whole)
+                .is_some()
+        });
         self.entries.clear();
         for token in tokens {
             self.entries.push(entry(token)?);
@@ -109,16 +130,28 @@ impl Rows {
 #[inline]
 fn entry(token: &[u8]) -> Result<(u32, f64)> {
     let Some((index, value)) = split_pair(token) else {
-        refuse!("expected index:value, but found `{}`; is the file cut off?", shown(token))
+        refuse!(
+            "expected index:value, but found `{}`; is the file cut off?",
+            shown(token)
+        )
     };
     match (number::parse_whole(index), number::parse(value)) {
-        (Some(index @ ..=limits::INDEX), Some(value)) if value.is_finite() => Ok((index as u32, value)),
-        (None, _) => refuse!("the index in `{}` is not a whole number, 0 or above", shown(token)),
+        (Some(index @ ..=limits::INDEX), Some(value)) if value.is_finite() => {
+            Ok((index as u32, value))
+        }
+        (None, _) => refuse!(
+            "the index in `{}` is not a whole number, 0 or above",
+            shown(token)
+        ),
         (Some(..=limits::INDEX), _) if value.is_empty() => {
             refuse!("`{}` has no value; is the file cut off?", shown(token))
         }
-        (Some(..=limits::INDEX), _) => refuse!("the value in `{}` is not a finite number", shown(token)),
-        _ => refuse!(TooLarge: "the index in `{}` is over the limit of {}", shown(token), limits::INDEX),
+        (Some(..=limits::INDEX), _) => {
+            refuse!("the value in `{}` is not a finite number", shown(token))
+        }
+        _ => {
+            refuse!(TooLarge: "the index in `{}` is over the limit of {}", shown(token), limits::INDEX)
+        }
     }
 }
 
@@ -128,7 +161,8 @@ pub(super) fn read(mut input: Input, context: Context) -> Result<Dataset> {
     loop {
         let line_number = lines.number() + 1;
         let Some(line) = lines.next()? else { break };
-        rows.push(line, line_number).map_err(|error| lines.locate(error))?;
+        rows.push(line, line_number)
+            .map_err(|error| lines.locate(error))?;
     }
     if rows.starts.is_empty() {
         refuse!("{name}: the file has no rows");
@@ -137,7 +171,11 @@ pub(super) fn read(mut input: Input, context: Context) -> Result<Dataset> {
         Some(Schema::Indexed { first_index, .. }) => Some(*first_index),
         _ => None,
     };
-    let first_index = context.options.first_index.or(trained_from).unwrap_or(u8::from(rows.zero_at.is_none()));
+    let first_index = context
+        .options
+        .first_index
+        .or(trained_from)
+        .unwrap_or(u8::from(rows.zero_at.is_none()));
     match (first_index, rows.zero_at) {
         (2.., _) => refuse!("{name}: the first index must be 0 or 1, but is {first_index}"),
         (1, Some(line)) => refuse!(
@@ -155,17 +193,24 @@ pub(super) fn read(mut input: Input, context: Context) -> Result<Dataset> {
             refuse!("{name}: there are {own_width} features, but the training table had {width}")
         }
         (_, Some(width)) if own_width > 2 * width => {
-            notes.push(
-                Warning::UnseenInTraining
-                    .note(format!("there are {own_width} features, but training had only {width}")),
-            );
+            notes.push(Warning::UnseenInTraining.note(format!(
+                "there are {own_width} features, but training had only {width}"
+            )));
         }
         _ => {}
     }
     let width = own_width.max(trained_width.unwrap_or(0)).max(1);
     rows.starts.push(rows.values.len());
-    let labels = (rows.labelled == Some(true) && !context.options.no_label).then(|| rows.labels.finish(&mut notes));
+    let labels = (rows.labelled == Some(true) && !context.options.no_label)
+        .then(|| rows.labels.finish(&mut notes));
     let vectors = Vectors::compressed(width, rows.starts, rows.indices, rows.values);
-    let schema = context.training.cloned().unwrap_or(Schema::Indexed { first_index, width });
-    Ok(Dataset { schema, notes, ..Dataset::new(name, vectors.into(), labels) })
+    let schema = context
+        .training
+        .cloned()
+        .unwrap_or(Schema::Indexed { first_index, width });
+    Ok(Dataset {
+        schema,
+        notes,
+        ..Dataset::new(name, vectors.into(), labels)
+    })
 }

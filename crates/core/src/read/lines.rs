@@ -22,7 +22,14 @@ pub(super) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(name: String, source: impl Read + 'a) -> Self {
-        Self { name, source: Box::new(source), buffer: Vec::new(), start: 0, after_return: false, number: 0 }
+        Self {
+            name,
+            source: Box::new(source),
+            buffer: Vec::new(),
+            start: 0,
+            after_return: false,
+            number: 0,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -47,7 +54,9 @@ impl<'a> Lines<'a> {
     /// The next line, without its end.
     pub fn next(&mut self) -> Result<Option<&[u8]>> {
         self.number += 1;
-        if std::mem::take(&mut self.after_return) && (self.start < self.buffer.len() || self.fill()?) {
+        if std::mem::take(&mut self.after_return)
+            && (self.start < self.buffer.len() || self.fill()?)
+        {
             self.start += usize::from(self.buffer[self.start] == b'\n');
         }
         let mut length = 0;
@@ -57,7 +66,10 @@ impl<'a> Lines<'a> {
             length += found.unwrap_or(rest.len());
             if length > limits::LINE_BYTES {
                 return Err(self
-                    .error(format_args!("the line is over the limit of {} MiB", limits::LINE_BYTES >> 20))
+                    .error(format_args!(
+                        "the line is over the limit of {} MiB",
+                        limits::LINE_BYTES >> 20
+                    ))
                     .of_kind(TooLarge));
             }
             if found.is_some() {
@@ -68,20 +80,33 @@ impl<'a> Lines<'a> {
             }
         };
         match end {
-            Some(0) => return Err(self.error("a zero byte: this is not text, or is UTF-16 without a byte-order mark")),
+            Some(0) => {
+                return Err(self.error(
+                    "a zero byte: this is not text, or is UTF-16 without a byte-order mark",
+                ));
+            }
             None if length == 0 => return Ok(None),
             _ => self.after_return = end == Some(b'\r'),
         }
         let line = &self.buffer[self.start..self.start + length];
         self.start += length + usize::from(end.is_some());
         // Files that were joined with `cat` keep each part's byte-order mark, and DOS ends a file with ^Z.
-        Ok(Some(if line == b"\x1a" { b"" } else { line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line) }))
+        Ok(Some(if line == b"\x1a" {
+            b""
+        } else {
+            line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line)
+        }))
     }
 
     /// Reads on, and says whether there was more.
     fn fill(&mut self) -> Result<bool> {
         self.buffer.drain(..std::mem::take(&mut self.start));
-        match self.source.by_ref().take(CHUNK as u64).read_to_end(&mut self.buffer) {
+        match self
+            .source
+            .by_ref()
+            .take(CHUNK as u64)
+            .read_to_end(&mut self.buffer)
+        {
             Ok(count) => Ok(count > 0),
             Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
                 Err(Error::new(cause).of_kind(TooLarge).at(&self.name))

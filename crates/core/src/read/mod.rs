@@ -23,15 +23,29 @@ use options::Context;
 
 /// A built-in set as what it is: strings for `promoters`, and vectors for the others.
 pub fn builtin(name: &str) -> Result<Dataset> {
-    Dataset::read_with(format!("builtin:{name}"), &ReadOptions::default().with_texts(name == "promoters"))
+    Dataset::read_with(
+        format!("builtin:{name}"),
+        &ReadOptions::default().with_texts(name == "promoters"),
+    )
 }
 
 /// Reads test rows, or rows to predict, into the features that the training file had. Labels may be absent.
 /// The options are for the file's own dialect, and the schema settles what each column is.
 pub fn read_like(path: &Path, schema: &Schema, options: &ReadOptions) -> Result<Dataset> {
-    let data = read_path(path, Context { options, training: Some(schema) })?;
+    let data = read_path(
+        path,
+        Context {
+            options,
+            training: Some(schema),
+        },
+    )?;
     if data.samples.kind() != schema.kind() {
-        refuse!("{}: these are {}, but the training data are {}", data.name, data.samples.kind(), schema.kind());
+        refuse!(
+            "{}: these are {}, but the training data are {}",
+            data.name,
+            data.samples.kind(),
+            schema.kind()
+        );
     }
     Ok(data)
 }
@@ -46,17 +60,29 @@ fn read_path(path: &Path, context: Context) -> Result<Dataset> {
         }
         Some(("generator", expression)) => {
             let data = generate(&expression.parse()?, 0)?;
-            refuse_table_options(context, "generated data").map_err(|error| error.at(&data.name))?;
+            refuse_table_options(context, "generated data")
+                .map_err(|error| error.at(&data.name))?;
             match (&data.samples, context.training.map(Schema::width)) {
                 (Samples::Vectors(vectors), Some(width)) if width != vectors.width() => {
-                    refuse!("{}: there are {} features, but training had {width}", data.name, vectors.width())
+                    refuse!(
+                        "{}: there are {} features, but training had {width}",
+                        data.name,
+                        vectors.width()
+                    )
                 }
                 _ => Ok(data),
             }
         }
         _ if path.is_dir() => {
-            let others = Context { options: &ReadOptions { label: None, ..context.options.clone() }, ..context };
-            refuse_table_options(others, "a folder of graphs").map_err(|error| error.at(path.display()))?;
+            let others = Context {
+                options: &ReadOptions {
+                    label: None,
+                    ..context.options.clone()
+                },
+                ..context
+            };
+            refuse_table_options(others, "a folder of graphs")
+                .map_err(|error| error.at(path.display()))?;
             graphs::read(path, context.options.label.as_deref())
         }
         _ => read_input(Input::open(path)?, context),
@@ -69,18 +95,23 @@ fn read_input(mut input: Input, context: Context) -> Result<Dataset> {
     }
     let head = input.head()?;
     let format = match context.options.format {
-        _ if head.trim_ascii().is_empty() => return Err(Error::new("the file is empty").at(input.name())),
+        _ if head.trim_ascii().is_empty() => {
+            return Err(Error::new("the file is empty").at(input.name()));
+        }
         Some(format) => format,
         None if table::is_arff(&head) => Format::Arff,
         None if context.options.delimiter.is_some() => Format::Table,
-        None if libsvm::is_libsvm(&head, input.has_table_extension(), context.training) => Format::Libsvm,
+        None if libsvm::is_libsvm(&head, input.has_table_extension(), context.training) => {
+            Format::Libsvm
+        }
         None => Format::Table,
     };
     match format {
         Format::Table => table::read_text(input, &head, context),
         Format::Arff => table::read_arff(input, context),
         Format::Libsvm => {
-            refuse_table_options(context, "a LIBSVM file").map_err(|error| error.at(input.name()))?;
+            refuse_table_options(context, "a LIBSVM file")
+                .map_err(|error| error.at(input.name()))?;
             libsvm::read(input, context)
         }
     }
@@ -98,7 +129,10 @@ fn refuse_table_options(context: Context, what: &str) -> Result<()> {
         ("--ignore", !options.ignore.is_empty()),
         ("--categories", !options.categories.is_empty()),
     ];
-    match given.iter().find(|(_, is_given)| *is_given && context.training.is_none()) {
+    match given
+        .iter()
+        .find(|(_, is_given)| *is_given && context.training.is_none())
+    {
         Some((option, _)) => refuse!("{option} names a table's column, but this is {what}"),
         None => Ok(()),
     }
@@ -121,7 +155,13 @@ impl Dataset {
     /// # Ok::<(), dualgap_core::Error>(())
     /// ```
     pub fn read_with(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        read_path(path.as_ref(), Context { options, training: None })
+        read_path(
+            path.as_ref(),
+            Context {
+                options,
+                training: None,
+            },
+        )
     }
 
     /// Reads a table with one column of documents, strings or trees.

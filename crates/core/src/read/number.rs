@@ -10,7 +10,9 @@ pub(super) fn parse(bytes: &[u8]) -> Option<f64> {
 /// (Clinger, How to read floating point numbers accurately, 1990). Most numbers in data files are that short.
 #[inline]
 fn short_decimal(bytes: &[u8]) -> Option<f64> {
-    const POWERS: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    const POWERS: [f64; 15] = [
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
+    ];
     let (sign, digits) = match bytes {
         [b'-', digits @ ..] => (-1.0, digits),
         digits => (1.0, digits),
@@ -33,7 +35,11 @@ fn short_decimal(bytes: &[u8]) -> Option<f64> {
 #[inline]
 pub(super) fn parse_whole(bytes: &[u8]) -> Option<usize> {
     let step = |whole: usize, byte: &u8| {
-        byte.is_ascii_digit().then(|| whole.saturating_mul(10).saturating_add(usize::from(byte - b'0')))
+        byte.is_ascii_digit().then(|| {
+            whole
+                .saturating_mul(10)
+                .saturating_add(usize::from(byte - b'0'))
+        })
     };
     bytes.iter().try_fold(0, step).filter(|_| !bytes.is_empty())
 }

@@ -11,7 +11,13 @@ const WESTERN: &[u8] = b"uk";
 /// `bytes` as UTF-8 without a byte-order mark, in one pass and in constant memory.
 pub fn decode(bytes: impl Read) -> impl Read {
     let decoder = encoding_rs::UTF_8.new_decoder();
-    Decoded { bytes: BufReader::new(bytes), decoder, is_settled: false, text: Cursor::default(), end: None }
+    Decoded {
+        bytes: BufReader::new(bytes),
+        decoder,
+        is_settled: false,
+        text: Cursor::default(),
+        end: None,
+    }
 }
 
 struct Decoded<R> {
@@ -32,20 +38,32 @@ impl<R: Read> Read for Decoded<R> {
             }
             // A block runs on to its line's end, so that the detector sees whole characters.
             let (mut block, bytes) = (Vec::with_capacity(2 * BLOCK as usize), &mut self.bytes);
-            let rest =
-                bytes.take(BLOCK).read_to_end(&mut block).and_then(|_| bytes.take(BLOCK).read_until(b'\n', &mut block));
+            let rest = bytes
+                .take(BLOCK)
+                .read_to_end(&mut block)
+                .and_then(|_| bytes.take(BLOCK).read_until(b'\n', &mut block));
             self.end = (!matches!(rest, Ok(1..))).then_some(rest);
             if !self.is_settled && !block.is_ascii() {
                 // One line only: many repeats of a sign such as `£` would outweigh the hint.
-                let line = block.split_inclusive(|&byte| byte == b'\n').find(|line| !line.is_ascii());
+                let line = block
+                    .split_inclusive(|&byte| byte == b'\n')
+                    .find(|line| !line.is_ascii());
                 let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
                 self.is_settled = detector.feed(line.unwrap_or_default(), self.end.is_some());
-                self.decoder = detector.guess(Some(WESTERN), Utf8Detection::Allow).new_decoder();
+                self.decoder = detector
+                    .guess(Some(WESTERN), Utf8Detection::Allow)
+                    .new_decoder();
             }
             let mut text = std::mem::take(&mut self.text).into_inner();
             text.clear();
-            text.reserve(self.decoder.max_utf8_buffer_length(block.len()).unwrap_or_default());
-            let _ = self.decoder.decode_to_string(&block, &mut text, self.end.is_some());
+            text.reserve(
+                self.decoder
+                    .max_utf8_buffer_length(block.len())
+                    .unwrap_or_default(),
+            );
+            let _ = self
+                .decoder
+                .decode_to_string(&block, &mut text, self.end.is_some());
             self.text = Cursor::new(text);
         }
         self.text.read(buffer)

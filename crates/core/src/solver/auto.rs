@@ -25,7 +25,8 @@ const COORDINATE_PASSES: u64 = 80;
 const INTERIOR_POINT_WORK: f64 = 1e9;
 
 /// Reading its settings takes as long as a small solve.
-static INTERIOR_POINT: LazyLock<Option<Box<dyn Backend>>> = LazyLock::new(|| builtin_backend("clarabel-primal").ok());
+static INTERIOR_POINT: LazyLock<Option<Box<dyn Backend>>> =
+    LazyLock::new(|| builtin_backend("clarabel-primal").ok());
 
 pub(super) struct Auto;
 
@@ -45,12 +46,20 @@ impl Backend for Auto {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { method: Method::Portfolio, takes_nu: true, ..Capabilities::default() }
+        Capabilities {
+            method: Method::Portfolio,
+            takes_nu: true,
+            ..Capabilities::default()
+        }
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
         let (mut taken, mut iterations, mut best) = (Vec::new(), 0, None::<Answer>);
-        for route in routes(problem).into_iter().flatten().filter(|route| route.decline(problem).is_none()) {
+        for route in routes(problem)
+            .into_iter()
+            .flatten()
+            .filter(|route| route.decline(problem).is_none())
+        {
             let answer = match route.solve(problem, control) {
                 // Only a stop makes a route end without an answer, and the earlier route's answer is worth keeping.
                 Err(_) if best.is_some() => Answer::failed("it was stopped"),
@@ -73,13 +82,21 @@ impl Backend for Auto {
             }
             control.continue_from(answer.candidate.clone(), answer.iterations);
             let better = match best.take() {
-                Some(earlier) if shortfall(problem, &earlier, control) < shortfall(problem, &answer, control) => {
-                    Answer { status: Status::Stalled, ..earlier }
+                Some(earlier)
+                    if shortfall(problem, &earlier, control)
+                        < shortfall(problem, &answer, control) =>
+                {
+                    Answer {
+                        status: Status::Stalled,
+                        ..earlier
+                    }
                 }
                 _ => answer,
             };
             best = Some(Answer {
-                status: limit.filter(|_| better.status != Status::Converged).unwrap_or(better.status),
+                status: limit
+                    .filter(|_| better.status != Status::Converged)
+                    .unwrap_or(better.status),
                 ..better
             });
             if limit.is_some() {
@@ -87,7 +104,12 @@ impl Backend for Auto {
             }
         }
         let best = best.expect("smo takes every problem");
-        let detail = best.detail.iter().fold(taken.join(", then "), |routes, own| format!("{routes}: {own}"));
+        let detail = best
+            .detail
+            .iter()
+            .fold(taken.join(", then "), |routes, own| {
+                format!("{routes}: {own}")
+            });
         Ok(Answer { iterations, ..best }.with_detail(detail))
     }
 }
@@ -97,7 +119,8 @@ fn routes(problem: &Problem) -> [Option<&'static dyn Backend>; 4] {
     const COORDINATE: Coordinate = Coordinate::with_passes(COORDINATE_PASSES);
     let (size, has_features) = (Size::of(problem), problem.gram().features().is_some());
     let is_small = size.rows * size.width.min(size.rows).powi(2) <= INTERIOR_POINT_WORK;
-    let (smo, newton): (Option<&dyn Backend>, Option<&dyn Backend>) = (Some(&Smo::TUNED), Some(&Newton::DEFAULT));
+    let (smo, newton): (Option<&dyn Backend>, Option<&dyn Backend>) =
+        (Some(&Smo::TUNED), Some(&Newton::DEFAULT));
     let last = INTERIOR_POINT.as_deref().filter(|_| is_small);
     let is_narrow = 2.0 * size.width <= size.rows && size.suits_cholesky();
     if !has_features {
@@ -107,11 +130,14 @@ fn routes(problem: &Problem) -> [Option<&'static dyn Backend>; 4] {
             false => [None, smo, newton.filter(|_| is_small), last],
         };
     }
-    let is_cheap = size.newton_steps(problem) * size.factorisation() <= COORDINATE_PASSES as f64 * size.pass();
-    let coordinate: Option<&dyn Backend> = (size.rows > MANY_ROWS && !is_cheap).then_some(&COORDINATE);
+    let is_cheap =
+        size.newton_steps(problem) * size.factorisation() <= COORDINATE_PASSES as f64 * size.pass();
+    let coordinate: Option<&dyn Backend> =
+        (size.rows > MANY_ROWS && !is_cheap).then_some(&COORDINATE);
     // With the squared loss every row is free, and pairs are slow once no factor holds them all.
     let is_all_free = problem.loss() == Loss::Squared && size.rows > 3.0 * MANY_ROWS;
-    match is_all_free || (is_narrow && size.rows > FEW_ROWS && (is_cheap || size.rows > MANY_ROWS)) {
+    match is_all_free || (is_narrow && size.rows > FEW_ROWS && (is_cheap || size.rows > MANY_ROWS))
+    {
         true => [coordinate, newton, smo, last],
         false => [coordinate, smo, newton, last],
     }
@@ -120,5 +146,9 @@ fn routes(problem: &Problem) -> [Option<&'static dyn Backend>; 4] {
 /// How far an answer is from settling the problem.
 fn shortfall(problem: &Problem, answer: &Answer, control: &Control) -> f64 {
     let found = certify(problem, &answer.candidate, control.gap());
-    if found.is_settled() { 0.0 } else { (found.gap.abs() + found.allowance).min(f64::MAX) }
+    if found.is_settled() {
+        0.0
+    } else {
+        (found.gap.abs() + found.allowance).min(f64::MAX)
+    }
 }

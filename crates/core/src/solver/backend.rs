@@ -88,12 +88,22 @@ pub struct Answer {
 impl Answer {
     /// A candidate with a claim about it, after this many of the backend's own iterations.
     pub fn new(status: Status, candidate: Candidate, iterations: u64) -> Self {
-        Self { status, candidate, iterations, kernel_evaluations: None, detail: None, exchange: None }
+        Self {
+            status,
+            candidate,
+            iterations,
+            kernel_evaluations: None,
+            detail: None,
+            exchange: None,
+        }
     }
 
     /// Adds the backend's own words.
     pub fn with_detail(self, detail: impl Display) -> Self {
-        Self { detail: Some(detail.to_string()), ..self }
+        Self {
+            detail: Some(detail.to_string()),
+            ..self
+        }
     }
 
     /// No candidate at all, and why.

@@ -42,8 +42,13 @@ impl Capabilities {
             return Some("it needs explicit features, as the linear kernel has; use `smo`".into());
         }
         if problem.nu().is_some() && !self.takes_nu {
-            return Some(format!("it solves the C form, and not the equality rows of {}; use `smo`", problem.kind()));
+            return Some(format!(
+                "it solves the C form, and not the equality rows of {}; use `smo`",
+                problem.kind()
+            ));
         }
-        self.no_hard_margin.filter(|_| problem.is_hard_margin()).map(Into::into)
+        self.no_hard_margin
+            .filter(|_| problem.is_hard_margin())
+            .map(Into::into)
     }
 }

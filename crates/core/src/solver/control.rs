@@ -25,7 +25,13 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { gap: 1e-6, time_limit: None, max_iterations: None, cache_mb: 1000, referee_limit: None }
+        Self {
+            gap: 1e-6,
+            time_limit: None,
+            max_iterations: None,
+            cache_mb: 1000,
+            referee_limit: None,
+        }
     }
 }
 
@@ -37,12 +43,18 @@ impl Limits {
 
     /// Sets the time limit, in seconds.
     pub fn with_time_limit(self, seconds: impl Into<Option<f64>>) -> Self {
-        Self { time_limit: seconds.into(), ..self }
+        Self {
+            time_limit: seconds.into(),
+            ..self
+        }
     }
 
     /// Sets the limit on the backend's own iterations.
     pub fn with_max_iterations(self, iterations: impl Into<Option<u64>>) -> Self {
-        Self { max_iterations: iterations.into(), ..self }
+        Self {
+            max_iterations: iterations.into(),
+            ..self
+        }
     }
 
     /// Sets the megabytes for kernel values.
@@ -52,7 +64,10 @@ impl Limits {
 
     /// Sets the limit on a referee's own solve, in seconds.
     pub fn with_referee_limit(self, seconds: impl Into<Option<f64>>) -> Self {
-        Self { referee_limit: seconds.into(), ..self }
+        Self {
+            referee_limit: seconds.into(),
+            ..self
+        }
     }
 
     #[doc(hidden)]
@@ -62,8 +77,13 @@ impl Limits {
 
     #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
-        if let Some(seconds) = self.referee_limit.filter(|seconds| !(0.0..f64::INFINITY).contains(seconds)) {
-            refuse!("the referee's limit must be a finite number of seconds, 0 or above, but is {seconds}");
+        if let Some(seconds) = self
+            .referee_limit
+            .filter(|seconds| !(0.0..f64::INFINITY).contains(seconds))
+        {
+            refuse!(
+                "the referee's limit must be a finite number of seconds, 0 or above, but is {seconds}"
+            );
         }
         if !(self.gap > 0.0 && self.gap < 1.0) {
             refuse!("the gap must be above 0 and below 1, but is {}", self.gap);
@@ -124,11 +144,17 @@ impl Control {
     pub(crate) fn continue_from(&mut self, start: Candidate, iterations: u64) {
         self.start = Some(start);
         self.earlier_iterations += iterations;
-        self.limits.max_iterations = self.limits.max_iterations.map(|limit| limit.saturating_sub(iterations));
+        self.limits.max_iterations = self
+            .limits
+            .max_iterations
+            .map(|limit| limit.saturating_sub(iterations));
     }
 
     pub(crate) fn traced(self) -> Self {
-        Self { trace: Some(Vec::new()), ..self }
+        Self {
+            trace: Some(Vec::new()),
+            ..self
+        }
     }
 
     /// The relative duality gap to reach.
@@ -141,10 +167,16 @@ impl Control {
         if self.stop.is_requested() {
             return Some(Status::Interrupted);
         }
-        if self.limits.max_iterations.is_some_and(|limit| iterations >= limit) {
+        if self
+            .limits
+            .max_iterations
+            .is_some_and(|limit| iterations >= limit)
+        {
             return Some(Status::IterationLimit);
         }
-        self.seconds_left().is_some_and(|left| left <= 0.0).then_some(Status::TimeLimit)
+        self.seconds_left()
+            .is_some_and(|left| left <= 0.0)
+            .then_some(Status::TimeLimit)
     }
 
     /// Offers the current iterate to the trace. `candidate` is called, off the clock, only if it is wanted.
@@ -158,15 +190,22 @@ impl Control {
 
     pub(crate) fn wants_snapshot(&self, iteration: u64) -> bool {
         let is_due = |last: &Snapshot| {
-            (self.earlier_iterations + iteration) as f64 > last.iteration as f64 * Self::SNAPSHOT_SPACING
+            (self.earlier_iterations + iteration) as f64
+                > last.iteration as f64 * Self::SNAPSHOT_SPACING
         };
-        self.trace.as_ref().is_some_and(|trace| trace.last().is_none_or(is_due))
+        self.trace
+            .as_ref()
+            .is_some_and(|trace| trace.last().is_none_or(is_due))
     }
 
     /// Records an iterate with the time at which the backend had it, for one that must replay its run.
     pub(crate) fn snapshot_at(&mut self, iteration: u64, seconds: f64, candidate: Candidate) {
         if let Some(trace) = &mut self.trace {
-            trace.push(Snapshot { iteration: self.earlier_iterations + iteration, seconds, candidate });
+            trace.push(Snapshot {
+                iteration: self.earlier_iterations + iteration,
+                seconds,
+                candidate,
+            });
         }
     }
 
@@ -190,7 +229,10 @@ impl Control {
 
     #[doc(hidden)]
     pub fn seconds(&self) -> f64 {
-        self.began.elapsed().saturating_sub(self.paused).as_secs_f64()
+        self.began
+            .elapsed()
+            .saturating_sub(self.paused)
+            .as_secs_f64()
     }
 
     pub(crate) fn seconds_left(&self) -> Option<f64> {

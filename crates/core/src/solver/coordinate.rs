@@ -30,7 +30,11 @@ pub(super) struct Coordinate {
 
 impl Coordinate {
     pub const fn with_passes(passes: u64) -> Self {
-        Self { passes, shrinking: true, seed: 0 }
+        Self {
+            passes,
+            shrinking: true,
+            seed: 0,
+        }
     }
 
     pub fn build(settings: &Settings) -> Result<Box<dyn Backend>> {
@@ -47,7 +51,11 @@ impl Backend for Coordinate {
 
     fn capabilities(&self) -> Capabilities {
         let no_hard_margin = Some("it cannot tell in good time that classes overlap; use `smo`");
-        Capabilities { needs_features: true, no_hard_margin, ..Capabilities::default() }
+        Capabilities {
+            needs_features: true,
+            no_hard_margin,
+            ..Capabilities::default()
+        }
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
@@ -57,10 +65,20 @@ impl Backend for Coordinate {
         Ok(ascent::answer(problem, control, true, |run| {
             let mut level = Level::<f64>::whole(&run.dual, 0, false);
             let mut passes = Passes::new(&run.dual, *self);
-            let (finish, first_review) = (Finish { rescale: true, tolerance: None }, 100 * passes.size);
-            ascent::in_stages(run, &mut level, finish, first_review, |run, level, tolerance| {
-                passes.solve(run, level, tolerance)
-            })
+            let (finish, first_review) = (
+                Finish {
+                    rescale: true,
+                    tolerance: None,
+                },
+                100 * passes.size,
+            );
+            ascent::in_stages(
+                run,
+                &mut level,
+                finish,
+                first_review,
+                |run, level, tolerance| passes.solve(run, level, tolerance),
+            )
         }))
     }
 }
@@ -99,14 +117,32 @@ struct Sums {
 
 impl<'a> Passes<'a> {
     fn new(dual: &Dual<'a>, options: Coordinate) -> Self {
-        let x = dual.features().expect("problems without features are declined");
+        let x = dual
+            .features()
+            .expect("problems without features are declined");
         let share = dual.equalities.sum.map_or(0.0, |_| 1.0 / dual.len() as f64);
         let mean = dual.combination(x, (0..dual.len()).map(|i| (i, share)));
         let (mean_norm, typical) = (dot(&mean, &mean), share * dual.diagonal.iter().sum::<f64>());
         // Among few rows a pass has too few steps to bring S back by itself, so the penalty must.
-        let rho = RHO_SHARE.max(20.0 * share).min(1.0) * (typical - mean_norm).max(1e-6 * typical).max(1e-200 * share);
-        let size = dual.rows.iter().map(|&row| x.row(row).values.len() as u64 + ROW_OVERHEAD).sum();
-        Self { options, x, size, mean, mean_norm, rho, bias: 0.0, random: ChaCha8Rng::seed_from_u64(options.seed) }
+        let rho = RHO_SHARE.max(20.0 * share).min(1.0)
+            * (typical - mean_norm)
+                .max(1e-6 * typical)
+                .max(1e-200 * share);
+        let size = dual
+            .rows
+            .iter()
+            .map(|&row| x.row(row).values.len() as u64 + ROW_OVERHEAD)
+            .sum();
+        Self {
+            options,
+            x,
+            size,
+            mean,
+            mean_norm,
+            rho,
+            bias: 0.0,
+            random: ChaCha8Rng::seed_from_u64(options.seed),
+        }
     }
 
     /// Works on the variables near a violation, then looks at all of them again, until none violates by `tolerance`.
@@ -123,9 +159,14 @@ impl<'a> Passes<'a> {
             }
             run.check_limits()?;
             // The worst pair is a poor guide to the bias while a few variables are far off, so the multiplier is kept.
-            let (middle, worst) = (self.bias.max(extremes.down).min(extremes.up), extremes.violation());
+            let (middle, worst) = (
+                self.bias.max(extremes.down).min(extremes.up),
+                extremes.violation(),
+            );
             let mut typical = Typical::default();
-            level.slopes().for_each(|(up, down)| typical.add((up - middle).max(middle - down)));
+            level
+                .slopes()
+                .for_each(|(up, down)| typical.add((up - middle).max(middle - down)));
             let members = level.near(middle, self.reach(REACH_OF_CHOICE * typical.value()));
             let before = level.beta_of(&run.dual, &members);
             let goal = (0.5 * tolerance).max(0.1 * worst.min(run.dual.target_scale));
@@ -141,27 +182,56 @@ impl<'a> Passes<'a> {
         }
     }
 
-    fn solve_among(&mut self, run: &mut SolveState, variables: &[usize], goal: f64) -> std::result::Result<(), Halt> {
+    fn solve_among(
+        &mut self,
+        run: &mut SolveState,
+        variables: &[usize],
+        goal: f64,
+    ) -> std::result::Result<(), Halt> {
         let w = run.dual.weights(self.x);
-        let mut sums = Sums { along_mean: dot(&w, &self.mean), total: sum(run.dual.beta.iter().copied()), w };
+        let mut sums = Sums {
+            along_mean: dot(&w, &self.mean),
+            total: sum(run.dual.beta.iter().copied()),
+            w,
+        };
         self.bias += sums.along_mean;
         let dual = &run.dual;
         let activate = |&variable: &usize| {
             let row = self.x.row(dual.rows[variable]);
             let along_mean = row.dot(&self.mean);
-            let curvature = (dual.diagonal[variable] - 2.0 * along_mean + self.mean_norm).max(0.0) + self.rho;
-            Active { variable, row, term: dual.terms[variable], beta: dual.beta[variable], along_mean, curvature }
+            let curvature =
+                (dual.diagonal[variable] - 2.0 * along_mean + self.mean_norm).max(0.0) + self.rho;
+            Active {
+                variable,
+                row,
+                term: dual.terms[variable],
+                beta: dual.beta[variable],
+                along_mean,
+                curvature,
+            }
         };
-        let mut active: Vec<Active> = variables.par_iter().with_min_len(512).map(activate).collect();
+        let mut active: Vec<Active> = variables
+            .par_iter()
+            .with_min_len(512)
+            .map(activate)
+            .collect();
         let (mut violation, mut typical, began) = (f64::INFINITY, f64::INFINITY, run.work);
         // A set that shrank by mistake must not be polished for long, and an empty one would add no work to end on.
-        while violation > goal && !active.is_empty() && run.work - began < (8 * self.size).max(1 << 17) {
+        while violation > goal
+            && !active.is_empty()
+            && run.work - began < (8 * self.size).max(1 << 17)
+        {
             run.check_limits()?;
             if run.work / self.size >= self.options.passes {
                 return Err(Halt::Limit(Status::IterationLimit));
             }
             active.shuffle(&mut self.random);
-            (violation, typical) = self.pass(run, &mut active, &mut sums, self.reach(REACH_OF_PASS * typical));
+            (violation, typical) = self.pass(
+                run,
+                &mut active,
+                &mut sums,
+                self.reach(REACH_OF_PASS * typical),
+            );
             self.bias += self.rho * sums.total;
             run.steps += 1;
             run.snapshot();
@@ -171,18 +241,29 @@ impl<'a> Passes<'a> {
     }
 
     fn reach(&self, shrunken: f64) -> f64 {
-        if self.options.shrinking { shrunken } else { f64::INFINITY }
+        if self.options.shrinking {
+            shrunken
+        } else {
+            f64::INFINITY
+        }
     }
 
     /// One step in each variable, dropping those whose slope points out of the box by more than `reach`.
     /// Returns the worst violation that it met, and the typical one.
-    fn pass(&self, run: &mut SolveState, active: &mut Vec<Active>, sums: &mut Sums, reach: f64) -> (f64, f64) {
+    fn pass(
+        &self,
+        run: &mut SolveState,
+        active: &mut Vec<Active>,
+        sums: &mut Sums,
+        reach: f64,
+    ) -> (f64, f64) {
         let (mut most_up, mut most_down, mut typical) = (0.0_f64, 0.0_f64, Typical::default());
         let mut step = |at: &mut Active| {
             let (row, term) = (at.row, &at.term);
             run.work += row.values.len() as u64 + ROW_OVERHEAD;
             // (x - m).(w - S m), and then the multiplier's terms.
-            let value = row.dot(&sums.w) - sums.along_mean - sums.total * (at.along_mean - self.mean_norm);
+            let value =
+                row.dot(&sums.w) - sums.along_mean - sums.total * (at.along_mean - self.mean_norm);
             let gradient = term.t - term.d * at.beta - value - self.bias - self.rho * sums.total;
             let (up, down) = slope_offsets(term, at.beta);
             let (up, down) = (gradient + up, gradient + down);
@@ -191,7 +272,11 @@ impl<'a> Passes<'a> {
             }
             (most_up, most_down) = (most_up.max(up), most_down.min(down));
             typical.add(up.max(-down));
-            let beta = Term { d: at.curvature, ..*term }.argmax(gradient + at.curvature * at.beta);
+            let beta = Term {
+                d: at.curvature,
+                ..*term
+            }
+            .argmax(gradient + at.curvature * at.beta);
             let change = beta - std::mem::replace(&mut at.beta, beta);
             run.dual.beta[at.variable] = beta;
             row.add_to(change, &mut sums.w);
@@ -212,7 +297,10 @@ impl<'a> Passes<'a> {
             }
         }
         active.truncate(kept);
-        ((most_up - most_down).max(self.rho * sums.total.abs()), typical.value())
+        (
+            (most_up - most_down).max(self.rho * sums.total.abs()),
+            typical.value(),
+        )
     }
 }
 
@@ -247,11 +335,17 @@ const REACH_OF_PASS: f64 = 0.7;
 /// Takes what is left of sum beta out of these variables: from the free ones first, and then by undoing
 /// part of the moves from `before` that made it, which is always enough.
 fn restore_sum(dual: &mut Dual, variables: &[usize], before: &[f64]) {
-    for only_free in [true, false].into_iter().filter(|_| dual.equalities.sum.is_some()) {
+    for only_free in [true, false]
+        .into_iter()
+        .filter(|_| dual.equalities.sum.is_some())
+    {
         let excess = dual.equalities.excess(&dual.beta);
         let room = |(&i, before): (&usize, &f64)| {
             let (beta, (bottom, top)) = (dual.beta[i], smooth_reach(&dual.terms[i], dual.beta[i]));
-            let (inside, moved) = (beta.abs().min(beta - bottom).min(top - beta), (beta - before) * excess.signum());
+            let (inside, moved) = (
+                beta.abs().min(beta - bottom).min(top - beta),
+                (beta - before) * excess.signum(),
+            );
             if only_free { inside } else { moved.max(0.0) }
         };
         let rooms: Vec<f64> = variables.iter().zip(before).map(room).collect();

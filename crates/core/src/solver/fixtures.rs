@@ -21,13 +21,23 @@ pub(super) fn problem(len: usize, width: usize, shape: Shape, loss: Loss, cost: 
     for i in 0..len {
         let row: Vec<f64> = match i % 10 {
             9 => values[values.len() - width..].to_vec(),
-            _ => (0..width).map(|j| random.random_range(-2.0..2.0) / (1 + j / 2) as f64).collect(),
+            _ => (0..width)
+                .map(|j| random.random_range(-2.0..2.0) / (1 + j / 2) as f64)
+                .collect(),
         };
         targets.push((row[0] + row[1] * row[1] - 1.0 + random.random_range(-0.7..0.7)).signum());
         values.extend(row);
     }
-    Problem::new(Arc::new(VectorGram::new(Arc::new(Vectors::dense(len, width, values)), shape)), targets, loss, cost)
-        .unwrap()
+    Problem::new(
+        Arc::new(VectorGram::new(
+            Arc::new(Vectors::dense(len, width, values)),
+            shape,
+        )),
+        targets,
+        loss,
+        cost,
+    )
+    .unwrap()
 }
 
 pub(super) fn run(problem: &Problem, name: &str, settings: Value, limits: Limits) -> Outcome {

@@ -55,18 +55,33 @@ pub fn solve_from(
 
 fn judged_run(problem: &Problem, backend: &dyn Backend, mut control: Control) -> Result<Outcome> {
     let answer = run(problem, backend, &mut control)?;
-    let outcome = Outcome::judge(problem, backend.name(), answer, control.gap(), control.seconds());
-    Ok(Outcome { method: backend.capabilities().method, ..outcome })
+    let outcome = Outcome::judge(
+        problem,
+        backend.name(),
+        answer,
+        control.gap(),
+        control.seconds(),
+    );
+    Ok(Outcome {
+        method: backend.capabilities().method,
+        ..outcome
+    })
 }
 
 fn run(problem: &Problem, backend: &dyn Backend, control: &mut Control) -> Result<Answer> {
     control.limits().check()?;
     match backend.decline(problem) {
-        Some(reason) => Err(Error::new(reason).at(backend.name()).of_kind(ErrorKind::Declined)),
+        Some(reason) => Err(Error::new(reason)
+            .at(backend.name())
+            .of_kind(ErrorKind::Declined)),
         None => match stop::within(control.seconds_left(), || backend.solve(problem, control)) {
             Err(error) if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::TimeLimit) => {
                 let status = control.should_stop(0).unwrap_or(Status::TimeLimit);
-                Ok(Answer::new(status, Candidate::new().with_beta(vec![0.0; problem.len()]), 0))
+                Ok(Answer::new(
+                    status,
+                    Candidate::new().with_beta(vec![0.0; problem.len()]),
+                    0,
+                ))
             }
             answer => answer,
         },

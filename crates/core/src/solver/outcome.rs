@@ -38,13 +38,29 @@ pub struct Outcome {
 impl Outcome {
     /// Certifies an answer that took `solve_seconds`.
     #[doc(hidden)]
-    pub fn judge(problem: &Problem, solver: &str, answer: Answer, asked_gap: f64, solve_seconds: f64) -> Self {
+    pub fn judge(
+        problem: &Problem,
+        solver: &str,
+        answer: Answer,
+        asked_gap: f64,
+        solve_seconds: f64,
+    ) -> Self {
         let began = Instant::now();
         let mut certificate = certify(problem, &answer.candidate, asked_gap);
-        if answer.status == Status::Failed && certificate.verdict == Verdict::Failed && answer.detail.is_some() {
+        if answer.status == Status::Failed
+            && certificate.verdict == Verdict::Failed
+            && answer.detail.is_some()
+        {
             certificate.note.clone_from(&answer.detail);
         }
-        let Answer { status, detail, iterations, kernel_evaluations, exchange, .. } = answer;
+        let Answer {
+            status,
+            detail,
+            iterations,
+            kernel_evaluations,
+            exchange,
+            ..
+        } = answer;
         Self {
             method: Method::Other,
             solver: solver.into(),
@@ -54,7 +70,9 @@ impl Outcome {
             kernel_evaluations,
             asked_gap,
             certificate,
-            solve_seconds: exchange.as_ref().map_or(solve_seconds, |exchange| exchange.times.charged()),
+            solve_seconds: exchange
+                .as_ref()
+                .map_or(solve_seconds, |exchange| exchange.times.charged()),
             exchange,
             certify_seconds: began.elapsed().as_secs_f64(),
         }
@@ -85,7 +103,10 @@ impl Outcome {
     pub fn to_json(&self, problem: &Problem) -> Value {
         let found = &self.certificate;
         let has_answer = found.verdict != Verdict::Failed;
-        let (cost, times) = (problem.cost(), self.exchange.as_ref().map(|exchange| exchange.times));
+        let (cost, times) = (
+            problem.cost(),
+            self.exchange.as_ref().map(|exchange| exchange.times),
+        );
         json!({
             "schema": 1,
             "solver": self.solver,

@@ -17,13 +17,21 @@ type Build = fn(&Settings) -> Result<Box<dyn Backend>>;
 const BACKENDS: &[(&str, Build)] = &[
     ("smo", Smo::build),
     #[cfg(feature = "clarabel")]
-    ("clarabel-dual", |settings| qp::route::<qp::Clarabel>(Form::Dual, settings)),
+    ("clarabel-dual", |settings| {
+        qp::route::<qp::Clarabel>(Form::Dual, settings)
+    }),
     #[cfg(feature = "clarabel")]
-    ("clarabel-primal", |settings| qp::route::<qp::Clarabel>(Form::Primal, settings)),
+    ("clarabel-primal", |settings| {
+        qp::route::<qp::Clarabel>(Form::Primal, settings)
+    }),
     #[cfg(feature = "osqp")]
-    ("osqp-dual", |settings| qp::route::<qp::Osqp>(Form::Dual, settings)),
+    ("osqp-dual", |settings| {
+        qp::route::<qp::Osqp>(Form::Dual, settings)
+    }),
     #[cfg(feature = "osqp")]
-    ("osqp-primal", |settings| qp::route::<qp::Osqp>(Form::Primal, settings)),
+    ("osqp-primal", |settings| {
+        qp::route::<qp::Osqp>(Form::Primal, settings)
+    }),
     ("subgradient", Subgradient::build),
     ("newton", Newton::build),
     ("coordinate", Coordinate::build),
@@ -37,16 +45,21 @@ pub fn names() -> Vec<&'static str> {
 
 /// The routes that take any kernel and any kind of problem, which `compare` runs by default.
 pub fn routes() -> Vec<&'static str> {
-    let is_route = |able: Capabilities| !able.needs_features && able.takes_nu && able.method != Method::Portfolio;
-    names().into_iter().filter(|name| builtin_backend(name).is_ok_and(|it| is_route(it.capabilities()))).collect()
+    let is_route = |able: Capabilities| {
+        !able.needs_features && able.takes_nu && able.method != Method::Portfolio
+    };
+    names()
+        .into_iter()
+        .filter(|name| builtin_backend(name).is_ok_and(|it| is_route(it.capabilities())))
+        .collect()
 }
 
 pub fn backend(name: &str, settings: &Settings) -> Result<Box<dyn Backend>> {
     match BACKENDS.iter().find(|(known, _)| *known == name) {
         Some((_, build)) => build(settings).map_err(|error| error.at(name)),
-        None if name.starts_with("osqp-") && !cfg!(feature = "osqp") => {
-            Err(Error::new(format!("`{name}` is missing: this program was built without the `osqp` feature")))
-        }
+        None if name.starts_with("osqp-") && !cfg!(feature = "osqp") => Err(Error::new(format!(
+            "`{name}` is missing: this program was built without the `osqp` feature"
+        ))),
         None => Err(Error::unknown("solver", name, &names())),
     }
 }
@@ -58,7 +71,13 @@ pub fn builtin_backend(name: &str) -> Result<Box<dyn Backend>> {
 
 /// The built-in backend of this name, with settings as `--set` takes them, such as `("block_size", "256")`.
 pub fn builtin_backend_with(name: &str, settings: &[(&str, &str)]) -> Result<Box<dyn Backend>> {
-    backend(name, &settings.iter().map(|&(key, value)| (key.into(), setting_value(value))).collect())
+    backend(
+        name,
+        &settings
+            .iter()
+            .map(|&(key, value)| (key.into(), setting_value(value)))
+            .collect(),
+    )
 }
 
 /// The names that [`builtin_backend`] takes.

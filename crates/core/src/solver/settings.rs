@@ -21,21 +21,34 @@ pub(super) const STOCK: &str = "stock";
 pub(super) fn is_stock(settings: &Settings) -> Result<bool> {
     match settings.get(STOCK) {
         None => Ok(false),
-        Some(value) => value.as_bool().ok_or_else(|| Error::new(format!("`{STOCK}` is true or false, not {value}"))),
+        Some(value) => value
+            .as_bool()
+            .ok_or_else(|| Error::new(format!("`{STOCK}` is true or false, not {value}"))),
     }
 }
 
 /// `defaults` with each of `settings` but `stock` laid over it. A key must be one of its fields.
-pub(super) fn overlay<T: Serialize + DeserializeOwned>(defaults: T, settings: &Settings) -> Result<T> {
+pub(super) fn overlay<T: Serialize + DeserializeOwned>(
+    defaults: T,
+    settings: &Settings,
+) -> Result<T> {
     let mut fields = serde_json::to_value(&defaults).map_err(Error::new)?;
     let mut result = defaults;
     for (key, value) in settings.iter().filter(|(key, _)| *key != STOCK) {
         let Some(field) = fields.get_mut(key) else {
-            let known = fields.as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str));
-            return Err(Error::unknown("setting", key, &known.chain([STOCK]).collect::<Vec<_>>()));
+            let known = fields
+                .as_object()
+                .into_iter()
+                .flat_map(|fields| fields.keys().map(String::as_str));
+            return Err(Error::unknown(
+                "setting",
+                key,
+                &known.chain([STOCK]).collect::<Vec<_>>(),
+            ));
         };
         *field = value.clone();
-        result = T::deserialize(&fields).map_err(|cause| Error::new(cause).at(format_args!("setting `{key}`")))?;
+        result = T::deserialize(&fields)
+            .map_err(|cause| Error::new(cause).at(format_args!("setting `{key}`")))?;
     }
     Ok(result)
 }

@@ -23,10 +23,16 @@ fn megabytes(rows: usize, entry_bytes: f64) -> f64 {
 pub(super) fn shared(gram: Arc<dyn Gram>, limits: &Limits) -> Result<(Arc<dyn Gram>, Limits)> {
     let taken = megabytes(gram.len(), STORED_ENTRY_BYTES);
     let is_worth_it = gram.as_vector_gram().is_none() && gram.features().is_none();
-    if !is_worth_it || taken > 0.9 * limits.cache_mb as f64 || gram.definiteness() != Definiteness::ByConstruction {
+    if !is_worth_it
+        || taken > 0.9 * limits.cache_mb as f64
+        || gram.definiteness() != Definiteness::ByConstruction
+    {
         return Ok((gram, *limits));
     }
-    Ok((Arc::new(StoredGram::of(&gram)?), limits.with_cache_mb(limits.cache_mb - taken as usize)))
+    Ok((
+        Arc::new(StoredGram::of(&gram)?),
+        limits.with_cache_mb(limits.cache_mb - taken as usize),
+    ))
 }
 
 /// How many solves on this many of the matrix's rows fit the cache together. With explicit features none keeps a row of K.

@@ -27,12 +27,20 @@ pub(super) struct Calibrator {
 impl Calibrator {
     /// None unless the spec asks for probabilities. It is an error if the data cannot give them.
     pub fn plan(spec: &Spec, data: &Dataset, goal: &Goal) -> Result<Option<Self>> {
-        let Some(seed) = spec.probabilities else { return Ok(None) };
+        let Some(seed) = spec.probabilities else {
+            return Ok(None);
+        };
         if goal.classes.is_empty() {
-            refuse!("{}: probabilities are of classes, but this is a regression", data.name);
+            refuse!(
+                "{}: probabilities are of classes, but this is a regression",
+                data.name
+            );
         }
         if spec.kind().is_unsupervised() {
-            refuse!("{}: probabilities are fitted to two classes or more, but this task has one", data.name);
+            refuse!(
+                "{}: probabilities are fitted to two classes or more, but this task has one",
+                data.name
+            );
         }
         let counted = goal.counted();
         let data = data.select(&counted);
@@ -41,9 +49,15 @@ impl Calibrator {
             Some(groups) => groups.members().len().clamp(2, split::USUAL_FOLDS),
             None => data.len().min(split::USUAL_FOLDS),
         };
-        let splits = split::folds(&data, Some(folds), true, seed).map_err(|error| error.at(PLACE))?;
-        spec.check_nu_of_folds(&data, &splits).map_err(|error| error.at(PLACE))?;
-        Ok(Some(Self { seed, counted, splits }))
+        let splits =
+            split::folds(&data, Some(folds), true, seed).map_err(|error| error.at(PLACE))?;
+        spec.check_nu_of_folds(&data, &splits)
+            .map_err(|error| error.at(PLACE))?;
+        Ok(Some(Self {
+            seed,
+            counted,
+            splits,
+        }))
     }
 
     pub fn folds(&self) -> usize {
@@ -51,17 +65,33 @@ impl Calibrator {
     }
 
     pub fn fit(&self, spec: &Spec, data: &Dataset, solving: Solving) -> Result<Calibration> {
-        let (folds, stop) = (Folds::new(spec, data, &self.counted, &self.splits, solving.limits)?, Stop::current());
+        let (folds, stop) = (
+            Folds::new(spec, data, &self.counted, &self.splits, solving.limits)?,
+            Stop::current(),
+        );
         let of_fold = |split: &Split| {
-            let fold = stop.check().and_then(|()| folds.train(split, &[spec.nu], &[spec.cost], solving))?;
+            let fold = stop
+                .check()
+                .and_then(|()| folds.train(split, &[spec.nu], &[spec.cost], solving))?;
             stop.check().and_then(|()| held_out(&fold))
         };
         let in_folds = |error: Error| error.at(PLACE);
-        let (verdicts, values): (Vec<_>, Vec<_>) =
-            try_each(&self.splits, of_fold).map_err(in_folds)?.into_iter().unzip();
-        let sigmoid = |p: usize| Sigmoid::fit(&Vec::from_iter(values.iter().flat_map(|fold| &fold[p]).copied()));
+        let (verdicts, values): (Vec<_>, Vec<_>) = try_each(&self.splits, of_fold)
+            .map_err(in_folds)?
+            .into_iter()
+            .unzip();
+        let sigmoid = |p: usize| {
+            Sigmoid::fit(&Vec::from_iter(
+                values.iter().flat_map(|fold| &fold[p]).copied(),
+            ))
+        };
         let sigmoids = (0..values[0].len()).into_par_iter().map(sigmoid).collect();
-        Ok(Calibration { folds: self.folds(), seed: self.seed, verdict: worst_verdict(verdicts.into_iter()), sigmoids })
+        Ok(Calibration {
+            folds: self.folds(),
+            seed: self.seed,
+            verdict: worst_verdict(verdicts.into_iter()),
+            sigmoids,
+        })
     }
 }
 
@@ -70,18 +100,28 @@ fn held_out(fold: &Fold) -> Result<(Verdict, Vec<Vec<HeldOut>>)> {
     let (parts, classes) = (&fold.models[0], &fold.goal.classes);
     if let Some(part) = parts.iter().find(|part| !part.certificate.has_rule()) {
         let CertificateSummary { verdict, .. } = part.certificate;
-        refuse!("in one fold, {} ended as {verdict}", part.sides.describe(classes));
+        refuse!(
+            "in one fold, {} ended as {verdict}",
+            part.sides.describe(classes)
+        );
     }
     let mut parts_of = vec![Vec::new(); classes.len()];
     for (p, part) in parts.iter().enumerate() {
         match part.sides {
-            Sides::Pair { negative, positive } => [negative, positive].into_iter().for_each(|c| parts_of[c].push(p)),
+            Sides::Pair { negative, positive } => [negative, positive]
+                .into_iter()
+                .for_each(|c| parts_of[c].push(p)),
             _ => parts_of.iter_mut().for_each(|own| own.push(p)),
         }
     }
-    let (labels, mut found) = (fold.test.labelled()?.classes()?, vec![Vec::new(); parts.len()]);
+    let (labels, mut found) = (
+        fold.test.labelled()?.classes()?,
+        vec![Vec::new(); parts.len()],
+    );
     for (class, own) in parts_of.iter().enumerate() {
-        let rows = Vec::from_iter((0..fold.test.len()).filter(|&i| labels.name_of_row(i) == classes[class]));
+        let rows = Vec::from_iter(
+            (0..fold.test.len()).filter(|&i| labels.name_of_row(i) == classes[class]),
+        );
         let values = fold.values(&Vec::from_iter(own.iter().map(|&p| &parts[p])), &rows)?;
         if !values.iter().flatten().all(|value| value.is_finite()) {
             refuse!("in one fold, a decision value overflows");
@@ -96,5 +136,8 @@ fn held_out(fold: &Fold) -> Result<(Verdict, Vec<Vec<HeldOut>>)> {
             }));
         }
     }
-    Ok((worst_verdict(parts.iter().map(|part| part.certificate.verdict)), found))
+    Ok((
+        worst_verdict(parts.iter().map(|part| part.certificate.verdict)),
+        found,
+    ))
 }

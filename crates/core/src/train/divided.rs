@@ -31,7 +31,11 @@ impl Spec {
     #[doc(hidden)]
     pub fn divide(&self, data: &Dataset) -> Result<Divided<'_>> {
         let goal = Goal::of(self, data)?;
-        Ok(Divided { spec: self, prepared: self.bind(data, &goal)?, goal })
+        Ok(Divided {
+            spec: self,
+            prepared: self.bind(data, &goal)?,
+            goal,
+        })
     }
 }
 
@@ -45,9 +49,26 @@ impl Divided<'_> {
     }
 
     pub fn pose(&self, sides: Sides) -> Result<PosedPart> {
-        let (Prepared { transform, samples, gram, notes, seconds }, rows) = (&self.prepared, self.goal.rows_of(sides));
-        let label = |side: usize| sides.labels(self.classes()).map(|labels| labels[side].to_owned());
-        let gram = if rows.len() == gram.len() { gram.clone() } else { Subset::of(gram, &rows) };
+        let (
+            Prepared {
+                transform,
+                samples,
+                gram,
+                notes,
+                seconds,
+            },
+            rows,
+        ) = (&self.prepared, self.goal.rows_of(sides));
+        let label = |side: usize| {
+            sides
+                .labels(self.classes())
+                .map(|labels| labels[side].to_owned())
+        };
+        let gram = if rows.len() == gram.len() {
+            gram.clone()
+        } else {
+            Subset::of(gram, &rows)
+        };
         let posed = Posed {
             problem: self.goal.problem(self.spec, sides, &rows, gram)?,
             negative_label: label(0),
@@ -57,12 +78,21 @@ impl Divided<'_> {
             samples: samples.clone(),
             seconds: *seconds,
         };
-        Ok(PosedPart { name: sides.describe(self.classes()), rows, posed })
+        Ok(PosedPart {
+            name: sides.describe(self.classes()),
+            rows,
+            posed,
+        })
     }
 
     /// What makes a proof file of the parts' claims. It is an error if no file can hold the kernel.
     pub fn prover(&self) -> Result<impl FnOnce(Vec<Value>) -> Proof> {
-        let Prepared { transform, samples, gram, .. } = &self.prepared;
+        let Prepared {
+            transform,
+            samples,
+            gram,
+            ..
+        } = &self.prepared;
         let setting = Setting::of(&transform.kernel, samples, &**gram)?;
         Ok(move |claims| setting.proof(as_parts(claims, samples.len())))
     }
@@ -70,7 +100,11 @@ impl Divided<'_> {
 
 impl PosedPart {
     pub fn claim(&self, found: &Certificate) -> Value {
-        let labels = self.posed.negative_label.as_deref().zip(self.posed.positive_label.as_deref());
+        let labels = self
+            .posed
+            .negative_label
+            .as_deref()
+            .zip(self.posed.positive_label.as_deref());
         let mut claim = proof::claim(&self.posed.problem, found, labels.map(<[&str; 2]>::from));
         (claim["name"], claim["rows"]) = (self.name.clone().into(), self.rows.clone().into());
         claim

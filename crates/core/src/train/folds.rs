@@ -35,62 +35,129 @@ pub(super) struct Fold {
 
 impl<'a> Folds<'a> {
     /// `splits` are of the `counted` rows of `data`.
-    pub fn new(spec: &'a Spec, data: &Dataset, counted: &[usize], splits: &[Split], limits: &Limits) -> Result<Self> {
+    pub fn new(
+        spec: &'a Spec,
+        data: &Dataset,
+        counted: &[usize],
+        splits: &[Split],
+        limits: &Limits,
+    ) -> Result<Self> {
         Stop::current().check()?;
-        let data = Dataset { samples: spec.kernel.splittable(&data.samples), ..data.clone() }.select(counted);
+        let data = Dataset {
+            samples: spec.kernel.splittable(&data.samples),
+            ..data.clone()
+        }
+        .select(counted);
         let whole = stop::within(limits.time_limit, || whole_gram(spec, &data, splits));
         let Some((gram, samples)) = whole.map_err(|error| Transform::in_data(error, &data))? else {
-            return Ok(Self { spec, data, whole: None, limits: *limits });
+            return Ok(Self {
+                spec,
+                data,
+                whole: None,
+                limits: *limits,
+            });
         };
         let (gram, limits) = shared(gram, limits)?;
-        Ok(Self { spec, data, whole: Some((gram, samples)), limits })
+        Ok(Self {
+            spec,
+            data,
+            whole: Some((gram, samples)),
+            limits,
+        })
     }
 
-    pub fn train(&self, split: &Split, nus: &[Option<f64>], costs: &[f64], solving: Solving) -> Result<Fold> {
+    pub fn train(
+        &self,
+        split: &Split,
+        nus: &[Option<f64>],
+        costs: &[f64],
+        solving: Solving,
+    ) -> Result<Fold> {
         let (spec, (train, test)) = (self.spec, self.data.divide(split));
         let goal = Goal::of(spec, &train)?;
         let (gram, samples, members, joint, places) = match &self.whole {
-            Some((whole, samples)) => {
-                (whole.clone(), samples.clone(), split.train.clone(), whole.clone(), split.test.clone())
-            }
+            Some((whole, samples)) => (
+                whole.clone(),
+                samples.clone(),
+                split.train.clone(),
+                whole.clone(),
+                split.test.clone(),
+            ),
             None => {
                 let bound = stop::within(self.limits.time_limit, || spec.bind(&train, &goal))?;
                 let joint = bound.transform.joint(&bound.samples, &test)?;
-                (bound.gram, bound.samples, (0..train.len()).collect(), joint, (train.len()..self.data.len()).collect())
+                (
+                    bound.gram,
+                    bound.samples,
+                    (0..train.len()).collect(),
+                    joint,
+                    (train.len()..self.data.len()).collect(),
+                )
             }
         };
         let mut models = Vec::new();
         for &nu in nus {
             let spec = &Spec { nu, ..spec.clone() };
-            let trainer = PartTrainer { spec, goal: &goal, gram: &gram, members: &members, samples: &samples };
-            models.extend(trainer.solve(costs, Solving { limits: &self.limits, ..solving })?);
+            let trainer = PartTrainer {
+                spec,
+                goal: &goal,
+                gram: &gram,
+                members: &members,
+                samples: &samples,
+            };
+            models.extend(trainer.solve(
+                costs,
+                Solving {
+                    limits: &self.limits,
+                    ..solving
+                },
+            )?);
         }
-        let models = models.into_iter().map(|model| model.into_iter().map(|solved| solved.part).collect()).collect();
-        Ok(Fold { goal, models, test, joint, places })
+        let models = models
+            .into_iter()
+            .map(|model| model.into_iter().map(|solved| solved.part).collect())
+            .collect();
+        Ok(Fold {
+            goal,
+            models,
+            test,
+            joint,
+            places,
+        })
     }
 }
 
 impl Fold {
     /// Each part's decision values at these test rows.
     pub fn values(&self, parts: &[&Part], rows: &[usize]) -> Result<Vec<Vec<f64>>> {
-        Part::decision_values(parts, &*self.joint, &Vec::from_iter(rows.iter().map(|&i| self.places[i])))
+        Part::decision_values(
+            parts,
+            &*self.joint,
+            &Vec::from_iter(rows.iter().map(|&i| self.places[i])),
+        )
     }
 }
 
-fn whole_gram(spec: &Spec, data: &Dataset, splits: &[Split]) -> Result<Option<(Arc<dyn Gram>, Samples)>> {
+fn whole_gram(
+    spec: &Spec,
+    data: &Dataset,
+    splits: &[Split],
+) -> Result<Option<(Arc<dyn Gram>, Samples)>> {
     if !data.imputed.is_empty() || spec.repair.is_some() {
         return Ok(None);
     }
     let mut first: Option<(Transform, _)> = None;
     for split in splits {
-        let (transform, samples, _) = Transform::fit(&spec.posed_kernel(), spec.scale, data, &split.train)?;
+        let (transform, samples, _) =
+            Transform::fit(&spec.posed_kernel(), spec.scale, data, &split.train)?;
         match &first {
             Some((known, _)) if *known != transform => return Ok(None),
             Some(_) => {}
             None => first = Some((transform, samples)),
         }
     }
-    let gram =
-        first.map(|(transform, samples)| transform.kernel.gram(&samples).map(|gram| (gram, samples))).transpose()?;
+    let gram = first
+        .map(|(transform, samples)| transform.kernel.gram(&samples).map(|gram| (gram, samples)))
+        .transpose()?;
     Ok(gram.filter(|(gram, _)| gram.definiteness() == Definiteness::ByConstruction))
 }

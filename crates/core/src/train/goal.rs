@@ -23,34 +23,61 @@ pub(super) struct Goal {
 impl Goal {
     pub fn of(spec: &Spec, data: &Dataset) -> Result<Self> {
         spec.check_bias().and(spec.check_nu())?;
-        let own = data.weights.clone().unwrap_or_else(|| vec![1.0; data.len()]);
+        let own = data
+            .weights
+            .clone()
+            .unwrap_or_else(|| vec![1.0; data.len()]);
         if spec.kind().is_unsupervised() && own.iter().any(|&weight| weight > 0.0) {
-            return Ok(Self { classes: vec!["-1".into(), "1".into()], targets: vec![1.0; own.len()], weights: own });
+            return Ok(Self {
+                classes: vec!["-1".into(), "1".into()],
+                targets: vec![1.0; own.len()],
+                weights: own,
+            });
         }
         let labels = data.labelled()?;
         let goal = || match spec.is_regression(data) {
-            _ if !own.iter().any(|&weight| weight > 0.0) => refuse!("there is no row with a weight above 0"),
+            _ if !own.iter().any(|&weight| weight > 0.0) => {
+                refuse!("there is no row with a weight above 0")
+            }
             true if spec.loss.is_of_margin() => {
-                refuse!("the {} loss is for classes; regression takes squared or epsilon-insensitive", spec.loss.name())
+                refuse!(
+                    "the {} loss is for classes; regression takes squared or epsilon-insensitive",
+                    spec.loss.name()
+                )
             }
             true if spec.class_weights != ClassWeights::Equal => {
-                refuse!("regression has no class weights; if the labels are classes, set the task to `classes`")
+                refuse!(
+                    "regression has no class weights; if the labels are classes, set the task to `classes`"
+                )
             }
-            true => Ok(Self { classes: Vec::new(), targets: labels.numbers()?, weights: own }),
+            true => Ok(Self {
+                classes: Vec::new(),
+                targets: labels.numbers()?,
+                weights: own,
+            }),
             false => Self::of_classes(labels.classes()?, own, &spec.class_weights),
         };
-        goal().and_then(|goal| goal.check_nu(spec).map(|()| goal)).map_err(|error| error.at(&data.name))
+        goal()
+            .and_then(|goal| goal.check_nu(spec).map(|()| goal))
+            .map_err(|error| error.at(&data.name))
     }
 
     /// The most lopsided part has the least room for nu.
     fn check_nu(&self, spec: &Spec) -> Result<()> {
-        let Some(nu) = spec.nu.filter(|_| spec.kind() == Kind::NuSvc) else { return Ok(()) };
+        let Some(nu) = spec.nu.filter(|_| spec.kind() == Kind::NuSvc) else {
+            return Ok(());
+        };
         let mut totals = vec![Sum::default(); self.classes.len()];
-        self.counted().into_iter().for_each(|i| totals[self.targets[i] as usize].add(self.weights[i]));
+        self.counted()
+            .into_iter()
+            .for_each(|i| totals[self.targets[i] as usize].add(self.weights[i]));
         let totals: Vec<f64> = totals.into_iter().map(Sum::value).collect();
         let weights = |sides: Sides| match sides {
             Sides::Pair { negative, positive } => [totals[negative], totals[positive]],
-            Sides::AgainstRest(class) => [sum([&totals[..class], &totals[class + 1..]].concat()), totals[class]],
+            Sides::AgainstRest(class) => [
+                sum([&totals[..class], &totals[class + 1..]].concat()),
+                totals[class],
+            ],
             Sides::Response => unreachable!("nu-SVC has classes"),
         };
         let balance = |&sides: &Sides| {
@@ -58,71 +85,130 @@ impl Goal {
             a.min(b) / (a + b)
         };
         let parts = spec.multiclass.parts(totals.len()).into_iter();
-        let worst = parts.min_by(|a, b| balance(a).total_cmp(&balance(b))).expect("there are two classes");
-        check_nu_of_classes(nu, weights(worst))
-            .map_err(|error| if totals.len() > 2 { error.at(worst.describe(&self.classes)) } else { error })
+        let worst = parts
+            .min_by(|a, b| balance(a).total_cmp(&balance(b)))
+            .expect("there are two classes");
+        check_nu_of_classes(nu, weights(worst)).map_err(|error| {
+            if totals.len() > 2 {
+                error.at(worst.describe(&self.classes))
+            } else {
+                error
+            }
+        })
     }
 
-    fn of_classes(all: &Classes, mut weights: Vec<f64>, class_weights: &ClassWeights) -> Result<Self> {
+    fn of_classes(
+        all: &Classes,
+        mut weights: Vec<f64>,
+        class_weights: &ClassWeights,
+    ) -> Result<Self> {
         let mut totals = vec![0.0; all.names.len()];
-        all.of_row.iter().zip(&weights).for_each(|(&class, weight)| totals[class as usize] += weight);
+        all.of_row
+            .iter()
+            .zip(&weights)
+            .for_each(|(&class, weight)| totals[class as usize] += weight);
         let factors = factors(&all.names, &totals, class_weights)?;
         let (mut classes, mut places) = (Vec::new(), vec![f64::NAN; totals.len()]);
-        for class in (0..totals.len()).filter(|&class| totals[class] > 0.0 && factors[class] > 0.0) {
+        for class in (0..totals.len()).filter(|&class| totals[class] > 0.0 && factors[class] > 0.0)
+        {
             places[class] = classes.len() as f64;
             classes.push(all.names[class].clone());
         }
         match &classes[..] {
             [] => refuse!("no class has a weight above 0"),
-            [only] if all.names.len() == 1 => refuse!("all rows are of the one class `{only}`, and two are needed"),
-            [only] => refuse!("only the class `{only}` has rows with a weight above 0, and two are needed"),
+            [only] if all.names.len() == 1 => {
+                refuse!("all rows are of the one class `{only}`, and two are needed")
+            }
+            [only] => refuse!(
+                "only the class `{only}` has rows with a weight above 0, and two are needed"
+            ),
             _ => {}
         }
-        all.of_row.iter().zip(&mut weights).for_each(|(&class, weight)| *weight *= factors[class as usize]);
-        Ok(Self { classes, targets: all.of_row.iter().map(|&class| places[class as usize]).collect(), weights })
+        all.of_row
+            .iter()
+            .zip(&mut weights)
+            .for_each(|(&class, weight)| *weight *= factors[class as usize]);
+        Ok(Self {
+            classes,
+            targets: all
+                .of_row
+                .iter()
+                .map(|&class| places[class as usize])
+                .collect(),
+            weights,
+        })
     }
 
     /// The rows with a weight above 0.
     pub fn counted(&self) -> Vec<usize> {
-        (0..self.weights.len()).filter(|&i| self.weights[i] > 0.0).collect()
+        (0..self.weights.len())
+            .filter(|&i| self.weights[i] > 0.0)
+            .collect()
     }
 
     /// The counted rows of each class.
     pub fn rows_by_class(&self) -> Vec<Vec<usize>> {
         let mut rows = vec![Vec::new(); self.classes.len()];
-        self.counted()
-            .into_iter()
-            .for_each(|i| rows.get_mut(self.targets[i] as usize).into_iter().for_each(|own| own.push(i)));
+        self.counted().into_iter().for_each(|i| {
+            rows.get_mut(self.targets[i] as usize)
+                .into_iter()
+                .for_each(|own| own.push(i))
+        });
         rows
     }
 
     /// The counted rows that one part of a model is trained on.
     pub fn rows_of(&self, sides: Sides) -> Vec<usize> {
         let is_in = |i: usize| match sides {
-            Sides::Pair { negative, positive } => [negative as f64, positive as f64].contains(&self.targets[i]),
+            Sides::Pair { negative, positive } => {
+                [negative as f64, positive as f64].contains(&self.targets[i])
+            }
             Sides::Response | Sides::AgainstRest(_) => true,
         };
-        (0..self.weights.len()).filter(|&i| self.weights[i] > 0.0 && is_in(i)).collect()
+        (0..self.weights.len())
+            .filter(|&i| self.weights[i] > 0.0 && is_in(i))
+            .collect()
     }
 
     pub fn targets_of(&self, sides: Sides, rows: &[usize]) -> Vec<f64> {
         let target = |i: usize| match sides {
             Sides::Response => self.targets[i],
-            Sides::Pair { positive, .. } | Sides::AgainstRest(positive) if self.targets[i] == positive as f64 => 1.0,
+            Sides::Pair { positive, .. } | Sides::AgainstRest(positive)
+                if self.targets[i] == positive as f64 =>
+            {
+                1.0
+            }
             _ => -1.0,
         };
         rows.iter().map(|&i| target(i)).collect()
     }
 
     /// The problem on `rows`, whose Gram matrix is `gram`.
-    pub fn problem(&self, spec: &Spec, sides: Sides, rows: &[usize], gram: Arc<dyn Gram>) -> Result<Problem> {
-        let (targets, weights) = (self.targets_of(sides, rows), rows.iter().map(|&i| self.weights[i]));
-        let weights = weights.clone().any(|weight| weight != 1.0).then(|| weights.collect());
+    pub fn problem(
+        &self,
+        spec: &Spec,
+        sides: Sides,
+        rows: &[usize],
+        gram: Arc<dyn Gram>,
+    ) -> Result<Problem> {
+        let (targets, weights) = (
+            self.targets_of(sides, rows),
+            rows.iter().map(|&i| self.weights[i]),
+        );
+        let weights = weights
+            .clone()
+            .any(|weight| weight != 1.0)
+            .then(|| weights.collect());
         if let Some(nu) = spec.nu() {
             return Problem::of_nu(gram, targets, weights, (spec.kind(), nu), spec.cost);
         }
-        let problem = Problem::new(gram, targets, spec.loss, spec.cost)?.with_bias(spec.has_free_bias());
-        if let Some(weights) = weights { problem.with_weights(weights) } else { Ok(problem) }
+        let problem =
+            Problem::new(gram, targets, spec.loss, spec.cost)?.with_bias(spec.has_free_bias());
+        if let Some(weights) = weights {
+            problem.with_weights(weights)
+        } else {
+            Ok(problem)
+        }
     }
 }
 
@@ -130,7 +216,10 @@ impl Spec {
     /// A fold's classes can be more lopsided than those of all rows.
     pub(super) fn check_nu_of_folds(&self, data: &Dataset, splits: &[Split]) -> Result<()> {
         for (fold, split) in (1..).zip(splits).filter(|_| self.kind() == Kind::NuSvc) {
-            let rows = Dataset { name: format!("{} without fold {fold}", data.name), ..data.select(&split.train) };
+            let rows = Dataset {
+                name: format!("{} without fold {fold}", data.name),
+                ..data.select(&split.train)
+            };
             Goal::of(self, &rows)?;
         }
         Ok(())
@@ -143,16 +232,24 @@ fn factors(names: &[String], totals: &[f64], class_weights: &ClassWeights) -> Re
     match class_weights {
         ClassWeights::Equal => {}
         ClassWeights::Balanced => {
-            let share = totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count() as f64;
-            factors = totals.iter().map(|&total| if total > 0.0 { share / total } else { 0.0 }).collect();
+            let share = totals.iter().sum::<f64>()
+                / totals.iter().filter(|&&total| total > 0.0).count() as f64;
+            factors = totals
+                .iter()
+                .map(|&total| if total > 0.0 { share / total } else { 0.0 })
+                .collect();
         }
         ClassWeights::Given(given) => {
             check_given(given)?;
             let mut is_named = vec![false; names.len()];
             for (label, &weight) in given {
                 let by_value = || names.iter().position(|name| same_label(name, label));
-                let class = names.iter().position(|name| name == label).or_else(by_value);
-                let class = class.ok_or_else(|| Error::unknown("class", label, names).at("class weights"))?;
+                let class = names
+                    .iter()
+                    .position(|name| name == label)
+                    .or_else(by_value);
+                let class = class
+                    .ok_or_else(|| Error::unknown("class", label, names).at("class weights"))?;
                 if std::mem::replace(&mut is_named[class], true) {
                     refuse!("the class `{}` has two weights", names[class]);
                 }

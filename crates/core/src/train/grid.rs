@@ -37,7 +37,10 @@ impl Grid {
     /// Tries these values of nu in place of the spec's. Of the problems with a nu only nu-SVR has a C, so for the others
     /// start from `Grid::new([1.0])`.
     pub fn with_nus(self, nus: impl IntoIterator<Item = f64>) -> Self {
-        Self { nus: rising(nus), ..self }
+        Self {
+            nus: rising(nus),
+            ..self
+        }
     }
 
     /// Tries these kernels in place of the spec's.
@@ -52,7 +55,10 @@ impl Grid {
 
     /// Sets the number of folds.
     pub fn with_folds(self, folds: usize) -> Self {
-        Self { folds: Some(folds), ..self }
+        Self {
+            folds: Some(folds),
+            ..self
+        }
     }
 
     /// Sets the seed that deals the rows into folds.
@@ -62,22 +68,34 @@ impl Grid {
 
     /// Sets what the trials are scored by, in place of the accuracy or a regression's root mean square error.
     pub fn with_metric(self, metric: Metric) -> Self {
-        Self { metric: Some(metric), ..self }
+        Self {
+            metric: Some(metric),
+            ..self
+        }
     }
 
     /// Sets the class whose AUC, average precision or F1 is the score.
     pub fn with_positive(self, label: impl ToString) -> Self {
-        Self { positive: Some(label.to_string()), ..self }
+        Self {
+            positive: Some(label.to_string()),
+            ..self
+        }
     }
 
     #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
         self.nus.iter().try_for_each(|&nu| check_nu(nu))?;
-        match self.costs.iter().find(|cost| cost.is_nan() || **cost <= 0.0) {
+        match self
+            .costs
+            .iter()
+            .find(|cost| cost.is_nan() || **cost <= 0.0)
+        {
             Some(cost) => refuse!("C must be above 0, but is {cost}"),
             None if self.costs.is_empty() => refuse!("the grid has no value of C"),
             None => match self.folds {
-                Some(folds @ ..2) => refuse!("there must be at least 2 folds, but there are {folds}"),
+                Some(folds @ ..2) => {
+                    refuse!("there must be at least 2 folds, but there are {folds}")
+                }
                 _ => Ok(()),
             },
         }
@@ -100,17 +118,27 @@ pub fn kernels_of(pattern: &str) -> Result<Vec<Kernel>> {
         };
         let (before, choices) = (&rest[..open], &rest[open + 1..close]);
         let ends = places_of(',', choices).into_iter().chain([choices.len()]);
-        let choices: Vec<&str> =
-            ends.scan(0, |start, end| Some(&choices[std::mem::replace(start, end + 1)..end])).collect();
+        let choices: Vec<&str> = ends
+            .scan(0, |start, end| {
+                Some(&choices[std::mem::replace(start, end + 1)..end])
+            })
+            .collect();
         if expressions.len() * choices.len() > MOST_KERNELS {
             refuse!("kernel: the pattern stands for over {MOST_KERNELS} kernels");
         }
-        let continued =
-            |start: &String| choices.iter().map(|choice| format!("{start}{before}{choice}")).collect::<Vec<_>>();
+        let continued = |start: &String| {
+            choices
+                .iter()
+                .map(|choice| format!("{start}{before}{choice}"))
+                .collect::<Vec<_>>()
+        };
         expressions = expressions.iter().flat_map(continued).collect();
         rest = &rest[close + 1..];
     }
-    expressions.iter().map(|start| format!("{start}{rest}").parse()).collect()
+    expressions
+        .iter()
+        .map(|start| format!("{start}{rest}").parse())
+        .collect()
 }
 
 /// Where `wanted` stands outside quotes, and for a comma also outside brackets.
@@ -121,7 +149,10 @@ fn places_of(wanted: char, text: &str) -> Vec<usize> {
         depth += i64::from(!is_quoted) * (i64::from(c == '(') - i64::from(c == ')'));
         c == wanted && !is_quoted && (c != ',' || depth == 0)
     };
-    text.char_indices().filter(is_wanted).map(|(place, _)| place).collect()
+    text.char_indices()
+        .filter(is_wanted)
+        .map(|(place, _)| place)
+        .collect()
 }
 
 #[cfg(test)]
@@ -130,11 +161,21 @@ mod tests {
 
     #[test]
     fn a_pattern_stands_for_every_combination() {
-        let written =
-            |pattern| kernels_of(pattern).map(|kernels| kernels.iter().map(Kernel::to_string).collect::<Vec<_>>());
-        let expected = ["2*rbf(gamma=1)", "2*rbf(gamma=3)", "5*rbf(gamma=1)", "5*rbf(gamma=3)"];
+        let written = |pattern| {
+            kernels_of(pattern)
+                .map(|kernels| kernels.iter().map(Kernel::to_string).collect::<Vec<_>>())
+        };
+        let expected = [
+            "2*rbf(gamma=1)",
+            "2*rbf(gamma=3)",
+            "5*rbf(gamma=1)",
+            "5*rbf(gamma=3)",
+        ];
         assert_eq!(written("{2,5}*rbf(gamma={1, 3})").unwrap(), expected);
-        assert_eq!(written("{linear, poly(degree=2, gamma=3)}").unwrap().len(), 2);
+        assert_eq!(
+            written("{linear, poly(degree=2, gamma=3)}").unwrap().len(),
+            2
+        );
         assert!(written("rbf(gamma={1, 3)").is_err() && written("rbf(gamma={1,})").is_err());
     }
 }

@@ -52,9 +52,17 @@ impl Spec {
         let goal = Goal::of(self, data)?;
         let (sides, negative_label, positive_label) = match &goal.classes[..] {
             [] => (Sides::Response, None, None),
-            [negative, positive] => (Sides::TWO_CLASSES, Some(negative.clone()), Some(positive.clone())),
+            [negative, positive] => (
+                Sides::TWO_CLASSES,
+                Some(negative.clone()),
+                Some(positive.clone()),
+            ),
             many => {
-                let numbers = if data.labelled()?.is_numeric() { ", or --loss squared for regression" } else { "" };
+                let numbers = if data.labelled()?.is_numeric() {
+                    ", or --loss squared for regression"
+                } else {
+                    ""
+                };
                 refuse!(
                     "{}: one problem has two classes, but there are {} ({}); mend the labels, or use `train`{numbers}",
                     data.name,
@@ -66,23 +74,51 @@ impl Spec {
         if self.is_least_squares() {
             refuse!("lambda = 0 with the squared loss is no QP, but a direct solve; use `train`");
         }
-        let Prepared { transform, samples, gram, notes, seconds } = self.bind(data, &goal)?;
+        let Prepared {
+            transform,
+            samples,
+            gram,
+            notes,
+            seconds,
+        } = self.bind(data, &goal)?;
         let problem = goal.problem(self, sides, &(0..data.len()).collect::<Vec<_>>(), gram)?;
-        Ok(Posed { problem, positive_label, negative_label, notes, transform, samples, seconds })
+        Ok(Posed {
+            problem,
+            positive_label,
+            negative_label,
+            notes,
+            transform,
+            samples,
+            seconds,
+        })
     }
 
     /// The training rows, and a seeded share of held-out ones. Each class keeps its share of both.
     #[doc(hidden)]
     pub fn hold_out(&self, data: Dataset, fraction: f64, seed: u64) -> Result<(Dataset, Dataset)> {
         let split = split::hold_out(&data, fraction, self.has_classes(&data), seed)?;
-        Ok(Dataset { samples: self.kernel.splittable(&data.samples), ..data }.divide(&split))
+        Ok(Dataset {
+            samples: self.kernel.splittable(&data.samples),
+            ..data
+        }
+        .divide(&split))
     }
 
     /// Refuses now what [`Model::save_libsvm`](crate::Model::save_libsvm) would refuse after the training.
     #[doc(hidden)]
     pub fn check_libsvm(&self, data: &Dataset) -> Result<()> {
-        let kernel = self.kernel.fit(&data.samples).map_err(|error| Transform::in_data(error, data))?;
-        in_libsvm_terms(&kernel, self.scale, self.multiclass, &Goal::of(self, data)?.classes, self.kind()).map(drop)
+        let kernel = self
+            .kernel
+            .fit(&data.samples)
+            .map_err(|error| Transform::in_data(error, data))?;
+        in_libsvm_terms(
+            &kernel,
+            self.scale,
+            self.multiclass,
+            &Goal::of(self, data)?.classes,
+            self.kind(),
+        )
+        .map(drop)
     }
 
     pub(super) fn bind(&self, data: &Dataset, goal: &Goal) -> Result<Prepared> {
@@ -93,7 +129,13 @@ impl Spec {
             let gram = transform.kernel.gram(&samples)?;
             let seconds = fitting + began.elapsed().as_secs_f64();
             let (gram, notes) = kernel::checked(gram, self.repair)?;
-            Ok(Prepared { transform, samples, gram, notes, seconds })
+            Ok(Prepared {
+                transform,
+                samples,
+                gram,
+                notes,
+                seconds,
+            })
         };
         bind().map_err(|error| Transform::in_data(error, data))
     }
@@ -116,7 +158,12 @@ impl Posed {
     }
 
     /// [`solve`](Self::solve), from a nearby problem's answer, such as a [`Certificate::candidate`].
-    pub fn solve_from(&self, backend: &dyn Backend, limits: &Limits, start: Option<Candidate>) -> Result<Outcome> {
+    pub fn solve_from(
+        &self,
+        backend: &dyn Backend,
+        limits: &Limits,
+        start: Option<Candidate>,
+    ) -> Result<Outcome> {
         let mut outcome = solver::solve_from(&self.problem, backend, limits, start)?;
         outcome.solve_seconds += self.seconds;
         Ok(outcome)
@@ -152,19 +199,36 @@ impl Posed {
     /// The judged function's decision values at other rows.
     #[doc(hidden)]
     pub fn decision_values(&self, certificate: &Certificate, rows: &Dataset) -> Result<Vec<f64>> {
-        let (function, joint) =
-            (Expansion::on(&certificate.function, &**self.problem.gram()), self.with_held_out(rows)?);
+        let (function, joint) = (
+            Expansion::on(&certificate.function, &**self.problem.gram()),
+            self.with_held_out(rows)?,
+        );
         let rows: Vec<usize> = (self.problem.len()..joint.len()).collect();
         let mut values = values_of(&[(&function, certificate.bias)], &*joint, &rows)?.remove(0);
-        certificate.reading.apply_to_new(&mut values, &*joint, &rows)?;
+        certificate
+            .reading
+            .apply_to_new(&mut values, &*joint, &rows)?;
         Ok(values)
     }
 
     /// Decision values at the rows of `data` against their labels. Each row counts once, whatever its weight.
     #[doc(hidden)]
     pub fn assess(&self, values: &[f64], data: &Dataset) -> Result<Assessment> {
-        let classes: Vec<String> = self.negative_label.iter().chain(&self.positive_label).cloned().collect();
-        let sides = if classes.is_empty() { Sides::Response } else { Sides::TWO_CLASSES };
-        Assessment::weighted(&Predictions::new(&classes, vec![sides], vec![values.to_vec()])?, data, None)
+        let classes: Vec<String> = self
+            .negative_label
+            .iter()
+            .chain(&self.positive_label)
+            .cloned()
+            .collect();
+        let sides = if classes.is_empty() {
+            Sides::Response
+        } else {
+            Sides::TWO_CLASSES
+        };
+        Assessment::weighted(
+            &Predictions::new(&classes, vec![sides], vec![values.to_vec()])?,
+            data,
+            None,
+        )
     }
 }

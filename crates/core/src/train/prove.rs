@@ -18,16 +18,37 @@ impl Posed {
     /// [`proof`](Self::proof) in two steps, of which the one that can fail comes before the solve.
     #[doc(hidden)]
     pub fn prover(&self) -> Result<impl FnOnce(&Certificate) -> Proof> {
-        let setting = Setting::of(&self.transform.kernel, &self.samples, &**self.problem.gram())?;
-        let labels = self.negative_label.as_deref().zip(self.positive_label.as_deref()).map(<[&str; 2]>::from);
-        Ok(move |certificate: &Certificate| setting.proof(claim(&self.problem, certificate, labels)))
+        let setting = Setting::of(
+            &self.transform.kernel,
+            &self.samples,
+            &**self.problem.gram(),
+        )?;
+        let labels = self
+            .negative_label
+            .as_deref()
+            .zip(self.positive_label.as_deref())
+            .map(<[&str; 2]>::from);
+        Ok(move |certificate: &Certificate| {
+            setting.proof(claim(&self.problem, certificate, labels))
+        })
     }
 }
 
 impl Spec {
     /// [`train`](Self::train), with a proof file for the very functions that the model holds.
-    pub fn train_with_proof(&self, data: &Dataset, backend: &dyn Backend, limits: &Limits) -> Result<(Model, Proof)> {
-        let trained = self.fit(data, Solving { wants_proof: true, ..Solving::silent(backend, limits) })?;
+    pub fn train_with_proof(
+        &self,
+        data: &Dataset,
+        backend: &dyn Backend,
+        limits: &Limits,
+    ) -> Result<(Model, Proof)> {
+        let trained = self.fit(
+            data,
+            Solving {
+                wants_proof: true,
+                ..Solving::silent(backend, limits)
+            },
+        )?;
         Ok((trained.model, trained.proof.expect("it was asked for")))
     }
 }

@@ -87,7 +87,10 @@ pub enum ClassWeights {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(untagged, expecting = "\"equal\", \"balanced\", or a table of labels and their weights")]
+#[serde(
+    untagged,
+    expecting = "\"equal\", \"balanced\", or a table of labels and their weights"
+)]
 enum WrittenWeights {
     Text(String),
     Table(BTreeMap<String, f64>),
@@ -138,7 +141,10 @@ impl Spec {
     /// With the hinge loss that is nu-SVC, which has no C. With the epsilon-insensitive loss it is nu-SVR, which finds its
     /// own epsilon. [`Task::OneClass`] and [`Task::Svdd`] have a nu in any case, by default 0.5.
     pub fn with_nu(self, nu: f64) -> Self {
-        Self { nu: Some(nu), ..self }
+        Self {
+            nu: Some(nu),
+            ..self
+        }
     }
 
     /// Sets the scaling, which is fitted on the training rows.
@@ -148,29 +154,46 @@ impl Spec {
 
     /// Says what the labels are, whatever the loss suggests.
     pub fn with_task(self, task: Task) -> Self {
-        Self { task: Some(task), ..self }
+        Self {
+            task: Some(task),
+            ..self
+        }
     }
 
     /// Sets the class weights.
     pub fn with_class_weights(self, class_weights: ClassWeights) -> Self {
-        Self { class_weights, ..self }
+        Self {
+            class_weights,
+            ..self
+        }
     }
 
     /// Fixes the bias at zero.
     pub fn without_bias(self) -> Self {
-        Self { bias: false, penalised_bias: None, ..self }
+        Self {
+            bias: false,
+            penalised_bias: None,
+            ..self
+        }
     }
 
     /// Makes the bias the weight of a constant feature of this value, penalised like any other, as LIBLINEAR's `-B` does.
     ///
     /// That is the kernel k + `feature`^2 without a free bias. Where a function has weights, the constant's comes first.
     pub fn with_penalised_bias(self, feature: f64) -> Self {
-        Self { bias: true, penalised_bias: Some(feature), ..self }
+        Self {
+            bias: true,
+            penalised_bias: Some(feature),
+            ..self
+        }
     }
 
     /// Has a Gram matrix that fails the PSD check repaired.
     pub fn with_repair(self, repair: Repair) -> Self {
-        Self { repair: Some(repair), ..self }
+        Self {
+            repair: Some(repair),
+            ..self
+        }
     }
 
     /// Sets how more than two classes become problems of two.
@@ -182,7 +205,10 @@ impl Spec {
     ///
     /// They are fitted to held-out decision values, at the cost of training on five folds, which `seed` deals.
     pub fn with_probabilities(self, seed: u64) -> Self {
-        Self { probabilities: Some(seed), ..self }
+        Self {
+            probabilities: Some(seed),
+            ..self
+        }
     }
 
     /// The kernel.
@@ -208,20 +234,29 @@ impl Spec {
 
     /// nu, which the C form does not have.
     pub fn nu(&self) -> Option<f64> {
-        self.nu.or(self.kind().is_unsupervised().then_some(DEFAULT_NU))
+        self.nu
+            .or(self.kind().is_unsupervised().then_some(DEFAULT_NU))
     }
 
     /// Refuses what does not go with a nu.
     #[doc(hidden)]
     pub fn check_nu(&self) -> Result<()> {
-        let (Some(nu), kind) = (self.nu(), self.kind()) else { return Ok(()) };
+        let (Some(nu), kind) = (self.nu(), self.kind()) else {
+            return Ok(());
+        };
         check_nu(nu)?;
         if kind != Kind::NuSvr && self.loss != Loss::Hinge {
             match kind {
                 Kind::NuSvc => {
-                    refuse!("nu goes with the hinge or the epsilon-insensitive loss, not the {} loss", self.loss.name())
+                    refuse!(
+                        "nu goes with the hinge or the epsilon-insensitive loss, not the {} loss",
+                        self.loss.name()
+                    )
                 }
-                _ => refuse!("{kind} has the hinge loss, not the {} loss", self.loss.name()),
+                _ => refuse!(
+                    "{kind} has the hinge loss, not the {} loss",
+                    self.loss.name()
+                ),
             }
         } else if !kind.takes_cost() && self.cost != 1.0 {
             refuse!("{kind} has no C or lambda; nu takes its place");
@@ -245,7 +280,13 @@ impl Spec {
     pub fn is_regression(&self, data: &Dataset) -> bool {
         match self.task {
             Some(task) => task == Task::Regression,
-            None => !self.loss.is_of_margin() && data.labels.as_ref().is_some_and(|labels| labels.is_numeric()),
+            None => {
+                !self.loss.is_of_margin()
+                    && data
+                        .labels
+                        .as_ref()
+                        .is_some_and(|labels| labels.is_numeric())
+            }
         }
     }
 
@@ -254,7 +295,9 @@ impl Spec {
         match self.penalised_bias {
             Some(_) if !self.bias => refuse!("a bias cannot be both penalised and fixed at zero"),
             Some(feature) if !(1e-100..=1e100).contains(&feature) => {
-                refuse!("the constant feature of a penalised bias must be from 1e-100 to 1e100, but is {feature}")
+                refuse!(
+                    "the constant feature of a penalised bias must be from 1e-100 to 1e100, but is {feature}"
+                )
             }
             _ => Ok(()),
         }
@@ -262,7 +305,10 @@ impl Spec {
 
     /// The kernel of the problem, which holds a penalised bias.
     pub(crate) fn posed_kernel(&self) -> Kernel {
-        self.penalised_bias.map_or_else(|| self.kernel.clone(), |feature| self.kernel.plus(feature * feature))
+        self.penalised_bias.map_or_else(
+            || self.kernel.clone(),
+            |feature| self.kernel.plus(feature * feature),
+        )
     }
 
     pub(crate) fn has_free_bias(&self) -> bool {
@@ -286,8 +332,14 @@ impl FromStr for ClassWeights {
         }
         let mut given = BTreeMap::new();
         for entry in text.split(',') {
-            let Some((label, Ok(weight))) = entry.rsplit_once('=').map(|(l, w)| (l.trim(), w.trim().parse())) else {
-                refuse!("class weights are `balanced`, or as in `spam=5,ham=1`, but not `{}`", excerpt(entry));
+            let Some((label, Ok(weight))) = entry
+                .rsplit_once('=')
+                .map(|(l, w)| (l.trim(), w.trim().parse()))
+            else {
+                refuse!(
+                    "class weights are `balanced`, or as in `spam=5,ham=1`, but not `{}`",
+                    excerpt(entry)
+                );
             };
             if given.insert(label.to_owned(), weight).is_some() {
                 refuse!("the class `{}` has two weights", excerpt(label));
@@ -303,7 +355,10 @@ impl Display for ClassWeights {
             Self::Equal => formatter.write_str("equal"),
             Self::Balanced => formatter.write_str("balanced"),
             Self::Given(given) => {
-                let entries: Vec<String> = given.iter().map(|(label, weight)| format!("{label}={weight}")).collect();
+                let entries: Vec<String> = given
+                    .iter()
+                    .map(|(label, weight)| format!("{label}={weight}"))
+                    .collect();
                 formatter.write_str(&entries.join(","))
             }
         }
@@ -331,9 +386,15 @@ impl From<ClassWeights> for WrittenWeights {
 }
 
 pub(super) fn check_given(given: &BTreeMap<String, f64>) -> Result<()> {
-    match given.iter().find(|(_, weight)| !(weight.is_finite() && **weight >= 0.0)) {
+    match given
+        .iter()
+        .find(|(_, weight)| !(weight.is_finite() && **weight >= 0.0))
+    {
         Some((label, weight)) => {
-            refuse!("the weight of class `{}` must be a finite number, 0 or above, but is {weight}", excerpt(label))
+            refuse!(
+                "the weight of class `{}` must be a finite number, 0 or above, but is {weight}",
+                excerpt(label)
+            )
         }
         None => Ok(()),
     }
@@ -351,7 +412,11 @@ mod cost {
     }
 
     pub fn serialize<S: Serializer>(cost: &f64, target: S) -> Result<S::Ok, S::Error> {
-        if cost.is_finite() { target.serialize_f64(*cost) } else { target.collect_str(cost) }
+        if cost.is_finite() {
+            target.serialize_f64(*cost)
+        } else {
+            target.collect_str(cost)
+        }
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(source: D) -> Result<f64, D::Error> {

@@ -19,17 +19,32 @@ impl Spec {
     ///
     /// The folds follow the data's groups, or are the data's own, where it has either.
     /// After a [`Stop`] it has the kernels that were finished, or else the first on the folds that were finished or begun.
-    pub fn tune(&self, data: &Dataset, grid: &Grid, backend: &dyn Backend, limits: &Limits) -> Result<Tuning> {
+    pub fn tune(
+        &self,
+        data: &Dataset,
+        grid: &Grid,
+        backend: &dyn Backend,
+        limits: &Limits,
+    ) -> Result<Tuning> {
         self.cross_validate(data, grid, Solving::silent(backend, limits))
     }
 
     #[doc(hidden)]
     pub fn cross_validate(&self, data: &Dataset, grid: &Grid, solving: Solving) -> Result<Tuning> {
         grid.check().and(solving.limits.check())?;
-        let nus = if grid.nus.is_empty() { vec![self.nu] } else { grid.nus.iter().copied().map(Some).collect() };
+        let nus = if grid.nus.is_empty() {
+            vec![self.nu]
+        } else {
+            grid.nus.iter().copied().map(Some).collect()
+        };
         // Whatever takes the greatest nu takes them all.
-        let base = Self { nu: nus[nus.len() - 1], ..self.clone() };
-        grid.costs.iter().try_for_each(|&cost| base.clone().with_cost(cost).check_nu())?;
+        let base = Self {
+            nu: nus[nus.len() - 1],
+            ..self.clone()
+        };
+        grid.costs
+            .iter()
+            .try_for_each(|&cost| base.clone().with_cost(cost).check_nu())?;
         let goal = Goal::of(&base, data)?;
         if base.kind().is_unsupervised() && !data.marks_outliers() {
             refuse!(
@@ -42,18 +57,31 @@ impl Spec {
         let (splits, scoring) = {
             let data = data.select(&counted);
             let splits = split::folds(&data, grid.folds, !goal.classes.is_empty(), grid.seed)?;
-            let scoring = Scoring::new(grid, &goal.classes, &data, &splits).map_err(|error| error.at(&data.name))?;
+            let scoring = Scoring::new(grid, &goal.classes, &data, &splits)
+                .map_err(|error| error.at(&data.name))?;
             base.check_nu_of_folds(&data, &splits)?;
             (splits, scoring)
         };
         // What would stop the choice from being trained is told before the work.
         Calibrator::plan(&base, data, &goal)?;
-        let kernels = if grid.kernels.is_empty() { std::slice::from_ref(&self.kernel) } else { &grid.kernels };
-        let progress = |of_one_fold: usize| (solving.progress)(of_one_fold * nus.len() * splits.len() * kernels.len());
-        let solving = Solving { progress: &progress, ..solving };
+        let kernels = if grid.kernels.is_empty() {
+            std::slice::from_ref(&self.kernel)
+        } else {
+            &grid.kernels
+        };
+        let progress = |of_one_fold: usize| {
+            (solving.progress)(of_one_fold * nus.len() * splits.len() * kernels.len())
+        };
+        let solving = Solving {
+            progress: &progress,
+            ..solving
+        };
         let (mut trials, stop) = (Vec::new(), Stop::current());
         for kernel in kernels {
-            let spec = Self { kernel: kernel.clone(), ..base.clone() };
+            let spec = Self {
+                kernel: kernel.clone(),
+                ..base.clone()
+            };
             let folds = match Folds::new(&spec, data, &counted, &splits, solving.limits) {
                 Err(error) if error.kind() == ErrorKind::Interrupted && !trials.is_empty() => break,
                 folds => folds?,
@@ -67,28 +95,54 @@ impl Spec {
             if results.is_empty() {
                 stop.check()?;
             }
-            let points = nus.iter().flat_map(|&nu| grid.costs.iter().map(move |&cost| (nu, cost)));
-            let trial =
-                |(k, (nu, cost))| Trial::new(Self { nu, cost, ..spec.clone() }, results.iter().map(|fold| &fold[k]));
+            let points = nus
+                .iter()
+                .flat_map(|&nu| grid.costs.iter().map(move |&cost| (nu, cost)));
+            let trial = |(k, (nu, cost))| {
+                Trial::new(
+                    Self {
+                        nu,
+                        cost,
+                        ..spec.clone()
+                    },
+                    results.iter().map(|fold| &fold[k]),
+                )
+            };
             trials.extend(points.enumerate().map(trial));
         }
-        let mut tuning = Tuning::new(trials, grid, &scoring).map_err(|error| error.at(&data.name))?;
+        let mut tuning =
+            Tuning::new(trials, grid, &scoring).map_err(|error| error.at(&data.name))?;
         tuning.fold_of_row = vec![0; data.len()];
         for (fold, split) in (1..).zip(&splits) {
-            split.test.iter().for_each(|&i| tuning.fold_of_row[counted[i]] = fold);
+            split
+                .test
+                .iter()
+                .for_each(|&i| tuning.fold_of_row[counted[i]] = fold);
         }
         Ok(tuning)
     }
 }
 
 /// `work` on every fold; after a stop on those that were finished, or failing that, begun.
-fn until_stopped<R: Send>(splits: &[Split], stop: &Stop, work: impl Fn(&Split) -> Result<R> + Sync) -> Result<Vec<R>> {
-    let folds = try_each(splits, |split| match stop.check().and_then(|()| work(split)) {
-        Err(error) if error.kind() == ErrorKind::Interrupted => Ok(None),
-        fold => fold.map(|fold| Some((stop.is_requested(), fold))),
+fn until_stopped<R: Send>(
+    splits: &[Split],
+    stop: &Stop,
+    work: impl Fn(&Split) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let folds = try_each(splits, |split| {
+        match stop.check().and_then(|()| work(split)) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => Ok(None),
+            fold => fold.map(|fold| Some((stop.is_requested(), fold))),
+        }
     })?;
-    let (begun, finished): (Vec<_>, Vec<_>) = folds.into_iter().flatten().partition(|(is_cut_short, _)| *is_cut_short);
-    Ok(if finished.is_empty() { begun } else { finished }.into_iter().map(|(_, fold)| fold).collect())
+    let (begun, finished): (Vec<_>, Vec<_>) = folds
+        .into_iter()
+        .flatten()
+        .partition(|(is_cut_short, _)| *is_cut_short);
+    Ok(if finished.is_empty() { begun } else { finished }
+        .into_iter()
+        .map(|(_, fold)| fold)
+        .collect())
 }
 
 /// A result for each nu and C. All of them share each pass over the kernel.
@@ -96,18 +150,30 @@ fn score(fold: &Fold, scoring: &Scoring) -> Result<Vec<FoldResult>> {
     let has_rule = |model: &&Vec<Part>| model.iter().all(|part| part.certificate.has_rule());
     let parts: Vec<&Part> = fold.models.iter().filter(has_rule).flatten().collect();
     let sides = Vec::from_iter(fold.models[0].iter().map(|part| part.sides));
-    let assessors = fold.models.iter().filter(has_rule).map(|_| scoring.assessor(&fold.test));
+    let assessors = fold
+        .models
+        .iter()
+        .filter(has_rule)
+        .map(|_| scoring.assessor(&fold.test));
     let mut assessors = assessors.collect::<Result<Vec<Assessor>>>()?;
     for rows in Vec::from_iter(0..fold.test.len()).chunks(batch_rows(parts.len().max(1))) {
         let mut values = fold.values(&parts, rows)?.into_iter();
         for assessor in &mut assessors {
             let own = values.by_ref().take(sides.len()).collect();
-            assessor.add(&Predictions::of_values(&fold.goal.classes, rows[0], &sides, own)?);
+            assessor.add(&Predictions::of_values(
+                &fold.goal.classes,
+                rows[0],
+                &sides,
+                own,
+            )?);
         }
     }
     let mut assessments = assessors.into_iter().map(Assessor::finish);
     let result = |model: &Vec<Part>| {
-        let assessment = has_rule(&model).then(|| assessments.next()).flatten().transpose()?;
+        let assessment = has_rule(&model)
+            .then(|| assessments.next())
+            .flatten()
+            .transpose()?;
         Ok(FoldResult::new(model, assessment.as_ref(), scoring))
     };
     fold.models.iter().map(result).collect()

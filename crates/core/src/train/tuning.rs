@@ -24,8 +24,14 @@ impl FoldResult {
     pub fn new(parts: &[Part], assessment: Option<&Assessment>, scoring: &Scoring) -> Self {
         Self {
             score: assessment.map_or(f64::NAN, |assessment| scoring.score(assessment)),
-            found: assessment.and_then(Assessment::confusion).map(|confusion| confusion.found()).unwrap_or_default(),
-            solves: parts.iter().map(|part| (part.certificate.verdict, part.certificate.shortfall())).collect(),
+            found: assessment
+                .and_then(Assessment::confusion)
+                .map(|confusion| confusion.found())
+                .unwrap_or_default(),
+            solves: parts
+                .iter()
+                .map(|part| (part.certificate.verdict, part.certificate.shortfall()))
+                .collect(),
         }
     }
 }
@@ -78,15 +84,25 @@ pub struct Tuning {
 impl Trial {
     pub(super) fn new<'a>(spec: Spec, folds: impl Iterator<Item = &'a FoldResult> + Clone) -> Self {
         let solves = || folds.clone().flat_map(|fold| &fold.solves);
-        let classes = folds.clone().map(|fold| fold.found.len()).min().unwrap_or(0);
+        let classes = folds
+            .clone()
+            .map(|fold| fold.found.len())
+            .min()
+            .unwrap_or(0);
         Self {
             spec,
             fold_scores: folds.clone().map(|fold| fold.score).collect(),
             verdict: worst_verdict(solves().map(|solve| solve.0)),
             solves: solves().count(),
-            certified: solves().filter(|solve| solve.0 == Verdict::Certified).count(),
-            largest_gap: solves().filter_map(|solve| solve.1).fold(f64::NAN, f64::max),
-            found: (0..classes).map(|class| folds.clone().map(|fold| fold.found[class]).sum()).collect(),
+            certified: solves()
+                .filter(|solve| solve.0 == Verdict::Certified)
+                .count(),
+            largest_gap: solves()
+                .filter_map(|solve| solve.1)
+                .fold(f64::NAN, f64::max),
+            found: (0..classes)
+                .map(|class| folds.clone().map(|fold| fold.found[class]).sum())
+                .collect(),
         }
     }
 
@@ -103,7 +119,14 @@ impl Trial {
     /// The sample deviation of the folds' scores, over the root of their number.
     pub fn standard_error(&self) -> f64 {
         let (mean, folds) = (self.score(), self.fold_scores.len() as f64);
-        (self.fold_scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / (folds - 1.0) / folds).sqrt()
+        (self
+            .fold_scores
+            .iter()
+            .map(|score| (score - mean).powi(2))
+            .sum::<f64>()
+            / (folds - 1.0)
+            / folds)
+            .sqrt()
     }
 
     /// [`Verdict::Certified`] if every solve on every fold is.
@@ -134,25 +157,48 @@ impl Tuning {
     }
 
     pub(super) fn new(trials: Vec<Trial>, grid: &Grid, scoring: &Scoring) -> Result<Self> {
-        let loss = |t: usize| if scoring.metric.is_error() { trials[t].score() } else { -trials[t].score() };
+        let loss = |t: usize| {
+            if scoring.metric.is_error() {
+                trials[t].score()
+            } else {
+                -trials[t].score()
+            }
+        };
         let scored = || (0..trials.len()).filter(|&t| loss(t).is_finite());
         let Some(least) = scored().map(loss).reduce(f64::min) else {
             let (verdict, kind) = (trials[0].verdict, trials[0].spec.kind());
             let has_no_margin = verdict == Verdict::NotSeparable && kind.is_homogeneous();
-            let cause = if has_no_margin { ", since nu is so small that the margin is 0" } else { "" };
-            refuse!("no point of the grid has a model on every fold; the first ended as {verdict}{cause}");
+            let cause = if has_no_margin {
+                ", since nu is so small that the margin is 0"
+            } else {
+                ""
+            };
+            refuse!(
+                "no point of the grid has a model on every fold; the first ended as {verdict}{cause}"
+            );
         };
         // Equal accuracies can differ in the last bits of their means.
-        let within = |room: f64| scored().filter(move |&t| loss(t) <= least + room + 1e-12 * least.abs());
+        let within =
+            |room: f64| scored().filter(move |&t| loss(t) <= least + room + 1e-12 * least.abs());
         // A greater nu widens nu-SVC's margin, as a smaller C does. Elsewhere it only adds support vectors.
-        let side = if trials[0].spec.kind() == Kind::NuSvc { -1.0 } else { 1.0 };
+        let side = if trials[0].spec.kind() == Kind::NuSvc {
+            -1.0
+        } else {
+            1.0
+        };
         let by_nu = |t: usize| side * trials[t].spec.nu.unwrap_or(0.0);
         let by_cost = |&a: &usize, &b: &usize| {
-            trials[a].spec.cost.total_cmp(&trials[b].spec.cost).then(by_nu(a).total_cmp(&by_nu(b)))
+            trials[a]
+                .spec
+                .cost
+                .total_cmp(&trials[b].spec.cost)
+                .then(by_nu(a).total_cmp(&by_nu(b)))
         };
         let best = within(0.0).min_by(by_cost).unwrap_or(0);
         let near = within(trials[best].standard_error());
-        let simplest = near.min_by(|a, b| by_cost(a, b).then(loss(*a).total_cmp(&loss(*b)))).unwrap_or(best);
+        let simplest = near
+            .min_by(|a, b| by_cost(a, b).then(loss(*a).total_cmp(&loss(*b))))
+            .unwrap_or(best);
         Ok(Self {
             notes: scoring.warnings(&trials[best]),
             trials,

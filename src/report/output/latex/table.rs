@@ -32,7 +32,11 @@ pub(in crate::report::output) fn table(table: &Table) -> String {
         APART / 2.0
     );
     let (_, narrowest) = layouts.pop().unwrap_or_default();
-    text.extend(layouts.iter().map(|(width, latex)| format!("\\ifdim\\linewidth>{width:.1}em\n{latex}\\else\n")));
+    text.extend(
+        layouts
+            .iter()
+            .map(|(width, latex)| format!("\\ifdim\\linewidth>{width:.1}em\n{latex}\\else\n")),
+    );
     text + &narrowest + &"\\fi".repeat(layouts.len()) + "\\endgroup\n"
 }
 
@@ -55,13 +59,28 @@ impl Column {
             .flat_map(|word| word.split_inclusive(move |c| c == '-' && word.len() > 10))
             .map(|word| width_of(word.trim_end()))
             .fold(0.0, f64::max);
-        let heading = lines(&Cell::text(heading), longest_word.max(width_of(heading) / 2.5).min(room).max(body));
-        Self { width: body.max(widest(&heading)), heading, cells, is_numeric }
+        let heading = lines(
+            &Cell::text(heading),
+            longest_word
+                .max(width_of(heading) / 2.5)
+                .min(room)
+                .max(body),
+        );
+        Self {
+            width: body.max(widest(&heading)),
+            heading,
+            cells,
+            is_numeric,
+        }
     }
 }
 
 fn total(columns: &[Column]) -> f64 {
-    columns.iter().map(|column| column.width + APART).sum::<f64>() - APART
+    columns
+        .iter()
+        .map(|column| column.width + APART)
+        .sum::<f64>()
+        - APART
 }
 
 pub(super) struct Layout {
@@ -71,29 +90,55 @@ pub(super) struct Layout {
 impl Layout {
     pub fn of(table: &Table, room: f64) -> Self {
         let cells = |k: usize| -> Vec<Cell> {
-            table.rows.iter().map(|row| row.get(k).cloned().unwrap_or_else(|| Cell::text(""))).collect()
+            table
+                .rows
+                .iter()
+                .map(|row| row.get(k).cloned().unwrap_or_else(|| Cell::text("")))
+                .collect()
         };
         let numeric = numeric_columns(table);
         let columns = |longest: f64| -> Vec<Column> {
-            let column = |(k, heading): (usize, &String)| Column::new(heading, &cells(k), numeric[k], longest);
+            let column = |(k, heading): (usize, &String)| {
+                Column::new(heading, &cells(k), numeric[k], longest)
+            };
             table.columns.iter().enumerate().map(column).collect()
         };
-        let mut choices = [room, 0.75 * room, 0.6 * room, 0.45 * room, 12.0, 9.0, 7.0, 5.5].into_iter().map(columns);
+        let mut choices = [
+            room,
+            0.75 * room,
+            0.6 * room,
+            0.45 * room,
+            12.0,
+            9.0,
+            7.0,
+            5.5,
+        ]
+        .into_iter()
+        .map(columns);
         if let Some(whole) = choices.find(|columns| total(columns) <= room) {
-            return Self { blocks: vec![whole] };
+            return Self {
+                blocks: vec![whole],
+            };
         }
         let mut rest = columns(0.38 * room);
         let count = naming_columns(table).min(rest.len());
         let names: Vec<Column> = if total(&rest[..count]) <= 0.58 * room {
             rest.drain(..count).collect()
         } else {
-            vec![Column::new("row", &(1..=table.rows.len()).map(Cell::count).collect::<Vec<_>>(), true, room)]
+            vec![Column::new(
+                "row",
+                &(1..=table.rows.len()).map(Cell::count).collect::<Vec<_>>(),
+                true,
+                room,
+            )]
         };
         let dealt = |room: f64| {
             let mut blocks: Vec<Vec<Column>> = Vec::new();
             for column in &rest {
                 match blocks.last_mut() {
-                    Some(block) if total(block) + APART + column.width <= room => block.push(column.clone()),
+                    Some(block) if total(block) + APART + column.width <= room => {
+                        block.push(column.clone())
+                    }
                     _ => blocks.push([&names[..], std::slice::from_ref(column)].concat()),
                 }
             }
@@ -101,8 +146,13 @@ impl Layout {
         };
         // As few blocks as fit, and those of about one width.
         let fewest = dealt(room);
-        let even = [0.7, 0.8, 0.9].into_iter().map(|share| dealt(share * room)).find(|even| even.len() == fewest.len());
-        Self { blocks: even.unwrap_or(fewest) }
+        let even = [0.7, 0.8, 0.9]
+            .into_iter()
+            .map(|share| dealt(share * room))
+            .find(|even| even.len() == fewest.len());
+        Self {
+            blocks: even.unwrap_or(fewest),
+        }
     }
 
     pub fn is_whole(&self) -> bool {
@@ -110,7 +160,10 @@ impl Layout {
     }
 
     fn width(&self) -> f64 {
-        self.blocks.iter().map(|block| total(block)).fold(0.0, f64::max)
+        self.blocks
+            .iter()
+            .map(|block| total(block))
+            .fold(0.0, f64::max)
     }
 
     /// In lines, with the rules and the spaces.
@@ -119,7 +172,11 @@ impl Layout {
     }
 
     fn latex(&self) -> String {
-        self.blocks.iter().flat_map(|block| tabulars(block)).collect::<Vec<_>>().join("\\par\\medskip\\noindent\n")
+        self.blocks
+            .iter()
+            .flat_map(|block| tabulars(block))
+            .collect::<Vec<_>>()
+            .join("\\par\\medskip\\noindent\n")
     }
 }
 
@@ -127,33 +184,59 @@ impl Layout {
 fn naming_columns(table: &Table) -> usize {
     let tell_apart = |&count: &usize| {
         let mut seen = HashSet::new();
-        table.rows.iter().all(|row| seen.insert(row.iter().take(count).map(|cell| &cell.text).collect::<Vec<_>>()))
+        table.rows.iter().all(|row| {
+            seen.insert(
+                row.iter()
+                    .take(count)
+                    .map(|cell| &cell.text)
+                    .collect::<Vec<_>>(),
+            )
+        })
     };
     (1..table.columns.len()).find(tell_apart).unwrap_or(1)
 }
 
 /// Cells side by side, as one row of the `tabular` for each line of the tallest.
 fn rows(cells: Vec<&Vec<Line>>, at_bottom: bool) -> Vec<String> {
-    let height = cells.iter().map(|lines| lines.len()).max().unwrap_or(0).max(1);
+    let height = cells
+        .iter()
+        .map(|lines| lines.len())
+        .max()
+        .unwrap_or(0)
+        .max(1);
     let row = |k: usize| {
         let line = |lines: &&Vec<Line>| {
             let place = k.checked_sub(if at_bottom { height - lines.len() } else { 0 });
-            place.and_then(|place| lines.get(place)).cloned().unwrap_or_default().latex
+            place
+                .and_then(|place| lines.get(place))
+                .cloned()
+                .unwrap_or_default()
+                .latex
         };
         // The empty group keeps a leading [ or * from being read as an argument of the line break before it.
-        format!("{{}}{} \\\\\n", cells.iter().map(line).collect::<Vec<_>>().join(" & "))
+        format!(
+            "{{}}{} \\\\\n",
+            cells.iter().map(line).collect::<Vec<_>>().join(" & ")
+        )
     };
     (0..height).map(row).collect()
 }
 
 fn tabulars(block: &[Column]) -> Vec<String> {
-    let alignment: String = block.iter().map(|column| if column.is_numeric { 'r' } else { 'l' }).collect();
+    let alignment: String = block
+        .iter()
+        .map(|column| if column.is_numeric { 'r' } else { 'l' })
+        .collect();
     let head = rows(block.iter().map(|column| &column.heading).collect(), true).concat();
     let mut bodies = vec![Vec::new()];
     for k in 0..block.first().map_or(0, |column| column.cells.len()) {
-        for lines in rows(block.iter().map(|column| &column.cells[k]).collect(), false).chunks(MOST_LINES) {
+        for lines in
+            rows(block.iter().map(|column| &column.cells[k]).collect(), false).chunks(MOST_LINES)
+        {
             match bodies.last_mut() {
-                Some(body) if body.len() + lines.len() <= MOST_LINES => body.extend_from_slice(lines),
+                Some(body) if body.len() + lines.len() <= MOST_LINES => {
+                    body.extend_from_slice(lines)
+                }
                 _ => bodies.push(lines.to_vec()),
             }
         }
@@ -173,11 +256,17 @@ mod tests {
 
     #[test]
     fn commands_stay_text() {
-        let cells = vec![Cell::text("\\input{a_b} 5% &"), Cell::shown(-1.25e-7, "-1.3e-7")];
+        let cells = vec![
+            Cell::text("\\input{a_b} 5% &"),
+            Cell::shown(-1.25e-7, "-1.3e-7"),
+        ];
         let text = table(&Table::new("t", "a\ntitle", &["name", "τ"], vec![cells]));
         let expected = "{}name & $\\tau$ \\\\\n\\midrule\n\
                         {}\\textbackslash{}input\\{a\\_b\\} 5\\% \\& & $-1.3 \\times 10^{-7}$ \\\\\n\\bottomrule\n";
-        assert!(text.starts_with("% a title\n") && text.contains(expected) && !text.contains("\\ifdim"), "{text}");
+        assert!(
+            text.starts_with("% a title\n") && text.contains(expected) && !text.contains("\\ifdim"),
+            "{text}"
+        );
     }
 
     #[test]
@@ -191,7 +280,10 @@ mod tests {
             assert!(layout.width() <= room && blocks > 1);
             assert_eq!(text.matches("\\toprule").count(), 2 * blocks);
             for (k, cell) in wide.rows.iter().flat_map(|row| row.iter().enumerate()) {
-                assert_eq!(text.matches(&cell.text).count(), if k == 0 { blocks } else { 1 });
+                assert_eq!(
+                    text.matches(&cell.text).count(),
+                    if k == 0 { blocks } else { 1 }
+                );
             }
         }
     }

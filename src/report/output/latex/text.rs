@@ -35,12 +35,23 @@ const NAMES: [(char, &str); 25] = [
 
 /// For a character that LaTeX takes as it is, nothing.
 fn command(character: char) -> Option<String> {
-    let named = NAMES.iter().find(|(named, _)| *named == character).map(|(_, name)| (*name).to_owned());
-    let raised = || Some(format!("$^{}$", RAISED.chars().position(|digit| digit == character)?));
+    let named = NAMES
+        .iter()
+        .find(|(named, _)| *named == character)
+        .map(|(_, name)| (*name).to_owned());
+    let raised = || {
+        Some(format!(
+            "$^{}$",
+            RAISED.chars().position(|digit| digit == character)?
+        ))
+    };
     named.or_else(raised).or_else(|| match character {
         '&' | '%' | '$' | '#' | '_' | '{' | '}' => Some(format!("\\{character}")),
         'ο' => Some("$o$".into()),
-        'α'..='ω' => GREEK.split(' ').nth(character as usize - 'α' as usize).map(|name| format!("$\\{name}$")),
+        'α'..='ω' => GREEK
+            .split(' ')
+            .nth(character as usize - 'α' as usize)
+            .map(|name| format!("$\\{name}$")),
         _ => character.is_control().then(|| " ".into()),
     })
 }
@@ -59,7 +70,16 @@ pub(super) fn escaped(text: &str) -> String {
         ),
         false => command(character).unwrap_or_else(|| character.into()),
     };
-    text.replace("--", "-\u{200c}-").chars().map(|c| if c == '\u{200c}' { "{}".into() } else { escape(c) }).collect()
+    text.replace("--", "-\u{200c}-")
+        .chars()
+        .map(|c| {
+            if c == '\u{200c}' {
+                "{}".into()
+            } else {
+                escape(c)
+            }
+        })
+        .collect()
 }
 
 /// In ems, and at least the width in Computer Modern, which is the widest of the usual fonts.
@@ -92,19 +112,29 @@ pub(super) struct Line {
 /// The cell in lines of at most `room` ems. A number is never broken.
 pub(super) fn lines(cell: &Cell, room: f64) -> Vec<Line> {
     let is_number = cell.value.is_some() && cell.text.parse::<f64>().is_ok_and(f64::is_finite);
-    let lines = if is_number { vec![number(&cell.text)] } else { wrapped(&cell.text, room) };
-    let bold =
-        |line: Line| Line { latex: format!("{{\\bfseries\\boldmath {}}}", line.latex), width: 1.16 * line.width };
-    lines.into_iter().map(|line| if cell.is_best { bold(line) } else { line }).collect()
+    let lines = if is_number {
+        vec![number(&cell.text)]
+    } else {
+        wrapped(&cell.text, room)
+    };
+    let bold = |line: Line| Line {
+        latex: format!("{{\\bfseries\\boldmath {}}}", line.latex),
+        width: 1.16 * line.width,
+    };
+    lines
+        .into_iter()
+        .map(|line| if cell.is_best { bold(line) } else { line })
+        .collect()
 }
 
 fn number(text: &str) -> Line {
     let width = |digits: &str| width_of(&digits.replace('-', "+"));
     let (latex, width) = match text.split_once('e') {
         Some(("1", exponent)) => (format!("$10^{{{exponent}}}$"), 1.1 + 0.9 * width(exponent)),
-        Some((mantissa, exponent)) => {
-            (format!("${mantissa} \\times 10^{{{exponent}}}$"), width(mantissa) + 2.35 + 0.9 * width(exponent))
-        }
+        Some((mantissa, exponent)) => (
+            format!("${mantissa} \\times 10^{{{exponent}}}$"),
+            width(mantissa) + 2.35 + 0.9 * width(exponent),
+        ),
         None => (format!("${text}$"), width(text)),
     };
     Line { latex, width }
@@ -117,7 +147,8 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
 
 fn wrapped(text: &str, room: f64) -> Vec<Line> {
     let fits = |text: &str| width_of(text.trim_end()) <= room + 1e-9;
-    let parts = words(text).flat_map(|word| word.split_inclusive(move |c| !fits(word) && "-(,=".contains(c)));
+    let parts = words(text)
+        .flat_map(|word| word.split_inclusive(move |c| !fits(word) && "-(,=".contains(c)));
     let pieces = parts.flat_map(|part| {
         let is_too_long = !fits(part);
         part.split_inclusive(move |_| is_too_long)
@@ -129,5 +160,11 @@ fn wrapped(text: &str, room: f64) -> Vec<Line> {
             _ => lines.push(piece.into()),
         }
     }
-    lines.iter().map(|line| Line { latex: escaped(line.trim()), width: width_of(line.trim()) }).collect()
+    lines
+        .iter()
+        .map(|line| Line {
+            latex: escaped(line.trim()),
+            width: width_of(line.trim()),
+        })
+        .collect()
 }

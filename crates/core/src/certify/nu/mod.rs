@@ -31,7 +31,11 @@ use crate::problem::{Kind, Problem};
 
 /// The sign of each side.
 fn sides(problem: &Problem) -> &'static [f64] {
-    if problem.kind().is_unsupervised() { &[1.0] } else { &[1.0, -1.0] }
+    if problem.kind().is_unsupervised() {
+        &[1.0]
+    } else {
+        &[1.0, -1.0]
+    }
 }
 
 fn rows_of(problem: &Problem, side: f64) -> impl Iterator<Item = usize> + Clone {
@@ -46,12 +50,20 @@ fn share_of_side(problem: &Problem) -> Ball {
 
 /// The sum of the sides' prices.
 pub(super) fn mass(problem: &Problem) -> Ball {
-    if problem.kind() == Kind::Svdd { 1.0.into() } else { problem.share() * problem.cost() }
+    if problem.kind() == Kind::Svdd {
+        1.0.into()
+    } else {
+        problem.share() * problem.cost()
+    }
 }
 
 /// K_ii / 2 at every row.
 pub(super) fn half_diagonal(gram: &dyn Gram) -> Vec<Ball> {
-    (0..gram.len()).into_par_iter().with_min_len(256).map(|i| gram.enclose_closely(i, i).narrow() * 0.5).collect()
+    (0..gram.len())
+        .into_par_iter()
+        .with_min_len(256)
+        .map(|i| gram.enclose_closely(i, i).narrow() * 0.5)
+        .collect()
 }
 
 pub(super) fn aims(problem: &Problem) -> Vec<Ball> {

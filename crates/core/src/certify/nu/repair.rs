@@ -19,10 +19,16 @@ pub(in crate::certify) fn repair(problem: &Problem, beta: &mut [f64], raw: &[f64
     let price = mass.mid / sides(problem).len() as f64;
     let mend = |&side: &f64| {
         let rows: Vec<usize> = rows_of(problem, side).collect();
-        let caps: Vec<f64> = rows.iter().map(|&i| domain(problem, i)).map(|(lo, hi)| hi - lo).collect();
+        let caps: Vec<f64> = rows
+            .iter()
+            .map(|&i| domain(problem, i))
+            .map(|(lo, hi)| hi - lo)
+            .collect();
         let mut alpha: Vec<f64> = rows.iter().map(|&i| beta[i].abs()).collect();
         bring_to(price, &mut alpha, &caps);
-        rows.iter().zip(alpha).for_each(|(&i, alpha)| beta[i] = side * alpha + 0.0);
+        rows.iter()
+            .zip(alpha)
+            .for_each(|(&i, alpha)| beta[i] = side * alpha + 0.0);
         (side * sum(rows.iter().map(|&i| raw[i])) - price).abs()
     };
     sides(problem).iter().map(mend).fold(0.0, f64::max)
@@ -40,13 +46,15 @@ fn bring_to(total: f64, alpha: &mut [f64], caps: &[f64]) {
             (true, true) => cap - alpha,
             (true, false) => alpha,
         };
-        let all_room = sum(alpha.iter().zip(caps).map(|(&alpha, &cap)| room(alpha, cap)));
+        let all_room = sum(alpha
+            .iter()
+            .zip(caps)
+            .map(|(&alpha, &cap)| room(alpha, cap)));
         if all_room > 0.0 {
             let share = (lack / all_room).clamp(-1.0, 1.0);
-            alpha
-                .iter_mut()
-                .zip(caps)
-                .for_each(|(alpha, &cap)| *alpha = (*alpha + share * room(*alpha, cap)).clamp(0.0, cap));
+            alpha.iter_mut().zip(caps).for_each(|(alpha, &cap)| {
+                *alpha = (*alpha + share * room(*alpha, cap)).clamp(0.0, cap)
+            });
         }
     }
 }

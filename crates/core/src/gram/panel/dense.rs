@@ -4,7 +4,9 @@
 //! spread so widely that this would still cancel, they come from the differences themselves.
 
 use super::{NEAR, RowBuffers, Singles};
-use crate::numeric::{self, Aligned, DENSE_VECTORS, DenseProducts, Isa, Lanes, Offsets, ROW_GROUP, Real, Routine};
+use crate::numeric::{
+    self, Aligned, DENSE_VECTORS, DenseProducts, Isa, Lanes, Offsets, ROW_GROUP, Real, Routine,
+};
 use crate::vectors::Vectors;
 
 /// Whoever asks for f32 corrects its errors anyway, and prefers the speed of products.
@@ -34,17 +36,39 @@ enum Mode {
 }
 
 impl<'a, T: Real> DensePanel<'a, T> {
-    pub fn new(vectors: &'a Vectors, columns: &[usize], span: usize, gamma: Option<f64>, isa: Isa) -> Self {
+    pub fn new(
+        vectors: &'a Vectors,
+        columns: &[usize],
+        span: usize,
+        gamma: Option<f64>,
+        isa: Isa,
+    ) -> Self {
         let mut centre = vec![0.0; span];
         if gamma.is_some() {
             let share = 1.0 / columns.len() as f64;
-            columns.iter().for_each(|&j| vectors.row(j).leading(span).0.add_to(share, &mut centre));
+            columns
+                .iter()
+                .for_each(|&j| vectors.row(j).leading(span).0.add_to(share, &mut centre));
         }
-        let mode = if gamma.is_some() { Mode::Distances(0.0) } else { Mode::Products };
+        let mode = if gamma.is_some() {
+            Mode::Distances(0.0)
+        } else {
+            Mode::Products
+        };
         let mut panel = Self::packed(Source::Vectors(vectors, centre), mode, columns, isa);
         if let Some(gamma) = gamma {
-            let spread = gamma * panel.offsets.iter().map(|norm| norm.get()).fold(0.0, f64::max);
-            panel.mode = if spread <= if T::EPSILON == f64::EPSILON { NEAR } else { NEAR_IN_SINGLE } {
+            let spread = gamma
+                * panel
+                    .offsets
+                    .iter()
+                    .map(|norm| norm.get())
+                    .fold(0.0, f64::max);
+            panel.mode = if spread
+                <= if T::EPSILON == f64::EPSILON {
+                    NEAR
+                } else {
+                    NEAR_IN_SINGLE
+                } {
                 Mode::Distances(spread)
             } else {
                 Mode::Differences
@@ -61,14 +85,36 @@ impl<'a, T: Real> DensePanel<'a, T> {
     }
 
     /// Unless the columns lie too far from the common centre.
-    pub fn of_singles(singles: &'a Singles, columns: &[usize], gamma: Option<f64>, isa: Isa) -> Option<Self> {
-        let spread = gamma.unwrap_or(0.0) * f64::from(columns.iter().map(|&j| singles.offsets[j]).fold(0.0, f32::max));
-        let mode = if gamma.is_some() { Mode::Distances(spread) } else { Mode::Products };
-        (spread <= NEAR_IN_SINGLE).then(|| Self::packed(Source::Singles(singles), mode, columns, isa))
+    pub fn of_singles(
+        singles: &'a Singles,
+        columns: &[usize],
+        gamma: Option<f64>,
+        isa: Isa,
+    ) -> Option<Self> {
+        let spread = gamma.unwrap_or(0.0)
+            * f64::from(
+                columns
+                    .iter()
+                    .map(|&j| singles.offsets[j])
+                    .fold(0.0, f32::max),
+            );
+        let mode = if gamma.is_some() {
+            Mode::Distances(spread)
+        } else {
+            Mode::Products
+        };
+        (spread <= NEAR_IN_SINGLE)
+            .then(|| Self::packed(Source::Singles(singles), mode, columns, isa))
     }
 
     fn packed(source: Source<'a>, mode: Mode, columns: &[usize], isa: Isa) -> Self {
-        let mut panel = Self { source, isa, mode, strips: Aligned::default(), offsets: Aligned::default() };
+        let mut panel = Self {
+            source,
+            isa,
+            mode,
+            strips: Aligned::default(),
+            offsets: Aligned::default(),
+        };
         panel.pack(columns);
         panel
     }
@@ -77,15 +123,24 @@ impl<'a, T: Real> DensePanel<'a, T> {
         let (depth, width) = (self.depth(), DENSE_VECTORS * self.isa.lanes::<T>());
         let stride = columns.len().next_multiple_of(width);
         let (mut strips, mut offsets) = (Aligned::zeros(stride * depth), Aligned::zeros(stride));
-        let factor = T::of(if let Mode::Distances(_) = self.mode { -2.0 } else { 1.0 });
+        let factor = T::of(if let Mode::Distances(_) = self.mode {
+            -2.0
+        } else {
+            1.0
+        });
         let mut buffers = RowBuffers::default();
-        for ((columns, strip), offsets) in
-            columns.chunks(width).zip(strips.chunks_mut(width * depth)).zip(offsets.chunks_mut(width))
+        for ((columns, strip), offsets) in columns
+            .chunks(width)
+            .zip(strips.chunks_mut(width * depth))
+            .zip(offsets.chunks_mut(width))
         {
             let (values, starts, norms) = self.load(columns, &mut buffers);
             offsets[..columns.len()].copy_from_slice(norms);
             for (lane, column) in starts.iter().map(|&start| &values[start..]).enumerate() {
-                strip.chunks_exact_mut(width).zip(column).for_each(|(feature, &value)| feature[lane] = factor * value);
+                strip
+                    .chunks_exact_mut(width)
+                    .zip(column)
+                    .for_each(|(feature, &value)| feature[lane] = factor * value);
             }
         }
         (self.strips, self.offsets) = (strips, offsets);
@@ -97,7 +152,11 @@ impl<'a, T: Real> DensePanel<'a, T> {
 
     /// Where distances come from norms: gamma |z - centre|^2 at its largest.
     pub fn spread(&self) -> Option<f64> {
-        if let Mode::Distances(spread) = self.mode { Some(spread) } else { None }
+        if let Mode::Distances(spread) = self.mode {
+            Some(spread)
+        } else {
+            None
+        }
     }
 
     /// The features that a product runs over.
@@ -110,7 +169,11 @@ impl<'a, T: Real> DensePanel<'a, T> {
 
     /// Strips that overflow the nearest caches are shared by more rows.
     pub fn rows_at_once(&self) -> usize {
-        if size_of_val(&*self.strips) <= 128 << 10 { ROW_GROUP } else { 4 * ROW_GROUP }
+        if size_of_val(&*self.strips) <= 128 << 10 {
+            ROW_GROUP
+        } else {
+            4 * ROW_GROUP
+        }
     }
 
     pub fn fill(&self, rows: &[usize], buffers: &mut RowBuffers<T>, out: &mut [T]) {
@@ -121,23 +184,40 @@ impl<'a, T: Real> DensePanel<'a, T> {
             depth: self.depth(),
             strips: &self.strips,
             differences: self.mode == Mode::Differences,
-            offsets: Offsets { rows: norms, columns: &self.offsets },
+            offsets: Offsets {
+                rows: norms,
+                columns: &self.offsets,
+            },
             out,
         });
     }
 
     /// The rows' values, where each begins among them, and what each adds to a distance.
-    fn load<'b>(&'b self, rows: &[usize], buffers: &'b mut RowBuffers<T>) -> (&'b [T], &'b [usize], &'b [T]) {
+    fn load<'b>(
+        &'b self,
+        rows: &[usize],
+        buffers: &'b mut RowBuffers<T>,
+    ) -> (&'b [T], &'b [usize], &'b [T]) {
         buffers.starts.clear();
         buffers.offsets.clear();
         let values = match &self.source {
             Source::Vectors(vectors, centre) => {
-                self.isa.run(Load { vectors, centre, mode: self.mode, rows, buffers });
+                self.isa.run(Load {
+                    vectors,
+                    centre,
+                    mode: self.mode,
+                    rows,
+                    buffers,
+                });
                 &buffers.dense[..]
             }
             Source::Singles(singles) => {
-                buffers.starts.extend(rows.iter().map(|&i| i * singles.width));
-                buffers.offsets.extend(rows.iter().map(|&i| T::of(singles.offsets[i].into())));
+                buffers
+                    .starts
+                    .extend(rows.iter().map(|&i| i * singles.width));
+                buffers
+                    .offsets
+                    .extend(rows.iter().map(|&i| T::of(singles.offsets[i].into())));
                 bytemuck::cast_slice(&singles.values)
             }
         };
@@ -159,7 +239,13 @@ impl<T: Real> Routine<T> for Load<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
-        let Self { vectors, centre, mode, rows, buffers } = self;
+        let Self {
+            vectors,
+            centre,
+            mode,
+            rows,
+            buffers,
+        } = self;
         let stride = numeric::padded(centre.len());
         buffers.dense.resize(rows.len() * stride, T::ZERO);
         buffers.starts.extend((0..rows.len()).map(|k| k * stride));

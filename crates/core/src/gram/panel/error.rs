@@ -14,7 +14,10 @@ use crate::gram::{Shape, VectorGram};
 use crate::numeric::{FAR_FROM_UNDERFLOW, TINY, UNIT, compounded, roundings};
 
 /// Of our exp; see `numeric::Gaussian`. Its floor is 2^-898.
-const EXP_ERROR: RowError = RowError { relative: 8.0 * UNIT, absolute: 1e-270 };
+const EXP_ERROR: RowError = RowError {
+    relative: 8.0 * UNIT,
+    absolute: 1e-270,
+};
 /// Beyond the square of this exponent, the true and the computed value are both below that floor.
 const OUT_OF_REACH: f64 = 30.0;
 
@@ -37,7 +40,12 @@ impl Panel<'_, f64> {
         let mut errors = Vec::new();
         self.sweep_with_norms(rows, scratch, |first, block, norms| {
             errors.clear();
-            errors.extend(rows[first..].iter().zip(norms).map(|(&i, &norm)| self.row_error(gram, i, norm)));
+            errors.extend(
+                rows[first..]
+                    .iter()
+                    .zip(norms)
+                    .map(|(&i, &norm)| self.row_error(gram, i, norm)),
+            );
             visit(first, block, &errors);
         });
     }
@@ -48,33 +56,64 @@ impl Panel<'_, f64> {
         let (terms, spread, from_differences) = match &self.engine {
             // A sparse row may have further entries beyond the panel's depth.
             Engine::Dense(panel, _) => {
-                let terms = if vectors.is_sparse() { panel.depth() + stored } else { stored };
-                (terms, panel.spread(), panel.spread().is_none().then_some(1.0))
+                let terms = if vectors.is_sparse() {
+                    panel.depth() + stored
+                } else {
+                    stored
+                };
+                (
+                    terms,
+                    panel.spread(),
+                    panel.spread().is_none().then_some(1.0),
+                )
             }
             Engine::Sparse(panel, _) => {
                 let is_mended = panel.spread.is_some_and(|spread| spread > NEAR);
-                (stored + self.longest, panel.spread, is_mended.then_some(2.0 * NEAR + 1.0))
+                (
+                    stored + self.longest,
+                    panel.spread,
+                    is_mended.then_some(2.0 * NEAR + 1.0),
+                )
             }
-            Engine::Indicator(..) | Engine::Blocks(..) => unreachable!("a vector kernel in f64 has one of those"),
+            Engine::Indicator(..) | Engine::Blocks(..) => {
+                unreachable!("a vector kernel in f64 has one of those")
+            }
         };
         let Shape::Gaussian { gamma } = shape else {
-            let degree = shape.as_polynomial().map_or(1.0, |(degree, ..)| f64::from(degree));
+            let degree = shape
+                .as_polynomial()
+                .map_or(1.0, |(degree, ..)| f64::from(degree));
             let of_base = roundings(terms + 7) + 2.0 * gram.error.relative + gram.parameter_error;
-            return RowError { relative: 0.0, absolute: compounded(degree * of_base) * gram.sizes()[i] };
+            return RowError {
+                relative: 0.0,
+                absolute: compounded(degree * of_base) * gram.sizes()[i],
+            };
         };
         let rate = roundings(terms + 10);
         let by_norms = spread.map(|spread| {
             let (row, columns) = ((gamma * squared_norm).sqrt(), spread.sqrt());
-            let reach = if spread <= NEAR { row.min(columns + OUT_OF_REACH) } else { row };
+            let reach = if spread <= NEAR {
+                row.min(columns + OUT_OF_REACH)
+            } else {
+                row
+            };
             (rate * (reach + columns).powi(2), 0.0)
         });
         // The terms of higher order are negligible only while B t is small for every t within reach.
-        let by_differences =
-            from_differences.map(|factor| factor * rate).filter(|&b| b < 1e-6).map(|b| (8.0 * b, 1.3e-4 * b));
-        let best = by_norms.into_iter().chain(by_differences).min_by(|a, b| a.0.total_cmp(&b.0));
-        let (relative, absolute) = best.filter(|_| gamma >= FAR_FROM_UNDERFLOW).unwrap_or((f64::INFINITY, 0.0));
+        let by_differences = from_differences
+            .map(|factor| factor * rate)
+            .filter(|&b| b < 1e-6)
+            .map(|b| (8.0 * b, 1.3e-4 * b));
+        let best = by_norms
+            .into_iter()
+            .chain(by_differences)
+            .min_by(|a, b| a.0.total_cmp(&b.0));
+        let (relative, absolute) = best
+            .filter(|_| gamma >= FAR_FROM_UNDERFLOW)
+            .unwrap_or((f64::INFINITY, 0.0));
         // exp(-s^2) has a slope below 1, and a column within reach is no longer than this row and that reach together.
-        let moved = gamma.sqrt() * 2.0 * gram.error.of_row(vectors.row(i)) + gram.error.relative * 2.0 * OUT_OF_REACH;
+        let moved = gamma.sqrt() * 2.0 * gram.error.of_row(vectors.row(i))
+            + gram.error.relative * 2.0 * OUT_OF_REACH;
         RowError {
             // A product that is subnormal would cost some CPUs as much as the row's values do.
             relative: compounded(relative + EXP_ERROR.relative + gamma.max(1.0) * (8.0 * TINY)),

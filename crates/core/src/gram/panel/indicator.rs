@@ -32,17 +32,32 @@ impl Indicators {
                 let start = features.len();
                 features.extend(row.nonzeros().map(|(j, _)| j as u16));
                 let fits = 2 * (features.len() - start) <= usize::from(u8::MAX);
-                ends.push((fits && row.values.iter().all(|&x| x == 0.0 || x == value)).then_some(features.len())?);
+                ends.push(
+                    (fits && row.values.iter().all(|&x| x == 0.0 || x == value))
+                        .then_some(features.len())?,
+                );
             }
             Some((ends, features))
         };
-        let bands: Vec<_> = (0..vectors.len()).into_par_iter().step_by(BAND).map(of_band).collect::<Option<_>>()?;
-        let (mut starts, mut features) = (vec![0], Vec::with_capacity(bands.iter().map(|band| band.1.len()).sum()));
+        let bands: Vec<_> = (0..vectors.len())
+            .into_par_iter()
+            .step_by(BAND)
+            .map(of_band)
+            .collect::<Option<_>>()?;
+        let (mut starts, mut features) = (
+            vec![0],
+            Vec::with_capacity(bands.iter().map(|band| band.1.len()).sum()),
+        );
         for (ends, own) in bands {
             starts.extend(ends.iter().map(|end| features.len() + end));
             features.extend(own);
         }
-        Some(Self { value, width, starts, features })
+        Some(Self {
+            value,
+            width,
+            starts,
+            features,
+        })
     }
 
     #[inline(always)]
@@ -66,19 +81,45 @@ pub(super) struct IndicatorPanel<'a, T> {
 
 impl<'a, T: Real> IndicatorPanel<'a, T> {
     /// With a `gamma` it gives the Gaussian kernel's values, and otherwise products.
-    pub fn new(indicators: &'a Indicators, columns: &[usize], gamma: Option<f64>, isa: Isa) -> Self {
-        let (width, line) = (indicators.width, REGISTERS * isa.lanes::<T>() * size_of::<T>());
-        let mut lines = Aligned::zeros(columns.len().next_multiple_of(line) * (width + 1) / size_of::<T>());
-        let step = if gamma.is_some() { 2_u8.wrapping_neg() } else { 1 };
+    pub fn new(
+        indicators: &'a Indicators,
+        columns: &[usize],
+        gamma: Option<f64>,
+        isa: Isa,
+    ) -> Self {
+        let (width, line) = (
+            indicators.width,
+            REGISTERS * isa.lanes::<T>() * size_of::<T>(),
+        );
+        let mut lines =
+            Aligned::zeros(columns.len().next_multiple_of(line) * (width + 1) / size_of::<T>());
+        let step = if gamma.is_some() {
+            2_u8.wrapping_neg()
+        } else {
+            1
+        };
         let strips = bytemuck::cast_slice_mut::<T, u8>(&mut lines).chunks_mut(line * (width + 1));
         for (strip, columns) in strips.zip(columns.chunks(line)) {
             for (place, features) in columns.iter().map(|&j| indicators.row(j)).enumerate() {
-                features.iter().for_each(|&feature| strip[usize::from(feature) * line + place] = step);
-                strip[width * line + place] = if gamma.is_some() { features.len() as u8 } else { 0 };
+                features
+                    .iter()
+                    .for_each(|&feature| strip[usize::from(feature) * line + place] = step);
+                strip[width * line + place] = if gamma.is_some() {
+                    features.len() as u8
+                } else {
+                    0
+                };
             }
         }
-        let decay = gamma.map(|gamma| Box::new(Decay::new(gamma * indicators.value * indicators.value, isa)));
-        Self { indicators, isa, stride: columns.len().next_multiple_of(64), lines, decay }
+        let decay = gamma
+            .map(|gamma| Box::new(Decay::new(gamma * indicators.value * indicators.value, isa)));
+        Self {
+            indicators,
+            isa,
+            stride: columns.len().next_multiple_of(64),
+            lines,
+            decay,
+        }
     }
 
     pub fn stride(&self) -> usize {
@@ -86,7 +127,11 @@ impl<'a, T: Real> IndicatorPanel<'a, T> {
     }
 
     pub fn fill(&self, rows: &[usize], out: &mut [T]) {
-        self.isa.run(Count { panel: self, rows, out });
+        self.isa.run(Count {
+            panel: self,
+            rows,
+            out,
+        });
     }
 }
 
@@ -107,11 +152,22 @@ impl<T: Real> Routine<T> for Count<'_, T> {
     fn run<V: Lanes<T>>(self) {
         let Self { panel, rows, out } = self;
         let Indicators { value, width, .. } = *panel.indicators;
-        let (line, unit, mut spilled) = (REGISTERS * V::COUNT, T::of(value * value), Spilled([T::ZERO; _]));
-        for (start, strip) in (0..).step_by(line * size_of::<T>()).zip(panel.lines.chunks_exact(line * (width + 1))) {
+        let (line, unit, mut spilled) = (
+            REGISTERS * V::COUNT,
+            T::of(value * value),
+            Spilled([T::ZERO; _]),
+        );
+        for (start, strip) in (0..)
+            .step_by(line * size_of::<T>())
+            .zip(panel.lines.chunks_exact(line * (width + 1)))
+        {
             for (&i, out) in rows.iter().zip(out.chunks_exact_mut(panel.stride)) {
                 let (features, mut own) = (panel.indicators.row(i), T::ZERO);
-                bytemuck::bytes_of_mut(&mut own).fill(if panel.decay.is_some() { features.len() as u8 } else { 0 });
+                bytemuck::bytes_of_mut(&mut own).fill(if panel.decay.is_some() {
+                    features.len() as u8
+                } else {
+                    0
+                });
                 let mut sums = [V::splat(own); REGISTERS];
                 add_line(&mut sums, &strip[width * line..][..line]);
                 for &feature in features {

@@ -70,31 +70,62 @@ impl<'a, T: Real> Panel<'a, T> {
 
     fn with_isa(gram: &'a dyn Gram, columns: &[usize], isa: Isa) -> Self {
         let Some(gram) = gram.as_vector_gram() else {
-            return Self { isa, engine: Engine::Blocks(gram, columns.to_vec()), longest: 0 };
+            return Self {
+                isa,
+                engine: Engine::Blocks(gram, columns.to_vec()),
+                longest: 0,
+            };
         };
         let (vectors, shape) = gram.parts();
-        let gamma = if let Shape::Gaussian { gamma } = shape { Some(gamma) } else { None };
+        let gamma = if let Shape::Gaussian { gamma } = shape {
+            Some(gamma)
+        } else {
+            None
+        };
         if let Some(indicators) = gram.indicators::<T>() {
             let panel = IndicatorPanel::new(indicators, columns, gamma, isa);
-            return Self { isa, engine: Engine::Indicator(panel, shape), longest: 0 };
+            return Self {
+                isa,
+                engine: Engine::Indicator(panel, shape),
+                longest: 0,
+            };
         }
-        if let Some(panel) =
-            gram.singles::<T>().and_then(|singles| DensePanel::of_singles(singles, columns, gamma, isa))
+        if let Some(panel) = gram
+            .singles::<T>()
+            .and_then(|singles| DensePanel::of_singles(singles, columns, gamma, isa))
         {
-            return Self { isa, engine: Engine::Dense(panel, shape), longest: 0 };
+            return Self {
+                isa,
+                engine: Engine::Dense(panel, shape),
+                longest: 0,
+            };
         }
         let (mut nonzeros, mut span) = (0, 1);
         for row in columns.iter().map(|&j| vectors.row(j)) {
-            nonzeros += row.columns.map_or_else(|| row.nonzeros().count(), <[u32]>::len);
+            nonzeros += row
+                .columns
+                .map_or_else(|| row.nonzeros().count(), <[u32]>::len);
             let last = row.values.iter().rposition(|&value| value != 0.0);
-            span = span.max(last.map_or(0, |k| row.columns.map_or(k, |columns| columns[k] as usize)) + 1);
+            span = span
+                .max(last.map_or(0, |k| row.columns.map_or(k, |columns| columns[k] as usize)) + 1);
         }
         let engine = if (nonzeros as f64) < SPARSE_BELOW * (columns.len() * span) as f64 {
-            Engine::Sparse(SparsePanel::new(vectors, columns, (nonzeros, span), gamma, isa), shape)
+            Engine::Sparse(
+                SparsePanel::new(vectors, columns, (nonzeros, span), gamma, isa),
+                shape,
+            )
         } else {
             Engine::Dense(DensePanel::new(vectors, columns, span, gamma, isa), shape)
         };
-        Self { isa, engine, longest: columns.iter().map(|&j| vectors.row(j).values.len()).max().unwrap_or(0) }
+        Self {
+            isa,
+            engine,
+            longest: columns
+                .iter()
+                .map(|&j| vectors.row(j).values.len())
+                .max()
+                .unwrap_or(0),
+        }
     }
 
     /// The length of a row of values: the columns, and then padding up to whole pairs of registers.
@@ -108,12 +139,22 @@ impl<'a, T: Real> Panel<'a, T> {
     }
 
     /// Evaluates `rows` a few at a time. `visit` gets the place of the first among them, and their values.
-    pub fn sweep(&self, rows: &[usize], scratch: &mut Scratch<T>, mut visit: impl FnMut(usize, &[T])) {
+    pub fn sweep(
+        &self,
+        rows: &[usize],
+        scratch: &mut Scratch<T>,
+        mut visit: impl FnMut(usize, &[T]),
+    ) {
         self.sweep_with_norms(rows, scratch, |first, block, _| visit(first, block));
     }
 
     /// Where distances come from norms, `visit` also gets each row's squared norm about the panel's centre.
-    fn sweep_with_norms(&self, rows: &[usize], scratch: &mut Scratch<T>, mut visit: impl FnMut(usize, &[T], &[T])) {
+    fn sweep_with_norms(
+        &self,
+        rows: &[usize],
+        scratch: &mut Scratch<T>,
+        mut visit: impl FnMut(usize, &[T], &[T]),
+    ) {
         let at_once = match &self.engine {
             Engine::Dense(panel, _) => panel.rows_at_once(),
             Engine::Sparse(panel, _) => panel.rows_at_once(),
@@ -149,8 +190,13 @@ impl<'a, T: Real> Panel<'a, T> {
             Engine::Blocks(gram, columns) => {
                 buffers.wide.resize(rows.len() * columns.len(), 0.0);
                 gram.block(rows, columns, &mut buffers.wide);
-                for (out, row) in values.chunks_mut(self.stride()).zip(buffers.wide.chunks(columns.len())) {
-                    out.iter_mut().zip(row).for_each(|(out, &value)| *out = T::of(value));
+                for (out, row) in values
+                    .chunks_mut(self.stride())
+                    .zip(buffers.wide.chunks(columns.len()))
+                {
+                    out.iter_mut()
+                        .zip(row)
+                        .for_each(|(out, &value)| *out = T::of(value));
                     out[row.len()..].fill(T::ZERO);
                 }
                 return;
@@ -158,7 +204,16 @@ impl<'a, T: Real> Panel<'a, T> {
         };
         match *shape {
             Shape::Linear => {}
-            Shape::Polynomial { degree, gamma, coef0 } => self.isa.run(Polynomial { degree, gamma, coef0, values }),
+            Shape::Polynomial {
+                degree,
+                gamma,
+                coef0,
+            } => self.isa.run(Polynomial {
+                degree,
+                gamma,
+                coef0,
+                values,
+            }),
             Shape::Gaussian { gamma } => self.isa.run(Gaussian { gamma, values }),
         }
     }

@@ -21,19 +21,37 @@ pub(in crate::gram) struct Singles {
 impl Singles {
     /// If the vectors are dense enough, and not too many.
     pub fn of(vectors: &Vectors, shape: Shape) -> Option<Self> {
-        let (len, width, is_gaussian) = (vectors.len(), vectors.width(), matches!(shape, Shape::Gaussian { .. }));
-        let size = len.checked_mul(width).filter(|size| (1..=MOST_VALUES).contains(size))?;
+        let (len, width, is_gaussian) = (
+            vectors.len(),
+            vectors.width(),
+            matches!(shape, Shape::Gaussian { .. }),
+        );
+        let size = len
+            .checked_mul(width)
+            .filter(|size| (1..=MOST_VALUES).contains(size))?;
         let nonzeros = match vectors.is_sparse() {
             true => vectors.values().len(),
-            false => vectors.values().par_iter().with_min_len(1 << 16).filter(|&&value| value != 0.0).count(),
+            false => vectors
+                .values()
+                .par_iter()
+                .with_min_len(1 << 16)
+                .filter(|&&value| value != 0.0)
+                .count(),
         };
         if (nonzeros as f64) < SPARSE_BELOW * size as f64 {
             return None;
         }
-        let shares: Vec<_> = (0..len).filter(|_| is_gaussian).map(|i| (i, -1.0 / len as f64)).collect();
+        let shares: Vec<_> = (0..len)
+            .filter(|_| is_gaussian)
+            .map(|i| (i, -1.0 / len as f64))
+            .collect();
         let minus_mean = vectors.combination(&shares);
         let (mut values, mut offsets) = (vec![0.0; size], vec![0.0; len]);
-        let rows = values.par_chunks_mut(width).zip(&mut offsets).enumerate().with_min_len((1 << 14) / width + 1);
+        let rows = values
+            .par_chunks_mut(width)
+            .zip(&mut offsets)
+            .enumerate()
+            .with_min_len((1 << 14) / width + 1);
         rows.for_each_init(Vec::new, |centred, (i, (out, offset))| {
             centred.clone_from(&minus_mean);
             vectors.row(i).add_to(1.0, centred);
@@ -41,8 +59,16 @@ impl Singles {
                 *out = *x as f32;
                 *x = f64::from(*out);
             }
-            *offset = if is_gaussian { dot(centred, centred) as f32 } else { 0.0 };
+            *offset = if is_gaussian {
+                dot(centred, centred) as f32
+            } else {
+                0.0
+            };
         });
-        Some(Self { width, values, offsets })
+        Some(Self {
+            width,
+            values,
+            offsets,
+        })
     }
 }

@@ -38,7 +38,10 @@ pub(super) struct Home {
     len: u32,
 }
 
-const UNUSED: Home = Home { start: u32::MAX, len: 0 };
+const UNUSED: Home = Home {
+    start: u32::MAX,
+    len: 0,
+};
 
 /// A set of features that also ranks its members, in a bit and a half for each possible one.
 struct UsedFeatures {
@@ -57,13 +60,19 @@ impl UsedFeatures {
             count - word.count_ones()
         };
         let before = bits.iter().map(counted).collect();
-        Self { bits, before, len: count as usize }
+        Self {
+            bits,
+            before,
+            len: count as usize,
+        }
     }
 
     /// The set's size stands for any feature that is not in it.
     #[inline(always)]
     fn rank(&self, feature: usize) -> usize {
-        let Some(&word) = self.bits.get(feature / 64) else { return self.len };
+        let Some(&word) = self.bits.get(feature / 64) else {
+            return self.len;
+        };
         let bit = 1 << (feature % 64);
         let rank = (self.before[feature / 64] + (word & (bit - 1)).count_ones()) as usize;
         select_unpredictable(word & bit == 0, self.len, rank)
@@ -80,7 +89,10 @@ impl<'a, T: Real> SparsePanel<'a, T> {
     ) -> Self {
         let mut entries = Vec::with_capacity(nonzeros);
         for (place, &j) in columns.iter().enumerate() {
-            vectors.row(j).nonzeros().for_each(|(feature, value)| entries.push((place as u32, feature as u32, value)));
+            vectors
+                .row(j)
+                .nonzeros()
+                .for_each(|(feature, value)| entries.push((place as u32, feature as u32, value)));
         }
         let used = UsedFeatures::new(entries.iter().map(|entry| entry.1 as usize), span);
         let mut uses = vec![0_u32; used.len];
@@ -94,21 +106,37 @@ impl<'a, T: Real> SparsePanel<'a, T> {
         let (mut depth, mut listed) = (0, 0);
         let house = |&uses: &u32| {
             let is_dense = uses as usize * REGISTERS_PER_LIST_ENTRY * lanes >= stride;
-            let (next, taken, len) = if is_dense { (&mut depth, 1, 0) } else { (&mut listed, uses, uses) };
+            let (next, taken, len) = if is_dense {
+                (&mut depth, 1, 0)
+            } else {
+                (&mut listed, uses, uses)
+            };
             *next += taken;
-            Home { start: *next - taken, len }
+            Home {
+                start: *next - taken,
+                len,
+            }
         };
         let homes: Vec<Home> = uses.iter().map(house).chain([UNUSED]).collect();
 
         let factor = if gamma.is_some() { -2.0 } else { 1.0 };
         let mut strips = Aligned::zeros(depth as usize * stride);
-        let (mut places, mut values) = (vec![0; listed as usize + BATCH], vec![T::ZERO; listed as usize + BATCH]);
+        let (mut places, mut values) = (
+            vec![0; listed as usize + BATCH],
+            vec![T::ZERO; listed as usize + BATCH],
+        );
         for (place, feature, value) in entries {
-            let (home, value, left) = (homes[feature as usize], T::of(factor * value), &mut uses[feature as usize]);
+            let (home, value, left) = (
+                homes[feature as usize],
+                T::of(factor * value),
+                &mut uses[feature as usize],
+            );
             *left -= 1;
             if home.len == 0 {
                 let lane = place as usize & (width - 1);
-                strips[(place as usize - lane) * depth as usize + home.start as usize * width + lane] = value;
+                strips[(place as usize - lane) * depth as usize
+                    + home.start as usize * width
+                    + lane] = value;
             } else {
                 let k = (home.start + *left) as usize;
                 (places[k], values[k]) = (place, value);
@@ -117,10 +145,24 @@ impl<'a, T: Real> SparsePanel<'a, T> {
 
         let mut offsets = Aligned::zeros(stride);
         let spread = gamma.map(|gamma| {
-            offsets.iter_mut().zip(columns).for_each(|(norm, &j)| *norm = T::of(vectors.row(j).squared_norm()));
+            offsets
+                .iter_mut()
+                .zip(columns)
+                .for_each(|(norm, &j)| *norm = T::of(vectors.row(j).squared_norm()));
             gamma * offsets.iter().map(|norm| norm.get()).fold(0.0, f64::max)
         });
-        Self { vectors, columns: columns.to_vec(), isa, used, homes, strips, places, values, offsets, spread }
+        Self {
+            vectors,
+            columns: columns.to_vec(),
+            isa,
+            used,
+            homes,
+            strips,
+            places,
+            values,
+            offsets,
+            spread,
+        }
     }
 
     pub fn stride(&self) -> usize {
@@ -129,16 +171,42 @@ impl<'a, T: Real> SparsePanel<'a, T> {
 
     /// A strip is read from afar once, and then shared by these rows.
     pub fn rows_at_once(&self) -> usize {
-        if size_of_val(&*self.strips) <= 256 << 10 { 24 } else { 48 }
+        if size_of_val(&*self.strips) <= 256 << 10 {
+            24
+        } else {
+            48
+        }
     }
 
     pub fn fill(&self, rows: &[usize], buffers: &mut RowBuffers<T>, out: &mut [T]) {
-        self.isa.run(Split { panel: self, rows, buffers });
-        let offsets = Offsets { rows: &buffers.offsets, columns: &self.offsets };
-        let (entries, ends, depth) = (&buffers.entries, &buffers.ends, self.strips.len() / self.stride());
-        self.isa.run(SparseProducts { entries, ends, depth, strips: &self.strips, offsets, out });
+        self.isa.run(Split {
+            panel: self,
+            rows,
+            buffers,
+        });
+        let offsets = Offsets {
+            rows: &buffers.offsets,
+            columns: &self.offsets,
+        };
+        let (entries, ends, depth) = (
+            &buffers.entries,
+            &buffers.ends,
+            self.strips.len() / self.stride(),
+        );
+        self.isa.run(SparseProducts {
+            entries,
+            ends,
+            depth,
+            strips: &self.strips,
+            offsets,
+            out,
+        });
         if self.places.len() > BATCH {
-            self.isa.run(AddLists { panel: self, buffers, out });
+            self.isa.run(AddLists {
+                panel: self,
+                buffers,
+                out,
+            });
         }
         if self.spread.is_some_and(|spread| spread > NEAR) {
             self.mend_cancelled(rows, &buffers.offsets, out);
@@ -171,27 +239,47 @@ impl<T: Real> Routine<T> for Split<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
-        let RowBuffers { entries, ends, rare, rare_ends, offsets, .. } = self.buffers;
-        let SparsePanel { vectors, used, homes, spread, .. } = self.panel;
+        let RowBuffers {
+            entries,
+            ends,
+            rare,
+            rare_ends,
+            offsets,
+            ..
+        } = self.buffers;
+        let SparsePanel {
+            vectors,
+            used,
+            homes,
+            spread,
+            ..
+        } = self.panel;
         ends.clear();
         rare_ends.clear();
         offsets.clear();
         let (mut dense_len, mut rare_len) = (0, 0);
         for row in self.rows.iter().map(|&i| vectors.row(i)) {
-            let (entries, rare) =
-                (at_least(entries, dense_len + row.values.len()), at_least(rare, rare_len + row.values.len()));
+            let (entries, rare) = (
+                at_least(entries, dense_len + row.values.len()),
+                at_least(rare, rare_len + row.values.len()),
+            );
             let mut norm = 0.0;
             // No branch could predict an entry's kind. So it is written to both, and counted where it belongs.
             for (feature, value) in row.nonzeros() {
                 norm += value * value;
                 let home = homes[used.rank(feature)];
-                (entries[dense_len], rare[rare_len]) = ((home.start, T::of(value)), (home, T::of(value)));
+                (entries[dense_len], rare[rare_len]) =
+                    ((home.start, T::of(value)), (home, T::of(value)));
                 dense_len += usize::from((home.len == 0) & (home.start != UNUSED.start));
                 rare_len += usize::from(home.len > 0);
             }
             ends.push(dense_len);
             rare_ends.push(rare_len);
-            offsets.push(if spread.is_some() { T::of(norm) } else { T::ZERO });
+            offsets.push(if spread.is_some() {
+                T::of(norm)
+            } else {
+                T::ZERO
+            });
         }
     }
 }
@@ -209,19 +297,35 @@ impl<T: Real> Routine<T> for AddLists<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
-        let (panel, RowBuffers { rare, rare_ends, places, terms, .. }) = (self.panel, self.buffers);
+        let (
+            panel,
+            RowBuffers {
+                rare,
+                rare_ends,
+                places,
+                terms,
+                ..
+            },
+        ) = (self.panel, self.buffers);
         let mut first = 0;
         for (&end, out) in rare_ends.iter().zip(self.out.chunks_mut(panel.stride())) {
-            let room = rare[first..end].iter().map(|(home, _)| home.len as usize).sum::<usize>() + BATCH;
+            let room = rare[first..end]
+                .iter()
+                .map(|(home, _)| home.len as usize)
+                .sum::<usize>()
+                + BATCH;
             let (places, terms, mut len) = (at_least(places, room), at_least(terms, room), 0);
             for &(home, x) in &rare[first..end] {
                 let mut done = 0;
                 while done < home.len as usize {
                     let (from, to) = (home.start as usize + done, len + done);
                     places[to..][..BATCH].copy_from_slice(&panel.places[from..][..BATCH]);
-                    let (values, terms) = (&panel.values[from..][..BATCH], &mut terms[to..][..BATCH]);
+                    let (values, terms) =
+                        (&panel.values[from..][..BATCH], &mut terms[to..][..BATCH]);
                     for k in 0..BATCH / V::COUNT {
-                        V::load(&values[k * V::COUNT..]).mul(V::splat(x)).store(&mut terms[k * V::COUNT..]);
+                        V::load(&values[k * V::COUNT..])
+                            .mul(V::splat(x))
+                            .store(&mut terms[k * V::COUNT..]);
                     }
                     done += BATCH;
                 }

@@ -28,7 +28,10 @@ impl<'a> Arguments<'a> {
 
     pub fn get(&mut self, name: &'static str) -> Option<Token<'a>> {
         self.known.push(name);
-        self.given.iter().find(|&&(other, _)| other == name).map(|&(_, value)| value)
+        self.given
+            .iter()
+            .find(|&&(other, _)| other == name)
+            .map(|&(_, value)| value)
     }
 
     /// A number that is `allowed`, which `rule` puts in words.
@@ -50,9 +53,15 @@ impl<'a> Arguments<'a> {
         self.number(name, default, "a number above 0", |number| number > 0.0)
     }
 
-    pub fn whole(&mut self, name: &'static str, default: u32, range: RangeInclusive<u32>) -> Result<u32> {
+    pub fn whole(
+        &mut self,
+        name: &'static str,
+        default: u32,
+        range: RangeInclusive<u32>,
+    ) -> Result<u32> {
         let rule = format!("a whole number from {} to {}", range.start(), range.end());
-        let allowed = |number: f64| f64::from(number as u32) == number && range.contains(&(number as u32));
+        let allowed =
+            |number: f64| f64::from(number as u32) == number && range.contains(&(number as u32));
         Ok(self.number(name, default.into(), &rule, allowed)? as u32)
     }
 
@@ -64,18 +73,32 @@ impl<'a> Arguments<'a> {
             Some(other) => other.to_string(),
         };
         let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
-        let chosen = choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(&word));
-        chosen.map(|choice| choice.1).ok_or_else(|| Error::unknown(&format!("value of {name}"), &word, &names))
+        let chosen = choices
+            .iter()
+            .find(|choice| choice.0.eq_ignore_ascii_case(&word));
+        chosen
+            .map(|choice| choice.1)
+            .ok_or_else(|| Error::unknown(&format!("value of {name}"), &word, &names))
     }
 
     pub fn flag(&mut self, name: &'static str, default: bool) -> Result<bool> {
-        self.choice(name, &[(&default.to_string(), default), (&(!default).to_string(), !default)])
+        self.choice(
+            name,
+            &[
+                (&default.to_string(), default),
+                (&(!default).to_string(), !default),
+            ],
+        )
     }
 
     pub fn refuse_unknown(&mut self) -> Result<()> {
         self.known.sort_unstable();
         self.known.dedup();
-        match self.given.iter().find(|(name, _)| !self.known.contains(name)) {
+        match self
+            .given
+            .iter()
+            .find(|(name, _)| !self.known.contains(name))
+        {
             Some((name, _)) => Err(Error::unknown("parameter", name, &self.known)),
             None => Ok(()),
         }
@@ -84,7 +107,11 @@ impl<'a> Arguments<'a> {
 
 impl Display for Arguments<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let pairs: Vec<String> = self.given.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let pairs: Vec<String> = self
+            .given
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
         formatter.write_str(&pairs.join(", "))
     }
 }

@@ -104,15 +104,30 @@ impl Base {
                 let rule = "0 or above, or the kernel is not positive semi-definite";
                 let coef0 = arguments.number("coef0", 1.0, rule, |coef0| coef0 >= 0.0)?;
                 match name {
-                    "poly" => Self::Polynomial { degree, gamma, coef0 },
-                    _ => Self::PolynomialMap { degree, gamma, coef0 },
+                    "poly" => Self::Polynomial {
+                        degree,
+                        gamma,
+                        coef0,
+                    },
+                    _ => Self::PolynomialMap {
+                        degree,
+                        gamma,
+                        coef0,
+                    },
                 }
             }
-            "rbf" if matches!(arguments.get("gamma"), Some(Token::Name("scale") | Token::Quoted("scale"))) => {
+            "rbf"
+                if matches!(
+                    arguments.get("gamma"),
+                    Some(Token::Name("scale") | Token::Quoted("scale"))
+                ) =>
+            {
                 Self::Rbf(Width::Scale)
             }
             "rbf" => Self::Rbf(gamma_of(arguments)?.map_or(Width::Scale, Width::Gamma)),
-            "laplacian" => Self::Laplacian { gamma: arguments.positive("gamma", 1.0)? },
+            "laplacian" => Self::Laplacian {
+                gamma: arguments.positive("gamma", 1.0)?,
+            },
             "cosine" | "cosine_map" => Self::Cosine,
             "circle" | "circle_map" => Self::Circle,
             "sigmoid" => Self::Sigmoid {
@@ -129,23 +144,39 @@ impl Base {
             "semantic" => {
                 let affinity = match arguments.get("affinity") {
                     Some(Token::Quoted(path)) => Affinity::File(PathBuf::from(path)),
-                    Some(_) => refuse!("affinity must be a file's path in quotes, as in affinity=\"terms.csv\""),
-                    None => {
-                        Affinity::Cooccurrence { neighbours: arguments.whole("neighbours", 10, 0..=1000)? as usize }
-                    }
+                    Some(_) => refuse!(
+                        "affinity must be a file's path in quotes, as in affinity=\"terms.csv\""
+                    ),
+                    None => Affinity::Cooccurrence {
+                        neighbours: arguments.whole("neighbours", 10, 0..=1000)? as usize,
+                    },
                 };
                 Self::Words(words(arguments, Some(affinity))?)
             }
-            "spectrum" => Self::Spectrum { length: arguments.whole("length", 3, 1..=100)? as usize },
+            "spectrum" => Self::Spectrum {
+                length: arguments.whole("length", 3, 1..=100)? as usize,
+            },
             "subsequence" => {
-                let (length, decay) = (arguments.whole("length", 2, 1..=100)?, decay(arguments, 0.5)?);
+                let (length, decay) = (
+                    arguments.whole("length", 2, 1..=100)?,
+                    decay(arguments, 0.5)?,
+                );
                 if decay.powi(2 * length as i32) < 1e-150 {
-                    refuse!("a match weighs decay^(2 length), which underflows; raise decay or lower length");
+                    refuse!(
+                        "a match weighs decay^(2 length), which underflows; raise decay or lower length"
+                    );
                 }
-                Self::Subsequence { length: length as usize, decay }
+                Self::Subsequence {
+                    length: length as usize,
+                    decay,
+                }
             }
-            "subset_tree" => Self::SubsetTree { decay: decay(arguments, 0.4)? },
-            "wl" => Self::WeisfeilerLehman { iterations: arguments.whole("iterations", 3, 0..=100)? as usize },
+            "subset_tree" => Self::SubsetTree {
+                decay: decay(arguments, 0.4)?,
+            },
+            "wl" => Self::WeisfeilerLehman {
+                iterations: arguments.whole("iterations", 3, 0..=100)? as usize,
+            },
             _ => return Err(Error::unknown("kernel", name, &NAMES)),
         })
     }
@@ -153,7 +184,10 @@ impl Base {
     pub fn input(&self) -> Input {
         match self {
             Self::Precomputed => Input::Matrix,
-            Self::Words(_) | Self::Spectrum { .. } | Self::Subsequence { .. } | Self::SubsetTree { .. } => Input::Texts,
+            Self::Words(_)
+            | Self::Spectrum { .. }
+            | Self::Subsequence { .. }
+            | Self::SubsetTree { .. } => Input::Texts,
             Self::WeisfeilerLehman { .. } => Input::Graphs,
             Self::Custom(custom) => custom.input(),
             _ => Input::Vectors,
@@ -163,7 +197,10 @@ impl Base {
 
 /// A Gaussian's width, which is written three ways: gamma = 1/c = 1/(2 sigma^2).
 pub(super) fn gamma_of(arguments: &mut Arguments) -> Result<Option<f64>> {
-    let given: Vec<&str> = ["gamma", "sigma", "c"].into_iter().filter(|name| arguments.get(name).is_some()).collect();
+    let given: Vec<&str> = ["gamma", "sigma", "c"]
+        .into_iter()
+        .filter(|name| arguments.get(name).is_some())
+        .collect();
     let gamma = match given[..] {
         [] => return Ok(None),
         ["gamma"] => arguments.positive("gamma", 1.0)?,
@@ -178,11 +215,17 @@ pub(super) fn gamma_of(arguments: &mut Arguments) -> Result<Option<f64>> {
 }
 
 fn decay(arguments: &mut Arguments, default: f64) -> Result<f64> {
-    arguments.number("decay", default, "above 0 and at most 1", |decay| decay > 0.0 && decay <= 1.0)
+    arguments.number("decay", default, "above 0 and at most 1", |decay| {
+        decay > 0.0 && decay <= 1.0
+    })
 }
 
 fn words(arguments: &mut Arguments, affinity: Option<Affinity>) -> Result<Words> {
-    let frequencies = [("count", Frequency::Count), ("binary", Frequency::Binary), ("log", Frequency::Log)];
+    let frequencies = [
+        ("count", Frequency::Count),
+        ("binary", Frequency::Binary),
+        ("log", Frequency::Log),
+    ];
     Ok(Words {
         frequency: arguments.choice("tf", &frequencies)?,
         idf: arguments.flag("idf", false)?,

@@ -33,7 +33,10 @@ impl Expression {
             Self::Constant(_) => Vec::new(),
             Self::Base { base, written } => vec![(base, written)],
             Self::Sum(parts) | Self::Product(parts) => parts.iter().flat_map(Self::bases).collect(),
-            Self::Power(of, _) | Self::Exp(of) | Self::Normalize(of) | Self::Gaussian { of, .. } => of.bases(),
+            Self::Power(of, _)
+            | Self::Exp(of)
+            | Self::Normalize(of)
+            | Self::Gaussian { of, .. } => of.bases(),
         }
     }
 
@@ -44,17 +47,28 @@ impl Expression {
                 .filter(|d| a >> d & 1 == 1)
                 .try_fold(0, |set, d| b.checked_mul(1 << d).map(|more| set | more))
         };
-        let power = |base: u64, degree: u32| (1..degree).try_fold(base, |set, _| product(set, base));
+        let power =
+            |base: u64, degree: u32| (1..degree).try_fold(base, |set, _| product(set, base));
         match self {
             Self::Constant(_) => Some(0b1),
-            Self::Base { base: Base::Linear, .. } => Some(0b10),
-            Self::Base { base: Base::QuadraticMap, .. } => Some(0b110),
             Self::Base {
-                base: Base::Polynomial { degree, coef0, .. } | Base::PolynomialMap { degree, coef0, .. },
+                base: Base::Linear, ..
+            } => Some(0b10),
+            Self::Base {
+                base: Base::QuadraticMap,
+                ..
+            } => Some(0b110),
+            Self::Base {
+                base:
+                    Base::Polynomial { degree, coef0, .. } | Base::PolynomialMap { degree, coef0, .. },
                 ..
             } => power(0b10 | u64::from(*coef0 > 0.0), *degree),
-            Self::Sum(parts) => parts.iter().try_fold(0, |set, part| part.degrees().map(|more| set | more)),
-            Self::Product(parts) => parts.iter().try_fold(0b1, |set, part| product(set, part.degrees()?)),
+            Self::Sum(parts) => parts
+                .iter()
+                .try_fold(0, |set, part| part.degrees().map(|more| set | more)),
+            Self::Product(parts) => parts
+                .iter()
+                .try_fold(0b1, |set, part| product(set, part.degrees()?)),
             Self::Power(of, degree) => power(of.degrees()?, *degree),
             _ => None,
         }
@@ -70,13 +84,23 @@ impl Expression {
     }
 
     fn operand(&self, part: &Self) -> String {
-        if part.precedence() <= self.precedence() { format!("({part})") } else { part.to_string() }
+        if part.precedence() <= self.precedence() {
+            format!("({part})")
+        } else {
+            part.to_string()
+        }
     }
 }
 
 impl Display for Expression {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let joined = |parts: &[Self], by| parts.iter().map(|part| self.operand(part)).collect::<Vec<_>>().join(by);
+        let joined = |parts: &[Self], by| {
+            parts
+                .iter()
+                .map(|part| self.operand(part))
+                .collect::<Vec<_>>()
+                .join(by)
+        };
         formatter.pad(&match self {
             Self::Constant(number) => Token::Number(*number).to_string(),
             Self::Base { written, .. } => written.clone(),

@@ -19,10 +19,25 @@ const MAX_PARAMETERS: usize = 16;
 
 /// Reads `text`, in which each of the `own` names stands for its expression.
 pub fn parse(text: &str, own: &[(String, &Expression)]) -> Result<Expression> {
-    let mut parser = Parser { text, own, token: Token::End, start: 0, end: 0, nesting: 0, operands: 0 };
-    let shown = if text.chars().count() > 80 { format!("{text:.77}...") } else { text.to_string() };
+    let mut parser = Parser {
+        text,
+        own,
+        token: Token::End,
+        start: 0,
+        end: 0,
+        nesting: 0,
+        operands: 0,
+    };
+    let shown = if text.chars().count() > 80 {
+        format!("{text:.77}...")
+    } else {
+        text.to_string()
+    };
     let expression = parser.whole().map_err(|error| {
-        error.at(format_args!("kernel `{shown}`, character {}", text[..parser.start].chars().count() + 1))
+        error.at(format_args!(
+            "kernel `{shown}`, character {}",
+            text[..parser.start].chars().count() + 1
+        ))
     })?;
     check_inputs(&expression).map_err(|error| error.at(format_args!("kernel `{shown}`")))?;
     Ok(expression)
@@ -30,8 +45,12 @@ pub fn parse(text: &str, own: &[(String, &Expression)]) -> Result<Expression> {
 
 /// Refuses a name for a user's kernel that an expression could not refer to.
 pub fn check_new_name(name: &str) -> Result<()> {
-    if !name.starts_with(|first: char| first.is_ascii_alphabetic()) || !name.chars().all(token::is_name_character) {
-        refuse!("a kernel's name is a letter and then letters, digits or `_`, but `{name:.40}` is not");
+    if !name.starts_with(|first: char| first.is_ascii_alphabetic())
+        || !name.chars().all(token::is_name_character)
+    {
+        refuse!(
+            "a kernel's name is a letter and then letters, digits or `_`, but `{name:.40}` is not"
+        );
     }
     if NAMES.contains(&name) {
         refuse!("`{name}` is the name of a built-in kernel");
@@ -41,7 +60,9 @@ pub fn check_new_name(name: &str) -> Result<()> {
 
 fn check_inputs(expression: &Expression) -> Result<()> {
     let bases = expression.bases();
-    let Some(&(first, first_written)) = bases.first() else { refuse!("it names no kernel, such as linear or rbf") };
+    let Some(&(first, first_written)) = bases.first() else {
+        refuse!("it names no kernel, such as linear or rbf")
+    };
     match bases.iter().find(|(base, _)| base.input() != first.input()) {
         Some((other, written)) => refuse!(
             "`{first_written}` takes {} and `{written}` takes {}, so they cannot be combined",
@@ -77,26 +98,39 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, symbol: char) -> Result<()> {
-        if self.takes(symbol)? { Ok(()) } else { Err(self.unexpected(&format!("`{symbol}`"))) }
+        if self.takes(symbol)? {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("`{symbol}`")))
+        }
     }
 
     fn unexpected(&self, expected: &str) -> Error {
         match self.token {
             Token::End => Error::new(format_args!("expected {expected}, but the expression ends")),
-            token => Error::new(format_args!("expected {expected}, but found `{:.40}`", token.to_string())),
+            token => Error::new(format_args!(
+                "expected {expected}, but found `{:.40}`",
+                token.to_string()
+            )),
         }
     }
 
     fn whole(&mut self) -> Result<Expression> {
         self.advance()?;
         let expression = self.sum()?;
-        if self.token == Token::End { Ok(expression) } else { Err(self.unexpected("`+`, `*` or the end")) }
+        if self.token == Token::End {
+            Ok(expression)
+        } else {
+            Err(self.unexpected("`+`, `*` or the end"))
+        }
     }
 
     fn sum(&mut self) -> Result<Expression> {
         let sum = self.series('+', Self::product, Expression::Sum)?;
         match self.token {
-            Token::Symbol('-') => refuse!("a difference of kernels need not be positive semi-definite"),
+            Token::Symbol('-') => {
+                refuse!("a difference of kernels need not be positive semi-definite")
+            }
             Token::Symbol('/') => refuse!(
                 "a quotient of kernels need not be positive semi-definite; multiply by a number, or use normalize(k)"
             ),
@@ -118,7 +152,11 @@ impl<'a> Parser<'a> {
         while self.takes(operator)? {
             parts.push(part(self)?);
         }
-        Ok(if parts.len() == 1 { parts.remove(0) } else { join(parts) })
+        Ok(if parts.len() == 1 {
+            parts.remove(0)
+        } else {
+            join(parts)
+        })
     }
 
     fn power(&mut self) -> Result<Expression> {
@@ -127,7 +165,9 @@ impl<'a> Parser<'a> {
             return Ok(operand);
         }
         match self.token {
-            Token::Number(power) if power.fract() == 0.0 && (1.0..=MAX_POWER.into()).contains(&power) => {
+            Token::Number(power)
+                if power.fract() == 0.0 && (1.0..=MAX_POWER.into()).contains(&power) =>
+            {
                 self.advance()?;
                 Ok(Expression::Power(Box::new(operand), power as u32))
             }
@@ -145,7 +185,9 @@ impl<'a> Parser<'a> {
         }
         match self.token {
             Token::Number(number) => self.advance().map(|_| Expression::Constant(number)),
-            Token::Symbol('-') => refuse!("a negative weight makes a kernel that need not be positive semi-definite"),
+            Token::Symbol('-') => {
+                refuse!("a negative weight makes a kernel that need not be positive semi-definite")
+            }
             Token::Symbol('(') => {
                 let inner = self.opened()?;
                 self.expect(')').map(|()| inner)
@@ -172,20 +214,29 @@ impl<'a> Parser<'a> {
         if let Some(&(_, own)) = self.own.iter().find(|(other, _)| other == name) {
             return self.advance().map(|_| own.clone());
         }
-        let name = if name == "normalise" { "normalize" } else { name };
+        let name = if name == "normalise" {
+            "normalize"
+        } else {
+            name
+        };
         if !NAMES.contains(&name) {
             return Err(Error::unknown("kernel", name, &NAMES));
         }
         self.advance()?;
-        let of = matches!(name, "exp" | "normalize" | "gaussian").then(|| self.opened().map(Box::new)).transpose()?;
+        let of = matches!(name, "exp" | "normalize" | "gaussian")
+            .then(|| self.opened().map(Box::new))
+            .transpose()?;
         let mut arguments = Arguments::default();
         if self.takes(if of.is_some() { ',' } else { '(' })? {
             self.parameters(&mut arguments)?;
         } else if of.is_some() {
             self.expect(')')?;
         }
-        let built = build(name, of, &mut arguments).and_then(|built| arguments.refuse_unknown().map(|()| built));
-        built.map_err(|error| error.at(name)).inspect_err(|_| self.start = place)
+        let built = build(name, of, &mut arguments)
+            .and_then(|built| arguments.refuse_unknown().map(|()| built));
+        built
+            .map_err(|error| error.at(name))
+            .inspect_err(|_| self.start = place)
     }
 
     /// Up to and with the closing bracket.
@@ -218,11 +269,19 @@ impl<'a> Parser<'a> {
         } else if self.takes('^')? {
             number = number.abs().powf(self.signed_number()?).copysign(number);
         }
-        if number.is_finite() { Ok(Token::Number(number)) } else { refuse!("the value is not a finite number") }
+        if number.is_finite() {
+            Ok(Token::Number(number))
+        } else {
+            refuse!("the value is not a finite number")
+        }
     }
 
     fn signed_number(&mut self) -> Result<f64> {
-        let sign = if self.takes('-')? { -1.0 } else { self.takes('+').map(|_| 1.0)? };
+        let sign = if self.takes('-')? {
+            -1.0
+        } else {
+            self.takes('+').map(|_| 1.0)?
+        };
         match self.token {
             Token::Number(number) => self.advance().map(|_| sign * number),
             _ => Err(self.unexpected("a value")),
@@ -236,11 +295,22 @@ fn build(name: &str, of: Option<Box<Expression>>, arguments: &mut Arguments) -> 
         ("normalize", Some(of)) => Expression::Normalize(of),
         (_, Some(of)) => {
             let gamma = catalogue::gamma_of(arguments)?.unwrap_or(1.0);
-            Expression::Gaussian { of, gamma, written: arguments.to_string() }
+            Expression::Gaussian {
+                of,
+                gamma,
+                written: arguments.to_string(),
+            }
         }
         (_, None) => {
-            let written = if arguments.is_empty() { name.to_string() } else { format!("{name}({arguments})") };
-            Expression::Base { base: Base::named(name, arguments)?, written }
+            let written = if arguments.is_empty() {
+                name.to_string()
+            } else {
+                format!("{name}({arguments})")
+            };
+            Expression::Base {
+                base: Base::named(name, arguments)?,
+                written,
+            }
         }
     })
 }

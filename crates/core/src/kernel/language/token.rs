@@ -17,7 +17,9 @@ impl Display for Token<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Name(name) => formatter.write_str(name),
-            Self::Number(number) => formatter.write_str(format!("{number:?}").trim_end_matches(".0")),
+            Self::Number(number) => {
+                formatter.write_str(format!("{number:?}").trim_end_matches(".0"))
+            }
             Self::Quoted(text) if text.contains('"') => write!(formatter, "'{text}'"),
             Self::Quoted(text) => write!(formatter, "\"{text}\""),
             Self::Symbol(symbol) => write!(formatter, "{symbol}"),
@@ -32,11 +34,16 @@ pub(super) fn is_name_character(character: char) -> bool {
 
 /// The first token of `text`, which starts with no space, and its length in bytes.
 pub(super) fn first(text: &str) -> Result<(Token<'_>, usize)> {
-    let span = |belongs: fn(char) -> bool| text.find(|character| !belongs(character)).unwrap_or(text.len());
+    let span = |belongs: fn(char) -> bool| {
+        text.find(|character| !belongs(character))
+            .unwrap_or(text.len())
+    };
     Ok(match text.chars().next() {
         None => (Token::End, 0),
         Some(quote @ ('"' | '\'')) => {
-            let (inside, _) = text[1..].split_once(quote).ok_or_else(|| Error::new("this quote is never closed"))?;
+            let (inside, _) = text[1..]
+                .split_once(quote)
+                .ok_or_else(|| Error::new("this quote is never closed"))?;
             (Token::Quoted(inside), inside.len() + 2)
         }
         Some('0'..='9' | '.') => {
@@ -50,7 +57,12 @@ pub(super) fn first(text: &str) -> Result<(Token<'_>, usize)> {
             }
             match text[..length].parse::<f64>() {
                 Ok(number) if number.is_finite() => (Token::Number(number), length),
-                _ => return Err(Error::new(format_args!("`{:.40}` is not a finite number", &text[..length]))),
+                _ => {
+                    return Err(Error::new(format_args!(
+                        "`{:.40}` is not a finite number",
+                        &text[..length]
+                    )));
+                }
             }
         }
         Some(character) if is_name_character(character) => {

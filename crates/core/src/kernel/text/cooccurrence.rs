@@ -20,25 +20,41 @@ const REACH: usize = 1000;
 pub(super) fn affinities(counts: &Vectors, neighbours: usize) -> Vec<Related> {
     let mut holding = vec![Vec::new(); counts.width()];
     for (document, row) in counts.rows().enumerate() {
-        row.entries().for_each(|(term, _)| holding[term].push(document));
+        row.entries()
+            .for_each(|(term, _)| holding[term].push(document));
     }
-    let mut ranked: Vec<usize> = (0..counts.width()).filter(|&a| holding[a].len() >= LEAST_SHARED as usize).collect();
+    let mut ranked: Vec<usize> = (0..counts.width())
+        .filter(|&a| holding[a].len() >= LEAST_SHARED as usize)
+        .collect();
     ranked.sort_by_key(|&term| (holding[term].len(), &holding[term]));
-    let sizes: Vec<f64> = ranked.iter().map(|&term| holding[term].len() as f64).collect();
+    let sizes: Vec<f64> = ranked
+        .iter()
+        .map(|&term| holding[term].len() as f64)
+        .collect();
     // Each document's terms by their ranks, which rise.
     let mut documents = vec![Vec::new(); counts.len()];
     for (rank, &term) in (0_u32..).zip(&ranked) {
-        holding[term].iter().for_each(|&document| documents[document].push(rank));
+        holding[term]
+            .iter()
+            .for_each(|&document| documents[document].push(rank));
     }
     let related = |(shared, met): &mut (Vec<u32>, Vec<u32>), rank: usize| {
-        let own = || holding[ranked[rank]].iter().map(|&document| &documents[document]);
+        let own = || {
+            holding[ranked[rank]]
+                .iter()
+                .map(|&document| &documents[document])
+        };
         let (mut first, mut last) = (0, u32::MAX);
         for ranks in own().filter(|ranks| ranks.len() > REACH) {
             let place = ranks.partition_point(|&other| (other as usize) < rank);
-            first = place.checked_sub(REACH).map_or(first, |k| ranks[k].max(first));
+            first = place
+                .checked_sub(REACH)
+                .map_or(first, |k| ranks[k].max(first));
             last = ranks.get(place + REACH).map_or(last, |&end| end.min(last));
         }
-        let within = |ranks: &[u32]| ranks.partition_point(|&r| r < first)..ranks.partition_point(|&r| r <= last);
+        let within = |ranks: &[u32]| {
+            ranks.partition_point(|&r| r < first)..ranks.partition_point(|&r| r <= last)
+        };
         let mut count = 0;
         for &other in own().flat_map(|ranks| &ranks[within(ranks)]) {
             // Written always and kept if new, since a branch here would be mispredicted half of the time.
@@ -55,7 +71,10 @@ pub(super) fn affinities(counts: &Vectors, neighbours: usize) -> Vec<Related> {
             let both = std::mem::take(&mut shared[other]);
             let (n_ab, each) = (f64::from(both), sizes[rank] * sizes[other]);
             // Squared, and with room for rounding, so that most pairs need no root.
-            if n_ab * n_ab >= 0.999_999 * least * least * each && both >= LEAST_SHARED && other != rank {
+            if n_ab * n_ab >= 0.999_999 * least * least * each
+                && both >= LEAST_SHARED
+                && other != rank
+            {
                 related.push((ranked[other] as u32, n_ab / each.sqrt()));
                 if related.len() / 2 > neighbours {
                     keep_greatest(&mut related);
@@ -69,9 +88,15 @@ pub(super) fn affinities(counts: &Vectors, neighbours: usize) -> Vec<Related> {
         related
     };
     let buffers = || (vec![0; ranked.len()], vec![0; ranked.len() + 1]);
-    let rows: Vec<Related> = (0..ranked.len()).into_par_iter().map_init(buffers, related).collect();
+    let rows: Vec<Related> = (0..ranked.len())
+        .into_par_iter()
+        .map_init(buffers, related)
+        .collect();
     let mut all = vec![Related::new(); counts.width()];
-    ranked.iter().zip(rows).for_each(|(&term, row)| all[term] = row);
+    ranked
+        .iter()
+        .zip(rows)
+        .for_each(|(&term, row)| all[term] = row);
     all
 }
 
@@ -86,17 +111,39 @@ mod tests {
         let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
         for terms in [300, 4 * REACH] {
             // Term 2k + 1 is in the same documents as term 2k.
-            let sets: Vec<u16> = (0..terms / 2).flat_map(|_| [random.random::<u16>(); 2]).collect();
+            let sets: Vec<u16> = (0..terms / 2)
+                .flat_map(|_| [random.random::<u16>(); 2])
+                .collect();
             let mut counts = Vectors::sparse(terms);
-            (0..16).for_each(|d| counts.push((0..terms).filter(|&a| sets[a] >> d & 1 == 1).map(|a| (a, 1.0))));
+            (0..16).for_each(|d| {
+                counts.push(
+                    (0..terms)
+                        .filter(|&a| sets[a] >> d & 1 == 1)
+                        .map(|a| (a, 1.0)),
+                )
+            });
             let size = |set: u16| f64::from(set.count_ones());
-            let cosine = |a: usize, b: usize| size(sets[a] & sets[b]) / (size(sets[a]) * size(sets[b])).sqrt();
-            for (a, row) in affinities(&counts, 3).iter().enumerate().filter(|(a, _)| size(sets[*a]) >= 2.0) {
-                assert!(row[0].1 == 1.0 && row.iter().all(|&(b, value)| value == cosine(a, b as usize)));
+            let cosine = |a: usize, b: usize| {
+                size(sets[a] & sets[b]) / (size(sets[a]) * size(sets[b])).sqrt()
+            };
+            for (a, row) in affinities(&counts, 3)
+                .iter()
+                .enumerate()
+                .filter(|(a, _)| size(sets[*a]) >= 2.0)
+            {
+                assert!(
+                    row[0].1 == 1.0 && row.iter().all(|&(b, value)| value == cosine(a, b as usize))
+                );
                 if terms < REACH {
-                    let mut others = Vec::from_iter((0..terms).filter(|&b| b != a && size(sets[a] & sets[b]) >= 2.0));
+                    let mut others = Vec::from_iter(
+                        (0..terms).filter(|&b| b != a && size(sets[a] & sets[b]) >= 2.0),
+                    );
                     others.sort_by(|&b, &c| cosine(a, c).total_cmp(&cosine(a, b)));
-                    assert!(row.iter().map(|entry| entry.0 as usize).eq(others.into_iter().take(3).chain([a])));
+                    assert!(
+                        row.iter()
+                            .map(|entry| entry.0 as usize)
+                            .eq(others.into_iter().take(3).chain([a]))
+                    );
                 }
             }
         }

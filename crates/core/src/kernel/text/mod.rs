@@ -20,14 +20,22 @@ use crate::vectors::Vectors;
 
 /// The features of the spectrum kernel: how often each substring of `length` characters occurs
 /// (Leslie, Eskin and Noble, *The spectrum kernel*, 2002).
-pub(super) fn substring_counts(texts: &Texts, length: usize, numbering: &mut Numbering<String>) -> Vectors {
+pub(super) fn substring_counts(
+    texts: &Texts,
+    length: usize,
+    numbering: &mut Numbering<String>,
+) -> Vectors {
     let mut features = Vectors::sparse(numbering.len());
     let mut numbers = Vec::new();
     for text in texts.strings() {
         let starts = text.char_indices().map(|(start, _)| start);
         let ends = starts.clone().chain([text.len()]).skip(length);
         numbers.clear();
-        numbers.extend(starts.zip(ends).map(|(start, end)| numbering.number(&text[start..end])));
+        numbers.extend(
+            starts
+                .zip(ends)
+                .map(|(start, end)| numbering.number(&text[start..end])),
+        );
         features.push(tally(&mut numbers));
     }
     features

@@ -33,13 +33,24 @@ pub struct Subsequences {
 
 impl Subsequences {
     pub fn new(texts: &Texts, length: usize, decay: f64) -> Result<Self> {
-        let strings: Vec<Vec<char>> = texts.strings().iter().map(|text| text.chars().collect()).collect();
-        match strings.iter().position(|string| string.len() > MAX_CHARACTERS) {
+        let strings: Vec<Vec<char>> = texts
+            .strings()
+            .iter()
+            .map(|text| text.chars().collect())
+            .collect();
+        match strings
+            .iter()
+            .position(|string| string.len() > MAX_CHARACTERS)
+        {
             Some(i) => refuse!(
                 "{}: the text is over the limit of {MAX_CHARACTERS} characters; use spectrum or bow",
                 texts.place(i)
             ),
-            None => Ok(Self { strings, length, decay }),
+            None => Ok(Self {
+                strings,
+                length,
+                decay,
+            }),
         }
     }
 }
@@ -59,7 +70,12 @@ impl Routine<f64> for Recursion<'_> {
     /// Plain loops over fixed lanes, which the compiler fits to each instruction set with the same result.
     #[inline(always)]
     fn run<V: numeric::Lanes<f64>>(self) -> Lanes {
-        let Self { kernel: &Subsequences { length, decay, .. }, s, t, table } = self;
+        let Self {
+            kernel: &Subsequences { length, decay, .. },
+            s,
+            t,
+            table,
+        } = self;
         let (width, squared) = (t.len() + 1, decay * decay);
         table.clear();
         table.resize(width, [1.0; LANES]);
@@ -97,7 +113,11 @@ impl Routine<f64> for Recursion<'_> {
 fn matched(character: f64, t: &Lanes, shorter: &Lanes) -> Lanes {
     let mut gain = *shorter;
     for lane in 0..LANES {
-        gain[lane] = if t[lane] == character { gain[lane] } else { 0.0 };
+        gain[lane] = if t[lane] == character {
+            gain[lane]
+        } else {
+            0.0
+        };
     }
     gain
 }
@@ -113,7 +133,8 @@ impl Pairwise for Subsequences {
     }
 
     fn row(&self, i: usize, columns: &[usize], out: &mut [f64]) {
-        self.row_until(&Stop::new(), i, columns, out).expect("nobody else holds the token");
+        self.row_until(&Stop::new(), i, columns, out)
+            .expect("nobody else holds the token");
     }
 
     /// No term is negative. On its way to the total, one is rounded at most twice for each character that it passes, four
@@ -124,7 +145,10 @@ impl Pairwise for Subsequences {
             return 0.0;
         }
         // An underflow is multiplied by at most the weight of all the ways to go on from its place.
-        let ways = ((s * t) as f64).min((1.0 - self.decay).powi(-2) + 1.0).powi(self.length as i32) * (s * t) as f64;
+        let ways = ((s * t) as f64)
+            .min((1.0 - self.decay).powi(-2) + 1.0)
+            .powi(self.length as i32)
+            * (s * t) as f64;
         compounded(roundings(3 * (s + t) + 4 * self.length + 4)) * value + TINY * ways
     }
 
@@ -139,11 +163,21 @@ impl Pairwise for Subsequences {
             lanes.clear();
             lanes.resize(string(group[group.len() - 1]).len(), [PADDING; LANES]);
             for (lane, &place) in group.iter().enumerate() {
-                lanes.iter_mut().zip(string(place)).for_each(|(entry, &character)| entry[lane] = code(character));
+                lanes
+                    .iter_mut()
+                    .zip(string(place))
+                    .for_each(|(entry, &character)| entry[lane] = code(character));
             }
-            let values =
-                Isa::current().run(Recursion { kernel: self, s: &self.strings[i], t: &lanes, table: &mut table });
-            group.iter().zip(values).for_each(|(&place, value)| out[place] = value);
+            let values = Isa::current().run(Recursion {
+                kernel: self,
+                s: &self.strings[i],
+                t: &lanes,
+                table: &mut table,
+            });
+            group
+                .iter()
+                .zip(values)
+                .for_each(|(&place, value)| out[place] = value);
         }
         Ok(())
     }

@@ -37,15 +37,35 @@ struct Tree {
 }
 
 impl Tree {
-    fn new(parsed: &[tree::Node], labels: &mut Numbering<String>, productions: &mut Numbering<Vec<u32>>) -> Self {
-        let labels: Vec<u32> = parsed.iter().map(|node| labels.number(node.label)).collect();
-        let (mut nodes, mut children, mut met) = (Vec::new(), Vec::new(), FxHashMap::<u32, u32>::default());
+    fn new(
+        parsed: &[tree::Node],
+        labels: &mut Numbering<String>,
+        productions: &mut Numbering<Vec<u32>>,
+    ) -> Self {
+        let labels: Vec<u32> = parsed
+            .iter()
+            .map(|node| labels.number(node.label))
+            .collect();
+        let (mut nodes, mut children, mut met) =
+            (Vec::new(), Vec::new(), FxHashMap::<u32, u32>::default());
         for (node, &label) in parsed.iter().zip(&labels) {
-            let key: Vec<u32> = [label].into_iter().chain(node.children.iter().map(|&child| labels[child])).collect();
-            let production = if node.children.is_empty() { LEAF } else { productions.number(&key[..]) };
+            let key: Vec<u32> = [label]
+                .into_iter()
+                .chain(node.children.iter().map(|&child| labels[child]))
+                .collect();
+            let production = if node.children.is_empty() {
+                LEAF
+            } else {
+                productions.number(&key[..])
+            };
             let rank = met.entry(production).or_default();
             let (first_child, child_count) = (children.len() as u32, node.children.len() as u32);
-            nodes.push(Node { production, rank: *rank, first_child, child_count });
+            nodes.push(Node {
+                production,
+                rank: *rank,
+                first_child,
+                child_count,
+            });
             *rank += 1;
             children.extend(node.children.iter().map(|&child| child as u32));
         }
@@ -69,7 +89,10 @@ impl SubsetTrees {
             let parsed = tree::parse(text).map_err(|error| error.at(texts.place(i)))?;
             Ok(Tree::new(&parsed, &mut labels, &mut productions))
         });
-        Ok(Self { trees: trees.collect::<Result<_>>()?, decay })
+        Ok(Self {
+            trees: trees.collect::<Result<_>>()?,
+            decay,
+        })
     }
 }
 
@@ -81,14 +104,21 @@ impl Pairwise for SubsetTrees {
     /// No term is negative or below the decay. A D(a, b) has two roundings for each node below it, and then they are summed.
     fn error(&self, i: usize, j: usize, value: f64) -> f64 {
         let nodes = self.trees[i].nodes.len().min(self.trees[j].nodes.len());
-        if self.decay < FAR_FROM_UNDERFLOW { f64::INFINITY } else { roundings(2 * nodes + 4) * value }
+        if self.decay < FAR_FROM_UNDERFLOW {
+            f64::INFINITY
+        } else {
+            roundings(2 * nodes + 4) * value
+        }
     }
 
     fn row(&self, i: usize, columns: &[usize], out: &mut [f64]) {
         let ours = &self.trees[i];
         let mut by_production = FxHashMap::<u32, Vec<Node>>::default();
         for node in ours.nodes.iter().filter(|node| node.production != LEAF) {
-            by_production.entry(node.production).or_default().push(*node);
+            by_production
+                .entry(node.production)
+                .or_default()
+                .push(*node);
         }
         // D(a, b) is deltas[starts[b] + a.rank], for the pairs with the same production.
         let (mut starts, mut deltas) = (Vec::new(), Vec::<f64>::new());
@@ -100,9 +130,15 @@ impl Pairwise for SubsetTrees {
                 starts.push(deltas.len());
                 for a in by_production.get(&b.production).into_iter().flatten() {
                     let mut delta = self.decay;
-                    for (&a_child, &b_child) in ours.children_of(a).iter().zip(theirs.children_of(b)) {
-                        let Node { production, rank, .. } = ours.nodes[a_child as usize];
-                        if production != LEAF && production == theirs.nodes[b_child as usize].production {
+                    for (&a_child, &b_child) in
+                        ours.children_of(a).iter().zip(theirs.children_of(b))
+                    {
+                        let Node {
+                            production, rank, ..
+                        } = ours.nodes[a_child as usize];
+                        if production != LEAF
+                            && production == theirs.nodes[b_child as usize].production
+                        {
                             delta *= 1.0 + deltas[starts[b_child as usize] + rank as usize];
                         }
                     }

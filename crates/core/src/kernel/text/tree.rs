@@ -16,13 +16,20 @@ pub(super) struct Node<'a> {
 pub(super) fn parse(text: &str) -> Result<Vec<Node<'_>>> {
     let mut rest = text.trim_start();
     if !rest.starts_with('(') {
-        refuse!("a tree starts with `(`, as in (S (NP dogs) (VP bark)), but this text is `{text:.40}`");
+        refuse!(
+            "a tree starts with `(`, as in (S (NP dogs) (VP bark)), but this text is `{text:.40}`"
+        );
     }
     let (mut nodes, mut open) = (Vec::new(), Vec::new());
     while !rest.is_empty() {
-        rest = step(rest, &mut nodes, &mut open).map(str::trim_start).map_err(|error| {
-            error.at(format_args!("character {} of the tree", text[..text.len() - rest.len()].chars().count() + 1))
-        })?;
+        rest = step(rest, &mut nodes, &mut open)
+            .map(str::trim_start)
+            .map_err(|error| {
+                error.at(format_args!(
+                    "character {} of the tree",
+                    text[..text.len() - rest.len()].chars().count() + 1
+                ))
+            })?;
     }
     if !open.is_empty() {
         refuse!("the tree ends with {} `(` not closed", open.len());
@@ -46,12 +53,25 @@ fn step<'a>(text: &'a str, nodes: &mut Vec<Node<'a>>, open: &mut Vec<Node<'a>>) 
         if label.is_empty() && !open.is_empty() {
             refuse!("this node has no label");
         }
-        open.push(Node { label, children: Vec::new() });
+        open.push(Node {
+            label,
+            children: Vec::new(),
+        });
         return Ok(rest);
     }
     let (node, rest) = match text.strip_prefix(')') {
-        Some(rest) => (open.pop().ok_or_else(|| Error::new("this `)` closes nothing"))?, rest),
-        None => (Node { label: word(text).0, children: Vec::new() }, word(text).1),
+        Some(rest) => (
+            open.pop()
+                .ok_or_else(|| Error::new("this `)` closes nothing"))?,
+            rest,
+        ),
+        None => (
+            Node {
+                label: word(text).0,
+                children: Vec::new(),
+            },
+            word(text).1,
+        ),
     };
     match (node.label, node.children.len()) {
         // The Penn Treebank puts a pair of bare brackets around each tree.
@@ -68,5 +88,8 @@ fn step<'a>(text: &'a str, nodes: &mut Vec<Node<'a>>, open: &mut Vec<Node<'a>>) 
 }
 
 fn word(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|next: char| next.is_whitespace() || next == '(' || next == ')').unwrap_or(text.len()))
+    text.split_at(
+        text.find(|next: char| next.is_whitespace() || next == '(' || next == ')')
+            .unwrap_or(text.len()),
+    )
 }

@@ -56,7 +56,10 @@ impl Words {
         let mut numbering = Numbering::after(&[]);
         let counts = self.term_counts(texts, &mut numbering);
         let mut document_counts = vec![0; numbering.len()];
-        counts.rows().flat_map(|row| row.entries()).for_each(|(term, _)| document_counts[term] += 1);
+        counts
+            .rows()
+            .flat_map(|row| row.entries())
+            .for_each(|(term, _)| document_counts[term] += 1);
         let affinities = match &self.affinity {
             None => Vec::new(),
             #[cfg(feature = "files")]
@@ -64,10 +67,19 @@ impl Words {
                 super::affinity_file::read(path, &mut |term| numbering.number(&*self.folded(term)))?
             }
             #[cfg(not(feature = "files"))]
-            Some(Affinity::File(path)) => crate::refuse!("{}: reading it needs the feature `files`", path.display()),
-            Some(Affinity::Cooccurrence { neighbours }) => cooccurrence::affinities(&counts, *neighbours),
+            Some(Affinity::File(path)) => {
+                crate::refuse!("{}: reading it needs the feature `files`", path.display())
+            }
+            Some(Affinity::Cooccurrence { neighbours }) => {
+                cooccurrence::affinities(&counts, *neighbours)
+            }
         };
-        Ok(Vocabulary { terms: numbering.into_keys(), documents: texts.len(), document_counts, affinities })
+        Ok(Vocabulary {
+            terms: numbering.into_keys(),
+            documents: texts.len(),
+            document_counts,
+            affinities,
+        })
     }
 
     /// The rows of D R P. A term that training never met has a column of its own, so it counts in its document's norm.
@@ -78,9 +90,18 @@ impl Words {
         for row in counts.rows() {
             entries.clear();
             for (term, count) in row.entries() {
-                let weight = self.frequency.of(count) * if self.idf { vocabulary.idf(term) } else { 1.0 };
-                match vocabulary.affinities.get(term).filter(|related| !related.is_empty()) {
-                    Some(related) => entries.extend(related.iter().map(|&(other, p)| (other as usize, weight * p))),
+                let weight =
+                    self.frequency.of(count) * if self.idf { vocabulary.idf(term) } else { 1.0 };
+                match vocabulary
+                    .affinities
+                    .get(term)
+                    .filter(|related| !related.is_empty())
+                {
+                    Some(related) => entries.extend(
+                        related
+                            .iter()
+                            .map(|&(other, p)| (other as usize, weight * p)),
+                    ),
                     None => entries.push((term, weight)),
                 }
             }
@@ -93,21 +114,44 @@ impl Words {
 
     /// Of [`features`](Self::features). The affinities are data, as the vocabulary holds them.
     pub fn error(&self, texts: &Texts, vocabulary: &Vocabulary) -> VectorError {
-        let affinities = || vocabulary.affinities.iter().flatten().map(|related| related.1);
+        let affinities = || {
+            vocabulary
+                .affinities
+                .iter()
+                .flatten()
+                .map(|related| related.1)
+        };
         // A logarithm with its argument and its sum is within 12 roundings, since 1 is added to it.
-        let of_weight = roundings(13 * (usize::from(self.idf) + usize::from(self.frequency == Frequency::Log)));
-        let Some(least) = affinities().filter(|&p| p != 0.0).map(f64::abs).reduce(f64::min) else {
+        let of_weight =
+            roundings(13 * (usize::from(self.idf) + usize::from(self.frequency == Frequency::Log)));
+        let Some(least) = affinities()
+            .filter(|&p| p != 0.0)
+            .map(f64::abs)
+            .reduce(f64::min)
+        else {
             return VectorError::default().then(of_weight, 1.0);
         };
-        let words = texts.strings().iter().map(|text| text.unicode_words().count()).max().unwrap_or(0);
+        let words = texts
+            .strings()
+            .iter()
+            .map(|text| text.unicode_words().count())
+            .max()
+            .unwrap_or(0);
         let error = VectorError::default().then(of_weight + roundings(words + 1), least);
         if affinities().all(|p| p >= 0.0) {
             return error;
         }
         // Terms of both signs may cancel, so the error goes with the sum of their magnitudes.
-        let reach =
-            vocabulary.affinities.iter().map(|row| row.iter().map(|related| related.1.abs()).sum()).fold(1.0, f64::max);
-        let heaviest = if self.idf { vocabulary.idf(usize::MAX) } else { 1.0 };
+        let reach = vocabulary
+            .affinities
+            .iter()
+            .map(|row| row.iter().map(|related| related.1.abs()).sum())
+            .fold(1.0, f64::max);
+        let heaviest = if self.idf {
+            vocabulary.idf(usize::MAX)
+        } else {
+            1.0
+        };
         VectorError {
             relative: 0.0,
             absolute: error.absolute + 1.01 * error.relative * words as f64 * heaviest * reach,
@@ -117,7 +161,9 @@ impl Words {
     /// An accent is the same whether it is stored with its letter or after it.
     fn folded<'a>(&self, word: &'a str) -> Cow<'a, str> {
         match (word.is_ascii(), self.lowercase) {
-            (true, true) if word.bytes().any(|byte| byte.is_ascii_uppercase()) => word.to_ascii_lowercase().into(),
+            (true, true) if word.bytes().any(|byte| byte.is_ascii_uppercase()) => {
+                word.to_ascii_lowercase().into()
+            }
             (true, _) => word.into(),
             (false, true) => word.to_lowercase().nfc().collect(),
             (false, false) => word.nfc().collect(),
@@ -130,7 +176,10 @@ impl Words {
         let mut terms = Vec::new();
         for text in texts.strings() {
             terms.clear();
-            terms.extend(text.unicode_words().map(|word| numbering.number(&*self.folded(word))));
+            terms.extend(
+                text.unicode_words()
+                    .map(|word| numbering.number(&*self.folded(word))),
+            );
             counts.push(tally(&mut terms));
         }
         counts
@@ -154,7 +203,10 @@ impl Vocabulary {
 
     /// Smoothed, so that it is finite for a term in no training document, and above 0 for a term in all.
     fn idf(&self, term: usize) -> f64 {
-        let holding = self.document_counts.get(term).map_or(0.0, |&count| f64::from(count));
+        let holding = self
+            .document_counts
+            .get(term)
+            .map_or(0.0, |&count| f64::from(count));
         libm::log((1.0 + self.documents as f64) / (1.0 + holding)) + 1.0
     }
 }

@@ -18,15 +18,24 @@ pub struct Mapped {
 
 impl Mapped {
     pub fn exact(vectors: impl Into<Arc<Vectors>>) -> Self {
-        Self { vectors: vectors.into(), error: VectorError::default() }
+        Self {
+            vectors: vectors.into(),
+            error: VectorError::default(),
+        }
     }
 
     /// The error of these features times `factor`, which is computed with its midpoint.
     fn error_times(&self, factor: Ball) -> VectorError {
-        let error = VectorError { absolute: (factor * self.error.absolute).upper(), ..self.error };
+        let error = VectorError {
+            absolute: (factor * self.error.absolute).upper(),
+            ..self.error
+        };
         match factor.mid {
             1.0 => error.then(factor.relative_radius(), 1.0),
-            mid => error.then(factor.relative_radius() + UNIT, mid * VectorError::least_entry(&self.vectors)),
+            mid => error.then(
+                factor.relative_radius() + UNIT,
+                mid * VectorError::least_entry(&self.vectors),
+            ),
         }
     }
 }
@@ -41,10 +50,16 @@ fn mapped(vectors: &Vectors, width: usize, fill: impl Fn(Row, &mut Vec<(usize, f
         } else {
             let start = dense.len();
             dense.resize(start + width, 0.0);
-            entries.drain(..).for_each(|(j, value)| dense[start + j] = value);
+            entries
+                .drain(..)
+                .for_each(|(j, value)| dense[start + j] = value);
         }
     }
-    if vectors.is_sparse() { sparse } else { Vectors::dense(vectors.len(), width, dense) }
+    if vectors.is_sparse() {
+        sparse
+    } else {
+        Vectors::dense(vectors.len(), width, dense)
+    }
 }
 
 /// Features whose product is scale x.z + offset. The constant one comes first.
@@ -58,11 +73,21 @@ pub fn affine(features: Mapped, scale: Ball, offset: Ball) -> Mapped {
     if factor.mid == 1.0 && shift == 0 {
         return Mapped { error, ..features };
     }
-    let vectors = mapped(&features.vectors, features.vectors.width() + shift, |row, entries| {
-        entries.extend((shift > 0).then_some((0, constant.mid)));
-        entries.extend(row.entries().map(|(j, value)| (j + shift, factor.mid * value)));
-    });
-    Mapped { vectors: vectors.into(), error }
+    let vectors = mapped(
+        &features.vectors,
+        features.vectors.width() + shift,
+        |row, entries| {
+            entries.extend((shift > 0).then_some((0, constant.mid)));
+            entries.extend(
+                row.entries()
+                    .map(|(j, value)| (j + shift, factor.mid * value)),
+            );
+        },
+    );
+    Mapped {
+        vectors: vectors.into(),
+        error,
+    }
 }
 
 /// x / |x|, and 0 for x = 0.
@@ -73,14 +98,29 @@ pub fn unit(features: &Mapped) -> Mapped {
         // Dividing by the greatest entry first keeps the squares from overflow and underflow.
         let greatest = greatest(row);
         let norm = sum(row.values.iter().map(|value| (value / greatest).powi(2))).sqrt();
-        entries.extend(row.nonzeros().map(|(j, value)| (j, value / greatest / norm)));
+        entries.extend(
+            row.nonzeros()
+                .map(|(j, value)| (j, value / greatest / norm)),
+        );
     });
     // Moving x by e moves its direction by at most 2 |e| / |x|.
-    let turned =
-        if absolute == 0.0 { 0.0 } else { x.rows().map(|row| 2.1 * absolute / greatest(row)).fold(0.0, f64::max) };
+    let turned = if absolute == 0.0 {
+        0.0
+    } else {
+        x.rows()
+            .map(|row| 2.1 * absolute / greatest(row))
+            .fold(0.0, f64::max)
+    };
     let least = VectorError::least_entry(x) / greatest_magnitude(x.values().iter().copied()) * 1e-5;
-    let error = VectorError { relative: 2.0 * relative, absolute: turned }.then(roundings(7), least);
-    Mapped { vectors: vectors.into(), error }
+    let error = VectorError {
+        relative: 2.0 * relative,
+        absolute: turned,
+    }
+    .then(roundings(7), least);
+    Mapped {
+        vectors: vectors.into(),
+        error,
+    }
 }
 
 /// x with |x|^2 put in at `column`: (a, b, a^2 + b^2) in the plane.
@@ -88,7 +128,11 @@ pub fn circle(x: &Vectors, column: usize) -> Mapped {
     let vectors = mapped(x, x.width().max(column) + 1, |row, entries| {
         entries.extend(row.entries().filter(|&(j, _)| j < column));
         entries.push((column, sum(row.values.iter().map(|value| value * value))));
-        entries.extend(row.entries().filter(|&(j, _)| j >= column).map(|(j, value)| (j + 1, value)));
+        entries.extend(
+            row.entries()
+                .filter(|&(j, _)| j >= column)
+                .map(|(j, value)| (j + 1, value)),
+        );
     });
     Mapped {
         vectors: vectors.into(),
@@ -103,20 +147,35 @@ pub fn interleave(parts: &[(&Mapped, Ball)]) -> Option<Mapped> {
     let mut entries = Vec::new();
     for i in 0..parts[0].0.vectors.len() {
         for (turn, (Mapped { vectors, .. }, factor)) in parts.iter().enumerate() {
-            entries.extend(vectors.row(i).nonzeros().map(|(j, value)| (j * parts.len() + turn, factor.mid * value)));
+            entries.extend(
+                vectors
+                    .row(i)
+                    .nonzeros()
+                    .map(|(j, value)| (j * parts.len() + turn, factor.mid * value)),
+            );
         }
         entries.sort_by_key(|entry| entry.0);
         joined.push(entries.drain(..));
     }
-    let errors = parts.iter().map(|(features, factor)| features.error_times(*factor));
+    let errors = parts
+        .iter()
+        .map(|(features, factor)| features.error_times(*factor));
     let join = |a: VectorError, b: VectorError| VectorError {
         relative: a.relative.max(b.relative),
         absolute: (Ball::exact(a.absolute) + b.absolute).upper(),
     };
-    Some(Mapped { vectors: dense_if_smaller(joined).into(), error: errors.reduce(join)? })
+    Some(Mapped {
+        vectors: dense_if_smaller(joined).into(),
+        error: errors.reduce(join)?,
+    })
 }
 
 pub(super) fn dense_if_smaller(vectors: Vectors) -> Vectors {
-    let is_smaller = 2 * vectors.len().saturating_mul(vectors.width()) <= 3 * vectors.values().len();
-    if is_smaller { vectors.to_dense() } else { vectors }
+    let is_smaller =
+        2 * vectors.len().saturating_mul(vectors.width()) <= 3 * vectors.values().len();
+    if is_smaller {
+        vectors.to_dense()
+    } else {
+        vectors
+    }
 }

@@ -16,17 +16,31 @@ pub struct Laplacian {
 impl Laplacian {
     pub fn new(vectors: Arc<Vectors>, gamma: f64) -> Self {
         // A merge of sparse rows costs some ten times as much for each entry as a dense pass.
-        let is_crowded = vectors.len().saturating_mul(vectors.width()) <= 10 * vectors.values().len();
-        Self { vectors: if vectors.is_sparse() && is_crowded { Arc::new(vectors.to_dense()) } else { vectors }, gamma }
+        let is_crowded =
+            vectors.len().saturating_mul(vectors.width()) <= 10 * vectors.values().len();
+        Self {
+            vectors: if vectors.is_sparse() && is_crowded {
+                Arc::new(vectors.to_dense())
+            } else {
+                vectors
+            },
+            gamma,
+        }
     }
 }
 
 fn distance(x: Row, z: Row) -> f64 {
-    let (Some(x_columns), Some(z_columns)) = (x.columns, z.columns) else { return dense_distance(x.values, z.values) };
+    let (Some(x_columns), Some(z_columns)) = (x.columns, z.columns) else {
+        return dense_distance(x.values, z.values);
+    };
     let (mut a, mut b, mut sum) = (0, 0, 0.0);
     while a < x_columns.len() || b < z_columns.len() {
-        let column = |columns: &[u32], k: usize| columns.get(k).map_or(u64::MAX, |&column| column.into());
-        let (in_x, in_z) = (column(x_columns, a) <= column(z_columns, b), column(z_columns, b) <= column(x_columns, a));
+        let column =
+            |columns: &[u32], k: usize| columns.get(k).map_or(u64::MAX, |&column| column.into());
+        let (in_x, in_z) = (
+            column(x_columns, a) <= column(z_columns, b),
+            column(z_columns, b) <= column(x_columns, a),
+        );
         sum += (if in_x { x.values[a] } else { 0.0 } - if in_z { z.values[b] } else { 0.0 }).abs();
         (a, b) = (a + usize::from(in_x), b + usize::from(in_z));
     }
@@ -39,7 +53,12 @@ fn dense_distance(x: &[f64], z: &[f64]) -> f64 {
     for (x, z) in x.iter().zip(z) {
         (0..8).for_each(|lane| sums[lane] += (x[lane] - z[lane]).abs());
     }
-    sums.iter().sum::<f64>() + x_rest.iter().zip(z_rest).map(|(x, z)| (x - z).abs()).sum::<f64>()
+    sums.iter().sum::<f64>()
+        + x_rest
+            .iter()
+            .zip(z_rest)
+            .map(|(x, z)| (x - z).abs())
+            .sum::<f64>()
 }
 
 impl Gram for Laplacian {
@@ -61,18 +80,25 @@ impl Gram for Laplacian {
         for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
             for (entry, &j) in out.iter_mut().zip(columns) {
                 let (x, z) = (self.vectors.row(i), self.vectors.row(j));
-                let terms = if x.columns.is_some() { x.values.len() + z.values.len() } else { x.values.len() / 8 + 16 };
-                *entry = (Ball::new(1.0, roundings(terms + 1)) * distance(x, z) * -self.gamma).exp();
+                let terms = if x.columns.is_some() {
+                    x.values.len() + z.values.len()
+                } else {
+                    x.values.len() / 8 + 16
+                };
+                *entry =
+                    (Ball::new(1.0, roundings(terms + 1)) * distance(x, z) * -self.gamma).exp();
             }
         }
     }
 
     fn enclose_closely(&self, i: usize, j: usize) -> WideBall {
         let mut distance = BallSum::default();
-        self.vectors.row(i).for_each_pair(self.vectors.row(j), |x, z| {
-            distance.add(x.max(z).into());
-            distance.add((-x.min(z)).into());
-        });
+        self.vectors
+            .row(i)
+            .for_each_pair(self.vectors.row(j), |x, z| {
+                distance.add(x.max(z).into());
+                distance.add((-x.min(z)).into());
+            });
         (distance.wide() * -self.gamma).exp()
     }
 

@@ -13,6 +13,13 @@ pub(super) fn gamma_from_spread(vectors: &Vectors) -> f64 {
     let count = vectors.len() as f64 * vectors.width() as f64;
     let mean = vectors.values().iter().sum::<f64>() / count;
     let unstored = (count - vectors.values().len() as f64) * mean * mean;
-    let scatter = vectors.values().iter().map(|value| (value - mean).powi(2)).sum::<f64>() + unstored;
-    Some(vectors.len() as f64 / scatter).filter(|gamma| gamma.is_normal()).unwrap_or(1.0)
+    let scatter = vectors
+        .values()
+        .iter()
+        .map(|value| (value - mean).powi(2))
+        .sum::<f64>()
+        + unstored;
+    Some(vectors.len() as f64 / scatter)
+        .filter(|gamma| gamma.is_normal())
+        .unwrap_or(1.0)
 }

@@ -26,7 +26,14 @@ pub fn polynomial(vectors: &Vectors, degree: u32, gamma: f64, coef0: f64) -> Res
     let factor = |variable, x: f64, place: usize, repeat: usize| {
         x * (if variable == 0 { coef0 } else { gamma } * place as f64 / repeat as f64).sqrt()
     };
-    expand(vectors, degree as usize, 0, &|_| 1.0, &factor, of_factors(degree, &[gamma, coef0]))
+    expand(
+        vectors,
+        degree as usize,
+        0,
+        &|_| 1.0,
+        &factor,
+        of_factors(degree, &[gamma, coef0]),
+    )
 }
 
 pub fn taylor(vectors: &Vectors, gamma: f64, order: u32) -> Result<Mapped> {
@@ -36,8 +43,9 @@ pub fn taylor(vectors: &Vectors, gamma: f64, order: u32) -> Result<Mapped> {
     };
     let exponent = |row: Row| gamma * sum(row.values.iter().map(|x| x * x));
     // Beyond this exponent the first factor underflows, which is counted apart.
-    let of_start =
-        roundings(5) * vectors.rows().map(exponent).fold(0.0, f64::max).min(750.0) + roundings(9) + gamma * 1e-300;
+    let of_start = roundings(5) * vectors.rows().map(exponent).fold(0.0, f64::max).min(750.0)
+        + roundings(9)
+        + gamma * 1e-300;
     expand(
         vectors,
         order as usize,
@@ -54,8 +62,14 @@ pub fn quadratic(vectors: &Vectors) -> Result<Mapped> {
 
 /// Each factor has a root of two operations, and two products, unless its parameter is near underflow.
 fn of_factors(degree: u32, parameters: &[f64]) -> f64 {
-    let is_sound = parameters.iter().all(|&value| value == 0.0 || value >= FAR_FROM_UNDERFLOW);
-    if is_sound { roundings(4 * degree as usize) } else { f64::INFINITY }
+    let is_sound = parameters
+        .iter()
+        .all(|&value| value == 0.0 || value >= FAR_FROM_UNDERFLOW);
+    if is_sound {
+        roundings(4 * degree as usize)
+    } else {
+        f64::INFINITY
+    }
 }
 
 /// The number of monomials of degree at most `degree` in `variables` variables.
@@ -70,9 +84,14 @@ pub fn powers(mut rank: usize, degree: usize) -> Vec<(usize, usize)> {
         while count(variables[place - 1], place) as usize <= rank {
             variables[place - 1] += 1;
         }
-        rank -= variables[place - 1].checked_sub(1).map_or(0, |earlier| count(earlier, place) as usize);
+        rank -= variables[place - 1]
+            .checked_sub(1)
+            .map_or(0, |earlier| count(earlier, place) as usize);
     }
-    variables.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect()
+    variables
+        .chunk_by(|a, b| a == b)
+        .map(|run| (run[0], run.len()))
+        .collect()
 }
 
 /// A monomial's first few factors.
@@ -97,43 +116,87 @@ fn expand(
     if width > MAX_FEATURES {
         refuse!(TooLarge: "it has {width:.1e} features, over the limit of {MAX_FEATURES:e}; use the kernel in the map's place");
     }
-    let stored: f64 = vectors.rows().map(|row| count(row.nonzeros().count(), degree)).sum();
-    check_dense_size(2.0 * stored, "the mapped data", "use the kernel in the map's place")?;
+    let stored: f64 = vectors
+        .rows()
+        .map(|row| count(row.nonzeros().count(), degree))
+        .sum();
+    check_dense_size(
+        2.0 * stored,
+        "the mapped data",
+        "use the kernel in the map's place",
+    )?;
 
     let mut features = Vectors::sparse(width as usize - skipped);
     let (mut partials, mut longer) = (Vec::new(), Vec::<Partial>::new());
     let (mut has_underflow, mut largest_factor) = (false, 1.0_f64);
     for row in vectors.rows() {
-        let variables: Vec<(usize, f64)> =
-            [(0, 1.0)].into_iter().chain(row.nonzeros().map(|(j, x)| (j + 1, x))).collect();
+        let variables: Vec<(usize, f64)> = [(0, 1.0)]
+            .into_iter()
+            .chain(row.nonzeros().map(|(j, x)| (j + 1, x)))
+            .collect();
         // The partials whose last variable is at most the kth are the first ends[k].
         let mut ends = vec![1; variables.len()];
         partials.clear();
-        partials.push(Partial { rank: 0, value: start(row), repeat: 0 });
+        partials.push(Partial {
+            rank: 0,
+            value: start(row),
+            repeat: 0,
+        });
         has_underflow |= partials[0].value < FAR_FROM_UNDERFLOW;
         for place in 1..=degree {
             let mut ending_earlier = 0;
             for (&(variable, x), end) in variables.iter().zip(&mut ends) {
-                let rank = if variable == 0 { 0 } else { count(variable - 1, place) as usize };
+                let rank = if variable == 0 {
+                    0
+                } else {
+                    count(variable - 1, place) as usize
+                };
                 let first_time = factor(variable, x, place, 1);
                 longer.extend(partials[..*end].iter().enumerate().map(|(k, partial)| {
-                    let repeat = if k < ending_earlier { 1 } else { partial.repeat + 1 };
-                    let factor = if repeat == 1 { first_time } else { factor(variable, x, place, repeat) };
-                    let (value, is_zero) =
-                        (partial.value * factor, partial.value == 0.0 || (variable == 0 && factor == 0.0));
+                    let repeat = if k < ending_earlier {
+                        1
+                    } else {
+                        partial.repeat + 1
+                    };
+                    let factor = if repeat == 1 {
+                        first_time
+                    } else {
+                        factor(variable, x, place, repeat)
+                    };
+                    let (value, is_zero) = (
+                        partial.value * factor,
+                        partial.value == 0.0 || (variable == 0 && factor == 0.0),
+                    );
                     has_underflow |= !is_zero && value.abs().min(factor.abs()) < FAR_FROM_UNDERFLOW;
                     largest_factor = largest_factor.max(factor.abs());
-                    Partial { rank: partial.rank + rank, value, repeat }
+                    Partial {
+                        rank: partial.rank + rank,
+                        value,
+                        repeat,
+                    }
                 }));
                 ending_earlier = std::mem::replace(end, longer.len());
             }
             std::mem::swap(&mut partials, &mut longer);
             longer.clear();
         }
-        features.push(partials[skipped..].iter().map(|monomial| (monomial.rank - skipped, monomial.value)));
+        features.push(
+            partials[skipped..]
+                .iter()
+                .map(|monomial| (monomial.rank - skipped, monomial.value)),
+        );
     }
     // What underflow takes from a partial product is multiplied by the factors after it.
-    let underflow = FAR_FROM_UNDERFLOW * (degree + 1) as f64 * width.sqrt() * largest_factor.powi(degree as i32);
-    let error = VectorError { relative: compounded(relative), absolute: if has_underflow { underflow } else { 0.0 } };
-    Ok(Mapped { vectors: dense_if_smaller(features).into(), error })
+    let underflow = FAR_FROM_UNDERFLOW
+        * (degree + 1) as f64
+        * width.sqrt()
+        * largest_factor.powi(degree as i32);
+    let error = VectorError {
+        relative: compounded(relative),
+        absolute: if has_underflow { underflow } else { 0.0 },
+    };
+    Ok(Mapped {
+        vectors: dense_if_smaller(features).into(),
+        error,
+    })
 }

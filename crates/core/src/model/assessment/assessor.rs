@@ -34,11 +34,29 @@ struct ClassTally {
 impl<'a> Assessor<'a> {
     /// For every figure of a model with these classes. It is an error if the data's labels do not fit them.
     pub fn new(classes: &[String], data: &'a Dataset) -> Result<Self> {
-        Self::with(classes, data, data.weights.as_deref(), if classes.len() > 2 { MOST_RANKED } else { usize::MAX })
+        Self::with(
+            classes,
+            data,
+            data.weights.as_deref(),
+            if classes.len() > 2 {
+                MOST_RANKED
+            } else {
+                usize::MAX
+            },
+        )
     }
 
-    pub(crate) fn for_metric(metric: Metric, classes: &[String], data: &'a Dataset) -> Result<Self> {
-        Self::with(classes, data, data.weights.as_deref(), if metric.ranks() { usize::MAX } else { 0 })
+    pub(crate) fn for_metric(
+        metric: Metric,
+        classes: &[String],
+        data: &'a Dataset,
+    ) -> Result<Self> {
+        Self::with(
+            classes,
+            data,
+            data.weights.as_deref(),
+            if metric.ranks() { usize::MAX } else { 0 },
+        )
     }
 
     pub(super) fn with(
@@ -49,7 +67,10 @@ impl<'a> Assessor<'a> {
     ) -> Result<Self> {
         let tally = if classes.is_empty() {
             Tally::Numbers {
-                truth: data.labelled()?.numbers().map_err(|error| error.at(&data.name))?,
+                truth: data
+                    .labelled()?
+                    .numbers()
+                    .map_err(|error| error.at(&data.name))?,
                 values: Vec::new(),
             }
         } else {
@@ -60,7 +81,12 @@ impl<'a> Assessor<'a> {
                 reliability: None,
             })
         };
-        Ok(Self { data, weights, done: 0, tally })
+        Ok(Self {
+            data,
+            weights,
+            done: 0,
+            tally,
+        })
     }
 
     /// Takes the predictions for the next rows.
@@ -70,7 +96,9 @@ impl<'a> Assessor<'a> {
         match &mut self.tally {
             _ if self.done > self.data.len() => {}
             Tally::Numbers { values, .. } => values.extend_from_slice(&batch.values[0]),
-            Tally::Classes(tally) => tally.add(batch, first, |r| weights.map_or(1.0, |weights| weights[first + r])),
+            Tally::Classes(tally) => tally.add(batch, first, |r| {
+                weights.map_or(1.0, |weights| weights[first + r])
+            }),
         }
     }
 
@@ -82,19 +110,37 @@ impl<'a> Assessor<'a> {
     pub fn finish(self) -> Result<Assessment> {
         let total = self.done;
         if self.data.len() != total {
-            refuse!("{}: there are {} rows, but {total} predictions", self.data.name, self.data.len());
+            refuse!(
+                "{}: there are {} rows, but {total} predictions",
+                self.data.name,
+                self.data.len()
+            );
         }
         let weight = |i: usize| self.weights.map_or(1.0, |weights| weights[i]);
         let mass: f64 = (0..total).map(weight).sum();
-        let mean = |of: &dyn Fn(usize) -> f64| (0..total).map(|i| weight(i) * of(i)).sum::<f64>() / mass;
+        let mean =
+            |of: &dyn Fn(usize) -> f64| (0..total).map(|i| weight(i) * of(i)).sum::<f64>() / mass;
         match self.tally {
             Tally::Numbers { truth, values } => {
-                let (centre, squared) = (mean(&|i| truth[i]), mean(&|i| (truth[i] - values[i]).powi(2)));
+                let (centre, squared) = (
+                    mean(&|i| truth[i]),
+                    mean(&|i| (truth[i] - values[i]).powi(2)),
+                );
                 let r_squared = 1.0 - squared / mean(&|i| (truth[i] - centre).powi(2));
                 let mae = mean(&|i| (truth[i] - values[i]).abs());
-                Ok(Assessment::Regression { total, rmse: squared.sqrt(), mae, r_squared })
+                Ok(Assessment::Regression {
+                    total,
+                    rmse: squared.sqrt(),
+                    mae,
+                    r_squared,
+                })
             }
-            Tally::Classes(ClassTally { confusion, rankings, reliability, .. }) => {
+            Tally::Classes(ClassTally {
+                confusion,
+                rankings,
+                reliability,
+                ..
+            }) => {
                 let mut labels = vec![ClassScores::default(); confusion.labels.len()];
                 for (i, &(truth, predicted)) in confusion.rows.iter().enumerate() {
                     labels[truth].rows += 1;
@@ -102,10 +148,21 @@ impl<'a> Assessor<'a> {
                     labels[predicted].named += weight(i);
                     labels[truth].found += if truth == predicted { weight(i) } else { 0.0 };
                 }
-                labels.iter_mut().zip(rankings).for_each(|(class, ranking)| class.ranking = Some(ranking));
-                let by_class = ByClass { labels, positive: (confusion.classes().len() == 2).then_some(1) };
+                labels
+                    .iter_mut()
+                    .zip(rankings)
+                    .for_each(|(class, ranking)| class.ranking = Some(ranking));
+                let by_class = ByClass {
+                    labels,
+                    positive: (confusion.classes().len() == 2).then_some(1),
+                };
                 let accuracy = mean(&|i| f64::from(confusion.rows[i].0 == confusion.rows[i].1));
-                Ok(Assessment::Classes { accuracy, confusion, by_class, reliability })
+                Ok(Assessment::Classes {
+                    accuracy,
+                    confusion,
+                    by_class,
+                    reliability,
+                })
             }
         }
     }
@@ -113,21 +170,40 @@ impl<'a> Assessor<'a> {
 
 impl ClassTally {
     fn add(&mut self, batch: &Predictions, first: usize, weight: impl Fn(usize) -> f64 + Sync) {
-        let (rows, classes) = (&mut self.confusion.rows[first..][..batch.len()], batch.classes.len());
-        rows.iter_mut().zip(&batch.winners).for_each(|(row, &winner)| row.1 = winner);
+        let (rows, classes) = (
+            &mut self.confusion.rows[first..][..batch.len()],
+            batch.classes.len(),
+        );
+        rows.iter_mut()
+            .zip(&batch.winners)
+            .for_each(|(row, &winner)| row.1 = winner);
         let score = |r: usize, class: usize| match (classes, class) {
             (2, 0) => -batch.values[0][r],
             (2, _) => batch.values[0][r],
             _ => batch.scores[r * classes + class],
         };
-        self.rankings.par_iter_mut().enumerate().for_each(|(class, ranking)| {
-            ranking.extend(rows.iter().enumerate().map(|(r, row)| (score(r, class), row.0 == class, weight(r))));
-        });
+        self.rankings
+            .par_iter_mut()
+            .enumerate()
+            .for_each(|(class, ranking)| {
+                ranking.extend(
+                    rows.iter()
+                        .enumerate()
+                        .map(|(r, row)| (score(r, class), row.0 == class, weight(r))),
+                );
+            });
         if self.rankings.iter().map(Ranking::len).sum::<usize>() > self.most_ranked {
             self.rankings = Vec::new();
         }
-        for (r, probabilities) in batch.probabilities.iter().flat_map(|all| all.chunks(classes)).enumerate() {
-            self.reliability.get_or_insert_default().add(probabilities, rows[r].0, weight(r));
+        for (r, probabilities) in batch
+            .probabilities
+            .iter()
+            .flat_map(|all| all.chunks(classes))
+            .enumerate()
+        {
+            self.reliability
+                .get_or_insert_default()
+                .add(probabilities, rows[r].0, weight(r));
         }
     }
 }

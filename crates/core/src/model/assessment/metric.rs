@@ -68,9 +68,13 @@ impl Metric {
 
     pub(crate) fn check(self, is_regression: bool) -> Result<()> {
         match (self.is_error(), is_regression) {
-            (true, false) => refuse!("the metric {self} is for regression, but the labels are taken as classes"),
+            (true, false) => {
+                refuse!("the metric {self} is for regression, but the labels are taken as classes")
+            }
             (false, true) => {
-                refuse!("the metric {self} is for classes, but this is a regression, which takes rmse or mae")
+                refuse!(
+                    "the metric {self} is for classes, but this is a regression, which takes rmse or mae"
+                )
             }
             _ => Ok(()),
         }
@@ -80,9 +84,10 @@ impl Metric {
     #[doc(hidden)]
     pub fn of(self, assessment: &Assessment, positive: Option<usize>) -> f64 {
         match (assessment, self.of_a_class()) {
-            (Assessment::Classes { by_class, .. }, Some(measure)) => {
-                positive.map_or_else(|| by_class.overall(measure), |class| measure(&by_class.labels[class]))
-            }
+            (Assessment::Classes { by_class, .. }, Some(measure)) => positive.map_or_else(
+                || by_class.overall(measure),
+                |class| measure(&by_class.labels[class]),
+            ),
             (Assessment::Classes { by_class, .. }, None) if self == Self::BalancedAccuracy => {
                 by_class.balanced_accuracy()
             }

@@ -21,8 +21,18 @@ use crate::error::Result;
 /// Counts are of rows. Every other figure weighs each row by its own weight, where the data have weights.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Assessment {
-    Classes { accuracy: f64, confusion: Confusion, by_class: ByClass, reliability: Option<Box<Reliability>> },
-    Regression { total: usize, rmse: f64, mae: f64, r_squared: f64 },
+    Classes {
+        accuracy: f64,
+        confusion: Confusion,
+        by_class: ByClass,
+        reliability: Option<Box<Reliability>>,
+    },
+    Regression {
+        total: usize,
+        rmse: f64,
+        mae: f64,
+        r_squared: f64,
+    },
 }
 
 /// How each of a [`Confusion`]'s labels fared against all others.
@@ -47,7 +57,11 @@ pub struct ClassScores {
 impl ClassScores {
     /// A class that has rows, but is never named, has 0.
     pub fn precision(&self) -> f64 {
-        if self.named == 0.0 && self.mass > 0.0 { 0.0 } else { self.found / self.named }
+        if self.named == 0.0 && self.mass > 0.0 {
+            0.0
+        } else {
+            self.found / self.named
+        }
     }
 
     pub fn recall(&self) -> f64 {
@@ -63,7 +77,9 @@ impl ClassScores {
     }
 
     pub fn average_precision(&self) -> f64 {
-        self.ranking.as_ref().map_or(f64::NAN, Ranking::average_precision)
+        self.ranking
+            .as_ref()
+            .map_or(f64::NAN, Ranking::average_precision)
     }
 }
 
@@ -82,12 +98,18 @@ impl ByClass {
 
     /// The positive class's figure, or with more than two classes the mean.
     pub fn overall(&self, measure: Measure) -> f64 {
-        self.positive.map_or_else(|| self.mean(measure), |class| measure(&self.labels[class]))
+        self.positive
+            .map_or_else(|| self.mean(measure), |class| measure(&self.labels[class]))
     }
 
     /// Over the labels that have the figure.
     fn mean(&self, measure: Measure) -> f64 {
-        let defined = || self.labels.iter().map(measure).filter(|figure| !figure.is_nan());
+        let defined = || {
+            self.labels
+                .iter()
+                .map(measure)
+                .filter(|figure| !figure.is_nan())
+        };
         defined().sum::<f64>() / defined().count() as f64
     }
 
@@ -108,7 +130,8 @@ impl Model {
     #[doc(hidden)]
     pub fn assess(&self, data: &Dataset) -> Result<Assessment> {
         let mut assessor = Assessor::new(self.classes(), data)?;
-        self.predict_batches(data)?.try_for_each(|batch| batch.map(|batch| assessor.add(&batch)))?;
+        self.predict_batches(data)?
+            .try_for_each(|batch| batch.map(|batch| assessor.add(&batch)))?;
         assessor.finish()
     }
 }
@@ -119,7 +142,11 @@ impl Assessment {
         Self::weighted(predictions, data, data.weights.as_deref())
     }
 
-    pub(crate) fn weighted(predictions: &Predictions, data: &Dataset, weights: Option<&[f64]>) -> Result<Self> {
+    pub(crate) fn weighted(
+        predictions: &Predictions,
+        data: &Dataset,
+        weights: Option<&[f64]>,
+    ) -> Result<Self> {
         Assessor::with(&predictions.classes, data, weights, 0)?.all_at_once(predictions)
     }
 
@@ -137,23 +164,42 @@ impl Assessment {
     }
 
     pub fn confusion(&self) -> Option<&Confusion> {
-        if let Self::Classes { confusion, .. } = self { Some(confusion) } else { None }
+        if let Self::Classes { confusion, .. } = self {
+            Some(confusion)
+        } else {
+            None
+        }
     }
 
     pub fn by_class(&self) -> Option<&ByClass> {
-        if let Self::Classes { by_class, .. } = self { Some(by_class) } else { None }
+        if let Self::Classes { by_class, .. } = self {
+            Some(by_class)
+        } else {
+            None
+        }
     }
 
     pub fn reliability(&self) -> Option<&Reliability> {
-        if let Self::Classes { reliability, .. } = self { reliability.as_deref() } else { None }
+        if let Self::Classes { reliability, .. } = self {
+            reliability.as_deref()
+        } else {
+            None
+        }
     }
 
     pub fn to_json(&self) -> Value {
         match self {
-            Self::Classes { accuracy, confusion, by_class, reliability } => {
+            Self::Classes {
+                accuracy,
+                confusion,
+                by_class,
+                reliability,
+            } => {
                 let of_class = |(label, class): (&String, &ClassScores)| {
                     let mut json = json!({"label": label, "rows": class.rows});
-                    ByClass::MEASURES.iter().for_each(|(name, measure)| json[name] = measure(class).into());
+                    ByClass::MEASURES
+                        .iter()
+                        .for_each(|(name, measure)| json[name] = measure(class).into());
                     json
                 };
                 let mut json = json!({
@@ -163,13 +209,26 @@ impl Assessment {
                     "largest_class_accuracy": by_class.largest().1,
                     "balanced_accuracy": by_class.balanced_accuracy(),
                 });
-                ByClass::MEASURES.iter().for_each(|&(name, measure)| json[name] = by_class.overall(measure).into());
-                json["by_class"] = confusion.labels.iter().zip(&by_class.labels).map(of_class).collect();
+                ByClass::MEASURES
+                    .iter()
+                    .for_each(|&(name, measure)| json[name] = by_class.overall(measure).into());
+                json["by_class"] = confusion
+                    .labels
+                    .iter()
+                    .zip(&by_class.labels)
+                    .map(of_class)
+                    .collect();
                 json["probabilities"] = reliability.as_ref().map(|found| found.to_json()).into();
-                json["confusion"] = json!({"labels": confusion.labels, "counts": confusion.counts()});
+                json["confusion"] =
+                    json!({"labels": confusion.labels, "counts": confusion.counts()});
                 json
             }
-            Self::Regression { total, rmse, mae, r_squared } => {
+            Self::Regression {
+                total,
+                rmse,
+                mae,
+                r_squared,
+            } => {
                 json!({"total": total, "rmse": rmse, "mae": mae, "r_squared": r_squared})
             }
         }

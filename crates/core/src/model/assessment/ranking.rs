@@ -11,8 +11,16 @@ impl Ranking {
     /// Takes rows as their score, whether they are positive, and their weight.
     pub(super) fn extend(&mut self, rows: impl Iterator<Item = (f64, bool, f64)>) {
         // Adding zero turns -0 into 0.
-        let level =
-            |(score, is_positive, weight)| (score + 0.0, if is_positive { [0.0, weight] } else { [weight, 0.0] });
+        let level = |(score, is_positive, weight)| {
+            (
+                score + 0.0,
+                if is_positive {
+                    [0.0, weight]
+                } else {
+                    [weight, 0.0]
+                },
+            )
+        };
         self.0.extend(rows.filter(|row| row.2 > 0.0).map(level));
         self.0.sort_by(|a, b| b.0.total_cmp(&a.0));
         self.0.dedup_by(|next, kept| {
@@ -49,21 +57,26 @@ impl Ranking {
     /// The recall and the precision at each threshold.
     pub fn precision_recall(&self) -> Vec<[f64; 2]> {
         let [_, positives] = self.accepted().last().unwrap_or_default();
-        self.accepted().map(|[wrong, right]| [right / positives, right / (wrong + right)]).collect()
+        self.accepted()
+            .map(|[wrong, right]| [right / positives, right / (wrong + right)])
+            .collect()
     }
 
     /// It is NaN unless there are both positives and negatives.
     pub fn auc(&self) -> f64 {
         let [negatives, positives] = self.accepted().last().unwrap_or_default();
-        let won =
-            |((_, level), [_, right]): (&(f64, [f64; 2]), [f64; 2])| level[0] / negatives * (right - level[1] / 2.0);
+        let won = |((_, level), [_, right]): (&(f64, [f64; 2]), [f64; 2])| {
+            level[0] / negatives * (right - level[1] / 2.0)
+        };
         self.0.iter().zip(self.accepted()).map(won).sum::<f64>() / positives
     }
 
     /// It is NaN without positives.
     pub fn average_precision(&self) -> f64 {
         let [_, positives] = self.accepted().last().unwrap_or_default();
-        let gain = |((_, level), [wrong, right]): (&(f64, [f64; 2]), [f64; 2])| level[1] * (right / (wrong + right));
+        let gain = |((_, level), [wrong, right]): (&(f64, [f64; 2]), [f64; 2])| {
+            level[1] * (right / (wrong + right))
+        };
         self.0.iter().zip(self.accepted()).map(gain).sum::<f64>() / positives
     }
 }
@@ -75,17 +88,33 @@ mod tests {
     #[test]
     fn both_areas_follow_their_definitions_with_ties_and_weights() {
         let rows: Vec<(f64, bool, f64)> = (0..90)
-            .map(|i| (f64::from(i * i % 13 - 3) * f64::from(i % 3 - 1), i * 7 % 10 < 3, f64::from(i % 4)))
+            .map(|i| {
+                (
+                    f64::from(i * i % 13 - 3) * f64::from(i % 3 - 1),
+                    i * 7 % 10 < 3,
+                    f64::from(i % 4),
+                )
+            })
             .collect();
         let mut ranking = Ranking::default();
-        rows.chunks(25).for_each(|batch| ranking.extend(batch.iter().copied()));
+        rows.chunks(25)
+            .for_each(|batch| ranking.extend(batch.iter().copied()));
         let mass = |keeps: &dyn Fn(f64, bool) -> bool| {
-            rows.iter().filter(|row| keeps(row.0, row.1)).map(|row| row.2).sum::<f64>()
+            rows.iter()
+                .filter(|row| keeps(row.0, row.1))
+                .map(|row| row.2)
+                .sum::<f64>()
         };
         let mean = |of: &dyn Fn(f64) -> f64| {
-            rows.iter().filter(|row| row.1 && row.2 > 0.0).map(|row| row.2 * of(row.0)).sum::<f64>() / mass(&|_, y| y)
+            rows.iter()
+                .filter(|row| row.1 && row.2 > 0.0)
+                .map(|row| row.2 * of(row.0))
+                .sum::<f64>()
+                / mass(&|_, y| y)
         };
-        let beaten = |own: f64| (mass(&|s, y| !y && s < own) + mass(&|s, y| !y && s == own) / 2.0) / mass(&|_, y| !y);
+        let beaten = |own: f64| {
+            (mass(&|s, y| !y && s < own) + mass(&|s, y| !y && s == own) / 2.0) / mass(&|_, y| !y)
+        };
         assert!((ranking.auc() - mean(&beaten)).abs() < 1e-14);
         let precision = |own: f64| mass(&|s, y| y && s >= own) / mass(&|s, _| s >= own);
         assert!((ranking.average_precision() - mean(&precision)).abs() < 1e-14);

@@ -39,10 +39,18 @@ impl Reliability {
         let miss = |class: usize| (probabilities[class] - f64::from(class == truth)).powi(2);
         let (class, brier) = match probabilities.len() {
             2 => (1, miss(1)),
-            count => (winner(probabilities), (0..count).map(miss).sum::<f64>() + f64::from(truth >= count)),
+            count => (
+                winner(probabilities),
+                (0..count).map(miss).sum::<f64>() + f64::from(truth >= count),
+            ),
         };
         self.brier += weight * brier;
-        self.log_loss -= weight * probabilities.get(truth).map_or(0.0, |&p| p).max(LEAST_PROBABILITY).ln();
+        self.log_loss -= weight
+            * probabilities
+                .get(truth)
+                .map_or(0.0, |&p| p)
+                .max(LEAST_PROBABILITY)
+                .ln();
         let bin = &mut self.bins[((probabilities[class] * BINS as f64) as usize).min(BINS - 1)];
         bin.rows += usize::from(weight > 0.0);
         bin.mass += weight;
@@ -71,7 +79,11 @@ impl Reliability {
             predicted: sums.predicted / sums.mass,
             observed: sums.observed / sums.mass,
         };
-        self.bins.iter().filter(|sums| sums.rows > 0).map(bin).collect()
+        self.bins
+            .iter()
+            .filter(|sums| sums.rows > 0)
+            .map(bin)
+            .collect()
     }
 
     pub(super) fn to_json(&self) -> Value {

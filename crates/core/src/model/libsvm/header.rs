@@ -24,12 +24,16 @@ pub(super) struct Header<'a> {
 }
 
 pub(super) fn read_text(path: &Path) -> Result<String> {
-    File::open(path).and_then(|file| io::read_to_string(decode(file))).map_err(|cause| Error::io(path, "read", cause))
+    File::open(path)
+        .and_then(|file| io::read_to_string(decode(file)))
+        .map_err(|cause| Error::io(path, "read", cause))
 }
 
 /// Those that are not blank, each with its number.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().flat_map(|line| line.split('\r'))).filter(|(_, line)| !line.trim().is_empty())
+    (1..)
+        .zip(text.lines().flat_map(|line| line.split('\r')))
+        .filter(|(_, line)| !line.trim().is_empty())
 }
 
 pub(super) fn number(word: &str) -> Result<f64> {
@@ -40,7 +44,11 @@ pub(super) fn number(word: &str) -> Result<f64> {
 }
 
 impl<'a> Header<'a> {
-    pub fn parse(path: &'a Path, layout: &Layout, lines: &mut impl Iterator<Item = (usize, &'a str)>) -> Result<Self> {
+    pub fn parse(
+        path: &'a Path,
+        layout: &Layout,
+        lines: &mut impl Iterator<Item = (usize, &'a str)>,
+    ) -> Result<Self> {
         let (Layout { program, keys, end }, mut fields) = (layout, BTreeMap::new());
         for (line, text) in lines {
             let mut words = text.split_whitespace();
@@ -48,17 +56,25 @@ impl<'a> Header<'a> {
                 key if key == *end => return Ok(Self { path, fields }),
                 key if !keys.contains(&key) => match key {
                     "svm_type" => "this is a LIBSVM model, which --libsvm-model reads".into(),
-                    "solver_type" => "this is a LIBLINEAR model, which --liblinear-model reads".into(),
-                    _ => Error::unknown(&format!("key of a {program} model"), key, keys).to_string(),
+                    "solver_type" => {
+                        "this is a LIBLINEAR model, which --liblinear-model reads".into()
+                    }
+                    _ => {
+                        Error::unknown(&format!("key of a {program} model"), key, keys).to_string()
+                    }
                 },
-                key if fields.insert(key, (line, words.collect())).is_some() => format!("`{key}` is given twice"),
+                key if fields.insert(key, (line, words.collect())).is_some() => {
+                    format!("`{key}` is given twice")
+                }
                 _ => continue,
             };
             return Err(Error::at_line(path, line, cause));
         }
         Err(Error::in_file(
             path,
-            format_args!("there is no line `{end}`: this is not a {program} model, or it is cut off"),
+            format_args!(
+                "there is no line `{end}`: this is not a {program} model, or it is cut off"
+            ),
         ))
     }
 
@@ -72,18 +88,29 @@ impl<'a> Header<'a> {
     fn words(&self, key: &str, count: usize) -> Result<&[&'a str]> {
         match self.fields.get(key).map_or(&[][..], |(_, words)| words) {
             words if words.len() == count => Ok(words),
-            words => Err(self.fault(key, format_args!("`{key}` has {} values, not {count}", words.len()))),
+            words => Err(self.fault(
+                key,
+                format_args!("`{key}` has {} values, not {count}", words.len()),
+            )),
         }
     }
 
     pub fn word(&self, key: &str, known: &[&str]) -> Result<&'a str> {
         let word = self.words(key, 1)?[0];
-        let unknown = || self.fault(key, format_args!("only a {key} among {} can be judged", known.join(", ")));
+        let unknown = || {
+            self.fault(
+                key,
+                format_args!("only a {key} among {} can be judged", known.join(", ")),
+            )
+        };
         known.contains(&word).then_some(word).ok_or_else(unknown)
     }
 
     pub fn numbers(&self, key: &str, count: usize) -> Result<Vec<f64>> {
-        self.words(key, count)?.iter().map(|word| number(word).map_err(|cause| self.fault(key, cause))).collect()
+        self.words(key, count)?
+            .iter()
+            .map(|word| number(word).map_err(|cause| self.fault(key, cause)))
+            .collect()
     }
 
     pub fn number(&self, key: &str) -> Result<f64> {
@@ -100,14 +127,24 @@ impl<'a> Header<'a> {
 
     /// Two or more, and no two alike.
     pub fn labels(&self) -> Result<Vec<f64>> {
-        let (classes, listed) =
-            (self.counts("nr_class", 1)?[0], self.fields.get("label").map(|(_, words)| words.len()));
+        let (classes, listed) = (
+            self.counts("nr_class", 1)?[0],
+            self.fields.get("label").map(|(_, words)| words.len()),
+        );
         if let Some(listed) = listed.filter(|&listed| listed != classes || classes < 2) {
-            return Err(self.fault("nr_class", format_args!("the model has {classes} classes, and {listed} labels")));
+            return Err(self.fault(
+                "nr_class",
+                format_args!("the model has {classes} classes, and {listed} labels"),
+            ));
         }
         let (labels, mut seen) = (self.numbers("label", classes.max(2))?, HashSet::new());
-        match labels.iter().find(|label| !seen.insert((**label + 0.0).to_bits())) {
-            Some(label) => Err(self.fault("label", format_args!("the label {label} is there twice"))),
+        match labels
+            .iter()
+            .find(|label| !seen.insert((**label + 0.0).to_bits()))
+        {
+            Some(label) => {
+                Err(self.fault("label", format_args!("the label {label} is there twice")))
+            }
             None => Ok(labels),
         }
     }

@@ -8,8 +8,18 @@ use super::header::{Header, Layout, lines, number, read_text};
 use crate::error::{Error, Result};
 use crate::problem::{Candidate, Expansion, Loss, Problem};
 
-const LAYOUT: Layout =
-    Layout { program: "LIBLINEAR", keys: &["solver_type", "nr_class", "label", "nr_feature", "bias", "rho"], end: "w" };
+const LAYOUT: Layout = Layout {
+    program: "LIBLINEAR",
+    keys: &[
+        "solver_type",
+        "nr_class",
+        "label",
+        "nr_feature",
+        "bias",
+        "rho",
+    ],
+    end: "w",
+};
 /// Those that minimise |w|^2 / 2 plus a loss of ours.
 const SOLVERS: [&str; 6] = [
     "L2R_L2LOSS_SVC_DUAL",
@@ -52,27 +62,47 @@ impl LiblinearModel {
         let (features, bias) = (header.counts("nr_feature", 1)?[0], header.number("bias")?);
         let mut functions = vec![Vec::new(); if labels.len() > 2 { labels.len() } else { 1 }];
         for (line, text) in lines {
-            let weights = text.split_whitespace().map(number).collect::<Result<Vec<_>>>();
+            let weights = text
+                .split_whitespace()
+                .map(number)
+                .collect::<Result<Vec<_>>>();
             let weights = weights.map_err(|cause| Error::at_line(path, line, cause))?;
             if weights.len() != functions.len() {
-                let cause = format!("there are {} weights, not {}", weights.len(), functions.len());
+                let cause = format!(
+                    "there are {} weights, not {}",
+                    weights.len(),
+                    functions.len()
+                );
                 return Err(Error::at_line(path, line, cause));
             }
-            functions.iter_mut().zip(weights).for_each(|(function, weight)| function.push(weight));
+            functions
+                .iter_mut()
+                .zip(weights)
+                .for_each(|(function, weight)| function.push(weight));
         }
         let (found, expected) = (functions[0].len(), features + usize::from(bias >= 0.0));
         if found != expected {
-            return Err(
-                header.fault("nr_feature", format_args!("{expected} lines of weights are due, but {found} follow"))
-            );
+            return Err(header.fault(
+                "nr_feature",
+                format_args!("{expected} lines of weights are due, but {found} follow"),
+            ));
         }
-        Ok(Self { path: path.into(), loss, labels, constant_feature: (bias > 0.0).then_some(bias), functions })
+        Ok(Self {
+            path: path.into(),
+            loss,
+            labels,
+            constant_feature: (bias > 0.0).then_some(bias),
+            functions,
+        })
     }
 
     /// The function for the class `positive_label`, or of a regression, as an answer to `problem`.
     pub fn candidate(&self, problem: &Problem, positive_label: Option<&str>) -> Result<Candidate> {
         let fault = |cause: &str| {
-            Error::in_file(&self.path, format_args!("{cause}; give the very file that it was trained on"))
+            Error::in_file(
+                &self.path,
+                format_args!("{cause}; give the very file that it was trained on"),
+            )
         };
         let place = |label: &str| self.labels.iter().position(|&own| label.parse() == Ok(own));
         let (sign, function) = match positive_label.map(|label| (label, place(label))) {
@@ -81,17 +111,25 @@ impl LiblinearModel {
             Some((_, Some(1))) if self.functions.len() == 1 => (-1.0, 0),
             Some((_, Some(class))) => (1.0, class),
         };
-        let mut weights: Vec<f64> = self.functions[function].iter().map(|weight| sign * weight).collect();
+        let mut weights: Vec<f64> = self.functions[function]
+            .iter()
+            .map(|weight| sign * weight)
+            .collect();
         if self.constant_feature.is_some() {
             weights.rotate_right(1);
         }
-        let features = problem.gram().features().ok_or_else(|| fault("the data are not rows of numbers"))?;
+        let features = problem
+            .gram()
+            .features()
+            .ok_or_else(|| fault("the data are not rows of numbers"))?;
         let count = |weights: &[f64]| weights.iter().filter(|&&weight| weight != 0.0).count();
         let (given, columns) = (count(&weights), (0..weights.len()).collect());
         let weights = Expansion::Features { columns, weights }.weights(features);
         // To drop such a weight would be to judge another function.
         if count(&weights) != given {
-            return Err(fault("the model has weights on features that the data lack"));
+            return Err(fault(
+                "the model has weights on features that the data lack",
+            ));
         }
         Ok(Candidate::new().with_weights(weights))
     }

@@ -29,7 +29,10 @@ type Entries = Vec<(usize, f64)>;
 /// A sum in which each relative change of a value counts once at most, and which tells different rows apart.
 fn fingerprint(entries: &Entries) -> f64 {
     let weight = |index: usize| (FxBuildHasher.hash_one(index) >> 11) as f64 / (1_u64 << 53) as f64;
-    entries.iter().map(|&(index, value)| weight(index) * (value.abs().ln() + 0.618 * value.signum())).sum()
+    entries
+        .iter()
+        .map(|&(index, value)| weight(index) * (value.abs().ln() + 0.618 * value.signum()))
+        .sum()
 }
 
 /// The greatest relative difference of two rows' values, if all are within the tolerance.
@@ -37,7 +40,11 @@ fn difference(a: &Entries, b: &Entries, tolerance: f64) -> Option<f64> {
     let of_entry = |(&(i, x), &(j, y)): (&(usize, f64), &(usize, f64))| {
         Some(((x - y) / x).abs()).filter(|&d| i == j && d <= tolerance)
     };
-    a.iter().zip(b).map(of_entry).try_fold(0.0_f64, |most, d| Some(most.max(d?))).filter(|_| a.len() == b.len())
+    a.iter()
+        .zip(b)
+        .map(of_entry)
+        .try_fold(0.0_f64, |most, d| Some(most.max(d?)))
+        .filter(|_| a.len() == b.len())
 }
 
 impl LibsvmModel {
@@ -58,15 +65,30 @@ impl LibsvmModel {
             (Some([first, _]), Some(positive)) if first == positive => 1.0,
             (Some([_, second]), Some(positive)) if second == positive => -1.0,
             // The classes were renamed for LIBSVM, so the support vectors tell which is which.
-            _ => groups.iter().map(|group| group.agreement(targets)).sum::<f64>().signum(),
+            _ => groups
+                .iter()
+                .map(|group| group.agreement(targets))
+                .sum::<f64>()
+                .signum(),
         };
         let mut beta = vec![0.0; problem.len()];
-        for Duplicates { mut rows, mut support } in groups {
+        for Duplicates {
+            mut rows,
+            mut support,
+        } in groups
+        {
             if let Some(extra) = support.get(rows.len()) {
-                return Err(self.unmatched(extra, "this support vector occurs more often than its row in the data"));
+                return Err(self.unmatched(
+                    extra,
+                    "this support vector occurs more often than its row in the data",
+                ));
             }
             let weighted = |i: usize| targets[i].signum() * problem.weight(i);
-            rows.sort_by(|&a, &b| targets[b].total_cmp(&targets[a]).then(weighted(b).total_cmp(&weighted(a))));
+            rows.sort_by(|&a, &b| {
+                targets[b]
+                    .total_cmp(&targets[a])
+                    .then(weighted(b).total_cmp(&weighted(a)))
+            });
             support.sort_by(|a, b| (sign * b.coefficient).total_cmp(&(sign * a.coefficient)));
             let unused = rows.len() - support.len();
             for (k, vector) in support.iter().enumerate() {
@@ -74,35 +96,70 @@ impl LibsvmModel {
                 beta[rows[if coefficient > 0.0 { k } else { k + unused }]] = coefficient;
             }
         }
-        let answer = Candidate::new().with_beta(beta.clone()).with_coefficients(beta).with_bias(sign * self.bias);
+        let answer = Candidate::new()
+            .with_beta(beta.clone())
+            .with_coefficients(beta)
+            .with_bias(sign * self.bias);
         Ok(problem.from_libsvm_scale(answer))
     }
 
-    fn groups(&self, vectors: &Vectors, members: &[usize], first_index: usize) -> Result<Vec<Duplicates<'_>>> {
+    fn groups(
+        &self,
+        vectors: &Vectors,
+        members: &[usize],
+        first_index: usize,
+    ) -> Result<Vec<Duplicates<'_>>> {
         let is_precomputed = self.kernel == "precomputed";
         let entries_of = |i: usize| match vectors.row(i) {
-            row if !is_precomputed => row.nonzeros().map(|(j, value)| (j + first_index, value)).collect(),
+            row if !is_precomputed => row
+                .nonzeros()
+                .map(|(j, value)| (j + first_index, value))
+                .collect(),
             // A row of LIBSVM's precomputed format opens with its serial number. A bare square matrix has none.
             row if vectors.width() > vectors.len() => row.nonzeros().take(1).collect(),
             _ => vec![(0, (i + 1) as f64)],
         };
-        let mut sorted = Vec::from_iter(self.support.iter().map(|vector| (fingerprint(&vector.entries), vector)));
-        sorted
-            .sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.entries.partial_cmp(&b.1.entries).unwrap_or(Ordering::Equal)));
+        let mut sorted = Vec::from_iter(
+            self.support
+                .iter()
+                .map(|vector| (fingerprint(&vector.entries), vector)),
+        );
+        sorted.sort_by(|a, b| {
+            a.0.total_cmp(&b.0).then(
+                a.1.entries
+                    .partial_cmp(&b.1.entries)
+                    .unwrap_or(Ordering::Equal),
+            )
+        });
         let distinct: Vec<_> = sorted.chunk_by(|a, b| a.1.entries == b.1.entries).collect();
         let mut groups = Vec::new();
         for &tolerance in &TOLERANCES[..if is_precomputed { 1 } else { TOLERANCES.len() }] {
-            let without_rows =
-                |same: &&[(f64, _)]| Duplicates { rows: Vec::new(), support: same.iter().map(|v| v.1).collect() };
+            let without_rows = |same: &&[(f64, _)]| Duplicates {
+                rows: Vec::new(),
+                support: same.iter().map(|v| v.1).collect(),
+            };
             groups = distinct.iter().map(without_rows).collect();
             for (i, entries) in members.iter().copied().map(entries_of).enumerate() {
-                let (own, reach) = (fingerprint(&entries), 1.1 * tolerance * entries.len() as f64);
+                let (own, reach) = (
+                    fingerprint(&entries),
+                    1.1 * tolerance * entries.len() as f64,
+                );
                 let near = distinct.partition_point(|v| v[0].0 < own - reach)
                     ..distinct.partition_point(|v| v[0].0 <= own + reach);
-                let near = near.filter_map(|k| Some((k, difference(&entries, &distinct[k][0].1.entries, tolerance)?)));
-                near.min_by(|a, b| a.1.total_cmp(&b.1)).into_iter().for_each(|(k, _)| groups[k].rows.push(i));
+                let near = near.filter_map(|k| {
+                    Some((
+                        k,
+                        difference(&entries, &distinct[k][0].1.entries, tolerance)?,
+                    ))
+                });
+                near.min_by(|a, b| a.1.total_cmp(&b.1))
+                    .into_iter()
+                    .for_each(|(k, _)| groups[k].rows.push(i));
             }
-            if groups.iter().all(|group| group.rows.len() >= group.support.len()) {
+            if groups
+                .iter()
+                .all(|group| group.rows.len() >= group.support.len())
+            {
                 break;
             }
         }
@@ -126,7 +183,11 @@ impl LibsvmModel {
 impl Duplicates<'_> {
     /// Positive where the coefficients have the signs of the rows' labels.
     fn agreement(&self, targets: &[f64]) -> f64 {
-        let signs: f64 = self.support.iter().map(|vector| vector.coefficient.signum()).sum();
+        let signs: f64 = self
+            .support
+            .iter()
+            .map(|vector| vector.coefficient.signum())
+            .sum();
         signs * self.rows.iter().map(|&i| targets[i]).sum::<f64>()
     }
 }

@@ -13,8 +13,12 @@ pub(super) enum Kind {
 }
 
 pub(super) fn is_missing(field: &[u8]) -> bool {
-    const SPELLINGS: [&str; 10] = ["", "?", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "\\N"];
-    SPELLINGS.iter().any(|spelling| field.eq_ignore_ascii_case(spelling.as_bytes()))
+    const SPELLINGS: [&str; 10] = [
+        "", "?", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "\\N",
+    ];
+    SPELLINGS
+        .iter()
+        .any(|spelling| field.eq_ignore_ascii_case(spelling.as_bytes()))
 }
 
 pub(super) fn kind(field: &[u8]) -> Kind {
@@ -31,23 +35,44 @@ pub(super) fn any_value(field: &[u8]) -> Option<f64> {
 
 /// The number that a field spells with this decimal mark. The other mark, a space or an apostrophe may group thousands.
 fn value(field: &[u8], decimal: Decimal) -> Option<f64> {
-    let (mark, other) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
-    if let Some(value) = number::parse(field).filter(|_| decimal == Decimal::Point || !field.contains(&b'.')) {
+    let (mark, other) = if decimal == Decimal::Point {
+        ('.', ',')
+    } else {
+        (',', '.')
+    };
+    if let Some(value) =
+        number::parse(field).filter(|_| decimal == Decimal::Point || !field.contains(&b'.'))
+    {
         return Some(value);
     }
     if field.len() > 400 || !field.iter().any(u8::is_ascii_digit) {
         return None;
     }
     let text = as_str(field).trim().replace('\u{2212}', "-");
-    let (whole, fraction) =
-        text.split_once(mark).map_or((&text[..], None), |(whole, fraction)| (whole, Some(fraction)));
-    let groups: Vec<&str> = whole.split([other, ' ', '\'', '\u{2019}', '\u{a0}', '\u{202f}', '\u{2009}']).collect();
-    let has_digits =
-        |group: &str, least| (least..=3).contains(&group.len()) && group.bytes().all(|b| b.is_ascii_digit());
+    let (whole, fraction) = text
+        .split_once(mark)
+        .map_or((&text[..], None), |(whole, fraction)| {
+            (whole, Some(fraction))
+        });
+    let groups: Vec<&str> = whole
+        .split([
+            other, ' ', '\'', '\u{2019}', '\u{a0}', '\u{202f}', '\u{2009}',
+        ])
+        .collect();
+    let has_digits = |group: &str, least| {
+        (least..=3).contains(&group.len()) && group.bytes().all(|b| b.is_ascii_digit())
+    };
     let first = groups[0].strip_prefix(['-', '+']).unwrap_or(groups[0]);
-    let is_grouped = has_digits(first, 1) && !first.starts_with('0') && groups[1..].iter().all(|g| has_digits(g, 3));
-    let text = fraction.map_or_else(|| groups.concat(), |fraction| format!("{}.{fraction}", groups.concat()));
-    text.parse().ok().filter(|_| groups.len() == 1 || is_grouped)
+    let is_grouped = has_digits(first, 1)
+        && !first.starts_with('0')
+        && groups[1..].iter().all(|g| has_digits(g, 3));
+    let text = fraction.map_or_else(
+        || groups.concat(),
+        |fraction| format!("{}.{fraction}", groups.concat()),
+    );
+    text.parse()
+        .ok()
+        .filter(|_| groups.len() == 1 || is_grouped)
 }
 
 const REMEDY: &str = "pass --decimal point or --decimal comma";
@@ -68,13 +93,19 @@ pub(super) struct NumberParser {
 
 impl NumberParser {
     pub fn new(given: Option<Decimal>, prefers_comma: bool) -> Self {
-        Self { given, prefers_comma, seen: [None, None], is_settled: false }
+        Self {
+            given,
+            prefers_comma,
+            seen: [None, None],
+            is_settled: false,
+        }
     }
 
     /// The field's value, which may be NaN or infinite, or None if it is no number.
     #[inline]
     pub fn read(&mut self, field: &[u8], line: usize) -> Result<Option<f64>> {
-        let has_points = self.given == Some(Decimal::Point) || (self.is_settled && self.seen[0].is_some());
+        let has_points =
+            self.given == Some(Decimal::Point) || (self.is_settled && self.seen[0].is_some());
         match number::parse(field) {
             Some(value) if has_points || !field.contains(&b'.') => Ok(Some(value)),
             _ => self.read_with_care(field, line),
@@ -85,19 +116,24 @@ impl NumberParser {
         if let Some(decimal) = self.given {
             return Ok(value(field, decimal));
         }
-        let (decimal, number, is_sure) = match (value(field, Decimal::Point), value(field, Decimal::Comma)) {
-            (None, None) => return Ok(None),
-            (Some(point), Some(comma)) if point == comma && !field.iter().any(|byte| b".,".contains(byte)) => {
-                return Ok(Some(point));
-            }
-            (Some(point), None) => (Decimal::Point, point, true),
-            (None, Some(comma)) => (Decimal::Comma, comma, true),
-            (Some(point), Some(_)) if field.contains(&b'.') => (Decimal::Point, point, false),
-            (Some(_), Some(comma)) => (Decimal::Comma, comma, false),
-        };
+        let (decimal, number, is_sure) =
+            match (value(field, Decimal::Point), value(field, Decimal::Comma)) {
+                (None, None) => return Ok(None),
+                (Some(point), Some(comma))
+                    if point == comma && !field.iter().any(|byte| b".,".contains(byte)) =>
+                {
+                    return Ok(Some(point));
+                }
+                (Some(point), None) => (Decimal::Point, point, true),
+                (None, Some(comma)) => (Decimal::Comma, comma, true),
+                (Some(point), Some(_)) if field.contains(&b'.') => (Decimal::Point, point, false),
+                (Some(_), Some(comma)) => (Decimal::Comma, comma, false),
+            };
         if let Some((other_line, other)) = &self.seen[1 - decimal as usize] {
-            let cause =
-                format!("`{}` and `{other}` on line {other_line} seem to have different decimal marks", shown(field));
+            let cause = format!(
+                "`{}` and `{other}` on line {other_line} seem to have different decimal marks",
+                shown(field)
+            );
             refuse!("{cause}; if one of them groups thousands, {REMEDY}");
         }
         self.seen[decimal as usize].get_or_insert_with(|| (line, shown(field)));
@@ -111,8 +147,16 @@ impl NumberParser {
 
     /// Refuses a reading that is still a guess, once all fields have been read.
     pub fn check_settled(&self, file: &str) -> Result<()> {
-        let unlikely = if self.prefers_comma { Decimal::Point } else { Decimal::Comma };
-        let (Some((line, field)), false) = (&self.seen[unlikely as usize], self.is_settled) else { return Ok(()) };
-        refuse!("{file}, line {line}: the mark in `{field}` may be decimal or group thousands; {REMEDY}")
+        let unlikely = if self.prefers_comma {
+            Decimal::Point
+        } else {
+            Decimal::Comma
+        };
+        let (Some((line, field)), false) = (&self.seen[unlikely as usize], self.is_settled) else {
+            return Ok(());
+        };
+        refuse!(
+            "{file}, line {line}: the mark in `{field}` may be decimal or group thousands; {REMEDY}"
+        )
     }
 }

@@ -32,27 +32,64 @@ pub(super) struct ColumnReader {
 }
 
 impl ColumnReader {
-    pub fn new(place: usize, mut column: Column, declared: Declared, missing: Missing, is_training: bool) -> Self {
+    pub fn new(
+        place: usize,
+        mut column: Column,
+        declared: Declared,
+        missing: Missing,
+        is_training: bool,
+    ) -> Self {
         let is_category = matches!(column.role, Role::Category { .. });
-        let is_asked = missing == Missing::Keep || (is_training && is_category && missing == Missing::Refuse);
-        let (is_literal, is_text) = (is_asked || declared != Declared::Nothing, declared == Declared::Text);
-        if is_training && declared != Declared::Nothing && matches!(column.role, Role::Number { .. }) {
+        let is_asked =
+            missing == Missing::Keep || (is_training && is_category && missing == Missing::Refuse);
+        let (is_literal, is_text) = (
+            is_asked || declared != Declared::Nothing,
+            declared == Declared::Text,
+        );
+        if is_training
+            && declared != Declared::Nothing
+            && matches!(column.role, Role::Number { .. })
+        {
             column.role = Role::Category { levels: Vec::new() };
         }
-        let levels = if let Role::Category { levels } = &column.role { &levels[..] } else { &[] };
+        let levels = if let Role::Category { levels } = &column.role {
+            &levels[..]
+        } else {
+            &[]
+        };
         let level_of = levels.iter().cloned().zip(0..).collect();
         let is_declared = !is_training || is_category || declared == Declared::Nominal;
-        Self { place, column, is_declared, is_text, is_literal, first: None, level_of, unseen: None, stray_at: None }
+        Self {
+            place,
+            column,
+            is_declared,
+            is_text,
+            is_literal,
+            first: None,
+            level_of,
+            unseen: None,
+            stray_at: None,
+        }
     }
 
     pub fn is_missing(&self, field: &[u8]) -> bool {
-        let is_marker = if self.is_literal { matches!(field, b"" | b"?") } else { is_missing(field) };
+        let is_marker = if self.is_literal {
+            matches!(field, b"" | b"?")
+        } else {
+            is_missing(field)
+        };
         is_marker && !self.level_of.contains_key(as_str(field))
     }
 
     /// The number to keep for a feature's field.
     #[inline]
-    pub fn cell(&mut self, field: &[u8], line: usize, numbers: &mut NumberParser, is_training: bool) -> Result<f64> {
+    pub fn cell(
+        &mut self,
+        field: &[u8],
+        line: usize,
+        numbers: &mut NumberParser,
+        is_training: bool,
+    ) -> Result<f64> {
         if matches!(self.column.role, Role::Number { .. }) {
             match numbers.read(field, line)? {
                 Some(value) if value.is_finite() => {
@@ -60,8 +97,13 @@ impl ColumnReader {
                     return Ok(value);
                 }
                 _ if self.is_missing(field) => return Ok(MISSING),
-                Some(_) if !is_missing(field) => refuse!("`{}` is not a finite number", shown(field)),
-                _ if self.is_declared => refuse!("`{}` is not a number, as in the training data", shown(field)),
+                Some(_) if !is_missing(field) => {
+                    refuse!("`{}` is not a finite number", shown(field))
+                }
+                _ if self.is_declared => refuse!(
+                    "`{}` is not a number, as in the training data",
+                    shown(field)
+                ),
                 _ => match &self.first {
                     Some(number) => return Err(stray_word(&shown(field), number)),
                     None => self.column.role = Role::Category { levels: Vec::new() },
@@ -72,17 +114,27 @@ impl ColumnReader {
     }
 
     fn level(&mut self, field: &[u8], line: usize, is_training: bool) -> Result<f64> {
-        let text = if field.is_ascii() { Cow::from(as_str(field)) } else { as_str(field).nfc().collect() };
+        let text = if field.is_ascii() {
+            Cow::from(as_str(field))
+        } else {
+            as_str(field).nfc().collect()
+        };
         if let Some(&level) = self.level_of.get(text.trim()) {
             return Ok(level as f64);
         }
         let is_missing = self.is_missing(field);
-        let (false, Role::Category { levels }) = (is_missing, &mut self.column.role) else { return Ok(MISSING) };
+        let (false, Role::Category { levels }) = (is_missing, &mut self.column.role) else {
+            return Ok(MISSING);
+        };
         if !is_training {
             let (name, level) = (excerpt(&self.column.name), shown(field));
-            let text =
-                || format!("line {line}, column `{name}`: training had no `{level}`, so it counts as no category");
-            self.unseen.get_or_insert_with(|| Warning::UnseenInTraining.note(text()));
+            let text = || {
+                format!(
+                    "line {line}, column `{name}`: training had no `{level}`, so it counts as no category"
+                )
+            };
+            self.unseen
+                .get_or_insert_with(|| Warning::UnseenInTraining.note(text()));
             return Ok(encode::NO_LEVEL);
         }
         let word = self.first.get_or_insert_with(|| (line, shown(field)));
@@ -101,5 +153,7 @@ impl ColumnReader {
 
 fn stray_word(word: &str, (line, number): &(usize, String)) -> Error {
     let remedy = "mend it, or name the column in --categories or --ignore";
-    Error::new(format_args!("`{word}` is not a number, but line {line} has the number {number}; {remedy}"))
+    Error::new(format_args!(
+        "`{word}` is not a number, but line {line} has the number {number}; {remedy}"
+    ))
 }

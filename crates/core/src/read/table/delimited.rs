@@ -21,7 +21,12 @@ pub(super) struct Splitter {
 
 impl Splitter {
     pub fn new(delimiter: Delimiter, quoted: bool) -> Self {
-        Self { delimiter, quoted, is_open: false, saw_bare_quote: false }
+        Self {
+            delimiter,
+            quoted,
+            is_open: false,
+            saw_bare_quote: false,
+        }
     }
 
     /// The bytes that end a field.
@@ -41,13 +46,20 @@ impl Splitter {
         record.restart(lines.number() + 1);
         let cause = loop {
             match lines.next()? {
-                Some(line) if record.bytes.len() <= limits::LINE_BYTES => match self.split(line, record) {
-                    Ok(true) => return Ok(true),
-                    Ok(false) => {}
-                    Err(cause) => break cause,
-                },
+                Some(line) if record.bytes.len() <= limits::LINE_BYTES => {
+                    match self.split(line, record) {
+                        Ok(true) => return Ok(true),
+                        Ok(false) => {}
+                        Err(cause) => break cause,
+                    }
+                }
                 None if !self.is_open => return Ok(false),
-                _ => break Error::new(format_args!("the quote that opens field {} is never closed", record.len() + 1)),
+                _ => {
+                    break Error::new(format_args!(
+                        "the quote that opens field {} is never closed",
+                        record.len() + 1
+                    ));
+                }
             }
         };
         Err(cause.at(format_args!("{}, line {}", lines.name(), record.line)))
@@ -71,10 +83,14 @@ impl Splitter {
             }
             let was_quoted = self.is_open;
             if self.is_open {
-                let Some(after) = copy_quoted(rest, record) else { return Ok(false) };
+                let Some(after) = copy_quoted(rest, record) else {
+                    return Ok(false);
+                };
                 (rest, self.is_open) = (after, false);
             }
-            let end = rest.iter().position(|&byte| byte == stop || byte == other_stop);
+            let end = rest
+                .iter()
+                .position(|&byte| byte == stop || byte == other_stop);
             let field = &rest[..end.unwrap_or(rest.len())];
             if was_quoted && !field.trim_ascii().is_empty() {
                 refuse!(
@@ -112,7 +128,9 @@ pub(super) fn quotes_are_well_formed(mut lines: Lines) -> Result<bool> {
     let (mut splitter, mut record) = (Splitter::new(Delimiter::Tab, true), Record::default());
     while let Some(line) = lines.next()? {
         record.restart(0);
-        if line.contains(&b'"') && (splitter.split(line, &mut record).is_err() || splitter.saw_bare_quote) {
+        if line.contains(&b'"')
+            && (splitter.split(line, &mut record).is_err() || splitter.saw_bare_quote)
+        {
             return Ok(false);
         }
     }

@@ -12,15 +12,24 @@ use crate::read::options::{Context, Delimiter};
 
 /// The rows that `delimiter` would give. One that it cannot split has no fields.
 fn rows(head: &[u8], delimiter: Delimiter, quoted: bool) -> Vec<Record> {
-    let (mut splitter, mut record, mut rows) = (Splitter::new(delimiter, quoted), Record::default(), Vec::new());
-    for line in head.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty()) {
+    let (mut splitter, mut record, mut rows) = (
+        Splitter::new(delimiter, quoted),
+        Record::default(),
+        Vec::new(),
+    );
+    for line in head
+        .split(|&byte| byte == b'\n')
+        .filter(|line| !line.trim_ascii().is_empty())
+    {
         match splitter.split(line, &mut record) {
             Ok(true) => rows.push(std::mem::take(&mut record)),
             Ok(false) => {}
             // A row that is too wide still speaks for its delimiter, and is refused when it is read.
-            Err(_) => {
-                rows.push(Some(std::mem::take(&mut record)).filter(|row| row.len() == COLUMNS).unwrap_or_default())
-            }
+            Err(_) => rows.push(
+                Some(std::mem::take(&mut record))
+                    .filter(|row| row.len() == COLUMNS)
+                    .unwrap_or_default(),
+            ),
         }
     }
     rows
@@ -46,32 +55,60 @@ fn fit(head: &[u8], delimiter: Delimiter, quoted: bool, context: Context) -> Opt
             && row.fields().any(|field| is_known_name(field, context))
     };
     // Prose has spaces, and any word may be in it.
-    let has_names = split.iter().take(if delimiter == Delimiter::Spaces { 1 } else { 8 }).any(is_header);
+    let has_names = split
+        .iter()
+        .take(if delimiter == Delimiter::Spaces { 1 } else { 8 })
+        .any(is_header);
     // Titles stand at the top, so they do not count against a delimiter that the last rows have.
     let titles = rows.iter().take(8).take_while(|row| row.len() == 1).count();
     if 2 * split.len() < rows.len() - titles || (split.len() < 2 && rows.len() > 2) {
         return None;
     }
     let regular = || split.iter().filter(|row| row.len() == width);
-    let numbers = regular().flat_map(|row| row.fields()).filter(|field| kind(field) != Kind::Word).count();
-    let score = regular().count() as f64 / rows.len() as f64 + numbers as f64 / (regular().count() * width) as f64;
-    Some(Dialect { delimiter, has_names, score })
+    let numbers = regular()
+        .flat_map(|row| row.fields())
+        .filter(|field| kind(field) != Kind::Word)
+        .count();
+    let score = regular().count() as f64 / rows.len() as f64
+        + numbers as f64 / (regular().count() * width) as f64;
+    Some(Dialect {
+        delimiter,
+        has_names,
+        score,
+    })
 }
 
 /// The delimiter, and a warning if it is in doubt.
 ///
 /// A table of one column counts as tab-separated, which leaves its commas, spaces and stray quotes alone.
 pub(super) fn delimiter(head: &[u8], input: &Input, context: Context) -> (Delimiter, Option<Note>) {
-    let wants_text = context.training.map_or(context.options.wants_text, |schema| schema.kind() == "texts");
+    let wants_text = context
+        .training
+        .map_or(context.options.wants_text, |schema| {
+            schema.kind() == "texts"
+        });
     let beats = |new: Dialect, old: Dialect| match (new.delimiter, old.delimiter) {
-        (Delimiter::Spaces, old) if old == Delimiter::Tab || wants_text || input.has_table_extension() => false,
+        (Delimiter::Spaces, old)
+            if old == Delimiter::Tab || wants_text || input.has_table_extension() =>
+        {
+            false
+        }
         _ if new.has_names != old.has_names => new.has_names,
         (_, Delimiter::Tab) if wants_text || input.has_extension("tsv") => false,
         _ => new.score > old.score,
     };
     let tabs = [false, true].map(|quoted| (Delimiter::Tab, quoted));
-    let others = [Delimiter::Semicolon, Delimiter::Comma, Delimiter::Bar, Delimiter::Spaces].map(|other| (other, true));
-    let fits = tabs.into_iter().chain(others).filter_map(|(delimiter, quoted)| fit(head, delimiter, quoted, context));
+    let others = [
+        Delimiter::Semicolon,
+        Delimiter::Comma,
+        Delimiter::Bar,
+        Delimiter::Spaces,
+    ]
+    .map(|other| (other, true));
+    let fits = tabs
+        .into_iter()
+        .chain(others)
+        .filter_map(|(delimiter, quoted)| fit(head, delimiter, quoted, context));
     let Some(best) = fits.reduce(|old, new| if beats(new, old) { new } else { old }) else {
         return (Delimiter::Tab, None);
     };
@@ -84,12 +121,20 @@ pub(super) fn delimiter(head: &[u8], input: &Input, context: Context) -> (Delimi
             return of_texts_to_predict(head, best.delimiter);
         }
         // A name alone, above numbers with decimal commas.
-        Delimiter::Comma if context.training.is_some_and(|schema| schema.width() == 1) => {
-            head.split(|&byte| byte == b'\n').next().is_some_and(|line| is_known_name(line, context))
-        }
+        Delimiter::Comma if context.training.is_some_and(|schema| schema.width() == 1) => head
+            .split(|&byte| byte == b'\n')
+            .next()
+            .is_some_and(|line| is_known_name(line, context)),
         _ => false,
     };
-    (if is_one_column { Delimiter::Tab } else { best.delimiter }, None)
+    (
+        if is_one_column {
+            Delimiter::Tab
+        } else {
+            best.delimiter
+        },
+        None,
+    )
 }
 
 /// Lines to predict are bare texts with their punctuation, unless `mark` plainly parts each from a label.
@@ -100,12 +145,19 @@ fn of_texts_to_predict(head: &[u8], mark: Delimiter) -> (Delimiter, Option<Note>
         return (Delimiter::Tab, None);
     }
     let [stop, _] = Splitter::new(mark, true).stops();
-    let punctuates = |line: &&[u8]| line.windows(2).any(|pair| pair == [stop, b' ']) && !line.contains(&b'"');
+    let punctuates =
+        |line: &&[u8]| line.windows(2).any(|pair| pair == [stop, b' ']) && !line.contains(&b'"');
     let is_prose = 2 * head.split(|&byte| byte == b'\n').filter(punctuates).count() > rows.len();
-    if !is_prose && [0, width - 1].into_iter().any(|j| 2 * distinct(&rows, j) <= rows.len()) {
+    if !is_prose
+        && [0, width - 1]
+            .into_iter()
+            .any(|j| 2 * distinct(&rows, j) <= rows.len())
+    {
         return (mark, None);
     }
     let mark = char::from(stop);
-    let warning = format!("each line is taken as one text; if `{mark}` parts columns, pass --delimiter '{mark}'");
+    let warning = format!(
+        "each line is taken as one text; if `{mark}` parts columns, pass --delimiter '{mark}'"
+    );
     (Delimiter::Tab, Some(Warning::Layout.note(warning)))
 }

@@ -29,11 +29,18 @@ use record::Source;
 
 pub(super) fn read_text(mut input: Input, head: &[u8], context: Context) -> Result<Dataset> {
     let name = input.name().to_owned();
-    let (delimiter, warning) =
-        context.options.delimiter.map_or_else(|| dialect::delimiter(head, &input, context), |given| (given, None));
+    let (delimiter, warning) = context.options.delimiter.map_or_else(
+        || dialect::delimiter(head, &input, context),
+        |given| (given, None),
+    );
     let quoted = delimiter != Delimiter::Tab || delimited::quotes_are_well_formed(input.lines()?)?;
     let (mut lines, mut splitter) = (input.lines()?, Splitter::new(delimiter, quoted));
-    let mut data = read_records(&name, &mut |row| splitter.next(&mut lines, row), Source::Text(delimiter), context)?;
+    let mut data = read_records(
+        &name,
+        &mut |row| splitter.next(&mut lines, row),
+        Source::Text(delimiter),
+        context,
+    )?;
     data.notes.extend(warning);
     Ok(data)
 }

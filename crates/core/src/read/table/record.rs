@@ -33,7 +33,8 @@ impl Record {
     }
 
     pub fn pad(&mut self, width: usize) {
-        self.ends.resize(self.ends.len().max(width), self.bytes.len());
+        self.ends
+            .resize(self.ends.len().max(width), self.bytes.len());
     }
 
     pub fn len(&self) -> usize {
@@ -48,7 +49,9 @@ impl Record {
     /// Field `j` with the spaces around it, or nothing if the row is shorter.
     #[inline]
     pub fn untrimmed(&self, j: usize) -> &[u8] {
-        self.ends.get(j).map_or(&[], |&end| &self.bytes[if j == 0 { 0 } else { self.ends[j - 1] }..end])
+        self.ends.get(j).map_or(&[], |&end| {
+            &self.bytes[if j == 0 { 0 } else { self.ends[j - 1] }..end]
+        })
     }
 
     #[inline]
@@ -62,7 +65,9 @@ impl Record {
 
     /// The number of fields up to the last that is not empty.
     pub fn filled_len(&self) -> usize {
-        (0..self.len()).rfind(|&j| !self.field(j).is_empty()).map_or(0, |last| last + 1)
+        (0..self.len())
+            .rfind(|&j| !self.field(j).is_empty())
+            .map_or(0, |last| last + 1)
     }
 
     pub fn filled_count(&self) -> usize {

@@ -4,7 +4,10 @@ const HEADER: &str = "% weather\n@RELATION w\n\n@attribute 'air temp' REAL\n@att
 
 #[test]
 fn arff_rows_are_dense_or_sparse() {
-    for body in ["1.5, 4, 'yes, do' % warm\n% next\n0,5,no\n", "{0 1.5, 1 4, 2 \"yes, do\"}\n{}\n"] {
+    for body in [
+        "1.5, 4, 'yes, do' % warm\n% next\n0,5,no\n",
+        "{0 1.5, 1 4, 2 \"yes, do\"}\n{}\n",
+    ] {
         let data = read(format!("{HEADER}{body}")).unwrap();
         assert_eq!(rows(&data), [[1.5, 1.0, 0.0], [0.0, 0.0, 1.0]]);
         assert_eq!(labels(&data), ["yes, do", "no"]);
@@ -13,9 +16,13 @@ fn arff_rows_are_dense_or_sparse() {
 
 #[test]
 fn arff_is_held_to_its_declarations() {
-    for (row, cause) in
-        [("1,3,no", "`gear`"), ("1,4", "2 values"), ("?,4,no", "missing"), ("{7 1}", "index"), ("{0 1", "}")]
-    {
+    for (row, cause) in [
+        ("1,3,no", "`gear`"),
+        ("1,4", "2 values"),
+        ("?,4,no", "missing"),
+        ("{7 1}", "index"),
+        ("{0 1", "}"),
+    ] {
         assert_refused(read(format!("{HEADER}0,5,no\n{row}\n")), &["line 9", cause]);
     }
     assert_refused(read(&HEADER[..40]), &["file"]);
@@ -39,37 +46,70 @@ const CHART_FIRST: &[u8] = include_bytes!("../../../../../tests/fixtures/data/ch
 
 #[test]
 fn a_workbooks_table_is_found_and_its_numbers_stay_as_they_are() {
-    assert_eq!(rows(&read_with(CHART_FIRST, "decimal = 'comma'").unwrap()), [[1.125], [2.5], [0.5]]);
+    assert_eq!(
+        rows(&read_with(CHART_FIRST, "decimal = 'comma'").unwrap()),
+        [[1.125], [2.5], [0.5]]
+    );
     assert_refused(read(CHART_FIRST), &["--decimal", "`data`"]);
 }
 
 #[test]
 fn arff_values_are_parted_as_weka_parts_them() {
-    for row in ["1.5,4,no,", "1.5 4 no", "1.5\t4\t'no'", " 1.5 ,, 4 no%", "{0 1.5 1 4}", "{0 1.5,1 4,}"] {
-        assert_eq!(rows(&read(format!("{HEADER}{row}\n")).unwrap()), [[1.5, 1.0]], "{row}");
+    for row in [
+        "1.5,4,no,",
+        "1.5 4 no",
+        "1.5\t4\t'no'",
+        " 1.5 ,, 4 no%",
+        "{0 1.5 1 4}",
+        "{0 1.5,1 4,}",
+    ] {
+        assert_eq!(
+            rows(&read(format!("{HEADER}{row}\n")).unwrap()),
+            [[1.5, 1.0]],
+            "{row}"
+        );
     }
     for (levels, label) in [("a b, c", "a b"), ("a b", "b")] {
-        let file = format!("@relation r\n@attribute x real\n@attribute y {{{levels}}}\n@data\n1,{label}\n");
+        let file = format!(
+            "@relation r\n@attribute x real\n@attribute y {{{levels}}}\n@data\n1,{label}\n"
+        );
         assert_eq!(labels(&read(file).unwrap()), [label]);
     }
 }
 
 #[test]
 fn arff_rows_may_have_weights() {
-    let data = read(format!("{HEADER}1,4,no\n1,4,no,{{2}}\n{{0 1}}, {{ 0.5 }}\n1 5 no\n")).unwrap();
+    let data = read(format!(
+        "{HEADER}1,4,no\n1,4,no,{{2}}\n{{0 1}}, {{ 0.5 }}\n1 5 no\n"
+    ))
+    .unwrap();
     assert_eq!(data.weights, Some(vec![1.0, 2.0, 0.5, 1.0]));
-    assert_refused(read(format!("{HEADER}1,4,no,{{-2}}\n")), &["line 8", "weight"]);
+    assert_refused(
+        read(format!("{HEADER}1,4,no,{{-2}}\n")),
+        &["line 8", "weight"],
+    );
 }
 
 #[test]
 fn arff_declarations_say_what_is_missing_and_what_is_a_number() {
-    let file =
-        |kind: &str, body: &str| format!("@relation r\n@attribute x {kind}\n@attribute y {{NA,b}}\n@data\n{body}");
-    let data = read_with(file("{NA,'?',nan}", "NA,NA\n'?',b\nnan,b\n?,b\n"), "missing = 'drop'").unwrap();
-    assert_eq!((data.schema.width(), labels(&data)), (3, vec!["NA", "b", "b"]));
+    let file = |kind: &str, body: &str| {
+        format!("@relation r\n@attribute x {kind}\n@attribute y {{NA,b}}\n@data\n{body}")
+    };
+    let data = read_with(
+        file("{NA,'?',nan}", "NA,NA\n'?',b\nnan,b\n?,b\n"),
+        "missing = 'drop'",
+    )
+    .unwrap();
+    assert_eq!(
+        (data.schema.width(), labels(&data)),
+        (3, vec!["NA", "b", "b"])
+    );
     for kind in ["string", "date yyyyMMdd"] {
         let dates = file(kind, "20240101,NA\n20240102,b\n");
         assert_refused(read(&dates), &["`x`", "--categories"]);
-        assert_eq!(rows(&read_with(&dates, "categories = ['x']").unwrap()), [[1.0, 0.0], [0.0, 1.0]]);
+        assert_eq!(
+            rows(&read_with(&dates, "categories = ['x']").unwrap()),
+            [[1.0, 0.0], [0.0, 1.0]]
+        );
     }
 }

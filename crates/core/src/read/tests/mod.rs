@@ -24,7 +24,10 @@ fn options(options: &str) -> ReadOptions {
 fn read_with(content: impl AsRef<[u8]>, given: &str) -> Result<Dataset> {
     read_input(
         Input::new("file", Cursor::new(content.as_ref().to_vec()))?,
-        Context { options: &options(given), training: None },
+        Context {
+            options: &options(given),
+            training: None,
+        },
     )
 }
 
@@ -33,20 +36,36 @@ fn read(content: impl AsRef<[u8]>) -> Result<Dataset> {
 }
 
 fn read_after(training: &Dataset, content: &str) -> Result<Dataset> {
-    let context = Context { options: &ReadOptions::default(), training: Some(&training.schema) };
-    read_input(Input::new("later", Cursor::new(content.to_owned()))?, context)
+    let context = Context {
+        options: &ReadOptions::default(),
+        training: Some(&training.schema),
+    };
+    read_input(
+        Input::new("later", Cursor::new(content.to_owned()))?,
+        context,
+    )
 }
 
 fn strings(data: &Dataset) -> &[String] {
-    let Samples::Texts(texts) = &data.samples else { panic!("these are {}", data.samples.kind()) };
+    let Samples::Texts(texts) = &data.samples else {
+        panic!("these are {}", data.samples.kind())
+    };
     texts.strings()
 }
 
 fn labels(data: &Dataset) -> Vec<&str> {
-    (0..data.len()).map(|i| data.labelled().unwrap().classes().unwrap().name_of_row(i)).collect()
+    (0..data.len())
+        .map(|i| data.labelled().unwrap().classes().unwrap().name_of_row(i))
+        .collect()
 }
 
 #[track_caller]
 fn assert_noted(data: &Dataset, words: &str) {
-    assert!(data.notes.iter().any(|note| note.to_string().contains(words)), "{words:?} is not in {:?}", data.notes);
+    assert!(
+        data.notes
+            .iter()
+            .any(|note| note.to_string().contains(words)),
+        "{words:?} is not in {:?}",
+        data.notes
+    );
 }

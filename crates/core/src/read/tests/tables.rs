@@ -8,7 +8,10 @@ fn every_dialect_gives_the_same_rows() {
     let body = CLEAN.split_once('\n').unwrap().1;
     let european = CLEAN.replace(',', ";").replace('.', ",");
     let each_line = |text: &str, change: &dyn Fn(usize, &str) -> String| -> String {
-        text.lines().enumerate().map(|(k, line)| change(k, line) + "\n").collect()
+        text.lines()
+            .enumerate()
+            .map(|(k, line)| change(k, line) + "\n")
+            .collect()
     };
     let texts = [
         CLEAN.into(),
@@ -32,23 +35,64 @@ fn every_dialect_gives_the_same_rows() {
         format!("\u{feff}{CLEAN}"),
         format!("sep=;\n{european};;\n;;\n"),
         format!("Survey of 2024\n{CLEAN}"),
-        format!("Survey,,\nExported,2024-01-01,\n,,\n{}", CLEAN.replace("label", "class")),
+        format!(
+            "Survey,,\nExported,2024-01-01,\n,,\n{}",
+            CLEAN.replace("label", "class")
+        ),
         format!("Survey, March, 2024\n\n{CLEAN}"),
         format!("Survey, March\n{CLEAN}"),
         format!("# made by hand\n# a b c d e\n{body}"),
         format!("# {CLEAN}"),
         format!("0,1,label\n{body}"),
         " LABEL ,A, b\nno,0.5,1\nyes,2.5,1.5\nno,0,0\nyes,-3,4\n".into(),
-        each_line(CLEAN, &|_, line| format!("\"{}\"", line.replace(',', "\", \""))),
-        each_line(CLEAN, &|_, line| format!("\"{}\"", line.replace(',', "\",\"").replace('.', ","))),
+        each_line(CLEAN, &|_, line| {
+            format!("\"{}\"", line.replace(',', "\", \""))
+        }),
+        each_line(CLEAN, &|_, line| {
+            format!("\"{}\"", line.replace(',', "\",\"").replace('.', ","))
+        }),
         each_line(CLEAN, &|_, line| format!(",{line}")),
-        each_line(CLEAN, &|k, line| if k == 0 { format!(",{line}") } else { format!("{},{line}", 7 * k % 5) }),
-        each_line(CLEAN, &|k, line| if k == 0 { format!("Unnamed: 0,{line}") } else { format!("{k},{line}") }),
-        each_line(CLEAN, &|k, line| if k == 0 { format!("index,{line}") } else { format!("{k},{line}") }),
-        each_line(CLEAN, &|k, line| if k == 0 { line.into() } else { format!("\"{k}\",{line}") }).replace(',', " "),
+        each_line(CLEAN, &|k, line| {
+            if k == 0 {
+                format!(",{line}")
+            } else {
+                format!("{},{line}", 7 * k % 5)
+            }
+        }),
+        each_line(CLEAN, &|k, line| {
+            if k == 0 {
+                format!("Unnamed: 0,{line}")
+            } else {
+                format!("{k},{line}")
+            }
+        }),
+        each_line(CLEAN, &|k, line| {
+            if k == 0 {
+                format!("index,{line}")
+            } else {
+                format!("{k},{line}")
+            }
+        }),
+        each_line(CLEAN, &|k, line| {
+            if k == 0 {
+                line.into()
+            } else {
+                format!("\"{k}\",{line}")
+            }
+        })
+        .replace(',', " "),
     ];
-    let utf16 = |to_bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{CLEAN}").encode_utf16().flat_map(to_bytes).collect();
-    for file in texts.map(String::into_bytes).into_iter().chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]) {
+    let utf16 = |to_bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{CLEAN}")
+            .encode_utf16()
+            .flat_map(to_bytes)
+            .collect()
+    };
+    for file in texts
+        .map(String::into_bytes)
+        .into_iter()
+        .chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)])
+    {
         let shown = String::from_utf8_lossy(&file);
         let data = read(&file).unwrap_or_else(|error| panic!("{error} in {shown:?}"));
         assert_eq!(rows(&data), ROWS, "{shown:?}");
@@ -59,28 +103,67 @@ fn every_dialect_gives_the_same_rows() {
 #[test]
 fn damage_is_refused_by_line_and_column() {
     for (file, words) in [
-        ("w,h,label\n1,2,a\n3,,b\n5,6,b\n", &["line 3", "`h`", "--missing"][..]),
-        ("w,h,label\n1,2,a\n3,NA,b\n5,6,b\n", &["line 3", "`h`", "missing"]),
-        ("w,h,label\n1,2,a\n3,4,\n5,6,b\n", &["line 3", "`label`", "missing"]),
+        (
+            "w,h,label\n1,2,a\n3,,b\n5,6,b\n",
+            &["line 3", "`h`", "--missing"][..],
+        ),
+        (
+            "w,h,label\n1,2,a\n3,NA,b\n5,6,b\n",
+            &["line 3", "`h`", "missing"],
+        ),
+        (
+            "w,h,label\n1,2,a\n3,4,\n5,6,b\n",
+            &["line 3", "`label`", "missing"],
+        ),
         ("w,h,label\n1,2,a\n3,b\n5,6,b\n", &["line 3", "2 fields"]),
-        ("w,h,label\n1,2,a\n3,4,5,b\n5,6,b\n", &["line 3", "4 fields"]),
+        (
+            "w,h,label\n1,2,a\n3,4,5,b\n5,6,b\n",
+            &["line 3", "4 fields"],
+        ),
         ("w,h,label\n1,2\n3,4\n5,6\n", &["line 2", "2 fields"]),
         ("1,a\n3,4,b\n5,6,b\n7,8,a\n", &["line 1", "2 fields"]),
         ("red,1\nred,4,b\nblue,6,b\nred,8,a\n", &["line 1"]),
-        ("w,h,label\n1,2,a\n\n3,tall,b\n5,6,b\n", &["line 4", "`h`", "`tall`"]),
-        ("w,h,label\n1,tall,a\n3,4,b\n5,6,b\n", &["line 2, column `h`: `tall`"]),
-        ("w,h,label\ncm,cm,kind\n3,4,b\n5,6,a\n", &["line 2, column `w`: `cm`"]),
+        (
+            "w,h,label\n1,2,a\n\n3,tall,b\n5,6,b\n",
+            &["line 4", "`h`", "`tall`"],
+        ),
+        (
+            "w,h,label\n1,tall,a\n3,4,b\n5,6,b\n",
+            &["line 2, column `h`: `tall`"],
+        ),
+        (
+            "w,h,label\ncm,cm,kind\n3,4,b\n5,6,a\n",
+            &["line 2, column `w`: `cm`"],
+        ),
         ("w,h,label\n1,2,a\n3,1e999,b\n", &["line 3", "finite"]),
-        ("w,h,label\n1,2,a\n3,4,\"b\n5,6,b\n", &["line 3", "never closed"]),
-        ("w,h,label\n1,2,\"a\n3,4,b\n5,6,\"b\"\n7,8,a\n9,9,a\n", &["line 2", "quote"]),
+        (
+            "w,h,label\n1,2,a\n3,4,\"b\n5,6,b\n",
+            &["line 3", "never closed"],
+        ),
+        (
+            "w,h,label\n1,2,\"a\n3,4,b\n5,6,\"b\"\n7,8,a\n9,9,a\n",
+            &["line 2", "quote"],
+        ),
         ("w,w,label\n1,2,a\n3,4,b\n", &["line 1", "`w`"]),
         ("w,h,label\n", &["no rows"]),
         ("1,x,a\n3,4,b\n5,6,b\n", &["line 1", "--header"]),
         ("w,label\n12%,a\n15%,b\n", &["`w`", "12%", "--categories"]),
-        ("day,label\n2024-01-02,a\n2024-01-03,b\n", &["`day`", "dates"]),
-        ("w;h;label\n1,5;2;a\n3;4.5;b\n", &["line 3", "line 2", "--decimal"]),
-        ("w,label\n\"1,250\",a\n900,b\n", &["line 2", "1,250", "--decimal"]),
-        ("w;label\n1.250;a\n900;b\n", &["line 2", "1.250", "--decimal"]),
+        (
+            "day,label\n2024-01-02,a\n2024-01-03,b\n",
+            &["`day`", "dates"],
+        ),
+        (
+            "w;h;label\n1,5;2;a\n3;4.5;b\n",
+            &["line 3", "line 2", "--decimal"],
+        ),
+        (
+            "w,label\n\"1,250\",a\n900,b\n",
+            &["line 2", "1,250", "--decimal"],
+        ),
+        (
+            "w;label\n1.250;a\n900;b\n",
+            &["line 2", "1.250", "--decimal"],
+        ),
     ] {
         assert_refused(read(file), words);
     }
@@ -89,34 +172,72 @@ fn damage_is_refused_by_line_and_column() {
 #[test]
 fn an_option_settles_what_is_ambiguous() {
     let grouped = "w,label\n\"1,250\",a\n900,b\n";
-    assert_eq!(rows(&read_with(grouped, "decimal = 'point'").unwrap()), [[1250.0], [900.0]]);
-    assert_eq!(rows(&read_with(grouped, "decimal = 'comma'").unwrap()), [[1.25], [900.0]]);
-    assert_eq!(rows(&read("w;label\n1.250,5;a\n2 000;b\n").unwrap()), [[1250.5], [2000.0]]);
-    assert_eq!(rows(&read_with("1,x,a\n3,4,b\n", "header = true").unwrap()), [[3.0, 4.0]]);
+    assert_eq!(
+        rows(&read_with(grouped, "decimal = 'point'").unwrap()),
+        [[1250.0], [900.0]]
+    );
+    assert_eq!(
+        rows(&read_with(grouped, "decimal = 'comma'").unwrap()),
+        [[1.25], [900.0]]
+    );
+    assert_eq!(
+        rows(&read("w;label\n1.250,5;a\n2 000;b\n").unwrap()),
+        [[1250.5], [2000.0]]
+    );
+    assert_eq!(
+        rows(&read_with("1,x,a\n3,4,b\n", "header = true").unwrap()),
+        [[3.0, 4.0]]
+    );
     let doors = "doors,label\n2,a\n5more,b\n";
-    assert_eq!(rows(&read_with(doors, "categories = ['doors']").unwrap()), [[1.0, 0.0], [0.0, 1.0]]);
+    assert_eq!(
+        rows(&read_with(doors, "categories = ['doors']").unwrap()),
+        [[1.0, 0.0], [0.0, 1.0]]
+    );
 }
 
 #[test]
 fn columns_are_chosen_by_name_or_number() {
-    let data =
-        read_with("Id No,y,w,x\n7,p,2,0.5\n9,q,0,1.5\n", "label = '2'\nweights = 'W'\nignore = ['id_no']").unwrap();
-    assert_eq!((rows(&data), labels(&data)), (vec![vec![0.5], vec![1.5]], vec!["p", "q"]));
+    let data = read_with(
+        "Id No,y,w,x\n7,p,2,0.5\n9,q,0,1.5\n",
+        "label = '2'\nweights = 'W'\nignore = ['id_no']",
+    )
+    .unwrap();
+    assert_eq!(
+        (rows(&data), labels(&data)),
+        (vec![vec![0.5], vec![1.5]], vec!["p", "q"])
+    );
     assert_eq!(data.weights, Some(vec![2.0, 0.0]));
     assert_noted(&data, "the label is column `y`");
-    assert_refused(read_with(CLEAN, "label = 'lable'"), &["--label", "did you mean `label`"]);
+    assert_refused(
+        read_with(CLEAN, "label = 'lable'"),
+        &["--label", "did you mean `label`"],
+    );
     assert_refused(read_with(CLEAN, "weights = 'a'"), &["line 5", "weight"]);
-    assert_eq!(rows(&read_with("x,y\n1,2\n3,4\n", "no_label = true").unwrap()), [[1.0, 2.0], [3.0, 4.0]]);
+    assert_eq!(
+        rows(&read_with("x,y\n1,2\n3,4\n", "no_label = true").unwrap()),
+        [[1.0, 2.0], [3.0, 4.0]]
+    );
 }
 
 #[test]
 fn categories_are_one_hot_in_sorted_order() {
     let data = read("colour,x,label\nred,1,a\nblue,2,b\nred ,3,a\ngreen,4,b\n").unwrap();
-    assert_eq!(rows(&data), [[0., 0., 1., 1.], [1., 0., 0., 2.], [0., 0., 1., 3.], [0., 1., 0., 4.]]);
+    assert_eq!(
+        rows(&data),
+        [
+            [0., 0., 1., 1.],
+            [1., 0., 0., 2.],
+            [0., 0., 1., 3.],
+            [0., 1., 0., 4.]
+        ]
+    );
     assert_eq!(data.schema.feature_name(1), "colour=green");
     assert_noted(&data, "`colour` (3)");
     let names: String = (0..30).map(|k| format!("name{k},1,a\n")).collect();
-    assert_refused(read(format!("who,x,label\n{names}")), &["`who`", "--ignore"]);
+    assert_refused(
+        read(format!("who,x,label\n{names}")),
+        &["`who`", "--ignore"],
+    );
 }
 
 #[test]
@@ -125,21 +246,45 @@ fn missing_values_are_dropped_or_imputed_on_request() {
     let dropped = read_with(file, "missing = 'drop'").unwrap();
     assert_eq!(rows(&dropped), [[1.0, 1.0]]);
     assert_noted(&dropped, "3, the first on line 3");
-    assert_eq!(Vec::from_iter(dropped.notes().iter().filter_map(|note| note.warning())), [Warning::DroppedRows]);
-    assert_eq!(rows(&read_with(file, "missing = 'impute'").unwrap()), [[1., 1., 0.], [3., 0., 1.], [5., 0., 0.]]);
+    assert_eq!(
+        Vec::from_iter(dropped.notes().iter().filter_map(|note| note.warning())),
+        [Warning::DroppedRows]
+    );
+    assert_eq!(
+        rows(&read_with(file, "missing = 'impute'").unwrap()),
+        [[1., 1., 0.], [3., 0., 1.], [5., 0., 0.]]
+    );
 }
 
 #[test]
 fn labels_are_ordered_by_value_or_spelling() {
-    let names = |file: &str| read(file).unwrap().labels.unwrap().classes().unwrap().names.clone();
+    let names = |file: &str| {
+        read(file)
+            .unwrap()
+            .labels
+            .unwrap()
+            .classes()
+            .unwrap()
+            .names
+            .clone()
+    };
     assert_eq!(names("x,label\n1,10\n2,9\n3,+10.0\n"), ["9", "10"]);
     assert_eq!(names("x,label\n1,b\n2,a\n"), ["a", "b"]);
-    assert_noted(&read("x,label\n1,Yes\n2,yes\n3,no\n").unwrap(), "warning: the labels `Yes` and `yes`");
+    assert_noted(
+        &read("x,label\n1,Yes\n2,yes\n3,no\n").unwrap(),
+        "warning: the labels `Yes` and `yes`",
+    );
     for other in ["caf\u{e9}.", "\u{ff43}af\u{e9}"] {
-        assert_noted(&read(format!("x,label\n1,caf\u{e9}\n2,{other}\n")).unwrap(), "warning: the labels");
+        assert_noted(
+            &read(format!("x,label\n1,caf\u{e9}\n2,{other}\n")).unwrap(),
+            "warning: the labels",
+        );
     }
     let accents = read("c,label\n\u{e9},\u{e9}\ne\u{301},e\u{301}\n").unwrap();
-    assert_eq!((rows(&accents), labels(&accents)), (vec![vec![1.0]; 2], vec!["\u{e9}"; 2]));
+    assert_eq!(
+        (rows(&accents), labels(&accents)),
+        (vec![vec![1.0]; 2], vec!["\u{e9}"; 2])
+    );
     let measured: String = (0..40).map(|k| format!("1,{k}.5\n")).collect();
     assert_refused(read(measured + "1,n.d.\n"), &["line 41", "`n.d.`"]);
     let spaced = read("x,label\n1,yes \n2,yes\n3,no\n").unwrap();
@@ -149,7 +294,9 @@ fn labels_are_ordered_by_value_or_spelling() {
 
 #[test]
 fn a_long_table_keeps_every_row_and_its_numeric_labels() {
-    let file: String = (0..30_000).map(|k| format!("{},{k}.5\r\n", k % 7)).collect();
+    let file: String = (0..30_000)
+        .map(|k| format!("{},{k}.5\r\n", k % 7))
+        .collect();
     let data = read(&file).unwrap();
     assert_eq!(
         data.labelled().unwrap().numbers().unwrap(),
@@ -171,7 +318,12 @@ fn built_in_sets_have_their_published_sizes() {
         assert_eq!((data.len(), data.schema.width()), (rows, width));
         assert_eq!(data.labelled().unwrap().classes().unwrap().counts(), counts);
     }
-    let response = crate::read::builtin("diabetes").unwrap().labelled().unwrap().numbers().unwrap();
+    let response = crate::read::builtin("diabetes")
+        .unwrap()
+        .labelled()
+        .unwrap()
+        .numbers()
+        .unwrap();
     assert!((response.iter().sum::<f64>() / 442.0 - 152.133).abs() < 1e-3);
 }
 
@@ -181,11 +333,26 @@ fn a_category_or_a_label_may_be_called_na() {
     assert_refused(read(file), &["line 2", "`NA`", "--missing keep"]);
     let data = read_with(file, "missing = 'keep'").unwrap();
     for data in [&data, &read_after(&data, file).unwrap()] {
-        assert_eq!((rows(data).concat(), labels(data)), (vec![0.0, 1.0, 1.0, 0.0], vec!["null", "some"]));
+        assert_eq!(
+            (rows(data).concat(), labels(data)),
+            (vec![0.0, 1.0, 1.0, 0.0], vec!["null", "some"])
+        );
     }
-    assert_eq!(read_with(file.replace("null", "a"), "categories = ['region']").unwrap().schema.width(), 2);
-    assert_refused(read_with("x,label\n1,a\nNA,b\n", "missing = 'keep'"), &["line 3", "`NA`"]);
-    assert_refused(read_with("x,label\nu,a\n,b\n", "missing = 'keep'"), &["line 3", "missing"]);
+    assert_eq!(
+        read_with(file.replace("null", "a"), "categories = ['region']")
+            .unwrap()
+            .schema
+            .width(),
+        2
+    );
+    assert_refused(
+        read_with("x,label\n1,a\nNA,b\n", "missing = 'keep'"),
+        &["line 3", "`NA`"],
+    );
+    assert_refused(
+        read_with("x,label\nu,a\n,b\n", "missing = 'keep'"),
+        &["line 3", "missing"],
+    );
 }
 
 #[test]

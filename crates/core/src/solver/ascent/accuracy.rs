@@ -15,8 +15,12 @@ use crate::numeric::Real;
 pub(super) fn is_far_above_rounding(dual: &Dual, steps: u64, excess: f64) -> bool {
     dual.is_tiny() && dual.features().is_none() && dual.problem.nu().is_none() && {
         let mass = dual.mass();
-        let costs: f64 = (0..dual.problem.len()).map(|i| dual.problem.cost_of(i)).sum();
-        let error = f64::EPSILON * (steps + 1000) as f64 * (dual.largest_diagonal() * mass + dual.target_scale);
+        let costs: f64 = (0..dual.problem.len())
+            .map(|i| dual.problem.cost_of(i))
+            .sum();
+        let error = f64::EPSILON
+            * (steps + 1000) as f64
+            * (dual.largest_diagonal() * mass + dual.target_scale);
         1000.0 * error * (costs + mass) < excess
     }
 }
@@ -52,7 +56,12 @@ impl Accuracy {
 
     /// The error that the steps since the last correction have brought, if those of K are independent.
     pub fn drift<T: Real>(&self, dual: &Dual) -> f64 {
-        let moved: f64 = dual.beta.iter().zip(&self.corrected_at).map(|(now, then)| (now - then).powi(2)).sum();
+        let moved: f64 = dual
+            .beta
+            .iter()
+            .zip(&self.corrected_at)
+            .map(|(now, then)| (now - then).powi(2))
+            .sum();
         T::EPSILON * dual.largest_diagonal() * moved.sqrt()
     }
 
@@ -84,47 +93,73 @@ impl Accuracy {
         }
         self.rounding = self.usual_and_proved.0;
         if !earlier_ones_stand {
-            self.noise_per_drift = if drift > 0.0 { (largest / drift).max(1.0) } else { f64::INFINITY };
+            self.noise_per_drift = if drift > 0.0 {
+                (largest / drift).max(1.0)
+            } else {
+                f64::INFINITY
+            };
         }
     }
 
     /// Returns the largest error that it found.
     fn recompute<T: Real>(&mut self, dual: &Dual, level: &mut Level<T>, members: &[usize]) -> f64 {
-        let exact = if members.is_empty() { Product::default() } else { dual.exact_values(members) };
-        level.matrix.evaluations += (members.len() * dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as u64;
+        let exact = if members.is_empty() {
+            Product::default()
+        } else {
+            dual.exact_values(members)
+        };
+        level.matrix.evaluations +=
+            (members.len() * dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as u64;
         let mut error = 0.0_f64;
         for (&i, value) in members.iter().zip(exact.values) {
-            let gradient = dual.terms[i].t - level.tilt_of(i) - dual.terms[i].d * dual.beta[i] - value;
+            let gradient =
+                dual.terms[i].t - level.tilt_of(i) - dual.terms[i].d * dual.beta[i] - value;
             error = error.max((gradient - level.gradient[i]).abs());
             level.gradient[i] = gradient;
         }
         level.align();
         let greatest = |of: Vec<f64>, factor: f64, so_far: f64| {
-            so_far.max(factor * of.into_iter().fold(0.0, f64::max) + f64::EPSILON * dual.target_scale)
+            so_far
+                .max(factor * of.into_iter().fold(0.0, f64::max) + f64::EPSILON * dual.target_scale)
         };
         let (usual, proved) = self.usual_and_proved;
-        self.usual_and_proved =
-            (greatest(exact.magnitudes, 2.0 * f64::EPSILON, usual), greatest(exact.errors, 1.0, proved));
+        self.usual_and_proved = (
+            greatest(exact.magnitudes, 2.0 * f64::EPSILON, usual),
+            greatest(exact.errors, 1.0, proved),
+        );
         error
     }
 
     /// Leaves room for the first tier's bound, as far as half the gap allows. Beyond that, the second tier must decide.
     pub fn leave_room(&mut self, dual: &Dual, objective: f64, asked: f64) {
         let ((usual, proved), mass) = (self.usual_and_proved, dual.mass());
-        self.rounding = (asked * objective.abs() / (6.0 * mass)).min(proved).max(usual);
+        self.rounding = (asked * objective.abs() / (6.0 * mass))
+            .min(proved)
+            .max(usual);
     }
 
     /// Whether one more stage, to a far smaller gap, may spare the certificate its second tier, which takes some hundred
     /// passes' time. It says so once.
     pub fn should_press_on(&mut self, dual: &Dual, objective: f64, gap: f64, asked: f64) -> bool {
         let first_tier = 3.0 * self.usual_and_proved.1 * dual.mass() / objective.abs();
-        let is_borderline = gap + first_tier > asked && first_tier < 4.0 * asked && gap > 0.05 * asked;
-        is_borderline && dual.features().is_none() && !std::mem::replace(&mut self.has_pressed, true)
+        let is_borderline =
+            gap + first_tier > asked && first_tier < 4.0 * asked && gap > 0.05 * asked;
+        is_borderline
+            && dual.features().is_none()
+            && !std::mem::replace(&mut self.has_pressed, true)
     }
 
     /// About what the certificate will allow for rounding, relative to the objective.
     pub fn allowance(&self, dual: &Dual, objective: f64) -> f64 {
-        let objective = if dual.problem.kind().is_homogeneous() { -objective } else { objective };
-        if objective > 0.0 { 3.0 * self.rounding * dual.mass() / objective + 16.0 * f64::EPSILON } else { 0.0 }
+        let objective = if dual.problem.kind().is_homogeneous() {
+            -objective
+        } else {
+            objective
+        };
+        if objective > 0.0 {
+            3.0 * self.rounding * dual.mass() / objective + 16.0 * f64::EPSILON
+        } else {
+            0.0
+        }
     }
 }

@@ -10,7 +10,9 @@ impl Arena {
     /// As much of `bytes` as the system will reserve.
     pub fn reserve(bytes: usize) -> Self {
         let halvings = std::iter::successors(Some(bytes), |bytes| Some(bytes / 16 * 8));
-        let map = halvings.take_while(|&bytes| bytes > 0).find_map(|bytes| MmapMut::map_anon(bytes).ok());
+        let map = halvings
+            .take_while(|&bytes| bytes > 0)
+            .find_map(|bytes| MmapMut::map_anon(bytes).ok());
         // Huge pages spare most of the page faults. The advice may be refused.
         #[cfg(target_os = "linux")]
         if let Some(map) = map.as_ref().filter(|map| map.len() >= 4 << 20) {
@@ -24,6 +26,8 @@ impl Arena {
     }
 
     pub fn values_mut<T: Real>(&mut self) -> &mut [T] {
-        self.0.as_deref_mut().map_or(&mut [], bytemuck::cast_slice_mut)
+        self.0
+            .as_deref_mut()
+            .map_or(&mut [], bytemuck::cast_slice_mut)
     }
 }

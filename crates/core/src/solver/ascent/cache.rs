@@ -20,7 +20,12 @@ pub(super) enum Place {
 impl Cache {
     pub fn new(members: usize, capacity: usize) -> Self {
         let slots = vec![None; if capacity > 0 { members } else { 0 }];
-        Self { capacity: capacity.min(members), slots, entries: Vec::new(), requests: 0 }
+        Self {
+            capacity: capacity.min(members),
+            slots,
+            entries: Vec::new(),
+            requests: 0,
+        }
     }
 
     pub fn capacity(&self) -> usize {
@@ -32,7 +37,11 @@ impl Cache {
     }
 
     pub fn slot(&self, member: usize) -> Option<usize> {
-        self.slots.get(member).copied().flatten().map(|slot| slot as usize)
+        self.slots
+            .get(member)
+            .copied()
+            .flatten()
+            .map(|slot| slot as usize)
     }
 
     /// Finds these members' rows, and makes room for the missing ones at the cost of none of the others.
@@ -45,7 +54,9 @@ impl Cache {
                 None => missing += 1,
             }
         }
-        let mut evicted = self.least_recent(missing.saturating_sub(self.capacity - self.used())).into_iter();
+        let mut evicted = self
+            .least_recent(missing.saturating_sub(self.capacity - self.used()))
+            .into_iter();
         let mut place = |&member: &usize| {
             if let Some(slot) = self.slot(member) {
                 return Place::Stored(slot);
@@ -54,8 +65,11 @@ impl Cache {
                 self.entries.push((member, self.requests));
                 self.used() - 1
             } else {
-                let Some(slot) = evicted.next() else { return Place::Missing(None) };
-                let (leaving, _) = std::mem::replace(&mut self.entries[slot], (member, self.requests));
+                let Some(slot) = evicted.next() else {
+                    return Place::Missing(None);
+                };
+                let (leaving, _) =
+                    std::mem::replace(&mut self.entries[slot], (member, self.requests));
                 self.slots[leaving] = None;
                 slot
             };
@@ -69,7 +83,9 @@ impl Cache {
         if count == 0 {
             return Vec::new();
         }
-        let mut idle: Vec<usize> = (0..self.used()).filter(|&slot| self.entries[slot].1 < self.requests).collect();
+        let mut idle: Vec<usize> = (0..self.used())
+            .filter(|&slot| self.entries[slot].1 < self.requests)
+            .collect();
         if count < idle.len() {
             idle.select_nth_unstable_by_key(count, |&slot| (self.entries[slot].1, slot));
             idle.truncate(count);

@@ -10,7 +10,11 @@ const BAND_VALUES: usize = 1 << 15;
 
 /// The problem's features about their mean, and that mean, where centring is possible and keeps them compact.
 pub(super) fn centred_features(problem: &Problem) -> Option<(Vectors, Vec<f64>)> {
-    let x = problem.gram().features().filter(|_| problem.equalities().sum == Some(0.0))?.vectors;
+    let x = problem
+        .gram()
+        .features()
+        .filter(|_| problem.equalities().sum == Some(0.0))?
+        .vectors;
     if x.len().saturating_mul(x.width()) > 2 * x.values().len() || x.width() == 0 {
         return None;
     }
@@ -27,8 +31,15 @@ pub(super) fn centred_features(problem: &Problem) -> Option<(Vectors, Vec<f64>)>
         }
         sum
     };
-    let sums: Vec<Vec<f64>> = values.par_chunks_mut(rows * width).enumerate().map(copy).collect();
+    let sums: Vec<Vec<f64>> = values
+        .par_chunks_mut(rows * width)
+        .enumerate()
+        .map(copy)
+        .collect();
     let mean = sum_of(sums.iter().map(Vec::as_slice));
-    values.par_chunks_mut(width).with_min_len(rows).for_each(|out| add_scaled(out, -1.0, &mean));
+    values
+        .par_chunks_mut(width)
+        .with_min_len(rows)
+        .for_each(|out| add_scaled(out, -1.0, &mean));
     Some((Vectors::dense(x.len(), x.width(), values), mean))
 }

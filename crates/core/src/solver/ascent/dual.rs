@@ -37,22 +37,30 @@ impl<'a> Dual<'a> {
         let repeats = Repeats::new(problem, merge_repeats);
         let (mut rows, mut terms) = (repeats.rows().to_vec(), repeats.terms(problem));
         let start = start.and_then(|start| start.beta.as_ref());
-        let mut beta =
-            match start.filter(|beta| beta.len() == problem.len() && beta.iter().all(|beta| beta.is_finite())) {
-                Some(beta) if problem.nu().is_some() => repeats.merge(beta, &terms),
-                Some(beta) => repeats.merge(&repair(problem, beta).beta, &terms),
-                None => vec![0.0; rows.len()],
-            };
+        let mut beta = match start
+            .filter(|beta| beta.len() == problem.len() && beta.iter().all(|beta| beta.is_finite()))
+        {
+            Some(beta) if problem.nu().is_some() => repeats.merge(beta, &terms),
+            Some(beta) => repeats.merge(&repair(problem, beta).beta, &terms),
+            None => vec![0.0; rows.len()],
+        };
         let equalities = problem.equalities();
         if problem.nu().is_some() {
             sides::split_signs(&mut rows, &mut terms, &mut beta);
             sides::fill(equalities, &terms, &mut beta);
         }
         let own_values = gram.diagonal();
-        let diagonal = rows.iter().zip(&terms).map(|(&row, term)| own_values[row] + term.d).collect();
+        let diagonal = rows
+            .iter()
+            .zip(&terms)
+            .map(|(&row, term)| own_values[row] + term.d)
+            .collect();
         let (least_bias, greatest_bias) = equalities.bias_range();
-        let (least, greatest) =
-            terms.iter().fold((greatest_bias, least_bias), |(lo, hi), term| (lo.min(term.t), hi.max(term.t)));
+        let (least, greatest) = terms
+            .iter()
+            .fold((greatest_bias, least_bias), |(lo, hi), term| {
+                (lo.min(term.t), hi.max(term.t))
+            });
         let mut dual = Self {
             problem,
             gram,
@@ -109,7 +117,11 @@ impl<'a> Dual<'a> {
     /// What a variable's loss is multiplied by, which for a box is its bound.
     pub fn cost(&self, variable: usize) -> f64 {
         let bound = self.terms[variable].hi.max(-self.terms[variable].lo);
-        if bound.is_finite() { bound } else { self.weight(variable) * self.problem.cost() }
+        if bound.is_finite() {
+            bound
+        } else {
+            self.weight(variable) * self.problem.cost()
+        }
     }
 
     pub fn largest_diagonal(&self) -> f64 {
@@ -117,8 +129,14 @@ impl<'a> Dual<'a> {
     }
 
     /// sum_i factor_i x_i over (variable, factor) pairs.
-    pub fn combination(&self, x: &Vectors, factors: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
-        let terms = factors.filter(|&(_, factor)| factor != 0.0).map(|(i, factor)| (self.rows[i], factor));
+    pub fn combination(
+        &self,
+        x: &Vectors,
+        factors: impl Iterator<Item = (usize, f64)>,
+    ) -> Vec<f64> {
+        let terms = factors
+            .filter(|&(_, factor)| factor != 0.0)
+            .map(|(i, factor)| (self.rows[i], factor));
         x.combination(&terms.collect::<Vec<_>>())
     }
 
@@ -133,27 +151,49 @@ impl<'a> Dual<'a> {
         if let Some(x) = self.features() {
             let w = self.weights(x);
             let shift: f64 = self.centre.iter().zip(&w).map(|(c, w)| (c * w).abs()).sum();
-            let magnitude = |i: usize| x.row(i).entries().fold(shift, |sum, (j, x)| sum + (x * w[j]).abs());
-            let (values, magnitudes): (_, Vec<f64>) =
-                rows.par_iter().with_min_len(512).map(|&i| (x.row(i).dot(&w), magnitude(i))).unzip();
-            let relative =
-                2.0 * f64::EPSILON + self.problem.gram().features().map_or(0.0, |features| features.error.relative);
+            let magnitude = |i: usize| {
+                x.row(i)
+                    .entries()
+                    .fold(shift, |sum, (j, x)| sum + (x * w[j]).abs())
+            };
+            let (values, magnitudes): (_, Vec<f64>) = rows
+                .par_iter()
+                .with_min_len(512)
+                .map(|&i| (x.row(i).dot(&w), magnitude(i)))
+                .unzip();
+            let relative = 2.0 * f64::EPSILON
+                + self
+                    .problem
+                    .gram()
+                    .features()
+                    .map_or(0.0, |features| features.error.relative);
             return Product {
                 values,
-                errors: magnitudes.iter().map(|magnitude| relative * magnitude).collect(),
+                errors: magnitudes
+                    .iter()
+                    .map(|magnitude| relative * magnitude)
+                    .collect(),
                 magnitudes,
             };
         }
-        let (support, beta): (Vec<usize>, Vec<f64>) =
-            self.rows.iter().zip(&self.beta).filter(|(_, beta)| **beta != 0.0).map(|(row, beta)| (*row, *beta)).unzip();
+        let (support, beta): (Vec<usize>, Vec<f64>) = self
+            .rows
+            .iter()
+            .zip(&self.beta)
+            .filter(|(_, beta)| **beta != 0.0)
+            .map(|(row, beta)| (*row, *beta))
+            .unzip();
         gram::products(self.gram, &rows, &support, &[&beta]).remove(0)
     }
 
     /// The dual point alone, for the problem's own rows.
     pub fn point(&self, beta: &[f64]) -> Candidate {
         let (own, negative_parts) = beta.split_at(self.repeats.rows().len());
-        let whole: Vec<f64> =
-            own.iter().enumerate().map(|(i, own)| own + negative_parts.get(i).unwrap_or(&0.0)).collect();
+        let whole: Vec<f64> = own
+            .iter()
+            .enumerate()
+            .map(|(i, own)| own + negative_parts.get(i).unwrap_or(&0.0))
+            .collect();
         Candidate::new().with_beta(self.repeats.split(self.problem, &whole))
     }
 
@@ -163,14 +203,31 @@ impl<'a> Dual<'a> {
         if let Some(x) = self.features() {
             return self.with_weights(point, &self.weights(x), bias, scale);
         }
-        let coefficients = point.beta.iter().flatten().map(|beta| scale * beta).collect();
-        Candidate { bias: bias.map(|bias| scale * bias), ..point.with_coefficients(coefficients) }
+        let coefficients = point
+            .beta
+            .iter()
+            .flatten()
+            .map(|beta| scale * beta)
+            .collect();
+        Candidate {
+            bias: bias.map(|bias| scale * bias),
+            ..point.with_coefficients(coefficients)
+        }
     }
 
     /// `point` with the function `scale` (`w`, `bias`), which is of the centred features.
-    pub fn with_weights(&self, point: Candidate, w: &[f64], bias: Option<f64>, scale: f64) -> Candidate {
+    pub fn with_weights(
+        &self,
+        point: Candidate,
+        w: &[f64],
+        bias: Option<f64>,
+        scale: f64,
+    ) -> Candidate {
         let w: Vec<f64> = w.iter().map(|entry| scale * entry).collect();
-        Candidate { bias: bias.map(|bias| scale * bias - dot(&w, self.centre)), ..point.with_weights(w) }
+        Candidate {
+            bias: bias.map(|bias| scale * bias - dot(&w, self.centre)),
+            ..point.with_weights(w)
+        }
     }
 }
 
@@ -198,7 +255,10 @@ pub(in crate::solver) fn slope_offsets(term: &Term, beta: f64) -> (f64, f64) {
 #[inline]
 pub(in crate::solver) fn smooth_reach(term: &Term, beta: f64) -> (f64, f64) {
     let has_kink = term.eps > 0.0;
-    (if has_kink && beta > 0.0 { 0.0 } else { term.lo }, if has_kink && beta < 0.0 { 0.0 } else { term.hi })
+    (
+        if has_kink && beta > 0.0 { 0.0 } else { term.lo },
+        if has_kink && beta < 0.0 { 0.0 } else { term.hi },
+    )
 }
 
 #[inline]

@@ -40,8 +40,19 @@ pub(in crate::solver) struct Extremes {
 impl Extremes {
     #[inline]
     fn widened(self, other: Self) -> Self {
-        let up = if other.up > self.up { other.up } else { self.up };
-        Self { up, down: if other.down < self.down { other.down } else { self.down } }
+        let up = if other.up > self.up {
+            other.up
+        } else {
+            self.up
+        };
+        Self {
+            up,
+            down: if other.down < self.down {
+                other.down
+            } else {
+                self.down
+            },
+        }
     }
 
     /// That of the worst pair.
@@ -51,7 +62,10 @@ impl Extremes {
 
     /// The estimate of the bias.
     pub fn middle(self) -> f64 {
-        [self.up.midpoint(self.down), self.up, self.down].into_iter().find(|b| b.is_finite()).unwrap_or(0.0)
+        [self.up.midpoint(self.down), self.up, self.down]
+            .into_iter()
+            .find(|b| b.is_finite())
+            .unwrap_or(0.0)
     }
 }
 
@@ -61,9 +75,18 @@ impl<'a, T: Real> Level<'a, T> {
         let mut level = Self {
             variables: (0..dual.len()).collect(),
             gradient: dual.terms.iter().map(|term| term.t).collect(),
-            offsets: dual.terms.iter().map(|term| slope_offsets(term, 0.0)).collect(),
+            offsets: dual
+                .terms
+                .iter()
+                .map(|term| slope_offsets(term, 0.0))
+                .collect(),
             free: dual.terms.iter().filter(|term| is_free(term, 0.0)).count(),
-            signs: dual.terms.iter().filter(|_| dual.sides() == 2).map(|term| [1.0, -1.0][term.side()]).collect(),
+            signs: dual
+                .terms
+                .iter()
+                .filter(|_| dual.sides() == 2)
+                .map(|term| [1.0, -1.0][term.side()])
+                .collect(),
             tilt: 0.0,
             matrix: Matrix::new(dual.gram, dual.rows.clone(), cache_bytes, keeps_rows),
             held: None,
@@ -75,7 +98,10 @@ impl<'a, T: Real> Level<'a, T> {
     /// A level of these members and perhaps a few more, and its members here.
     pub fn subset(&mut self, wanted: Vec<usize>) -> (Self, Vec<usize>) {
         let suits = |held: &[usize]| {
-            4 * held.len() <= 5 * wanted.len() && wanted.iter().all(|member| held.binary_search(member).is_ok())
+            4 * held.len() <= 5 * wanted.len()
+                && wanted
+                    .iter()
+                    .all(|member| held.binary_search(member).is_ok())
         };
         let (members, matrix) = match self.held.take().filter(|(members, _)| suits(members)) {
             Some((members, matrix)) => (members, self.matrix.resume(matrix)),
@@ -84,7 +110,8 @@ impl<'a, T: Real> Level<'a, T> {
                 let free = self.free_among(&wanted);
                 let matrix = self.matrix.subset(
                     &wanted,
-                    self.matrix.keeps_rows() || (2 * free > wanted.len() && self.matrix.may_keep_rows()),
+                    self.matrix.keeps_rows()
+                        || (2 * free > wanted.len() && self.matrix.may_keep_rows()),
                 );
                 (wanted, matrix)
             }
@@ -94,7 +121,10 @@ impl<'a, T: Real> Level<'a, T> {
             gradient: members.iter().map(|&m| self.gradient[m]).collect(),
             offsets: members.iter().map(|&m| self.offsets[m]).collect(),
             free: self.free_among(&members),
-            signs: members.iter().map_while(|&m| self.signs.get(m).copied()).collect(),
+            signs: members
+                .iter()
+                .map_while(|&m| self.signs.get(m).copied())
+                .collect(),
             tilt: self.tilt,
             matrix,
             held: None,
@@ -106,7 +136,10 @@ impl<'a, T: Real> Level<'a, T> {
     /// Ends a level that `subset` gave.
     pub fn take_back(&mut self, below: Self, members: &[usize]) {
         self.matrix.evaluations += below.matrix.evaluations;
-        self.held = self.matrix.can_hold(&below.matrix).then(|| (members.to_vec(), below.matrix));
+        self.held = self
+            .matrix
+            .can_hold(&below.matrix)
+            .then(|| (members.to_vec(), below.matrix));
     }
 
     pub fn len(&self) -> usize {
@@ -116,12 +149,18 @@ impl<'a, T: Real> Level<'a, T> {
     /// Each member's slopes up and down.
     #[inline]
     pub fn slopes(&self) -> impl Iterator<Item = (f64, f64)> {
-        self.gradient.iter().zip(&self.offsets).map(|(gradient, (up, down))| (gradient + up, gradient + down))
+        self.gradient
+            .iter()
+            .zip(&self.offsets)
+            .map(|(gradient, (up, down))| (gradient + up, gradient + down))
     }
 
     #[inline]
     pub fn slopes_of(&self, member: usize) -> (f64, f64) {
-        (self.gradient[member] + self.offsets[member].0, self.gradient[member] + self.offsets[member].1)
+        (
+            self.gradient[member] + self.offsets[member].0,
+            self.gradient[member] + self.offsets[member].1,
+        )
     }
 
     pub fn extremes(&self, dual: &Dual) -> Extremes {
@@ -132,21 +171,33 @@ impl<'a, T: Real> Level<'a, T> {
             // One running pair would wait for each comparison.
             let mut found = [least; 4];
             let mut add = |gradient: &[f64], offsets: &[(f64, f64)]| {
-                for (found, (gradient, (up, down))) in found.iter_mut().zip(gradient.iter().zip(offsets)) {
-                    *found = found.widened(Extremes { up: gradient + up, down: gradient + down });
+                for (found, (gradient, (up, down))) in
+                    found.iter_mut().zip(gradient.iter().zip(offsets))
+                {
+                    *found = found.widened(Extremes {
+                        up: gradient + up,
+                        down: gradient + down,
+                    });
                 }
             };
             let ((gradient, last_gradient), (offsets, last_offsets)) =
                 (gradient.as_chunks::<4>(), offsets.as_chunks::<4>());
-            gradient.iter().zip(offsets).for_each(|(gradient, offsets)| add(gradient, offsets));
+            gradient
+                .iter()
+                .zip(offsets)
+                .for_each(|(gradient, offsets)| add(gradient, offsets));
             add(last_gradient, last_offsets);
             found.into_iter().fold(least, Extremes::widened)
         };
-        self.stretches().map(of_stretch).reduce(|| least, Extremes::widened)
+        self.stretches()
+            .map(of_stretch)
+            .reduce(|| least, Extremes::widened)
     }
 
     fn stretches(&self) -> impl ParallelIterator<Item = (&[f64], &[(f64, f64)])> {
-        self.gradient.par_chunks(STRETCH).zip(self.offsets.par_chunks(STRETCH))
+        self.gradient
+            .par_chunks(STRETCH)
+            .zip(self.offsets.par_chunks(STRETCH))
     }
 
     /// What the tilt has taken from a member's gradient.
@@ -157,17 +208,32 @@ impl<'a, T: Real> Level<'a, T> {
 
     /// Gives the two sides one middle, after the gradient has changed.
     pub fn align(&mut self) {
-        let mut sides = [Extremes { up: f64::NEG_INFINITY, down: f64::INFINITY }; 2];
+        let mut sides = [Extremes {
+            up: f64::NEG_INFINITY,
+            down: f64::INFINITY,
+        }; 2];
         for (&sign, (up, down)) in self.signs.iter().zip(self.slopes()) {
             // An infinity hides a member from the other side, without a branch.
-            for (side, hidden) in sides.iter_mut().zip([sign * f64::INFINITY, -sign * f64::INFINITY]) {
-                let (up, down) = (if up < hidden { up } else { hidden }, if down > -hidden { down } else { -hidden });
+            for (side, hidden) in sides
+                .iter_mut()
+                .zip([sign * f64::INFINITY, -sign * f64::INFINITY])
+            {
+                let (up, down) = (
+                    if up < hidden { up } else { hidden },
+                    if down > -hidden { down } else { -hidden },
+                );
                 *side = side.widened(Extremes { up, down });
             }
         }
-        if sides.iter().all(|side| side.up.is_finite() || side.down.is_finite()) {
+        if sides
+            .iter()
+            .all(|side| side.up.is_finite() || side.down.is_finite())
+        {
             let tilt = (sides[0].middle() - sides[1].middle()) / 2.0;
-            self.gradient.iter_mut().zip(&self.signs).for_each(|(gradient, sign)| *gradient -= sign * tilt);
+            self.gradient
+                .iter_mut()
+                .zip(&self.signs)
+                .for_each(|(gradient, sign)| *gradient -= sign * tilt);
             self.tilt += tilt;
         }
     }
@@ -175,7 +241,10 @@ impl<'a, T: Real> Level<'a, T> {
     /// The members that would violate for some bias within `reach` of `middle`. The free ones are all among them.
     pub fn near(&self, middle: f64, reach: f64) -> Vec<usize> {
         let members = are_near((&self.gradient, &self.offsets), middle, reach).enumerate();
-        members.filter(|&(_, is_near)| is_near).map(|(member, _)| member).collect()
+        members
+            .filter(|&(_, is_near)| is_near)
+            .map(|(member, _)| member)
+            .collect()
     }
 
     pub fn count_free(&self) -> usize {
@@ -183,16 +252,28 @@ impl<'a, T: Real> Level<'a, T> {
     }
 
     fn free_among(&self, members: &[usize]) -> usize {
-        members.iter().filter(|&&m| self.offsets[m].0 == self.offsets[m].1).count()
+        members
+            .iter()
+            .filter(|&&m| self.offsets[m].0 == self.offsets[m].1)
+            .count()
     }
 
     /// Counting has no branch to mispredict, so it is several times as fast as listing.
     pub fn count_near(&self, middle: f64, reach: f64) -> usize {
-        self.stretches().map(|stretch| are_near(stretch, middle, reach).map(usize::from).sum::<usize>()).sum()
+        self.stretches()
+            .map(|stretch| {
+                are_near(stretch, middle, reach)
+                    .map(usize::from)
+                    .sum::<usize>()
+            })
+            .sum()
     }
 
     pub fn beta_of(&self, dual: &Dual, members: &[usize]) -> Vec<f64> {
-        members.iter().map(|&m| dual.beta[self.variables[m]]).collect()
+        members
+            .iter()
+            .map(|&m| dual.beta[self.variables[m]])
+            .collect()
     }
 
     /// Notes which directions are open to these members at the dual's current point.
@@ -208,31 +289,52 @@ impl<'a, T: Real> Level<'a, T> {
     /// Brings the gradient to the dual's current point, from one where these members were at `before`.
     /// Only those that moved cost a row of K. Returns how many did.
     pub fn catch_up(&mut self, dual: &Dual, members: &[usize], before: &[f64]) -> usize {
-        let changes = members.iter().zip(before).map(|(&m, before)| (m, dual.beta[self.variables[m]] - before));
-        let (moved, changes): (Vec<usize>, Vec<f64>) = changes.filter(|&(_, change)| change != 0.0).unzip();
+        let changes = members
+            .iter()
+            .zip(before)
+            .map(|(&m, before)| (m, dual.beta[self.variables[m]] - before));
+        let (moved, changes): (Vec<usize>, Vec<f64>) =
+            changes.filter(|&(_, change)| change != 0.0).unzip();
         self.reopen(dual, &moved);
         for (&member, change) in moved.iter().zip(&changes) {
             self.gradient[member] -= dual.terms[self.variables[member]].d * change;
         }
         match dual.features() {
             Some(x) => {
-                let step = dual.combination(x, moved.iter().map(|&m| self.variables[m]).zip(changes));
-                let members = self.gradient.par_iter_mut().zip(&self.variables).with_min_len(2048);
-                members.for_each(|(gradient, &variable)| *gradient -= x.row(dual.rows[variable]).dot(&step));
+                let step =
+                    dual.combination(x, moved.iter().map(|&m| self.variables[m]).zip(changes));
+                let members = self
+                    .gradient
+                    .par_iter_mut()
+                    .zip(&self.variables)
+                    .with_min_len(2048);
+                members.for_each(|(gradient, &variable)| {
+                    *gradient -= x.row(dual.rows[variable]).dot(&step)
+                });
             }
-            None => self.matrix.subtract_product(&moved, &changes, &mut self.gradient),
+            None => self
+                .matrix
+                .subtract_product(&moved, &changes, &mut self.gradient),
         }
         self.align();
         moved.len()
     }
 
     /// [`catch_up`](Self::catch_up) of all members, from their rows of K + diag(d).
-    pub fn catch_up_from<'r>(&mut self, dual: &Dual, before: &[f64], row: impl Fn(usize) -> &'r [T]) -> usize {
+    pub fn catch_up_from<'r>(
+        &mut self,
+        dual: &Dual,
+        before: &[f64],
+        row: impl Fn(usize) -> &'r [T],
+    ) -> usize {
         let mut moved = 0;
         for (member, before) in before.iter().enumerate() {
             let change = dual.beta[self.variables[member]] - before;
             if change != 0.0 {
-                self.gradient.iter_mut().zip(row(member)).for_each(|(slope, value)| *slope -= change * value.get());
+                self.gradient
+                    .iter_mut()
+                    .zip(row(member))
+                    .for_each(|(slope, value)| *slope -= change * value.get());
                 self.reopen(dual, &[member]);
                 moved += 1;
             }
@@ -243,9 +345,16 @@ impl<'a, T: Real> Level<'a, T> {
 }
 
 #[inline]
-fn are_near((gradient, offsets): (&[f64], &[(f64, f64)]), middle: f64, reach: f64) -> impl Iterator<Item = bool> {
+fn are_near(
+    (gradient, offsets): (&[f64], &[(f64, f64)]),
+    middle: f64,
+    reach: f64,
+) -> impl Iterator<Item = bool> {
     let is_near = move |up: f64, down: f64| (up >= middle - reach) | (down <= middle + reach);
-    gradient.iter().zip(offsets).map(move |(gradient, (up, down))| is_near(gradient + up, gradient + down))
+    gradient
+        .iter()
+        .zip(offsets)
+        .map(move |(gradient, (up, down))| is_near(gradient + up, gradient + down))
 }
 
 #[cfg(test)]
@@ -272,6 +381,10 @@ mod tests {
         assert_eq!(second_size(1 << 20, 5..95), 100);
         assert_eq!(second_size(1 << 20, 11..101), 90, "one member is new");
         assert_eq!(second_size(1 << 20, 0..50), 50, "most would be idle");
-        assert_eq!(second_size(1 << 17, 5..95), 90, "both levels together could outgrow the cache");
+        assert_eq!(
+            second_size(1 << 17, 5..95),
+            90,
+            "both levels together could outgrow the cache"
+        );
     }
 }

@@ -26,7 +26,8 @@ pub(in crate::solver) fn is_costly<T: Real>(gram: &dyn Gram) -> bool {
 
 /// Whether a kernel value comes from counts of shared features, which even a row that serves often cannot beat.
 fn is_counted<T: Real>(gram: &dyn Gram) -> bool {
-    gram.as_vector_gram().is_some_and(VectorGram::is_counted::<T>)
+    gram.as_vector_gram()
+        .is_some_and(VectorGram::is_counted::<T>)
 }
 
 pub(in crate::solver) struct Matrix<'a, T> {
@@ -62,7 +63,13 @@ impl<'s, 'a, T: Real> Stripe<'s, 'a, T> {
 /// some for many threads. Their number changes digits, so it cannot follow the thread count.
 fn stripe_width(len: usize) -> usize {
     let fewest = (len / 256).min(8);
-    len.div_ceil(len.div_ceil(PANEL_COLUMNS).max(fewest).next_multiple_of(2).max(1)).next_multiple_of(64)
+    len.div_ceil(
+        len.div_ceil(PANEL_COLUMNS)
+            .max(fewest)
+            .next_multiple_of(2)
+            .max(1),
+    )
+    .next_multiple_of(64)
 }
 
 impl<'a, T: Real> Matrix<'a, T> {
@@ -71,11 +78,24 @@ impl<'a, T: Real> Matrix<'a, T> {
         let width = stripe_width(rows.len());
         let row_len = rows.len().next_multiple_of(width);
         // A quarter is left for the levels below.
-        let wanted = if keeps_rows { rows.len().min(bytes / 4 * 3 / (row_len * size_of::<T>())) } else { 0 };
+        let wanted = if keeps_rows {
+            rows.len().min(bytes / 4 * 3 / (row_len * size_of::<T>()))
+        } else {
+            0
+        };
         let kept = Arena::reserve(wanted * row_len * size_of::<T>());
         let cache = Cache::new(rows.len(), kept.values::<T>().len() / row_len);
         let panels = rows.chunks(width).map(|_| OnceLock::new()).collect();
-        Self { gram, rows, width, panels, cache, kept, bytes, evaluations: 0 }
+        Self {
+            gram,
+            rows,
+            width,
+            panels,
+            cache,
+            kept,
+            bytes,
+            evaluations: 0,
+        }
     }
 
     /// Whether rows that serve again and again are worth keeping.
@@ -88,23 +108,43 @@ impl<'a, T: Real> Matrix<'a, T> {
     }
 
     fn stripes(&mut self) -> Vec<Stripe<'_, 'a, T>> {
-        let mut kept = self.kept.values_mut().chunks_mut((self.cache.capacity() * self.width).max(1));
-        let stripe = |(rows, panel)| Stripe { gram: self.gram, rows, panel, kept: kept.next().unwrap_or_default() };
-        self.rows.chunks(self.width).zip(&self.panels).map(stripe).collect()
+        let mut kept = self
+            .kept
+            .values_mut()
+            .chunks_mut((self.cache.capacity() * self.width).max(1));
+        let stripe = |(rows, panel)| Stripe {
+            gram: self.gram,
+            rows,
+            panel,
+            kept: kept.next().unwrap_or_default(),
+        };
+        self.rows
+            .chunks(self.width)
+            .zip(&self.panels)
+            .map(stripe)
+            .collect()
     }
 
     /// K among some of the members, which starts with the rows that are kept here.
     pub fn subset(&self, members: &[usize], keeps_rows: bool) -> Self {
         let rows = members.iter().map(|&m| self.rows[m]).collect();
         let mut subset = Self::new(self.gram, rows, self.bytes_below(), keeps_rows);
-        let mut known: Vec<_> =
-            members.iter().enumerate().filter_map(|(k, &m)| Some((self.cache.slot(m)?, k))).collect();
+        let mut known: Vec<_> = members
+            .iter()
+            .enumerate()
+            .filter_map(|(k, &m)| Some((self.cache.slot(m)?, k)))
+            .collect();
         // In the order of their slots, the rows are read as they lie in memory.
         known.sort_unstable();
-        let (slots, places): (Vec<usize>, Vec<usize>) = known.into_iter().take(subset.cache.capacity()).unzip();
+        let (slots, places): (Vec<usize>, Vec<usize>) =
+            known.into_iter().take(subset.cache.capacity()).unzip();
         subset.cache.request(&places);
         let width = subset.width;
-        let stripes = subset.stripes().into_iter().zip(members.chunks(width)).collect();
+        let stripes = subset
+            .stripes()
+            .into_iter()
+            .zip(members.chunks(width))
+            .collect();
         share_out(
             stripes,
             || (),
@@ -127,7 +167,11 @@ impl<'a, T: Real> Matrix<'a, T> {
 
     /// A subset that was held, with the memory that is left for it now.
     pub fn resume(&self, subset: Self) -> Self {
-        Self { bytes: self.bytes_below(), evaluations: 0, ..subset }
+        Self {
+            bytes: self.bytes_below(),
+            evaluations: 0,
+            ..subset
+        }
     }
 
     fn bytes_below(&self) -> usize {
@@ -140,12 +184,17 @@ impl<'a, T: Real> Matrix<'a, T> {
 
     /// Where the row in the first slot has these members' entries.
     fn places(&self, members: &[usize]) -> Vec<usize> {
-        members.iter().map(|m| m / self.width * self.cache.capacity() * self.width + m % self.width).collect()
+        members
+            .iter()
+            .map(|m| m / self.width * self.cache.capacity() * self.width + m % self.width)
+            .collect()
     }
 
     fn gather(&self, slot: usize, places: &[usize], out: &mut [T]) {
         let kept = &self.kept.values::<T>()[slot * self.width..];
-        out.iter_mut().zip(places).for_each(|(out, &place)| *out = kept[place]);
+        out.iter_mut()
+            .zip(places)
+            .for_each(|(out, &place)| *out = kept[place]);
     }
 
     /// Fills the start of each row, which comes with its member, with K(member, columns).
@@ -158,35 +207,56 @@ impl<'a, T: Real> Matrix<'a, T> {
         }
         let width = stripe_width(columns.len());
         let (mut known, mut missing) = (Vec::new(), Vec::new());
-        let mut parts: Vec<Vec<&mut [T]>> = columns.chunks(width).map(|_| Vec::with_capacity(rows.len())).collect();
+        let mut parts: Vec<Vec<&mut [T]>> = columns
+            .chunks(width)
+            .map(|_| Vec::with_capacity(rows.len()))
+            .collect();
         for (member, row) in rows {
             if let Some(slot) = self.cache.slot(member).filter(|_| fetches) {
                 known.push((slot, row));
             } else {
                 missing.push(self.rows[member]);
-                parts.iter_mut().zip(row[..columns.len()].chunks_mut(width)).for_each(|(part, piece)| part.push(piece));
+                parts
+                    .iter_mut()
+                    .zip(row[..columns.len()].chunks_mut(width))
+                    .for_each(|(part, piece)| part.push(piece));
             }
         }
         self.evaluations += (missing.len() * columns.len()) as u64;
 
         if !known.is_empty() {
             let places = self.places(columns);
-            known.par_iter_mut().with_min_len(8).for_each(|(slot, row)| self.gather(*slot, &places, row));
+            known
+                .par_iter_mut()
+                .with_min_len(8)
+                .for_each(|(slot, row)| self.gather(*slot, &places, row));
         }
         // Tiles go part by part, so that a thread mostly uses a panel that it has packed itself.
         let columns: Vec<usize> = columns.iter().map(|&m| self.rows[m]).collect();
         let panels: Vec<OnceLock<Panel<T>>> = parts.iter().map(|_| OnceLock::new()).collect();
-        let tiles = parts.iter_mut().zip(columns.chunks(width).zip(&panels)).flat_map(|(pieces, part)| {
-            pieces.chunks_mut(BAND).zip(missing.chunks(BAND)).map(move |(pieces, wanted)| (part, wanted, pieces))
-        });
-        share_out(tiles.collect(), Scratch::default, |scratch, ((columns, panel), wanted, pieces)| {
-            let panel = panel.get_or_init(|| Panel::new(self.gram, columns));
-            panel.sweep(wanted, scratch, |first, block| {
-                for (piece, values) in pieces[first..].iter_mut().zip(block.chunks(panel.stride())) {
-                    piece.copy_from_slice(&values[..columns.len()]);
-                }
+        let tiles = parts
+            .iter_mut()
+            .zip(columns.chunks(width).zip(&panels))
+            .flat_map(|(pieces, part)| {
+                pieces
+                    .chunks_mut(BAND)
+                    .zip(missing.chunks(BAND))
+                    .map(move |(pieces, wanted)| (part, wanted, pieces))
             });
-        });
+        share_out(
+            tiles.collect(),
+            Scratch::default,
+            |scratch, ((columns, panel), wanted, pieces)| {
+                let panel = panel.get_or_init(|| Panel::new(self.gram, columns));
+                panel.sweep(wanted, scratch, |first, block| {
+                    for (piece, values) in
+                        pieces[first..].iter_mut().zip(block.chunks(panel.stride()))
+                    {
+                        piece.copy_from_slice(&values[..columns.len()]);
+                    }
+                });
+            },
+        );
     }
 
     /// Most members of a working set will move, and need their whole rows. Where only a few lack theirs, computing
@@ -194,7 +264,11 @@ impl<'a, T: Real> Matrix<'a, T> {
     fn keep_if_few(&mut self, members: impl Iterator<Item = usize>) {
         let absent: Vec<usize> = members.filter(|&m| self.cache.slot(m).is_none()).collect();
         if (1..=FEW_ROWS.min(self.cache.capacity() - self.cache.used())).contains(&absent.len()) {
-            self.subtract_product(&absent, &vec![0.0; absent.len()], &mut vec![0.0; self.rows.len()]);
+            self.subtract_product(
+                &absent,
+                &vec![0.0; absent.len()],
+                &mut vec![0.0; self.rows.len()],
+            );
         }
     }
 
@@ -202,7 +276,13 @@ impl<'a, T: Real> Matrix<'a, T> {
     pub fn subtract_product(&mut self, members: &[usize], changes: &[f64], gradient: &mut [f64]) {
         let (mut stored, mut missing, mut missing_factors, mut homes) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for ((place, &member), &change) in self.cache.request(members).into_iter().zip(members).zip(changes) {
+        for ((place, &member), &change) in self
+            .cache
+            .request(members)
+            .into_iter()
+            .zip(members)
+            .zip(changes)
+        {
             match place {
                 Place::Stored(slot) => stored.push((slot, T::of(change))),
                 Place::Missing(home) => {
@@ -218,24 +298,48 @@ impl<'a, T: Real> Matrix<'a, T> {
 
         let (width, isa) = (self.width, Isa::current());
         let buffers = || (Scratch::default(), Aligned::zeros(2 * PANEL_COLUMNS));
-        let stripes = self.stripes().into_iter().zip(gradient.chunks_mut(width)).collect();
+        let stripes = self
+            .stripes()
+            .into_iter()
+            .zip(gradient.chunks_mut(width))
+            .collect();
         share_out(stripes, buffers, |(scratch, sums), (stripe, gradient)| {
             let len = gradient.len();
             let mut flush = |sums: &mut [T]| {
-                gradient.iter_mut().zip(&*sums).for_each(|(gradient, sum)| *gradient -= sum.get());
+                gradient
+                    .iter_mut()
+                    .zip(&*sums)
+                    .for_each(|(gradient, sum)| *gradient -= sum.get());
                 sums.fill(T::ZERO);
             };
-            for (slots, factors) in stored.chunks(ROWS_PER_SUM).zip(stored_factors.chunks(ROWS_PER_SUM)) {
-                let rows: Vec<&[T]> = slots.iter().map(|slot| &stripe.kept[slot * width..]).collect();
-                isa.run(Combine { rows: &rows, factors, sums: &mut sums[..padded(len)] });
+            for (slots, factors) in stored
+                .chunks(ROWS_PER_SUM)
+                .zip(stored_factors.chunks(ROWS_PER_SUM))
+            {
+                let rows: Vec<&[T]> = slots
+                    .iter()
+                    .map(|slot| &stripe.kept[slot * width..])
+                    .collect();
+                isa.run(Combine {
+                    rows: &rows,
+                    factors,
+                    sums: &mut sums[..padded(len)],
+                });
                 flush(&mut sums[..padded(len)]);
             }
-            for (wanted, start) in missing.chunks(ROWS_PER_SUM).zip((0..).step_by(ROWS_PER_SUM)) {
+            for (wanted, start) in missing
+                .chunks(ROWS_PER_SUM)
+                .zip((0..).step_by(ROWS_PER_SUM))
+            {
                 let panel = stripe.panel();
                 let sums = &mut sums[..panel.stride()];
                 panel.sweep(wanted, scratch, |first, block| {
                     let rows: Vec<&[T]> = block.chunks(panel.stride()).collect();
-                    isa.run(Combine { rows: &rows, factors: &missing_factors[start + first..][..rows.len()], sums });
+                    isa.run(Combine {
+                        rows: &rows,
+                        factors: &missing_factors[start + first..][..rows.len()],
+                        sums,
+                    });
                     for (values, home) in rows.iter().zip(&homes[start + first..]) {
                         if let Some(slot) = home {
                             stripe.kept[slot * width..][..len].copy_from_slice(&values[..len]);
@@ -258,9 +362,15 @@ impl<'a, T: Real> Matrix<'a, T> {
             }
             Place::Missing(home) => {
                 self.evaluations += out.len() as u64;
-                let stripes = self.stripes().into_par_iter().zip(out.par_chunks_mut(width)).with_min_len(4);
+                let stripes = self
+                    .stripes()
+                    .into_par_iter()
+                    .zip(out.par_chunks_mut(width))
+                    .with_min_len(4);
                 stripes.for_each_init(Scratch::default, |scratch, (stripe, out)| {
-                    stripe.panel().sweep(&[row], scratch, |_, values| out.copy_from_slice(&values[..out.len()]));
+                    stripe.panel().sweep(&[row], scratch, |_, values| {
+                        out.copy_from_slice(&values[..out.len()])
+                    });
                     if let Some(slot) = home {
                         stripe.kept[slot * width..][..out.len()].copy_from_slice(out);
                     }

@@ -38,14 +38,25 @@ pub(super) fn answer(
     rayon::scope(|_| {
         let (centred, centre) = centring::centred_features(problem).unzip();
         let centred = centred.map(|x| VectorGram::new(Arc::new(x), Shape::Linear));
-        let gram = centred.as_ref().map_or(&**problem.gram(), |gram| gram as &dyn Gram);
-        let dual = Dual::new(problem, gram, centre.as_deref().unwrap_or_default(), merge_repeats, control.start());
+        let gram = centred
+            .as_ref()
+            .map_or(&**problem.gram(), |gram| gram as &dyn Gram);
+        let dual = Dual::new(
+            problem,
+            gram,
+            centre.as_deref().unwrap_or_default(),
+            merge_repeats,
+            control.start(),
+        );
         if !dual.diagonal.iter().all(|value| value.is_finite()) {
             return Answer::failed(OVERFLOW);
         }
         let mut run = SolveState::new(dual, control);
         let (status, candidate) = method(&mut run);
         let kernel_evaluations = Some(run.evaluations).filter(|&count| count > 0);
-        Answer { kernel_evaluations, ..Answer::new(status, candidate, run.steps) }
+        Answer {
+            kernel_evaluations,
+            ..Answer::new(status, candidate, run.steps)
+        }
     })
 }

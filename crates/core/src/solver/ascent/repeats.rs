@@ -21,9 +21,19 @@ pub(super) struct Repeats {
 
 impl Repeats {
     pub fn new(problem: &Problem, merge: bool) -> Self {
-        let vectors = problem.gram().as_vector_gram().map(|gram| gram.parts().0).filter(|_| merge);
-        let mut later = vectors.map_or(Vec::new(), |x| later_twins(problem, x)).into_iter().peekable();
-        let (mut rows, mut weights) = (Vec::with_capacity(problem.len()), Vec::with_capacity(problem.len()));
+        let vectors = problem
+            .gram()
+            .as_vector_gram()
+            .map(|gram| gram.parts().0)
+            .filter(|_| merge);
+        let mut later = vectors
+            .map_or(Vec::new(), |x| later_twins(problem, x))
+            .into_iter()
+            .peekable();
+        let (mut rows, mut weights) = (
+            Vec::with_capacity(problem.len()),
+            Vec::with_capacity(problem.len()),
+        );
         let mut groups: Vec<Option<u32>> = Vec::with_capacity(problem.len());
         for i in 0..problem.len() {
             let group = match later.next_if(|&(row, _)| row == i) {
@@ -37,7 +47,11 @@ impl Repeats {
             group.inspect(|&group| weights[group as usize] += problem.weight(i));
             groups.push(group);
         }
-        Self { rows, weights, groups }
+        Self {
+            rows,
+            weights,
+            groups,
+        }
     }
 
     pub fn rows(&self) -> &[usize] {
@@ -59,8 +73,15 @@ impl Repeats {
     /// A feasible point of the rows as one of the groups.
     pub fn merge(&self, beta: &[f64], terms: &[Term]) -> Vec<f64> {
         let mut merged = vec![0.0; self.rows.len()];
-        self.groups.iter().zip(beta).for_each(|(group, beta)| group.iter().for_each(|&g| merged[g as usize] += beta));
-        merged.iter().zip(terms).map(|(beta, term)| beta.clamp(term.lo, term.hi)).collect()
+        self.groups
+            .iter()
+            .zip(beta)
+            .for_each(|(group, beta)| group.iter().for_each(|&g| merged[g as usize] += beta));
+        merged
+            .iter()
+            .zip(terms)
+            .map(|(beta, term)| beta.clamp(term.lo, term.hi))
+            .collect()
     }
 
     /// Shares each group's coefficient among its rows, by weight.
@@ -74,7 +95,11 @@ impl Repeats {
                 beta * (problem.weight(i) / weight)
             }
         };
-        self.groups.iter().enumerate().map(|(i, group)| group.map_or(0.0, |group| share(i, group as usize))).collect()
+        self.groups
+            .iter()
+            .enumerate()
+            .map(|(i, group)| group.map_or(0.0, |group| share(i, group as usize)))
+            .collect()
     }
 }
 
@@ -84,23 +109,44 @@ fn later_twins(problem: &Problem, x: &Vectors) -> Vec<(usize, usize)> {
         let mut hasher = FxHasher::default();
         (x.row(i).columns, problem.targets()[i].to_bits()).hash(&mut hasher);
         // The rotation brings the bits that differ between round numbers to where the product spreads them.
-        x.row(i).values.iter().for_each(|value| hasher.write_u64(value.to_bits() ^ value.to_bits().rotate_left(29)));
+        x.row(i)
+            .values
+            .iter()
+            .for_each(|value| hasher.write_u64(value.to_bits() ^ value.to_bits().rotate_left(29)));
         hasher.finish()
     };
-    let fingerprints: Vec<u64> = (0..problem.len()).into_par_iter().with_min_len(SHARE).map(fingerprint).collect();
+    let fingerprints: Vec<u64> = (0..problem.len())
+        .into_par_iter()
+        .with_min_len(SHARE)
+        .map(fingerprint)
+        .collect();
     let are_twins = |i: usize, j: usize| {
         let (a, b) = (x.row(i), x.row(j));
-        a.values == b.values && a.columns == b.columns && problem.targets()[i] == problem.targets()[j]
+        a.values == b.values
+            && a.columns == b.columns
+            && problem.targets()[i] == problem.targets()[j]
     };
     // Equal fingerprints fall into one shard, so the number of shards changes nothing.
-    let shards = rayon::current_num_threads().min(problem.len().div_ceil(SHARE)).max(1).next_power_of_two();
+    let shards = rayon::current_num_threads()
+        .min(problem.len().div_ceil(SHARE))
+        .max(1)
+        .next_power_of_two();
     let in_shard = |shard: usize| {
-        let mut firsts = FxHashMap::with_capacity_and_hasher(problem.len() / shards, Default::default());
-        let is_own = |&i: &usize| (fingerprints[i] >> 32) as usize & (shards - 1) == shard && problem.cost_of(i) > 0.0;
-        let own = (0..problem.len()).filter(is_own).map(|i| (i, *firsts.entry(fingerprints[i]).or_insert(i)));
-        own.filter(|&(i, first)| first < i && are_twins(i, first)).collect::<Vec<_>>()
+        let mut firsts =
+            FxHashMap::with_capacity_and_hasher(problem.len() / shards, Default::default());
+        let is_own = |&i: &usize| {
+            (fingerprints[i] >> 32) as usize & (shards - 1) == shard && problem.cost_of(i) > 0.0
+        };
+        let own = (0..problem.len())
+            .filter(is_own)
+            .map(|i| (i, *firsts.entry(fingerprints[i]).or_insert(i)));
+        own.filter(|&(i, first)| first < i && are_twins(i, first))
+            .collect::<Vec<_>>()
     };
-    let mut twins: Vec<(usize, usize)> = (0..shards).into_par_iter().flat_map_iter(in_shard).collect();
+    let mut twins: Vec<(usize, usize)> = (0..shards)
+        .into_par_iter()
+        .flat_map_iter(in_shard)
+        .collect();
     twins.par_sort();
     twins
 }
@@ -116,21 +162,48 @@ mod tests {
     #[test]
     fn a_row_joins_the_first_equal_one_that_has_weight_on_any_number_of_threads() {
         let len = 5000;
-        let (value, target, weight) = (|i: usize| i * i % 997, |i: usize| i.is_multiple_of(3), |i: usize| i % 7);
+        let (value, target, weight) = (
+            |i: usize| i * i % 997,
+            |i: usize| i.is_multiple_of(3),
+            |i: usize| i % 7,
+        );
         let x = Vectors::dense(len, 1, (0..len).map(|i| value(i) as f64).collect());
-        let targets = (0..len).map(|i| if target(i) { 1.0 } else { -1.0 }).collect();
-        let problem = Problem::new(Arc::new(VectorGram::new(Arc::new(x), Shape::Linear)), targets, Loss::Hinge, 1.0);
-        let problem = problem.unwrap().with_weights((0..len).map(|i| weight(i) as f64).collect()).unwrap();
-        let first =
-            |i: usize| (0..len).find(|&j| weight(i) * weight(j) > 0 && (value(i), target(i)) == (value(j), target(j)));
+        let targets = (0..len)
+            .map(|i| if target(i) { 1.0 } else { -1.0 })
+            .collect();
+        let problem = Problem::new(
+            Arc::new(VectorGram::new(Arc::new(x), Shape::Linear)),
+            targets,
+            Loss::Hinge,
+            1.0,
+        );
+        let problem = problem
+            .unwrap()
+            .with_weights((0..len).map(|i| weight(i) as f64).collect())
+            .unwrap();
+        let first = |i: usize| {
+            (0..len).find(|&j| {
+                weight(i) * weight(j) > 0 && (value(i), target(i)) == (value(j), target(j))
+            })
+        };
         let expected: Vec<Option<usize>> = (0..len).map(first).collect();
         for threads in [1, 3, 8] {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .unwrap();
             let found = pool.install(|| Repeats::new(&problem, true));
             assert!(
-                found.groups.iter().map(|group| group.map(|g| found.rows[g as usize])).eq(expected.iter().copied())
+                found
+                    .groups
+                    .iter()
+                    .map(|group| group.map(|g| found.rows[g as usize]))
+                    .eq(expected.iter().copied())
             );
-            assert_eq!(found.weights.iter().sum::<f64>(), (0..len).map(weight).sum::<usize>() as f64);
+            assert_eq!(
+                found.weights.iter().sum::<f64>(),
+                (0..len).map(weight).sum::<usize>() as f64
+            );
         }
     }
 }

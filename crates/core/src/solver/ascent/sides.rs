@@ -21,11 +21,20 @@ pub(super) fn split_signs(rows: &mut Vec<usize>, terms: &mut Vec<Term>, beta: &m
 
 /// Brings each side to its sum by moving few variables: the free ones first, and then some from all over the data.
 pub(super) fn fill(equalities: Equalities, terms: &[Term], beta: &mut [f64]) {
-    let sums = equalities.side_sums().unwrap_or([equalities.sum.unwrap_or(0.0), 0.0]);
+    let sums = equalities
+        .side_sums()
+        .unwrap_or([equalities.sum.unwrap_or(0.0), 0.0]);
     for (side, total) in sums.into_iter().enumerate() {
-        let mut order: Vec<(usize, usize)> =
-            (0..terms.len()).filter(|&i| terms[i].side() == side).enumerate().collect();
-        order.sort_by_cached_key(|&(k, i)| (beta[i] == terms[i].lo || beta[i] == terms[i].hi, k.reverse_bits()));
+        let mut order: Vec<(usize, usize)> = (0..terms.len())
+            .filter(|&i| terms[i].side() == side)
+            .enumerate()
+            .collect();
+        order.sort_by_cached_key(|&(k, i)| {
+            (
+                beta[i] == terms[i].lo || beta[i] == terms[i].hi,
+                k.reverse_bits(),
+            )
+        });
         let mut lack = total - sum(order.iter().map(|&(_, i)| beta[i]));
         for (_, i) in order {
             if lack.abs() <= f64::EPSILON * total.abs() {

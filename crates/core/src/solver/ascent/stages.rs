@@ -49,7 +49,12 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
     if run.dual.problem.nu().is_some() {
         // D is 0 at a start on one point, and the violation then tells the size.
         let by_violation = 1e-2 * run.dual.mass() * level.extremes(&run.dual).violation();
-        run.dual.measure_margin(estimate(&run.dual, level, false, 0.0, 0.0).dual.abs().max(by_violation));
+        run.dual.measure_margin(
+            estimate(&run.dual, level, false, 0.0, 0.0)
+                .dual
+                .abs()
+                .max(by_violation),
+        );
     }
     let asked = run.control.gap();
     let is_smooth = run.dual.terms.iter().any(|term| term.d > 0.0);
@@ -75,7 +80,11 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
             _ if run.dual.problem.is_hard_margin() => by_certificate(run, level, &mut accuracy),
             _ => by_gap(run, level, &mut accuracy, finish, reached),
         };
-        let Shortfall { found, goal, candidate } = match review {
+        let Shortfall {
+            found,
+            goal,
+            candidate,
+        } = match review {
             Break(ending) => return ending,
             Continue(shortfall) => shortfall,
         };
@@ -91,7 +100,9 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
             let violation = tolerance.min(level.extremes(&run.dual).violation());
             let share = 0.7 * goal / found.gap;
             let aimed = violation * if is_smooth { share.sqrt() } else { share }.clamp(1e-4, 0.6);
-            tolerance = aimed.max(accuracy.rounding / 4.0).max(f64::EPSILON * run.dual.target_scale);
+            tolerance = aimed
+                .max(accuracy.rounding / 4.0)
+                .max(f64::EPSILON * run.dual.target_scale);
         }
     }
 }
@@ -103,7 +114,11 @@ fn by_violation<T: Real>(dual: &Dual, level: &Level<T>) -> Review {
 }
 
 /// Only the certificate can say whether a hard margin's diverging point is a witness.
-fn by_certificate<T: Real>(run: &mut SolveState, level: &mut Level<T>, accuracy: &mut Accuracy) -> Review {
+fn by_certificate<T: Real>(
+    run: &mut SolveState,
+    level: &mut Level<T>,
+    accuracy: &mut Accuracy,
+) -> Review {
     let (dual, asked) = (&run.dual, run.control.gap());
     let candidate = dual.candidate(1.0, None);
     let certificate = certify(dual.problem, &candidate, asked);
@@ -112,26 +127,55 @@ fn by_certificate<T: Real>(run: &mut SolveState, level: &mut Level<T>, accuracy:
         Verdict::Certified => return Break((Status::Converged, candidate)),
         _ => accuracy.correct(dual, level, 0.0),
     }
-    let nearly_meet =
-        certificate.margin_ceiling.is_some_and(|ceiling| ceiling.powi(2) <= 1e-12 * dual.largest_diagonal());
-    if let Some(witness) = nearly_meet.then(|| witness::polished(dual.problem, &certificate)).flatten() {
+    let nearly_meet = certificate
+        .margin_ceiling
+        .is_some_and(|ceiling| ceiling.powi(2) <= 1e-12 * dual.largest_diagonal());
+    if let Some(witness) = nearly_meet
+        .then(|| witness::polished(dual.problem, &certificate))
+        .flatten()
+    {
         return Break((Status::Infeasible, witness.candidate()));
     }
-    run.ceiling = run.ceiling.max(100.0 * dual.beta.iter().fold(0.0, |most, beta| beta.abs().max(most)));
-    let found = Estimate { dual: certificate.dual, gap: certificate.gap.max(asked), scale: 1.0, bias: 0.0 };
-    Continue(Shortfall { found, goal: asked / 2.0, candidate })
+    run.ceiling = run.ceiling.max(
+        100.0
+            * dual
+                .beta
+                .iter()
+                .fold(0.0, |most, beta| beta.abs().max(most)),
+    );
+    let found = Estimate {
+        dual: certificate.dual,
+        gap: certificate.gap.max(asked),
+        scale: 1.0,
+        bias: 0.0,
+    };
+    Continue(Shortfall {
+        found,
+        goal: asked / 2.0,
+        candidate,
+    })
 }
 
 /// Where a nu leaves no margin, D goes to 0 and the gap stays at 1. The run then ends with the witness of that.
 fn no_margin(run: &SolveState, found: &Estimate, candidate: &Candidate) -> Option<Candidate> {
     let dual = &run.dual;
-    let is_near = || found.gap >= 1.0 && -found.dual <= 1e-12 * dual.mass().powi(2) * dual.largest_diagonal();
-    let rough = (dual.problem.kind().is_homogeneous() && is_near()).then(|| certify(dual.problem, candidate, 0.0))?;
+    let is_near =
+        || found.gap >= 1.0 && -found.dual <= 1e-12 * dual.mass().powi(2) * dual.largest_diagonal();
+    let rough = (dual.problem.kind().is_homogeneous() && is_near())
+        .then(|| certify(dual.problem, candidate, 0.0))?;
     let ceiling = rough.margin_ceiling;
-    let witness = if rough.is_settled() { Some(rough) } else { witness::polished(dual.problem, &rough) };
+    let witness = if rough.is_settled() {
+        Some(rough)
+    } else {
+        witness::polished(dual.problem, &rough)
+    };
     // Through a kernel, a margin this small is lost in the rounding of f, so that more steps could certify nothing.
-    let is_lost = |ceiling: f64| dual.features().is_none() && ceiling.powi(2) <= 2e-12 * dual.largest_diagonal();
-    witness.map(|witness| witness.candidate()).or_else(|| ceiling.is_some_and(is_lost).then(|| candidate.clone()))
+    let is_lost = |ceiling: f64| {
+        dual.features().is_none() && ceiling.powi(2) <= 2e-12 * dual.largest_diagonal()
+    };
+    witness
+        .map(|witness| witness.candidate())
+        .or_else(|| ceiling.is_some_and(is_lost).then(|| candidate.clone()))
 }
 
 /// The gap from the gradient, which is corrected first wherever its error could decide. `reached` is the stage's
@@ -145,8 +189,11 @@ fn by_gap<T: Real>(
 ) -> Review {
     let (dual, asked) = (&run.dual, run.control.gap());
     let mut found = estimate(dual, level, finish.rescale, accuracy.rounding, 0.01 * asked);
-    let is_corrected = found.gap <= asked || reached.is_none_or(|reached| reached < 30.0 * accuracy.drift::<T>(dual));
-    if is_corrected && !(found.gap <= asked && is_far_above_rounding(dual, run.steps, asked * found.dual)) {
+    let is_corrected = found.gap <= asked
+        || reached.is_none_or(|reached| reached < 30.0 * accuracy.drift::<T>(dual));
+    if is_corrected
+        && !(found.gap <= asked && is_far_above_rounding(dual, run.steps, asked * found.dual))
+    {
         accuracy.correct(dual, level, 0.01 * asked * found.dual.abs());
         accuracy.leave_room(dual, found.dual, asked);
         found = estimate(dual, level, finish.rescale, accuracy.rounding, 0.01 * asked);
@@ -154,14 +201,32 @@ fn by_gap<T: Real>(
     let allowance = accuracy.allowance(dual, found.dual);
     let goal = (0.98 * asked - allowance).max(0.05 * asked.max(allowance));
     // With a nu the certificate finds the width in any case, and the bias with it.
-    let candidate = dual.candidate(found.scale, dual.problem.nu().is_none().then_some(found.bias));
+    let candidate = dual.candidate(
+        found.scale,
+        dual.problem.nu().is_none().then_some(found.bias),
+    );
     if is_corrected && found.gap <= goal && finish.tolerance.is_none() {
         if accuracy.should_press_on(dual, found.dual, found.gap, asked) {
-            return Continue(Shortfall { found, goal: 0.02 * asked, candidate });
+            return Continue(Shortfall {
+                found,
+                goal: 0.02 * asked,
+                candidate,
+            });
         }
-        return Break((if allowance < asked { Status::Converged } else { Status::Stalled }, candidate));
+        return Break((
+            if allowance < asked {
+                Status::Converged
+            } else {
+                Status::Stalled
+            },
+            candidate,
+        ));
     }
-    Continue(Shortfall { found, goal, candidate })
+    Continue(Shortfall {
+        found,
+        goal,
+        candidate,
+    })
 }
 
 /// The best answer so far, and whether stages still gain anything.
@@ -174,15 +239,25 @@ struct Progress {
 
 impl Progress {
     fn new(patience: u32) -> Self {
-        Self { best: None, dual: f64::NEG_INFINITY, patience, idle: 0 }
+        Self {
+            best: None,
+            dual: f64::NEG_INFINITY,
+            patience,
+            idle: 0,
+        }
     }
 
     /// Returns whether to go on.
     fn note(&mut self, found: &Estimate, candidate: Candidate, reached_tolerance: bool) -> bool {
         let least = self.best.as_ref().map_or(f64::INFINITY, |best| best.0);
         // The gap does not fall steadily, but D rises, until its gains are lost in rounding.
-        let share = if reached_tolerance { 0.01 * found.gap } else { (0.01 * found.gap.powi(2)).max(1e-13) };
-        let has_gained = found.gap < 0.8 * least || found.dual - self.dual > share * found.dual.abs();
+        let share = if reached_tolerance {
+            0.01 * found.gap
+        } else {
+            (0.01 * found.gap.powi(2)).max(1e-13)
+        };
+        let has_gained =
+            found.gap < 0.8 * least || found.dual - self.dual > share * found.dual.abs();
         self.idle = if has_gained { 0 } else { self.idle + 1 };
         self.dual = self.dual.max(found.dual);
         if found.gap <= least {
@@ -195,7 +270,9 @@ impl Progress {
     fn best_or(self, dual: &Dual) -> Candidate {
         let current = dual.candidate(1.0, None);
         match self.best {
-            Some((gap, best)) if gap < 0.5 || dual.beta.iter().any(|beta| !beta.is_finite()) => best,
+            Some((gap, best)) if gap < 0.5 || dual.beta.iter().any(|beta| !beta.is_finite()) => {
+                best
+            }
             _ => current,
         }
     }

@@ -27,7 +27,15 @@ pub(in crate::solver) struct SolveState<'a> {
 
 impl<'a> SolveState<'a> {
     pub(super) fn new(dual: Dual<'a>, control: &'a mut Control) -> Self {
-        Self { dual, control, steps: 0, evaluations: 0, work: 0, review_at: u64::MAX, ceiling: f64::MAX }
+        Self {
+            dual,
+            control,
+            steps: 0,
+            evaluations: 0,
+            work: 0,
+            review_at: u64::MAX,
+            ceiling: f64::MAX,
+        }
     }
 
     pub fn check_limits(&self) -> Result<(), Halt> {
@@ -39,6 +47,7 @@ impl<'a> SolveState<'a> {
     }
 
     pub fn snapshot(&mut self) {
-        self.control.snapshot(self.steps, || self.dual.point(&self.dual.beta));
+        self.control
+            .snapshot(self.steps, || self.dual.point(&self.dual.beta));
     }
 }

@@ -25,16 +25,26 @@ impl Clock {
         let (sender, marks) = mpsc::channel();
         thread::spawn(move || {
             let (mut output, mut line) = (BufReader::new(output), Vec::new());
-            while output.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).is_ok_and(|bytes| bytes > 0) {
+            while output
+                .by_ref()
+                .take(LONGEST_LINE)
+                .read_until(b'\n', &mut line)
+                .is_ok_and(|bytes| bytes > 0)
+            {
                 // A library's progress dots may stand before a mark.
-                let [starts, stops] = [START, STOP].map(|mark| line.trim_ascii_end().ends_with(mark));
+                let [starts, stops] =
+                    [START, STOP].map(|mark| line.trim_ascii_end().ends_with(mark));
                 if (starts || stops) && sender.send((Instant::now(), starts)).is_err() {
                     break;
                 }
                 line.clear();
             }
         });
-        Self { marks, past: None, running_since: None }
+        Self {
+            marks,
+            past: None,
+            running_since: None,
+        }
     }
 
     /// The seconds so far, if the solver has started its clock.
@@ -56,16 +66,21 @@ impl Clock {
 
     fn take(&mut self, (when, starts): (Instant, bool)) {
         match (starts, self.running_since) {
-            (true, None) => (self.past, self.running_since) = (Some(self.past.unwrap_or_default()), Some(when)),
+            (true, None) => {
+                (self.past, self.running_since) = (Some(self.past.unwrap_or_default()), Some(when))
+            }
             (false, Some(since)) => {
-                (self.past, self.running_since) = (self.past.map(|past| past + (when - since)), None)
+                (self.past, self.running_since) =
+                    (self.past.map(|past| past + (when - since)), None)
             }
             _ => {}
         }
     }
 
     fn at(&self, now: Instant) -> Option<f64> {
-        let running = self.running_since.map_or(Duration::ZERO, |since| now.saturating_duration_since(since));
+        let running = self
+            .running_since
+            .map_or(Duration::ZERO, |since| now.saturating_duration_since(since));
         self.past.map(|past| (past + running).as_secs_f64())
     }
 }

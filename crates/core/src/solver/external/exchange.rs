@@ -37,7 +37,11 @@ impl Times {
     /// The time from samples in memory to the answer, by the best evidence that there is.
     pub fn charged(&self) -> f64 {
         // A mark is seen a little late, and no solver overstates its time.
-        self.own.into_iter().chain(self.marked).reduce(f64::max).map_or(self.process, |work| work.min(self.process))
+        self.own
+            .into_iter()
+            .chain(self.marked)
+            .reduce(f64::max)
+            .map_or(self.process, |work| work.min(self.process))
     }
 }
 

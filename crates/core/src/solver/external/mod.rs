@@ -41,19 +41,42 @@ pub struct External {
 
 impl External {
     /// `command` runs in `directory`. The settings `input`, `curve` and `startup_limit` are ours; all others go to the solver.
-    pub fn new(name: &str, command: &[String], directory: impl Into<PathBuf>, settings: &Settings) -> Result<Self> {
+    pub fn new(
+        name: &str,
+        command: &[String],
+        directory: impl Into<PathBuf>,
+        settings: &Settings,
+    ) -> Result<Self> {
         if command.is_empty() {
             refuse!("the command of `{name}` is empty");
         }
         let (mut settings, named) = (settings.clone(), |error: Error| error.at(name));
-        let input = take(&mut settings, "input").map_err(named)?.unwrap_or(Input::Samples);
-        let curve = take(&mut settings, "curve").map_err(named)?.unwrap_or_default();
-        let startup_limit = take(&mut settings, "startup_limit").map_err(named)?.unwrap_or(STARTUP_SECONDS);
+        let input = take(&mut settings, "input")
+            .map_err(named)?
+            .unwrap_or(Input::Samples);
+        let curve = take(&mut settings, "curve")
+            .map_err(named)?
+            .unwrap_or_default();
+        let startup_limit = take(&mut settings, "startup_limit")
+            .map_err(named)?
+            .unwrap_or(STARTUP_SECONDS);
         if !(0.0..=86_400.0).contains(&startup_limit) {
-            refuse!("{name}: setting `startup_limit`: it must be from 0 to 86400 seconds, but is {startup_limit}");
+            refuse!(
+                "{name}: setting `startup_limit`: it must be from 0 to 86400 seconds, but is {startup_limit}"
+            );
         }
         let (name, command, directory) = (name.into(), command.into(), directory.into());
-        Ok(Self { name, command, directory, input, curve, startup_limit, settings, seed: 0, is_traced: false })
+        Ok(Self {
+            name,
+            command,
+            directory,
+            input,
+            curve,
+            startup_limit,
+            settings,
+            seed: 0,
+            is_traced: false,
+        })
     }
 
     /// Sets the seed that the solver is told to use.
@@ -68,7 +91,10 @@ impl External {
 
     /// The seconds that a solver with these settings may take off its clock.
     pub fn startup_limit(settings: &Settings) -> f64 {
-        settings.get("startup_limit").and_then(|seconds| seconds.as_f64()).unwrap_or(STARTUP_SECONDS)
+        settings
+            .get("startup_limit")
+            .and_then(|seconds| seconds.as_f64())
+            .unwrap_or(STARTUP_SECONDS)
     }
 }
 
@@ -83,7 +109,11 @@ impl Backend for External {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { method: Method::External, takes_nu: true, ..Capabilities::default() }
+        Capabilities {
+            method: Method::External,
+            takes_nu: true,
+            ..Capabilities::default()
+        }
     }
 
     fn decline(&self, problem: &Problem) -> Option<String> {
@@ -92,24 +122,35 @@ impl Backend for External {
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
         let folder = tempfile::Builder::new().prefix("dualgap-solver-").tempdir();
-        let folder =
-            folder.map_err(|cause| Error::in_file(&std::env::temp_dir(), format_args!("cannot write: {cause}")))?;
+        let folder = folder.map_err(|cause| {
+            Error::in_file(&std::env::temp_dir(), format_args!("cannot write: {cause}"))
+        })?;
         let kernel_seconds = question::write(folder.path(), problem, self, control)?;
         let solving = control.limits().time_limit.unwrap_or(f64::INFINITY);
-        let allowance = Allowance { solving, startup: self.startup_limit };
-        let (exit, measured) = process::run(&self.command, &self.directory, folder.path(), allowance);
+        let allowance = Allowance {
+            solving,
+            startup: self.startup_limit,
+        };
+        let (exit, measured) =
+            process::run(&self.command, &self.directory, folder.path(), allowance);
         let mut answer = match exit {
             Exit::Done => match answer::read(folder.path(), problem) {
                 Err(refusal) if refusal.kind() == ErrorKind::Declined => return Err(refusal),
                 read => read.unwrap_or_else(Answer::failed),
             },
-            _ if control.should_stop(0) == Some(Status::Interrupted) => {
-                Answer { status: Status::Interrupted, ..Answer::failed("it was interrupted, and left no answer") }
-            }
+            _ if control.should_stop(0) == Some(Status::Interrupted) => Answer {
+                status: Status::Interrupted,
+                ..Answer::failed("it was interrupted, and left no answer")
+            },
             Exit::Failed(cause) => Answer::failed(cause),
-            Exit::Killed => Answer { status: Status::TimeLimit, ..Answer::failed("it was ended at the time limit") },
+            Exit::Killed => Answer {
+                status: Status::TimeLimit,
+                ..Answer::failed("it was ended at the time limit")
+            },
         };
-        let (exchange, with_kernel) = (answer.exchange.get_or_insert_default(), |seconds| seconds + kernel_seconds);
+        let (exchange, with_kernel) = (answer.exchange.get_or_insert_default(), |seconds| {
+            seconds + kernel_seconds
+        });
         exchange.times = Times {
             own: exchange.times.own.map(with_kernel),
             marked: measured.marked.map(with_kernel),
@@ -124,9 +165,15 @@ impl Backend for External {
         }
         // The allowance for its start must not buy a solver more time to work than ours have.
         let Times { own, marked, .. } = exchange.times;
-        if own.or(marked).is_some() && exchange.times.charged() - kernel_seconds > solving + process::GRACE_SECONDS {
+        if own.or(marked).is_some()
+            && exchange.times.charged() - kernel_seconds > solving + process::GRACE_SECONDS
+        {
             let late = Answer::failed("its answer came after the time limit");
-            return Ok(Answer { status: Status::TimeLimit, exchange: answer.exchange, ..late });
+            return Ok(Answer {
+                status: Status::TimeLimit,
+                exchange: answer.exchange,
+                ..late
+            });
         }
         Ok(answer)
     }

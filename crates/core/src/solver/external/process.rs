@@ -30,10 +30,17 @@ struct Group(Child);
 
 impl Group {
     fn start() -> io::Result<Self> {
-        let script = "trap '' HUP INT QUIT TERM TSTP USR1 USR2 ALRM PIPE; echo; read -r _; kill -s KILL 0";
-        let mut leader = Self::shell(script, 0).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let script =
+            "trap '' HUP INT QUIT TERM TSTP USR1 USR2 ALRM PIPE; echo; read -r _; kill -s KILL 0";
+        let mut leader = Self::shell(script, 0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
         // Its line says that it is deaf to those signals.
-        let ready = leader.stdout.take().map_or(Ok(()), |mut line| line.read_exact(&mut [0]));
+        let ready = leader
+            .stdout
+            .take()
+            .map_or(Ok(()), |mut line| line.read_exact(&mut [0]));
         let group = Self(leader);
         ready.map(|()| group)
     }
@@ -48,7 +55,11 @@ impl Group {
 
     fn shell(script: &str, group: i32) -> Command {
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", script]).process_group(group).stdin(Stdio::null()).stderr(Stdio::null());
+        shell
+            .args(["-c", script])
+            .process_group(group)
+            .stdin(Stdio::null())
+            .stderr(Stdio::null());
         shell
     }
 }
@@ -68,17 +79,30 @@ pub(super) struct Allowance {
     pub startup: f64,
 }
 
-pub(super) fn run(command: &[String], directory: &Path, folder: &Path, allowance: Allowance) -> (Exit, Times) {
+pub(super) fn run(
+    command: &[String],
+    directory: &Path,
+    folder: &Path,
+    allowance: Allowance,
+) -> (Exit, Times) {
     let mut times = Times::default();
     let ran = tempfile::tempfile().and_then(|mut errors| {
-        let status = wait(prepared(command, directory, folder)?.stderr(errors.try_clone()?), allowance, &mut times)?;
+        let status = wait(
+            prepared(command, directory, folder)?.stderr(errors.try_clone()?),
+            allowance,
+            &mut times,
+        )?;
         Ok((status, last_words(&mut errors)?))
     });
     let exit = match ran {
         Ok((None, _)) => Exit::Killed,
         Ok((Some(status), _)) if status.success() => Exit::Done,
-        Ok((Some(status), words)) if words.is_empty() => Exit::Failed(format!("the command ended with {status}")),
-        Ok((Some(status), words)) => Exit::Failed(format!("the command ended with {status}: {words}")),
+        Ok((Some(status), words)) if words.is_empty() => {
+            Exit::Failed(format!("the command ended with {status}"))
+        }
+        Ok((Some(status), words)) => {
+            Exit::Failed(format!("the command ended with {status}: {words}"))
+        }
         Err(cause) => Exit::Failed(format!("cannot run `{}`: {cause}", command[0])),
     };
     (exit, times)
@@ -87,22 +111,34 @@ pub(super) fn run(command: &[String], directory: &Path, folder: &Path, allowance
 fn prepared(command: &[String], directory: &Path, folder: &Path) -> io::Result<Command> {
     let directory = std::path::absolute(Path::new(".").join(directory))?;
     let program = Path::new(&command[0]);
-    let mut prepared =
-        Command::new(if program.components().count() > 1 { directory.join(program) } else { program.into() });
-    prepared.args(&command[1..]).arg(std::path::absolute(folder)?).current_dir(directory);
+    let mut prepared = Command::new(if program.components().count() > 1 {
+        directory.join(program)
+    } else {
+        program.into()
+    });
+    prepared
+        .args(&command[1..])
+        .arg(std::path::absolute(folder)?)
+        .current_dir(directory);
     prepared.stdin(Stdio::null()).stdout(Stdio::piped());
     Ok(prepared)
 }
 
 /// The command's status, or nothing if it had to be ended.
-fn wait(command: &mut Command, allowance: Allowance, times: &mut Times) -> io::Result<Option<ExitStatus>> {
+fn wait(
+    command: &mut Command,
+    allowance: Allowance,
+    times: &mut Times,
+) -> io::Result<Option<ExitStatus>> {
     let (group, stop) = (Group::start()?, Stop::current());
     let (began, mut child) = (Instant::now(), command.process_group(group.id()).spawn()?);
     let mut clock = Clock::listening_to(child.stdout.take().expect("stdout is piped"));
     let (mut in_all, mut is_told) = (allowance.solving + allowance.startup + GRACE_SECONDS, false);
     let status = loop {
         let (status, elapsed) = (child.try_wait()?, began.elapsed());
-        let is_late = clock.read().is_some_and(|seconds| seconds > allowance.solving + GRACE_SECONDS);
+        let is_late = clock
+            .read()
+            .is_some_and(|seconds| seconds > allowance.solving + GRACE_SECONDS);
         if status.is_some() || is_late || elapsed.as_secs_f64() > in_all {
             break status;
         }
@@ -119,14 +155,25 @@ fn wait(command: &mut Command, allowance: Allowance, times: &mut Times) -> io::R
         child.kill()?;
         child.wait()?;
     }
-    *times = Times { own: None, marked: clock.finish(end), process: (end - began).as_secs_f64() };
+    *times = Times {
+        own: None,
+        marked: clock.finish(end),
+        process: (end - began).as_secs_f64(),
+    };
     Ok(status)
 }
 
 /// The last line of the standard error stream, which is where a traceback has its cause.
 fn last_words(errors: &mut File) -> io::Result<String> {
     let mut tail = Vec::new();
-    errors.seek(SeekFrom::Start(errors.metadata()?.len().saturating_sub(LAST_WORDS_BYTES)))?;
+    errors.seek(SeekFrom::Start(
+        errors.metadata()?.len().saturating_sub(LAST_WORDS_BYTES),
+    ))?;
     errors.take(LAST_WORDS_BYTES).read_to_end(&mut tail)?;
-    Ok(String::from_utf8_lossy(&tail).trim().lines().last().unwrap_or_default().replace(char::is_control, " "))
+    Ok(String::from_utf8_lossy(&tail)
+        .trim()
+        .lines()
+        .last()
+        .unwrap_or_default()
+        .replace(char::is_control, " "))
 }

@@ -29,8 +29,12 @@ pub(super) enum Input {
 /// The samples and their kernel, unless K itself is to be sent.
 fn samples(problem: &Problem, input: Input) -> Option<(&Vectors, Shape)> {
     let gram = problem.gram();
-    let explicit = gram.features().map(|features| (features.vectors, Shape::Linear));
-    explicit.or_else(|| gram.as_vector_gram().map(VectorGram::parts)).filter(|_| input == Input::Samples)
+    let explicit = gram
+        .features()
+        .map(|features| (features.vectors, Shape::Linear));
+    explicit
+        .or_else(|| gram.as_vector_gram().map(VectorGram::parts))
+        .filter(|_| input == Input::Samples)
 }
 
 pub(super) fn oversize(problem: &Problem, input: Input) -> Option<String> {
@@ -42,15 +46,25 @@ pub(super) fn oversize(problem: &Problem, input: Input) -> Option<String> {
 }
 
 /// Writes the files, and gives the seconds that went into computing K.
-pub(super) fn write(folder: &Path, problem: &Problem, solver: &External, control: &Control) -> Result<f64> {
+pub(super) fn write(
+    folder: &Path,
+    problem: &Problem,
+    solver: &External,
+    control: &Control,
+) -> Result<f64> {
     let samples = samples(problem, solver.input);
     let description = description(problem, samples, solver, control);
-    create(&folder.join("problem.json"), |file| writeln!(file, "{description}"))?;
+    create(&folder.join("problem.json"), |file| {
+        writeln!(file, "{description}")
+    })?;
     match samples {
-        Some((vectors, _)) => {
-            create(&folder.join("samples.svm"), |file| write_samples(file, problem, vectors)).map(|()| 0.0)
-        }
-        None => create(&folder.join("kernel.f64"), |file| write_kernel(file, problem)),
+        Some((vectors, _)) => create(&folder.join("samples.svm"), |file| {
+            write_samples(file, problem, vectors)
+        })
+        .map(|()| 0.0),
+        None => create(&folder.join("kernel.f64"), |file| {
+            write_kernel(file, problem)
+        }),
     }
 }
 
@@ -63,11 +77,20 @@ fn create<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) ->
     written.map_err(|cause| Error::in_file(path, format_args!("cannot write: {cause}")))
 }
 
-fn description(problem: &Problem, samples: Option<(&Vectors, Shape)>, solver: &External, control: &Control) -> Value {
+fn description(
+    problem: &Problem,
+    samples: Option<(&Vectors, Shape)>,
+    solver: &External,
+    control: &Control,
+) -> Value {
     let limits = control.limits();
     let kernel = match samples.map(|(_, shape)| shape) {
         Some(Shape::Linear) => json!({"type": "linear"}),
-        Some(Shape::Polynomial { degree, gamma, coef0 }) => {
+        Some(Shape::Polynomial {
+            degree,
+            gamma,
+            coef0,
+        }) => {
             json!({"type": "poly", "degree": degree, "gamma": gamma, "coef0": coef0})
         }
         Some(Shape::Gaussian { gamma }) => json!({"type": "rbf", "gamma": gamma}),
@@ -104,7 +127,8 @@ fn description(problem: &Problem, samples: Option<(&Vectors, Shape)>, solver: &E
 fn write_samples(file: &mut dyn Write, problem: &Problem, vectors: &Vectors) -> io::Result<()> {
     for (target, row) in problem.targets().iter().zip(vectors.rows()) {
         write!(file, "{target}")?;
-        row.nonzeros().try_for_each(|(j, value)| write!(file, " {}:{value:?}", j + 1))?;
+        row.nonzeros()
+            .try_for_each(|(j, value)| write!(file, " {}:{value:?}", j + 1))?;
         writeln!(file)?;
     }
     Ok(())
@@ -116,7 +140,12 @@ fn write_kernel(file: &mut dyn Write, problem: &Problem) -> io::Result<f64> {
         let (mut block, began) = (vec![0.0; rows.len() * all.len()], Instant::now());
         problem.gram().block(rows, &all, &mut block);
         seconds += began.elapsed().as_secs_f64();
-        file.write_all(&block.iter().flat_map(|entry| entry.to_le_bytes()).collect::<Vec<u8>>())?;
+        file.write_all(
+            &block
+                .iter()
+                .flat_map(|entry| entry.to_le_bytes())
+                .collect::<Vec<u8>>(),
+        )?;
     }
     Ok(seconds)
 }

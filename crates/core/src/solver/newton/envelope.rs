@@ -47,7 +47,11 @@ pub(super) struct Totals {
 impl Totals {
     fn plus(self, other: Self) -> Self {
         let (loss, slackness) = (self.loss + other.loss, self.slackness + other.slackness);
-        Self { loss, slackness, charge: self.charge + other.charge }
+        Self {
+            loss,
+            slackness,
+            charge: self.charge + other.charge,
+        }
     }
 
     #[inline]
@@ -55,7 +59,9 @@ impl Totals {
         let residual = residual - (scale - 1.0) * (term.t - residual);
         // Half of these comparisons go either way, so none may be a branch. `max` drops an infinite bound times 0.
         let loss = match term.d {
-            0.0 => (term.hi * (residual - term.eps)).max(term.lo * (residual + term.eps)).max(0.0),
+            0.0 => (term.hi * (residual - term.eps))
+                .max(term.lo * (residual + term.eps))
+                .max(0.0),
             d => term.gain((residual / d).max(term.lo).min(term.hi), residual),
         };
         self.loss += loss;
@@ -121,11 +127,15 @@ impl State {
     fn after(&self, size: f64, term: &Term, sigma: f64) -> (f64, Piece) {
         let (mut beyond, mut piece) = ((self.residual - size * self.change) + self.shift, Piece(0));
         if term.eps > 0.0 {
-            piece = piece.with(Piece::BELOW_TUBE, beyond < -term.eps).with(Piece::IN_TUBE, beyond.abs() <= term.eps);
+            piece = piece
+                .with(Piece::BELOW_TUBE, beyond < -term.eps)
+                .with(Piece::IN_TUBE, beyond.abs() <= term.eps);
             beyond -= beyond.max(-term.eps).min(term.eps);
         }
         let beta = beyond * sigma * self.weight;
-        let piece = piece.with(Piece::AT_LEAST, beta <= term.lo).with(Piece::AT_MOST, beta >= term.hi);
+        let piece = piece
+            .with(Piece::AT_LEAST, beta <= term.lo)
+            .with(Piece::AT_MOST, beta >= term.hi);
         let beta = if beta > term.lo { beta } else { term.lo };
         (if beta < term.hi { beta } else { term.hi }, piece)
     }
@@ -160,14 +170,51 @@ impl<'a> Envelope<'a> {
             let state = |(i, term): (usize, &Term)| {
                 let (weight, piece) = (dual.weight(i), Piece::IN_TUBE);
                 let (residual, shift) = (term.t - bias, mu * dual.beta[i] / weight);
-                State { weight, residual, shift, beta: 0.0, change: 0.0, earlier: residual, piece, is_asleep: false }
+                State {
+                    weight,
+                    residual,
+                    shift,
+                    beta: 0.0,
+                    change: 0.0,
+                    earlier: residual,
+                    piece,
+                    is_asleep: false,
+                }
             };
-            let (states, pull) = ((band * len..).zip(terms).map(state).collect(), vec![0.0; x.width() + 1]);
-            let (awake, changes, crossing) = ((0..rows.len() as u32).collect(), Vec::new(), Vec::new());
-            Band { x, rows, terms, states, awake, sleeping_loss: 0.0, pull, changes, curved: 0, crossing }
+            let (states, pull) = (
+                (band * len..).zip(terms).map(state).collect(),
+                vec![0.0; x.width() + 1],
+            );
+            let (awake, changes, crossing) =
+                ((0..rows.len() as u32).collect(), Vec::new(), Vec::new());
+            Band {
+                x,
+                rows,
+                terms,
+                states,
+                awake,
+                sleeping_loss: 0.0,
+                pull,
+                changes,
+                curved: 0,
+                crossing,
+            }
         };
-        let bands = dual.rows.par_chunks(len).zip(dual.terms.par_chunks(len)).enumerate().map(band).collect();
-        Self { bands, smoothing: Smoothing { mu, compliance: dual.terms[0].d * dual.weight(0) + mu, scale } }
+        let bands = dual
+            .rows
+            .par_chunks(len)
+            .zip(dual.terms.par_chunks(len))
+            .enumerate()
+            .map(band)
+            .collect();
+        Self {
+            bands,
+            smoothing: Smoothing {
+                mu,
+                compliance: dual.terms[0].d * dual.weight(0) + mu,
+                scale,
+            },
+        }
     }
 
     pub fn has_anchor(&self) -> bool {
@@ -180,7 +227,10 @@ impl<'a> Envelope<'a> {
     }
 
     pub fn beta(&self) -> Vec<f64> {
-        self.bands.iter().flat_map(|band| band.states.iter().map(|state| state.beta)).collect()
+        self.bands
+            .iter()
+            .flat_map(|band| band.states.iter().map(|state| state.beta))
+            .collect()
     }
 
     /// sum beta_i (x_i, 1)
@@ -195,37 +245,63 @@ impl<'a> Envelope<'a> {
     /// The rows that make the Hessian, with their weights.
     pub fn curved_rows(&self) -> Vec<(usize, f64)> {
         let of_band = |band: &Band| {
-            let curved = band.awake.iter().map(|&k| k as usize).filter(|&k| band.states[k].piece.is_curved());
-            curved.map(|k| (band.rows[k], band.states[k].weight)).collect::<Vec<_>>()
+            let curved = band
+                .awake
+                .iter()
+                .map(|&k| k as usize)
+                .filter(|&k| band.states[k].piece.is_curved());
+            curved
+                .map(|k| (band.rows[k], band.states[k].weight))
+                .collect::<Vec<_>>()
         };
-        self.bands.par_iter().map(of_band).collect::<Vec<_>>().concat()
+        self.bands
+            .par_iter()
+            .map(of_band)
+            .collect::<Vec<_>>()
+            .concat()
     }
 
     /// How the curved rows have changed since the last call: a negative weight leaves.
     pub fn take_changes(&mut self) -> Vec<(usize, f64)> {
-        let mut changes = Vec::with_capacity(self.bands.iter().map(|band| band.changes.len()).sum());
-        self.bands.iter_mut().for_each(|band| changes.append(&mut band.changes));
+        let mut changes =
+            Vec::with_capacity(self.bands.iter().map(|band| band.changes.len()).sum());
+        self.bands
+            .iter_mut()
+            .for_each(|band| changes.append(&mut band.changes));
         changes
     }
 
     /// Takes this much of the last direction, and brings beta up to date.
     pub fn advance(&mut self, size: f64) -> Totals {
         let smoothing = self.smoothing;
-        let totals: Vec<Totals> = self.bands.par_iter_mut().map(|band| band.advance(size, smoothing)).collect();
+        let totals: Vec<Totals> = self
+            .bands
+            .par_iter_mut()
+            .map(|band| band.advance(size, smoothing))
+            .collect();
         totals.into_iter().fold(Totals::default(), Totals::plus)
     }
 
     /// Reads the sleeping rows. Returns whether one has left its piece, and is now awake.
     pub fn wake(&mut self, function: &[f64]) -> bool {
         let sigma = self.sigma();
-        self.bands.par_iter_mut().map(|band| band.wake(function, sigma)).reduce(|| false, |a, b| a | b)
+        self.bands
+            .par_iter_mut()
+            .map(|band| band.wake(function, sigma))
+            .reduce(|| false, |a, b| a | b)
     }
 
     /// After [`wake`](Self::wake): makes beta the anchor, narrows the band, and chooses the rows that sleep.
     pub fn move_anchor(&mut self, narrowing: f64, reach: f64) {
         let (reach, mu) = (reach * self.smoothing.mu, self.smoothing.mu / narrowing);
-        self.smoothing = Smoothing { mu, compliance: mu, ..self.smoothing };
-        self.bands.par_iter_mut().for_each(|band| band.move_anchor(mu, reach));
+        self.smoothing = Smoothing {
+            mu,
+            compliance: mu,
+            ..self.smoothing
+        };
+        self.bands
+            .par_iter_mut()
+            .for_each(|band| band.move_anchor(mu, reach));
     }
 
     /// Drops the rounding that the running values and sums have gathered.
@@ -245,21 +321,34 @@ impl<'a> Envelope<'a> {
         let of_band = |band: &Band| {
             let (mut totals, mut pull) = (Totals::default(), vec![0.0; function.len()]);
             for ((&row, term), state) in band.rows.iter().zip(band.terms).zip(&band.states) {
-                totals.add_row(term, state.beta, term.t - value(band.x.row(row), function), self.smoothing.scale);
+                totals.add_row(
+                    term,
+                    state.beta,
+                    term.t - value(band.x.row(row), function),
+                    self.smoothing.scale,
+                );
                 if state.beta != 0.0 {
                     add_row(band.x.row(row), state.beta, &mut pull);
                 }
             }
             (totals, pull)
         };
-        let (totals, pulls): (Vec<Totals>, Vec<Vec<f64>>) = self.bands.par_iter().map(of_band).unzip();
-        (totals.into_iter().fold(Totals::default(), Totals::plus), sum_of(pulls.iter().map(Vec::as_slice)))
+        let (totals, pulls): (Vec<Totals>, Vec<Vec<f64>>) =
+            self.bands.par_iter().map(of_band).unzip();
+        (
+            totals.into_iter().fold(Totals::default(), Totals::plus),
+            sum_of(pulls.iter().map(Vec::as_slice)),
+        )
     }
 
     /// The best step up to 1 along a direction whose slope is minus `decrement`, and whether no row changes its piece.
     pub fn search(&mut self, direction: &[f64], decrement: f64) -> (f64, bool) {
         let (sigma, w) = (self.sigma(), &direction[..direction.len() - 1]);
-        let curvatures: Vec<f64> = self.bands.par_iter_mut().map(|band| band.aim(direction, sigma)).collect();
+        let curvatures: Vec<f64> = self
+            .bands
+            .par_iter_mut()
+            .map(|band| band.aim(direction, sigma))
+            .collect();
         let steady = dot(w, w) + sigma * curvatures.iter().sum::<f64>();
         let crossing: usize = self.bands.iter().map(|band| band.crossing.len()).sum();
         if crossing == 0 {
@@ -271,22 +360,40 @@ impl<'a> Envelope<'a> {
         for _ in 0..100 {
             let bands = self.bands.par_iter().with_min_len(bands_per_task.max(1));
             let parts: Vec<(f64, f64)> = bands.map(|band| band.bend(size, sigma)).collect();
-            let (slope, curvature) =
-                parts.iter().fold((size * steady - decrement, steady), |sum, part| (sum.0 + part.0, sum.1 + part.1));
+            let (slope, curvature) = parts
+                .iter()
+                .fold((size * steady - decrement, steady), |sum, part| {
+                    (sum.0 + part.0, sum.1 + part.1)
+                });
             *(if slope > 0.0 { &mut above } else { &mut below }) = size;
             if slope.abs() <= FLAT * decrement || below == above {
                 break;
             }
-            size =
-                Some(size - slope / curvature).filter(|&to| below < to && to < above).unwrap_or(below.midpoint(above));
+            size = Some(size - slope / curvature)
+                .filter(|&to| below < to && to < above)
+                .unwrap_or(below.midpoint(above));
         }
         (size, false)
     }
 }
 
 impl Band<'_> {
-    fn advance(&mut self, size: f64, Smoothing { mu, compliance, scale }: Smoothing) -> Totals {
-        let (mut totals, sigma) = (Totals { loss: self.sleeping_loss, ..Totals::default() }, 1.0 / compliance);
+    fn advance(
+        &mut self,
+        size: f64,
+        Smoothing {
+            mu,
+            compliance,
+            scale,
+        }: Smoothing,
+    ) -> Totals {
+        let (mut totals, sigma) = (
+            Totals {
+                loss: self.sleeping_loss,
+                ..Totals::default()
+            },
+            1.0 / compliance,
+        );
         for k in self.awake.iter().map(|&k| k as usize) {
             let (row, term, state) = (self.rows[k], &self.terms[k], &mut self.states[k]);
             let (beta, piece) = state.after(size, term, sigma);
@@ -295,19 +402,35 @@ impl Band<'_> {
                 add_row(self.x.row(row), beta - state.beta, &mut self.pull);
             }
             if piece.is_curved() != state.piece.is_curved() {
-                self.changes.push((row, if piece.is_curved() { state.weight } else { -state.weight }));
-                self.curved = if piece.is_curved() { self.curved + 1 } else { self.curved - 1 };
+                self.changes.push((
+                    row,
+                    if piece.is_curved() {
+                        state.weight
+                    } else {
+                        -state.weight
+                    },
+                ));
+                self.curved = if piece.is_curved() {
+                    self.curved + 1
+                } else {
+                    self.curved - 1
+                };
             }
             (state.beta, state.piece) = (beta, piece);
             totals.add_row(term, beta, state.residual, scale);
             totals.charge += (mu * beta - state.shift * state.weight).powi(2) / state.weight;
         }
-        Totals { charge: totals.charge * sigma, ..totals }
+        Totals {
+            charge: totals.charge * sigma,
+            ..totals
+        }
     }
 
     fn wake(&mut self, function: &[f64], sigma: f64) -> bool {
         let before = self.awake.len();
-        for (k, ((&row, term), state)) in (0..).zip(self.rows.iter().zip(self.terms).zip(&mut self.states)) {
+        for (k, ((&row, term), state)) in
+            (0..).zip(self.rows.iter().zip(self.terms).zip(&mut self.states))
+        {
             if state.is_asleep {
                 state.residual = term.t - value(self.x.row(row), function);
                 if state.after(0.0, term, sigma).1 != state.piece {
@@ -325,10 +448,14 @@ impl Band<'_> {
         self.awake.resize(self.rows.len(), 0);
         self.sleeping_loss = 0.0;
         for (k, (term, state)) in (0..).zip(self.terms.iter().zip(&mut self.states)) {
-            let (distance, moved) = ((state.residual.abs() - term.eps).abs(), (state.residual - state.earlier).abs());
+            let (distance, moved) = (
+                (state.residual.abs() - term.eps).abs(),
+                (state.residual - state.earlier).abs(),
+            );
             (state.shift, state.earlier) = (mu * state.beta / state.weight, state.residual);
             state.is_asleep = !state.piece.is_curved() & (distance > reach + moved);
-            self.sleeping_loss += f64::from(u8::from(state.is_asleep)) * term.gain(state.beta, state.residual);
+            self.sleeping_loss +=
+                f64::from(u8::from(state.is_asleep)) * term.gain(state.beta, state.residual);
             self.awake[count] = k;
             count += usize::from(!state.is_asleep);
         }
@@ -340,7 +467,11 @@ impl Band<'_> {
         self.crossing.clear();
         let mut curvature = 0.0;
         for &k in &self.awake {
-            let (row, term, state) = (self.rows[k as usize], &self.terms[k as usize], &mut self.states[k as usize]);
+            let (row, term, state) = (
+                self.rows[k as usize],
+                &self.terms[k as usize],
+                &mut self.states[k as usize],
+            );
             state.change = value(self.x.row(row), direction);
             if state.after(1.0, term, sigma).1 != state.piece {
                 self.crossing.push(k);
@@ -353,10 +484,15 @@ impl Band<'_> {
 
     /// What the crossing rows add to the slope and to the curvature, at a step of this size.
     fn bend(&self, size: f64, sigma: f64) -> (f64, f64) {
-        self.crossing.iter().fold((0.0, 0.0), |(slope, curvature), &k| {
-            let state = &self.states[k as usize];
-            let (beta, piece) = state.after(size, &self.terms[k as usize], sigma);
-            (slope - state.change * (beta - state.beta), curvature + sigma * state.curvature(piece))
-        })
+        self.crossing
+            .iter()
+            .fold((0.0, 0.0), |(slope, curvature), &k| {
+                let state = &self.states[k as usize];
+                let (beta, piece) = state.after(size, &self.terms[k as usize], sigma);
+                (
+                    slope - state.change * (beta - state.beta),
+                    curvature + sigma * state.curvature(piece),
+                )
+            })
     }
 }

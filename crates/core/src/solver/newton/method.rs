@@ -41,35 +41,60 @@ pub(super) fn run(
     let (dual, asked) = (&run.dual, run.control.gap());
     let mut newton = Iterate::new(dual, options, asked);
     let mut best: Option<(f64, Candidate)> = None;
-    let (mut least, mut idle, mut is_exact, mut decrement) = (f64::INFINITY, 0, false, f64::INFINITY);
+    let (mut least, mut idle, mut is_exact, mut decrement) =
+        (f64::INFINITY, 0, false, f64::INFINITY);
     let status = loop {
         let mut is_solved = is_exact || decrement < SOLVED_AT * newton.totals.charge;
         if (is_solved || newton.gap().whole <= GOAL * asked) && newton.wake() {
             (is_solved, is_exact) = (false, false);
         }
-        let Gap { whole, of_slackness } = newton.gap();
+        let Gap {
+            whole,
+            of_slackness,
+        } = newton.gap();
         if whole <= GOAL * asked && newton.audited_gap() <= GOAL * asked {
             return (Status::Converged, restate(newton.candidate()));
         }
         let limit = run.control.should_stop(run.steps);
-        if let Some(status) = limit.or((run.steps >= options.steps).then_some(Status::IterationLimit)) {
+        if let Some(status) =
+            limit.or((run.steps >= options.steps).then_some(Status::IterationLimit))
+        {
             break status;
         }
-        run.control.snapshot(run.steps, || restate(newton.candidate()));
+        run.control
+            .snapshot(run.steps, || restate(newton.candidate()));
 
-        let moves_anchor = is_solved && newton.envelope.has_anchor() && of_slackness > GOAL * asked / 2.0;
+        let moves_anchor =
+            is_solved && newton.envelope.has_anchor() && of_slackness > GOAL * asked / 2.0;
         if moves_anchor || is_exact || whole <= GOAL * asked {
             // The running sums may have drifted, so only fresh ones count once the gap stops falling.
-            let gap = if whole < 0.7 * least && whole > GOAL * asked { whole } else { newton.audited_gap() };
-            (idle, least) = if gap < 0.7 * least { (0, gap) } else { (idle + 1, least) };
+            let gap = if whole < 0.7 * least && whole > GOAL * asked {
+                whole
+            } else {
+                newton.audited_gap()
+            };
+            (idle, least) = if gap < 0.7 * least {
+                (0, gap)
+            } else {
+                (idle + 1, least)
+            };
             if best.as_ref().is_none_or(|best| gap <= best.0) && gap < 1e-2 {
                 best = Some((gap, newton.candidate()));
             }
-            if let Some(witness) = (posed.is_hard_margin() && idle > 2).then(|| newton.witness(posed)).flatten() {
+            if let Some(witness) = (posed.is_hard_margin() && idle > 2)
+                .then(|| newton.witness(posed))
+                .flatten()
+            {
                 return (Status::Infeasible, witness);
             }
             // A hard margin has no gap until the band is as narrow as the margin is beside the rows.
-            if idle > if least < 1.0 || !posed.is_hard_margin() { PATIENCE } else { 3 * PATIENCE } {
+            if idle
+                > if least < 1.0 || !posed.is_hard_margin() {
+                    PATIENCE
+                } else {
+                    3 * PATIENCE
+                }
+            {
                 break Status::Stalled;
             }
             if whole <= GOAL * asked || idle % 4 == 3 {
@@ -83,7 +108,10 @@ pub(super) fn run(
         run.steps += 1;
     };
     let best = best.filter(|best| best.0 < newton.audited_gap());
-    (status, restate(best.map_or_else(|| newton.candidate(), |best| best.1)))
+    (
+        status,
+        restate(best.map_or_else(|| newton.candidate(), |best| best.1)),
+    )
 }
 
 /// P - D over P, and the part of it that only a new anchor can remove.
@@ -106,23 +134,53 @@ struct Iterate<'a> {
 
 impl<'a> Iterate<'a> {
     fn new(dual: &'a Dual<'a>, options: Newton, asked: f64) -> Self {
-        let x = dual.features().expect("the backend gives every problem features");
+        let x = dual
+            .features()
+            .expect("the backend gives every problem features");
         let (problem, longest_row) = (dual.problem, dual.largest_diagonal().sqrt());
         let is_smooth = dual.terms.iter().any(|term| term.d > 0.0);
         // The first band holds every row, so that the first step is ridge regression.
         let mu = match problem.cost() {
             _ if is_smooth => 0.0,
-            f64::INFINITY => (1e-2 * dual.diagonal.iter().sum::<f64>() / dual.len() as f64).max(1e-300),
-            cost => 2.0 * if dual.target_scale > 0.0 { dual.target_scale } else { 1.0 } / cost,
+            f64::INFINITY => {
+                (1e-2 * dual.diagonal.iter().sum::<f64>() / dual.len() as f64).max(1e-300)
+            }
+            cost => {
+                2.0 * if dual.target_scale > 0.0 {
+                    dual.target_scale
+                } else {
+                    1.0
+                } / cost
+            }
         };
-        let scale = if problem.loss().is_of_margin() && !is_smooth { 1.0 + LIFT * asked } else { 1.0 };
+        let scale = if problem.loss().is_of_margin() && !is_smooth {
+            1.0 + LIFT * asked
+        } else {
+            1.0
+        };
         // The middle of the targets is the exact answer where the optimum is 0, which no relative gap would come near.
-        let ends = dual.terms.iter().fold((f64::MAX, f64::MIN), |(lo, hi), term| (lo.min(term.t), hi.max(term.t)));
+        let ends = dual
+            .terms
+            .iter()
+            .fold((f64::MAX, f64::MIN), |(lo, hi), term| {
+                (lo.min(term.t), hi.max(term.t))
+            });
         let bias = dual.equalities.allowed_bias(ends.0.midpoint(ends.1));
         let function = std::iter::repeat_n(0.0, x.width()).chain([bias]).collect();
         let mut envelope = Envelope::new(dual, x, bias, mu, scale);
-        let (totals, system) = (envelope.advance(0.0), System::new(dual, x, options.equations));
-        Self { dual, envelope, system, function, totals, scale, longest_row }
+        let (totals, system) = (
+            envelope.advance(0.0),
+            System::new(dual, x, options.equations),
+        );
+        Self {
+            dual,
+            envelope,
+            system,
+            function,
+            totals,
+            scale,
+            longest_row,
+        }
     }
 
     fn weights(&self) -> &[f64] {
@@ -133,7 +191,11 @@ impl<'a> Iterate<'a> {
     fn step(&mut self, may_go_on: &dyn Fn() -> bool) -> (f64, bool) {
         let (width, mut descent) = (self.weights().len(), self.envelope.pull());
         add_scaled(&mut descent, -1.0, self.weights());
-        descent[width] = self.dual.equalities.sum.map_or(0.0, |total| descent[width] - total);
+        descent[width] = self
+            .dual
+            .equalities
+            .sum
+            .map_or(0.0, |total| descent[width] - total);
         let direction = self.system.solve(&mut self.envelope, &descent, may_go_on);
         let decrement = dot(&direction, &descent);
         if !(decrement > 0.0 && decrement.is_finite()) {
@@ -155,7 +217,8 @@ impl<'a> Iterate<'a> {
     }
 
     fn move_anchor(&mut self, narrowing: f64) {
-        self.envelope.move_anchor(narrowing, REACH * self.dual.problem.cost());
+        self.envelope
+            .move_anchor(narrowing, REACH * self.dual.problem.cost());
         self.totals = self.envelope.advance(0.0);
     }
 
@@ -178,17 +241,41 @@ impl<'a> Iterate<'a> {
     fn gap_from(&self, totals: &Totals, pull: &[f64]) -> Gap {
         let w = self.weights();
         let primal = self.scale.powi(2) * dot(w, w) / 2.0 + totals.loss;
-        let apart = w.iter().zip(pull).map(|(w, pull)| (self.scale * w - pull).powi(2)).sum::<f64>().sqrt();
-        let excess = self.dual.equalities.sum.map_or(0.0, |total| (pull[w.len()] - total).abs());
-        let of_gradient = (apart + excess * self.longest_row).powi(2) / 2.0 + excess * self.dual.target_scale;
+        let apart = w
+            .iter()
+            .zip(pull)
+            .map(|(w, pull)| (self.scale * w - pull).powi(2))
+            .sum::<f64>()
+            .sqrt();
+        let excess = self
+            .dual
+            .equalities
+            .sum
+            .map_or(0.0, |total| (pull[w.len()] - total).abs());
+        let of_gradient =
+            (apart + excess * self.longest_row).powi(2) / 2.0 + excess * self.dual.target_scale;
         // A hard margin's loss is no number until every margin is met.
-        let share = |part: f64| if part <= 0.0 { 0.0 } else { (part / primal).min(f64::MAX) };
-        Gap { whole: share(of_gradient + totals.slackness), of_slackness: share(totals.slackness) }
+        let share = |part: f64| {
+            if part <= 0.0 {
+                0.0
+            } else {
+                (part / primal).min(f64::MAX)
+            }
+        };
+        Gap {
+            whole: share(of_gradient + totals.slackness),
+            of_slackness: share(totals.slackness),
+        }
     }
 
     fn candidate(&self) -> Candidate {
         let (w, bias) = (self.weights(), self.function[self.weights().len()]);
-        self.dual.with_weights(self.dual.point(&self.envelope.beta()), w, Some(bias), self.scale)
+        self.dual.with_weights(
+            self.dual.point(&self.envelope.beta()),
+            w,
+            Some(bias),
+            self.scale,
+        )
     }
 
     /// The multipliers of an inseparable hard margin diverge along a proof of that.
@@ -198,7 +285,12 @@ impl<'a> Iterate<'a> {
         if certificate.verdict == Verdict::NotSeparable {
             return Some(point);
         }
-        let nearly_meet = certificate.margin_ceiling.is_some_and(|ceiling| ceiling <= 1e-6 * self.longest_row);
-        nearly_meet.then(|| witness::polished(posed, &certificate)).flatten().map(|witness| witness.candidate())
+        let nearly_meet = certificate
+            .margin_ceiling
+            .is_some_and(|ceiling| ceiling <= 1e-6 * self.longest_row);
+        nearly_meet
+            .then(|| witness::polished(posed, &certificate))
+            .flatten()
+            .map(|witness| witness.candidate())
     }
 }

@@ -32,7 +32,12 @@ pub(super) struct Newton {
 }
 
 impl Newton {
-    pub const DEFAULT: Self = Self { equations: Equations::Auto, narrowing: 3.0, steps: 5000, max_entries: 5e7 };
+    pub const DEFAULT: Self = Self {
+        equations: Equations::Auto,
+        narrowing: 3.0,
+        steps: 5000,
+        max_entries: 5e7,
+    };
 
     pub fn build(settings: &Settings) -> Result<Box<dyn Backend>> {
         // There is no library behind this backend, so its stock settings are its defaults.
@@ -51,22 +56,36 @@ impl Backend for Newton {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { method: Method::Newton, ..Capabilities::default() }
+        Capabilities {
+            method: Method::Newton,
+            ..Capabilities::default()
+        }
     }
 
     fn decline(&self, problem: &Problem) -> Option<String> {
         let Size { rows, width, .. } = Size::of(problem);
         let oversize = if problem.gram().features().is_none() && rows * width > self.max_entries {
-            Some(format!("a factor of K for {rows} rows has up to {:.1e} entries", rows * width))
+            Some(format!(
+                "a factor of K for {rows} rows has up to {:.1e} entries",
+                rows * width
+            ))
         } else {
-            (self.equations == Equations::Cholesky && width * width > self.max_entries)
-                .then(|| format!("the Hessian of {width} features has {:.1e} entries", width * width))
+            (self.equations == Equations::Cholesky && width * width > self.max_entries).then(|| {
+                format!(
+                    "the Hessian of {width} features has {:.1e} entries",
+                    width * width
+                )
+            })
         };
         let advised = |size| {
             let limit = self.max_entries;
-            format!("{size}, over the limit of {limit:.1e}; use the solver `smo`, or raise the setting `max_entries`")
+            format!(
+                "{size}, over the limit of {limit:.1e}; use the solver `smo`, or raise the setting `max_entries`"
+            )
         };
-        self.capabilities().refusal(problem).or(oversize.map(advised))
+        self.capabilities()
+            .refusal(problem)
+            .or(oversize.map(advised))
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
@@ -74,17 +93,31 @@ impl Backend for Newton {
             refuse!(Declined: "{reason}");
         }
         if problem.gram().features().is_some() {
-            return Ok(ascent::answer(problem, control, true, |run| method::run(*self, run, problem, &|point| point)));
+            return Ok(ascent::answer(problem, control, true, |run| {
+                method::run(*self, run, problem, &|point| point)
+            }));
         }
-        if !problem.gram().diagonal().iter().all(|value| value.is_finite()) {
+        if !problem
+            .gram()
+            .diagonal()
+            .iter()
+            .all(|value| value.is_finite())
+        {
             return Ok(Answer::failed(ascent::OVERFLOW));
         }
         let factor = Factor::of(&**problem.gram())?;
-        let linear = problem.with_gram(Arc::new(VectorGram::new(Arc::new(factor.features()), Shape::Linear)));
+        let linear = problem.with_gram(Arc::new(VectorGram::new(
+            Arc::new(factor.features()),
+            Shape::Linear,
+        )));
         let in_kernel = |point: Candidate| match &point.function {
-            Some(Function::Weights(weights)) => point.clone().with_coefficients(factor.coefficients(weights)),
+            Some(Function::Weights(weights)) => point
+                .clone()
+                .with_coefficients(factor.coefficients(weights)),
             _ => point,
         };
-        Ok(ascent::answer(&linear, control, true, |run| method::run(*self, run, problem, &in_kernel)))
+        Ok(ascent::answer(&linear, control, true, |run| {
+            method::run(*self, run, problem, &in_kernel)
+        }))
     }
 }

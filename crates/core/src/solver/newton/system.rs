@@ -40,19 +40,31 @@ pub(in crate::solver) struct Size {
 impl Size {
     pub fn of(problem: &Problem) -> Self {
         let rows = problem.len() as f64;
-        let width = match (problem.gram().features(), problem.gram().as_vector_gram().map(|gram| gram.parts())) {
+        let width = match (
+            problem.gram().features(),
+            problem.gram().as_vector_gram().map(|gram| gram.parts()),
+        ) {
             (Some(features), _) => return Self::of_features(features.vectors),
             (_, Some((x, Shape::Polynomial { degree, .. }))) => {
-                let monomials = |count: f64, k: u32| count * (x.width() as f64 + f64::from(k)) / f64::from(k);
+                let monomials =
+                    |count: f64, k: u32| count * (x.width() as f64 + f64::from(k)) / f64::from(k);
                 (1..=degree).fold(1.0, monomials).round().min(rows)
             }
             _ => rows,
         };
-        Self { rows, width, values: rows * width }
+        Self {
+            rows,
+            width,
+            values: rows * width,
+        }
     }
 
     fn of_features(x: &Vectors) -> Self {
-        Self { rows: x.len() as f64, width: x.width() as f64, values: x.values().len() as f64 }
+        Self {
+            rows: x.len() as f64,
+            width: x.width() as f64,
+            values: x.values().len() as f64,
+        }
     }
 
     /// Of one pass over the rows, in values read.
@@ -67,7 +79,11 @@ impl Size {
 
     /// About how many steps a solve takes. Near the end of one with kinks, few rows join the band in a step.
     pub fn newton_steps(self, problem: &Problem) -> f64 {
-        if problem.term_at_cost(0, 1.0).d > 0.0 { 8.0 } else { (15.0 + self.width / 3.0).min(150.0) }
+        if problem.term_at_cost(0, 1.0).d > 0.0 {
+            8.0
+        } else {
+            (15.0 + self.width / 3.0).min(150.0)
+        }
     }
 
     /// Whether a factorisation costs less than the products that it spares.
@@ -97,16 +113,36 @@ impl<'a> System<'a> {
             Equations::Auto => Size::of_features(x).suits_cholesky(),
             chosen => chosen == Equations::Cholesky,
         };
-        let lightest = (0..dual.len()).map(|i| dual.weight(i)).fold(f64::INFINITY, f64::min);
-        let kept = is_kept.then(|| Kept { gram: Vec::new(), most_rows: usize::MAX });
-        Self { x, has_bias: dual.equalities.sum.is_some(), bias_ridge: 1e-9 * lightest, kept }
+        let lightest = (0..dual.len())
+            .map(|i| dual.weight(i))
+            .fold(f64::INFINITY, f64::min);
+        let kept = is_kept.then(|| Kept {
+            gram: Vec::new(),
+            most_rows: usize::MAX,
+        });
+        Self {
+            x,
+            has_bias: dual.equalities.sum.is_some(),
+            bias_ridge: 1e-9 * lightest,
+            kept,
+        }
     }
 
     /// The direction, which is 0 if the equations have no solution or `may_go_on` fails.
-    pub fn solve(&mut self, envelope: &mut Envelope, descent: &[f64], may_go_on: &dyn Fn() -> bool) -> Vec<f64> {
+    pub fn solve(
+        &mut self,
+        envelope: &mut Envelope,
+        descent: &[f64],
+        may_go_on: &dyn Fn() -> bool,
+    ) -> Vec<f64> {
         let (changes, count) = (envelope.take_changes(), envelope.curved_count());
         let Some(kept) = &mut self.kept else {
-            return self.by_conjugate_gradients(&envelope.curved_rows(), envelope.sigma(), descent, may_go_on);
+            return self.by_conjugate_gradients(
+                &envelope.curved_rows(),
+                envelope.sigma(),
+                descent,
+                may_go_on,
+            );
         };
         kept.most_rows = kept.most_rows.max(count);
         if changes.len() >= count || kept.most_rows / 16 > count {
@@ -120,7 +156,14 @@ impl<'a> System<'a> {
         for damping in [0.0, 1e-14, 1e-12, 1e-9] {
             let entry = |i: usize, j: usize| match sigma * kept.gram[i * stride + j] {
                 entry if i != j => entry,
-                entry => entry * (1.0 + damping) + if i < width { 1.0 } else { sigma * self.bias_ridge },
+                entry => {
+                    entry * (1.0 + damping)
+                        + if i < width {
+                            1.0
+                        } else {
+                            sigma * self.bias_ridge
+                        }
+                }
             };
             if let Some(factor) = Cholesky::of(len, entry, may_go_on) {
                 let mut direction = factor.backward(factor.forward(descent[..len].to_vec()));
@@ -147,40 +190,61 @@ impl<'a> System<'a> {
         let group = ((1 << 15).max(2 * width) / row_cost).max(1);
         let mut sums = vec![vec![0.0; width + 1]; rows.len().div_ceil(group).max(1)];
         let mut over_rows = |add: &(dyn Fn(usize, f64, &mut [f64]) + Sync)| {
-            sums.par_iter_mut().zip(rows.par_chunks(group)).for_each(|(sum, rows)| {
-                sum.fill(0.0);
-                rows.iter().for_each(|&(row, weight)| add(row, sigma * weight, sum));
-            });
+            sums.par_iter_mut()
+                .zip(rows.par_chunks(group))
+                .for_each(|(sum, rows)| {
+                    sum.fill(0.0);
+                    rows.iter()
+                        .for_each(|&(row, weight)| add(row, sigma * weight, sum));
+                });
             sum_of(sums.iter().map(Vec::as_slice))
         };
         let mut inverse = over_rows(&|row, factor, sum| {
-            x.row(row).entries().chain([(width, 1.0)]).for_each(|(j, value)| sum[j] += factor * value * value);
+            x.row(row)
+                .entries()
+                .chain([(width, 1.0)])
+                .for_each(|(j, value)| sum[j] += factor * value * value);
         });
         let ridge = sigma * self.bias_ridge;
-        inverse[width] = if self.has_bias { 1.0 / (inverse[width] + ridge) } else { 0.0 };
+        inverse[width] = if self.has_bias {
+            1.0 / (inverse[width] + ridge)
+        } else {
+            0.0
+        };
         if rows.len() < width {
             // Most eigenvalues are then exactly 1, and scaling would spread them.
             let mean = inverse[..width].iter().sum::<f64>() / rows.len().max(1) as f64;
             inverse[..width].fill(mean);
         }
-        inverse[..width].iter_mut().for_each(|entry| *entry = 1.0 / (1.0 + *entry));
+        inverse[..width]
+            .iter_mut()
+            .for_each(|entry| *entry = 1.0 / (1.0 + *entry));
 
         let (mut solution, mut residual) = (vec![0.0; width + 1], descent.to_vec());
-        let mut direction: Vec<f64> = residual.iter().zip(&inverse).map(|(r, inverse)| r * inverse).collect();
+        let mut direction: Vec<f64> = residual
+            .iter()
+            .zip(&inverse)
+            .map(|(r, inverse)| r * inverse)
+            .collect();
         let mut size = dot(&direction, &residual);
         let goal = FORCING * FORCING * size;
         for _ in 0..MOST_PRODUCTS {
             if !(size > goal && may_go_on()) {
                 break;
             }
-            let mut image =
-                over_rows(&|row, factor, sum| add_row(x.row(row), factor * value(x.row(row), &direction), sum));
+            let mut image = over_rows(&|row, factor, sum| {
+                add_row(x.row(row), factor * value(x.row(row), &direction), sum)
+            });
             add_scaled(&mut image[..width], 1.0, &direction);
             image[width] += ridge * direction[width];
             let step = size / dot(&direction, &image);
             add_scaled(&mut solution, step, &direction);
             add_scaled(&mut residual, -step, &image);
-            image.iter_mut().zip(&residual).zip(&inverse).for_each(|((scaled, r), inverse)| *scaled = r * inverse);
+            image
+                .iter_mut()
+                .zip(&residual)
+                .zip(&inverse)
+                .for_each(|((scaled, r), inverse)| *scaled = r * inverse);
             let earlier = std::mem::replace(&mut size, dot(&image, &residual));
             add_scaled(&mut image, size / earlier, &direction);
             direction = image;
@@ -195,9 +259,15 @@ fn gram_of(x: &Vectors, rows: &[(usize, f64)]) -> Vec<f64> {
     // An entry that is scattered costs as much as this many in registers.
     let is_sparse = x.is_sparse() && 4 * x.values().len() < x.len() * width;
     // Each group has a matrix of its own, so it must outweigh one, and all must fit in memory.
-    let row_cost = if is_sparse { (x.values().len() / x.len()).pow(2) } else { stride * stride / 16 } + ROW_OVERHEAD;
+    let row_cost = if is_sparse {
+        (x.values().len() / x.len()).pow(2)
+    } else {
+        stride * stride / 16
+    } + ROW_OVERHEAD;
     let most_groups = ((1 << 24) / (stride * stride)).clamp(2, 64);
-    let group = ((1 << 16).max(8 * stride * stride) / row_cost).max(rows.len().div_ceil(most_groups)).max(1);
+    let group = ((1 << 16).max(8 * stride * stride) / row_cost)
+        .max(rows.len().div_ceil(most_groups))
+        .max(1);
     let of_group = |rows: &[(usize, f64)]| {
         let mut gram = vec![0.0; stride * stride];
         if is_sparse {
@@ -219,21 +289,44 @@ fn scatter(x: &Vectors, rows: &[(usize, f64)], stride: usize, gram: &mut [f64]) 
         let (values, columns) = (x.row(row).values, x.row(row).columns.unwrap_or_default());
         for (k, (&i, value)) in columns.iter().zip(values).enumerate() {
             let (out, factor) = (&mut gram[i as usize * stride..][..stride], weight * value);
-            columns[..=k].iter().zip(values).for_each(|(&j, other)| out[j as usize] += factor * other);
+            columns[..=k]
+                .iter()
+                .zip(values)
+                .for_each(|(&j, other)| out[j as usize] += factor * other);
         }
-        add_row(x.row(row), weight, &mut gram[x.width() * stride..][..=x.width()]);
+        add_row(
+            x.row(row),
+            weight,
+            &mut gram[x.width() * stride..][..=x.width()],
+        );
     }
 }
 
 fn multiply(x: &Vectors, rows: &[(usize, f64)], stride: usize, gram: &mut [f64]) {
-    let [mut left, mut right] = [(); 2].map(|()| Aligned::<f64>::zeros(rows.len().min(PACKED_ROWS) * stride));
+    let [mut left, mut right] =
+        [(); 2].map(|()| Aligned::<f64>::zeros(rows.len().min(PACKED_ROWS) * stride));
     for rows in rows.chunks(PACKED_ROWS) {
-        let (left, right) = (&mut left[..rows.len() * stride], &mut right[..rows.len() * stride]);
+        let (left, right) = (
+            &mut left[..rows.len() * stride],
+            &mut right[..rows.len() * stride],
+        );
         right.fill(0.0);
-        for ((&(row, weight), left), right) in rows.iter().zip(left.chunks_mut(stride)).zip(right.chunks_mut(stride)) {
+        for ((&(row, weight), left), right) in rows
+            .iter()
+            .zip(left.chunks_mut(stride))
+            .zip(right.chunks_mut(stride))
+        {
             add_row(x.row(row), 1.0, &mut right[..=x.width()]);
-            left.iter_mut().zip(right).for_each(|(left, right)| *left = weight * *right);
+            left.iter_mut()
+                .zip(right)
+                .for_each(|(left, right)| *left = weight * *right);
         }
-        Isa::current().run(OuterProducts { left, right, len: x.width() + 1, stride, out: gram });
+        Isa::current().run(OuterProducts {
+            left,
+            right,
+            len: x.width() + 1,
+            stride,
+            out: gram,
+        });
     }
 }

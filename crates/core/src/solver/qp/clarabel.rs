@@ -8,7 +8,9 @@ use std::sync::mpsc;
 use clarabel::algebra::CscMatrix;
 use clarabel::io::ConfigurablePrintTarget;
 use clarabel::solver::traits::Settings as _;
-use clarabel::solver::{DefaultInfo, DefaultSettings, DefaultSolver, IPSolver, SolverStatus, SupportedConeT};
+use clarabel::solver::{
+    DefaultInfo, DefaultSettings, DefaultSolver, IPSolver, SolverStatus, SupportedConeT,
+};
 
 use super::incumbent::Incumbent;
 use super::program::{Columns, Point, Program};
@@ -26,28 +28,48 @@ pub(in crate::solver) struct Clarabel {
 
 /// Clarabel's own defaults, but quiet.
 fn stock() -> DefaultSettings<f64> {
-    DefaultSettings { verbose: false, time_limit: f64::MAX, ..DefaultSettings::default() }
+    DefaultSettings {
+        verbose: false,
+        time_limit: f64::MAX,
+        ..DefaultSettings::default()
+    }
 }
 
 /// Settings to try in turn, until the certificate is met.
 fn attempts(gap: f64, is_hard_margin: bool) -> Vec<DefaultSettings<f64>> {
     let within = |tolerance: f64| {
-        let tight = DefaultSettings { tol_gap_abs: tolerance, tol_gap_rel: tolerance, tol_feas: tolerance, ..stock() };
+        let tight = DefaultSettings {
+            tol_gap_abs: tolerance,
+            tol_gap_rel: tolerance,
+            tol_feas: tolerance,
+            ..stock()
+        };
         // Only a hard margin can be infeasible, but from C = 1e6 Clarabel would call the bounded dual so.
         if is_hard_margin {
             tight
         } else {
-            DefaultSettings { tol_infeas_rel: 0.0, reduced_tol_infeas_rel: 0.0, ..tight }
+            DefaultSettings {
+                tol_infeas_rel: 0.0,
+                reduced_tol_infeas_rel: 0.0,
+                ..tight
+            }
         }
     };
-    let utmost = DefaultSettings { tol_infeas_rel: 0.0, reduced_tol_infeas_rel: 0.0, ..within(1e-15) };
+    let utmost = DefaultSettings {
+        tol_infeas_rel: 0.0,
+        reduced_tol_infeas_rel: 0.0,
+        ..within(1e-15)
+    };
     let exact = DefaultSettings {
         static_regularization_constant: 1e-13,
         iterative_refinement_reltol: 1e-16,
         iterative_refinement_abstol: 1e-16,
         ..utmost.clone()
     };
-    let unscaled = DefaultSettings { equilibrate_enable: false, ..exact.clone() };
+    let unscaled = DefaultSettings {
+        equilibrate_enable: false,
+        ..exact.clone()
+    };
     vec![within(gap / 1000.0), utmost, exact, unscaled]
 }
 
@@ -83,28 +105,47 @@ impl Conic {
         let equalities = sides.len();
         for (i, bounds) in rows().filter(|(_, bounds)| bounds.lower != bounds.upper) {
             sides.extend(
-                [(i, 1.0, bounds.upper), (i, -1.0, -bounds.lower)].into_iter().filter(|side| side.2.is_finite()),
+                [(i, 1.0, bounds.upper), (i, -1.0, -bounds.lower)]
+                    .into_iter()
+                    .filter(|side| side.2.is_finite()),
             );
         }
         let width = program.variables.len();
         let mut matrix = Vectors::sparse(width);
-        sides.iter().for_each(|&(i, sign, _)| matrix.push(program.matrix.row(i).entries().map(|(j, x)| (j, sign * x))));
-        let csc =
-            |height, columns: Columns| CscMatrix::new(height, width, columns.starts, columns.rows, columns.values);
+        sides.iter().for_each(|&(i, sign, _)| {
+            matrix.push(program.matrix.row(i).entries().map(|(j, x)| (j, sign * x)))
+        });
+        let csc = |height, columns: Columns| {
+            CscMatrix::new(height, width, columns.starts, columns.rows, columns.values)
+        };
         Self {
             hessian: csc(width, program.hessian.clone()),
             costs: program.costs(),
             matrix: csc(sides.len(), Columns::of_rows(&matrix, width)),
             ends: sides.iter().map(|side| side.2).collect(),
-            cones: [SupportedConeT::ZeroConeT(equalities), SupportedConeT::NonnegativeConeT(sides.len() - equalities)],
+            cones: [
+                SupportedConeT::ZeroConeT(equalities),
+                SupportedConeT::NonnegativeConeT(sides.len() - equalities),
+            ],
             sources: sides.iter().map(|&(i, sign, _)| (i, sign)).collect(),
             program_rows: program.rows.len(),
         }
     }
 
     fn run(&self, settings: DefaultSettings<f64>) -> Result<Attempt> {
-        let DefaultSettings { max_iter, time_limit, .. } = settings;
-        let solver = DefaultSolver::new(&self.hessian, &self.costs, &self.matrix, &self.ends, &self.cones, settings);
+        let DefaultSettings {
+            max_iter,
+            time_limit,
+            ..
+        } = settings;
+        let solver = DefaultSolver::new(
+            &self.hessian,
+            &self.costs,
+            &self.matrix,
+            &self.ends,
+            &self.cones,
+            settings,
+        );
         let mut solver = solver.map_err(Error::new)?;
         solver.print_to_stream(Box::new(std::io::stderr()));
         let ((clock, readings), stop) = (mpsc::channel(), Stop::current());
@@ -114,7 +155,10 @@ impl Conic {
         solver.solve();
         let solution = solver.solution;
         let mut multipliers = vec![0.0; self.program_rows];
-        self.sources.iter().zip(&solution.z).for_each(|(&(i, sign), z)| multipliers[i] += sign * z);
+        self.sources
+            .iter()
+            .zip(&solution.z)
+            .for_each(|(&(i, sign), z)| multipliers[i] += sign * z);
         let iterations = solution.iterations;
         // At a limit Clarabel calls a nearly good point "almost solved", which hides why it stopped.
         let claim = match claim(solution.status) {
@@ -124,7 +168,10 @@ impl Conic {
             claim => claim,
         };
         Ok(Attempt {
-            point: Point { x: solution.x, multipliers },
+            point: Point {
+                x: solution.x,
+                multipliers,
+            },
             status: solution.status,
             claim,
             iterations,
@@ -137,7 +184,9 @@ fn claim(status: SolverStatus) -> Status {
     use SolverStatus::*;
     match status {
         Solved => Status::Converged,
-        PrimalInfeasible | DualInfeasible | AlmostPrimalInfeasible | AlmostDualInfeasible => Status::Infeasible,
+        PrimalInfeasible | DualInfeasible | AlmostPrimalInfeasible | AlmostDualInfeasible => {
+            Status::Infeasible
+        }
         MaxIterations => Status::IterationLimit,
         MaxTime => Status::TimeLimit,
         AlmostSolved | InsufficientProgress => Status::Stalled,
@@ -153,10 +202,18 @@ struct Played {
 }
 
 fn replay(conic: &Conic, runs: &[Played], best: &Incumbent, control: &mut Control) {
-    let iterates = runs.iter().flat_map(|run| (1..).zip(&run.moments).map(move |(own, &seconds)| (run, own, seconds)));
+    let iterates = runs.iter().flat_map(|run| {
+        (1..)
+            .zip(&run.moments)
+            .map(move |(own, &seconds)| (run, own, seconds))
+    });
     for (iteration, (run, max_iter, seconds)) in (1..).zip(iterates) {
         if control.wants_snapshot(iteration)
-            && let Ok(again) = conic.run(DefaultSettings { max_iter, time_limit: f64::MAX, ..run.settings.clone() })
+            && let Ok(again) = conic.run(DefaultSettings {
+                max_iter,
+                time_limit: f64::MAX,
+                ..run.settings.clone()
+            })
         {
             control.snapshot_at(iteration, seconds, best.lifted(&again.point));
         }
@@ -169,31 +226,69 @@ impl Library for Clarabel {
 
     fn new(settings: &Settings, is_stock: bool) -> Result<Self> {
         overlay(stock(), settings)?.validate().map_err(Error::new)?;
-        match settings.iter().find(|(_, value)| value.as_f64().is_some_and(|number| number < 0.0)) {
-            Some((key, _)) => Err(Error::new(format_args!("setting `{key}` must not be negative"))),
-            None => Ok(Self { given: settings.clone(), is_stock }),
+        match settings
+            .iter()
+            .find(|(_, value)| value.as_f64().is_some_and(|number| number < 0.0))
+        {
+            Some((key, _)) => Err(Error::new(format_args!(
+                "setting `{key}` must not be negative"
+            ))),
+            None => Ok(Self {
+                given: settings.clone(),
+                is_stock,
+            }),
         }
     }
 
     fn solve(&self, program: &Program, mut best: Incumbent, control: &mut Control) -> Answer {
         let conic = Conic::new(program);
-        let mut attempts = if self.is_stock { vec![stock()] } else { attempts(control.gap(), best.is_hard_margin()) };
+        let mut attempts = if self.is_stock {
+            vec![stock()]
+        } else {
+            attempts(control.gap(), best.is_hard_margin())
+        };
         // A user who says when Clarabel is to stop gets one run, and Clarabel's own claim.
-        let stops = ["tol_gap_abs", "tol_gap_rel", "tol_feas", "max_iter", "time_limit"];
+        let stops = [
+            "tol_gap_abs",
+            "tol_gap_rel",
+            "tol_feas",
+            "max_iter",
+            "time_limit",
+        ];
         let is_single = self.is_stock || stops.iter().any(|&key| self.given.contains_key(key));
         attempts.truncate(if is_single { 1 } else { usize::MAX });
 
-        let (mut status, mut detail, mut iterations, mut played) = (Status::Stalled, String::new(), 0, Vec::new());
+        let (mut status, mut detail, mut iterations, mut played) =
+            (Status::Stalled, String::new(), 0, Vec::new());
         let max_threads = rayon::current_num_threads() as u32;
         for attempt in attempts {
-            let outcome = overlay(DefaultSettings { max_threads, ..attempt }, &self.given).and_then(|mut settings| {
-                let left = control.limits().max_iterations.map_or(u64::MAX, |limit| limit - iterations);
+            let outcome = overlay(
+                DefaultSettings {
+                    max_threads,
+                    ..attempt
+                },
+                &self.given,
+            )
+            .and_then(|mut settings| {
+                let left = control
+                    .limits()
+                    .max_iterations
+                    .map_or(u64::MAX, |limit| limit - iterations);
                 settings.max_iter = left.min(settings.max_iter.into()) as u32;
-                settings.time_limit = settings.time_limit.min(control.seconds_left().unwrap_or(f64::MAX));
+                settings.time_limit = settings
+                    .time_limit
+                    .min(control.seconds_left().unwrap_or(f64::MAX));
                 let began = control.seconds();
                 let run = conic.run(settings.clone())?;
-                let moment = |k: usize| run.seconds.get(k).map_or_else(|| control.seconds(), |own| began + own);
-                played.push(Played { settings, moments: (1..=run.iterations as usize).map(moment).collect() });
+                let moment = |k: usize| {
+                    run.seconds
+                        .get(k)
+                        .map_or_else(|| control.seconds(), |own| began + own)
+                };
+                played.push(Played {
+                    settings,
+                    moments: (1..=run.iterations as usize).map(moment).collect(),
+                });
                 Ok(run)
             });
             let run = match outcome {
@@ -202,9 +297,17 @@ impl Library for Clarabel {
             };
             iterations += u64::from(run.iterations);
             detail = format!("Clarabel says {}", run.status);
-            status = if run.claim == Status::IterationLimit { run.claim } else { Status::Stalled };
+            status = if run.claim == Status::IterationLimit {
+                run.claim
+            } else {
+                Status::Stalled
+            };
             best.offer(&run.point);
-            let ending = if is_single { Some(run.claim) } else { best.finished() };
+            let ending = if is_single {
+                Some(run.claim)
+            } else {
+                best.finished()
+            };
             if let Some(ending) = ending.or(control.should_stop(iterations)) {
                 status = ending;
                 break;

@@ -18,13 +18,21 @@ fn shortfall(found: &Certificate) -> (f64, f64) {
     match found.verdict {
         Verdict::Failed => (f64::INFINITY, f64::INFINITY),
         Verdict::NotSeparable => (0.0, 0.0),
-        _ => (found.gap.abs() + found.allowance, found.margin_ceiling.unwrap_or(0.0)),
+        _ => (
+            found.gap.abs() + found.allowance,
+            found.margin_ceiling.unwrap_or(0.0),
+        ),
     }
 }
 
 impl<'a> Incumbent<'a> {
     pub(super) fn new(problem: &'a Problem, lifting: Lifting, asked_gap: f64) -> Self {
-        Self { problem, lifting, asked_gap, kept: None }
+        Self {
+            problem,
+            lifting,
+            asked_gap,
+            kept: None,
+        }
     }
 
     pub(super) fn is_hard_margin(&self) -> bool {
@@ -40,7 +48,13 @@ impl<'a> Incumbent<'a> {
         let found = certify(self.problem, &candidate, self.asked_gap);
         // An optimum of zero has no relative gap to approach: only w = 0 itself meets it.
         let may_be_zero = found.dual == 0.0 && !self.problem.loss().is_of_margin();
-        let zero = || certify(self.problem, &Candidate::new().with_beta(vec![0.0; self.problem.len()]), self.asked_gap);
+        let zero = || {
+            certify(
+                self.problem,
+                &Candidate::new().with_beta(vec![0.0; self.problem.len()]),
+                self.asked_gap,
+            )
+        };
         let exact = witness::polished(self.problem, &found).or_else(|| may_be_zero.then(zero));
         self.keep_if_better(candidate, found);
         if let Some(exact) = exact.filter(Certificate::is_settled) {
@@ -49,14 +63,20 @@ impl<'a> Incumbent<'a> {
     }
 
     fn keep_if_better(&mut self, candidate: Candidate, found: Certificate) {
-        if self.kept.as_ref().is_none_or(|(_, kept)| found.is_settled() || shortfall(&found) < shortfall(kept)) {
+        if self
+            .kept
+            .as_ref()
+            .is_none_or(|(_, kept)| found.is_settled() || shortfall(&found) < shortfall(kept))
+        {
             self.kept = Some((candidate, found));
         }
     }
 
     /// The gap with its allowance.
     pub(super) fn gap(&self) -> f64 {
-        self.kept.as_ref().map_or(f64::INFINITY, |(_, found)| shortfall(found).0)
+        self.kept
+            .as_ref()
+            .map_or(f64::INFINITY, |(_, found)| shortfall(found).0)
     }
 
     /// The claim to make, if more work is pointless.
@@ -70,7 +90,13 @@ impl<'a> Incumbent<'a> {
     }
 
     pub(super) fn into_answer(self, status: Status, iterations: u64, detail: String) -> Answer {
-        Answer::new(status, self.kept.map(|(candidate, _)| candidate).unwrap_or_default(), iterations)
-            .with_detail(detail)
+        Answer::new(
+            status,
+            self.kept
+                .map(|(candidate, _)| candidate)
+                .unwrap_or_default(),
+            iterations,
+        )
+        .with_detail(detail)
     }
 }

@@ -41,8 +41,18 @@ impl Form {
             (Self::Dual, _) => triangle(members.len()),
             (Self::Primal, None) => 2.0 * triangle(members.len()),
             (Self::Primal, Some(features)) => {
-                let stored: usize = members.iter().map(|&i| features.vectors.row(i).values.len()).sum();
-                stored as f64 + triangle(features.vectors.used_columns(&members).len().min(members.len()))
+                let stored: usize = members
+                    .iter()
+                    .map(|&i| features.vectors.row(i).values.len())
+                    .sum();
+                stored as f64
+                    + triangle(
+                        features
+                            .vectors
+                            .used_columns(&members)
+                            .len()
+                            .min(members.len()),
+                    )
             }
         }
     }
@@ -50,7 +60,9 @@ impl Form {
 
 /// The samples that count: one of weight zero has no variable and no row.
 fn members(problem: &Problem) -> Vec<usize> {
-    (0..problem.len()).filter(|&i| problem.cost_of(i) > 0.0).collect()
+    (0..problem.len())
+        .filter(|&i| problem.cost_of(i) > 0.0)
+        .collect()
 }
 
 /// What the QP's first variables are.
@@ -78,10 +90,21 @@ pub(super) struct Lifting {
 /// The QP, with beta and the objective measured in `unit`. A unit of 1 gives the C form.
 pub(super) fn lower(problem: &Problem, form: Form, unit: f64) -> Result<(Program, Lifting)> {
     let members = members(problem);
-    let in_unit = |term: Term| Term { lo: term.lo / unit, hi: term.hi / unit, d: term.d * unit, ..term };
-    let Formulation { terms, equalities: Equalities { sum, mass } } = problem.formulation();
+    let in_unit = |term: Term| Term {
+        lo: term.lo / unit,
+        hi: term.hi / unit,
+        d: term.d * unit,
+        ..term
+    };
+    let Formulation {
+        terms,
+        equalities: Equalities { sum, mass },
+    } = problem.formulation();
     let terms: Vec<(usize, Term)> = members.iter().map(|&i| (i, in_unit(terms[i]))).collect();
-    let equalities = Equalities { sum: sum.map(|sum| sum / unit), mass: mass.map(|mass| mass / unit) };
+    let equalities = Equalities {
+        sum: sum.map(|sum| sum / unit),
+        mass: mass.map(|mass| mass / unit),
+    };
     let (program, unknowns) = match (form, problem.gram().features()) {
         (Form::Dual, _) => {
             let kernel = full(&*Subset::of(problem.gram(), &members));
@@ -91,37 +114,95 @@ pub(super) fn lower(problem: &Problem, form: Form, unit: f64) -> Result<(Program
             let columns = features.vectors.used_columns(&members);
             let mut packed = Vectors::sparse(columns.len());
             for &i in &members {
-                packed.push(features.vectors.row(i).nonzeros().map(|(j, x)| (columns.partition_point(|&k| k < j), x)));
+                packed.push(
+                    features
+                        .vectors
+                        .row(i)
+                        .nonzeros()
+                        .map(|(j, x)| (columns.partition_point(|&k| k < j), x)),
+                );
             }
-            let numbers = columns.iter().map(|&j| features.columns.map_or(j, |own| own[j] as usize));
+            let numbers = columns
+                .iter()
+                .map(|&j| features.columns.map_or(j, |own| own[j] as usize));
             let program = primal(&packed, numbers, unit, &terms, equalities);
-            (program, Unknowns::Weights { columns, width: features.vectors.width() })
+            (
+                program,
+                Unknowns::Weights {
+                    columns,
+                    width: features.vectors.width(),
+                },
+            )
         }
         (Form::Primal, None) => {
             let factor = Factor::of(&*Subset::of(problem.gram(), &members))?;
-            (primal(&factor.features(), 0..factor.rank(), unit, &terms, equalities), Unknowns::FactorWeights(factor))
+            (
+                primal(
+                    &factor.features(),
+                    0..factor.rank(),
+                    unit,
+                    &terms,
+                    equalities,
+                ),
+                Unknowns::FactorWeights(factor),
+            )
         }
     };
     let samples_of_rows = program.rows.iter().filter_map(|(name, _)| name.1).collect();
-    Ok((program, Lifting { len: problem.len(), members, samples_of_rows, unknowns, equalities, unit }))
+    Ok((
+        program,
+        Lifting {
+            len: problem.len(),
+            members,
+            samples_of_rows,
+            unknowns,
+            equalities,
+            unit,
+        },
+    ))
 }
 
-fn dual(mut kernel: Vec<f64>, unit: f64, terms: &[(usize, Term)], equalities: Equalities) -> Program {
+fn dual(
+    mut kernel: Vec<f64>,
+    unit: f64,
+    terms: &[(usize, Term)],
+    equalities: Equalities,
+) -> Program {
     let mut program = Program::new();
     kernel.iter_mut().for_each(|entry| *entry *= unit);
     for (k, (row, &(i, term))) in kernel.chunks_mut(terms.len()).zip(terms).enumerate() {
         row[k] += term.d;
-        program.add_variable(Name("beta", Some(i)), -term.t, Bounds { lower: term.lo, upper: term.hi }, &row[..=k]);
+        program.add_variable(
+            Name("beta", Some(i)),
+            -term.t,
+            Bounds {
+                lower: term.lo,
+                upper: term.hi,
+            },
+            &row[..=k],
+        );
     }
     if let Some(sum) = equalities.sum {
-        program.add_row(Name("balance", None), Bounds::at(sum), (0..terms.len()).map(|k| (k, 1.0)));
+        program.add_row(
+            Name("balance", None),
+            Bounds::at(sum),
+            (0..terms.len()).map(|k| (k, 1.0)),
+        );
     }
     let mut sizes = Vec::new();
     for (k, &(i, term)) in terms.iter().enumerate() {
         if term.eps > 0.0 || (equalities.mass.is_some() && term.lo < 0.0 && term.hi > 0.0) {
             let size = program.add_variable(Name("a", Some(i)), term.eps, Bounds::FREE, &[]);
-            program.add_row(Name("above", Some(i)), Bounds::NONNEGATIVE, [(k, -1.0), (size, 1.0)]);
-            program.add_row(Name("below", Some(i)), Bounds::NONNEGATIVE, [(k, 1.0), (size, 1.0)]);
+            program.add_row(
+                Name("above", Some(i)),
+                Bounds::NONNEGATIVE,
+                [(k, -1.0), (size, 1.0)],
+            );
+            program.add_row(
+                Name("below", Some(i)),
+                Bounds::NONNEGATIVE,
+                [(k, 1.0), (size, 1.0)],
+            );
             sizes.push((size, 1.0));
         } else {
             sizes.push((k, if term.hi > 0.0 { 1.0 } else { -1.0 }));
@@ -145,33 +226,78 @@ fn primal(
     for j in feature_numbers {
         program.add_variable(Name("w", Some(j)), 0.0, Bounds::FREE, &[1.0]);
     }
-    let bias = equalities.sum.map(|sum| (program.add_variable(Name("b", None), sum, Bounds::FREE, &[]), 1.0));
-    let tube = equalities.mass.map(|mass| program.add_variable(Name("e", None), mass, Bounds::FREE, &[]));
+    let bias = equalities.sum.map(|sum| {
+        (
+            program.add_variable(Name("b", None), sum, Bounds::FREE, &[]),
+            1.0,
+        )
+    });
+    let tube = equalities
+        .mass
+        .map(|mass| program.add_variable(Name("e", None), mass, Bounds::FREE, &[]));
     let stretch = unit.sqrt();
     for (x, &(i, term)) in features.rows().zip(terms) {
         let mut slacks = Vec::new();
         for (name, price, sign) in [("p", term.hi, 1.0), ("q", -term.lo, -1.0)] {
             if price > 0.0 && price.is_finite() {
-                slacks.push((program.add_variable(Name(name, Some(i)), price, Bounds::NONNEGATIVE, &[]), sign));
+                slacks.push((
+                    program.add_variable(Name(name, Some(i)), price, Bounds::NONNEGATIVE, &[]),
+                    sign,
+                ));
             }
         }
         if term.d > 0.0 {
-            slacks.push((program.add_variable(Name("s", Some(i)), 0.0, Bounds::FREE, &[1.0 / term.d]), 1.0));
+            slacks.push((
+                program.add_variable(Name("s", Some(i)), 0.0, Bounds::FREE, &[1.0 / term.d]),
+                1.0,
+            ));
         }
         // A slack that costs nothing is the same as no bound on that side.
-        let lower = if term.hi > 0.0 { term.t - term.eps } else { f64::NEG_INFINITY };
-        let upper = if term.lo < 0.0 { term.t + term.eps } else { f64::INFINITY };
+        let lower = if term.hi > 0.0 {
+            term.t - term.eps
+        } else {
+            f64::NEG_INFINITY
+        };
+        let upper = if term.lo < 0.0 {
+            term.t + term.eps
+        } else {
+            f64::INFINITY
+        };
         let sides = match tube {
             None => vec![(Bounds { lower, upper }, None)],
             Some(e) => vec![
-                (Bounds { lower, ..Bounds::FREE }, Some((e, 1.0))),
-                (Bounds { upper, ..Bounds::FREE }, Some((e, -1.0))),
+                (
+                    Bounds {
+                        lower,
+                        ..Bounds::FREE
+                    },
+                    Some((e, 1.0)),
+                ),
+                (
+                    Bounds {
+                        upper,
+                        ..Bounds::FREE
+                    },
+                    Some((e, -1.0)),
+                ),
             ],
         };
         for (bounds, tube) in sides.into_iter().filter(|side| side.0 != Bounds::FREE) {
-            let entries = x.nonzeros().map(|(j, value)| (j, value * stretch)).chain(bias).chain(tube);
-            let name = if tube.is_some() && bounds.upper.is_finite() { "cap" } else { "fit" };
-            program.add_row(Name(name, Some(i)), bounds, entries.chain(slacks.iter().copied()));
+            let entries = x
+                .nonzeros()
+                .map(|(j, value)| (j, value * stretch))
+                .chain(bias)
+                .chain(tube);
+            let name = if tube.is_some() && bounds.upper.is_finite() {
+                "cap"
+            } else {
+                "fit"
+            };
+            program.add_row(
+                Name(name, Some(i)),
+                bounds,
+                entries.chain(slacks.iter().copied()),
+            );
         }
     }
     // A hard margin without a bias on rows of zeros has no variable, and OSQP takes no such programme.
@@ -184,33 +310,63 @@ fn primal(
 impl Lifting {
     /// The side that was posed comes from the point itself, and the other from its multipliers.
     pub fn candidate(&self, point: &Point) -> Candidate {
-        let weights = |count: usize| point.x[..count].iter().map(|w| w * self.unit.sqrt()).collect::<Vec<f64>>();
+        let weights = |count: usize| {
+            point.x[..count]
+                .iter()
+                .map(|w| w * self.unit.sqrt())
+                .collect::<Vec<f64>>()
+        };
         let with_beta = || {
             let mut beta = vec![0.0; self.len];
-            self.samples_of_rows.iter().zip(&point.multipliers).for_each(|(&i, y)| beta[i] -= y * self.unit);
+            self.samples_of_rows
+                .iter()
+                .zip(&point.multipliers)
+                .for_each(|(&i, y)| beta[i] -= y * self.unit);
             Candidate::new().with_beta(beta)
         };
         let (candidate, bias) = match &self.unknowns {
             Unknowns::Beta => {
-                let beta = spread(self.len, &self.members, point.x.iter().map(|beta| beta * self.unit));
+                let beta = spread(
+                    self.len,
+                    &self.members,
+                    point.x.iter().map(|beta| beta * self.unit),
+                );
                 (Candidate::new().with_beta(beta), point.multipliers.first())
             }
-            Unknowns::Weights { columns, width } => {
-                (with_beta().with_weights(spread(*width, columns, weights(columns.len()))), point.x.get(columns.len()))
-            }
+            Unknowns::Weights { columns, width } => (
+                with_beta().with_weights(spread(*width, columns, weights(columns.len()))),
+                point.x.get(columns.len()),
+            ),
             Unknowns::FactorWeights(factor) => {
-                let coefficients = spread(self.len, &self.members, factor.coefficients(&weights(factor.rank())));
-                (with_beta().with_coefficients(coefficients), point.x.get(factor.rank()))
+                let coefficients = spread(
+                    self.len,
+                    &self.members,
+                    factor.coefficients(&weights(factor.rank())),
+                );
+                (
+                    with_beta().with_coefficients(coefficients),
+                    point.x.get(factor.rank()),
+                )
             }
         };
-        Candidate { bias: bias.copied().filter(|_| self.equalities.sum.is_some()), ..candidate }
+        Candidate {
+            bias: bias.copied().filter(|_| self.equalities.sum.is_some()),
+            ..candidate
+        }
     }
 }
 
 /// A vector of `len` zeros, but for `values` at `places`.
-pub(super) fn spread(len: usize, places: &[usize], values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+pub(super) fn spread(
+    len: usize,
+    places: &[usize],
+    values: impl IntoIterator<Item = f64>,
+) -> Vec<f64> {
     let mut spread = vec![0.0; len];
-    places.iter().zip(values).for_each(|(&place, value)| spread[place] = value);
+    places
+        .iter()
+        .zip(values)
+        .for_each(|(&place, value)| spread[place] = value);
     spread
 }
 
@@ -229,11 +385,33 @@ mod tests {
             eps: 0.0,
             d: 0.0,
         };
-        let (terms, equalities) = ([0, 1, 2].map(|i| (i, term(i))), Equalities { sum: Some(0.0), mass: Some(2.0) });
-        let solved = |program: Program| crate::solver::qp::clarabel::solved(&program.with_bounds_as_rows());
-        let beta = solved(dual(x.iter().flat_map(|a| x.map(|b| a * b)).collect(), 1.0, &terms, equalities));
-        let function = solved(primal(&Vectors::dense(3, 1, x.into()), 0..1, 1.0, &terms, equalities));
-        for (found, expected) in beta.iter().zip([-1.0, 1.0, 0.0]).chain(function.iter().zip([3.0, -1.5, -4.5])) {
+        let (terms, equalities) = (
+            [0, 1, 2].map(|i| (i, term(i))),
+            Equalities {
+                sum: Some(0.0),
+                mass: Some(2.0),
+            },
+        );
+        let solved =
+            |program: Program| crate::solver::qp::clarabel::solved(&program.with_bounds_as_rows());
+        let beta = solved(dual(
+            x.iter().flat_map(|a| x.map(|b| a * b)).collect(),
+            1.0,
+            &terms,
+            equalities,
+        ));
+        let function = solved(primal(
+            &Vectors::dense(3, 1, x.into()),
+            0..1,
+            1.0,
+            &terms,
+            equalities,
+        ));
+        for (found, expected) in beta
+            .iter()
+            .zip([-1.0, 1.0, 0.0])
+            .chain(function.iter().zip([3.0, -1.5, -4.5]))
+        {
             assert!((found - expected).abs() < 1e-6, "{beta:?}, {function:?}");
         }
     }

@@ -64,10 +64,19 @@ pub fn export(problem: &Problem, form: Form, path: &Path) -> Result<Exported> {
     match path.extension() {
         #[cfg(feature = "files")]
         Some(extension) if extension.eq_ignore_ascii_case("npz") => {
-            crate::gram::check_dense_size(4.0 * npz::size(&program), "the dense arrays of .npz", "export to .mps")?;
+            crate::gram::check_dense_size(
+                4.0 * npz::size(&program),
+                "the dense arrays of .npz",
+                "export to .mps",
+            )?;
             atomic_file::write_with(path, |file| npz::write(&program, file))?;
         }
-        _ => atomic_file::write_with(path, |file| mps::write(&program, &format!("svm_{}", form.name()), file))?,
+        _ => atomic_file::write_with(path, |file| {
+            mps::write(&program, &format!("svm_{}", form.name()), file)
+        })?,
     }
-    Ok(Exported { variables: program.variables.len(), constraints: program.rows.len() })
+    Ok(Exported {
+        variables: program.variables.len(),
+        constraints: program.rows.len(),
+    })
 }

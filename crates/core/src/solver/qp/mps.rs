@@ -8,7 +8,8 @@ use super::program::{Bounds, Columns, Name, Program};
 impl Display for Name {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.0)?;
-        self.1.map_or(Ok(()), |number| write!(formatter, "{}", number + 1))
+        self.1
+            .map_or(Ok(()), |number| write!(formatter, "{}", number + 1))
     }
 }
 
@@ -33,11 +34,25 @@ pub(super) fn write(program: &Program, title: &str, out: &mut dyn Write) -> io::
     }
     writeln!(out, "RHS")?;
     for (name, Bounds { lower, upper }) in &program.rows {
-        writeln!(out, "    rhs {name} {:?}", if lower.is_finite() { lower } else { upper })?;
+        writeln!(
+            out,
+            "    rhs {name} {:?}",
+            if lower.is_finite() { lower } else { upper }
+        )?;
     }
-    let widths = program.rows.iter().map(|(name, bounds)| (name, bounds.upper - bounds.lower));
-    for (k, (name, width)) in widths.filter(|&(_, width)| width > 0.0 && width.is_finite()).enumerate() {
-        writeln!(out, "{}    range {name} {width:?}", if k == 0 { "RANGES\n" } else { "" })?;
+    let widths = program
+        .rows
+        .iter()
+        .map(|(name, bounds)| (name, bounds.upper - bounds.lower));
+    for (k, (name, width)) in widths
+        .filter(|&(_, width)| width > 0.0 && width.is_finite())
+        .enumerate()
+    {
+        writeln!(
+            out,
+            "{}    range {name} {width:?}",
+            if k == 0 { "RANGES\n" } else { "" }
+        )?;
     }
     writeln!(out, "BOUNDS")?;
     for variable in &program.variables {
@@ -46,13 +61,20 @@ pub(super) fn write(program: &Program, title: &str, out: &mut dyn Write) -> io::
             (false, false) => writeln!(out, " FR bound {name}")?,
             (false, true) => writeln!(out, " MI bound {name}\n UP bound {name} {upper:?}")?,
             (true, false) => writeln!(out, " LO bound {name} {lower:?}")?,
-            (true, true) => writeln!(out, " LO bound {name} {lower:?}\n UP bound {name} {upper:?}")?,
+            (true, true) => writeln!(
+                out,
+                " LO bound {name} {lower:?}\n UP bound {name} {upper:?}"
+            )?,
         }
     }
     writeln!(out, "QUADOBJ")?;
     for (j, variable) in program.variables.iter().enumerate() {
         for (i, value) in program.hessian.column(j) {
-            writeln!(out, "    {} {} {value:?}", program.variables[i].name, variable.name)?;
+            writeln!(
+                out,
+                "    {} {} {value:?}",
+                program.variables[i].name, variable.name
+            )?;
         }
     }
     writeln!(out, "ENDATA")

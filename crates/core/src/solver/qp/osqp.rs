@@ -102,8 +102,13 @@ impl Options {
 
     /// The fewest iterations after which OSQP's two periodic duties are both just done.
     fn stretch(&self) -> u64 {
-        let (rho, check) = (u64::from(self.adaptive_rho_interval), u64::from(self.check_termination));
-        let common = (1..=check.min(1000)).map(|k| k * rho).find(|length| length % check == 0);
+        let (rho, check) = (
+            u64::from(self.adaptive_rho_interval),
+            u64::from(self.check_termination),
+        );
+        let common = (1..=check.min(1000))
+            .map(|k| k * rho)
+            .find(|length| length % check == 0);
         common.unwrap_or(rho.max(check))
     }
 
@@ -126,10 +131,19 @@ impl Options {
             .delta(self.delta)
             .scaled_termination(self.scaled_termination)
             .check_termination(Some(self.check_termination));
-        let (ncols, matrix) = (program.variables.len(), Columns::of_rows(&program.matrix, program.variables.len()));
-        let ends = program.rows.iter().map(|(_, bounds)| (bounds.lower.max(-UNBOUNDED), bounds.upper.min(UNBOUNDED)));
+        let (ncols, matrix) = (
+            program.variables.len(),
+            Columns::of_rows(&program.matrix, program.variables.len()),
+        );
+        let ends = program
+            .rows
+            .iter()
+            .map(|(_, bounds)| (bounds.lower.max(-UNBOUNDED), bounds.upper.min(UNBOUNDED)));
         let (lower, upper): (Vec<f64>, Vec<f64>) = ends.unzip();
-        let (hessian, matrix) = (borrowed(&program.hessian, ncols, ncols), borrowed(&matrix, lower.len(), ncols));
+        let (hessian, matrix) = (
+            borrowed(&program.hessian, ncols, ncols),
+            borrowed(&matrix, lower.len(), ncols),
+        );
         osqp::Problem::new(hessian, &program.costs(), matrix, &lower, &upper, &settings)
     }
 }
@@ -147,19 +161,29 @@ fn borrowed(matrix: &Columns, nrows: usize, ncols: usize) -> CscMatrix<'_> {
 /// The point or ray at which a stretch ended, and OSQP's claim if it wants to stop there.
 fn ending(status: &osqp::Status, program: &Program) -> (Point, Option<(Status, &'static str)>) {
     use osqp::Status::*;
-    let at = |solution: &osqp::Solution| Point { x: solution.x().into(), multipliers: solution.y().into() };
+    let at = |solution: &osqp::Solution| Point {
+        x: solution.x().into(),
+        multipliers: solution.y().into(),
+    };
     match status {
         Solved(solution) => (at(solution), Some((Status::Converged, "solved"))),
-        SolvedInaccurate(solution) | MaxIterationsReached(solution) | TimeLimitReached(solution) => {
-            (at(solution), None)
-        }
+        SolvedInaccurate(solution)
+        | MaxIterationsReached(solution)
+        | TimeLimitReached(solution) => (at(solution), None),
         PrimalInfeasible(ray) | PrimalInfeasibleInaccurate(ray) => (
-            Point { multipliers: ray.delta_y().into(), ..program.origin() },
+            Point {
+                multipliers: ray.delta_y().into(),
+                ..program.origin()
+            },
             Some((Status::Infeasible, "primal infeasible")),
         ),
-        DualInfeasible(ray) | DualInfeasibleInaccurate(ray) => {
-            (Point { x: ray.delta_x().into(), ..program.origin() }, Some((Status::Infeasible, "dual infeasible")))
-        }
+        DualInfeasible(ray) | DualInfeasibleInaccurate(ray) => (
+            Point {
+                x: ray.delta_x().into(),
+                ..program.origin()
+            },
+            Some((Status::Infeasible, "dual infeasible")),
+        ),
         _ => (program.origin(), Some((Status::Failed, "non-convex"))),
     }
 }
@@ -178,7 +202,14 @@ impl Library for Osqp {
     const METHOD: Method = Method::FirstOrder;
 
     fn new(settings: &Settings, is_stock: bool) -> Result<Self> {
-        let options = overlay(if is_stock { Options::STOCK } else { Options::TUNED }, settings)?;
+        let options = overlay(
+            if is_stock {
+                Options::STOCK
+            } else {
+                Options::TUNED
+            },
+            settings,
+        )?;
         options.check()?;
         let is_own = |key: &str| is_stock || settings.contains_key(key);
         Ok(Self {
@@ -194,7 +225,11 @@ impl Library for Osqp {
             Ok(solver) => solver,
             Err(cause) => {
                 best.offer(&program.origin());
-                return best.into_answer(Status::Failed, 0, format!("OSQP's setup failed: {cause}"));
+                return best.into_answer(
+                    Status::Failed,
+                    0,
+                    format!("OSQP's setup failed: {cause}"),
+                );
             }
         };
         control.snapshot(0, || best.lifted(&program.origin()));
@@ -209,18 +244,29 @@ impl Library for Osqp {
             // OSQP counts from zero in each stretch, so in a short one it leaves rho alone.
             let may_adapt = self.has_own_rhythm || iterations >= adapted_at + adapted_at / 4;
             adapted_at = if may_adapt { iterations } else { adapted_at };
-            let length = if may_adapt { stretch } else { self.options.check_termination.into() };
-            solver.update_max_iter(length.min(budget - iterations).clamp(1, i32::MAX as u64) as u32);
+            let length = if may_adapt {
+                stretch
+            } else {
+                self.options.check_termination.into()
+            };
+            solver
+                .update_max_iter(length.min(budget - iterations).clamp(1, i32::MAX as u64) as u32);
             let run = || {
                 let status = solver.solve();
                 iterations += u64::from(status.iter());
                 ending(&status, program)
             };
             // The binding panics where a new rho leaves a matrix that cannot be factorised.
-            let (point, claim) = catch_unwind(AssertUnwindSafe(run))
-                .unwrap_or_else(|_| (program.origin(), Some((Status::Failed, "that a factorisation failed"))));
+            let (point, claim) = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
+                (
+                    program.origin(),
+                    Some((Status::Failed, "that a factorisation failed")),
+                )
+            });
             control.snapshot(iterations, || best.lifted(&point));
-            let limit = control.should_stop(iterations).or((iterations >= budget).then_some(Status::IterationLimit));
+            let limit = control
+                .should_stop(iterations)
+                .or((iterations >= budget).then_some(Status::IterationLimit));
             let is_due = !self.stops_itself && iterations >= judged_at + judged_at / 4;
             if claim.is_none() && limit.is_none() && !is_due {
                 continue;
@@ -233,13 +279,22 @@ impl Library for Osqp {
             let is_stalled = iterations >= PATIENCE.max(4 * halved_at) || tolerance < f64::EPSILON;
             let end = match claim {
                 Some((status, _)) if self.stops_itself => Some(status),
-                Some((Status::Failed | Status::Infeasible, _)) => best.finished().or(Some(Status::Stalled)),
+                Some((Status::Failed | Status::Infeasible, _)) => {
+                    best.finished().or(Some(Status::Stalled))
+                }
                 _ if self.stops_itself => limit,
-                _ => best.finished().or(limit).or(is_stalled.then_some(Status::Stalled)),
+                _ => best
+                    .finished()
+                    .or(limit)
+                    .or(is_stalled.then_some(Status::Stalled)),
             };
             if let Some(status) = end {
                 let words = claim.map_or("unsolved", |(_, words)| words);
-                return best.into_answer(status, iterations, format!("OSQP says {words} at eps_abs = {tolerance:.0e}"));
+                return best.into_answer(
+                    status,
+                    iterations,
+                    format!("OSQP says {words} at eps_abs = {tolerance:.0e}"),
+                );
             }
             if claim.is_some() {
                 tolerance /= 10.0;

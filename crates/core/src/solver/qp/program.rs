@@ -14,11 +14,20 @@ pub(super) struct Bounds {
 }
 
 impl Bounds {
-    pub const FREE: Self = Self { lower: f64::NEG_INFINITY, upper: f64::INFINITY };
-    pub const NONNEGATIVE: Self = Self { lower: 0.0, upper: f64::INFINITY };
+    pub const FREE: Self = Self {
+        lower: f64::NEG_INFINITY,
+        upper: f64::INFINITY,
+    };
+    pub const NONNEGATIVE: Self = Self {
+        lower: 0.0,
+        upper: f64::INFINITY,
+    };
 
     pub fn at(value: f64) -> Self {
-        Self { lower: value, upper: value }
+        Self {
+            lower: value,
+            upper: value,
+        }
     }
 }
 
@@ -45,16 +54,27 @@ impl Columns {
     /// The matrix with these rows.
     pub fn of_rows(matrix: &Vectors, width: usize) -> Self {
         let mut starts = vec![0; width + 1];
-        matrix.rows().flat_map(|row| row.entries()).for_each(|(j, _)| starts[j + 1] += 1);
+        matrix
+            .rows()
+            .flat_map(|row| row.entries())
+            .for_each(|(j, _)| starts[j + 1] += 1);
         (0..width).for_each(|j| starts[j + 1] += starts[j]);
-        let (mut next, mut rows, mut values) = (starts.clone(), vec![0; starts[width]], vec![0.0; starts[width]]);
+        let (mut next, mut rows, mut values) = (
+            starts.clone(),
+            vec![0; starts[width]],
+            vec![0.0; starts[width]],
+        );
         for (i, row) in matrix.rows().enumerate() {
             for (j, value) in row.entries() {
                 (rows[next[j]], values[next[j]]) = (i, value);
                 next[j] += 1;
             }
         }
-        Self { starts, rows, values }
+        Self {
+            starts,
+            rows,
+            values,
+        }
     }
 
     pub fn column(&self, j: usize) -> impl Iterator<Item = (usize, f64)> + '_ {
@@ -73,14 +93,32 @@ pub(in crate::solver) struct Program {
 
 impl Program {
     pub fn new() -> Self {
-        let hessian = Columns { starts: vec![0], rows: Vec::new(), values: Vec::new() };
-        Self { variables: Vec::new(), hessian, rows: Vec::new(), matrix: Vectors::sparse(0) }
+        let hessian = Columns {
+            starts: vec![0],
+            rows: Vec::new(),
+            values: Vec::new(),
+        };
+        Self {
+            variables: Vec::new(),
+            hessian,
+            rows: Vec::new(),
+            matrix: Vectors::sparse(0),
+        }
     }
 
     /// Adds a variable and gives its index. Its column of P ends with `curvature`, on the diagonal.
-    pub(super) fn add_variable(&mut self, name: Name, cost: f64, bounds: Bounds, curvature: &[f64]) -> usize {
+    pub(super) fn add_variable(
+        &mut self,
+        name: Name,
+        cost: f64,
+        bounds: Bounds,
+        curvature: &[f64],
+    ) -> usize {
         let index = self.variables.len();
-        for (row, &value) in (index + 1 - curvature.len()..).zip(curvature).filter(|&(_, &value)| value != 0.0) {
+        for (row, &value) in (index + 1 - curvature.len()..)
+            .zip(curvature)
+            .filter(|&(_, &value)| value != 0.0)
+        {
             self.hessian.rows.push(row);
             self.hessian.values.push(value);
         }
@@ -90,7 +128,12 @@ impl Program {
     }
 
     /// Adds a row of A, whose entries come in rising order.
-    pub(super) fn add_row(&mut self, name: Name, bounds: Bounds, entries: impl IntoIterator<Item = (usize, f64)>) {
+    pub(super) fn add_row(
+        &mut self,
+        name: Name,
+        bounds: Bounds,
+        entries: impl IntoIterator<Item = (usize, f64)>,
+    ) {
         self.rows.push((name, bounds));
         self.matrix.push(entries);
     }
@@ -108,16 +151,27 @@ impl Program {
 
     /// q
     pub fn costs(&self) -> Vec<f64> {
-        self.variables.iter().map(|variable| variable.cost).collect()
+        self.variables
+            .iter()
+            .map(|variable| variable.cost)
+            .collect()
     }
 
     #[cfg(feature = "osqp")]
     pub(super) fn origin(&self) -> Point {
-        Point { x: vec![0.0; self.variables.len()], multipliers: vec![0.0; self.rows.len()] }
+        Point {
+            x: vec![0.0; self.variables.len()],
+            multipliers: vec![0.0; self.rows.len()],
+        }
     }
 
     pub fn is_finite(&self) -> bool {
-        self.hessian.values.iter().chain(self.matrix.values()).chain(&self.costs()).all(|value| value.is_finite())
+        self.hessian
+            .values
+            .iter()
+            .chain(self.matrix.values())
+            .chain(&self.costs())
+            .all(|value| value.is_finite())
     }
 }
 

@@ -36,12 +36,29 @@ struct Route<L> {
     library: L,
 }
 
-pub(in crate::solver) fn route<L: Library>(form: Form, settings: &Settings) -> Result<Box<dyn Backend>> {
+pub(in crate::solver) fn route<L: Library>(
+    form: Form,
+    settings: &Settings,
+) -> Result<Box<dyn Backend>> {
     let is_stock = is_stock(settings)?;
-    let (own, others) = settings.clone().into_iter().partition(|(key, _)| key == "max_entries" || key == "rescale");
-    let options = overlay(RouteOptions { max_entries: MAX_ENTRIES, rescale: !is_stock }, &own)?;
+    let (own, others) = settings
+        .clone()
+        .into_iter()
+        .partition(|(key, _)| key == "max_entries" || key == "rescale");
+    let options = overlay(
+        RouteOptions {
+            max_entries: MAX_ENTRIES,
+            rescale: !is_stock,
+        },
+        &own,
+    )?;
     let name = format!("{}-{}", L::NAME, form.name());
-    Ok(Box::new(Route { name, form, options, library: L::new(&others, is_stock)? }))
+    Ok(Box::new(Route {
+        name,
+        form,
+        options,
+        library: L::new(&others, is_stock)?,
+    }))
 }
 
 impl<L: Library> Backend for Route<L> {
@@ -50,20 +67,34 @@ impl<L: Library> Backend for Route<L> {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { method: L::METHOD, takes_nu: true, ..Capabilities::default() }
+        Capabilities {
+            method: L::METHOD,
+            takes_nu: true,
+            ..Capabilities::default()
+        }
     }
 
     fn decline(&self, problem: &Problem) -> Option<String> {
         let size = oversize(problem, self.form, self.options.max_entries)?;
-        Some(format!("{size}; use the solver `smo`, or raise the setting `max_entries`"))
+        Some(format!(
+            "{size}; use the solver `smo`, or raise the setting `max_entries`"
+        ))
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
-        let unit = if self.options.rescale { problem.cost().min(1.0) } else { 1.0 };
+        let unit = if self.options.rescale {
+            problem.cost().min(1.0)
+        } else {
+            1.0
+        };
         let (program, lifting) = lowering::lower(problem, self.form, unit)?;
         if !program.is_finite() {
             return Ok(Answer::failed(OVERFLOW));
         }
-        Ok(self.library.solve(&program.with_bounds_as_rows(), Incumbent::new(problem, lifting, control.gap()), control))
+        Ok(self.library.solve(
+            &program.with_bounds_as_rows(),
+            Incumbent::new(problem, lifting, control.gap()),
+            control,
+        ))
     }
 }

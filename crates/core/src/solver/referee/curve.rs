@@ -44,12 +44,22 @@ pub struct Moment {
 
 impl Moment {
     fn new(iteration: u64, seconds: f64, found: &Certificate) -> Self {
-        let is_bounded = matches!(found.verdict, Verdict::Certified | Verdict::Uncertified) && found.primal.is_normal();
-        Self { iteration, seconds, primal: is_bounded.then_some(found.primal), own_gap: found.own_gap() }
+        let is_bounded = matches!(found.verdict, Verdict::Certified | Verdict::Uncertified)
+            && found.primal.is_normal();
+        Self {
+            iteration,
+            seconds,
+            primal: is_bounded.then_some(found.primal),
+            own_gap: found.own_gap(),
+        }
     }
 
     pub(super) fn of(outcome: &Outcome) -> Self {
-        Self::new(outcome.iterations, outcome.solve_seconds, &outcome.certificate)
+        Self::new(
+            outcome.iterations,
+            outcome.solve_seconds,
+            &outcome.certificate,
+        )
     }
 }
 
@@ -60,7 +70,8 @@ impl Referee {
         let moments = match &outcome.exchange {
             None => self.replayed(backend)?,
             Some(exchange) => {
-                let (mut moments, mut last) = (self.judged(&exchange.iterates), Moment::of(outcome));
+                let (mut moments, mut last) =
+                    (self.judged(&exchange.iterates), Moment::of(outcome));
                 match moments.last() {
                     Some(before) => last.iteration = last.iteration.max(before.iteration),
                     None => moments = self.reruns(backend, outcome, exchange)?,
@@ -71,13 +82,32 @@ impl Referee {
         };
         // A lone answer that has proved itself is not worth a solve.
         let is_needed = moments.len() > 1 && moments.iter().any(|moment| moment.primal.is_some());
-        let bound = is_needed.then(|| self.reference()).flatten().map_or(f64::NAN, |reference| reference.dual);
+        let bound = is_needed
+            .then(|| self.reference())
+            .flatten()
+            .map_or(f64::NAN, |reference| reference.dual);
         let bound = bound.max(outcome.certificate.dual);
-        let point = |Moment { iteration, seconds, primal, own_gap }| {
-            let gap = primal.map_or(own_gap, |primal: f64| own_gap.min((primal - bound) / primal));
-            TracePoint { iteration, seconds, gap, own_gap: Some(own_gap) }
+        let point = |Moment {
+                         iteration,
+                         seconds,
+                         primal,
+                         own_gap,
+                     }| {
+            let gap = primal.map_or(own_gap, |primal: f64| {
+                own_gap.min((primal - bound) / primal)
+            });
+            TracePoint {
+                iteration,
+                seconds,
+                gap,
+                own_gap: Some(own_gap),
+            }
         };
-        Ok(moments.into_iter().map(point).filter(|point| point.gap.is_finite()).collect())
+        Ok(moments
+            .into_iter()
+            .map(point)
+            .filter(|point| point.gap.is_finite())
+            .collect())
     }
 
     fn replayed(&self, backend: &dyn Backend) -> Result<Vec<Moment>> {
@@ -86,47 +116,81 @@ impl Referee {
         let seconds = control.seconds();
         let mut snapshots = control.into_trace();
         // A backend that replays its run has already recorded its answer, with the time that one run took.
-        let seconds = snapshots.pop_if(|last| last.iteration == answer.iterations).map_or(seconds, |last| last.seconds);
-        snapshots.push(Snapshot { iteration: answer.iterations, seconds, candidate: answer.candidate });
+        let seconds = snapshots
+            .pop_if(|last| last.iteration == answer.iterations)
+            .map_or(seconds, |last| last.seconds);
+        snapshots.push(Snapshot {
+            iteration: answer.iterations,
+            seconds,
+            candidate: answer.candidate,
+        });
         Ok(self.judged(&snapshots))
     }
 
     fn judged(&self, snapshots: &[Snapshot]) -> Vec<Moment> {
-        let judge = |Snapshot { iteration, seconds, candidate }: &Snapshot| {
-            Moment::new(*iteration, self.posing_seconds + seconds, &certify(&self.problem, candidate, self.limits.gap))
+        let judge = |Snapshot {
+                         iteration,
+                         seconds,
+                         candidate,
+                     }: &Snapshot| {
+            Moment::new(
+                *iteration,
+                self.posing_seconds + seconds,
+                &certify(&self.problem, candidate, self.limits.gap),
+            )
         };
         snapshots.iter().map(judge).collect()
     }
 
     /// Runs that stop earlier than the one that gave `outcome`, the shortest first.
-    fn reruns(&self, backend: &dyn Backend, outcome: &Outcome, exchange: &Exchange) -> Result<Vec<Moment>> {
+    fn reruns(
+        &self,
+        backend: &dyn Backend,
+        outcome: &Outcome,
+        exchange: &Exchange,
+    ) -> Result<Vec<Moment>> {
         let (limits, mut known) = (self.limits, Vec::new());
         let requests: Vec<(Limits, Option<f64>)> = match (exchange.curve, exchange.tolerance) {
             (Curve::Iterations, tolerance) => {
                 let counted = Some(outcome.iterations).filter(|&count| count > 0);
                 let most = counted.or(limits.max_iterations).unwrap_or(MOST_ITERATIONS);
-                let budgets =
-                    successors(Some(1_u64), |budget| budget.checked_mul(2)).take_while(|&budget| budget < most);
-                budgets.map(|budget| (limits.with_max_iterations(budget), tolerance)).collect()
+                let budgets = successors(Some(1_u64), |budget| budget.checked_mul(2))
+                    .take_while(|&budget| budget < most);
+                budgets
+                    .map(|budget| (limits.with_max_iterations(budget), tolerance))
+                    .collect()
             }
             (Curve::Gap, _) => {
-                let gaps = (1..).map(|power| shifted(1.0, -power)).take_while(|&gap| gap > 2.0 * limits.gap);
+                let gaps = (1..)
+                    .map(|power| shifted(1.0, -power))
+                    .take_while(|&gap| gap > 2.0 * limits.gap);
                 gaps.map(|gap| (limits.with_gap(gap), None)).collect()
             }
             (Curve::Auto, Some(tolerance)) => {
                 known.clone_from(&exchange.looser);
-                let looser = (1..=LOOSER_DECADES).rev().map(|power| shifted(tolerance, power + known.len() as i32));
-                looser.filter(|&tolerance| tolerance < 2.0).map(|tolerance| (limits, Some(tolerance))).collect()
+                let looser = (1..=LOOSER_DECADES)
+                    .rev()
+                    .map(|power| shifted(tolerance, power + known.len() as i32));
+                looser
+                    .filter(|&tolerance| tolerance < 2.0)
+                    .map(|tolerance| (limits, Some(tolerance)))
+                    .collect()
             }
             (Curve::Auto | Curve::None, _) => Vec::new(),
         };
         let (mut moments, began) = (Vec::new(), Instant::now());
-        for (limits, tolerance) in requests.into_iter().take_while(|_| self.may_rerun(outcome, began)) {
+        for (limits, tolerance) in requests
+            .into_iter()
+            .take_while(|_| self.may_rerun(outcome, began))
+        {
             let mut moment = Moment::of(&self.attempt(backend, limits, tolerance)?);
             if moment.primal == Moment::of(outcome).primal {
                 break;
             } else if moment.iteration == 0 {
-                moment.iteration = limits.max_iterations.filter(|_| exchange.curve == Curve::Iterations).unwrap_or(0);
+                moment.iteration = limits
+                    .max_iterations
+                    .filter(|_| exchange.curve == Curve::Iterations)
+                    .unwrap_or(0);
             }
             moments.push(moment);
         }

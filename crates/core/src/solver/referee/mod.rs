@@ -70,8 +70,14 @@ impl Referee {
 
     /// Shares its solution with the referees of other processes.
     #[doc(hidden)]
-    pub fn kept_by(self, keeper: impl Fn(&dyn Fn() -> Value) -> Value + Send + Sync + 'static) -> Self {
-        Self { keeper: Some(Box::new(keeper)), ..self }
+    pub fn kept_by(
+        self,
+        keeper: impl Fn(&dyn Fn() -> Value) -> Value + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            keeper: Some(Box::new(keeper)),
+            ..self
+        }
     }
 
     /// [`certify`](crate::certify()), with the referee's dual point where the candidate's own does not suffice.
@@ -96,10 +102,19 @@ impl Referee {
             return outcome;
         }
         let (began, certificate) = (Instant::now(), self.aided(outcome.certificate));
-        Outcome { certificate, certify_seconds: outcome.certify_seconds + began.elapsed().as_secs_f64(), ..outcome }
+        Outcome {
+            certificate,
+            certify_seconds: outcome.certify_seconds + began.elapsed().as_secs_f64(),
+            ..outcome
+        }
     }
 
-    fn attempt(&self, backend: &dyn Backend, limits: Limits, tolerance: Option<f64>) -> Result<Outcome> {
+    fn attempt(
+        &self,
+        backend: &dyn Backend,
+        limits: Limits,
+        tolerance: Option<f64>,
+    ) -> Result<Outcome> {
         let mut control = Control::new(limits);
         control.tolerance = tolerance;
         let mut outcome = judged_run(&self.problem, backend, control)?;
@@ -112,11 +127,17 @@ impl Referee {
         let may_gain = own.verdict == Verdict::Uncertified
             && own.proved.upper.is_some()
             && own.gap > self.limits.gap + own.allowance;
-        let Some(reference) = may_gain.then(|| self.reference()).flatten() else { return own };
+        let Some(reference) = may_gain.then(|| self.reference()).flatten() else {
+            return own;
+        };
         if reference.proved.lower <= own.proved.lower {
             return own;
         }
-        let mut found = certify(&self.problem, &own.candidate().with_beta(reference.beta.clone()), self.limits.gap);
+        let mut found = certify(
+            &self.problem,
+            &own.candidate().with_beta(reference.beta.clone()),
+            self.limits.gap,
+        );
         if found.proved.upper.is_none() || found.proved.lower <= own.proved.lower {
             return own;
         }
@@ -139,16 +160,26 @@ impl Referee {
                 None => self.own_solution(),
             };
             let judge = |candidate| certify(&self.problem, &candidate, self.limits.gap);
-            let found = Candidate::from_json(&self.problem, &solution).map_or_else(Certificate::failed, judge);
+            let found = Candidate::from_json(&self.problem, &solution)
+                .map_or_else(Certificate::failed, judge);
             self.reference.get_or_init(|| found);
         }
-        self.reference.get().filter(|found| matches!(found.verdict, Verdict::Certified | Verdict::Uncertified))
+        self.reference
+            .get()
+            .filter(|found| matches!(found.verdict, Verdict::Certified | Verdict::Uncertified))
     }
 
     fn own_solution(&self) -> Value {
-        let gap = (SHARE_OF_GAP * self.limits.gap).max(FINEST_GAP).min(self.limits.gap);
-        let limits = self.limits.with_gap(gap).with_time_limit(self.limits.referee_seconds()).with_max_iterations(None);
-        judged_run(&self.problem, &Auto, Control::new(limits))
-            .map_or(Value::Null, |outcome| outcome.certificate.solution(&self.problem))
+        let gap = (SHARE_OF_GAP * self.limits.gap)
+            .max(FINEST_GAP)
+            .min(self.limits.gap);
+        let limits = self
+            .limits
+            .with_gap(gap)
+            .with_time_limit(self.limits.referee_seconds())
+            .with_max_iterations(None);
+        judged_run(&self.problem, &Auto, Control::new(limits)).map_or(Value::Null, |outcome| {
+            outcome.certificate.solution(&self.problem)
+        })
     }
 }

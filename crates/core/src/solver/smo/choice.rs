@@ -19,7 +19,11 @@ impl Window {
     /// So the first rounds each choose from their own sample, eight working sets large.
     pub fn for_round(round: usize, len: usize, size: usize) -> Self {
         let step = len / (8 * size);
-        if round < step { Self { first: round, step } } else { Self::WHOLE }
+        if round < step {
+            Self { first: round, step }
+        } else {
+            Self::WHOLE
+        }
     }
 }
 
@@ -38,31 +42,63 @@ pub(super) fn working_set<T: Real>(
     }
     let unit = 1.0 / extremes.violation().min(f64::MAX);
     let (rising, falling) = rayon::join(
-        || best(level.len(), window, size, |member| (level.slopes_of(member).0 - extremes.down) * unit),
-        || best(level.len(), window, size, |member| (extremes.up - level.slopes_of(member).1) * unit),
+        || {
+            best(level.len(), window, size, |member| {
+                (level.slopes_of(member).0 - extremes.down) * unit
+            })
+        },
+        || {
+            best(level.len(), window, size, |member| {
+                (extremes.up - level.slopes_of(member).1) * unit
+            })
+        },
     );
-    let in_turn = (0..size).flat_map(|rank| [rising.get(rank), falling.get(rank)]).flatten().copied();
+    let in_turn = (0..size)
+        .flat_map(|rank| [rising.get(rank), falling.get(rank)])
+        .flatten()
+        .copied();
     let mut is_chosen = vec![false; level.len()];
     let candidates = kept.iter().copied().chain(in_turn);
-    let mut chosen: Vec<usize> =
-        candidates.filter(|&m| !std::mem::replace(&mut is_chosen[m], true)).take(size).collect();
+    let mut chosen: Vec<usize> = candidates
+        .filter(|&m| !std::mem::replace(&mut is_chosen[m], true))
+        .take(size)
+        .collect();
     chosen.sort_unstable();
     chosen
 }
 
 /// The `count` members that score highest above zero, best first, and among equal scores the lowest members.
-fn best(len: usize, window: Window, count: usize, score: impl Fn(usize) -> f64 + Sync) -> Vec<usize> {
+fn best(
+    len: usize,
+    window: Window,
+    count: usize,
+    score: impl Fn(usize) -> f64 + Sync,
+) -> Vec<usize> {
     // Both directions are scanned at once. The best of all are among each part's, however many parts there are.
-    let parts = (rayon::current_num_threads() / 2).min(len / (16 * count * window.step)).max(1);
-    let of_part =
-        |part: usize| best_keys((window.first + part * window.step..len).step_by(parts * window.step), count, &score);
+    let parts = (rayon::current_num_threads() / 2)
+        .min(len / (16 * count * window.step))
+        .max(1);
+    let of_part = |part: usize| {
+        best_keys(
+            (window.first + part * window.step..len).step_by(parts * window.step),
+            count,
+            &score,
+        )
+    };
     let mut keys: Vec<u64> = (0..parts).into_par_iter().flat_map_iter(of_part).collect();
     keys.sort_unstable();
-    keys.into_iter().take(count).map(|key| key as u32 as usize).collect()
+    keys.into_iter()
+        .take(count)
+        .map(|key| key as u32 as usize)
+        .collect()
 }
 
 /// Of rising members, in no order.
-fn best_keys(members: impl Iterator<Item = usize>, count: usize, score: impl Fn(usize) -> f64) -> Vec<u64> {
+fn best_keys(
+    members: impl Iterator<Item = usize>,
+    count: usize,
+    score: impl Fn(usize) -> f64,
+) -> Vec<u64> {
     // Positive floats rise with their bits. So a score and a member make one integer, which sorts without branches.
     let key_of = |score: f32, member: usize| u64::from(!score.to_bits()) << 32 | member as u64;
     let (mut keys, mut len, mut floor) = (vec![0; 3 * count], 0, 0.0);
@@ -103,8 +139,14 @@ mod tests {
             sorted.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
             sorted.truncate(count);
             for threads in [1, 7] {
-                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-                assert_eq!(pool.install(|| best(len, Window::WHOLE, count, score)), sorted);
+                let pool = rayon::ThreadPoolBuilder::new()
+                    .num_threads(threads)
+                    .build()
+                    .unwrap();
+                assert_eq!(
+                    pool.install(|| best(len, Window::WHOLE, count, score)),
+                    sorted
+                );
             }
         }
     }

@@ -43,10 +43,21 @@ pub(super) struct Descent<T> {
 impl<T: Real> Descent<T> {
     /// The square of a working set, with its factor, gets [`block_bytes`] of `cache_bytes`.
     pub fn new(options: Options, cache_bytes: usize, is_active_set: bool) -> Self {
-        let side = |is_active_set, entry: usize| (block_bytes(cache_bytes, is_active_set) / entry).isqrt().max(16);
+        let side = |is_active_set, entry: usize| {
+            (block_bytes(cache_bytes, is_active_set) / entry)
+                .isqrt()
+                .max(16)
+        };
         let block_size = options.block_size.min(side(is_active_set, size_of::<T>()));
         let largest_block = side(true, ENTRY_BYTES).min(LARGEST_BLOCK).max(block_size);
-        Self { options, block_size, largest_block, rounds: 0, is_active_set, square: Square::default() }
+        Self {
+            options,
+            block_size,
+            largest_block,
+            rounds: 0,
+            is_active_set,
+            square: Square::default(),
+        }
     }
 
     /// Works until no pair of the level's members violates by more than `tolerance`.
@@ -63,28 +74,49 @@ impl<T: Real> Descent<T> {
                 return Ok(());
             }
             run.check_limits()?;
-            let can_shrink =
-                self.options.shrinking && level.len() > if self.options.blocks { self.block_size } else { 64 };
+            let can_shrink = self.options.shrinking
+                && level.len()
+                    > if self.options.blocks {
+                        self.block_size
+                    } else {
+                        64
+                    };
             if let Some(survivors) = can_shrink.then(|| survivors(level, extremes)).flatten() {
                 // While the violation is large the survivors are a guess, so the level above is asked again sooner.
                 let share = (0.1 * extremes.violation() / run.dual.target_scale).min(0.03);
-                self.solve_below(run, level, survivors, tolerance.max(share * extremes.violation()))?;
+                self.solve_below(
+                    run,
+                    level,
+                    survivors,
+                    tolerance.max(share * extremes.violation()),
+                )?;
             } else if self.options.blocks {
                 let free = level.count_free();
                 let is_crowded = level.len() > self.block_size && 2 * free > self.block_size;
                 let fits = room_for(free).min(run.dual.len()) <= self.largest_block;
-                let may_hand_over = self.options.newton && is_crowded && !self.is_active_set && fits;
+                let may_hand_over =
+                    self.options.newton && is_crowded && !self.is_active_set && fits;
                 if may_hand_over && pace.is_too_slow(run, extremes.violation(), free) {
                     self.is_active_set = true;
                     return Err(Halt::Limit(Status::Stalled));
                 }
                 if self.is_active_set {
-                    self.block_size = room_for(free).max(self.options.block_size).min(self.largest_block);
+                    self.block_size = room_for(free)
+                        .max(self.options.block_size)
+                        .min(self.largest_block);
                 }
                 kept = self.block_round(run, level, extremes, &kept, tolerance)?;
                 let has_sweeps = !fits || free > SWEPT_BLOCKS * self.block_size;
-                if self.options.momentum && has_sweeps && level.extremes(&run.dual).violation() > tolerance {
-                    momentum.after_round(run, level, self.block_size as f64 / free as f64, extremes.middle());
+                if self.options.momentum
+                    && has_sweeps
+                    && level.extremes(&run.dual).violation() > tolerance
+                {
+                    momentum.after_round(
+                        run,
+                        level,
+                        self.block_size as f64 / free as f64,
+                        extremes.middle(),
+                    );
                 }
             } else {
                 self.textbook_round(run, level, extremes, tolerance)?;
@@ -125,7 +157,8 @@ impl<T: Real> Descent<T> {
         if members.is_empty() && window != Window::WHOLE {
             return Ok(members);
         }
-        let is_tiny = run.dual.is_tiny() && members.len() == level.len() && run.dual.features().is_none();
+        let is_tiny =
+            run.dual.is_tiny() && members.len() == level.len() && run.dual.features().is_none();
         let share = match members.len() == level.len() {
             true if is_tiny => 1e-7,
             true => 1e-4,
@@ -138,7 +171,14 @@ impl<T: Real> Descent<T> {
         let before = level.beta_of(&run.dual, &members);
         let mut problem = Subproblem::new(&run.dual, level, &members, extremes.middle());
         let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
-        let result = self.take_steps(run, &mut problem, &mut square, &variables, tolerance, u64::MAX);
+        let result = self.take_steps(
+            run,
+            &mut problem,
+            &mut square,
+            &variables,
+            tolerance,
+            u64::MAX,
+        );
         let moved = match is_tiny {
             true => level.catch_up_from(&run.dual, &before, |member| square.row(member)),
             false => level.catch_up(&run.dual, &members, &before),
@@ -153,10 +193,17 @@ impl<T: Real> Descent<T> {
             return Ok(Vec::new());
         }
         // Of the free ones, the newcomers are kept first, so that none stays for ever.
-        let free = newton::free_members(&problem).into_iter().filter_map(|k| members.get(k).copied());
-        let (mut newcomers, earlier): (Vec<usize>, Vec<usize>) = free.partition(|m| kept.binary_search(m).is_err());
+        let free = newton::free_members(&problem)
+            .into_iter()
+            .filter_map(|k| members.get(k).copied());
+        let (mut newcomers, earlier): (Vec<usize>, Vec<usize>) =
+            free.partition(|m| kept.binary_search(m).is_err());
         newcomers.extend(earlier);
-        newcomers.truncate(if self.is_active_set { self.block_size * 9 / 10 } else { self.block_size / 2 });
+        newcomers.truncate(if self.is_active_set {
+            self.block_size * 9 / 10
+        } else {
+            self.block_size / 2
+        });
         newcomers.sort_unstable();
         Ok(newcomers)
     }
@@ -168,7 +215,8 @@ impl<T: Real> Descent<T> {
         extremes: Extremes,
         tolerance: f64,
     ) -> Result<(), Halt> {
-        let (members, variables): (Vec<usize>, _) = ((0..level.len()).collect(), level.variables.clone());
+        let (members, variables): (Vec<usize>, _) =
+            ((0..level.len()).collect(), level.variables.clone());
         let mut problem = Subproblem::new(&run.dual, level, &members, extremes.middle());
         let before = problem.beta.clone();
         let result = self.take_steps(
@@ -179,10 +227,18 @@ impl<T: Real> Descent<T> {
             0.99 * tolerance,
             TEXTBOOK_ROUND,
         );
-        level.gradient.iter_mut().zip(&*problem.gradient).for_each(|(slope, new)| *slope = new.get() + problem.shift);
+        level
+            .gradient
+            .iter_mut()
+            .zip(&*problem.gradient)
+            .for_each(|(slope, new)| *slope = new.get() + problem.shift);
         level.reopen(&run.dual, &members);
         level.align();
-        if problem.beta == before { result.and(Err(Halt::Review)) } else { result }
+        if problem.beta == before {
+            result.and(Err(Halt::Review))
+        } else {
+            result
+        }
     }
 
     /// Steps on a subproblem, in bursts between which the limits are checked. The dual's point follows.
@@ -199,7 +255,11 @@ impl<T: Real> Descent<T> {
         let mut last_newton = began;
         loop {
             let taken = run.steps - began;
-            let allowed = run.control.limits().max_iterations.map_or(u64::MAX, |limit| limit - run.steps);
+            let allowed = run
+                .control
+                .limits()
+                .max_iterations
+                .map_or(u64::MAX, |limit| limit - run.steps);
             let burst = (run.steps / 3).clamp(4, 512).min(allowed).min(most - taken);
             let (steps, is_solved) = problem.step(rows, self.options.selection, tolerance, burst);
             run.steps += steps;
@@ -209,16 +269,21 @@ impl<T: Real> Descent<T> {
             let waited = run.steps - last_newton;
             if self.options.newton && !is_solved && waited >= len as u64 / 2 {
                 let free = newton::free_members(problem);
-                let is_due =
-                    (self.is_active_set && last_newton == began) || waited >= newton::cost_in_steps(free.len(), len);
+                let is_due = (self.is_active_set && last_newton == began)
+                    || waited >= newton::cost_in_steps(free.len(), len);
                 if (2..=self.largest_block).contains(&free.len()) && is_due {
                     let faces = if self.is_active_set { MOST_FACES } else { 1 };
-                    newton::climb(problem, rows, &free, (tolerance, faces), || run.control.should_stop(0).is_some());
+                    newton::climb(problem, rows, &free, (tolerance, faces), || {
+                        run.control.should_stop(0).is_some()
+                    });
                     last_newton = run.steps;
                 }
             }
 
-            variables.iter().zip(&problem.beta).for_each(|(&variable, &beta)| run.dual.beta[variable] = beta);
+            variables
+                .iter()
+                .zip(&problem.beta)
+                .for_each(|(&variable, &beta)| run.dual.beta[variable] = beta);
             run.snapshot();
             if !problem.beta.iter().all(|beta| beta.abs() <= run.ceiling) {
                 return Err(Halt::Review);

@@ -23,7 +23,13 @@ pub(super) struct Momentum {
 
 impl Momentum {
     /// Notes a round whose working set was this `share` of the free variables, and goes on if that ends a sweep.
-    pub fn after_round<T: Real>(&mut self, run: &mut SolveState, level: &mut Level<T>, share: f64, bias: f64) {
+    pub fn after_round<T: Real>(
+        &mut self,
+        run: &mut SolveState,
+        level: &mut Level<T>,
+        share: f64,
+        bias: f64,
+    ) {
         self.covered += share;
         if self.covered >= SWEEP {
             self.covered = 0.0;
@@ -36,42 +42,76 @@ impl Momentum {
         let members: Vec<usize> = (0..level.len()).collect();
         let (now, gradient) = (
             level.beta_of(dual, &members),
-            members.iter().map(|&m| level.gradient[m] + level.tilt_of(m) - bias).collect::<Vec<f64>>(),
+            members
+                .iter()
+                .map(|&m| level.gradient[m] + level.tilt_of(m) - bias)
+                .collect::<Vec<f64>>(),
         );
-        let Some((then, earlier_gradient)) = self.last.replace((now.clone(), gradient.clone())) else { return 0 };
+        let Some((then, earlier_gradient)) = self.last.replace((now.clone(), gradient.clone()))
+        else {
+            return 0;
+        };
         let gain = |m: usize| {
             let slope = gradient[m].midpoint(earlier_gradient[m]);
-            (now[m] - then[m]) * slope - dual.terms[level.variables[m]].eps * (now[m].abs() - then[m].abs())
+            (now[m] - then[m]) * slope
+                - dual.terms[level.variables[m]].eps * (now[m].abs() - then[m].abs())
         };
         let next = if members.iter().map(|&m| gain(m)).sum::<f64>() >= 0.0 {
             self.sweeps += 1.0;
-            extrapolated(dual, &level.variables, &now, &then, self.sweeps / (self.sweeps + 3.0))
+            extrapolated(
+                dual,
+                &level.variables,
+                &now,
+                &then,
+                self.sweeps / (self.sweeps + 3.0),
+            )
         } else {
             (self.sweeps, self.last) = (0.0, Some((then.clone(), earlier_gradient)));
             then
         };
-        level.variables.iter().zip(next).for_each(|(&variable, beta)| dual.beta[variable] = beta);
+        level
+            .variables
+            .iter()
+            .zip(next)
+            .for_each(|(&variable, beta)| dual.beta[variable] = beta);
         level.catch_up(dual, &members, &now)
     }
 }
 
 /// `now` + `share` (`now` - `then`) on the free variables, within their boxes and with the equality rows kept.
-fn extrapolated(dual: &Dual, variables: &[usize], now: &[f64], then: &[f64], share: f64) -> Vec<f64> {
+fn extrapolated(
+    dual: &Dual,
+    variables: &[usize],
+    now: &[f64],
+    then: &[f64],
+    share: f64,
+) -> Vec<f64> {
     let (term, mut next) = (|m: usize| &dual.terms[variables[m]], now.to_vec());
     // With two equality rows, the positive and the negative coefficients each keep their sum.
     let is_apart = |m: usize| dual.equalities.mass.is_some() && now[m] < 0.0;
     let free = (0..now.len()).filter(|&m| is_free(term(m), now[m]));
     for mut moving in <[Vec<usize>; 2]>::from(free.partition(|&m| is_apart(m))) {
-        moving.iter().for_each(|&m| next[m] += share * (now[m] - then[m]));
+        moving
+            .iter()
+            .for_each(|&m| next[m] += share * (now[m] - then[m]));
         let (group, mut held) = (moving.clone(), 0.0);
         // The nearest feasible point: those that leave their boxes stop there, and the others share the excess.
         loop {
             let excess = held + moving.iter().map(|&m| next[m] - now[m]).sum::<f64>();
-            let (count, shift) = (moving.len(), dual.equalities.sum.map_or(0.0, |_| excess / moving.len() as f64));
+            let (count, shift) = (
+                moving.len(),
+                dual.equalities
+                    .sum
+                    .map_or(0.0, |_| excess / moving.len() as f64),
+            );
             moving.retain(|&m| {
                 let ((bottom, top), wanted) = (smooth_reach(term(m), now[m]), next[m] - shift);
                 next[m] = wanted.clamp(bottom, top);
-                held += if next[m] == wanted { 0.0 } else { next[m] - now[m] };
+                held += if next[m] == wanted {
+                    0.0
+                } else {
+                    next[m] - now[m]
+                };
                 next[m] == wanted
             });
             if moving.is_empty() {

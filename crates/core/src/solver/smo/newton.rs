@@ -12,7 +12,9 @@ use crate::solver::ascent::{is_free, slope_offsets, smooth_reach};
 use crate::vectors::{add_scaled, dot};
 
 pub(super) fn free_members<T: Real>(problem: &Subproblem<T>) -> Vec<usize> {
-    (0..problem.beta.len()).filter(|&k| is_free(&problem.terms[k], problem.beta[k])).collect()
+    (0..problem.beta.len())
+        .filter(|&k| is_free(&problem.terms[k], problem.beta[k]))
+        .collect()
 }
 
 /// The cost of a factorisation, in steps of SMO over `len` variables.
@@ -29,22 +31,41 @@ pub(super) fn climb<T: Real>(
     (tolerance, most_faces): (f64, usize),
     is_late: impl Fn() -> bool,
 ) {
-    let Some(mut face) = Face::of(problem, rows, free, &is_late) else { return };
+    let Some(mut face) = Face::of(problem, rows, free, &is_late) else {
+        return;
+    };
     let mut gradient: Vec<f64> = problem.gradient.iter().map(|slope| slope.get()).collect();
     for left in (0..most_faces).rev() {
-        let before: Vec<(usize, f64)> = face.active.iter().map(|at| (at.member, problem.beta[at.member])).collect();
+        let before: Vec<(usize, f64)> = face
+            .active
+            .iter()
+            .map(|at| (at.member, problem.beta[at.member]))
+            .collect();
         let is_on_top = face.ascend(problem, &gradient, &is_late);
-        for (k, change) in before.into_iter().map(|(k, before)| (k, problem.beta[k] - before)).filter(|at| at.1 != 0.0)
+        for (k, change) in before
+            .into_iter()
+            .map(|(k, before)| (k, problem.beta[k] - before))
+            .filter(|at| at.1 != 0.0)
         {
-            gradient.iter_mut().zip(rows.one(k)).for_each(|(slope, value)| *slope -= change * value.get());
+            gradient
+                .iter_mut()
+                .zip(rows.one(k))
+                .for_each(|(slope, value)| *slope -= change * value.get());
         }
-        let joining =
-            if is_on_top && left > 0 { face.violators(problem, &gradient, tolerance / 2.0) } else { Vec::new() };
+        let joining = if is_on_top && left > 0 {
+            face.violators(problem, &gradient, tolerance / 2.0)
+        } else {
+            Vec::new()
+        };
         if !face.take_in(rows, joining) {
             break;
         }
     }
-    problem.gradient.iter_mut().zip(gradient).for_each(|(slope, new)| *slope = T::of(new));
+    problem
+        .gradient
+        .iter_mut()
+        .zip(gradient)
+        .for_each(|(slope, new)| *slope = T::of(new));
 }
 
 /// A variable that may move, on one smooth stretch of its term.
@@ -65,8 +86,20 @@ impl Active {
         let ((bottom, top), (up, down)) = (smooth_reach(term, beta), slope_offsets(term, beta));
         let (side, is_at_end) = (problem.side(member), up != down);
         match rises {
-            true => Self { member, side, bottom: if is_at_end { beta } else { bottom }, top, offset: up },
-            false => Self { member, side, bottom, top: if is_at_end { beta } else { top }, offset: down },
+            true => Self {
+                member,
+                side,
+                bottom: if is_at_end { beta } else { bottom },
+                top,
+                offset: up,
+            },
+            false => Self {
+                member,
+                side,
+                bottom,
+                top: if is_at_end { beta } else { top },
+                offset: down,
+            },
         }
     }
 }
@@ -88,16 +121,29 @@ impl Face {
         free: &[usize],
         is_late: impl Fn() -> bool,
     ) -> Option<Self> {
-        let mut active: Vec<Active> = free.iter().map(|&k| Active::new(problem, k, true)).collect();
+        let mut active: Vec<Active> = free
+            .iter()
+            .map(|&k| Active::new(problem, k, true))
+            .collect();
         // A row leaves the factor more cheaply the later it stands, and those near a bound are the first to leave.
-        let room = |at: &Active| (at.top - problem.beta[at.member]).min(problem.beta[at.member] - at.bottom);
+        let room = |at: &Active| {
+            (at.top - problem.beta[at.member]).min(problem.beta[at.member] - at.bottom)
+        };
         active.sort_by(|a, b| room(b).total_cmp(&room(a)));
-        let rho = free.iter().map(|&k| problem.diagonal[k].get()).sum::<f64>() / (free.len() * free.len()) as f64;
-        let mut face = Self { active, factor: Cholesky::default(), rho, ridge: 0.0 };
+        let rho = free.iter().map(|&k| problem.diagonal[k].get()).sum::<f64>()
+            / (free.len() * free.len()) as f64;
+        let mut face = Self {
+            active,
+            factor: Cholesky::default(),
+            rho,
+            ridge: 0.0,
+        };
         face.factor = [4.0, 400.0].into_iter().find_map(|safety| {
             face.ridge = safety * T::EPSILON * (free.len() as f64).sqrt();
             let mut factor = Cholesky::default();
-            factor.extend(free.len(), |i| face.row(rows, i), || !is_late()).then_some(factor)
+            factor
+                .extend(free.len(), |i| face.row(rows, i), || !is_late())
+                .then_some(factor)
         })?;
         Some(face)
     }
@@ -105,7 +151,9 @@ impl Face {
     /// A row of the matrix, up to and with its diagonal.
     fn row<T: Real>(&self, rows: &mut dyn Rows<T>, place: usize) -> Vec<f64> {
         let (own, values) = (self.active[place], rows.one(self.active[place].member));
-        let entry = |at: &Active| values[at.member].get() + if at.side == own.side { self.rho } else { 0.0 };
+        let entry = |at: &Active| {
+            values[at.member].get() + if at.side == own.side { self.rho } else { 0.0 }
+        };
         // The factor fills it up to whole registers.
         let mut row = Vec::with_capacity(padded(place + 1));
         row.extend(self.active[..=place].iter().map(entry));
@@ -114,11 +162,25 @@ impl Face {
     }
 
     /// Steps to the top of the face, fixing each variable that meets a bound. Returns whether it got there.
-    fn ascend<T: Real>(&mut self, problem: &mut Subproblem<T>, gradient: &[f64], is_late: impl Fn() -> bool) -> bool {
-        let mut slopes: Vec<f64> = self.active.iter().map(|at| gradient[at.member] + at.offset).collect();
+    fn ascend<T: Real>(
+        &mut self,
+        problem: &mut Subproblem<T>,
+        gradient: &[f64],
+        is_late: impl Fn() -> bool,
+    ) -> bool {
+        let mut slopes: Vec<f64> = self
+            .active
+            .iter()
+            .map(|at| gradient[at.member] + at.offset)
+            .collect();
         self.centre(&mut slopes);
         // Each side's row of ones, and then the slopes, all times the inverse of L.
-        let ones = |side: usize| self.active.iter().map(|at| f64::from(u8::from(at.side == side))).collect();
+        let ones = |side: usize| {
+            self.active
+                .iter()
+                .map(|at| f64::from(u8::from(at.side == side)))
+                .collect()
+        };
         let mut whitened: Vec<Vec<f64>> = (0..problem.sides).map(ones).chain([slopes]).collect();
         self.factor.substitute(&mut whitened, 0);
         while self.active.len() > 1 && !is_late() {
@@ -138,18 +200,23 @@ impl Face {
                 return false;
             }
             let wall = |at: &Active, d: f64| if d > 0.0 { at.top } else { at.bottom };
-            let room = |(at, &d): (&Active, &f64)| ((wall(at, d) - problem.beta[at.member]) / d).abs();
+            let room =
+                |(at, &d): (&Active, &f64)| ((wall(at, d) - problem.beta[at.member]) / d).abs();
             let rooms: Vec<f64> = self.active.iter().zip(&direction).map(room).collect();
             let size = rooms.iter().copied().fold(1.0, f64::min);
             for ((at, &d), &room) in self.active.iter().zip(&direction).zip(&rooms) {
-                let moved = (problem.beta[at.member] + size * d).max(at.bottom).min(at.top);
+                let moved = (problem.beta[at.member] + size * d)
+                    .max(at.bottom)
+                    .min(at.top);
                 problem.set(at.member, if room == size { wall(at, d) } else { moved });
             }
             if size == 1.0 {
                 return true;
             }
             // The step's own equation gives the new slopes, up to a constant on each side.
-            whitened[problem.sides].iter_mut().for_each(|entry| *entry *= 1.0 - size);
+            whitened[problem.sides]
+                .iter_mut()
+                .for_each(|entry| *entry *= 1.0 - size);
             for place in (0..rooms.len()).rev().filter(|&place| rooms[place] == size) {
                 self.factor.remove_with(place, &mut whitened);
                 self.active.remove(place);
@@ -169,23 +236,41 @@ impl Face {
 
     fn centre(&self, vector: &mut [f64]) {
         let means = self.means(vector.iter().copied());
-        vector.iter_mut().zip(&self.active).for_each(|(entry, at)| *entry -= means[at.side]);
+        vector
+            .iter_mut()
+            .zip(&self.active)
+            .for_each(|(entry, at)| *entry -= means[at.side]);
     }
 
     /// The fixed variables whose slopes are furthest beyond the bias, if by more than `least`. The worst is first.
-    fn violators<T: Real>(&self, problem: &Subproblem<T>, gradient: &[f64], least: f64) -> Vec<Active> {
+    fn violators<T: Real>(
+        &self,
+        problem: &Subproblem<T>,
+        gradient: &[f64],
+        least: f64,
+    ) -> Vec<Active> {
         let biases = self.means(self.active.iter().map(|at| gradient[at.member] + at.offset));
         let mut is_fixed = vec![true; problem.beta.len()];
-        self.active.iter().for_each(|at| is_fixed[at.member] = false);
+        self.active
+            .iter()
+            .for_each(|at| is_fixed[at.member] = false);
         let violation = |k: usize| {
             let (up, down) = slope_offsets(&problem.terms[k], problem.beta[k]);
             let beyond = gradient[k] - biases[problem.side(k)];
-            let (by, rises) = if beyond + up > 0.0 { (beyond + up, true) } else { (-(beyond + down), false) };
+            let (by, rises) = if beyond + up > 0.0 {
+                (beyond + up, true)
+            } else {
+                (-(beyond + down), false)
+            };
             (is_fixed[k] && by > least).then(|| (by, Active::new(problem, k, rises)))
         };
         let mut found: Vec<(f64, Active)> = (0..problem.beta.len()).filter_map(violation).collect();
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        found.into_iter().take(4 + self.active.len() / 16).map(|(_, at)| at).collect()
+        found
+            .into_iter()
+            .take(4 + self.active.len() / 16)
+            .map(|(_, at)| at)
+            .collect()
     }
 
     /// Returns whether any has joined.

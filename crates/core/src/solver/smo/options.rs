@@ -68,13 +68,23 @@ impl Options {
     };
 
     pub fn read(settings: &Settings) -> Result<Self> {
-        let options = overlay(if is_stock(settings)? { Self::TEXTBOOK } else { Self::TUNED }, settings)?;
+        let options = overlay(
+            if is_stock(settings)? {
+                Self::TEXTBOOK
+            } else {
+                Self::TUNED
+            },
+            settings,
+        )?;
         if options.block_size < 4 {
             refuse!("`block_size` must be 4 or more; `blocks = false` takes one pair at a time");
         }
         if options.tolerance.is_some_and(|tolerance| tolerance < 0.0) {
             refuse!("`tolerance` must be above 0, or 0 to stop at the gap");
         }
-        Ok(Self { tolerance: options.tolerance.filter(|&tolerance| tolerance > 0.0), ..options })
+        Ok(Self {
+            tolerance: options.tolerance.filter(|&tolerance| tolerance > 0.0),
+            ..options
+        })
     }
 }

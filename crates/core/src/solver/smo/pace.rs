@@ -24,10 +24,14 @@ impl Pace {
             return false;
         }
         // While variables still pour in, pairs are making headway, and the factor would grow far beyond today's size.
-        self.halved.take_if(|&mut (earlier, _, few)| violation <= earlier / 2.0 || 4 * free > 5 * few);
-        let predicted = HALVINGS * (run.work - self.halved.get_or_insert((violation, run.work, free)).1) as f64;
+        self.halved
+            .take_if(|&mut (earlier, _, few)| violation <= earlier / 2.0 || 4 * free > 5 * few);
+        let predicted =
+            HALVINGS * (run.work - self.halved.get_or_insert((violation, run.work, free)).1) as f64;
         let of_factors = (free as f64).powi(3) * if is_linear_system { 0.1 } else { 1.0 };
-        let of_pass = || (6 * run.dual.len() * run.dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as f64;
+        let of_pass = || {
+            (6 * run.dual.len() * run.dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as f64
+        };
         predicted > of_factors && predicted > of_factors + of_pass()
     }
 }

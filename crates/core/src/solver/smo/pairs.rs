@@ -15,7 +15,13 @@ use crate::problem::Term;
 use crate::solver::ascent::Level;
 use crate::solver::ascent::{Dual, slope_offsets, smooth_reach};
 
-const SLACK_TERM: Term = Term { t: 0.0, lo: f64::NEG_INFINITY, hi: f64::INFINITY, eps: 0.0, d: 0.0 };
+const SLACK_TERM: Term = Term {
+    t: 0.0,
+    lo: f64::NEG_INFINITY,
+    hi: f64::INFINITY,
+    eps: 0.0,
+    d: 0.0,
+};
 
 /// The dual over a working set, with every other variable held.
 pub(super) struct Subproblem<T> {
@@ -46,8 +52,10 @@ impl<T: Real> Subproblem<T> {
             diagonal: Aligned::zeros(stride),
         };
         for (k, (&member, variable)) in members.iter().zip(variables()).enumerate() {
-            (this.gradient[k], this.diagonal[k]) =
-                (T::of(level.gradient[member] - shift), T::of(dual.diagonal[variable]));
+            (this.gradient[k], this.diagonal[k]) = (
+                T::of(level.gradient[member] - shift),
+                T::of(dual.diagonal[variable]),
+            );
         }
         if dual.equalities.sum.is_none() {
             this.gradient[members.len()] = T::of(-shift);
@@ -76,8 +84,20 @@ impl<T: Real> Subproblem<T> {
     }
 
     /// Takes at most `limit` steps. Returns how many, and whether no pair is left that violates by more than `tolerance`.
-    pub fn step(&mut self, rows: &mut dyn Rows<T>, selection: Selection, tolerance: f64, limit: u64) -> (u64, bool) {
-        Isa::current().run(Steps { problem: self, rows, selection, tolerance, limit })
+    pub fn step(
+        &mut self,
+        rows: &mut dyn Rows<T>,
+        selection: Selection,
+        tolerance: f64,
+        limit: u64,
+    ) -> (u64, bool) {
+        Isa::current().run(Steps {
+            problem: self,
+            rows,
+            selection,
+            tolerance,
+            limit,
+        })
     }
 }
 
@@ -94,24 +114,43 @@ impl<T: Real> Routine<T> for Steps<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) -> (u64, bool) {
-        let Self { problem: p, rows, selection, tolerance, limit } = self;
+        let Self {
+            problem: p,
+            rows,
+            selection,
+            tolerance,
+            limit,
+        } = self;
         // The offsets of the side whose turn it is begin at `first`. With one side, `turn` is 0.
         let (mut first, turn) = (0, (p.sides - 1) * p.gradient.len());
         let (mut step, mut solved_sides, mut steepest) = (0, 0, None);
         while step < limit {
             if step == 0 || solved_sides > 0 {
                 let change = (&*p.diagonal, &*p.diagonal, T::ZERO);
-                steepest = UpdateAndFindSteepest { gradient: &mut p.gradient, up: &p.up[first..], change }.run::<V>();
+                steepest = UpdateAndFindSteepest {
+                    gradient: &mut p.gradient,
+                    up: &p.up[first..],
+                    change,
+                }
+                .run::<V>();
             }
             let (gradient, down, diagonal) = (&*p.gradient, &p.down[first..], &*p.diagonal);
             first = turn - first;
             let partner = match steepest {
-                Some((i, up_i)) => {
-                    BestPartner { i, up_i, row_i: rows.one(i), gradient, down, diagonal, selection }.run::<V>()
+                Some((i, up_i)) => BestPartner {
+                    i,
+                    up_i,
+                    row_i: rows.one(i),
+                    gradient,
+                    down,
+                    diagonal,
+                    selection,
                 }
+                .run::<V>(),
                 None => None,
             };
-            let Some(((i, up_i), (j, _))) = steepest.zip(partner.filter(|&(_, violation)| violation > tolerance))
+            let Some(((i, up_i), (j, _))) =
+                steepest.zip(partner.filter(|&(_, violation)| violation > tolerance))
             else {
                 solved_sides += 1;
                 if solved_sides == p.sides {
@@ -125,15 +164,37 @@ impl<T: Real> Routine<T> for Steps<'_, T> {
             let slope = up_i.get() - (gradient[j] + down[j]).get();
             let own = p.diagonal[i].get() + p.diagonal[j].get();
             let curvature = (own - 2.0 * row_i[j].get()).max(least_curvature::<T>(own));
-            let (top, bottom) = (smooth_reach(&p.terms[i], p.beta[i]).1, smooth_reach(&p.terms[j], p.beta[j]).0);
+            let (top, bottom) = (
+                smooth_reach(&p.terms[i], p.beta[i]).1,
+                smooth_reach(&p.terms[j], p.beta[j]).0,
+            );
             let (room_i, room_j) = (top - p.beta[i], p.beta[j] - bottom);
             let size = (slope / curvature).min(room_i).min(room_j);
             // A variable that reaches its bound is put exactly on it.
-            p.set(i, if size == room_i { top } else { (p.beta[i] + size).min(top) });
-            p.set(j, if size == room_j { bottom } else { (p.beta[j] - size).max(bottom) });
+            p.set(
+                i,
+                if size == room_i {
+                    top
+                } else {
+                    (p.beta[i] + size).min(top)
+                },
+            );
+            p.set(
+                j,
+                if size == room_j {
+                    bottom
+                } else {
+                    (p.beta[j] - size).max(bottom)
+                },
+            );
 
             let change = (row_i, row_j, T::of(size));
-            steepest = UpdateAndFindSteepest { gradient: &mut p.gradient, up: &p.up[first..], change }.run::<V>();
+            steepest = UpdateAndFindSteepest {
+                gradient: &mut p.gradient,
+                up: &p.up[first..],
+                change,
+            }
+            .run::<V>();
         }
         (limit, false)
     }

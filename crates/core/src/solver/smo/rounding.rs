@@ -20,8 +20,13 @@ const MOST_FREE: usize = 1000;
 
 /// A certified answer on the face of the dual's point, if that face is the optimum's. `bias` is a guess.
 pub(super) fn refined(dual: &Dual, bias: f64, gap: f64) -> Option<Candidate> {
-    let free: Vec<usize> = (0..dual.len()).filter(|&i| is_free(&dual.terms[i], dual.beta[i])).collect();
-    if dual.features().is_some() || dual.problem.nu().is_some() || !(1..=MOST_FREE).contains(&free.len()) {
+    let free: Vec<usize> = (0..dual.len())
+        .filter(|&i| is_free(&dual.terms[i], dual.beta[i]))
+        .collect();
+    if dual.features().is_some()
+        || dual.problem.nu().is_some()
+        || !(1..=MOST_FREE).contains(&free.len())
+    {
         return None;
     }
     let face = Face::of(dual, free, gap);
@@ -32,12 +37,22 @@ pub(super) fn refined(dual: &Dual, bias: f64, gap: f64) -> Option<Candidate> {
     for _ in 0..ROUNDS {
         let bias = unknowns.get(face.free.len()).copied().unwrap_or(0.0);
         let residuals = face.residuals(&beta, bias)?;
-        if residuals.iter().all(|residual| residual.abs() <= face.clearance) {
+        if residuals
+            .iter()
+            .all(|residual| residual.abs() <= face.clearance)
+        {
             // Repeated rows would round their shares, so the first of them takes the whole coefficient.
             let mut coefficients = vec![0.0; dual.problem.len()];
-            dual.rows.iter().zip(&beta).for_each(|(&row, &beta)| coefficients[row] = beta);
-            let answer = dual.point(&beta).with_coefficients(coefficients).with_bias(bias);
-            return (certify(dual.problem, &answer, gap).verdict == Verdict::Certified).then_some(answer);
+            dual.rows
+                .iter()
+                .zip(&beta)
+                .for_each(|(&row, &beta)| coefficients[row] = beta);
+            let answer = dual
+                .point(&beta)
+                .with_coefficients(coefficients)
+                .with_bias(bias);
+            return (certify(dual.problem, &answer, gap).verdict == Verdict::Certified)
+                .then_some(answer);
         }
         system.correct(&mut unknowns, residuals);
         for (&i, &new) in face.free.iter().zip(&unknowns) {
@@ -60,10 +75,19 @@ struct Face<'d, 'a> {
 
 impl<'d, 'a> Face<'d, 'a> {
     fn of(dual: &'d Dual<'a>, free: Vec<usize>, gap: f64) -> Self {
-        let gains = dual.terms.iter().zip(&dual.beta).map(|(term, &beta)| term.gain(beta, term.t));
+        let gains = dual
+            .terms
+            .iter()
+            .zip(&dual.beta)
+            .map(|(term, &beta)| term.gain(beta, term.t));
         // D is at least half of these gains, so twice the clearance costs at most half of the gap.
         let clearance = gap * sum(gains) / (8.0 * dual.mass());
-        Self { dual, free, clearance, weight_of_sum: dual.target_scale / dual.mass() }
+        Self {
+            dual,
+            free,
+            clearance,
+            weight_of_sum: dual.target_scale / dual.mass(),
+        }
     }
 
     fn rows(&self) -> Vec<usize> {
@@ -73,9 +97,14 @@ impl<'d, 'a> Face<'d, 'a> {
     fn matrix(&self) -> DMatrix<f64> {
         let (rows, len) = (self.rows(), self.free.len());
         let mut matrix = self.dual.problem.kernel_block(&rows, &rows);
-        self.free.iter().enumerate().for_each(|(k, &i)| matrix[(k, k)] += self.dual.terms[i].d);
+        self.free
+            .iter()
+            .enumerate()
+            .for_each(|(k, &i)| matrix[(k, k)] += self.dual.terms[i].d);
         if self.dual.equalities.sum.is_some() {
-            matrix = matrix.insert_column(len, 1.0).insert_row(len, self.weight_of_sum);
+            matrix = matrix
+                .insert_column(len, 1.0)
+                .insert_row(len, self.weight_of_sum);
             matrix[(len, len)] = 0.0;
         }
         matrix
@@ -84,15 +113,36 @@ impl<'d, 'a> Face<'d, 'a> {
     /// It gives up on an interrupt.
     fn residuals(&self, beta: &[f64], bias: f64) -> Option<Vec<f64>> {
         let Self { dual, .. } = self;
-        let (support, used): (Vec<usize>, Vec<f64>) =
-            dual.rows.iter().copied().zip(beta.iter().copied()).filter(|&(_, beta)| beta != 0.0).unzip();
-        let values = products_closely(dual.gram, &self.rows(), &support, &[&used]).ok()?.remove(0).values;
-        let clearance = if dual.problem.loss() == Loss::Squared { 0.0 } else { self.clearance };
+        let (support, used): (Vec<usize>, Vec<f64>) = dual
+            .rows
+            .iter()
+            .copied()
+            .zip(beta.iter().copied())
+            .filter(|&(_, beta)| beta != 0.0)
+            .unzip();
+        let values = products_closely(dual.gram, &self.rows(), &support, &[&used])
+            .ok()?
+            .remove(0)
+            .values;
+        let clearance = if dual.problem.loss() == Loss::Squared {
+            0.0
+        } else {
+            self.clearance
+        };
         let of_free = self.free.iter().zip(values).map(|(&i, value)| {
             let term = &dual.terms[i];
-            term.t + slope_offsets(term, beta[i]).0 - term.d * beta[i] - (value + bias) + clearance.copysign(beta[i])
+            term.t + slope_offsets(term, beta[i]).0 - term.d * beta[i] - (value + bias)
+                + clearance.copysign(beta[i])
         });
-        Some(of_free.chain(dual.equalities.sum.map(|_| -self.weight_of_sum * dual.equalities.excess(beta))).collect())
+        Some(
+            of_free
+                .chain(
+                    dual.equalities
+                        .sum
+                        .map(|_| -self.weight_of_sum * dual.equalities.excess(beta)),
+                )
+                .collect(),
+        )
     }
 }
 
@@ -105,12 +155,19 @@ struct RoundedSolver {
 
 impl RoundedSolver {
     fn of(matrix: DMatrix<f64>, unknowns: &[f64]) -> Self {
-        let coarseness: Vec<f64> =
-            matrix.column_iter().zip(unknowns).map(|(column, x)| column.norm() * x.abs()).collect();
+        let coarseness: Vec<f64> = matrix
+            .column_iter()
+            .zip(unknowns)
+            .map(|(column, x)| column.norm() * x.abs())
+            .collect();
         let mut order: Vec<usize> = (0..unknowns.len()).collect();
         order.sort_by(|&a, &b| coarseness[a].total_cmp(&coarseness[b]));
         let factors = matrix.select_columns(&order).qr();
-        Self { order, triangle: factors.r(), factors }
+        Self {
+            order,
+            triangle: factors.r(),
+            factors,
+        }
     }
 
     fn correct(&self, unknowns: &mut [f64], residuals: Vec<f64>) {

@@ -31,7 +31,11 @@ impl<T: Real> Square<T> {
     /// Those that the last square had keep their places. Then only the newcomers' rows are fetched or computed, and
     /// symmetry gives their columns.
     pub fn load(&mut self, dual: &Dual, level: &mut Level<T>, members: Vec<usize>) -> Vec<usize> {
-        let members = if members.len() < level.len() { self.arranged(level, members) } else { members };
+        let members = if members.len() < level.len() {
+            self.arranged(level, members)
+        } else {
+            members
+        };
         let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
         let (len, stride) = (members.len(), Subproblem::<T>::stride(dual, members.len()));
         if self.values.len() < (len + 1) * stride {
@@ -41,15 +45,26 @@ impl<T: Real> Square<T> {
         let (rows, last) = self.values.split_at_mut(len * stride);
         // The row of the variable that stands in for a missing bias.
         last[..stride].fill(T::ZERO);
-        let (mut old, mut new): (Vec<_>, Vec<_>) = rows.chunks_mut(stride).enumerate().partition(|&(k, _)| stays(k));
-        level.matrix.block(new.iter_mut().map(|(k, row)| (members[*k], &mut **row)).collect(), &members);
+        let (mut old, mut new): (Vec<_>, Vec<_>) = rows
+            .chunks_mut(stride)
+            .enumerate()
+            .partition(|&(k, _)| stays(k));
+        level.matrix.block(
+            new.iter_mut()
+                .map(|(k, row)| (members[*k], &mut **row))
+                .collect(),
+            &members,
+        );
         for (k, row) in &mut new {
             row[*k] = T::of(dual.diagonal[variables[*k]]);
             row[len..].fill(T::ZERO);
         }
-        old.par_chunks_mut(MIRRORED_ROWS).with_min_len(4).for_each(|old| {
-            new.iter().for_each(|(j, new)| old.iter_mut().for_each(|(i, old)| old[*j] = new[*i]));
-        });
+        old.par_chunks_mut(MIRRORED_ROWS)
+            .with_min_len(4)
+            .for_each(|old| {
+                new.iter()
+                    .for_each(|(j, new)| old.iter_mut().for_each(|(i, old)| old[*j] = new[*i]));
+            });
         (self.variables, self.stride) = (variables, stride);
         members
     }
@@ -59,11 +74,19 @@ impl<T: Real> Square<T> {
             return members;
         }
         let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
-        let staying: Vec<Option<usize>> = self.variables.iter().map(|old| variables.binary_search(old).ok()).collect();
+        let staying: Vec<Option<usize>> = self
+            .variables
+            .iter()
+            .map(|old| variables.binary_search(old).ok())
+            .collect();
         let mut is_new = vec![true; members.len()];
         staying.iter().flatten().for_each(|&k| is_new[k] = false);
         let mut newcomers = (0..members.len()).filter(|&k| is_new[k]);
-        staying.into_iter().filter_map(|k| k.or_else(|| newcomers.next())).map(|k| members[k]).collect()
+        staying
+            .into_iter()
+            .filter_map(|k| k.or_else(|| newcomers.next()))
+            .map(|k| members[k])
+            .collect()
     }
 
     pub fn row(&self, i: usize) -> &[T] {
@@ -91,8 +114,16 @@ pub(super) struct OnDemand<'m, 'a, T> {
 impl<'m, 'a, T: Real> OnDemand<'m, 'a, T> {
     pub fn new(dual: &Dual, level: &'m mut Level<'a, T>) -> Self {
         let stride = Subproblem::<T>::stride(dual, level.len());
-        let diagonal = level.variables.iter().map(|&variable| T::of(dual.diagonal[variable])).collect();
-        Self { matrix: &mut level.matrix, diagonal, buffers: [Aligned::zeros(stride), Aligned::zeros(stride)] }
+        let diagonal = level
+            .variables
+            .iter()
+            .map(|&variable| T::of(dual.diagonal[variable]))
+            .collect();
+        Self {
+            matrix: &mut level.matrix,
+            diagonal,
+            buffers: [Aligned::zeros(stride), Aligned::zeros(stride)],
+        }
     }
 
     fn fetch(&mut self, i: usize, buffer: usize) {
@@ -132,15 +163,33 @@ mod tests {
         for (width, keeps_rows) in [(3, false), (45, false), (45, true)] {
             let problem = problem(700, width, GAUSSIAN, Loss::SquaredHinge, 2.0);
             let dual = Dual::new(&problem, &**problem.gram(), &[], false, None);
-            let (mut level, mut square) = (Level::<f64>::whole(&dual, 1 << 24, keeps_rows), Square::default());
+            let (mut level, mut square) = (
+                Level::<f64>::whole(&dual, 1 << 24, keeps_rows),
+                Square::default(),
+            );
             let whole = gram::full(dual.gram);
-            for (first, step, len) in [(0, 2, 300), (40, 2, 300), (40, 2, 300), (1, 1, 300), (5, 3, 90), (0, 1, 700)] {
+            for (first, step, len) in [
+                (0, 2, 300),
+                (40, 2, 300),
+                (40, 2, 300),
+                (1, 1, 300),
+                (5, 3, 90),
+                (0, 1, 700),
+            ] {
                 let wanted: Vec<usize> = (first..).step_by(step).take(len).collect();
                 let mut members = square.load(&dual, &mut level, wanted.clone());
                 for (a, &i) in members.iter().enumerate() {
-                    let expected = members.iter().map(|&j| whole[i * 700 + j] + if i == j { 0.25 } else { 0.0 });
+                    let expected = members
+                        .iter()
+                        .map(|&j| whole[i * 700 + j] + if i == j { 0.25 } else { 0.0 });
                     let padded = expected.chain(std::iter::repeat(0.0));
-                    assert!(square.row(a).iter().zip(padded).all(|(found, expected)| (found - expected).abs() < 1e-12));
+                    assert!(
+                        square
+                            .row(a)
+                            .iter()
+                            .zip(padded)
+                            .all(|(found, expected)| (found - expected).abs() < 1e-12)
+                    );
                 }
                 members.sort_unstable();
                 assert_eq!(members, wanted);

@@ -17,7 +17,11 @@ impl<V> Leader<V> {
     where
         V: Lanes<T>,
     {
-        Self { score: V::splat(T::of(floor)), register: V::splat(T::of(-1.0)), next: V::splat(T::ZERO) }
+        Self {
+            score: V::splat(T::of(floor)),
+            register: V::splat(T::of(-1.0)),
+            next: V::splat(T::ZERO),
+        }
     }
 
     #[inline(always)]
@@ -38,14 +42,26 @@ impl<V> Leader<V> {
     {
         let best = greatest::<T, V>(self.score);
         let never = V::splat(T::of(f64::NEG_INFINITY));
-        let register =
-            -greatest::<T, V>(V::splat(best).if_above(self.score, never, V::splat(T::ZERO).sub(self.register))).get();
+        let register = -greatest::<T, V>(V::splat(best).if_above(
+            self.score,
+            never,
+            V::splat(T::ZERO).sub(self.register),
+        ))
+        .get();
         let (scores, registers) = (self.score.spill(), self.register.spill());
         let mut first = 0;
         for lane in (0..V::COUNT).rev() {
-            first = if (scores[lane] == best) & (registers[lane].get() == register) { lane } else { first };
+            first = if (scores[lane] == best) & (registers[lane].get() == register) {
+                lane
+            } else {
+                first
+            };
         }
-        if register >= 0.0 { Some((register as usize * V::COUNT + first, best)) } else { None }
+        if register >= 0.0 {
+            Some((register as usize * V::COUNT + first, best))
+        } else {
+            None
+        }
     }
 }
 
@@ -54,7 +70,11 @@ fn greatest<T: Real, V: Lanes<T>>(register: V) -> T {
     let (mut lanes, mut half): ([T; WIDEST], _) = (register.spill(), V::COUNT / 2);
     while half > 0 {
         for lane in 0..half {
-            lanes[lane] = if lanes[lane] > lanes[lane + half] { lanes[lane] } else { lanes[lane + half] };
+            lanes[lane] = if lanes[lane] > lanes[lane + half] {
+                lanes[lane]
+            } else {
+                lanes[lane + half]
+            };
         }
         half /= 2;
     }
@@ -75,11 +95,18 @@ impl<T: Real> Routine<T> for UpdateAndFindSteepest<'_, T> {
     fn run<V: Lanes<T>>(self) -> Self::Output {
         let (row_i, row_j, size) = self.change;
         let (size, mut leader) = (V::splat(size), Leader::<V>::new(f64::NEG_INFINITY));
-        let rows = row_i.chunks_exact(V::COUNT).zip(row_j.chunks_exact(V::COUNT));
-        for ((gradient, up), (row_i, row_j)) in
-            self.gradient.chunks_exact_mut(V::COUNT).zip(self.up.chunks_exact(V::COUNT)).zip(rows)
+        let rows = row_i
+            .chunks_exact(V::COUNT)
+            .zip(row_j.chunks_exact(V::COUNT));
+        for ((gradient, up), (row_i, row_j)) in self
+            .gradient
+            .chunks_exact_mut(V::COUNT)
+            .zip(self.up.chunks_exact(V::COUNT))
+            .zip(rows)
         {
-            let updated = V::load(row_j).sub(V::load(row_i)).mul_add(size, V::load(gradient));
+            let updated = V::load(row_j)
+                .sub(V::load(row_i))
+                .mul_add(size, V::load(gradient));
             updated.store(gradient);
             leader.offer(updated.add(V::load(up)));
         }
@@ -107,8 +134,14 @@ impl<T: Real> Routine<T> for BestPartner<'_, T> {
         let (up_i, own) = (V::splat(self.up_i), V::splat(self.diagonal[self.i]));
         let least = V::splat(T::of(least_curvature::<T>(self.diagonal[self.i].get())));
         let (mut leader, mut violation) = (Leader::<V>::new(0.0), zero);
-        let slopes = self.gradient.chunks_exact(V::COUNT).zip(self.down.chunks_exact(V::COUNT));
-        let kernel = self.row_i.chunks_exact(V::COUNT).zip(self.diagonal.chunks_exact(V::COUNT));
+        let slopes = self
+            .gradient
+            .chunks_exact(V::COUNT)
+            .zip(self.down.chunks_exact(V::COUNT));
+        let kernel = self
+            .row_i
+            .chunks_exact(V::COUNT)
+            .zip(self.diagonal.chunks_exact(V::COUNT));
         for ((gradient, down), (row_i, diagonal)) in slopes.zip(kernel) {
             let slope = up_i.sub(V::load(gradient).add(V::load(down))).max(zero);
             violation = violation.max(slope);

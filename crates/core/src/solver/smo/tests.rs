@@ -28,22 +28,53 @@ fn each_technique_can_be_switched_off() {
         json!({"stock": true, "tolerance": 0}),
     ] {
         let other = certified(&problem, "smo", settings.clone(), Limits::default());
-        assert!((other.certificate.primal / tuned.certificate.primal - 1.0).abs() < 2e-6, "{settings}");
+        assert!(
+            (other.certificate.primal / tuned.certificate.primal - 1.0).abs() < 2e-6,
+            "{settings}"
+        );
     }
 }
 
 #[test]
 fn every_loss_is_solved_in_blocks_with_and_without_a_bias() {
-    for loss in [Loss::Hinge, Loss::SquaredHinge, Loss::Squared, Loss::EpsilonInsensitive(0.2)] {
+    for loss in [
+        Loss::Hinge,
+        Loss::SquaredHinge,
+        Loss::Squared,
+        Loss::EpsilonInsensitive(0.2),
+    ] {
         for has_bias in [true, false] {
             let weights = (0..700).map(|i| f64::from(i % 3)).collect();
             let pose = |shape| {
-                problem(700, 4, shape, loss, 0.5).with_bias(has_bias).with_weights(Vec::clone(&weights)).unwrap()
+                problem(700, 4, shape, loss, 0.5)
+                    .with_bias(has_bias)
+                    .with_weights(Vec::clone(&weights))
+                    .unwrap()
             };
-            certified(&pose(GAUSSIAN), "smo", json!({"block_size": 64}), Limits::default());
-            certified(&pose(GAUSSIAN), "smo", json!({"blocks": false}), Limits::default());
-            certified(&pose(Shape::Linear), "smo", json!({"block_size": 64}), Limits::default());
-            certified(&pose(Shape::Linear), "coordinate", json!({}), Limits::default());
+            certified(
+                &pose(GAUSSIAN),
+                "smo",
+                json!({"block_size": 64}),
+                Limits::default(),
+            );
+            certified(
+                &pose(GAUSSIAN),
+                "smo",
+                json!({"blocks": false}),
+                Limits::default(),
+            );
+            certified(
+                &pose(Shape::Linear),
+                "smo",
+                json!({"block_size": 64}),
+                Limits::default(),
+            );
+            certified(
+                &pose(Shape::Linear),
+                "coordinate",
+                json!({}),
+                Limits::default(),
+            );
         }
     }
 }
@@ -54,7 +85,10 @@ fn single_precision_is_refined_far_below_its_own_rounding() {
         &problem(1500, 45, GAUSSIAN, Loss::Hinge, 10.0),
         "smo",
         json!({}),
-        Limits { gap: 1e-10, ..Limits::default() },
+        Limits {
+            gap: 1e-10,
+            ..Limits::default()
+        },
     );
 }
 
@@ -63,7 +97,16 @@ fn a_small_cache_costs_evaluations_but_not_the_answer() {
     let problem = problem(1500, 45, GAUSSIAN, Loss::Hinge, 10.0);
     for settings in [json!({"block_size": 100}), json!({"blocks": false})] {
         let [none, small, large] = [0, 1, 100].map(|cache_mb| {
-            certified(&problem, "smo", settings.clone(), Limits { cache_mb, ..Limits::default() }).kernel_evaluations
+            certified(
+                &problem,
+                "smo",
+                settings.clone(),
+                Limits {
+                    cache_mb,
+                    ..Limits::default()
+                },
+            )
+            .kernel_evaluations
         });
         assert!(large < small && large < none, "{settings}");
     }
@@ -71,11 +114,34 @@ fn a_small_cache_costs_evaluations_but_not_the_answer() {
 
 #[test]
 fn a_kernel_known_only_by_its_blocks_has_the_same_optimum() {
-    let of_vectors = problem(900, 4, Shape::Polynomial { degree: 3, gamma: 0.3, coef0: 1.0 }, Loss::Hinge, 1.0);
-    let stored = StoredGram::new(900, gram::full(&**of_vectors.gram()), Definiteness::ByConstruction);
-    let of_blocks = Problem::new(Arc::new(stored), of_vectors.targets().to_vec(), Loss::Hinge, 1.0).unwrap();
-    let [a, b] = [of_vectors, of_blocks]
-        .map(|problem| certified(&problem, "smo", json!({}), Limits::default()).certificate.primal);
+    let of_vectors = problem(
+        900,
+        4,
+        Shape::Polynomial {
+            degree: 3,
+            gamma: 0.3,
+            coef0: 1.0,
+        },
+        Loss::Hinge,
+        1.0,
+    );
+    let stored = StoredGram::new(
+        900,
+        gram::full(&**of_vectors.gram()),
+        Definiteness::ByConstruction,
+    );
+    let of_blocks = Problem::new(
+        Arc::new(stored),
+        of_vectors.targets().to_vec(),
+        Loss::Hinge,
+        1.0,
+    )
+    .unwrap();
+    let [a, b] = [of_vectors, of_blocks].map(|problem| {
+        certified(&problem, "smo", json!({}), Limits::default())
+            .certificate
+            .primal
+    });
     assert!((a / b - 1.0).abs() < 2e-6);
 }
 
@@ -83,14 +149,27 @@ fn a_kernel_known_only_by_its_blocks_has_the_same_optimum() {
 fn the_thread_count_changes_no_digit() {
     for (name, problem) in [
         ("smo", problem(2500, 45, GAUSSIAN, Loss::Hinge, 1.0)),
-        ("coordinate", problem(9000, 6, Shape::Linear, Loss::Hinge, 1.0)),
-        ("newton", problem(9000, 150, Shape::Linear, Loss::Hinge, 1.0)),
+        (
+            "coordinate",
+            problem(9000, 6, Shape::Linear, Loss::Hinge, 1.0),
+        ),
+        (
+            "newton",
+            problem(9000, 150, Shape::Linear, Loss::Hinge, 1.0),
+        ),
     ] {
         let [one, three] = [1, 3].map(|threads| {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| certified(&problem, name, json!({}), Limits::default())).certificate
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .unwrap();
+            pool.install(|| certified(&problem, name, json!({}), Limits::default()))
+                .certificate
         });
-        assert_eq!((one.beta, one.primal, one.bias), (three.beta, three.primal, three.bias));
+        assert_eq!(
+            (one.beta, one.primal, one.bias),
+            (three.beta, three.primal, three.bias)
+        );
     }
 }
 
@@ -98,10 +177,16 @@ fn the_thread_count_changes_no_digit() {
 fn newton_steps_end_the_zigzag_at_large_cost() {
     let (problem, limits) = (
         problem(200, 2, Shape::Linear, Loss::Hinge, 1e5),
-        Limits { max_iterations: Some(100_000), ..Limits::default() },
+        Limits {
+            max_iterations: Some(100_000),
+            ..Limits::default()
+        },
     );
     certified(&problem, "smo", json!({}), limits);
-    assert_eq!(run(&problem, "smo", json!({"newton": false}), limits).status, Status::IterationLimit);
+    assert_eq!(
+        run(&problem, "smo", json!({"newton": false}), limits).status,
+        Status::IterationLimit
+    );
 }
 
 /// A cache of 100 MB has room for a factor of all the free rows.
@@ -112,21 +197,36 @@ fn a_free_set_beyond_one_working_set_gets_a_factor_or_else_momentum() {
         let limits = Limits::default().with_cache_mb(cache_mb).with_gap(1e-5);
         let with = certified(&problem, "smo", json!({"block_size": 32}), limits).iterations;
         let without = json!({"block_size": 32, "momentum": false, "newton": technique != "newton"});
-        let status = run(&problem, "smo", without, limits.with_max_iterations(3 * with / 2)).status;
+        let status = run(
+            &problem,
+            "smo",
+            without,
+            limits.with_max_iterations(3 * with / 2),
+        )
+        .status;
         assert_eq!(status, Status::IterationLimit, "{technique}");
     }
 }
 
 #[test]
 fn auto_takes_the_route_that_suits_the_shape() {
-    let quadratic = Shape::Polynomial { degree: 2, gamma: 1.0, coef0: 1.0 };
+    let quadratic = Shape::Polynomial {
+        degree: 2,
+        gamma: 1.0,
+        coef0: 1.0,
+    };
     for (len, width, shape, route) in [
         (2500, 8, Shape::Linear, "newton"),
         (2500, 4, quadratic, "newton"),
         (2500, 4, GAUSSIAN, "smo"),
         (300, 600, Shape::Linear, "smo"),
     ] {
-        let outcome = certified(&problem(len, width, shape, Loss::Hinge, 10.0), "auto", json!({}), Limits::default());
+        let outcome = certified(
+            &problem(len, width, shape, Loss::Hinge, 10.0),
+            "auto",
+            json!({}),
+            Limits::default(),
+        );
         assert_eq!(outcome.detail.as_deref(), Some(route));
     }
 }
@@ -134,7 +234,12 @@ fn auto_takes_the_route_that_suits_the_shape() {
 #[test]
 fn overlapping_classes_of_many_rows_have_no_hard_margin() {
     for shape in [Shape::Linear, GAUSSIAN] {
-        let outcome = run(&problem(3000, 3, shape, Loss::Hinge, f64::INFINITY), "smo", json!({}), Limits::default());
+        let outcome = run(
+            &problem(3000, 3, shape, Loss::Hinge, f64::INFINITY),
+            "smo",
+            json!({}),
+            Limits::default(),
+        );
         assert_eq!(
             (outcome.status, outcome.certificate.verdict),
             (Status::Infeasible, Verdict::NotSeparable),
@@ -147,15 +252,29 @@ fn overlapping_classes_of_many_rows_have_no_hard_margin() {
 #[test]
 fn a_warm_start_with_few_violators_is_finished_without_shrinking() {
     let x: Vec<f64> = (0..400).map(|i| f64::from(i) - 201.5).collect();
-    let (targets, gram) = (x.iter().map(|x| x.signum()).collect(), Vectors::dense(400, 1, x));
-    let problem = Problem::new(Arc::new(VectorGram::new(Arc::new(gram), Shape::Linear)), targets, Loss::Hinge, 10.0);
+    let (targets, gram) = (
+        x.iter().map(|x| x.signum()).collect(),
+        Vectors::dense(400, 1, x),
+    );
+    let problem = Problem::new(
+        Arc::new(VectorGram::new(Arc::new(gram), Shape::Linear)),
+        targets,
+        Loss::Hinge,
+        10.0,
+    );
     for has_bias in [true, false] {
         let problem = problem.clone().unwrap().with_bias(has_bias);
         let mut beta = vec![0.0; 400];
         (beta[201], beta[202]) = (-1.9, 1.9);
-        let settings = serde_json::from_value(json!({"shrinking": false, "block_size": 4})).unwrap();
-        let (smo, start) = (solver::backend("smo", &settings).unwrap(), Candidate::new().with_beta(beta));
-        let found = solver::solve_from(&problem, &*smo, &Limits::default(), Some(start)).unwrap().certificate;
+        let settings =
+            serde_json::from_value(json!({"shrinking": false, "block_size": 4})).unwrap();
+        let (smo, start) = (
+            solver::backend("smo", &settings).unwrap(),
+            Candidate::new().with_beta(beta),
+        );
+        let found = solver::solve_from(&problem, &*smo, &Limits::default(), Some(start))
+            .unwrap()
+            .certificate;
         // The classes are 1 apart, so w = 2.
         assert!(found.verdict == Verdict::Certified && (found.primal - 2.0).abs() < 1e-5);
     }
@@ -163,12 +282,24 @@ fn a_warm_start_with_few_violators_is_finished_without_shrinking() {
 
 #[test]
 fn a_start_at_the_answer_saves_steps_and_a_wild_one_does_no_harm() {
-    let (problem, smo) = (problem(1300, 5, GAUSSIAN, Loss::Hinge, 3.0), solver::builtin_backend("smo").unwrap());
+    let (problem, smo) = (
+        problem(1300, 5, GAUSSIAN, Loss::Hinge, 3.0),
+        solver::builtin_backend("smo").unwrap(),
+    );
     let from = |beta: Vec<f64>| {
-        solver::solve_from(&problem, &*smo, &Limits::default(), Some(Candidate::new().with_beta(beta))).unwrap()
+        solver::solve_from(
+            &problem,
+            &*smo,
+            &Limits::default(),
+            Some(Candidate::new().with_beta(beta)),
+        )
+        .unwrap()
     };
     let wild = from((0..1300).map(|i| 10.0 * f64::from(i).sin()).collect());
     let warm = from(wild.certificate.beta.clone());
-    assert_eq!([wild.certificate.verdict, warm.certificate.verdict], [Verdict::Certified; 2]);
+    assert_eq!(
+        [wild.certificate.verdict, warm.certificate.verdict],
+        [Verdict::Certified; 2]
+    );
     assert!(warm.iterations < wild.iterations / 4);
 }

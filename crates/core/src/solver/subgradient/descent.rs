@@ -19,7 +19,11 @@ impl Iterate {
     /// Takes `other` into this weighted mean.
     pub fn absorb(&mut self, other: &Self, weight: f64) {
         self.weight += weight;
-        let share = if self.weight > 0.0 { weight / self.weight } else { 1.0 };
+        let share = if self.weight > 0.0 {
+            weight / self.weight
+        } else {
+            1.0
+        };
         self.point.blend(1.0 - share, share, &other.point);
         blend(&mut self.beta, 1.0 - share, share, &other.beta);
         self.image.blend(1.0 - share, share, &other.image);
@@ -40,9 +44,17 @@ pub(super) struct Descent<'a> {
 
 impl<'a> Descent<'a> {
     pub fn new(problem: &'a Problem, cache_mb: usize) -> Self {
-        let (space, beta) = (Space::new(problem, cache_mb.saturating_mul(1 << 20)), vec![0.0; problem.len()]);
+        let (space, beta) = (
+            Space::new(problem, cache_mb.saturating_mul(1 << 20)),
+            vec![0.0; problem.len()],
+        );
         let (upper, lower) = ((f64::INFINITY, space.zero()), (0.0, beta.clone()));
-        let current = Iterate { point: space.zero(), beta, image: space.zero(), weight: 0.0 };
+        let current = Iterate {
+            point: space.zero(),
+            beta,
+            image: space.zero(),
+            weight: 0.0,
+        };
         let mut descent = Self {
             problem,
             formulation: problem.formulation(),
@@ -76,7 +88,8 @@ impl<'a> Descent<'a> {
     }
 
     pub fn subgradient_length(&self) -> f64 {
-        self.space.distance(&self.current.point, &self.current.image)
+        self.space
+            .distance(&self.current.point, &self.current.image)
     }
 
     /// Moves by `rate` times the subgradient.
@@ -88,14 +101,16 @@ impl<'a> Descent<'a> {
 
     fn go_to(&mut self, point: Element) {
         let beta = self.try_upper(&point);
-        self.space.shift(&mut self.current.image, &self.current.beta, &beta);
+        self.space
+            .shift(&mut self.current.image, &self.current.beta, &beta);
         (self.current.point, self.current.beta) = (point, beta);
     }
 
     /// Keeps `point` if it is the best so far, and gives the slopes there.
     fn try_upper(&mut self, point: &Element) -> Vec<f64> {
         let beta = slopes::at_best_bias(&self.formulation, &point.values);
-        let primal = self.space.squared_norm(point) / 2.0 + self.gain(&beta) - dot(&beta, &point.values);
+        let primal =
+            self.space.squared_norm(point) / 2.0 + self.gain(&beta) - dot(&beta, &point.values);
         if primal < self.upper.0 {
             self.upper = (primal, point.clone());
         }
@@ -103,7 +118,12 @@ impl<'a> Descent<'a> {
     }
 
     fn gain(&self, beta: &[f64]) -> f64 {
-        self.formulation.terms.iter().zip(beta).map(|(term, &beta)| term.gain(beta, term.t)).sum()
+        self.formulation
+            .terms
+            .iter()
+            .zip(beta)
+            .map(|(term, &beta)| term.gain(beta, term.t))
+            .sum()
     }
 
     /// Tries the average over each tail of an epoch for both bounds.
@@ -120,7 +140,11 @@ impl<'a> Descent<'a> {
     }
 
     pub fn candidate(&self) -> Candidate {
-        Candidate { beta: Some(self.lower.1.clone()), function: Some(self.space.function(&self.upper.1)), bias: None }
+        Candidate {
+            beta: Some(self.lower.1.clone()),
+            function: Some(self.space.function(&self.upper.1)),
+            bias: None,
+        }
     }
 
     /// Whether the certificate would find this gap, or more passes cannot help since rounding hides the rest.

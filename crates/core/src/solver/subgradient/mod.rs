@@ -41,8 +41,19 @@ pub(super) struct Subgradient {
 
 impl Subgradient {
     pub fn build(settings: &Settings) -> Result<Box<dyn Backend>> {
-        let schedule = if is_stock(settings)? { Schedule::Pegasos } else { Schedule::Normalised };
-        let backend = overlay(Self { schedule, passes: 65_504, first_step: 0.3 }, settings)?;
+        let schedule = if is_stock(settings)? {
+            Schedule::Pegasos
+        } else {
+            Schedule::Normalised
+        };
+        let backend = overlay(
+            Self {
+                schedule,
+                passes: 65_504,
+                first_step: 0.3,
+            },
+            settings,
+        )?;
         if backend.first_step <= 0.0 {
             refuse!("setting `first_step` must be above 0");
         }
@@ -56,8 +67,7 @@ impl Backend for Subgradient {
     }
 
     fn capabilities(&self) -> Capabilities {
-        let reason =
-            "a hard margin has constraints and no loss to take a subgradient of; give a finite C, or use `smo`";
+        let reason = "a hard margin has constraints and no loss to take a subgradient of; give a finite C, or use `smo`";
         Capabilities {
             method: Method::FirstOrder,
             no_hard_margin: Some(reason),
@@ -73,12 +83,18 @@ impl Backend for Subgradient {
         let is_normalised = self.schedule == Schedule::Normalised;
         loop {
             let decay = (length as f64).powf(-DECAY / length as f64);
-            let mut step = if is_normalised { descent.restart(self.first_step) } else { 0.0 };
+            let mut step = if is_normalised {
+                descent.restart(self.first_step)
+            } else {
+                0.0
+            };
             let mut parts = Vec::new();
             for _ in 0..PARTS {
                 let (mut part, mut limit) = (descent.current.clone(), None);
                 for _ in 0..length / PARTS {
-                    limit = control.should_stop(passes).or((passes >= budget).then_some(Status::IterationLimit));
+                    limit = control
+                        .should_stop(passes)
+                        .or((passes >= budget).then_some(Status::IterationLimit));
                     if limit.is_some() {
                         break;
                     }
@@ -95,7 +111,11 @@ impl Backend for Subgradient {
                 parts.push(part);
                 descent.try_averages(&parts);
                 control.snapshot(passes, || descent.candidate());
-                if let Some(status) = descent.is_within(control.gap()).then_some(Status::Converged).or(limit) {
+                if let Some(status) = descent
+                    .is_within(control.gap())
+                    .then_some(Status::Converged)
+                    .or(limit)
+                {
                     return Ok(Answer::new(status, descent.candidate(), passes));
                 }
             }

@@ -9,15 +9,38 @@ use crate::problem::{Formulation, Term};
 /// The slopes for the function with these `values`, which leave out the bias.
 pub(super) fn at_best_bias(formulation: &Formulation, values: &[f64]) -> Vec<f64> {
     let terms = &formulation.terms;
-    let residuals: Vec<f64> = terms.iter().zip(values).map(|(term, f)| term.t - f).collect();
+    let residuals: Vec<f64> = terms
+        .iter()
+        .zip(values)
+        .map(|(term, f)| term.t - f)
+        .collect();
     if let Some(sums) = formulation.equalities.side_sums() {
         // Two rows give the positive and the negative parts a bias each.
-        let part = |side: usize| terms.iter().map(|term| term.parts()[side]).collect::<Vec<_>>();
-        let [positive, negative] = [0, 1].map(|side| balanced_steps(&part(side), &residuals, sums[side]));
-        return positive.iter().zip(negative).map(|(positive, negative)| positive + negative).collect();
+        let part = |side: usize| {
+            terms
+                .iter()
+                .map(|term| term.parts()[side])
+                .collect::<Vec<_>>()
+        };
+        let [positive, negative] =
+            [0, 1].map(|side| balanced_steps(&part(side), &residuals, sums[side]));
+        return positive
+            .iter()
+            .zip(negative)
+            .map(|(positive, negative)| positive + negative)
+            .collect();
     }
-    let at = |bias: f64| terms.iter().zip(&residuals).map(|(term, u)| term.argmax(u - bias)).collect();
-    match (formulation.equalities.sum, terms.iter().any(|term| term.d > 0.0)) {
+    let at = |bias: f64| {
+        terms
+            .iter()
+            .zip(&residuals)
+            .map(|(term, u)| term.argmax(u - bias))
+            .collect()
+    };
+    match (
+        formulation.equalities.sum,
+        terms.iter().any(|term| term.d > 0.0),
+    ) {
         (None, _) => at(0.0),
         (Some(total), true) => at(smooth_bias(terms, &residuals, total)),
         (Some(total), false) => balanced_steps(terms, &residuals, total),
@@ -26,21 +49,33 @@ pub(super) fn at_best_bias(formulation: &Formulation, values: &[f64]) -> Vec<f64
 
 /// Newton's method on a piecewise linear sum, kept inside a bracket.
 fn smooth_bias(terms: &[Term], residuals: &[f64], total: f64) -> f64 {
-    let (mut low, mut high) = residuals.iter().fold((f64::MAX, f64::MIN), |(low, high), &u| (low.min(u), high.max(u)));
+    let (mut low, mut high) = residuals
+        .iter()
+        .fold((f64::MAX, f64::MIN), |(low, high), &u| {
+            (low.min(u), high.max(u))
+        });
     let mut bias = low.midpoint(high);
     for _ in 0..100 {
         let (mut sum, mut size, mut rate) = (-total, 0.0, 0.0);
         for (term, u) in terms.iter().zip(residuals) {
             let slope = term.argmax(u - bias);
             (sum, size) = (sum + slope, size + slope.abs());
-            rate += if term.lo < slope && slope < term.hi { 1.0 / term.d } else { 0.0 };
+            rate += if term.lo < slope && slope < term.hi {
+                1.0 / term.d
+            } else {
+                0.0
+            };
         }
         if sum.abs() <= 1e-13 * size {
             break;
         }
         *(if sum > 0.0 { &mut low } else { &mut high }) = bias;
         let newton = bias + sum / rate;
-        bias = if low < newton && newton < high { newton } else { low.midpoint(high) };
+        bias = if low < newton && newton < high {
+            newton
+        } else {
+            low.midpoint(high)
+        };
     }
     bias
 }
@@ -67,6 +102,7 @@ fn balanced_steps(terms: &[Term], residuals: &[f64], total: f64) -> Vec<f64> {
             open = below;
         }
     }
-    open.iter().for_each(|&(_, fall, i)| slopes[i] -= surplus.min(fall));
+    open.iter()
+        .for_each(|&(_, fall, i)| slopes[i] -= surplus.min(fall));
     slopes
 }

@@ -20,7 +20,9 @@ impl Element {
 }
 
 pub(super) fn blend(own: &mut [f64], keep: f64, share: f64, other: &[f64]) {
-    own.iter_mut().zip(other).for_each(|(own, other)| *own = keep * *own + share * other);
+    own.iter_mut()
+        .zip(other)
+        .for_each(|(own, other)| *own = keep * *own + share * other);
 }
 
 pub(super) struct Space<'a> {
@@ -34,22 +36,44 @@ impl<'a> Space<'a> {
     pub fn new(problem: &'a Problem, cache_bytes: usize) -> Self {
         let (gram, n) = (&**problem.gram(), problem.len());
         let is_stored = gram.features().is_none() && n * n * size_of::<f64>() <= cache_bytes;
-        Self { gram, stored: is_stored.then(|| full(gram)), all: (0..n).collect() }
+        Self {
+            gram,
+            stored: is_stored.then(|| full(gram)),
+            all: (0..n).collect(),
+        }
     }
 
     pub fn zero(&self) -> Element {
-        let width = self.gram.features().map_or(self.all.len(), |features| features.vectors.width());
-        Element { coordinates: vec![0.0; width], values: vec![0.0; self.all.len()] }
+        let width = self
+            .gram
+            .features()
+            .map_or(self.all.len(), |features| features.vectors.width());
+        Element {
+            coordinates: vec![0.0; width],
+            values: vec![0.0; self.all.len()],
+        }
     }
 
     /// Turns w(`from`) into w(`to`). Few entries differ between one pass and the next, and only those cost.
     pub fn shift(&self, image: &mut Element, from: &[f64], to: &[f64]) {
-        let changed: Vec<usize> = self.all.iter().copied().filter(|&i| from[i] != to[i]).collect();
+        let changed: Vec<usize> = self
+            .all
+            .iter()
+            .copied()
+            .filter(|&i| from[i] != to[i])
+            .collect();
         let changes: Vec<f64> = changed.iter().map(|&i| to[i] - from[i]).collect();
         if let Some(features) = self.gram.features() {
             let vectors = features.vectors;
-            changed.iter().zip(changes).for_each(|(&i, change)| vectors.row(i).add_to(change, &mut image.coordinates));
-            image.values.iter_mut().zip(vectors.rows()).for_each(|(value, row)| *value = row.dot(&image.coordinates));
+            changed
+                .iter()
+                .zip(changes)
+                .for_each(|(&i, change)| vectors.row(i).add_to(change, &mut image.coordinates));
+            image
+                .values
+                .iter_mut()
+                .zip(vectors.rows())
+                .for_each(|(value, row)| *value = row.dot(&image.coordinates));
             return;
         }
         image.coordinates.copy_from_slice(to);
@@ -57,9 +81,14 @@ impl<'a> Space<'a> {
         match &self.stored {
             Some(kernel) => {
                 let rows = changed.iter().map(|&i| &kernel[i * n..][..n]);
-                rows.zip(changes).for_each(|(row, change)| add_scaled(&mut image.values, change, row));
+                rows.zip(changes)
+                    .for_each(|(row, change)| add_scaled(&mut image.values, change, row));
             }
-            None => add_scaled(&mut image.values, 1.0, &apply(self.gram, &self.all, &changed, &changes)),
+            None => add_scaled(
+                &mut image.values,
+                1.0,
+                &apply(self.gram, &self.all, &changed, &changes),
+            ),
         }
     }
 
@@ -69,13 +98,26 @@ impl<'a> Space<'a> {
 
     pub fn distance(&self, a: &Element, b: &Element) -> f64 {
         let coordinates = a.coordinates.iter().zip(&b.coordinates).map(|(a, b)| a - b);
-        let paired = self.paired(a).iter().zip(self.paired(b)).map(|(a, b)| a - b);
-        coordinates.zip(paired).map(|(x, z)| x * z).sum::<f64>().max(0.0).sqrt()
+        let paired = self
+            .paired(a)
+            .iter()
+            .zip(self.paired(b))
+            .map(|(a, b)| a - b);
+        coordinates
+            .zip(paired)
+            .map(|(x, z)| x * z)
+            .sum::<f64>()
+            .max(0.0)
+            .sqrt()
     }
 
     /// What the coordinates are multiplied by in an inner product.
     fn paired<'e>(&self, element: &'e Element) -> &'e [f64] {
-        if self.gram.features().is_some() { &element.coordinates } else { &element.values }
+        if self.gram.features().is_some() {
+            &element.coordinates
+        } else {
+            &element.values
+        }
     }
 
     pub fn function(&self, element: &Element) -> Function {
