@@ -40,17 +40,18 @@ mod report;
 pub use cli::run_program;
 #[doc(hidden)]
 pub use cli::{out_of_memory, run_hosted};
-pub use dualgap_core::certify::certify;
+pub use dualgap_core::internal::certify::certify;
 /// The version of nalgebra whose matrices this crate takes and returns.
 pub use dualgap_core::nalgebra;
 pub use dualgap_core::{
     Answer, Backend, Batches, Breakpoint, Candidate, Capabilities, Certificate, CertificateSummary,
-    ClassWeights, Clustering, Control, Dataset, Decimal, Delimiter, DualSource, Error, ErrorKind,
-    ExactPath, Format, GramMatrix, Grid, Kernel, Kind, Limits, Loss, Method, Metric, Missing,
-    Model, Multiclass, Note, Outcome, Part, PathEnd, Posed, Predictions, Problem, Proof, Proved,
-    ReadOptions, Referee, Repair, Result, Scaling, Spec, Spectrum, Status, Stop, Task, Threads,
-    Trial, Tuning, Verdict, Warning, builtin_backend, builtin_backend_names, builtin_backend_with,
-    solve, solve_from,
+    Change, ClassWeights, Clustering, Control, Dataset, Decimal, DecisionRule, Delimiter,
+    DualSource, Error, ErrorKind, ExactPath, Format, GramMatrix, Grid, Kernel, Kind, Kkt, Limits,
+    Loss, Method, Metric, Missing, Model, Multiclass, Note, OptionName, Outcome, Part, PathEnd,
+    Posed, Predictions, Problem, Proof, Proved, ReadOptions, Referee, Remedy, Repair, Result,
+    Scaling, Spec, Spectrum, Spelling, Status, Stop, Support, Task, Threads, Trial, Tuning,
+    Verdict, Warning, builtin_backend, builtin_backend_names, builtin_backend_with, solve,
+    solve_from,
 };
 
 /// The manual's Rust code runs as doctests.

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use dualgap_core::WatchedAllocator;
+use dualgap_core::internal::WatchedAllocator;
 
 #[global_allocator]
 static ALLOCATOR: WatchedAllocator = WatchedAllocator(dualgap::out_of_memory);

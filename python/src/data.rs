@@ -1,6 +1,7 @@
 //! Samples with their labels and weights.
 
-use dualgap_core::data::{Classes, Labels};
+use dualgap_core::internal::data::{Classes, Labels};
+use dualgap_core::internal::inside::{EditDataset, InsideDataset};
 use dualgap_core::{Dataset, Error, Result};
 use pyo3::prelude::*;
 
@@ -16,13 +17,8 @@ pub struct Data(pub Dataset);
 
 impl Data {
     fn of(data: Result<Dataset>) -> PyResult<Self> {
-        data.map(|data| {
-            Self(Dataset {
-                name: NAME.into(),
-                ..data
-            })
-        })
-        .map_err(|error| exception(error.at(NAME)))
+        data.map(|data| Self(data.with_name(NAME)))
+            .map_err(|error| exception(error.at(NAME)))
     }
 
     fn labelled(&self, count: usize, labels: Labels) -> PyResult<Self> {
@@ -32,10 +28,9 @@ impl Data {
                 self.0.len()
             ))));
         }
-        Ok(Self(Dataset {
-            labels: Some(labels),
-            ..self.0.clone()
-        }))
+        let mut data = self.0.clone();
+        data.set_labels(labels);
+        Ok(Self(data))
     }
 }
 
@@ -88,10 +83,10 @@ impl Data {
 
     /// 1 / (p var) over all entries, where a row of weight 2 counts as two rows.
     fn scale_gamma(&self) -> f64 {
-        let Some(vectors) = self.0.samples.as_vectors() else {
+        let Some(vectors) = self.0.samples().as_vectors() else {
             return 1.0;
         };
-        let weight = |i: usize| self.0.weights.as_ref().map_or(1.0, |weights| weights[i]);
+        let weight = |i: usize| self.0.weights().map_or(1.0, |weights| weights[i]);
         let total = |of_row: &dyn Fn(&[f64]) -> f64| -> f64 {
             let counted = vectors.rows().enumerate().filter(|&(i, _)| weight(i) > 0.0);
             counted.map(|(i, row)| weight(i) * of_row(row.values)).sum()

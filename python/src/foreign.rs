@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use dualgap_core::error::refuse;
-use dualgap_core::model::Sides;
-use dualgap_core::parallel::try_each;
-use dualgap_core::problem::{self, Expansion, values_of};
-use dualgap_core::solver::{Answer, Outcome};
-use dualgap_core::train::{Divided, PosedPart};
+use dualgap_core::internal::error::refuse;
+use dualgap_core::internal::inside::InsideProblem;
+use dualgap_core::internal::model::Sides;
+use dualgap_core::internal::parallel::try_each;
+use dualgap_core::internal::problem::{self, Expansion, values_of};
+use dualgap_core::internal::solver::{Answer, Outcome};
+use dualgap_core::internal::train::{Divided, PosedPart};
 use dualgap_core::{Candidate, CertificateSummary, Dataset, Result, Spec, Status};
 use pyo3::prelude::*;
 use serde_json::json;
@@ -55,7 +56,7 @@ impl Function {
             // To drop a weight would be to judge another function.
             match part
                 .posed
-                .problem
+                .problem()
                 .gram()
                 .features()
                 .map(|features| function.weights(features))
@@ -78,7 +79,7 @@ impl Function {
             None => problem::Function::Coefficients(candidate.beta().unwrap_or_default().into()),
         };
         let (gram, places) = (
-            &**part.posed.problem.gram(),
+            &**part.posed.problem().gram(),
             rows.iter().map(|row| part.rows.binary_search(row).ok()),
         );
         let known: Vec<usize> = places.clone().flatten().collect();
@@ -117,9 +118,10 @@ impl Claimed {
         check(whole)?;
         try_each(&sides, |&(p, sides)| match &self.functions[p].row_weights {
             Some(Array(weights)) => {
-                let own = self
-                    .spec
-                    .divide(&self.data.clone().with_weights(weights.iter().copied())?)?;
+                let own = Divided::new(
+                    &self.spec,
+                    &self.data.clone().with_weights(weights.iter().copied())?,
+                )?;
                 check(&own)?;
                 work(p, own.pose(sides)?)
             }
@@ -168,16 +170,21 @@ impl Judged {
                 let probes = claimed.functions[p].values(&candidate, &part, &probed)?;
                 let answer = Answer::new(
                     Status::Unknown,
-                    part.posed.problem.from_libsvm_scale(candidate),
+                    part.posed.problem().from_libsvm_scale(candidate),
                     0,
                 );
-                let own = Outcome::judge(&part.posed.problem, "", answer, limits.gap, 0.0);
+                let own = Outcome::judge(part.posed.problem(), "", answer, limits.gap, 0.0);
                 let outcome = part.posed.referee(&limits).review(own);
                 let summary = json!(CertificateSummary::of(&outcome)).to_string();
-                Ok((outcome, (part.name, summary), part.posed.notes, probes))
+                Ok((
+                    outcome,
+                    (part.name, summary),
+                    part.posed.notes().to_vec(),
+                    probes,
+                ))
             };
             let (outcomes, parts, mut notes, probes): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = claimed
-                .each(&claimed.spec.divide(&claimed.data)?, judge)?
+                .each(&Divided::new(&claimed.spec, &claimed.data)?, judge)?
                 .into_iter()
                 .collect();
             Ok(Self {
@@ -193,9 +200,9 @@ impl Judged {
     fn save_proof(&self, py: Python, path: PathBuf) -> PyResult<()> {
         let (claimed, outcomes) = (self.claimed.clone(), self.outcomes.clone());
         work::run(py, move || {
-            let whole = claimed.spec.divide(&claimed.data)?;
+            let whole = Divided::new(&claimed.spec, &claimed.data)?;
             let prove = whole.prover()?;
-            prove(claimed.each(&whole, |p, part| Ok(part.claim(&outcomes[p].certificate)))?)
+            prove(claimed.each(&whole, |p, part| Ok(part.claim(outcomes[p].certificate())))?)
                 .save(path)
         })
     }

@@ -1,8 +1,10 @@
 //! Training, and the decision values of what was trained.
 
 use dualgap_core::builtin_backend;
-use dualgap_core::error::refuse;
-use dualgap_core::train::{Solving, Trained};
+use dualgap_core::internal::error::refuse;
+use dualgap_core::internal::inside::InsidePart;
+use dualgap_core::internal::train;
+use dualgap_core::internal::train::{Solving, Trained};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use serde_json::json;
@@ -80,7 +82,7 @@ fn parts(trained: &Trained) -> Vec<Part> {
         };
         let (columns, weights) = part.weights().into_iter().unzip();
         Part {
-            name: part.sides.describe(model.classes()),
+            name: part.sides().describe(model.classes()),
             certificate: json!(part.certificate()).to_string(),
             iterations: trained.iterations[p],
             bias: part.bias(),
@@ -105,7 +107,7 @@ pub fn fit(
     let (data, spec, limits) = (data.0.clone(), work::spec(spec)?, asked.limits()?);
     let backend = builtin_backend(solver).map_err(exception)?;
     work::run(py, move || {
-        let trained = spec.fit(&data, Solving::silent(&*backend, &limits))?;
+        let trained = train::fit(&spec, &data, Solving::silent(&*backend, &limits))?;
         trained.model.check_usable()?;
         let parts = parts(&trained);
         Ok((Model(trained.model.into()), parts, trained.notes))

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use dualgap_core::certify::agreement;
-use dualgap_core::gram::{self, check_dense_size};
-use dualgap_core::solver::{self, Outcome};
+use dualgap_core::internal::certify::agreement;
+use dualgap_core::internal::gram::{self, check_dense_size};
+use dualgap_core::internal::inside::InsideProblem;
+use dualgap_core::internal::solver::{self, Outcome};
 use dualgap_core::{Candidate, CertificateSummary, Error, ExactPath, GramMatrix, Posed, Status};
 use pyo3::prelude::*;
 use serde_json::json;
@@ -26,23 +27,23 @@ impl Problem {
     }
 
     fn notes(&self) -> Vec<String> {
-        self.0.notes.clone()
+        self.0.notes().to_vec()
     }
 
     fn targets(&self) -> Array<f64> {
-        Array(self.0.problem.targets().into())
+        Array(self.0.problem().targets().into())
     }
 
     fn costs(&self) -> Array<f64> {
         Array(
-            (0..self.0.problem.len())
-                .map(|i| self.0.problem.cost_of(i))
+            (0..self.0.problem().len())
+                .map(|i| self.0.problem().cost_of(i))
                 .collect(),
         )
     }
 
     fn kernel_matrix(&self, py: Python) -> PyResult<Array<f64>> {
-        let gram = self.0.problem.gram().clone();
+        let gram = self.0.problem().gram().clone();
         work::run(py, move || {
             check_dense_size(
                 (gram.len() as f64).powi(2),
@@ -54,7 +55,7 @@ impl Problem {
     }
 
     fn features(&self, py: Python) -> PyResult<Array<f64>> {
-        let gram = self.0.problem.gram().clone();
+        let gram = self.0.problem().gram().clone();
         work::run(py, move || {
             let rows = gram
                 .features()
@@ -85,7 +86,7 @@ impl Problem {
         );
         work::run(py, move || {
             let certificates = Vec::from_iter(outcomes.iter().map(|outcome| outcome.certificate()));
-            Ok(json!(agreement(&posed.problem, &certificates, None)).to_string())
+            Ok(json!(agreement(posed.problem(), &certificates, None)).to_string())
         })
     }
 
@@ -173,10 +174,10 @@ impl Referee {
     fn judge(&self, py: Python, point: Point) -> PyResult<Answer> {
         let (referee, posed, gap) = (self.referee.clone(), self.posed.clone(), self.gap);
         work::run(py, move || {
-            let answer = solver::Answer::new(Status::Unknown, point.candidate(&posed.problem), 0);
+            let answer = solver::Answer::new(Status::Unknown, point.candidate(posed.problem()), 0);
             Ok(Answer {
                 outcome: referee
-                    .review(Outcome::judge(&posed.problem, "", answer, gap, 0.0))
+                    .review(Outcome::judge(posed.problem(), "", answer, gap, 0.0))
                     .into(),
                 posed,
             })
@@ -199,7 +200,7 @@ impl Answer {
             let summary = json!(CertificateSummary::of(&self.outcome));
             (
                 summary.to_string(),
-                self.outcome.to_json(&self.posed.problem).to_string(),
+                self.outcome.to_json(self.posed.problem()).to_string(),
             )
         })
     }
@@ -208,14 +209,14 @@ impl Answer {
         let (posed, outcome, data) = (self.posed.clone(), self.outcome.clone(), data.0.clone());
         work::run(py, move || {
             posed
-                .decision_values(&outcome.certificate, &data)
+                .decision_values(outcome.certificate(), &data)
                 .map(Array)
         })
     }
 
     fn save_proof(&self, py: Python, path: PathBuf) -> PyResult<()> {
         let (posed, outcome) = (self.posed.clone(), self.outcome.clone());
-        work::run(py, move || posed.proof(&outcome.certificate)?.save(path))
+        work::run(py, move || posed.proof(outcome.certificate())?.save(path))
     }
 }
 
@@ -244,13 +245,10 @@ impl Path {
     fn at(&self, py: Python, cost: f64) -> PyResult<Answer> {
         let (path, posed, gap) = (self.path.clone(), self.posed.clone(), self.gap);
         work::run(py, move || {
-            let posed = Posed {
-                problem: posed.problem.with_cost(cost)?,
-                ..Posed::clone(&posed)
-            };
+            let posed = posed.with_cost(cost)?;
             let answer = solver::Answer::new(path.end().claim(), path.candidate(cost), 0);
             Ok(Answer {
-                outcome: Outcome::judge(&posed.problem, "path", answer, gap, 0.0).into(),
+                outcome: Outcome::judge(posed.problem(), "path", answer, gap, 0.0).into(),
                 posed: posed.into(),
             })
         })

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use dualgap_core::WatchedAllocator;
+use dualgap_core::internal::WatchedAllocator;
 use pyo3::prelude::*;
 
 static IS_THE_PROGRAM: AtomicBool = AtomicBool::new(false);

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use dualgap_core::analysis;
-use dualgap_core::error::Result;
-use dualgap_core::model::Confusion;
+use dualgap_core::internal::analysis;
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::model::Confusion;
 use serde_json::json;
 
 use super::matrix_args::{self, MatrixArgs};
@@ -30,7 +31,7 @@ impl BaselineCommand {
         let data = self.matrix.read()?;
         let test = self
             .test
-            .map(|path| self.matrix.data.file.read_like(&path, &data.schema))
+            .map(|path| self.matrix.data.file.read_like(&path, data.schema()))
             .transpose()?;
         let matrix = self.matrix.matrix(&data)?;
         let spinner = progress::spinner("measuring distances to the class means");

@@ -1,9 +1,9 @@
 //! One judged answer in words and figures.
 
-use dualgap_core::certify::{Certificate, DualSource, Verdict};
-use dualgap_core::problem::{Kind, Problem, Reading};
-use dualgap_core::solver::{Exchange, Outcome, Status};
-use dualgap_core::train::Posed;
+use dualgap_core::internal::certify::{Certificate, DualSource, Verdict};
+use dualgap_core::internal::problem::{DecisionRule, Kind, Problem};
+use dualgap_core::internal::solver::{Exchange, Outcome, Status};
+use dualgap_core::internal::train::Posed;
 
 use super::output::{fields, table};
 use crate::record::exhibit::significant;
@@ -26,43 +26,37 @@ pub(super) fn objective(value: f64) -> String {
 }
 
 pub(super) fn text(posed: &Posed, outcome: &Outcome) -> String {
-    let (found, problem) = (&outcome.certificate, &posed.problem);
-    let was_run = outcome.status != Status::Unknown || outcome.solve_seconds > 0.0;
+    let (found, problem) = (outcome.certificate(), posed.problem());
+    let was_run = outcome.status() != Status::Unknown || outcome.seconds() > 0.0;
     let detail = outcome
-        .detail
-        .as_ref()
-        .filter(|_| outcome.detail != found.note);
+        .detail()
+        .filter(|_| outcome.detail() != found.note());
     let claim = format!(
         "{}{}, after {} iterations and {} s",
-        outcome.status,
+        outcome.status(),
         detail
             .map(|detail| format!(" ({detail})"))
             .unwrap_or_default(),
-        outcome.iterations,
-        significant(outcome.solve_seconds, 3)
+        outcome.iterations(),
+        significant(outcome.seconds(), 3)
     );
     let mut text = fields(&[
         (
             if was_run { "solver" } else { "answer" },
-            outcome.solver.clone(),
+            outcome.solver().to_owned(),
         ),
         ("its claim", if was_run { claim } else { String::new() }),
         (
             "its run",
-            outcome
-                .exchange
-                .as_ref()
-                .map(external_run)
-                .unwrap_or_default(),
+            outcome.exchange().map(external_run).unwrap_or_default(),
         ),
         (
             "verdict",
             format!(
                 "{}{}",
-                found.verdict,
+                found.verdict(),
                 found
-                    .note
-                    .as_ref()
+                    .note()
                     .map(|note| format!(": {note}"))
                     .unwrap_or_default()
             ),
@@ -70,7 +64,7 @@ pub(super) fn text(posed: &Posed, outcome: &Outcome) -> String {
         ("dual point", aid(found).unwrap_or_default()),
         ("advice", posed.advice(outcome).join("\n")),
     ]);
-    match found.verdict {
+    match found.verdict() {
         Verdict::Failed => {}
         Verdict::NotSeparable => text += &fields(&[("witness", witness(problem, found))]),
         _ => {
@@ -126,14 +120,14 @@ fn proved(found: &Certificate) -> String {
 }
 
 fn witness(problem: &Problem, found: &Certificate) -> String {
-    let mut rows: Vec<usize> = (0..found.beta.len())
-        .filter(|&i| found.beta[i] != 0.0)
+    let mut rows: Vec<usize> = (0..found.beta().len())
+        .filter(|&i| found.beta()[i] != 0.0)
         .collect();
-    rows.sort_by(|&a, &b| found.beta[b].abs().total_cmp(&found.beta[a].abs()));
+    rows.sort_by(|&a, &b| found.beta()[b].abs().total_cmp(&found.beta()[a].abs()));
     let heaviest: Vec<String> = rows
         .iter()
         .take(6)
-        .map(|&i| format!("{} ({})", i + 1, significant(found.beta[i].abs(), 3)))
+        .map(|&i| format!("{} ({})", i + 1, significant(found.beta()[i].abs(), 3)))
         .collect();
     let what = if problem.kind() == Kind::OneClass {
         "mean is the origin"
@@ -148,8 +142,8 @@ fn witness(problem: &Problem, found: &Certificate) -> String {
 }
 
 fn bounds(posed: &Posed, outcome: &Outcome) -> String {
-    let problem = &posed.problem;
-    let (found, cost) = (&outcome.certificate, problem.cost());
+    let problem = posed.problem();
+    let (found, cost) = (outcome.certificate(), problem.cost());
     let both_forms = |value: f64| match cost {
         1.0 | f64::INFINITY => objective(value),
         _ if !problem.kind().takes_cost() => objective(value),
@@ -159,8 +153,8 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
             objective(value / cost)
         ),
     };
-    let [least, greatest] = found.bias_interval.map(|bias| significant(bias, 6));
-    let bias = match significant(found.bias, 6) {
+    let [least, greatest] = found.bias_interval().map(|bias| significant(bias, 6));
+    let bias = match significant(found.bias(), 6) {
         _ if !problem.has_bias() => match posed.intercept(found) {
             0.0 => "none".into(),
             penalised => format!("{}, which is penalised", significant(penalised, 6)),
@@ -169,19 +163,19 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
         bias => format!("{bias}; for this w, any from {least} to {greatest} is best"),
     };
     let ceiling = found
-        .margin_ceiling
+        .margin_ceiling()
         .map(|most| format!("; none is above {}", significant(most, 6)))
         .unwrap_or_default();
-    let (margin, shown) = (significant(found.margin, 6), |value: f64| {
+    let (margin, shown) = (significant(found.margin(), 6), |value: f64| {
         significant(value, 6)
     });
-    let width = match found.reading {
-        Reading::C if !problem.loss().is_of_margin() => ("", String::new()),
-        Reading::C => (
+    let width = match found.rule() {
+        DecisionRule::C if !problem.loss().is_of_margin() => ("", String::new()),
+        DecisionRule::C => (
             "margin",
             format!("{margin} to each side, which is 1/|w|{ceiling}"),
         ),
-        Reading::NuSvc { rho } if rho > 0.0 && found.margin_ceiling.is_none() => {
+        DecisionRule::NuSvc { rho } if rho > 0.0 && found.margin_ceiling().is_none() => {
             let rule = format!(
                 "rho is {}, so the rule f/rho is that of C = {}",
                 shown(rho),
@@ -192,38 +186,40 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
                 format!("{margin} to each side, which is rho/|w|; {rule}"),
             )
         }
-        Reading::OneClass if found.margin_ceiling.is_none() => (
+        DecisionRule::OneClass if found.margin_ceiling().is_none() => (
             "margin",
             format!("{margin} from the origin, which is -b/|w|"),
         ),
-        Reading::NuSvc { .. } | Reading::OneClass => ("margin", "this answer proves none".into()),
-        Reading::NuSvr { epsilon } => ("tube", format!("epsilon is {}", shown(epsilon))),
-        Reading::Svdd { squared_radius } => (
+        DecisionRule::NuSvc { .. } | DecisionRule::OneClass => {
+            ("margin", "this answer proves none".into())
+        }
+        DecisionRule::NuSvr { epsilon } => ("tube", format!("epsilon is {}", shown(epsilon))),
+        DecisionRule::Svdd { squared_radius } => (
             "ball",
             format!("its radius is {}", shown(squared_radius.max(0.0).sqrt())),
         ),
     };
     let (free, bounded, threshold) = (
-        found.support.free,
-        found.support.bounded,
-        small(found.support.threshold),
+        found.support().free,
+        found.support().bounded,
+        small(found.support().threshold),
     );
     fields(&[
         ("proved", proved(found)),
-        ("primal", both_forms(found.primal)),
-        ("dual", both_forms(found.dual)),
+        ("primal", both_forms(found.primal())),
+        ("dual", both_forms(found.dual())),
         (
             "gap",
             format!(
                 "{}{}, give or take at most {} of rounding; asked {}",
-                small(found.gap),
+                small(found.gap()),
                 if problem.kind().is_homogeneous() {
                     " of |dual|"
                 } else {
                     ""
                 },
-                small(found.allowance),
-                small(outcome.asked_gap)
+                small(found.allowance()),
+                small(outcome.asked_gap())
             ),
         ),
         ("bias", bias),
@@ -239,7 +235,7 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
 }
 
 fn conditions(problem: &Problem, found: &Certificate) -> String {
-    let kkt = &found.kkt;
+    let kkt = found.kkt();
     let row = |name: &str, residual: f64, measure: &str| {
         vec![name.into(), small(residual), measure.into()]
     };

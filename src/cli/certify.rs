@@ -5,13 +5,14 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use dualgap_core::data::Dataset;
-use dualgap_core::error::{Error, Result, refuse};
-use dualgap_core::model::worst_verdict;
-use dualgap_core::problem::Candidate;
-use dualgap_core::read::decode;
-use dualgap_core::solver::{Answer, Limits, Outcome, Status};
-use dualgap_core::train::{Posed, Spec};
+use dualgap_core::internal::data::Dataset;
+use dualgap_core::internal::error::{Error, Result, refuse};
+use dualgap_core::internal::model::worst_verdict;
+use dualgap_core::internal::problem::Candidate;
+use dualgap_core::internal::read::decode;
+use dualgap_core::internal::solver::{Answer, Limits, Outcome, Status};
+use dualgap_core::internal::train::Divided;
+use dualgap_core::internal::train::{Posed, Spec};
 use dualgap_core::{DualSource, Verdict};
 use serde_json::{Value, json};
 
@@ -40,7 +41,7 @@ pub(super) struct CertifyCommand {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["solution", "kernel"])]
     libsvm_model: Option<PathBuf>,
     /// A model that LIBLINEAR trained on DATA. It brings its loss and its bias, but give its C
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["solution", "libsvm_model", "kernel", "no_bias", "penalised_bias"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["solution", "libsvm_model", "kernel", "bias", "penalised_bias"])]
     liblinear_model: Option<PathBuf>,
     /// Time for the referee to find a dual point, for an answer that lacks a good one; 0 for none [default: 60]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
@@ -75,7 +76,7 @@ impl CertifyCommand {
             _ => Given::Solution(read_json(path)?),
         };
         self.data
-            .files(&spec.kernel)
+            .files(spec.kernel())
             .reading([path])
             .writing("--proof", &self.proof.path)
             .check()?;
@@ -89,7 +90,7 @@ impl CertifyCommand {
         let posed = &instance.posed;
         let candidate = match given {
             Given::Solution(json) => {
-                Candidate::from_json(&posed.problem, &json).map_err(|e| e.at(path.display()))?
+                Candidate::from_json(posed.problem(), &json).map_err(|e| e.at(path.display()))?
             }
             Given::Model(model) => model.candidate(&data, posed, &Vec::from_iter(0..data.len()))?,
         };
@@ -121,7 +122,7 @@ impl CertifyCommand {
             Answer::new(Status::Unknown, candidate, 0),
         );
         posed.referee(&self.limits()).review(Outcome::judge(
-            &posed.problem,
+            posed.problem(),
             &name,
             answer,
             self.gap,
@@ -138,7 +139,7 @@ impl CertifyCommand {
         labels: &[f64],
         global: Global,
     ) -> Result<ExitCode> {
-        let divided = spec.divide(data)?;
+        let divided = Divided::new(spec, data)?;
         let is_in_data = |&label: &f64| {
             divided
                 .classes()
@@ -150,7 +151,7 @@ impl CertifyCommand {
             refuse!(
                 "{model}: its classes are {:.200}, but those of {} are {own:.200}",
                 format!("{labels:?}"),
-                data.name
+                data.name()
             );
         }
         let prove = self
@@ -172,21 +173,21 @@ impl CertifyCommand {
             let outcome = self.judge(&part.posed, model.candidate(data, &part.posed, &part.rows)?);
             let found = outcome.certificate();
             claims.extend(prove.is_some().then(|| part.claim(found)));
-            verdicts.push(found.verdict);
-            gap = gap.max(found.gap);
+            verdicts.push(found.verdict());
+            gap = gap.max(found.gap());
             source = if found.dual_source() == DualSource::Referee {
                 DualSource::Referee
             } else {
                 source
             };
             let numbers = [
-                small(found.gap),
+                small(found.gap()),
                 small(found.own_gap()),
-                objective(found.primal),
-                objective(found.dual),
+                objective(found.primal()),
+                objective(found.dual()),
             ];
             rows.push(
-                [part.name.clone(), found.verdict.to_string()]
+                [part.name.clone(), found.verdict().to_string()]
                     .into_iter()
                     .chain(numbers)
                     .collect(),
@@ -211,14 +212,14 @@ impl CertifyCommand {
         let json = || {
             json!({
                 "schema": 1, "verdict": verdict, "gap": gap, "asked_gap": self.gap, "dual_source": source,
-                "notes": data.notes, "problem": spec, "rows": data.len(), "parts": parts,
+                "notes": data.notes(), "problem": spec, "rows": data.len(), "parts": parts,
             })
         };
         let text = || {
             let head = fields(&[
                 ("data", describe::size(data)),
-                ("problem", super::instance::problem_text(spec, data)),
-                ("notes", output::notes(&data.notes)),
+                ("problem", spec.describe(data.weights().is_some())),
+                ("notes", output::notes(data.notes())),
                 ("answer", self.path().display().to_string()),
                 (
                     "verdict",

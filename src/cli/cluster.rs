@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use dualgap_core::atomic_file;
-use dualgap_core::error::Result;
+use dualgap_core::internal::atomic_file;
+use dualgap_core::internal::error::Result;
 use serde_json::json;
 
 use super::matrix_args::{self, MatrixArgs};

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use dualgap_core::certify::{Agreement, Finding, agreement};
-use dualgap_core::error::{ErrorKind, Result, refuse};
-use dualgap_core::gram::Gram;
-use dualgap_core::solver::{self, Answer, Backend, Limits, Method, Outcome};
+use dualgap_core::internal::certify::{Agreement, Finding, agreement};
+use dualgap_core::internal::error::{ErrorKind, Result, refuse};
+use dualgap_core::internal::gram::Gram;
+use dualgap_core::internal::solver::{self, Answer, Backend, Limits, Method, Outcome};
+use dualgap_core::internal::train;
 use serde_json::{Value, json};
 
 use super::certificate_text::{aid, objective, small};
@@ -76,7 +77,7 @@ impl CompareCommand {
         let backends = self.solving.backends(&self.names()?, &self.externals)?;
         if let Some(out) = &self.out {
             self.data
-                .files(&spec.kernel)
+                .files(spec.kernel())
                 .reading(&self.test)
                 .reading(self.externals.iter().flat_map(|external| &external.words))
                 .reporting(out, None)?
@@ -88,11 +89,12 @@ impl CompareCommand {
             self.test_fraction,
             self.solving.seed,
         )?;
-        let instance =
-            dualgap_core::stop::within(limits.time_limit, || Instance::pose(&train, &spec))?;
+        let instance = dualgap_core::internal::stop::within(limits.time_limit, || {
+            Instance::pose(&train, &spec)
+        })?;
         let joint = test
             .as_ref()
-            .map(|test| instance.posed.with_held_out(test))
+            .map(|test| train::with_held_out(&instance.posed, test))
             .transpose()?;
         let (attempts, report) = match &self.out {
             Some(out) => self.as_experiment(&instance, limits, out)?,
@@ -134,7 +136,11 @@ impl CompareCommand {
                 })
                 .collect(),
         })?;
-        let (store, bar, problem) = (Store::at(out), StageBar::default(), &instance.posed.problem);
+        let (store, bar, problem) = (
+            Store::at(out),
+            StageBar::default(),
+            instance.posed.problem(),
+        );
         let run = Runner {
             plan: &plan,
             store: &store,
@@ -156,7 +162,8 @@ impl CompareCommand {
             let attempt = match record.ending {
                 Ending::Declined => Err(cause.into()),
                 _ if record.has_solution() => {
-                    let judged = judge_stored(problem, &store.solution(&record.key)?, limits.gap)?;
+                    let mut judged =
+                        judge_stored(problem, &store.solution(&record.key)?, limits.gap)?;
                     let is_external = self
                         .externals
                         .iter()
@@ -166,11 +173,8 @@ impl CompareCommand {
                     } else {
                         solver::builtin_backend(&slot.solver)?.capabilities().method
                     };
-                    Ok(Outcome {
-                        method,
-                        solver: slot.solver.clone(),
-                        ..judged
-                    })
+                    judged.set_solver(&slot.solver, method);
+                    Ok(judged)
                 }
                 _ => Ok(Outcome::judge(
                     problem,
@@ -210,7 +214,7 @@ fn attempts(
     let referee = instance.posed.referee(limits);
     for backend in backends {
         bar.set_message(format!("solving with {}", backend.name()));
-        let attempt = match backend.decline(&instance.posed.problem) {
+        let attempt = match backend.decline(instance.posed.problem()) {
             Some(reason) => Err(reason),
             None => match referee.solve(&**backend) {
                 Err(refusal) if refusal.kind() == ErrorKind::Declined => Err(refusal.to_string()),
@@ -230,7 +234,7 @@ impl Comparison {
         attempts: Vec<Attempt>,
         report: Option<String>,
     ) -> Result<Self> {
-        let problem = &instance.posed.problem;
+        let problem = instance.posed.problem();
         let (mut runs, mut declined) = (Vec::new(), Vec::new());
         for (name, attempt) in attempts {
             match attempt {
@@ -256,7 +260,7 @@ impl Comparison {
     fn json(&self, instance: &Instance) -> Value {
         let mut pairs = json!(self.agreement.pairs);
         for (k, pair) in self.agreement.pairs.iter().enumerate() {
-            pairs[k]["solvers"] = json!(pair.answers.map(|answer| &self.runs[answer].solver));
+            pairs[k]["solvers"] = json!(pair.answers.map(|answer| self.runs[answer].solver()));
         }
         let declined = self
             .declined
@@ -313,29 +317,29 @@ impl Comparison {
 
     fn runs_table(&self, instance: &Instance) -> String {
         let row = |run: &Outcome| {
-            let found = &run.certificate;
+            let found = run.certificate();
             vec![
-                run.solver.clone(),
-                run.status.to_string(),
-                found.verdict.to_string(),
-                small(found.gap),
-                objective(found.primal),
-                objective(found.dual),
-                if found.bias.is_nan() {
+                run.solver().to_owned(),
+                run.status().to_string(),
+                found.verdict().to_string(),
+                small(found.gap()),
+                objective(found.primal()),
+                objective(found.dual()),
+                if found.bias().is_nan() {
                     "-".into()
                 } else {
                     significant(
-                        if instance.posed.problem.has_bias() {
-                            found.bias
+                        if instance.posed.problem().has_bias() {
+                            found.bias()
                         } else {
                             instance.posed.intercept(found)
                         },
                         5,
                     )
                 },
-                (found.support.free + found.support.bounded).to_string(),
-                run.iterations.to_string(),
-                format!("{:.4}", run.solve_seconds),
+                (found.support().free + found.support().bounded).to_string(),
+                run.iterations().to_string(),
+                format!("{:.4}", run.seconds()),
             ]
         };
         let header = [
@@ -356,22 +360,22 @@ impl Comparison {
     /// Each sentence once, after the solvers that it is about.
     fn remarks(&self, instance: &Instance) -> String {
         let of_runs = self.runs.iter().flat_map(|run| {
-            let aid = aid(&run.certificate).map(|aid| format!("the dual point is {aid}"));
+            let aid = aid(run.certificate()).map(|aid| format!("the dual point is {aid}"));
             let sentences = aid
                 .into_iter()
-                .chain(run.certificate.note.clone())
+                .chain(run.certificate().note().map(str::to_owned))
                 .chain(instance.posed.advice(run));
-            sentences.map(|sentence| (&run.solver, sentence))
+            sentences.map(|sentence| (run.solver(), sentence))
         });
         let mut remarks: Vec<(String, String)> = Vec::new();
         for (solver, sentence) in of_runs.chain(
             self.declined
                 .iter()
-                .map(|(name, why)| (name, format!("declined: {why}"))),
+                .map(|(name, why)| (name.as_str(), format!("declined: {why}"))),
         ) {
             match remarks.iter_mut().find(|(_, said)| *said == sentence) {
                 Some((solvers, _)) => *solvers += &format!(", {solver}"),
-                None => remarks.push((solver.clone(), sentence)),
+                None => remarks.push((solver.to_owned(), sentence)),
             }
         }
         remarks
@@ -406,7 +410,7 @@ impl Comparison {
             let shares = [pair.same_label, pair.certified_signs];
             let mut row = pair
                 .answers
-                .map(|answer| self.runs[answer].solver.clone())
+                .map(|answer| self.runs[answer].solver().to_owned())
                 .to_vec();
             row.extend([small(pair.distance), small(pair.bound)]);
             row.extend(shares.map(|shares| percent(shares.map(|shares| shares.training))));

@@ -2,7 +2,7 @@
 
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
-use dualgap_core::error::Result;
+use dualgap_core::internal::error::Result;
 
 use super::{Arguments, ExitCode, Global};
 

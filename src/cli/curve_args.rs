@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use dualgap_core::error::{Result, refuse};
-use dualgap_core::model::Assessment;
+use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::model::Assessment;
 
 use super::files::Files;
 use super::output;

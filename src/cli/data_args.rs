@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use dualgap_core::data::{Dataset, Labels, Missing, Note, Schema};
-use dualgap_core::error::Result;
-use dualgap_core::kernel::Kernel;
-use dualgap_core::read::{self, Decimal, Delimiter, Format, ReadOptions};
-use dualgap_core::train::Spec;
+use dualgap_core::internal::data::{Dataset, Labels, Missing, Note, Schema};
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::kernel::Kernel;
+use dualgap_core::internal::read::{self, Decimal, Delimiter, Format, ReadOptions};
+use dualgap_core::internal::train::Spec;
 
 use super::files::Files;
 use super::{output, progress};
@@ -102,7 +103,7 @@ impl DataArgs {
     pub fn options_for(&self, spec: &Spec) -> ReadOptions {
         ReadOptions {
             optional_label: spec.kind().is_unsupervised(),
-            ..self.options(spec.kernel.wants_text())
+            ..self.options(spec.kernel().wants_text())
         }
     }
 
@@ -142,9 +143,9 @@ impl DataArgs {
                 .map(|(train, test)| (train, Some(test)));
         }
         let test = test
-            .map(|path| self.file.read_like(path, &data.schema))
+            .map(|path| self.file.read_like(path, data.schema()))
             .transpose()?;
-        if let (Some(test), Some(Labels::Classes(trained))) = (&test, &data.labels)
+        if let (Some(test), Some(Labels::Classes(trained))) = (&test, data.labels())
             && spec.has_classes(&data)
         {
             check_labels(test, &trained.names)?;
@@ -188,16 +189,16 @@ fn watched(path: &Path, read: impl FnOnce() -> Result<Dataset>) -> Result<Datase
     let spinner = progress::spinner(format!("reading {}", path.display()));
     let data = read()?;
     drop(spinner);
-    data.notes.iter().for_each(|note| warn(&data, note));
+    data.notes().iter().for_each(|note| warn(&data, note));
     Ok(data)
 }
 
 /// Refuses test rows with none of the `trained` classes, and warns of those with only some.
 pub(super) fn check_labels(test: &Dataset, trained: &[String]) -> Result<()> {
-    if let (Some(Labels::Classes(classes)), false) = (&test.labels, trained.is_empty()) {
+    if let (Some(Labels::Classes(classes)), false) = (test.labels(), trained.is_empty()) {
         classes
             .check_known(trained)
-            .map_err(|error| error.at(&test.name))?
+            .map_err(|error| error.at(test.name()))?
             .inspect(|note| warn(test, note));
     }
     Ok(())
@@ -205,6 +206,6 @@ pub(super) fn check_labels(test: &Dataset, trained: &[String]) -> Result<()> {
 
 fn warn(data: &Dataset, note: &Note) {
     if note.warning().is_some() {
-        output::remark(format_args!("warning: {}: {}", data.name, note.text()));
+        output::remark(format_args!("warning: {}: {}", data.name(), note.text()));
     }
 }

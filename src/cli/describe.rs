@@ -3,8 +3,9 @@
 use std::time::Instant;
 
 use clap::Args;
-use dualgap_core::data::{Dataset, Labels, Samples, excerpt};
-use dualgap_core::error::Result;
+use dualgap_core::internal::data::{Dataset, Labels, Samples, excerpt};
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::inside::InsideDataset;
 use serde_json::json;
 
 use super::data_args::DataArgs;
@@ -27,16 +28,16 @@ pub(super) struct DescribeCommand {
 
 /// The size of the data, as in "150 rows, 4 features".
 pub(super) fn size(data: &Dataset) -> String {
-    match &data.samples {
+    match data.samples() {
         Samples::Vectors(vectors) => {
             format!(
                 "{}: {}, {}",
-                data.name,
+                data.name(),
                 count(data.len(), "row"),
                 count(vectors.width(), "feature")
             )
         }
-        other => format!("{}: {} {}", data.name, data.len(), other.kind()),
+        other => format!("{}: {} {}", data.name(), data.len(), other.kind()),
     }
 }
 
@@ -60,8 +61,8 @@ impl DescribeCommand {
             .data
             .read(self.texts || self.data.options(false).column.is_some())?;
         let seconds = began.elapsed().as_secs_f64();
-        let vectors = data.samples.as_vectors();
-        let classes: Option<Vec<(&String, usize)>> = match &data.labels {
+        let vectors = data.samples().as_vectors();
+        let classes: Option<Vec<(&String, usize)>> = match data.labels() {
             Some(Labels::Classes(classes)) => {
                 Some(classes.names.iter().zip(classes.counts()).collect())
             }
@@ -73,17 +74,17 @@ impl DescribeCommand {
                     .map(|(label, rows)| json!({"label": label, "rows": rows}))
             });
             json!({
-                "kind": data.samples.kind(),
+                "kind": data.samples().kind(),
                 "rows": data.len(),
                 "features": vectors.map(|vectors| vectors.width()),
                 "stored_values": vectors.map(|vectors| vectors.values().len()),
                 "classes": classes.map(Iterator::collect::<Vec<_>>),
-                "notes": data.notes,
+                "notes": data.notes(),
                 "seconds": {"read": seconds},
             })
         };
         let text = || {
-            let labels = match (&classes, &data.labels) {
+            let labels = match (&classes, data.labels()) {
                 (Some(all), _) => listed(all.len(), |k| {
                     format!("`{}` ({})", excerpt(all[k].0), all[k].1)
                 }),
@@ -113,11 +114,11 @@ impl DescribeCommand {
                 ("data", size(&data)),
                 (
                     "features",
-                    listed(width, |j| excerpt(&data.schema.feature_name(j))),
+                    listed(width, |j| excerpt(&data.schema().feature_name(j))),
                 ),
                 ("values", values.unwrap_or_default()),
                 ("labels", labels),
-                ("notes", output::notes(&data.notes)),
+                ("notes", output::notes(data.notes())),
             ])
         };
         global.print(json, text)?;

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use dualgap_core::error::{Result, refuse};
-use dualgap_core::gram::Definiteness;
-use dualgap_core::solver::{self, Form};
+use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::gram::Definiteness;
+use dualgap_core::internal::inside::InsideProblem;
+use dualgap_core::internal::solver::{self, Form};
 use serde_json::json;
 
 use super::data_args::DataArgs;
@@ -34,25 +35,25 @@ impl ExportCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let spec = self.problem.spec()?;
         self.data
-            .files(&spec.kernel)
+            .files(spec.kernel())
             .writing("--to", [&self.to])
             .check()?;
         let data = self.data.read_for(&spec)?;
         let spinner = progress::spinner(format!("writing {}", self.to.display()));
         let posed = spec.pose(&data)?;
-        if posed.problem.gram().definiteness() == Definiteness::Unproven {
+        if posed.problem().gram().definiteness() == Definiteness::Unproven {
             refuse!(
                 "{}: K is not positive semi-definite, so there is no convex QP; see --repair",
-                data.name
+                data.name()
             );
         }
         let solver::Exported {
             variables,
             constraints,
-        } = solver::export(&posed.problem, self.form, &self.to)?;
+        } = solver::export(posed.problem(), self.form, &self.to)?;
         drop(spinner);
         let (form, file) = (self.form.name(), self.to.display().to_string());
-        let json = || json!({"file": file, "form": form, "variables": variables, "constraints": constraints, "positive_label": posed.positive_label});
+        let json = || json!({"file": file, "form": form, "variables": variables, "constraints": constraints, "positive_label": posed.positive_label()});
         let text = || {
             output::fields(&[
                 ("wrote", file.clone()),
@@ -72,13 +73,16 @@ impl ExportCommand {
                         spec.kind()
                     ),
                 ),
-                ("positive", posed.positive_label.clone().unwrap_or_default()),
+                (
+                    "positive",
+                    posed.positive_label().unwrap_or_default().to_owned(),
+                ),
                 (
                     "notes",
                     output::notes(
                         &[
-                            data.notes.clone(),
-                            posed.notes.iter().map(Into::into).collect(),
+                            data.notes().to_vec(),
+                            posed.notes().iter().map(Into::into).collect(),
                         ]
                         .concat(),
                     ),

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use dualgap_core::atomic_file::{self, identity};
-use dualgap_core::error::{Result, refuse};
+use dualgap_core::internal::atomic_file::{self, identity};
+use dualgap_core::internal::error::{Result, refuse};
 
 use crate::report::{self, plot};
 

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use dualgap_core::data::{Dataset, Schema};
-use dualgap_core::error::{Error, Result, refuse};
-use dualgap_core::model::{LiblinearModel, LibsvmModel, Multiclass};
-use dualgap_core::problem::{Candidate, Kind, Loss};
-use dualgap_core::train::{ClassWeights, Posed, Spec, Task};
+use dualgap_core::internal::data::{Dataset, Schema};
+use dualgap_core::internal::error::{Error, Result, refuse};
+use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::inside::InsidePosed;
+use dualgap_core::internal::model::{LiblinearModel, LibsvmModel, Multiclass};
+use dualgap_core::internal::problem::{Candidate, Kind, Loss};
+use dualgap_core::internal::train::{ClassWeights, Posed, Spec, Task};
 
 pub(super) enum ForeignModel {
     /// A function for each pair of classes.
@@ -19,7 +21,7 @@ impl ForeignModel {
     /// epsilon that it implies, and is judged so if it is given that in nu's place.
     pub fn libsvm(path: &Path, spec: &mut Spec, has_cost: bool) -> Result<Self> {
         let pairs = LibsvmModel::read(path)?;
-        spec.kernel = pairs[0]
+        let kernel = pairs[0]
             .kernel
             .parse()
             .map_err(|cause| Error::in_file(path, cause))?;
@@ -30,16 +32,16 @@ impl ForeignModel {
             _ => Task::Regression,
         };
         // The file holds none of C, nu and epsilon, and a silent default for the last two would judge another problem.
-        if spec.kind().is_unsupervised() && spec.task != Some(task) {
+        if spec.kind().is_unsupervised() && spec.task() != Some(task) {
             refuse!(
                 "{name}: this is no model of {}; leave --task out",
                 spec.kind()
             );
-        } else if spec.nu.is_none()
+        } else if spec.nu().is_none()
             && (kind == Kind::OneClass || (kind == Kind::NuSvc && !has_cost))
         {
             refuse!("{name}: this is a model of {kind}; add its -n as --nu");
-        } else if task == Task::Regression && spec.loss.is_of_margin() {
+        } else if task == Task::Regression && spec.loss().is_of_margin() {
             let own = if kind == Kind::NuSvr {
                 "-n as --nu"
             } else {
@@ -49,7 +51,7 @@ impl ForeignModel {
                 "{name}: this is a regression model; add --loss epsilon-insensitive and its {own}"
             );
         }
-        spec.task = Some(task);
+        *spec = spec.clone().with_kernel(kernel).with_task(task);
         Ok(Self::Libsvm(pairs))
     }
 
@@ -62,7 +64,7 @@ impl ForeignModel {
                 spec.kind()
             );
         }
-        spec.loss = match (model.loss, spec.loss) {
+        let loss = match (model.loss, spec.loss()) {
             (own, given) if own.name() == given.name() => given,
             (own, Loss::Hinge) if own.is_of_margin() => own,
             (Loss::EpsilonInsensitive(_), _) => {
@@ -81,19 +83,25 @@ impl ForeignModel {
                 given.name()
             ),
         };
-        if model.labels.len() > 2 && spec.class_weights != ClassWeights::Equal {
+        if model.labels.len() > 2 && *spec.class_weights() != ClassWeights::Equal {
             refuse!(
                 "{name}: with many classes LIBLINEAR weighs only a function's own class, which --class-weights cannot pose"
             );
         }
-        (spec.bias, spec.penalised_bias) =
-            (model.constant_feature.is_some(), model.constant_feature);
-        spec.task = Some(if model.labels.is_empty() {
+        let task = if model.labels.is_empty() {
             Task::Regression
         } else {
             Task::Classes
-        });
-        spec.multiclass = Multiclass::OneVsRest;
+        };
+        let own = spec
+            .clone()
+            .with_loss(loss)
+            .with_task(task)
+            .with_multiclass(Multiclass::OneVsRest);
+        *spec = match model.constant_feature {
+            Some(feature) => own.with_penalised_bias(feature),
+            None => own.without_bias(),
+        };
         Ok(Self::Liblinear(model))
     }
 
@@ -117,22 +125,20 @@ impl ForeignModel {
 
     /// Its answer to a problem on these rows of `data`.
     pub fn candidate(&self, data: &Dataset, posed: &Posed, rows: &[usize]) -> Result<Candidate> {
-        let Some(vectors) = posed.samples.as_vectors() else {
-            refuse!("{}: the model is for rows of numbers", data.name)
+        let Some(vectors) = posed.samples().as_vectors() else {
+            refuse!("{}: the model is for rows of numbers", data.name())
         };
         let first_index = usize::from(!matches!(
-            data.schema,
+            data.schema(),
             Schema::Indexed { first_index: 0, .. }
         ));
-        let [negative, positive] = [&posed.negative_label, &posed.positive_label]
+        let [negative, positive] = [posed.negative_label(), posed.positive_label()]
             .map(|label| label.as_ref().and_then(|label| label.parse().ok()));
         match self {
             Self::Liblinear(_) if first_index == 0 => {
-                refuse!("{}: LIBLINEAR counts features from 1, not 0", data.name)
+                refuse!("{}: LIBLINEAR counts features from 1, not 0", data.name())
             }
-            Self::Liblinear(model) => {
-                model.candidate(&posed.problem, posed.positive_label.as_deref())
-            }
+            Self::Liblinear(model) => model.candidate(posed.problem(), posed.positive_label()),
             Self::Libsvm(pairs) => {
                 let is_this = |pair: &&LibsvmModel| {
                     pair.labels.is_some_and(|labels| {
@@ -142,7 +148,7 @@ impl ForeignModel {
                     })
                 };
                 let pair = pairs.iter().find(is_this).unwrap_or(&pairs[0]);
-                pair.candidate(&posed.problem, vectors, rows, first_index, positive)
+                pair.candidate(posed.problem(), vectors, rows, first_index, positive)
             }
         }
     }

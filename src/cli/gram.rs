@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use dualgap_core::analysis::GramMatrix;
-use dualgap_core::atomic_file;
-use dualgap_core::data::{Dataset, split};
-use dualgap_core::error::{Result, refuse};
-use dualgap_core::gram::psd;
+use dualgap_core::internal::analysis::GramMatrix;
+use dualgap_core::internal::atomic_file;
+use dualgap_core::internal::data::{Dataset, split};
+use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::gram::psd;
+use dualgap_core::internal::inside::EditDataset;
 use nalgebra::DMatrix;
 use serde_json::json;
 
@@ -73,7 +74,7 @@ impl GramCommand {
         if let (Err(too_large), false) = (psd::check_size(data.len()), self.no_check) {
             refuse!(
                 "{}: {too_large}; sample them with --rows, or write the matrix with --no-check",
-                data.name
+                data.name()
             );
         }
         let began = Instant::now();
@@ -128,12 +129,9 @@ impl GramCommand {
         let Some(rows) = self.rows.filter(|&rows| (rows as usize) < data.len()) else {
             return Ok(data);
         };
-        let data = Dataset {
-            samples: self.matrix.kernel()?.splittable(&data.samples),
-            ..data
-        };
+        let data = data.splittable_for(&self.matrix.kernel()?);
         let mut sample = data.select(&split::subsample(&data, rows as usize, false, self.seed));
-        sample.notes.push(
+        sample.add_note(
             format!(
                 "A sample of {rows} of the {} rows, which can refute PSD but not prove it.",
                 data.len()

@@ -2,20 +2,21 @@
 
 use std::path::Path;
 
-use dualgap_core::certify::Verdict;
-use dualgap_core::data::{Dataset, Note, Scaling};
-use dualgap_core::error::Result;
-use dualgap_core::kernel::FittedKernel;
-use dualgap_core::problem::Loss;
-use dualgap_core::solver::Outcome;
-use dualgap_core::train::{ClassWeights, Posed, Spec};
+use dualgap_core::internal::certify::Verdict;
+use dualgap_core::internal::data::{Dataset, Note};
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::inside::InsidePosed;
+use dualgap_core::internal::kernel::FittedKernel;
+
+use dualgap_core::internal::solver::Outcome;
+use dualgap_core::internal::train::{Posed, Spec};
 use serde_json::{Value, json};
 
 use super::training::table_text;
 use super::{ExitCode, Global, certificate_text, describe, output, progress, success_if};
 use crate::exhibits::boundary::{self, Rule};
 use crate::exhibits::points::Explanation;
-use crate::record::exhibit::significant;
+
 use crate::report::plot;
 
 /// A problem of at most this many rows is written out point by point unasked.
@@ -43,17 +44,17 @@ impl<'a> Instance<'a> {
 
     pub fn notes(&self) -> Vec<Note> {
         self.data
-            .notes
+            .notes()
             .iter()
             .cloned()
-            .chain(self.posed.notes.iter().map(Note::from))
+            .chain(self.posed.notes().iter().map(Note::from))
             .collect()
     }
 
     /// The lines that open a command's text.
     pub fn text(&self) -> String {
-        let targets = self.posed.problem.targets();
-        let labels = match (&self.posed.positive_label, &self.posed.negative_label) {
+        let targets = self.posed.problem().targets();
+        let labels = match (self.posed.positive_label(), self.posed.negative_label()) {
             _ if self.spec.kind().is_unsupervised() => {
                 "none are used; a decision value below 0 is an outlier's".into()
             }
@@ -70,30 +71,30 @@ impl<'a> Instance<'a> {
         output::fields(&[
             ("data", describe::size(self.data)),
             ("labels", labels),
-            ("problem", problem_text(self.spec, self.data)),
-            ("gamma", gamma_text(&self.posed.transform.kernel)),
+            ("problem", self.spec.describe(self.data.weights().is_some())),
+            ("gamma", gamma_text(&self.posed.transform().kernel)),
             ("notes", output::notes(&self.notes())),
         ])
     }
 
     /// The object of `solve --json`.
     pub fn json(&self, outcome: &Outcome) -> Value {
-        let mut object = outcome.to_json(&self.posed.problem);
-        object["positive_label"] = json!(self.posed.positive_label);
-        object["negative_label"] = json!(self.posed.negative_label);
+        let mut object = outcome.to_json(self.posed.problem());
+        object["positive_label"] = json!(self.posed.positive_label());
+        object["negative_label"] = json!(self.posed.negative_label());
         object["advice"] = json!(self.posed.advice(outcome));
         object["notes"] = json!(self.notes());
         object["problem"] = json!(self.spec);
-        object["resolved_gammas"] = json!(self.posed.transform.kernel.resolved_gammas());
-        object["intercept"] = json!(self.posed.intercept(&outcome.certificate));
+        object["resolved_gammas"] = json!(self.posed.transform().kernel.resolved_gammas());
+        object["intercept"] = json!(self.posed.intercept(outcome.certificate()));
         object["rows"] = json!(self.data.len());
         object
     }
 
     /// Saves the picture of an answer.
     pub fn draw(&self, outcome: &Outcome, path: &Path) -> Result<()> {
-        let rule = Rule::of_answer(&self.posed, &outcome.certificate, self.data);
-        let rule = rule.filter(|_| outcome.certificate.verdict != Verdict::NotSeparable);
+        let rule = Rule::of_answer(&self.posed, outcome.certificate(), self.data);
+        let rule = rule.filter(|_| outcome.certificate().verdict() != Verdict::NotSeparable);
         let Some(figure) = rule.and_then(|rule| rule.picture().or_else(|| rule.profile())) else {
             output::remark("warning: --plot: nothing is drawn, since there is no decision rule");
             return Ok(());
@@ -105,7 +106,7 @@ impl<'a> Instance<'a> {
     pub fn print(&self, outcome: &Outcome, global: Global) -> Result<ExitCode> {
         let explanation = self
             .is_explained
-            .then(|| Explanation::of(&self.posed, &outcome.certificate, self.data))
+            .then(|| Explanation::of(&self.posed, outcome.certificate(), self.data))
             .flatten();
         let text = || {
             let tables = explanation.iter().flat_map(Explanation::tables);
@@ -127,7 +128,7 @@ impl<'a> Instance<'a> {
         };
         global.print(json, text)?;
         Ok(success_if(
-            outcome.certificate.verdict == Verdict::Certified,
+            outcome.certificate().verdict() == Verdict::Certified,
         ))
     }
 }
@@ -144,45 +145,4 @@ pub(super) fn gamma_text(kernel: &FittedKernel) -> String {
     } else {
         format!("`scale` is {} on this data", gammas.join(" and "))
     }
-}
-
-pub(super) fn problem_text(spec: &Spec, data: &Dataset) -> String {
-    let Spec {
-        kernel,
-        cost,
-        loss,
-        scale,
-        class_weights,
-        bias,
-        penalised_bias,
-        ..
-    } = spec;
-    let parts = [
-        Some(format!("kernel {kernel}")),
-        Some(match loss {
-            _ if spec.nu().is_some() => format!(
-                "{} with nu = {}",
-                spec.kind(),
-                spec.nu().unwrap_or_default()
-            ),
-            _ if cost.is_infinite() => "hard margin".into(),
-            Loss::EpsilonInsensitive(epsilon) => {
-                format!("{} loss with epsilon = {epsilon}", loss.name())
-            }
-            _ => format!("{} loss", loss.name()),
-        }),
-        (cost.is_finite() && spec.kind().takes_cost()).then(|| {
-            format!(
-                "C = {} (lambda = {})",
-                significant(*cost, 6),
-                significant(1.0 / cost, 6)
-            )
-        }),
-        (*scale != Scaling::None).then(|| format!("{} scaling", scale.name())),
-        (*class_weights != ClassWeights::Equal).then(|| format!("class weights {class_weights}")),
-        data.weights.is_some().then(|| "sample weights".into()),
-        (!bias).then(|| "no bias".into()),
-        penalised_bias.map(|feature| format!("bias penalised as a constant feature of {feature}")),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use dualgap_core::error::Result;
+use dualgap_core::internal::error::Result;
 
 use super::ExitCode;
 use super::output::print_text;

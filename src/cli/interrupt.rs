@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use dualgap_core::Stop;
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::error::{Error, Result};
 use signal_hook::consts::SIGINT;
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use clap::Args;
-use dualgap_core::analysis::GramMatrix;
-use dualgap_core::data::{Dataset, Note, Scaling};
-use dualgap_core::error::Result;
-use dualgap_core::kernel::{Kernel, Repair};
-use dualgap_core::train::Spec;
+use dualgap_core::internal::analysis::GramMatrix;
+use dualgap_core::internal::data::{Dataset, Note, Scaling};
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::kernel::{Kernel, Repair};
+use dualgap_core::internal::train::Spec;
 
 use super::data_args::DataArgs;
 use super::files::Files;
@@ -53,7 +54,7 @@ impl MatrixArgs {
     pub fn read_unless_bare(&self) -> Result<Dataset> {
         let (data, options) = (self.read()?, self.data.options(false));
         let lacks_a_column = data
-            .samples
+            .samples()
             .as_vectors()
             .is_some_and(|rows| rows.width() + 1 == rows.len());
         if self.kernel()?.is_precomputed()
@@ -70,24 +71,21 @@ impl MatrixArgs {
 
     pub fn matrix(&self, data: &Dataset) -> Result<GramMatrix> {
         let _spinner = progress::spinner("applying the kernel");
-        GramMatrix::new(
-            &Spec {
-                scale: self.scale,
-                repair: self.repair,
-                ..Spec::new(self.kernel()?)
-            },
-            data,
-        )
+        let mut spec = Spec::new(self.kernel()?).with_scaling(self.scale);
+        if let Some(repair) = self.repair {
+            spec = spec.with_repair(repair);
+        }
+        GramMatrix::new(&spec, data)
     }
 }
 
 pub(super) fn all_notes(matrix: &GramMatrix) -> Vec<Note> {
     matrix
-        .data
-        .notes
+        .data()
+        .notes()
         .iter()
         .cloned()
-        .chain(matrix.notes.iter().map(Note::from))
+        .chain(matrix.notes().iter().map(Note::from))
         .collect()
 }
 
@@ -96,7 +94,7 @@ pub(super) fn text(matrix: &GramMatrix, exhibit: &Exhibit) -> String {
     let heading = output::fields(&[
         (
             "data",
-            format!("{}, {} rows", matrix.data.name, matrix.data.len()),
+            format!("{}, {} rows", matrix.data().name(), matrix.data().len()),
         ),
         ("kernel", matrix.kernel().to_string()),
         ("notes", output::notes(&all_notes(matrix))),

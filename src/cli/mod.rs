@@ -12,6 +12,7 @@ mod describe;
 mod export;
 mod external_args;
 mod files;
+mod flags;
 mod foreign_model;
 mod gram;
 mod instance;
@@ -40,7 +41,7 @@ use std::io::{self, Write};
 use std::process::{self, ExitCode};
 use std::sync::Once;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use dualgap_core::{ErrorKind, Result, Threads};
 
 const AFTER_HELP: &str = "\
@@ -101,6 +102,20 @@ fn success_if(is_good: bool) -> ExitCode {
 }
 
 impl Arguments {
+    fn of(words: impl IntoIterator<Item = OsString>) -> Self {
+        let mut program = Self::command();
+        let matches = program
+            .try_get_matches_from_mut(words)
+            .unwrap_or_else(|error| error.exit());
+        if let Some(command) = matches
+            .subcommand_name()
+            .and_then(|name| program.find_subcommand(name))
+        {
+            flags::belong_to(command);
+        }
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+
     fn run(self) -> Result<ExitCode> {
         let threads = Threads::new(self.global.threads.map_or(0, usize::from), &interrupt::STOP);
         threads
@@ -135,13 +150,13 @@ impl Arguments {
 
 /// Runs the `dualgap` program on this process's arguments, and returns its exit status.
 pub fn run_program() -> ExitCode {
-    exit_status(Arguments::parse().run())
+    exit_status(Arguments::of(std::env::args_os()).run())
 }
 
 /// Runs the program inside another executable, whose whole process it then takes. `launcher` starts it again.
 pub fn run_hosted(launcher: Vec<OsString>, arguments: Vec<OsString>) -> ExitCode {
     crate::experiment::launch_by(launcher);
-    exit_status(Arguments::parse_from(["dualgap".into()].into_iter().chain(arguments)).run())
+    exit_status(Arguments::of(["dualgap".into()].into_iter().chain(arguments)).run())
 }
 
 /// Ends the program when the system refuses it memory. A job's supervisor knows this ending by its first words.
@@ -167,7 +182,7 @@ fn exit_status(result: Result<ExitCode>) -> ExitCode {
             let _ = writeln!(
                 io::stderr(),
                 "error: {}",
-                output::printable(&error.to_string())
+                output::printable(&error.worded(&flags::as_flag))
             );
             ExitCode::from(if error.kind() == ErrorKind::Interrupted {
                 130

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
-use dualgap_core::data::Note;
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::data::Note;
+use dualgap_core::internal::error::{Error, Result};
 use serde::Serialize;
 use serde_json::{Map, Value};
 

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use dualgap_core::error::{Result, refuse};
-use dualgap_core::path::{ExactPath, PathEnd};
-use dualgap_core::solver::{Answer, Limits, Outcome};
-use dualgap_core::train::Spec;
+use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::path::{ExactPath, PathEnd};
+use dualgap_core::internal::solver::{Answer, Limits, Outcome};
+
 use serde_json::{Value, json};
 
 use super::data_args::DataArgs;
@@ -91,17 +91,14 @@ impl PathCommand {
         }
         let spec = self.problem.spec()?;
         let largest_cost = self.at.unwrap_or(if self.problem.has_cost() {
-            spec.cost
+            spec.cost()
         } else {
             f64::INFINITY
         });
-        let spec = Spec {
-            cost: self.at.unwrap_or(1.0),
-            ..spec
-        };
+        let spec = spec.with_cost(self.at.unwrap_or(1.0));
         let figures = self.out.as_deref().map(figure_files).transpose()?;
         self.data
-            .files(&spec.kernel)
+            .files(spec.kernel())
             .reading(&self.test)
             .writing("--out", figures.iter().flatten())
             .check()?;
@@ -109,19 +106,20 @@ impl PathCommand {
             self.data
                 .read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.seed)?;
         interrupt::catch()?;
-        let instance =
-            dualgap_core::stop::within(limits.time_limit, || Instance::pose(&train, &spec))?;
+        let instance = dualgap_core::internal::stop::within(limits.time_limit, || {
+            Instance::pose(&train, &spec)
+        })?;
 
         let (spinner, began) = (progress::spinner("following the path"), Instant::now());
         let path = instance.posed.path(largest_cost, &limits)?;
-        let seconds = instance.posed.seconds + began.elapsed().as_secs_f64();
+        let seconds = instance.posed.seconds() + began.elapsed().as_secs_f64();
         if let Some(cost) = self.at {
             let answer = Answer::new(
                 path.end().claim(),
                 path.candidate(cost),
                 path.breakpoints().len() as u64,
             );
-            let outcome = Outcome::judge(&instance.posed.problem, "path", answer, gap, seconds);
+            let outcome = Outcome::judge(instance.posed.problem(), "path", answer, gap, seconds);
             drop(spinner);
             return instance.print(&outcome, global);
         }
@@ -147,8 +145,8 @@ impl PathCommand {
         let json = || {
             json!({
                 "end": path.end(),
-                "resolves": path.resolves,
-                "positive_label": instance.posed.positive_label,
+                "resolves": path.resolves(),
+                "positive_label": instance.posed.positive_label(),
                 "notes": instance.notes(),
                 "findings": exhibit.findings,
                 "figures": files,
@@ -159,14 +157,14 @@ impl PathCommand {
         };
         let text = || {
             let about = output::fields(&[
-                ("data", format!("{}: {} rows", train.name, train.len())),
+                ("data", format!("{}: {} rows", train.name(), train.len())),
                 (
                     "held out",
                     test.as_ref()
                         .map(|test| format!("{} rows", test.len()))
                         .unwrap_or_default(),
                 ),
-                ("kernel", spec.kernel.to_string()),
+                ("kernel", spec.kernel().to_string()),
                 ("notes", output::notes(&instance.notes())),
                 ("path", exhibit.findings.join("\n")),
                 ("time", format!("{} s", significant(seconds, 3))),

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use dualgap_core::atomic_file;
-use dualgap_core::certify::Verdict;
-use dualgap_core::error::{Error, Result};
-use dualgap_core::model::{Assessment, Assessor, Batches, Model, Predictions};
+use dualgap_core::internal::atomic_file;
+use dualgap_core::internal::certify::Verdict;
+use dualgap_core::internal::error::{Error, Result};
+use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::inside::InsideModel;
+use dualgap_core::internal::model::{Assessment, Assessor, Batches, Model, Predictions};
 use serde_json::json;
 
 use super::curve_args::CurveArgs;
@@ -105,10 +107,10 @@ impl PredictCommand {
                 model.verdict()
             ));
         }
-        let data = self.file.read_like(&self.data, &model.contents.columns)?;
+        let data = self.file.read_like(&self.data, &model.contents().columns)?;
         // Placeholders where the labels would be must not cost the user the predictions.
         let assessor = data
-            .labels
+            .labels()
             .as_ref()
             .filter(|_| is_scored(model.kind(), &data))
             .and_then(|_| {
@@ -119,7 +121,7 @@ impl PredictCommand {
             });
         let lack = assessor
             .is_none()
-            .then(|| format!("{} has no labels of the model's classes", data.name));
+            .then(|| format!("{} has no labels of the model's classes", data.name()));
         self.curves.check(
             !model.classes().is_empty(),
             model.has_probabilities(),

@@ -3,7 +3,8 @@
 use std::fmt::Write as _;
 use std::io::{self, Seek, Write};
 
-use dualgap_core::model::{Batches, Model, Predictions};
+use dualgap_core::internal::inside::InsidePart;
+use dualgap_core::internal::model::{Batches, Model, Predictions};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::SpooledTempFile;
@@ -17,7 +18,7 @@ fn part_names(model: &Model) -> impl Iterator<Item = String> {
     model
         .parts()
         .iter()
-        .map(|part| part.sides.describe(model.classes()))
+        .map(|part| part.sides().describe(model.classes()))
 }
 
 /// `with_parts` is for more than two classes, since fewer always have their one decision value.

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use dualgap_core::error::Result;
-use dualgap_core::solver::Outcome;
-use dualgap_core::train::Posed;
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::solver::Outcome;
+use dualgap_core::internal::train::Posed;
 
 #[derive(Args)]
 pub(super) struct ProofArgs {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use dualgap_core::error::{Result, refuse};
+use dualgap_core::internal::error::{Result, refuse};
 use serde_json::{Value, json};
 
 use super::files::Files;

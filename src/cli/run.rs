@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use clap::Args;
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::error::{Error, Result};
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use dualgap_core::error::Result;
-use dualgap_core::solver;
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::solver;
 
 use super::data_args::DataArgs;
 use super::external_args::ExternalCommand;
@@ -48,7 +48,7 @@ impl SolveCommand {
         let backend = self.solving.backend(&self.solver, self.external.as_ref())?;
         let scripts = self.external.iter().flat_map(|external| &external.words);
         self.data
-            .files(&spec.kernel)
+            .files(spec.kernel())
             .reading(scripts)
             .writing("--proof", &self.proof.path)
             .plotting(&self.plot)?
@@ -56,8 +56,9 @@ impl SolveCommand {
         let data = self.data.read_for(&spec)?;
         interrupt::catch()?;
         let _family = self.external.is_some().then(Descendants::adopt);
-        let mut instance =
-            dualgap_core::stop::within(limits.time_limit, || Instance::pose(&data, &spec))?;
+        let mut instance = dualgap_core::internal::stop::within(limits.time_limit, || {
+            Instance::pose(&data, &spec)
+        })?;
         instance.is_explained |= self.explain;
         let spinner = progress::spinner(format!("solving with {}", backend.name()));
         let outcome = self.proof.saving(&instance.posed, || {

@@ -1,9 +1,9 @@
 //! The options that say how far to solve, and with what settings.
 
 use clap::Args;
-use dualgap_core::data::excerpt;
-use dualgap_core::error::{Error, Result, refuse};
-use dualgap_core::solver::{self, Backend, External, Limits, Settings};
+use dualgap_core::internal::data::excerpt;
+use dualgap_core::internal::error::{Error, Result, refuse};
+use dualgap_core::internal::solver::{self, Backend, External, Limits, Settings};
 use serde_json::Value;
 
 use super::external_args::ExternalCommand;

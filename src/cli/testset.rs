@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use dualgap_core::error::{Error, ErrorKind, Result};
-use dualgap_core::solver::{self, Form, Limits, builtin_backend};
-use dualgap_core::{Proved, atomic_file};
+use dualgap_core::Proved;
+use dualgap_core::internal::atomic_file;
+use dualgap_core::internal::error::{Error, ErrorKind, Result};
+use dualgap_core::internal::solver::{self, Form, Limits, builtin_backend};
 use serde_json::json;
 use toml::{Table, Value};
 
@@ -224,8 +225,8 @@ fn export(
     for case in cases {
         let (posed, [mps, npz, proof]) = (plan.pose(case)?, files(case));
         for path in [mps, npz] {
-            let is_wanted = most_rows.is_none_or(|most| posed.problem.len() <= most);
-            match is_wanted.then(|| solver::export(&posed.problem, form, &path)) {
+            let is_wanted = most_rows.is_none_or(|most| posed.problem().len() <= most);
+            match is_wanted.then(|| solver::export(posed.problem(), form, &path)) {
                 Some(Err(error)) if error.kind() != ErrorKind::TooLarge => return Err(error),
                 Some(Ok(_)) => {}
                 _ => left_out.push(path.display().to_string()),
@@ -238,7 +239,7 @@ fn export(
         optima
             .serialize(Optimum {
                 name: name_of(case).into(),
-                rows: posed.problem.len(),
+                rows: posed.problem().len(),
                 lower,
                 upper,
             })

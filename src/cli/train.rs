@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use dualgap_core::certify::Verdict;
-use dualgap_core::data::Dataset;
-use dualgap_core::error::Result;
-use dualgap_core::model::Assessment;
-use dualgap_core::train::Spec;
+use dualgap_core::internal::certify::Verdict;
+use dualgap_core::internal::data::Dataset;
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::model::Assessment;
+use dualgap_core::internal::train::Spec;
 
 use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
@@ -50,7 +50,7 @@ impl TrainCommand {
             .check()?;
         let (train, test) = self.training.read(&self.data, &spec)?;
         self.training
-            .check_export(&spec, std::slice::from_ref(&spec.kernel), &train)?;
+            .check_export(&spec, std::slice::from_ref(spec.kernel()), &train)?;
         interrupt::catch()?;
         let finished = self.training.finish(&spec, &train, test.as_ref())?;
         if let Some(path) = &self.plot {

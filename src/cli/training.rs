@@ -4,12 +4,15 @@ use std::path::PathBuf;
 use std::sync::Once;
 
 use clap::Args;
-use dualgap_core::data::{Dataset, Labels};
-use dualgap_core::error::Result;
-use dualgap_core::kernel::Kernel;
-use dualgap_core::model::{Assessment, CertificateSummary, Multiclass};
-use dualgap_core::problem::Reading;
-use dualgap_core::train::{Solving, Spec, Trained};
+use dualgap_core::internal::data::{Dataset, Labels};
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::inside::InsideModel;
+use dualgap_core::internal::kernel::Kernel;
+use dualgap_core::internal::model::{Assessment, CertificateSummary, Multiclass};
+use dualgap_core::internal::problem::DecisionRule;
+use dualgap_core::internal::train;
+use dualgap_core::internal::train::{Solving, Spec, Trained};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -104,7 +107,7 @@ impl TrainingArgs {
 
     pub fn files(&self, data: &DataArgs, spec: &Spec) -> Result<Files> {
         let files = data
-            .files(&spec.kernel)
+            .files(spec.kernel())
             .reading(&self.test)
             .reading(self.external.iter().flat_map(|external| &external.words))
             .writing("--proof", &self.proof.path);
@@ -118,13 +121,8 @@ impl TrainingArgs {
     /// Refuses an export that could hold the model of none of these kernels.
     pub fn check_export(&self, spec: &Spec, kernels: &[Kernel], train: &Dataset) -> Result<()> {
         let checks = kernels.iter().filter(|_| self.export_libsvm.is_some());
-        let checks = checks.map(|kernel| {
-            Spec {
-                kernel: kernel.clone(),
-                ..spec.clone()
-            }
-            .check_libsvm(train)
-        });
+        let checks =
+            checks.map(|kernel| spec.clone().with_kernel(kernel.clone()).check_libsvm(train));
         checks
             .reduce(Result::or)
             .unwrap_or(Ok(()))
@@ -152,14 +150,14 @@ impl TrainingArgs {
             } else {
                 labels.classes().map(drop)
             };
-            fits.map_err(|error| error.at(&test.name))?;
+            fits.map_err(|error| error.at(test.name()))?;
         }
         if let Some(Labels::Classes(classes)) =
-            train.labels.as_ref().filter(|labels| labels.is_numeric())
+            train.labels().as_ref().filter(|labels| labels.is_numeric())
             && classes.names.len() > (train.len() / 5).max(20)
             && spec.has_classes(&train)
         {
-            let (name, count) = (&train.name, classes.names.len());
+            let (name, count) = (train.name(), classes.names.len());
             output::remark(format_args!(
                 "warning: {name}: the labels make {count} classes; for regression, pass --loss squared"
             ));
@@ -190,7 +188,8 @@ impl TrainingArgs {
     pub fn finish(&self, spec: &Spec, train: &Dataset, test: Option<&Dataset>) -> Result<Finished> {
         let began = std::time::Instant::now();
         let trained = self.solving("training", |solving| {
-            spec.fit(
+            train::fit(
+                spec,
                 train,
                 Solving {
                     wants_proof: self.proof.path.is_some(),
@@ -257,14 +256,14 @@ struct PartJson<'a> {
     bias: f64,
     /// What a nu leaves to be found.
     #[serde(flatten, skip_serializing_if = "Option::is_none")]
-    reading: Option<Reading>,
+    reading: Option<DecisionRule>,
     certificate: &'a CertificateSummary,
 }
 
 impl Finished {
     pub fn to_json(&self) -> FinishedJson<'_> {
         let model = &self.trained.model;
-        let probabilities = model.contents.probabilities.as_ref().map(|fitted| {
+        let probabilities = model.contents().probabilities.as_ref().map(|fitted| {
             json!({"covered_by_certificate": false, "folds": fitted.folds, "seed": fitted.seed, "verdict_of_folds": fitted.verdict})
         });
         let fields = json!({
@@ -273,7 +272,7 @@ impl Finished {
             "gap": self.trained.largest_gap(),
             "kind": model.kind(),
             "classes": model.classes(),
-            "resolved_gammas": model.contents.transform.kernel.resolved_gammas(),
+            "resolved_gammas": model.contents().transform.kernel.resolved_gammas(),
             "support_vectors": self.trained.support_vectors.len(),
             "probabilities": probabilities,
             "saved": self.saved.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
@@ -285,7 +284,7 @@ impl Finished {
         let parts = model.parts().iter().map(|part| PartJson {
             name: part.name(model.classes()),
             bias: part.bias(),
-            reading: Some(part.reading).filter(|reading| !reading.is_plain()),
+            reading: Some(part.rule()).filter(|reading| !reading.is_plain()),
             certificate: part.certificate(),
         });
         FinishedJson {
@@ -305,7 +304,7 @@ impl Finished {
             ("kernel", self.trained.notes.join("\n")),
             (
                 "gamma",
-                gamma_text(&self.trained.model.contents.transform.kernel),
+                gamma_text(&self.trained.model.contents().transform.kernel),
             ),
             ("model", self.trained.summary().join("\n")),
             ("seconds", format!("{:.3}", self.seconds)),
@@ -338,9 +337,9 @@ impl Finished {
 pub(super) fn data_line(data: &Dataset) -> String {
     let described = format!(
         "{}, {} rows\n{}",
-        data.name,
+        data.name(),
         data.len(),
-        output::notes(&data.notes)
+        output::notes(data.notes())
     );
     output::fields(&[("data", described.trim_end().into())])
 }

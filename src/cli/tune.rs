@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use dualgap_core::certify::Verdict;
-use dualgap_core::error::{Result, refuse};
-use dualgap_core::kernel::Kernel;
-use dualgap_core::model::Metric;
-use dualgap_core::train::{Grid, Spec, kernels_of};
+use dualgap_core::internal::certify::Verdict;
+use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::kernel::Kernel;
+use dualgap_core::internal::model::Metric;
+use dualgap_core::internal::train;
+use dualgap_core::internal::train::{Grid, kernels_of};
 
 use super::data_args::DataArgs;
 use super::problem_args::ProblemArgs;
@@ -73,9 +74,8 @@ enum Choice {
 
 impl TuneCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        let kernels = self
-            .problem
-            .kernel
+        let patterns = self.problem.kernel_patterns();
+        let kernels = patterns
             .iter()
             .map(|pattern| kernels_of(pattern).map_err(|error| error.at("--kernel")));
         let kernels = kernels.collect::<Result<Vec<_>>>()?.concat();
@@ -89,11 +89,10 @@ impl TuneCommand {
                 kernels[0]
             );
         }
-        let spec = self.training.completing(Spec {
-            kernel: kernels[0].clone(),
-            ..self.problem.base()?
-        });
-        if spec.probabilities.is_some() && !self.training.wants_model() {
+        let spec = self
+            .training
+            .completing(self.problem.base()?.with_kernel(kernels[0].clone()));
+        if spec.wants_probabilities() && !self.training.wants_model() {
             refuse!(
                 "--probabilities is for the chosen model; pass --model, --test or --export-libsvm"
             );
@@ -116,13 +115,13 @@ impl TuneCommand {
         interrupt::catch()?;
         let began = std::time::Instant::now();
         let tuning = self.training.solving("cross-validating", |solving| {
-            spec.cross_validate(&train, &grid, solving)
+            train::cross_validate(&spec, &train, &grid, solving)
         })?;
         let (seconds, exhibit) = (
             began.elapsed().as_secs_f64(),
             exhibits::tuning::exhibit(&tuning),
         );
-        tuning.notes.iter().for_each(output::remark);
+        tuning.notes().iter().for_each(output::remark);
         if let Some(path) = &self.plot {
             plot::save(&exhibit.figures[0], path)?;
         }
@@ -133,7 +132,7 @@ impl TuneCommand {
         let finish = || self.training.finish(chosen.spec(), &train, test.as_ref());
         let is_cut_short = interrupt::STOP.is_requested();
         if is_cut_short {
-            let (trials, folds) = (tuning.trials().len(), tuning.best().fold_scores.len());
+            let (trials, folds) = (tuning.trials().len(), tuning.best().fold_scores().len());
             output::remark(format_args!(
                 "warning: interrupted with {trials} points of the grid scored, on {folds} of {} folds; no model is trained",
                 tuning.fold_of_row().iter().max().unwrap_or(&0)

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::internal::error::{Error, Result, refuse};
 use serde_json::json;
 
 use super::output::fields;

@@ -1,6 +1,6 @@
 //! Predictions against the true labels, in words, as a table and as a figure.
 
-use dualgap_core::model::{Assessment, ByClass, ClassScores, Confusion};
+use dualgap_core::internal::model::{Assessment, ByClass, ClassScores, Confusion};
 
 use crate::record::exhibit::{Axis, Cell, Figure, Matrix, Plot, Table, significant};
 

@@ -1,7 +1,7 @@
 //! The nearest class mean's accuracy in words.
 
-use dualgap_core::analysis::Baseline;
-use dualgap_core::model::Confusion;
+use dualgap_core::internal::analysis::Baseline;
+use dualgap_core::internal::model::Confusion;
 
 use crate::record::exhibit::Exhibit;
 

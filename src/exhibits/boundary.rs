@@ -1,11 +1,12 @@
 //! The picture of a decision rule or a regression over its training rows, with the support vectors and the slacks.
 
-use dualgap_core::certify::{Certificate, Standing, Verdict, standings};
-use dualgap_core::data::Dataset;
-use dualgap_core::model::{Multiclass, Predictions};
-use dualgap_core::problem::Loss;
-use dualgap_core::train::{Posed, Spec, Trained};
-use dualgap_core::vectors::Vectors;
+use dualgap_core::internal::certify::{Certificate, Standing, Verdict, standings};
+use dualgap_core::internal::data::Dataset;
+use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::model::{Multiclass, Predictions};
+use dualgap_core::internal::problem::Loss;
+use dualgap_core::internal::train::{Posed, Spec, Trained};
+use dualgap_core::internal::vectors::Vectors;
 
 use super::points::Edge;
 use crate::record::exhibit::{Axis, Chart, Field, Figure, Mark, Plot, Series, significant};
@@ -37,17 +38,16 @@ pub(crate) struct Rule<'a> {
 impl<'a> Rule<'a> {
     /// The judged function, if there is one.
     pub fn of_answer(posed: &'a Posed, found: &'a Certificate, train: &'a Dataset) -> Option<Self> {
-        (found.verdict != Verdict::Failed).then(|| Self {
+        (found.verdict() != Verdict::Failed).then(|| Self {
             train,
             classes: posed
-                .negative_label
-                .iter()
-                .chain(&posed.positive_label)
-                .map(String::as_str)
+                .negative_label()
+                .into_iter()
+                .chain(posed.positive_label())
                 .collect(),
             multiclass: Multiclass::default(),
-            edge: Edge::of(posed.problem.loss(), found.reading),
-            standings: standings(&posed.problem, &found.beta),
+            edge: Edge::of(posed.problem().loss(), found.rule()),
+            standings: standings(posed.problem(), found.beta()),
             evaluate: Box::new(|rows| {
                 Some((vec![posed.decision_values(found, rows).ok()?], Vec::new()))
             }),
@@ -73,11 +73,11 @@ impl<'a> Rule<'a> {
             )
         };
         let classes = trained.model.classes().iter().map(String::as_str).collect();
-        let edge = Edge::of(spec.loss, trained.model.parts()[0].reading);
+        let edge = Edge::of(spec.loss(), trained.model.parts()[0].rule());
         Self {
             train,
             classes,
-            multiclass: spec.multiclass,
+            multiclass: spec.multiclass(),
             edge,
             standings,
             evaluate: Box::new(evaluate),
@@ -98,7 +98,7 @@ impl<'a> Rule<'a> {
     pub fn profile(&self) -> Option<Figure> {
         let (targets, values) = (self.signs()?, self.at(self.train)?);
         let (label, along) = match self.coordinates::<1>() {
-            Some(line) => (self.train.schema.feature_name(0), line.concat()),
+            Some(line) => (self.train.schema().feature_name(0), line.concat()),
             None => (
                 "row".into(),
                 (1..=values.len()).map(|row| row as f64).collect(),
@@ -191,12 +191,12 @@ impl<'a> Rule<'a> {
     /// y over the one feature. With more features, over f(x), so that the function is the diagonal.
     fn regression(&self) -> Option<Figure> {
         let (targets, values) = (
-            self.train.labels.as_ref()?.numbers().ok()?,
+            self.train.labels().as_ref()?.numbers().ok()?,
             self.at(self.train)?,
         );
         let (label, along, curve) = match self.coordinates::<1>() {
             Some(line) => (
-                self.train.schema.feature_name(0),
+                self.train.schema().feature_name(0),
                 line.concat(),
                 self.curve()?,
             ),
@@ -267,7 +267,7 @@ impl<'a> Rule<'a> {
     fn coordinates<const WIDTH: usize>(&self) -> Option<Vec<[f64; WIDTH]>> {
         let vectors = self
             .train
-            .samples
+            .samples()
             .as_vectors()
             .filter(|vectors| vectors.width() == WIDTH)?
             .to_dense();
@@ -312,7 +312,7 @@ impl<'a> Rule<'a> {
         }
         let ([negative, positive], labels) = (
             <[&str; 2]>::try_from(&self.classes[..]).ok()?,
-            self.train.labels.as_ref()?,
+            self.train.labels().as_ref()?,
         );
         let labels = labels.classes().ok()?;
         let sign = |i: usize| match labels.name_of_row(i) {
@@ -374,7 +374,7 @@ impl<'a> Rule<'a> {
                     .into(),
             );
         }
-        let labels = self.train.labels.as_ref()?.classes().ok()?;
+        let labels = self.train.labels().as_ref()?.classes().ok()?;
         let of_class = |name: &&str| {
             let rows = self.drawn().filter(|&i| labels.name_of_row(i) == *name);
             Series::new(
@@ -412,7 +412,7 @@ impl<'a> Rule<'a> {
         field: Field,
         caption: &str,
     ) -> Figure {
-        let [x, y] = [0, 1].map(|j| self.train.schema.feature_name(j));
+        let [x, y] = [0, 1].map(|j| self.train.schema().feature_name(j));
         self.figure(
             "boundary",
             Chart::plane(x, y, self.with_support(series, points), Some(field)),
@@ -437,12 +437,12 @@ pub(crate) fn titled(figure: Figure, spec: &Spec) -> Figure {
         .map(|nu| format!(", {}, ν = {}", spec.kind(), significant(nu, 6)))
         .unwrap_or_default();
     let cost = if spec.kind().takes_cost() {
-        format!(", C = {}", significant(spec.cost, 6))
+        format!(", C = {}", significant(spec.cost(), 6))
     } else {
         String::new()
     };
     Figure {
-        title: format!("{}{nu}{cost}", spec.kernel),
+        title: format!("{}{nu}{cost}", spec.kernel()),
         ..figure
     }
 }

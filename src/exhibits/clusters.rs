@@ -1,9 +1,10 @@
 //! A clustering beside the data's labels, in numbers, words and a figure.
 
-use dualgap_core::analysis::GramMatrix;
-use dualgap_core::cluster::{Clustering, Contingency};
-use dualgap_core::data::{Classes, Labels};
-use dualgap_core::error::Result;
+use dualgap_core::internal::analysis::GramMatrix;
+use dualgap_core::internal::cluster::{Clustering, Contingency};
+use dualgap_core::internal::data::{Classes, Labels};
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::inside::InsideDataset;
 
 use crate::record::exhibit::{
     Axis, Cell, Chart, Exhibit, Figure, Mark, Plot, Series, Table, significant,
@@ -21,7 +22,7 @@ pub(crate) struct ClusterStudy<'a> {
 impl<'a> ClusterStudy<'a> {
     pub fn of(matrix: &'a GramMatrix, clusters: usize, seed: u64) -> Result<Self> {
         let clustering = matrix.cluster(clusters, seed)?;
-        let agreement = match &matrix.data.labels {
+        let agreement = match matrix.data().labels() {
             Some(Labels::Classes(classes)) if classes.names.len() > 1 => {
                 let labels: Vec<usize> =
                     classes.of_row.iter().map(|&class| class as usize).collect();
@@ -136,14 +137,14 @@ impl<'a> ClusterStudy<'a> {
         let vectors = &self.clustering.eigenvectors;
         let chart = match self
             .matrix
-            .data
-            .samples
+            .data()
+            .samples()
             .as_vectors()
             .filter(|x| x.width() == 2 && x.len() > 2)
         {
             Some(plane) => {
                 let plane = plane.to_dense();
-                let [x, y] = [0, 1].map(|j| self.matrix.data.schema.feature_name(j));
+                let [x, y] = [0, 1].map(|j| self.matrix.data().schema().feature_name(j));
                 Chart::plane(
                     x,
                     y,

@@ -1,6 +1,6 @@
 //! A classifier on labelled rows, as curves: ROC, precision against recall, and reliability.
 
-use dualgap_core::model::{Assessment, ClassScores, Ranking};
+use dualgap_core::internal::model::{Assessment, ClassScores, Ranking};
 
 use crate::record::exhibit::{Axis, Chart, Figure, Mark, Plot, Series};
 

@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Display};
 
-use dualgap_core::data::Dataset;
-use dualgap_core::error::Result;
-use dualgap_core::model::{Model, Predictions};
-use dualgap_core::problem::Kind;
+use dualgap_core::internal::data::Dataset;
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::model::{Model, Predictions};
+use dualgap_core::internal::problem::Kind;
 use serde::Serialize;
 
 #[derive(Clone, Copy, Default, Serialize)]

@@ -1,7 +1,7 @@
 //! A path as sentences and figures.
 
-use dualgap_core::path::{ExactPath, Sample, least_held_out_error};
-use dualgap_core::train::Posed;
+use dualgap_core::internal::path::{ExactPath, Sample, least_held_out_error};
+use dualgap_core::internal::train::Posed;
 
 use crate::record::exhibit::{Axis, Chart, Exhibit, Figure, Mark, Plot, Series, significant};
 
@@ -10,8 +10,7 @@ const MAX_LINES: usize = 200;
 const MAX_STEPS: usize = 2000;
 
 pub(crate) fn exhibit(path: &ExactPath, posed: &Posed, samples: &[Sample]) -> Exhibit {
-    let labels = [&posed.negative_label, &posed.positive_label]
-        .map(|label| label.as_deref().unwrap_or_default());
+    let labels = [posed.negative_label(), posed.positive_label()].map(Option::unwrap_or_default);
     let figures = [
         coefficient_figure(path, samples, labels),
         elbow_figure(path),
@@ -42,11 +41,11 @@ fn findings(path: &ExactPath, samples: &[Sample]) -> Vec<String> {
         _ if path.is_certified() => "There is no breakpoint.".into(),
         _ => "Not even the first breakpoint could be certified.".into(),
     }];
-    findings.push(format!("{}.", path.end).replacen('t', "T", 1));
-    if path.resolves > 0 {
+    findings.push(format!("{}.", path.end()).replacen('t', "T", 1));
+    if path.resolves() > 0 {
         findings.push(format!(
             "Solves from scratch, where rounding had built up: {}.",
-            path.resolves
+            path.resolves()
         ));
     }
     if let Some((cost, error)) = least_held_out_error(samples) {
@@ -59,7 +58,7 @@ fn findings(path: &ExactPath, samples: &[Sample]) -> Vec<String> {
 }
 
 fn coefficient_figure(path: &ExactPath, samples: &[Sample], labels: [&str; 2]) -> Figure {
-    let n = path.problem.len();
+    let n = path.problem().len();
     let line = |i: usize| {
         let share = |sample: &Sample| (1e4 * sample.beta[i].abs() / sample.cost).round() / 1e4;
         let points: Vec<[f64; 2]> = samples
@@ -71,7 +70,7 @@ fn coefficient_figure(path: &ExactPath, samples: &[Sample], labels: [&str; 2]) -
         Series::new(
             format!(
                 "class {}",
-                labels[usize::from(path.problem.targets()[i] > 0.0)]
+                labels[usize::from(path.problem().targets()[i] > 0.0)]
             ),
             Mark::Hairline,
             corners,
@@ -93,11 +92,11 @@ fn elbow_figure(path: &ExactPath) -> Figure {
     let points = path
         .breakpoints()
         .iter()
-        .step_by(path.knots.len().div_ceil(MAX_STEPS).max(1));
+        .step_by(path.knots().len().div_ceil(MAX_STEPS).max(1));
     let series = Series::new(
         "",
         Mark::Steps,
-        points.map(|point| [point.cost(), point.elbow as f64]),
+        points.map(|point| [point.cost(), point.elbow() as f64]),
     )
     .in_colour_of("elbow");
     let chart = Chart::new(

@@ -1,9 +1,12 @@
 //! An answer as a lecture writes it out: w and b, and each point's alpha, margin, slack and role.
 
-use dualgap_core::certify::{Certificate, Standing, Verdict, standings};
-use dualgap_core::data::Dataset;
-use dualgap_core::problem::{Kind, Loss, Reading, class_of};
-use dualgap_core::train::Posed;
+use dualgap_core::internal::certify::{Certificate, Standing, Verdict, standings};
+use dualgap_core::internal::data::Dataset;
+use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::inside::InsidePosed;
+use dualgap_core::internal::inside::InsideProblem;
+use dualgap_core::internal::problem::{DecisionRule, Kind, Loss, class_of};
+use dualgap_core::internal::train::Posed;
 use serde::Serialize;
 
 use crate::record::exhibit::{Cell, Table, significant};
@@ -53,10 +56,10 @@ pub(crate) struct Edge {
 }
 
 impl Edge {
-    pub fn of(loss: Loss, reading: Reading) -> Self {
+    pub fn of(loss: Loss, rule: DecisionRule) -> Self {
         Self {
-            loss: reading.epsilon().map_or(loss, Loss::EpsilonInsensitive),
-            kind: reading.kind(),
+            loss: rule.epsilon().map_or(loss, Loss::EpsilonInsensitive),
+            kind: rule.kind(),
         }
     }
 
@@ -74,29 +77,29 @@ impl Edge {
 impl Explanation {
     /// Of an answer that has a function.
     pub fn of(posed: &Posed, found: &Certificate, train: &Dataset) -> Option<Self> {
-        if matches!(found.verdict, Verdict::Failed | Verdict::NotSeparable) {
+        if matches!(found.verdict(), Verdict::Failed | Verdict::NotSeparable) {
             return None;
         }
-        let (problem, divisor) = (&posed.problem, found.reading.divisor());
-        let edge = Edge::of(problem.loss(), found.reading);
+        let (problem, divisor) = (posed.problem(), found.rule().divisor());
+        let edge = Edge::of(problem.loss(), found.rule());
         let (alpha, standings) = (
-            problem.flip_by_label(&found.beta),
-            standings(problem, &found.beta),
+            problem.flip_by_label(found.beta()),
+            standings(problem, found.beta()),
         );
         let point = |i: usize| {
             let (y, f, has_classes) = (
                 problem.targets()[i],
-                found.values[i],
-                posed.positive_label.is_some(),
+                found.decision_values()[i],
+                posed.positive_label().is_some(),
             );
             Point {
                 row: i + 1,
                 label: if y > 0.0 {
-                    &posed.positive_label
+                    posed.positive_label()
                 } else {
-                    &posed.negative_label
+                    posed.negative_label()
                 }
-                .clone(),
+                .map(str::to_owned),
                 y,
                 alpha: alpha[i] / divisor,
                 f,
@@ -113,7 +116,7 @@ impl Explanation {
         };
         Some(Self {
             w: weights(posed, found, train),
-            b: found.bias / divisor,
+            b: found.bias() / divisor,
             points: (0..problem.len()).map(point).collect(),
             edge,
         })
@@ -226,7 +229,7 @@ fn rounder<Values: Iterator<Item = f64>>(values: Values) -> impl Fn(f64) -> Cell
 
 /// w by the names of the features that any row has.
 fn weights(posed: &Posed, found: &Certificate, train: &Dataset) -> Option<Vec<Weight>> {
-    let (features, function) = (posed.problem.gram().features()?, found.candidate());
+    let (features, function) = (posed.problem().gram().features()?, found.candidate());
     let mut w = function
         .weights()
         .map_or_else(|| vec![0.0; features.vectors.width()], <[f64]>::to_vec);
@@ -238,8 +241,8 @@ fn weights(posed: &Posed, found: &Certificate, train: &Dataset) -> Option<Vec<We
             .iter()
             .for_each(|coefficients| row.add_to(coefficients[i], &mut w));
     }
-    let input = |j: usize| train.schema.feature_name(j);
-    let namer = posed.transform.kernel.feature_namer(&input);
+    let input = |j: usize| train.schema().feature_name(j);
+    let namer = posed.transform().kernel.feature_namer(&input);
     let named = |j: usize| {
         let column = features.columns.map_or(j, |kept| kept[j] as usize);
         let feature = namer
@@ -247,7 +250,7 @@ fn weights(posed: &Posed, found: &Certificate, train: &Dataset) -> Option<Vec<We
             .map_or_else(|| format!("feature {}", column + 1), |name| name(column));
         Weight {
             feature,
-            weight: w[j] / found.reading.divisor(),
+            weight: w[j] / found.rule().divisor(),
         }
     };
     Some((0..w.len()).filter(|&j| is_used[j]).map(named).collect())

@@ -1,6 +1,6 @@
 //! The PSD check in words and as a figure.
 
-use dualgap_core::analysis::Spectrum;
+use dualgap_core::internal::analysis::Spectrum;
 
 use crate::record::exhibit::{Axis, Chart, Exhibit, Figure, Mark, Plot, Series, significant};
 

@@ -1,9 +1,9 @@
 //! Cross-validation in words, as a table, and as a curve and a heat map.
 
-use dualgap_core::certify::Verdict;
-use dualgap_core::model::Metric;
-use dualgap_core::problem::Kind;
-use dualgap_core::train::{Spec, Trial, Tuning};
+use dualgap_core::internal::certify::Verdict;
+use dualgap_core::internal::model::Metric;
+use dualgap_core::internal::problem::Kind;
+use dualgap_core::internal::train::{Spec, Trial, Tuning};
 
 use crate::record::exhibit::{
     Axis, Cell, Chart, Exhibit, Figure, Mark, Matrix, Plot, Series, Table, significant,
@@ -23,12 +23,12 @@ struct Along {
 
 impl Along {
     fn of(tuning: &Tuning) -> Self {
-        let kind = tuning.best().spec.kind();
-        let is_nu = !kind.takes_cost() || (tuning.costs.len() == 1 && tuning.nus.len() > 1);
+        let kind = tuning.best().spec().kind();
+        let is_nu = !kind.takes_cost() || (tuning.costs().len() == 1 && tuning.nus().len() > 1);
         let (name, steps) = if is_nu {
-            ("ν", tuning.nus.len().max(1))
+            ("ν", tuning.nus().len().max(1))
         } else {
-            ("C", tuning.costs.len())
+            ("C", tuning.costs().len())
         };
         Self {
             name,
@@ -44,17 +44,18 @@ impl Along {
 
     fn value(&self, trial: &Trial) -> f64 {
         if self.is_nu {
-            trial.spec.nu().unwrap_or(f64::NAN)
+            trial.spec().nu().unwrap_or(f64::NAN)
         } else {
-            trial.spec.cost
+            trial.spec().cost()
         }
     }
 
     /// The name of the curve that a trial is on.
-    fn curve(&self, Trial { spec, .. }: &Trial) -> String {
+    fn curve(&self, trial: &Trial) -> String {
+        let spec = trial.spec();
         match spec.nu().filter(|_| !self.is_nu) {
-            Some(nu) => format!("{}, ν = {}", spec.kernel, significant(nu, 4)),
-            None => spec.kernel.to_string(),
+            Some(nu) => format!("{}, ν = {}", spec.kernel(), significant(nu, 4)),
+            None => spec.kernel().to_string(),
         }
     }
 
@@ -71,13 +72,13 @@ fn parameters(spec: &Spec) -> impl Iterator<Item = (&'static str, f64)> {
     spec.nu()
         .map(|nu| ("ν", nu))
         .into_iter()
-        .chain(spec.kind().takes_cost().then_some(("C", spec.cost)))
+        .chain(spec.kind().takes_cost().then_some(("C", spec.cost())))
 }
 
 /// The first figure is the more telling one: the heat map if there are several kernels and several C.
 pub(crate) fn exhibit(tuning: &Tuning) -> Exhibit {
     let mut figures = vec![curves(tuning)];
-    if tuning.trials.len() > Along::of(tuning).steps {
+    if tuning.trials().len() > Along::of(tuning).steps {
         figures.insert(0, heat_map(tuning));
     }
     Exhibit {
@@ -95,11 +96,10 @@ fn score_label(tuning: &Tuning) -> String {
         words => words.to_string().replace('-', " "),
     };
     let whose = tuning
-        .positive
-        .as_ref()
+        .positive()
         .map(|label| format!(" for `{label}`"))
         .unwrap_or_default();
-    format!("{}-fold {metric}{whose}", tuning.best().fold_scores.len())
+    format!("{}-fold {metric}{whose}", tuning.best().fold_scores().len())
 }
 
 /// The score and its standard error, to the same decimal place.
@@ -123,12 +123,12 @@ fn findings(tuning: &Tuning) -> Vec<String> {
     let choice = |trial: &Trial| {
         let [score, error] = shown(tuning, trial);
         let values = Vec::from_iter(
-            parameters(&trial.spec)
+            parameters(trial.spec())
                 .map(|(name, value)| format!("{name} = {}", significant(value, 6))),
         );
         format!(
             "{} with {}, at a {} of {score} ± {error}",
-            trial.spec.kernel,
+            trial.spec().kernel(),
             values.join(" and "),
             score_label(tuning)
         )
@@ -140,30 +140,33 @@ fn findings(tuning: &Tuning) -> Vec<String> {
         ..
     } = Along::of(tuning);
     let mut findings = vec![format!("The best choice is {}.", choice(tuning.best()))];
-    findings.push(match tuning.simplest == tuning.best {
+    findings.push(match tuning.simplest_index() == tuning.best_index() {
         true => format!("No {simpler} {name} is within one standard error of it."),
         false => format!(
             "The one-standard-error choice is {}.",
             choice(tuning.one_standard_error())
         ),
     });
-    let place = tuning.best % steps;
+    let place = tuning.best_index() % steps;
     if steps > 2 && (place == 0 || place + 1 == steps) && along.value(tuning.best()).is_finite() {
         findings.push(format!(
             "The best {name} is at an end of the grid, so a wider grid may do better."
         ));
     }
     let lacks_margin =
-        |trial: &Trial| trial.spec.nu().is_some() && trial.verdict == Verdict::NotSeparable;
-    if tuning.trials.iter().any(lacks_margin) {
+        |trial: &Trial| trial.spec().nu().is_some() && trial.verdict() == Verdict::NotSeparable;
+    if tuning.trials().iter().any(lacks_margin) {
         findings.push(
             "Where the verdict is not_separable, ν is so small that the margin is 0 on some fold."
                 .into(),
         );
     }
-    let count = |of: fn(&Trial) -> usize| tuning.trials.iter().map(of).sum::<usize>();
+    let count = |of: fn(&Trial) -> usize| tuning.trials().iter().map(of).sum::<usize>();
     findings.push(
-        match (count(|trial| trial.certified), count(|trial| trial.solves)) {
+        match (
+            count(|trial| trial.certified()),
+            count(|trial| trial.solves()),
+        ) {
             (certified, solves) if certified == solves => {
                 format!("All {solves} solves are certified.")
             }
@@ -176,25 +179,28 @@ fn findings(tuning: &Tuning) -> Vec<String> {
 fn table(tuning: &Tuning) -> Table {
     let row = |(t, trial): (usize, &Trial)| {
         let [score, error] = shown(tuning, trial);
-        let choice = [(tuning.best, BEST), (tuning.simplest, "one s.e.")]
-            .into_iter()
-            .find(|&(chosen, _)| chosen == t);
+        let choice = [
+            (tuning.best_index(), BEST),
+            (tuning.simplest_index(), "one s.e."),
+        ]
+        .into_iter()
+        .find(|&(chosen, _)| chosen == t);
         let found = [
             Cell::shown(trial.score(), score),
             Cell::shown(trial.standard_error(), error),
-            Cell::text(trial.verdict.to_string()),
-            Cell::shown(trial.largest_gap, format!("{:.1e}", trial.largest_gap)),
+            Cell::text(trial.verdict().to_string()),
+            Cell::shown(trial.largest_gap(), format!("{:.1e}", trial.largest_gap())),
             Cell::text(choice.map_or("", |(_, name)| name)),
         ];
-        let values = parameters(&trial.spec).map(|(_, value)| Cell::number(value));
-        [Cell::text(trial.spec.kernel.to_string())]
+        let values = parameters(trial.spec()).map(|(_, value)| Cell::number(value));
+        [Cell::text(trial.spec().kernel().to_string())]
             .into_iter()
             .chain(values)
             .chain(found)
             .collect()
     };
     let (metric, mut columns) = (tuning.metric().to_string(), vec!["kernel"]);
-    columns.extend(parameters(&tuning.best().spec).map(|(name, _)| name));
+    columns.extend(parameters(tuning.best().spec()).map(|(name, _)| name));
     columns.extend([
         &metric,
         "standard error",
@@ -206,7 +212,7 @@ fn table(tuning: &Tuning) -> Table {
         "cross-validation",
         "Cross-validation",
         &columns,
-        tuning.trials.iter().enumerate().map(row).collect(),
+        tuning.trials().iter().enumerate().map(row).collect(),
     )
 }
 
@@ -224,7 +230,7 @@ fn curves(tuning: &Tuning) -> Figure {
         )
         .with_error_bars(spread)
     };
-    let mut series: Vec<Series> = tuning.trials.chunks(along.steps).map(curve).collect();
+    let mut series: Vec<Series> = tuning.trials().chunks(along.steps).map(curve).collect();
     series.push(Series::new(BEST, Mark::Rings, [point(tuning.best())]));
     let worse = if tuning.metric().is_error() {
         1.0
@@ -258,20 +264,20 @@ fn heat_map(tuning: &Tuning) -> Figure {
         row_label: String::new(),
         column_label: along.name.into(),
         rows: tuning
-            .trials
+            .trials()
             .iter()
             .step_by(along.steps)
             .map(|trial| along.curve(trial))
             .collect(),
-        columns: tuning.trials[..along.steps]
+        columns: tuning.trials()[..along.steps]
             .iter()
             .map(|trial| significant(along.value(trial), 4))
             .collect(),
-        cells: tuning.trials.iter().map(cell).collect(),
+        cells: tuning.trials().iter().map(cell).collect(),
         scale: Axis::linear(score_label(tuning)),
         outlined: vec![
-            outline(tuning.best, BEST),
-            outline(tuning.simplest, &along.simplest()),
+            outline(tuning.best_index(), BEST),
+            outline(tuning.simplest_index(), &along.simplest()),
         ],
     };
     Figure::new(

@@ -6,8 +6,8 @@ use std::io::{self, Read, Seek};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use dualgap_core::atomic_file;
-use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::internal::atomic_file;
+use dualgap_core::internal::error::{Error, Result, refuse};
 use ureq::Proxy;
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};

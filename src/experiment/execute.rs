@@ -2,7 +2,7 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::internal::error::{Error, Result, refuse};
 use dualgap_core::{Status, Verdict};
 
 use super::inputs::Inputs;

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::internal::error::{Error, Result, refuse};
 use serde::{Deserialize, Serialize};
 
 use crate::record::{digest, digest_stream};

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use dualgap_core::error::Result;
-use dualgap_core::kernel::Kernel;
-use dualgap_core::solver::{self, Backend, External, Limits, Settings};
-use dualgap_core::train::Spec;
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::kernel::Kernel;
+use dualgap_core::internal::solver::{self, Backend, External, Limits, Settings};
+use dualgap_core::internal::train::Spec;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -108,7 +108,7 @@ impl Job {
         let kernels: Vec<Kernel> = texts
             .iter()
             .filter_map(|text| text.parse().ok())
-            .chain([self.problem.kernel.clone()])
+            .chain([self.problem.kernel().clone()])
             .collect();
         texts.extend(
             kernels

@@ -1,7 +1,7 @@
 //! Proof files for the stored answers of an experiment.
 
-use dualgap_core::error::Result;
-use dualgap_core::train::Posed;
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::train::Posed;
 
 use super::Plan;
 use super::worker::judge_stored;
@@ -30,7 +30,7 @@ impl Plan {
             }
             let posed = self.pose(case)?;
             for key in due {
-                let outcome = judge_stored(&posed.problem, &store.solution(key)?, case.asked_gap)?;
+                let outcome = judge_stored(posed.problem(), &store.solution(key)?, case.asked_gap)?;
                 let proof = posed
                     .proof(outcome.certificate())
                     .map_err(|cause| cause.at(case.place.describe()))?;

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::ValueEnum;
-use dualgap_core::error::{Error, Result};
-use dualgap_core::parallel::try_each;
+use dualgap_core::internal::error::{Error, Result};
+use dualgap_core::internal::parallel::try_each;
 use dualgap_core::{Stop, Threads};
 use rayon::prelude::*;
 
@@ -224,7 +224,7 @@ impl<'a> Runner<'a> {
                         .entry
                         .job
                         .backend(&self.plan.inputs)?
-                        .decline(&posed.problem),
+                        .decline(posed.problem()),
                     Ok(None) => None,
                     Err(cause) => Some(cause.to_string()),
                 });

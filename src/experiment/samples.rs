@@ -1,9 +1,12 @@
 //! A job's training and held-out rows.
 
-use dualgap_core::data::{self, Classes, Dataset, Generator, Labels, Split, same_label, split};
-use dualgap_core::error::{Error, Result, refuse};
-use dualgap_core::read::{self, ReadOptions};
-use dualgap_core::train::Spec;
+use dualgap_core::internal::data::{
+    self, Classes, Dataset, Generator, Labels, Split, same_label, split,
+};
+use dualgap_core::internal::error::{Error, Result, refuse};
+use dualgap_core::internal::inside::{EditDataset, InsideDataset};
+use dualgap_core::internal::read::{self, ReadOptions};
+use dualgap_core::internal::train::Spec;
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{Content, Inputs};
@@ -69,7 +72,7 @@ impl Data {
         let mut test = match &self.test {
             Some(Test::File(content)) => Some(read::read_like(
                 inputs.path(content)?,
-                &train.schema,
+                train.schema(),
                 &self.reading,
             )?),
             _ => None,
@@ -77,12 +80,13 @@ impl Data {
         for chosen in self.classes.iter().chain(&self.positive) {
             let names = &train.labelled()?.classes()?.names;
             if !names.iter().any(|name| same_label(name, chosen)) {
-                return Err(Error::unknown("class", chosen, names).at(&train.name));
+                return Err(Error::unknown("class", chosen, names).at(train.name()));
             }
         }
         for data in std::iter::once(&mut train).chain(&mut test) {
             // Notes and causes go into reports, which are to carry no path of this machine.
-            data.name = data.name.rsplit('/').next().unwrap_or_default().into();
+            let name = data.name().rsplit('/').next().unwrap_or_default();
+            *data = data.clone().with_name(name);
             self.choose_classes(data)?;
         }
         Ok(Partition { train, test })
@@ -99,13 +103,13 @@ impl Data {
                 .hold_out(train, *fraction, seed)
                 .map(|(train, test)| (train, Some(test)))?;
         } else if self.n.is_some() {
-            train.samples = spec.kernel.splittable(&train.samples);
+            train = train.splittable_for(spec.kernel());
         }
         match self.n {
             Some(n) if n > train.len() => {
                 refuse!(
                     "{}: n is {n}, but there are only {} training rows",
-                    train.name,
+                    train.name(),
                     train.len()
                 )
             }
@@ -180,7 +184,7 @@ impl Data {
                 .into_iter()
                 .map(u32::from)
                 .collect();
-            data.labels = Some(Labels::Classes(Classes {
+            data.set_labels(Labels::Classes(Classes {
                 names: vec!["-1".into(), "+1".into()],
                 of_row,
             }));

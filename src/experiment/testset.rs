@@ -1,6 +1,6 @@
 //! The standard test set: a shipped experiment whose problems have names and proved optima.
 
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 

@@ -8,14 +8,15 @@ mod tests;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use dualgap_core::certify::certify;
-use dualgap_core::data::{Dataset, Missing, Samples, Texts};
-use dualgap_core::gram;
-use dualgap_core::kernel::Kernel;
-use dualgap_core::model::{LiblinearModel, LibsvmModel, Model};
-use dualgap_core::problem::Candidate;
-use dualgap_core::read::{Format, ReadOptions};
-use dualgap_core::train::Spec;
+use dualgap_core::internal::certify::certify;
+use dualgap_core::internal::data::{Dataset, Missing, Samples, Texts};
+use dualgap_core::internal::gram;
+use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::kernel::Kernel;
+use dualgap_core::internal::model::{LiblinearModel, LibsvmModel, Model};
+use dualgap_core::internal::problem::Candidate;
+use dualgap_core::internal::read::{Format, ReadOptions};
+use dualgap_core::internal::train::Spec;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -62,7 +63,7 @@ fn read_data(bytes: &[u8], options: &ReadOptions) -> bool {
         return false;
     };
     assert!(!data.is_empty());
-    if let Samples::Vectors(vectors) = &data.samples {
+    if let Samples::Vectors(vectors) = data.samples() {
         assert!(vectors.values().iter().all(|value| value.is_finite()));
         assert!(
             vectors
@@ -124,7 +125,7 @@ pub fn graphs(bytes: &[u8]) -> bool {
         );
     }
     Dataset::read(scratch("graphs"))
-        .is_ok_and(|data| has_gram(&parsed("wl(iterations=2)"), &data.samples))
+        .is_ok_and(|data| has_gram(&parsed("wl(iterations=2)"), data.samples()))
 }
 
 /// A kernel expression, which must read back from what it prints.
@@ -225,14 +226,14 @@ pub fn solution(bytes: &[u8]) -> bool {
     // The nearest points of the two hulls are (0.5, 1) and (1.75, 2.25), at a squared distance d of 25/8, and P = 2/d.
     let optimum = 16.0 / 25.0;
     assert!(
-        found.dual.is_nan() || found.dual <= optimum * (1.0 + 1e-9),
+        found.dual().is_nan() || found.dual() <= optimum * (1.0 + 1e-9),
         "D = {}",
-        found.dual
+        found.dual()
     );
     assert!(
-        !found.is_settled() || (found.primal / optimum - 1.0).abs() <= 2e-6,
+        !found.is_settled() || (found.primal() / optimum - 1.0).abs() <= 2e-6,
         "P = {}",
-        found.primal
+        found.primal()
     );
     true
 }
@@ -242,7 +243,7 @@ pub fn libsvm_model(bytes: &[u8]) -> bool {
     let (path, data) = (file("libsvm.model", bytes), four_points());
     let (posed, rows) = (
         Spec::default().pose(&data).expect("the sample is sound"),
-        data.samples.as_vectors(),
+        data.samples().as_vectors(),
     );
     if let Ok(model) = LiblinearModel::read(&path) {
         let _ = model.candidate(posed.problem(), Some("1"));

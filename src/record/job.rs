@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use dualgap_core::solver::TracePoint;
+use dualgap_core::internal::solver::TracePoint;
 use dualgap_core::{DualSource, Status, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use dualgap_core::error::{Result, refuse};
+use dualgap_core::internal::error::{Result, refuse};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

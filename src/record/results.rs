@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use dualgap_core::error::Result;
+use dualgap_core::internal::error::Result;
 use rayon::prelude::*;
 
 use super::{Case, Key, Manifest, Record, Review, Store};

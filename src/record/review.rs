@@ -1,6 +1,6 @@
 //! What is found by setting the solvers' answers to one problem side by side.
 
-use dualgap_core::certify::{Finding, Verdict};
+use dualgap_core::internal::certify::{Finding, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::exhibit::Figure;

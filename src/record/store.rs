@@ -16,8 +16,8 @@ use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use dualgap_core::atomic_file::{self, identity};
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::atomic_file::{self, identity};
+use dualgap_core::internal::error::{Error, Result};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 

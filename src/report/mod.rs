@@ -15,7 +15,7 @@ pub(crate) use output::page_of;
 pub(crate) use output::{files_of_report, files_of_summary, inert, numbers_of, page_in};
 pub(crate) use words::count;
 
-use dualgap_core::error::Result;
+use dualgap_core::internal::error::Result;
 
 use crate::record::exhibit::Table;
 use crate::record::{Results, Store};

@@ -4,7 +4,7 @@ use dualgap::{
     Candidate, Certificate, ErrorKind, Kind, Loss, Posed, Spec, Status, Task, Verdict,
     builtin_backend, builtin_backend_with, certify,
 };
-use dualgap_core::certify::{Finding, agreement};
+use dualgap_core::internal::certify::{Finding, agreement};
 use proptest::prelude::*;
 
 use crate::cases::{

@@ -4,11 +4,14 @@ use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
 
+use crate::remedy::{OptionName, Remedy, Spelling, with_remedies};
+
 /// Bad input or usage, with its place and its cause.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    remedies: Vec<Remedy>,
 }
 
 /// What a caller can do about an [`Error`].
@@ -21,6 +24,8 @@ pub enum ErrorKind {
     Io(io::ErrorKind),
     /// The work is past a stated limit of size.
     TooLarge,
+    /// The system would not give the memory that the work needs.
+    OutOfMemory,
     /// This backend does not take the problem. Another may.
     Declined,
     /// A [`Stop`](crate::Stop) was requested before there was any answer.
@@ -38,6 +43,7 @@ impl Error {
         Self {
             kind: ErrorKind::Input,
             message: cause.to_string(),
+            remedies: Vec::new(),
         }
     }
 
@@ -46,20 +52,34 @@ impl Error {
         self.kind
     }
 
-    #[doc(hidden)]
+    /// The changes of an option that would get past it. Any one will do.
+    pub fn remedies(&self) -> &[Remedy] {
+        &self.remedies
+    }
+
+    /// The message, with its remedies in a front end's own spelling.
+    pub fn worded(&self, spelling: Spelling) -> String {
+        with_remedies(&self.message, &self.remedies, spelling)
+    }
+
+    /// The same error, with one more remedy.
+    pub fn with_remedy(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
+    }
+
+    /// The same error, of another kind.
     pub fn of_kind(self, kind: ErrorKind) -> Self {
         Self { kind, ..self }
     }
 
     /// The system's refusal of an `action` on a file, such as "read".
-    #[doc(hidden)]
     pub fn io(path: &Path, action: &str, cause: io::Error) -> Self {
         Self::in_file(path, format_args!("cannot {action}: {cause}"))
             .of_kind(ErrorKind::Io(cause.kind()))
     }
 
     /// The same error with a place in front: a file, a line, an option.
-    #[doc(hidden)]
     pub fn at(self, place: impl Display) -> Self {
         Self {
             message: format!("{place}: {}", self.message),
@@ -67,18 +87,17 @@ impl Error {
         }
     }
 
-    #[doc(hidden)]
+    /// A cause that lies in a file.
     pub fn in_file(path: &Path, cause: impl Display) -> Self {
         Self::new(cause).at(path.display())
     }
 
-    #[doc(hidden)]
+    /// A cause that lies in a line of a file, counted from 1.
     pub fn at_line(path: &Path, line: usize, cause: impl Display) -> Self {
         Self::new(cause).at(format_args!("{}, line {line}", path.display()))
     }
 
     /// A name that is none of the `known` ones, with the nearest of them.
-    #[doc(hidden)]
     pub fn unknown(what: &str, name: &str, known: &[impl AsRef<str>]) -> Self {
         let shown: String = name.chars().take(60).collect();
         let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
@@ -105,21 +124,24 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.message)
+        formatter.write_str(&self.worded(&OptionName::as_key))
     }
 }
 
 impl std::error::Error for Error {}
 
-/// Returns an [`Error`] with a formatted cause, which may follow its kind, as in `refuse!(TooLarge: "...")`.
+/// Returns an [`Error`] with a formatted cause. A kind may stand before it, or remedies, or both:
+/// `refuse!(TooLarge: [OptionName::Ignore.give()] "...")`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! refuse {
-    ($kind:ident: $($cause:tt)*) => {
-        return Err($crate::error::Error::new(format_args!($($cause)*)).of_kind($crate::error::ErrorKind::$kind))
+    ($kind:ident: $([$($remedy:expr),+ $(,)?])? $cause:literal $($values:tt)*) => {
+        return Err($crate::Error::new(format_args!($cause $($values)*))
+            .of_kind($crate::ErrorKind::$kind)
+            $($(.with_remedy($remedy))+)?)
     };
-    ($($cause:tt)*) => {
-        return Err($crate::error::Error::new(format_args!($($cause)*)))
+    ($($rest:tt)*) => {
+        $crate::refuse!(Input: $($rest)*)
     };
 }
 pub use refuse;

@@ -1,5 +1,6 @@
 //! An experiment as its author writes it. The comments on the fields are also the JSON Schema's descriptions.
 
+mod problem;
 mod source;
 mod values;
 
@@ -9,7 +10,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use dualgap_core::read::ReadOptions;
+use dualgap_core::internal::read::ReadOptions;
+pub(super) use problem::ProblemGrid;
 pub(crate) use source::Source;
 pub(super) use source::{key_named_in, reworded};
 pub(super) use values::{Many, Numbers};
@@ -117,44 +119,6 @@ pub(crate) struct DataEntry {
     #[serde(flatten)]
     #[schemars(with = "ReadOptions")]
     pub reading: Map<String, Value>,
-}
-
-/// Any value may be a list, which makes it an axis of the grid.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct ProblemGrid {
-    /// The number of training rows: a stratified subsample, or what a generator makes. All by default.
-    pub n: Numbers,
-    /// A kernel expression: "linear" by default.
-    pub kernel: Many<String>,
-    /// The cost: 1 by default, and inf for the hard margin.
-    #[serde(rename = "C")]
-    pub cost: Numbers,
-    /// 1 / C, in its place.
-    pub lambda: Numbers,
-    /// "none" (the default), "standard" or "minmax".
-    pub scale: Many<String>,
-    /// "hinge" (the default), "squared-hinge", "squared" or "epsilon-insensitive".
-    pub loss: Many<String>,
-    /// The half width of the epsilon-insensitive loss's tube.
-    pub epsilon: Numbers,
-    /// Above 0 and at most 1: nu-SVC with the hinge, nu-SVR with the epsilon-insensitive loss, or that of a task without labels.
-    pub nu: Numbers,
-    /// A column of sample weights, or "none".
-    pub weights: Many<String>,
-    /// "equal", "balanced", or a table of a weight for each class.
-    pub class_weights: Many<Value>,
-    /// "classes" or "regression", where the loss and the labels do not settle it; or "one-class" or "svdd", without labels.
-    pub task: Many<String>,
-    /// Whether the function has a free bias: true by default.
-    pub bias: Many<bool>,
-    /// B, where the bias is the weight of a constant feature B, penalised like the others.
-    pub penalised_bias: Numbers,
-    /// What to do with an indefinite kernel matrix: "none", "clip" or "shift".
-    pub repair: Many<String>,
-    /// How tasks that take many classes make problems of two.
-    #[schemars(with = "Many<dualgap_core::model::Multiclass>")]
-    pub multiclass: Many<String>,
 }
 
 /// What one job may use.

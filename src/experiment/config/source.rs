@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use dualgap_core::error::{Error, Result};
-use dualgap_core::read::decode;
+use dualgap_core::internal::error::{Error, Result};
+use dualgap_core::internal::read::decode;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, fs, process, thread};
 
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::error::{Error, Result};
 use nix::sys::resource::{UsageWho, getrusage};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

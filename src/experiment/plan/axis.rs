@@ -1,6 +1,6 @@
 //! Products of axes, which stop at the limit on an experiment's size before they take its memory.
 
-use dualgap_core::error::{Result, refuse};
+use dualgap_core::internal::error::{Result, refuse};
 use serde_json::Value;
 
 use crate::experiment::config::MOST_JOBS;

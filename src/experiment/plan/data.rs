@@ -1,8 +1,8 @@
 //! The `[[data]]` tables.
 
-use dualgap_core::data::Generator;
-use dualgap_core::error::{Error, Result, refuse};
-use dualgap_core::read::{self, ReadOptions};
+use dualgap_core::internal::data::Generator;
+use dualgap_core::internal::error::{Error, Result, refuse};
+use dualgap_core::internal::read::{self, ReadOptions};
 use serde::Deserialize;
 
 use super::axis::{Points, cross, level_of_toml};

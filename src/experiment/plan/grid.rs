@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::error::{Error, Result};
 use serde_json::{Map, Value};
 
 use super::axis::{Points, check_size, cross, level_of};
@@ -44,7 +44,7 @@ pub(super) fn points(
             {
                 let mut data = data.clone();
                 data.n = point.n;
-                data.reading.wants_text = point.spec.kernel.wants_text();
+                data.reading.wants_text = point.spec.kernel().wants_text();
                 data.reading.optional_label |= point.spec.kind().is_unsupervised();
                 if levels.level("weights").is_some() {
                     // A column that is another problem's weights is no feature of this one.

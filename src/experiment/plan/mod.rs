@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::error::{Error, Result};
 pub(crate) use one::OneProblem;
 pub(crate) use shard::Shard;
 

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use dualgap_core::data::Generator;
-use dualgap_core::error::{Error, Result, refuse};
-use dualgap_core::problem::Loss;
-use dualgap_core::read::ReadOptions;
-use dualgap_core::solver::{Limits, Settings};
-use dualgap_core::train::Spec;
+use dualgap_core::internal::data::Generator;
+use dualgap_core::internal::error::{Error, Result, refuse};
+
+use dualgap_core::internal::read::ReadOptions;
+use dualgap_core::internal::solver::{Limits, Settings};
+use dualgap_core::internal::train::{Options, Spec};
 use serde_json::json;
 
 use super::Plan;
@@ -17,7 +17,7 @@ use crate::experiment::config::LimitsEntry;
 use crate::experiment::inputs::{Inputs, stem};
 use crate::experiment::job::{Job, Solver};
 use crate::experiment::samples::{Data, Origin, Test};
-use crate::record::{Level, Place, SOLVE};
+use crate::record::{Place, SOLVE};
 
 /// Stands in for no time limit, since a job must have one.
 const A_DAY: f64 = 86_400.0;
@@ -140,19 +140,12 @@ impl Plan {
         };
         job.register_files(&mut inputs)?;
 
-        let epsilon = if let Loss::EpsilonInsensitive(epsilon) = spec.loss {
-            Some(epsilon)
-        } else {
-            None
-        };
-        let levels = json!({
-            "data": name, "generator_seed": generator_seed, "kernel": spec.kernel, "scale": spec.scale,
-            "loss": spec.loss.name(), "epsilon": epsilon.filter(|_| spec.nu.is_none()), "nu": spec.nu(),
-            "class_weights": spec.class_weights, "task": spec.task,
-            "bias": spec.bias, "penalised_bias": spec.penalised_bias,
-            "repair": spec.repair, "C": spec.kind().takes_cost().then(|| Level::of_number(spec.cost)),
-            "gap": gap, "seed": seed,
-        });
+        let mut levels = json!({"data": name, "generator_seed": generator_seed});
+        for (key, value) in json!(Options::from(spec)).as_object().into_iter().flatten() {
+            levels[key] = value.clone();
+        }
+        levels["gap"] = json!(gap);
+        levels["seed"] = json!(seed);
         let levels = levels
             .as_object()
             .into_iter()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::error::{Error, Result};
 
 use super::axis::level_of_toml;
 use crate::experiment::config::{Config, Source};

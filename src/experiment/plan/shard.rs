@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::error::{Error, Result};
 
 use super::Entry;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use dualgap_core::error::{Error, Result};
-use dualgap_core::solver::{self, Settings};
+use dualgap_core::internal::error::{Error, Result};
+use dualgap_core::internal::solver::{self, Settings};
 use serde_json::Value;
 
 use super::axis::{cross, level_of};

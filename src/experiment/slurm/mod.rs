@@ -9,8 +9,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use dualgap_core::atomic_file;
-use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::internal::atomic_file;
+use dualgap_core::internal::error::{Error, Result, refuse};
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Entry, Plan, Shard};

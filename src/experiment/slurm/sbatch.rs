@@ -6,7 +6,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use dualgap_core::error::{Error, Result, refuse};
+use dualgap_core::internal::error::{Error, Result, refuse};
 
 use super::SCRIPT_NAME;
 use crate::experiment::config::SlurmEntry;

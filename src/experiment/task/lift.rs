@@ -1,10 +1,11 @@
 //! The task `lift`: two classes in the plane, before and after the circle map (a, b) -> (a, b, a^2 + b^2).
 
-use dualgap_core::certify::{Certificate, Verdict};
-use dualgap_core::data::{Dataset, Scaling};
-use dualgap_core::error::{Error, Result, refuse};
-use dualgap_core::train::{Posed, Spec};
-use dualgap_core::vectors::Vectors;
+use dualgap_core::internal::certify::{Certificate, Verdict};
+use dualgap_core::internal::data::{Dataset, Scaling};
+use dualgap_core::internal::error::{Error, Result, refuse};
+use dualgap_core::internal::train;
+use dualgap_core::internal::train::Posed;
+use dualgap_core::internal::vectors::Vectors;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -25,11 +26,11 @@ struct Classifier {
 
 impl Classifier {
     fn of(kernel: &str, job: &JobContext) -> Result<Self> {
-        let posed = Spec {
-            kernel: kernel.parse()?,
-            ..job.spec.clone()
-        }
-        .pose(job.train)?;
+        let posed = job
+            .spec
+            .clone()
+            .with_kernel(kernel.parse()?)
+            .pose(job.train)?;
         Ok(Self {
             certificate: posed.solve(job.backend, &job.limits)?.certificate().clone(),
             posed,
@@ -41,12 +42,12 @@ impl Classifier {
     }
 
     fn error(&self, train: &Dataset) -> Result<f64> {
-        Ok(self.posed.assess(&self.certificate.values, train)?.error())
+        Ok(train::assess(&self.posed, self.certificate.decision_values(), train)?.error())
     }
 
     /// With its caption.
     fn in_the_plane(&self, train: &Dataset) -> Option<(Chart, String)> {
-        self.posed.positive_label.as_ref()?;
+        self.posed.positive_label()?;
         match Rule::of_answer(&self.posed, &self.certificate, train)?.picture()? {
             Figure {
                 plot: Plot::Chart(chart),
@@ -93,7 +94,7 @@ impl Classifier {
 
 impl JobTask for LiftTask {
     fn run(&self, job: &JobContext) -> Result<Measured> {
-        if job.spec.scale != Scaling::None || job.spec.kernel != Default::default() {
+        if job.spec.scale() != Scaling::None || *job.spec.kernel() != Default::default() {
             refuse!("the task `lift` brings its own kernels, and takes no scaling");
         }
         let (flat, lifted) = (
@@ -117,7 +118,7 @@ impl JobTask for LiftTask {
             ),
             ("back-in-the-plane", "Back in the plane: a circle", after),
         ];
-        let verdicts = [flat.certificate.verdict, lifted.certificate.verdict];
+        let verdicts = [flat.certificate.verdict(), lifted.certificate.verdict()];
         let verdict = verdicts
             .into_iter()
             .find(|&verdict| verdict != Verdict::Certified)
@@ -134,7 +135,7 @@ impl JobTask for LiftTask {
         measured.exhibit.findings.push(format!(
             "In the plane the linear SVM is wrong on {before} of {rows} training rows. After the lift to (a, b, a² + b²) \
              it is wrong on {after}, with a margin of {}.",
-            significant(lifted.certificate.margin, 3)
+            significant(lifted.certificate.margin(), 3)
         ));
         let figure = |(name, title, chart)| {
             Figure::new(name, title, Plot::Chart(chart)).with_caption(&caption)

@@ -1,11 +1,13 @@
 //! The task `map`: one SVM through its kernel, and again through the kernel's explicit feature map.
 
-use dualgap_core::certify::Verdict;
-use dualgap_core::error::{Result, refuse};
-use dualgap_core::gram::{Shape, check_dense_size, full};
-use dualgap_core::problem::class_of;
-use dualgap_core::solver::Outcome;
-use dualgap_core::train::{Posed, Spec};
+use dualgap_core::internal::certify::Verdict;
+use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::gram::{Shape, check_dense_size, full};
+use dualgap_core::internal::inside::InsidePosed;
+use dualgap_core::internal::inside::InsideProblem;
+use dualgap_core::internal::problem::class_of;
+use dualgap_core::internal::solver::Outcome;
+use dualgap_core::internal::train::{Posed, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -50,19 +52,13 @@ impl JobTask for MapTask {
             "lower n",
         )?;
         let (posed, by_kernel) = solved(job.spec, job)?;
-        let exact = full(&**posed.problem.gram());
+        let exact = full(&**posed.problem().gram());
         let greatest = exact
             .iter()
             .fold(0.0, |greatest, value| value.abs().max(greatest));
         let compare = |(order, map): (u32, String)| {
-            let (posed, outcome) = solved(
-                &Spec {
-                    kernel: map.parse()?,
-                    ..job.spec.clone()
-                },
-                job,
-            )?;
-            let gram = posed.problem.gram();
+            let (posed, outcome) = solved(&job.spec.clone().with_kernel(map.parse()?), job)?;
+            let gram = posed.problem().gram();
             let error = full(&**gram)
                 .iter()
                 .zip(&exact)
@@ -71,9 +67,9 @@ impl JobTask for MapTask {
                 / greatest;
             let values = outcome
                 .certificate()
-                .values
+                .decision_values()
                 .iter()
-                .zip(&by_kernel.certificate().values);
+                .zip(by_kernel.certificate().decision_values());
             let same_side = values
                 .filter(|(a, b)| class_of(**a) == class_of(**b))
                 .count() as f64
@@ -89,7 +85,7 @@ impl JobTask for MapTask {
                 outcome,
             })
         };
-        let maps = self.maps(posed.transform.kernel.as_shape())?;
+        let maps = self.maps(posed.transform().kernel.as_shape())?;
         let comparisons: Vec<MapTrial> = maps.into_iter().map(compare).collect::<Result<_>>()?;
 
         let outcomes = comparisons

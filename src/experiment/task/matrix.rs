@@ -1,8 +1,8 @@
 //! The tasks that need a Gram matrix and no solver: `gram`, `cluster` and `baseline`.
 
-use dualgap_core::analysis::{self, GramMatrix};
-use dualgap_core::error::Result;
-use dualgap_core::gram::psd;
+use dualgap_core::internal::analysis::{self, GramMatrix};
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::gram::psd;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -35,7 +35,7 @@ pub(super) struct BaselineTask {}
 
 fn measured(matrix: &GramMatrix, metrics: Vec<(&str, f64)>, exhibit: Exhibit) -> Measured {
     let mut measured = Measured {
-        notes: matrix.notes.clone(),
+        notes: matrix.notes().to_vec(),
         exhibit,
         ..Measured::default()
     };

@@ -13,10 +13,10 @@ mod tune;
 
 use std::path::PathBuf;
 
-use dualgap_core::data::Dataset;
-use dualgap_core::error::{Error, Result};
-use dualgap_core::solver::{Backend, Limits};
-use dualgap_core::train::Spec;
+use dualgap_core::internal::data::Dataset;
+use dualgap_core::internal::error::{Error, Result};
+use dualgap_core::internal::solver::{Backend, Limits};
+use dualgap_core::internal::train::Spec;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};

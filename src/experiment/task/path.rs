@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use dualgap_core::certify::Verdict;
-use dualgap_core::error::{Result, refuse};
-use dualgap_core::path::{PathEnd, least_held_out_error};
+use dualgap_core::internal::certify::Verdict;
+use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::path::{PathEnd, least_held_out_error};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -46,7 +46,7 @@ impl JobTask for PathTask {
             claim: Some(path.end().claim()),
             verdict: Some(verdict),
             exhibit: exhibits::path::exhibit(&path, &posed, &samples),
-            notes: posed.notes,
+            notes: posed.notes().to_vec(),
             ..Measured::default()
         };
         let (best_cost, test_error) =

@@ -1,10 +1,11 @@
 //! The task `train`: a model for any number of classes, and its errors.
 
-use dualgap_core::certify::Verdict;
-use dualgap_core::data::Dataset;
-use dualgap_core::error::{Result, refuse};
-use dualgap_core::model::{Assessment, ByClass, Model};
-use dualgap_core::train::{Solving, Spec};
+use dualgap_core::internal::certify::Verdict;
+use dualgap_core::internal::data::Dataset;
+use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::model::{Assessment, ByClass, Model};
+use dualgap_core::internal::train;
+use dualgap_core::internal::train::{Solving, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -119,12 +120,13 @@ pub(super) fn fit_and_measure(
     }: Extras,
     measured: &mut Measured,
 ) -> Result<()> {
-    let spec = &Spec {
-        probabilities: probabilities.then_some(job.seed),
-        ..spec.clone()
+    let spec = &if probabilities {
+        spec.clone().with_probabilities(job.seed)
+    } else {
+        spec.clone()
     };
     let began = std::time::Instant::now();
-    let trained = spec.fit(job.train, Solving::silent(job.backend, &job.limits))?;
+    let trained = train::fit(spec, job.train, Solving::silent(job.backend, &job.limits))?;
     measured
         .metrics
         .set("seconds", began.elapsed().as_secs_f64());

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use dualgap_core::data::Dataset;
-use dualgap_core::error::{Error, Result, refuse};
-use dualgap_core::model::Model;
-use dualgap_core::read::ReadOptions;
+use dualgap_core::internal::data::Dataset;
+use dualgap_core::internal::error::{Error, Result, refuse};
+use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::model::Model;
+use dualgap_core::internal::read::ReadOptions;
 
 use crate::record::exhibit::Field;
 
@@ -27,7 +28,7 @@ impl Truth {
             .labelled()?
             .numbers()
             .map_err(|error| error.at(path.display()))?;
-        let densities = points.weights.clone().unwrap_or_default();
+        let densities = points.weights().unwrap_or_default().to_vec();
         let total: f64 = densities.iter().sum();
         if total <= 0.0 || !probabilities.iter().all(|p| (0.0..=1.0).contains(p)) {
             return Err(Error::in_file(
@@ -35,7 +36,7 @@ impl Truth {
                 "each `prob` must be from 0 to 1, and some `marginal` above 0",
             ));
         }
-        if points.schema.width() != train.schema.width() {
+        if points.schema().width() != train.schema().width() {
             return Err(Error::in_file(
                 path,
                 "beside `prob` and `marginal`, it must have just the data's columns",
@@ -79,7 +80,7 @@ impl Truth {
     pub fn field(&self) -> Option<Field> {
         let vectors = self
             .points
-            .samples
+            .samples()
             .as_vectors()
             .filter(|vectors| vectors.width() == 2)?
             .to_dense();

@@ -2,10 +2,11 @@
 
 use std::time::Instant;
 
-use dualgap_core::certify::Verdict;
-use dualgap_core::error::{Result, refuse};
-use dualgap_core::model::Metric;
-use dualgap_core::train::{Grid, Solving, kernels_of};
+use dualgap_core::internal::certify::Verdict;
+use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::model::Metric;
+use dualgap_core::internal::train;
+use dualgap_core::internal::train::{Grid, Solving, kernels_of};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -84,12 +85,16 @@ impl JobTask for TuneTask {
             curves: self.curves,
         };
         extras.check(job)?;
-        let grid = self.grid(spec.cost)?.with_seed(job.seed);
-        let tuning =
-            spec.cross_validate(job.train, &grid, Solving::silent(job.backend, &job.limits))?;
+        let grid = self.grid(spec.cost())?.with_seed(job.seed);
+        let tuning = train::cross_validate(
+            &spec,
+            job.train,
+            &grid,
+            Solving::silent(job.backend, &job.limits),
+        )?;
         let (best, metric) = (tuning.best(), tuning.metric().to_string().replace('-', "_"));
         let mut measured = Measured {
-            notes: tuning.notes.iter().map(ToString::to_string).collect(),
+            notes: tuning.notes().iter().map(ToString::to_string).collect(),
             exhibit: exhibits::tuning::exhibit(&tuning),
             ..Measured::default()
         };
@@ -98,13 +103,13 @@ impl JobTask for TuneTask {
             .metrics
             .set("cv_standard_error", best.standard_error());
         for (name, choice) in [
-            ("best", &best.spec),
-            ("one_standard_error", &tuning.one_standard_error().spec),
+            ("best", best.spec()),
+            ("one_standard_error", tuning.one_standard_error().spec()),
         ] {
             measured.metrics.set(
                 &format!("{name}_C"),
                 if choice.kind().takes_cost() {
-                    choice.cost
+                    choice.cost()
                 } else {
                     f64::NAN
                 },
@@ -113,7 +118,7 @@ impl JobTask for TuneTask {
                 .metrics
                 .set(&format!("{name}_nu"), choice.nu().unwrap_or(f64::NAN));
         }
-        fit_and_measure(&best.spec, job, extras, &mut measured)?;
+        fit_and_measure(best.spec(), job, extras, &mut measured)?;
         measured
             .metrics
             .set("seconds", began.elapsed().as_secs_f64());

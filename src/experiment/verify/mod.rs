@@ -6,7 +6,7 @@ mod search;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use dualgap_core::error::{Result, refuse};
+use dualgap_core::internal::error::{Result, refuse};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, vec};
 
-use dualgap_core::error::{Result, refuse};
+use dualgap_core::internal::error::{Result, refuse};
 
 use crate::experiment::config::Source;
 use crate::experiment::download;
@@ -92,7 +92,7 @@ impl Search {
                 let _ = self.inputs.register(&candidate);
             }
         }
-        let names = job.problem.kernel.files();
+        let names = job.problem.kernel().files();
         let has_kernel_files = |folder: &&PathBuf| {
             names.iter().all(|name| {
                 let wanted = job.files.get(&*name.to_string_lossy());
@@ -107,7 +107,7 @@ impl Search {
         else {
             refuse!(
                 "the files of the kernel `{}` were not found as they were; {ADVICE}",
-                job.problem.kernel
+                job.problem.kernel()
             )
         };
         let mut inputs = self.inputs.clone();

@@ -5,8 +5,8 @@ mod solve;
 
 use std::time::Instant;
 
-use dualgap_core::error::Result;
-use dualgap_core::solver::TracePoint;
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::solver::TracePoint;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -114,7 +114,7 @@ fn other_task(job: &Job, Partition { train, test }: &Partition, inputs: &Inputs)
             .metrics
             .set("seconds", began.elapsed().as_secs_f64());
     }
-    measured.data_notes = train.notes.iter().map(ToString::to_string).collect();
+    measured.data_notes = train.notes().iter().map(ToString::to_string).collect();
     measured.metrics.set("peak_mb", gauge.read().0);
     deliver(&Delivery::Measured(Box::new(measured), None));
     Ok(())

@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
-use dualgap_core::certify::{Certificate, Verdict, agreement, certify};
-use dualgap_core::error::{Error, Result};
-use dualgap_core::problem::{Candidate, Problem};
-use dualgap_core::solver::{Answer, Exchange, Outcome, Status, Times};
+use dualgap_core::internal::certify::{Certificate, Verdict, agreement, certify};
+use dualgap_core::internal::error::{Error, Result};
+use dualgap_core::internal::inside::EditOutcome;
+use dualgap_core::internal::problem::{Candidate, Problem};
+use dualgap_core::internal::solver::{Answer, Exchange, Outcome, Status, Times};
+use dualgap_core::internal::train;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -32,7 +34,7 @@ pub(super) fn review(
         announce("certifying", job.seconds_off_the_clock());
         let judged = store
             .solution(key)
-            .and_then(|stored| judge_stored(&posed.problem, &stored, job.gap));
+            .and_then(|stored| judge_stored(posed.problem(), &stored, job.gap));
         let found = judged.as_ref().map_err(Error::clone).and_then(|outcome| {
             let mut file = solution_file(&posed, outcome);
             file["solution"].take();
@@ -42,16 +44,17 @@ pub(super) fn review(
             key: key.clone(),
             found: found.map_err(|cause| cause.to_string()),
         }));
-        certificates.push(judged.map_or_else(Certificate::failed, |outcome| outcome.certificate));
+        certificates
+            .push(judged.map_or_else(Certificate::failed, |outcome| outcome.into_certificate()));
     }
     announce("comparing the answers", job.seconds_off_the_clock());
     let joint = rows
         .test
         .as_ref()
-        .map(|test| posed.with_held_out(test))
+        .map(|test| train::with_held_out(&posed, test))
         .transpose()?;
     let agreement = agreement(
-        &posed.problem,
+        posed.problem(),
         &certificates.iter().collect::<Vec<_>>(),
         joint.as_deref(),
     );
@@ -71,10 +74,10 @@ pub(super) fn review(
         .iter()
         .zip(&certificates)
         .map(|(key, found)| {
-            let is_pictured =
-                order.pictures && !matches!(found.verdict, Verdict::Failed | Verdict::NotSeparable);
+            let is_pictured = order.pictures
+                && !matches!(found.verdict(), Verdict::Failed | Verdict::NotSeparable);
             let kkt = if is_pictured {
-                kkt_points(&posed.problem, found)
+                kkt_points(posed.problem(), found)
             } else {
                 Vec::new()
             };
@@ -83,7 +86,7 @@ pub(super) fn review(
                 .flatten();
             Member {
                 key: key.clone(),
-                verdict: found.verdict,
+                verdict: found.verdict(),
                 kkt,
                 boundary,
             }
@@ -119,19 +122,19 @@ pub(crate) fn judge_stored(problem: &Problem, stored: &Value, gap: f64) -> Resul
         gap,
         seconds.unwrap_or(f64::NAN),
     );
-    if !stored["own_solution"].is_null() && outcome.certificate.verdict != Verdict::Failed {
+    if !stored["own_solution"].is_null() && outcome.certificate().verdict() != Verdict::Failed {
         let beta = Candidate::from_json(problem, &stored["own_solution"])?
             .beta()
             .unwrap_or_default()
             .to_vec();
         let own = certify(
             problem,
-            &outcome.certificate.candidate().with_beta(beta),
+            &outcome.certificate().candidate().with_beta(beta),
             gap,
         );
-        outcome.certificate = outcome.certificate.in_aid_of(&own);
+        outcome.credit_own(&own);
     }
-    outcome.exchange = exchange_of(stored);
+    outcome.set_exchange(exchange_of(stored));
     Ok(outcome)
 }
 
@@ -151,13 +154,13 @@ fn exchange_of(stored: &Value) -> Option<Exchange> {
 
 /// (y f(x), alpha / C) for the two hinges, and nothing for the other losses.
 fn kkt_points(problem: &Problem, found: &Certificate) -> Vec<[f64; 2]> {
-    let (alpha, targets) = (problem.flip_by_label(&found.beta), problem.targets());
+    let (alpha, targets) = (problem.flip_by_label(found.beta()), problem.targets());
     let largest = alpha.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
     // Without labels the step is at the boundary itself, which is drawn where a margin would be.
     let offset = f64::from(problem.kind().is_unsupervised());
     let point = |i: usize| {
         [
-            targets[i] * found.values[i] + offset,
+            targets[i] * found.decision_values()[i] + offset,
             alpha[i]
                 / if problem.is_hard_margin() {
                     largest

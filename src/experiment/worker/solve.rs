@@ -2,12 +2,16 @@
 
 use std::sync::Mutex;
 
-use dualgap_core::certify::{Certificate, Standing, Verdict, standings};
-use dualgap_core::data::Dataset;
-use dualgap_core::error::{ErrorKind, Result};
-use dualgap_core::problem::Problem;
-use dualgap_core::solver::{Answer, Backend, Capabilities, Control, Outcome};
-use dualgap_core::train::Posed;
+use dualgap_core::internal::certify::{Certificate, Standing, Verdict, standings};
+use dualgap_core::internal::data::Dataset;
+use dualgap_core::internal::error::{ErrorKind, Result};
+use dualgap_core::internal::inside::EditOutcome;
+use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::inside::InsidePosed;
+use dualgap_core::internal::problem::Problem;
+use dualgap_core::internal::solver::{Answer, Backend, Capabilities, Control, Outcome};
+use dualgap_core::internal::train;
+use dualgap_core::internal::train::Posed;
 use serde_json::Value;
 
 use super::Delivery;
@@ -63,7 +67,7 @@ pub(super) fn solve(
     announce("posing the problem", job.seconds_off_the_clock());
     let gauge = MemoryGauge::start(job.solver.is_external());
     let posed = job.problem.pose(&rows.train)?;
-    if let Some(reason) = backend.decline(&posed.problem) {
+    if let Some(reason) = backend.decline(posed.problem()) {
         deliver(&Delivery::Declined(reason));
         return Ok(());
     }
@@ -90,15 +94,15 @@ pub(super) fn solve(
         .ok()
         .and_then(|last| *last)
         .unwrap_or((0.0, (f64::NAN, f64::NAN)));
-    if outcome.exchange.is_none() {
-        outcome.solve_seconds = posed.seconds + seconds;
+    if outcome.exchange().is_none() {
+        outcome.set_seconds(posed.seconds() + seconds);
     }
 
     let mut measured = measure(&posed, &outcome, rows)?;
     measured.metrics.set("peak_mb", peak);
     measured.metrics.set("added_mb", added);
-    measured.data_notes = rows.train.notes.iter().map(ToString::to_string).collect();
-    let has_answer = outcome.certificate.verdict != Verdict::Failed;
+    measured.data_notes = rows.train.notes().iter().map(ToString::to_string).collect();
+    let has_answer = outcome.certificate().verdict() != Verdict::Failed;
     let solution = has_answer.then(|| solution_file(&posed, &outcome).to_string());
     deliver(&Delivery::Measured(Box::new(measured), solution));
 
@@ -116,16 +120,16 @@ pub(super) fn solve(
 }
 
 pub(super) fn solution_file(posed: &Posed, outcome: &Outcome) -> Value {
-    let mut solution = outcome.to_json(&posed.problem);
-    solution["positive_label"] = posed.positive_label.clone().into();
-    solution["negative_label"] = posed.negative_label.clone().into();
+    let mut solution = outcome.to_json(posed.problem());
+    solution["positive_label"] = posed.positive_label().clone().into();
+    solution["negative_label"] = posed.negative_label().clone().into();
     solution
 }
 
 pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Result<Measured> {
-    let (found, mut metrics) = (&outcome.certificate, Metrics::default());
-    metrics.set("seconds", outcome.solve_seconds);
-    if let Some(exchange) = &outcome.exchange {
+    let (found, mut metrics) = (outcome.certificate(), Metrics::default());
+    metrics.set("seconds", outcome.seconds());
+    if let Some(exchange) = outcome.exchange() {
         let times = exchange.times;
         let clocks = [
             ("own_seconds", times.own),
@@ -133,60 +137,60 @@ pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Res
             ("process_seconds", Some(times.process)),
         ];
         clocks.into_iter().for_each(|(name, seconds)| {
-            metrics.set(name, posed.seconds + seconds.unwrap_or(f64::NAN))
+            metrics.set(name, posed.seconds() + seconds.unwrap_or(f64::NAN))
         });
         metrics.set("tolerance", exchange.tolerance.unwrap_or(f64::NAN));
     }
-    if let [gamma] = posed.transform.kernel.resolved_gammas()[..] {
+    if let [gamma] = posed.transform().kernel.resolved_gammas()[..] {
         metrics.set("resolved_gamma", gamma);
     }
     metrics.set("rows", rows.train.len() as f64);
-    if let Some(vectors) = rows.train.samples.as_vectors() {
+    if let Some(vectors) = rows.train.samples().as_vectors() {
         metrics.set("features", vectors.width() as f64);
     }
-    if found.verdict != Verdict::Failed {
-        metrics.set("certify_seconds", outcome.certify_seconds);
-        metrics.set("iterations", outcome.iterations as f64);
+    if found.verdict() != Verdict::Failed {
+        metrics.set("certify_seconds", outcome.certify_seconds());
+        metrics.set("iterations", outcome.iterations() as f64);
         metrics.set(
             "kernel_evaluations",
             outcome
-                .kernel_evaluations
+                .kernel_evaluations()
                 .map_or(f64::NAN, |count| count as f64),
         );
     }
-    if !matches!(found.verdict, Verdict::Failed | Verdict::NotSeparable) {
-        let kind = posed.problem.kind();
-        let lambda = Some(1.0 / posed.problem.cost())
+    if !matches!(found.verdict(), Verdict::Failed | Verdict::NotSeparable) {
+        let kind = posed.problem().kind();
+        let lambda = Some(1.0 / posed.problem().cost())
             .filter(|&lambda| lambda > 0.0 && kind.takes_cost())
             .unwrap_or(f64::NAN);
         let values = [
-            ("gap", found.gap),
+            ("gap", found.gap()),
             ("own_gap", found.own_gap()),
-            ("primal", found.primal),
-            ("dual", found.dual),
-            ("primal_lambda", found.primal * lambda),
-            ("dual_lambda", found.dual * lambda),
-            ("allowance", found.allowance),
-            ("stationarity", found.kkt.stationarity),
-            ("slackness", found.kkt.complementary_slackness),
+            ("primal", found.primal()),
+            ("dual", found.dual()),
+            ("primal_lambda", found.primal() * lambda),
+            ("dual_lambda", found.dual() * lambda),
+            ("allowance", found.allowance()),
+            ("stationarity", found.kkt().stationarity),
+            ("slackness", found.kkt().complementary_slackness),
             (
                 "bias",
-                if posed.problem.has_bias() {
-                    found.bias
+                if posed.problem().has_bias() {
+                    found.bias()
                 } else {
                     posed.intercept(found)
                 },
             ),
-            ("margin", found.margin),
+            ("margin", found.margin()),
             (
                 "support_vectors",
-                (found.support.free + found.support.bounded) as f64,
+                (found.support().free + found.support().bounded) as f64,
             ),
         ];
         values
             .into_iter()
             .for_each(|(name, value)| metrics.set(name, value));
-        let measure = if posed.positive_label.is_some() {
+        let measure = if posed.positive_label().is_some() {
             "error"
         } else {
             "rmse"
@@ -195,45 +199,43 @@ pub(super) fn measure(posed: &Posed, outcome: &Outcome, rows: &Partition) -> Res
             if kind.is_unsupervised() {
                 metrics.set(&format!("{part}_outliers"), Outliers::among(values).share());
             }
-            if data.labels.is_some() && is_scored(kind, data) {
+            if data.labels().is_some() && is_scored(kind, data) {
                 metrics.set(
                     &format!("{part}_{measure}"),
-                    posed.assess(values, data)?.error(),
+                    train::assess(posed, values, data)?.error(),
                 );
             }
             Ok(())
         };
-        score("train", &rows.train, &found.values)?;
+        score("train", &rows.train, found.decision_values())?;
         rows.test
             .iter()
             .try_for_each(|test| score("test", test, &posed.decision_values(found, test)?))?;
-        measure_nu(&posed.problem, found, &mut metrics);
+        measure_nu(posed.problem(), found, &mut metrics);
     }
     let own_words = outcome
-        .detail
-        .iter()
-        .filter(|detail| !found.is_settled() && Some(*detail) != found.note.as_ref());
+        .detail()
+        .filter(|detail| !found.is_settled() && Some(*detail) != found.note());
     let notes = posed
-        .notes
+        .notes()
         .iter()
+        .map(String::as_str)
         .chain(own_words)
-        .chain(&found.note)
-        .cloned();
+        .chain(found.note())
+        .map(str::to_owned);
     let trace_fault = outcome
-        .exchange
-        .as_ref()
+        .exchange()
         .and_then(|exchange| exchange.trace_fault.as_ref());
     let notes = notes
         .chain(trace_fault.map(|fault| format!("{NO_TRACE}: {fault}")))
         .collect();
     Ok(Measured {
-        claim: Some(outcome.status),
-        verdict: Some(found.verdict),
+        claim: Some(outcome.status()),
+        verdict: Some(found.verdict()),
         dual_source: Some(found.dual_source()),
         own_verdict: Some(found.own_verdict()),
         solver_version: outcome
-            .exchange
-            .as_ref()
+            .exchange()
             .and_then(|exchange| exchange.version.clone()),
         notes,
         metrics,
@@ -247,8 +249,8 @@ fn measure_nu(problem: &Problem, found: &Certificate, metrics: &mut Metrics) {
         return;
     }
     let (standings, edge) = (
-        standings(problem, &found.beta),
-        Edge::of(problem.loss(), found.reading),
+        standings(problem, found.beta()),
+        Edge::of(problem.loss(), found.rule()),
     );
     let weight = |counts: &dyn Fn(usize) -> bool| {
         (0..problem.len())
@@ -259,7 +261,8 @@ fn measure_nu(problem: &Problem, found: &Certificate, metrics: &mut Metrics) {
     };
     // A free support vector is on the margin, to whichever side the gap leaves it.
     let is_error = |i: usize| {
-        standings[i] == Standing::Bounded && edge.slack(problem.targets()[i], found.values[i]) > 0.0
+        standings[i] == Standing::Bounded
+            && edge.slack(problem.targets()[i], found.decision_values()[i]) > 0.0
     };
     let values = [
         (

@@ -10,8 +10,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use dualgap_core::atomic_file;
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::atomic_file;
+use dualgap_core::internal::error::{Error, Result};
 use rayon::prelude::*;
 
 use super::document::Document;

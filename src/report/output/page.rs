@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::error::{Error, Result};
 
 use super::tables::numeric_columns;
 use crate::record::exhibit::{Cell, Figure, Table};

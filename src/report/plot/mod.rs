@@ -23,8 +23,8 @@ use std::path::Path;
 
 pub(crate) use palette::Palette;
 
-use dualgap_core::atomic_file;
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::atomic_file;
+use dualgap_core::internal::error::{Error, Result};
 
 use crate::record::exhibit::{Figure, Plot};
 use scene::{COLUMN, Page, SCREEN, Scene};

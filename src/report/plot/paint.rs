@@ -1,6 +1,6 @@
 //! A scene as SVG or PNG.
 
-use dualgap_core::error::{Error, Result};
+use dualgap_core::internal::error::{Error, Result};
 use plotters::backend::{BitMapBackend, DrawingBackend, SVGBackend};
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters::style::{Color, FontTransform, RGBColor};

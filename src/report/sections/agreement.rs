@@ -1,6 +1,6 @@
 //! Whether the solvers give the same classifier.
 
-use dualgap_core::certify::Finding;
+use dualgap_core::internal::certify::Finding;
 
 use crate::record::exhibit::{Axis, Cell, Figure, Matrix, Plot, Table};
 use crate::record::{Key, ReviewedPair};

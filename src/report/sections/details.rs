@@ -1,6 +1,6 @@
 //! Single problems, each with its own tables and figures.
 
-use dualgap_core::solver::TracePoint;
+use dualgap_core::internal::solver::TracePoint;
 
 use super::{GAP_FLOOR, GAP_LABEL, SECONDS_LABEL, agreement};
 use crate::record::exhibit::{Axis, Cell, Chart, Exhibit, Figure, Mark, Plot, Series, Table};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use dualgap_core::error::{Result, refuse};
+use dualgap_core::internal::error::{Result, refuse};
 
 use super::metrics::place_of;
 use crate::record::exhibit::{Axis, Cell, Chart, Colour, Figure, Mark, Plot, Series, Table};

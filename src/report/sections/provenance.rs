@@ -1,6 +1,6 @@
 //! Every run, and what it takes to repeat them.
 
-use dualgap_core::data::Note;
+use dualgap_core::internal::data::Note;
 
 use super::metrics::names;
 use crate::record::exhibit::{Cell, Table};

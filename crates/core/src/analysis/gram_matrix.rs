@@ -28,17 +28,25 @@ use crate::train::Spec;
 #[derive(Clone)]
 pub struct GramMatrix {
     pub(crate) gram: Arc<dyn Gram>,
-    #[doc(hidden)]
-    pub data: Dataset,
+    pub(crate) data: Dataset,
     /// What any repair did, in sentences.
-    #[doc(hidden)]
-    pub notes: Vec<String>,
+    pub(crate) notes: Vec<String>,
     transform: Transform,
     /// The samples as the kernel sees them: scaled.
     samples: Samples,
 }
 
 impl GramMatrix {
+    /// The data that it is of.
+    pub fn data(&self) -> &Dataset {
+        &self.data
+    }
+
+    /// What any repair did, in sentences.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
     /// Takes the kernel, the scaling and the repair from `spec`, and fits them to `data`.
     pub fn new(spec: &Spec, data: &Dataset) -> Result<Self> {
         let bind = || {

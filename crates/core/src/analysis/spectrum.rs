@@ -15,13 +15,11 @@ pub struct Spectrum {
     tolerance: f64,
     is_psd: bool,
     /// The eigenvalues that count as zero: down to the tolerance, and up to what rounding gives.
-    #[doc(hidden)]
     pub zero: RangeInclusive<f64>,
     asymmetry: Option<Asymmetry>,
     /// v, and v'Kv as computed from the matrix.
-    #[doc(hidden)]
     pub witness: Option<(Vec<f64>, f64)>,
-    #[doc(hidden)]
+    /// The finding in a sentence.
     pub summary: String,
 }
 

@@ -185,7 +185,7 @@ fn non_uniqueness(problem: &Problem, answers: &[&Certificate]) -> Vec<String> {
     };
     let mut notes = Vec::new();
     let [least, greatest] = best.bias_interval;
-    if best.support.free == 0 && greatest - least > 1e-6 * best.reading.divisor() {
+    if best.support.free == 0 && greatest - least > 1e-6 * best.rule.divisor() {
         notes.push(format!(
             "b is not unique: no support vector is free, and every b from {least:.4} to {greatest:.4} is optimal. \
              Labels may lawfully differ."

@@ -7,13 +7,13 @@ use super::{nu, optimal_biases};
 use crate::error::Result;
 use crate::gram::Definiteness;
 use crate::numeric::{Ball, BallSum, UNIT, sum};
-use crate::problem::{Function, Loss, Problem, Reading};
+use crate::problem::{DecisionRule, Function, Loss, Problem};
 
 /// The function that is judged.
 pub(super) struct Primal {
     pub function: Function,
     pub bias: f64,
-    pub reading: Reading,
+    pub rule: DecisionRule,
     pub evaluated: Evaluated,
     /// P as computed, and a proved bound above the true one. Both are infinite unless a hard margin is proved to be met.
     pub objective: f64,
@@ -149,7 +149,7 @@ impl Primal {
         let mut primal = Self {
             function,
             bias,
-            reading: Reading::C,
+            rule: DecisionRule::C,
             evaluated,
             objective: f64::INFINITY,
             upper: f64::INFINITY,

@@ -8,7 +8,7 @@ use super::bounds::{Bounds, Primal};
 use super::evaluate::Evaluated;
 use super::kkt::{self, Kkt, Support, Violations};
 use super::optimal_biases;
-use crate::problem::{Candidate, Function, Problem, Reading, solution_json};
+use crate::problem::{Candidate, DecisionRule, Function, Problem, solution_json};
 
 /// The certificate's finding, which owes nothing to the backend's claim.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -84,43 +84,28 @@ pub(crate) struct Unaided {
 pub struct Certificate {
     pub(crate) proved: Proved,
     pub(crate) asked_gap: f64,
-    #[doc(hidden)]
-    pub verdict: Verdict,
-    #[doc(hidden)]
-    pub primal: f64,
-    #[doc(hidden)]
-    pub dual: f64,
-    #[doc(hidden)]
-    pub gap: f64,
-    #[doc(hidden)]
-    pub allowance: f64,
-    #[doc(hidden)]
-    pub bias_interval: [f64; 2],
-    #[doc(hidden)]
-    pub kkt: Kkt,
+    pub(crate) verdict: Verdict,
+    pub(crate) primal: f64,
+    pub(crate) dual: f64,
+    pub(crate) gap: f64,
+    pub(crate) allowance: f64,
+    pub(crate) bias_interval: [f64; 2],
+    pub(crate) kkt: Kkt,
     /// 1 / |w|, or rho / |w|, which is half the width of the band.
-    #[doc(hidden)]
-    pub margin: f64,
+    pub(crate) margin: f64,
     /// For a hard margin, or a nu that may leave none: the dual point proves that no margin is above this.
-    #[doc(hidden)]
-    pub margin_ceiling: Option<f64>,
-    #[doc(hidden)]
-    pub support: Support,
+    pub(crate) margin_ceiling: Option<f64>,
+    pub(crate) support: Support,
     /// Why the verdict is not "certified", where the gap alone does not say.
-    #[doc(hidden)]
-    pub note: Option<String>,
+    pub(crate) note: Option<String>,
     /// The repaired dual point. A witness of inseparability is scaled to sum to 1 in each class.
-    #[doc(hidden)]
-    pub beta: Vec<f64>,
+    pub(crate) beta: Vec<f64>,
     /// The function that was judged. A hard margin's is divided by its least margin.
     pub(crate) function: Function,
-    #[doc(hidden)]
-    pub bias: f64,
-    #[doc(hidden)]
-    pub reading: Reading,
+    pub(crate) bias: f64,
+    pub(crate) rule: DecisionRule,
     /// The decision values at the training rows.
-    #[doc(hidden)]
-    pub values: Vec<f64>,
+    pub(crate) values: Vec<f64>,
     pub(crate) evaluated: Evaluated,
     /// At lambda = 0: the residual's greatest length along a column of K or X, over the length of y.
     pub(crate) normal_equations: Option<f64>,
@@ -128,6 +113,31 @@ pub struct Certificate {
 }
 
 impl Certificate {
+    /// The gap's parts, and the violations of feasibility.
+    pub fn kkt(&self) -> &Kkt {
+        &self.kkt
+    }
+
+    /// The counts of support vectors.
+    pub fn support(&self) -> Support {
+        self.support
+    }
+
+    /// 1 / |w|, or rho / |w|, which is half the width of the band.
+    pub fn margin(&self) -> f64 {
+        self.margin
+    }
+
+    /// For a hard margin, or a nu that may leave none: the dual point proves that no margin is above this.
+    pub fn margin_ceiling(&self) -> Option<f64> {
+        self.margin_ceiling
+    }
+
+    /// How the function's values become decision values.
+    pub fn rule(&self) -> DecisionRule {
+        self.rule
+    }
+
     pub(super) fn new(
         problem: &Problem,
         bounds: Bounds,
@@ -138,7 +148,7 @@ impl Certificate {
             bounds.verdict(problem, asked_gap),
             bounds.gap_and_allowance(),
         );
-        let Primal { bias, reading, .. } = bounds.primal;
+        let Primal { bias, rule, .. } = bounds.primal;
         let mut values: Vec<f64> = bounds
             .primal
             .evaluated
@@ -146,11 +156,11 @@ impl Certificate {
             .iter()
             .map(|value| value + bias)
             .collect();
-        reading.apply(&mut values, &**problem.gram(), 0..);
-        let rho = if reading == Reading::OneClass {
+        rule.apply(&mut values, &**problem.gram(), 0..);
+        let rho = if rule == DecisionRule::OneClass {
             -bias
         } else {
-            reading.rho().unwrap_or(1.0)
+            rule.rho().unwrap_or(1.0)
         };
         let has_ceiling = problem.is_hard_margin() || bounds.may_have_no_margin(problem);
         Self {
@@ -177,7 +187,7 @@ impl Certificate {
             beta: bounds.dual.point.beta,
             function: bounds.primal.function,
             bias,
-            reading,
+            rule,
             values,
             evaluated: bounds.primal.evaluated,
             unaided: None,
@@ -204,7 +214,7 @@ impl Certificate {
             beta: Vec::new(),
             function: Function::Coefficients(Vec::new()),
             bias: f64::NAN,
-            reading: Reading::C,
+            rule: DecisionRule::C,
             values: Vec::new(),
             evaluated: Evaluated::default(),
             unaided: None,
@@ -300,23 +310,23 @@ impl Certificate {
 
     /// The margin of nu-SVC. Its decision value is f / rho, which is the C form's at C = 1 / rho.
     pub fn rho(&self) -> Option<f64> {
-        self.reading.rho()
+        self.rule.rho()
     }
 
     /// The half-width of nu-SVR's tube.
     pub fn epsilon(&self) -> Option<f64> {
-        self.reading.epsilon()
+        self.rule.epsilon()
     }
 
     /// R^2 of SVDD's ball.
     pub fn squared_radius(&self) -> Option<f64> {
-        self.reading.squared_radius()
+        self.rule.squared_radius()
     }
 
     /// The `solution` object.
     #[doc(hidden)]
     pub fn solution(&self, problem: &Problem) -> serde_json::Value {
-        solution_json(problem, &self.beta, &self.function, self.bias, self.reading)
+        solution_json(problem, &self.beta, &self.function, self.bias, self.rule)
     }
 
     /// The repaired dual point, signed: beta_i = y_i alpha_i.

@@ -10,7 +10,7 @@ use crate::problem::{Kind, Loss, Problem};
 #[inline]
 pub(super) fn exact_cost(problem: &Problem, i: usize) -> Ball {
     match problem.weight(i) {
-        weight if problem.kind() == Kind::Svdd => Ball::exact(weight) / problem.share(),
+        weight if problem.kind() == Kind::Svdd => Ball::exact(weight) / problem.nu_l(),
         1.0 => problem.cost().into(),
         weight => Ball::exact(problem.cost()) * weight,
     }

@@ -24,7 +24,7 @@ mod verdict;
 pub use agreement::{Agreement, Finding, agreement};
 pub use bias::optimal_biases;
 pub use certificate::{Certificate, DualSource, Proved, Verdict};
-pub use kkt::{Standing, standings};
+pub use kkt::{Kkt, Standing, Support, standings};
 pub use repair::repair;
 
 use crate::error::{Error, Result};

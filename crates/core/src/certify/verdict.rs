@@ -19,7 +19,7 @@ pub(super) fn is_within(lower: f64, upper: f64, asked: f64, scale: f64) -> bool 
 
 impl Bounds {
     fn is_homogeneous(&self) -> bool {
-        self.primal.reading.kind().is_homogeneous()
+        self.primal.rule.kind().is_homogeneous()
     }
 
     /// Most kinds have no objective below zero, whatever the dual point is.

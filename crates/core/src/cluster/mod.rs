@@ -24,7 +24,6 @@ pub struct Clustering {
     assignments: Vec<usize>,
     eigenvalues: Vec<f64>,
     /// The leading eigenvectors, one for each cluster.
-    #[doc(hidden)]
     pub eigenvectors: Vec<Vec<f64>>,
     notes: Vec<String>,
 }

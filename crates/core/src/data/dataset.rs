@@ -10,26 +10,28 @@ use crate::vectors::Vectors;
 #[derive(Debug, Clone)]
 pub struct Dataset {
     /// The file as the user named it, for messages.
-    #[doc(hidden)]
-    pub name: String,
-    #[doc(hidden)]
-    pub samples: Samples,
-    #[doc(hidden)]
-    pub labels: Option<Labels>,
-    #[doc(hidden)]
-    pub weights: Option<Vec<f64>>,
-    #[doc(hidden)]
-    pub schema: Schema,
-    #[doc(hidden)]
-    pub notes: Vec<Note>,
+    pub(crate) name: String,
+    pub(crate) samples: Samples,
+    pub(crate) labels: Option<Labels>,
+    pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) schema: Schema,
+    pub(crate) notes: Vec<Note>,
     /// The (row, feature) of each imputed number, in that order.
-    #[doc(hidden)]
-    pub imputed: Vec<(usize, usize)>,
-    #[doc(hidden)]
-    pub grouping: Option<Grouping>,
+    pub(crate) imputed: Vec<(usize, usize)>,
+    pub(crate) grouping: Option<Grouping>,
 }
 
 impl Dataset {
+    /// What messages call the data: the file as the user named it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The rows' weights, unless all are 1.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
     /// Data that came from no file.
     #[doc(hidden)]
     pub fn new(name: impl Into<String>, samples: Samples, labels: Option<Labels>) -> Self {
@@ -43,6 +45,14 @@ impl Dataset {
             notes: Vec::new(),
             imputed: Vec::new(),
             grouping: None,
+        }
+    }
+
+    /// The same data, under another name in messages.
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            ..self
         }
     }
 

@@ -112,7 +112,7 @@ impl Model {
 impl Contents {
     /// The oldest version that holds all of it. A reader of version 1 passes over fields that it does not know.
     fn version(&self) -> u32 {
-        if self.probabilities.is_none() && self.parts.iter().all(|part| part.reading.is_plain()) {
+        if self.probabilities.is_none() && self.parts.iter().all(|part| part.rule.is_plain()) {
             1
         } else {
             2

@@ -52,7 +52,7 @@ impl Model {
         for part in &mut contents.parts {
             let (function, bias) = part.function.apart_from_constant(constant);
             (part.function, part.bias) = (function, part.bias() + bias);
-            part.function.divide(part.reading.divisor());
+            part.function.divide(part.rule.divisor());
             if self.kind().is_unsupervised() {
                 // SVDD takes k(x, x) off, which is 1.
                 (part.sides, part.bias) = (
@@ -129,7 +129,7 @@ impl Contents {
     }
 
     fn write_libsvm(&self, file: &mut dyn Write, shape: Shape, labels: &[i32]) -> io::Result<()> {
-        let svm_type = match self.parts[0].reading.kind() {
+        let svm_type = match self.parts[0].rule.kind() {
             Kind::C if labels.is_empty() => "epsilon_svr",
             Kind::C => "c_svc",
             Kind::NuSvc => "nu_svc",

@@ -37,13 +37,12 @@ use crate::data::{Samples, Schema};
 use crate::error::{Result, refuse};
 use crate::gram::{Gram, check_dense_size};
 use crate::kernel::Kernel;
-use crate::problem::{Expansion, Kind, Reading, values_of};
+use crate::problem::{DecisionRule, Expansion, Kind, values_of};
 
 /// A self-contained classifier or regression, with the certificate of each problem that was solved for it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Model {
-    #[doc(hidden)]
-    pub contents: Contents,
+    pub(crate) contents: Contents,
 }
 
 /// What a model's file holds. It is a type apart so that a [`Model`] is only ever read with its checks.
@@ -69,18 +68,25 @@ pub struct Contents {
 /// One solved problem of a [`Model`]: a pair of classes, a class against the rest, or a regression.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Part {
-    #[doc(hidden)]
-    pub sides: Sides,
+    pub(crate) sides: Sides,
     pub(crate) certificate: CertificateSummary,
     pub(crate) bias: f64,
     pub(crate) function: Expansion,
     /// The bias and the function are the very numbers that were certified, and this gives their scale.
-    #[serde(default, skip_serializing_if = "Reading::is_plain")]
-    #[doc(hidden)]
-    pub reading: Reading,
+    #[serde(
+        rename = "reading",
+        default,
+        skip_serializing_if = "DecisionRule::is_plain"
+    )]
+    pub(crate) rule: DecisionRule,
 }
 
 impl Part {
+    /// How the function's values become decision values.
+    pub fn rule(&self) -> DecisionRule {
+        self.rule
+    }
+
     /// How its function was judged.
     pub fn certificate(&self) -> &CertificateSummary {
         &self.certificate
@@ -88,13 +94,12 @@ impl Part {
 
     /// b. Like the coefficients and the weights, it is on the scale of the decision values.
     pub fn bias(&self) -> f64 {
-        self.bias / self.reading.divisor()
+        self.bias / self.rule.divisor()
     }
 
     /// What it tells apart, in a model of these classes.
-    #[doc(hidden)]
     pub fn name(&self, classes: &[String]) -> String {
-        let kind = self.reading.kind();
+        let kind = self.rule.kind();
         if kind.is_unsupervised() {
             kind.to_string()
         } else {
@@ -104,17 +109,17 @@ impl Part {
 
     /// The margin that nu-SVC found, by which its function is divided. It is the C form's function at C = 1 / rho.
     pub fn rho(&self) -> Option<f64> {
-        self.reading.rho()
+        self.rule.rho()
     }
 
     /// The half-width of the tube that nu-SVR found.
     pub fn epsilon(&self) -> Option<f64> {
-        self.reading.epsilon()
+        self.rule.epsilon()
     }
 
     /// R^2 of SVDD's ball. Its decision value is the function less k(x, x).
     pub fn squared_radius(&self) -> Option<f64> {
-        self.reading.squared_radius()
+        self.rule.squared_radius()
     }
 
     /// Each part's decision values at `rows` of `joint`, in one pass over the kernel.
@@ -131,7 +136,7 @@ impl Part {
         parts
             .iter()
             .zip(&mut values)
-            .try_for_each(|(part, values)| part.reading.apply_to_new(values, joint, rows))?;
+            .try_for_each(|(part, values)| part.rule.apply_to_new(values, joint, rows))?;
         Ok(values)
     }
 
@@ -142,7 +147,7 @@ impl Part {
         };
         rows.iter()
             .copied()
-            .zip(coefficients.iter().map(|c| c / self.reading.divisor()))
+            .zip(coefficients.iter().map(|c| c / self.rule.divisor()))
             .collect()
     }
 
@@ -154,7 +159,7 @@ impl Part {
         columns
             .iter()
             .copied()
-            .zip(weights.iter().map(|w| w / self.reading.divisor()))
+            .zip(weights.iter().map(|w| w / self.rule.divisor()))
             .collect()
     }
 }
@@ -172,7 +177,7 @@ impl Model {
 
     /// Which problem its parts solve.
     pub fn kind(&self) -> Kind {
-        self.contents.parts[0].reading.kind()
+        self.contents.parts[0].rule.kind()
     }
 
     /// The labels that it can predict, in rising order. A regression has none. Without labels, they are -1 for an outlier and 1.
@@ -244,7 +249,6 @@ impl Model {
     }
 
     /// Refuses a model with a part that has no decision rule at all.
-    #[doc(hidden)]
     pub fn check_usable(&self) -> Result<()> {
         let Some(part) = self
             .contents

@@ -76,7 +76,6 @@ impl Batches<'_> {
     }
 
     /// Each part's values at all rows, worked out for a few parts at a time.
-    #[doc(hidden)]
     pub fn by_part(&self) -> impl Iterator<Item = Result<Vec<Vec<f64>>>> {
         let (tiles, rows) = (
             Tiles::of(self.model, &*self.joint),

@@ -13,20 +13,17 @@ const VOTING_ROWS: usize = 32;
 
 /// A model's labels or numbers for some rows, with the decision values behind them.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Predictions {
-    #[doc(hidden)]
+    /// The labels that the model can predict.
     pub classes: Vec<String>,
     /// For each part, its value at each row. A batch may have none.
-    #[doc(hidden)]
     pub values: Vec<Vec<f64>>,
     /// Row after row, with an entry for each class.
-    #[doc(hidden)]
     pub scores: Vec<f64>,
     /// Likewise.
-    #[doc(hidden)]
     pub probabilities: Option<Vec<f64>>,
     /// The class of each row. There are none in regression.
-    #[doc(hidden)]
     pub winners: Vec<usize>,
 }
 

@@ -185,7 +185,7 @@ impl Schedule {
                 let Part {
                     function,
                     bias,
-                    reading,
+                    rule,
                     ..
                 } = &parts[number];
                 let (Expansion::Support {
@@ -196,7 +196,7 @@ impl Schedule {
                     columns: places,
                     weights: factors,
                 }) = function;
-                let (terms, divisor) = (places.len(), reading.divisor());
+                let (terms, divisor) = (places.len(), rule.divisor());
                 schedule.parts.push(Scheduled {
                     number,
                     sides,

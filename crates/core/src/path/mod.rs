@@ -26,17 +26,13 @@ const MAX_ROWS: usize = 10_000;
 /// The solutions of one problem at every C, from [`Posed::path`].
 #[derive(Clone)]
 pub struct ExactPath {
-    #[doc(hidden)]
-    pub problem: Problem,
+    pub(crate) problem: Problem,
     asked_gap: f64,
     /// By falling lambda. The last is no breakpoint if the path is whole or reached its largest C, but its end.
-    #[doc(hidden)]
-    pub knots: Vec<Breakpoint>,
-    #[doc(hidden)]
-    pub end: PathEnd,
+    pub(crate) knots: Vec<Breakpoint>,
+    pub(crate) end: PathEnd,
     /// How often rounding made it solve afresh.
-    #[doc(hidden)]
-    pub resolves: usize,
+    pub(crate) resolves: usize,
 }
 
 /// A certified solution at which the path bends.
@@ -44,8 +40,7 @@ pub struct ExactPath {
 pub struct Breakpoint {
     lambda: f64,
     gap: f64,
-    #[doc(hidden)]
-    pub elbow: usize,
+    pub(crate) elbow: usize,
     /// The rows whose lambda beta_i is not that of the breakpoint before, with the new value.
     changes: Vec<(usize, f64)>,
 }
@@ -130,6 +125,21 @@ impl Posed {
 }
 
 impl ExactPath {
+    /// The problem whose C varies.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    /// How often rounding made it solve afresh.
+    pub fn resolves(&self) -> usize {
+        self.resolves
+    }
+
+    /// The breakpoints by falling lambda, and then the path's end where that is none.
+    pub fn knots(&self) -> &[Breakpoint] {
+        &self.knots
+    }
+
     fn of(problem: &Problem, largest_cost: f64, limits: &Limits) -> Result<Self> {
         limits.check()?;
         if problem.nu().is_some() {

@@ -8,7 +8,7 @@ use crate::certify::optimal_biases;
 use crate::data::Dataset;
 use crate::error::Result;
 use crate::problem::{Candidate, Expansion, Function, values_of};
-use crate::train::Posed;
+use crate::train::{Posed, assess, with_held_out};
 
 /// The values of C at which curves are drawn, evenly spaced on the log axis.
 const SAMPLES: usize = 240;
@@ -33,7 +33,9 @@ impl ExactPath {
         train: &Dataset,
         held_out: Option<&Dataset>,
     ) -> Result<Vec<Sample>> {
-        let joint = held_out.map(|data| posed.with_held_out(data)).transpose()?;
+        let joint = held_out
+            .map(|data| with_held_out(posed, data))
+            .transpose()?;
         let mut costs = self
             .knots
             .iter()
@@ -74,9 +76,9 @@ impl ExactPath {
             values
                 .iter_mut()
                 .for_each(|value| *value += low.midpoint(high));
-            let training_error = posed.assess(&values[..n], train)?.error();
+            let training_error = assess(posed, &values[..n], train)?.error();
             let held_out_error = held_out
-                .map(|test| posed.assess(&values[n..], test))
+                .map(|test| assess(posed, &values[n..], test))
                 .transpose()?
                 .map(|test| test.error());
             Ok(Sample {

@@ -55,7 +55,7 @@ impl Problem {
             .iter()
             .enumerate()
             .map(|(i, value)| self.weight(i) * (value - column[0]));
-        if self.has_bias {
+        if self.has_bias() {
             column[0] + sum(offsets) / sum((0..self.len()).map(|i| self.weight(i)))
         } else {
             0.0

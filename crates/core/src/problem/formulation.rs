@@ -112,9 +112,9 @@ impl Problem {
 
     pub(crate) fn equalities(&self) -> Equalities {
         let (sum, mass) = match self.kind() {
-            Kind::C => (self.has_bias.then_some(0.0), None),
-            Kind::NuSvc | Kind::NuSvr => (Some(0.0), Some(self.cost * self.share().mid)),
-            Kind::OneClass => (Some(self.share().mid), None),
+            Kind::C => (self.has_bias().then_some(0.0), None),
+            Kind::NuSvc | Kind::NuSvr => (Some(0.0), Some(self.cost() * self.nu_l().mid)),
+            Kind::OneClass => (Some(self.nu_l().mid), None),
             Kind::Svdd => (Some(1.0), None),
         };
         Equalities { sum, mass }
@@ -125,7 +125,7 @@ impl Problem {
     pub(crate) fn term_at_cost(&self, i: usize, c: f64) -> Term {
         let t = self.targets[i];
         let toward_label = |reach: f64| if t > 0.0 { (0.0, reach) } else { (-reach, 0.0) };
-        let ((lo, hi), eps, d) = match self.loss {
+        let ((lo, hi), eps, d) = match self.loss() {
             _ if c == 0.0 => ((0.0, 0.0), 0.0, 0.0),
             Loss::Hinge => (toward_label(c), 0.0, 0.0),
             Loss::SquaredHinge => (toward_label(f64::INFINITY), 0.0, 0.5 / c),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Candidate, Function, Problem, Reading};
+use super::{Candidate, DecisionRule, Function, Problem};
 use crate::error::{Error, Result, refuse};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -37,14 +37,14 @@ pub fn solution_json(
     beta: &[f64],
     function: &Function,
     bias: f64,
-    reading: Reading,
+    rule: DecisionRule,
 ) -> Value {
     let mut solution = Solution {
         bias: Some(bias),
         alpha: Some(problem.flip_by_label(beta)),
         ..Solution::default()
     };
-    (solution.rho, solution.epsilon) = (reading.rho(), reading.epsilon());
+    (solution.rho, solution.epsilon) = (rule.rho(), rule.epsilon());
     match function {
         Function::Coefficients(coefficients) => solution.coefficients = Some(coefficients.clone()),
         Function::Weights(weights) => {
@@ -57,7 +57,6 @@ pub fn solution_json(
 
 impl Candidate {
     /// Reads a `solution` object, or an object that holds one. Lengths are left for the certificate to judge.
-    #[doc(hidden)]
     pub fn from_json(problem: &Problem, json: &Value) -> Result<Self> {
         let Some(fields) = json.get("solution").unwrap_or(json).as_object() else {
             refuse!("expected an object with `alpha`, `coefficients` or `weights`");

@@ -29,12 +29,11 @@ impl Loss {
     }
 
     /// Whether the loss is a function of the margin y f, so that targets are -1 or +1 and alpha = y beta >= 0.
-    #[doc(hidden)]
     pub fn is_of_margin(self) -> bool {
         matches!(self, Self::Hinge | Self::SquaredHinge)
     }
 
-    #[doc(hidden)]
+    /// Its name in options and files.
     pub fn name(self) -> &'static str {
         match self {
             Self::Hinge => "hinge",

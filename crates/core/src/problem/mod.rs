@@ -1,97 +1,108 @@
-//! The problem that every backend is posed, in the C form:
-//!
-//! ```text
-//! minimise  |w|^2 / 2 + sum C_i loss(y_i, <w, phi(x_i)> + b),   with b not penalised
-//! ```
-//!
-//! or as one of the four kinds in `nu`.
+//! The problem that every backend is posed: a Gram matrix, targets, row weights and a [`Form`].
 
 mod candidate;
+mod decision_rule;
 mod design;
 mod expansion;
+mod form;
 mod formulation;
 mod json;
 mod loss;
-mod nu;
-mod reading;
 
 use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
-pub use candidate::Candidate;
-pub use candidate::{Function, class_of};
+pub use candidate::{Candidate, Function, class_of};
+pub use decision_rule::DecisionRule;
 pub(crate) use design::Span;
 pub use expansion::{Expansion, values_of};
+pub use form::{Form, Kind, check_cost, check_nu};
+pub(crate) use form::{check_epsilon, check_nu_of_classes};
 pub(crate) use formulation::{Equalities, Formulation, Term};
 pub(crate) use json::solution_json;
 pub use loss::Loss;
-pub(crate) use nu::check_nu_of_classes;
-pub use nu::{Kind, check_nu};
-pub use reading::Reading;
 
 use crate::error::{Result, refuse};
 use crate::gram::Gram;
+use crate::numeric::{Ball, BallSum, sum};
 
-/// One SVM problem: a Gram matrix, targets, a loss and its cost C.
+/// One SVM problem: a Gram matrix, targets, and what is minimised.
 #[derive(Clone)]
 pub struct Problem {
-    gram: Arc<dyn Gram>,
+    pub(crate) gram: Arc<dyn Gram>,
     targets: Arc<[f64]>,
-    loss: Loss,
-    cost: f64,
     weights: Option<Arc<[f64]>>,
-    has_bias: bool,
+    form: Form,
+    /// nu times the total weight, which is 0 without a nu.
+    nu_l: Ball,
     span: Option<Arc<Span>>,
-    nu: Option<nu::Nu>,
 }
 
 impl Problem {
-    /// A problem with a bias and equal weights. For the two hinges the targets are -1 and +1.
+    /// For the two hinges the targets are -1 and +1. Without labels they are all 1.
+    pub(crate) fn of(
+        form: Form,
+        gram: Arc<dyn Gram>,
+        targets: Arc<[f64]>,
+        weights: Option<Arc<[f64]>>,
+    ) -> Result<Self> {
+        assert_eq!(gram.len(), targets.len());
+        assert!(weights.iter().all(|weights| weights.len() == targets.len()));
+        let mut problem = Self {
+            gram,
+            targets,
+            weights,
+            form,
+            nu_l: Ball::default(),
+            span: None,
+        };
+        problem.check_rows()?;
+        if let Some(nu) = form.nu() {
+            problem.nu_l = problem.times_total_weight(nu)?;
+        }
+        let overflows = |&i: &usize| problem.cost().is_finite() && problem.cost_of(i).is_infinite();
+        if let Some(i) = (0..problem.len()).find(overflows) {
+            refuse!("row {}: C times the weight overflows", i + 1);
+        }
+        Ok(problem)
+    }
+
+    /// A problem of the C form, with a bias and equal weights.
+    #[cfg(test)]
     pub(crate) fn new(
         gram: Arc<dyn Gram>,
         targets: Vec<f64>,
         loss: Loss,
         cost: f64,
     ) -> Result<Self> {
-        assert_eq!(gram.len(), targets.len());
-        Self {
-            gram,
-            targets: targets.into(),
-            loss,
-            cost,
-            weights: None,
-            has_bias: true,
-            span: None,
-            nu: None,
-        }
-        .checked()
+        Self::of(Form::at_cost(loss, cost, true)?, gram, targets.into(), None)
     }
 
     /// The same problem at another C.
     pub fn with_cost(&self, cost: f64) -> Result<Self> {
-        if !self.kind().takes_cost() {
-            refuse!("{} has no C to set; nu takes its place", self.kind());
-        }
-        let problem = Self {
-            cost,
-            ..self.clone()
-        }
-        .checked()?;
-        if problem.is_least_squares() {
+        let form = match self.form {
+            Form::NuSvr { nu, .. } => Form::nu_svr(nu, cost)?,
+            form if form.nu().is_some() => {
+                refuse!("{} has no C to set; nu takes its place", self.kind())
+            }
+            form => Form::at_cost(form.loss(), cost, form.has_bias())?,
+        };
+        if let Form::LeastSquares { .. } = form {
             refuse!("C = inf is the hard margin, which the squared loss does not have");
         }
-        Ok(problem)
+        Self::of(
+            form,
+            self.gram.clone(),
+            self.targets.clone(),
+            self.weights.clone(),
+        )
     }
 
     /// The same problem with C_i = C weight_i.
+    #[cfg(test)]
     pub(crate) fn with_weights(self, weights: Vec<f64>) -> Result<Self> {
-        assert!(weights.len() == self.len() && self.nu.is_none());
-        Self {
-            weights: Some(weights.into()),
-            ..self
-        }
-        .checked()
+        Self::of(self.form, self.gram, self.targets, Some(weights.into()))
     }
 
     /// The same problem with the same K held in another way.
@@ -103,66 +114,74 @@ impl Problem {
         }
     }
 
-    pub(crate) fn with_bias(self, has_bias: bool) -> Self {
-        Self { has_bias, ..self }
+    /// The same problem of the C form, with or without its free bias.
+    #[cfg(test)]
+    pub(crate) fn with_bias(mut self, is_free: bool) -> Self {
+        match &mut self.form {
+            Form::SoftMargin { has_bias, .. }
+            | Form::HardMargin { has_bias }
+            | Form::LeastSquares { has_bias } => *has_bias = is_free,
+            _ => assert!(is_free, "a nu needs the bias"),
+        }
+        self
     }
 
-    fn checked(self) -> Result<Self> {
-        if self.cost.is_nan() || self.cost <= 0.0 {
-            refuse!("C must be above 0, but is {}", self.cost);
-        }
-        if self.cost.is_infinite() && !self.is_hard_margin() && !self.is_least_squares() {
-            refuse!(
-                "C = inf is the hard margin, which the {} loss does not have",
-                self.loss.name()
-            );
-        }
-        if matches!(self.loss, Loss::EpsilonInsensitive(epsilon) if !(epsilon.is_finite() && epsilon >= 0.0))
-        {
-            refuse!("epsilon must be a finite number, 0 or above");
-        }
-        if let Some(i) =
-            (0..self.len()).find(|&i| !(self.weight(i).is_finite() && self.weight(i) >= 0.0))
-        {
-            refuse!(
-                "row {}: a weight must be a finite number, 0 or above, but is {}",
-                i + 1,
-                self.weight(i)
-            );
-        }
-        if let Some(i) =
-            (0..self.len()).find(|&i| self.cost.is_finite() && self.cost_of(i).is_infinite())
-        {
-            refuse!("row {}: C times the weight overflows", i + 1);
-        }
-        let allowed = |y: f64| {
-            if self.loss.is_of_margin() {
-                y.abs() == 1.0
-            } else {
-                y.is_finite()
+    fn check_rows(&self) -> Result<()> {
+        let loss = self.loss();
+        let (mut has_negative, mut has_positive, mut has_weight) = (false, false, false);
+        for (i, &target) in self.targets.iter().enumerate() {
+            let weight = self.weight(i);
+            if !(weight.is_finite() && weight >= 0.0) {
+                refuse!(
+                    "row {}: a weight must be a finite number, 0 or above, but is {weight}",
+                    i + 1
+                );
             }
-        };
-        if let Some(i) = self.targets.iter().position(|&y| !allowed(y)) {
-            refuse!(
-                "row {}: {} is not a target for the {} loss",
-                i + 1,
-                self.targets[i],
-                self.loss.name()
-            );
+            if !target.is_finite() || (loss.is_of_margin() && target.abs() != 1.0) {
+                refuse!(
+                    "row {}: {target} is not a target for the {} loss",
+                    i + 1,
+                    loss.name()
+                );
+            }
+            if weight > 0.0 {
+                has_weight = true;
+                has_negative |= target < 0.0;
+                has_positive |= target > 0.0;
+            }
         }
-        let counted = || {
-            (0..self.len())
-                .filter(|&i| self.cost_of(i) > 0.0)
-                .map(|i| self.targets[i])
-        };
-        if counted().next().is_none() {
+        if !has_weight {
             refuse!("there is no row with a weight above 0");
         }
-        let has_classes = self.loss.is_of_margin() && !self.kind().is_unsupervised();
-        if has_classes && !(counted().any(|y| y > 0.0) && counted().any(|y| y < 0.0)) {
+        let has_classes = loss.is_of_margin() && !self.kind().is_unsupervised();
+        if has_classes && !(has_negative && has_positive) {
             refuse!("only one class has rows with a weight above 0, and two are needed");
         }
-        Ok(self)
+        Ok(())
+    }
+
+    fn times_total_weight(&self, nu: f64) -> Result<Ball> {
+        check_nu(nu)?;
+        let weight_of = |counts: &dyn Fn(f64) -> bool| {
+            let rows = (0..self.len()).filter(|&i| counts(self.targets[i]));
+            BallSum::of(rows.map(|i| self.weight(i).into()))
+        };
+        let mut nu_l = weight_of(&|_| true) * nu;
+        if !(1e-100..=1e100).contains(&nu_l.mid) {
+            refuse!(
+                "nu times the total weight must be from 1e-100 to 1e100, but is {:e}",
+                nu_l.mid
+            );
+        }
+        if self.kind() == Kind::NuSvc {
+            let classes = [-1.0, 1.0].map(|class| weight_of(&|y| y == class));
+            check_nu_of_classes(nu, classes.map(|class| class.mid))?;
+            // A nu that rounding put just above the greatest stands for the greatest.
+            for class in classes {
+                nu_l = nu_l.min(class * 2.0);
+            }
+        }
+        Ok(nu_l)
     }
 
     /// The number of samples.
@@ -175,14 +194,43 @@ impl Problem {
         &self.targets
     }
 
-    /// The loss.
-    pub fn loss(&self) -> Loss {
-        self.loss
+    #[inline]
+    pub(crate) fn form(&self) -> Form {
+        self.form
     }
 
-    /// C, which is infinite for the hard margin. It is 1 for nu-SVC and the one-class SVM, and 1 / (nu l) for SVDD.
+    /// Which problem it is.
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        self.form.kind()
+    }
+
+    /// The loss.
+    #[inline]
+    pub fn loss(&self) -> Loss {
+        self.form.loss()
+    }
+
+    /// nu, which the C form does not have.
+    pub fn nu(&self) -> Option<f64> {
+        self.form.nu()
+    }
+
+    /// nu times the total weight l, exactly. For nu-SVC it is at most twice the weight of either class.
+    pub(crate) fn nu_l(&self) -> Ball {
+        self.nu_l
+    }
+
+    /// The factor on the losses: C, which is infinite for the hard margin; 1 for nu-SVC and the one-class SVM; and
+    /// 1 / (nu l) for SVDD.
+    #[inline]
     pub fn cost(&self) -> f64 {
-        self.cost
+        match self.form {
+            Form::SoftMargin { cost, .. } | Form::NuSvr { cost, .. } => cost,
+            Form::HardMargin { .. } | Form::LeastSquares { .. } => f64::INFINITY,
+            Form::NuSvc { .. } | Form::OneClass { .. } => 1.0,
+            Form::Svdd { .. } => 1.0 / self.nu_l.mid,
+        }
     }
 
     /// C_i: C times sample `i`'s weight.
@@ -190,13 +238,13 @@ impl Problem {
     pub fn cost_of(&self, i: usize) -> f64 {
         match self.weight(i) {
             0.0 => 0.0,
-            weight => self.cost * weight,
+            weight => self.cost() * weight,
         }
     }
 
     /// Whether the function has a free bias, so that the dual has its equality.
     pub fn has_bias(&self) -> bool {
-        self.has_bias
+        self.form.has_bias()
     }
 
     /// The block K(rows, columns) of the Gram matrix.
@@ -215,36 +263,46 @@ impl Problem {
         self.weights.as_ref().map_or(1.0, |weights| weights[i])
     }
 
-    #[doc(hidden)]
+    /// Whether every margin must be at least 1.
     pub fn is_hard_margin(&self) -> bool {
-        self.cost.is_infinite() && self.loss.is_of_margin()
+        matches!(self.form, Form::HardMargin { .. })
     }
 
-    /// Whether lambda = 0 with the squared loss. That has no dual, and only training poses it.
     pub(crate) fn is_least_squares(&self) -> bool {
-        self.cost.is_infinite() && self.loss == Loss::Squared
+        matches!(self.form, Form::LeastSquares { .. })
     }
 
-    #[doc(hidden)]
-    pub fn gram(&self) -> &Arc<dyn Gram> {
+    pub(crate) fn gram(&self) -> &Arc<dyn Gram> {
         &self.gram
     }
 
     /// Turns alpha into beta, and beta into alpha. They differ by the label's sign for the two hinges only.
-    #[doc(hidden)]
     pub fn flip_by_label(&self, point: &[f64]) -> Vec<f64> {
-        let sign = |i: usize| {
-            if self.loss.is_of_margin() {
-                self.targets.get(i).copied().unwrap_or(1.0)
-            } else {
-                1.0
+        let mut flipped = point.to_vec();
+        if self.loss().is_of_margin() {
+            for (value, label) in flipped.iter_mut().zip(&*self.targets) {
+                *value *= label;
             }
-        };
+        }
         // Adding zero turns -0 into 0.
-        point
-            .iter()
-            .enumerate()
-            .map(|(i, value)| value * sign(i) + 0.0)
-            .collect()
+        flipped.iter().map(|value| value + 0.0).collect()
+    }
+
+    /// An answer with LIBSVM's coefficients and bias, as an answer to this problem.
+    ///
+    /// LIBSVM divides those of nu-SVC by the margin rho. That is undone here, since the alphas must sum to nu l.
+    /// For every other kind the two scales are one.
+    pub fn from_libsvm_scale(&self, mut answer: Candidate) -> Candidate {
+        let beta = answer.beta().or(answer.coefficients()).unwrap_or_default();
+        let rho = self.nu_l.mid / sum(beta.iter().map(|beta| beta.abs()));
+        if self.kind() == Kind::NuSvc && rho.is_normal() {
+            let function = (answer.function.iter_mut())
+                .flat_map(|(Function::Coefficients(all) | Function::Weights(all))| all);
+            let beta = answer.beta.iter_mut().flatten();
+            for number in beta.chain(function).chain(&mut answer.bias) {
+                *number *= rho;
+            }
+        }
+        answer
     }
 }

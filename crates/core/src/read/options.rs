@@ -10,58 +10,41 @@ use crate::data::{Missing, Schema};
 #[serde(default, deny_unknown_fields)]
 pub struct ReadOptions {
     /// The column of labels.
-    #[doc(hidden)]
     pub label: Option<String>,
     /// No column is a label.
-    #[doc(hidden)]
     pub no_label: bool,
     /// No label is needed, so the last column is one only if it looks like one.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    #[doc(hidden)]
     pub optional_label: bool,
     /// The column of sample weights.
-    #[doc(hidden)]
     pub weights: Option<String>,
     /// The column of groups, each of which stays in one fold. It is no feature.
-    #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<String>,
     /// The column that gives each row's fold. It is no feature.
-    #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fold_column: Option<String>,
     /// The column of texts, strings or trees.
-    #[doc(hidden)]
     pub column: Option<String>,
     /// The kernel takes texts, not vectors.
-    #[doc(hidden)]
     pub wants_text: bool,
     /// Columns to leave out.
-    #[doc(hidden)]
     pub ignore: Vec<String>,
     /// Columns to one-hot encode, whatever they look like.
-    #[doc(hidden)]
     pub categories: Vec<String>,
     /// What to do with a missing value.
-    #[doc(hidden)]
     pub missing: Option<Missing>,
     /// The file's format.
-    #[doc(hidden)]
     pub format: Option<Format>,
     /// What separates a table's fields.
-    #[doc(hidden)]
     pub delimiter: Option<Delimiter>,
     /// A table's decimal mark.
-    #[doc(hidden)]
     pub decimal: Option<Decimal>,
     /// Whether a table's first row names the columns.
-    #[doc(hidden)]
     pub header: Option<bool>,
     /// A workbook's sheet.
-    #[doc(hidden)]
     pub sheet: Option<String>,
     /// The index of a LIBSVM file's first feature: 0 or 1.
-    #[doc(hidden)]
     pub first_index: Option<u8>,
 }
 

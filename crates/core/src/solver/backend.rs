@@ -67,21 +67,19 @@ impl Display for Status {
 
 /// What a backend returns.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Answer {
-    #[doc(hidden)]
+    /// The backend's own claim.
     pub status: Status,
-    #[doc(hidden)]
+    /// What is to be judged.
     pub candidate: Candidate,
-    #[doc(hidden)]
+    /// The backend's own iterations.
     pub iterations: u64,
     /// Where the backend counts them.
-    #[doc(hidden)]
     pub kernel_evaluations: Option<u64>,
     /// The backend's own words: its library's status, the cause of a failure, the route that `auto` took.
-    #[doc(hidden)]
     pub detail: Option<String>,
     /// What an external solver's run left beside its answer.
-    #[doc(hidden)]
     pub exchange: Option<Exchange>,
 }
 

@@ -11,31 +11,55 @@ use crate::problem::Problem;
 /// One judged solve.
 #[derive(Debug, Clone)]
 pub struct Outcome {
-    #[doc(hidden)]
-    pub method: Method,
-    #[doc(hidden)]
-    pub solver: String,
-    #[doc(hidden)]
-    pub status: Status,
-    #[doc(hidden)]
-    pub detail: Option<String>,
-    #[doc(hidden)]
-    pub iterations: u64,
-    #[doc(hidden)]
-    pub kernel_evaluations: Option<u64>,
-    #[doc(hidden)]
-    pub asked_gap: f64,
-    #[doc(hidden)]
-    pub certificate: Certificate,
-    #[doc(hidden)]
-    pub solve_seconds: f64,
-    #[doc(hidden)]
-    pub exchange: Option<Exchange>,
-    #[doc(hidden)]
-    pub certify_seconds: f64,
+    pub(crate) method: Method,
+    pub(crate) solver: String,
+    pub(crate) status: Status,
+    pub(crate) detail: Option<String>,
+    pub(crate) iterations: u64,
+    pub(crate) kernel_evaluations: Option<u64>,
+    pub(crate) asked_gap: f64,
+    pub(crate) certificate: Certificate,
+    pub(crate) solve_seconds: f64,
+    pub(crate) exchange: Option<Exchange>,
+    pub(crate) certify_seconds: f64,
 }
 
 impl Outcome {
+    /// The backend's name.
+    pub fn solver(&self) -> &str {
+        &self.solver
+    }
+
+    /// The family of the backend's method.
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
+    /// The backend's own words.
+    pub fn detail(&self) -> Option<&str> {
+        self.detail.as_deref()
+    }
+
+    /// The entries of K that the backend computed, where it counts them.
+    pub fn kernel_evaluations(&self) -> Option<u64> {
+        self.kernel_evaluations
+    }
+
+    /// The relative gap that was asked for.
+    pub fn asked_gap(&self) -> f64 {
+        self.asked_gap
+    }
+
+    /// The certificate's time.
+    pub fn certify_seconds(&self) -> f64 {
+        self.certify_seconds
+    }
+
+    /// What an external solver's run left beside its answer.
+    pub fn exchange(&self) -> Option<&Exchange> {
+        self.exchange.as_ref()
+    }
+
     /// Certifies an answer that took `solve_seconds`.
     #[doc(hidden)]
     pub fn judge(
@@ -86,6 +110,11 @@ impl Outcome {
     /// What the certificate found.
     pub fn certificate(&self) -> &Certificate {
         &self.certificate
+    }
+
+    /// The certificate alone.
+    pub fn into_certificate(self) -> Certificate {
+        self.certificate
     }
 
     /// The backend's own iterations.

@@ -13,7 +13,6 @@ const STIFFNESS: std::ops::RangeInclusive<f64> = 1e-5..=1e6;
 
 impl Posed {
     /// Sentences, the likeliest first. A certified answer gets none.
-    #[doc(hidden)]
     pub fn advice(&self, outcome: &Outcome) -> Vec<String> {
         match outcome.certificate.verdict {
             Verdict::Certified => Vec::new(),
@@ -72,7 +71,7 @@ impl Posed {
             .into_iter()
             .fold(f64::MIN_POSITIVE, f64::max)
             .sqrt();
-        (2.0 * found.dual.abs()).sqrt() / self.problem.share().mid / longest
+        (2.0 * found.dual.abs()).sqrt() / self.problem.nu_l().mid / longest
     }
 
     fn about_nu(&self, outcome: &Outcome) -> Option<String> {

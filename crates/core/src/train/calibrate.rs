@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::Spec;
 use super::folds::{Fold, Folds};
-use super::goal::Goal;
 use super::parts::Solving;
+use super::targets::Targets;
 use crate::certify::Verdict;
 use crate::data::{Dataset, Grouping, Split, split};
 use crate::error::{Error, Result, refuse};
@@ -26,11 +26,11 @@ pub(super) struct Calibrator {
 
 impl Calibrator {
     /// None unless the spec asks for probabilities. It is an error if the data cannot give them.
-    pub fn plan(spec: &Spec, data: &Dataset, goal: &Goal) -> Result<Option<Self>> {
+    pub fn plan(spec: &Spec, data: &Dataset, targets: &Targets) -> Result<Option<Self>> {
         let Some(seed) = spec.probabilities else {
             return Ok(None);
         };
-        if goal.classes.is_empty() {
+        if targets.classes.is_empty() {
             refuse!(
                 "{}: probabilities are of classes, but this is a regression",
                 data.name
@@ -42,7 +42,7 @@ impl Calibrator {
                 data.name
             );
         }
-        let counted = goal.counted();
+        let counted = targets.counted();
         let data = data.select(&counted);
         let folds = match &data.grouping {
             Some(own @ Grouping::Folds(_)) => own.members().len(),
@@ -97,7 +97,7 @@ impl Calibrator {
 
 /// The fold's verdict, and each part's values at the test rows of its own two sides.
 fn held_out(fold: &Fold) -> Result<(Verdict, Vec<Vec<HeldOut>>)> {
-    let (parts, classes) = (&fold.models[0], &fold.goal.classes);
+    let (parts, classes) = (&fold.models[0], &fold.targets.classes);
     if let Some(part) = parts.iter().find(|part| !part.certificate.has_rule()) {
         let CertificateSummary { verdict, .. } = part.certificate;
         refuse!(

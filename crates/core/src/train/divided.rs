@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::fit::as_parts;
-use super::goal::Goal;
 use super::pose::Prepared;
+use super::targets::Targets;
 use super::{Posed, Spec};
 use crate::certify::Certificate;
 use crate::data::Dataset;
@@ -16,7 +16,7 @@ use crate::proof::{self, Proof, Setting};
 /// Data of many classes, ready to be posed part by part.
 pub struct Divided<'a> {
     spec: &'a Spec,
-    goal: Goal,
+    targets: Targets,
     prepared: Prepared,
 }
 
@@ -27,21 +27,17 @@ pub struct PosedPart {
     pub posed: Posed,
 }
 
-impl Spec {
-    #[doc(hidden)]
-    pub fn divide(&self, data: &Dataset) -> Result<Divided<'_>> {
-        let goal = Goal::of(self, data)?;
-        Ok(Divided {
-            spec: self,
-            prepared: self.bind(data, &goal)?,
-            goal,
+impl<'a> Divided<'a> {
+    pub fn new(spec: &'a Spec, data: &Dataset) -> Result<Self> {
+        let targets = Targets::of(spec, data)?;
+        Ok(Self {
+            spec,
+            prepared: spec.bind(data, &targets)?,
+            targets,
         })
     }
-}
-
-impl Divided<'_> {
     pub fn classes(&self) -> &[String] {
-        &self.goal.classes
+        &self.targets.classes
     }
 
     pub fn sides(&self) -> Vec<Sides> {
@@ -58,7 +54,7 @@ impl Divided<'_> {
                 seconds,
             },
             rows,
-        ) = (&self.prepared, self.goal.rows_of(sides));
+        ) = (&self.prepared, self.targets.rows_of(sides));
         let label = |side: usize| {
             sides
                 .labels(self.classes())
@@ -70,7 +66,7 @@ impl Divided<'_> {
             Subset::of(gram, &rows)
         };
         let posed = Posed {
-            problem: self.goal.problem(self.spec, sides, &rows, gram)?,
+            problem: self.targets.problem(self.spec, sides, &rows, gram)?,
             negative_label: label(0),
             positive_label: label(1),
             notes: notes.clone(),

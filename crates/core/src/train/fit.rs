@@ -7,15 +7,15 @@ use serde_json::{Value, json};
 use super::Spec;
 use super::budget::shared;
 use super::calibrate::Calibrator;
-use super::goal::Goal;
 use super::parts::{PartTrainer, Solving};
 use super::pose::Prepared;
+use super::targets::Targets;
 use crate::certify::Verdict;
 use crate::data::Dataset;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Kernel;
 use crate::model::{CertificateSummary, Contents, Model, Multiclass, Part, worst_verdict};
-use crate::problem::Reading;
+use crate::problem::DecisionRule;
 use crate::proof::{Proof, Setting};
 use crate::solver::{Backend, Limits};
 use crate::stop;
@@ -110,13 +110,15 @@ impl Trained {
             .iter()
             .filter(|part| part.certificate.verdict != Verdict::Certified)
             .collect();
-        summary.extend(match parts[0].reading {
+        summary.extend(match parts[0].rule {
             _ if parts.len() > 1 || self.model.check_usable().is_err() => None,
-            Reading::NuSvc { rho } if rho > 0.0 => {
+            DecisionRule::NuSvc { rho } if rho > 0.0 => {
                 Some(format!("Its nu implies C = {:.5e}.", 1.0 / rho))
             }
-            Reading::NuSvr { epsilon } => Some(format!("Its nu implies epsilon = {epsilon:.5e}.")),
-            Reading::Svdd { squared_radius } => Some(format!(
+            DecisionRule::NuSvr { epsilon } => {
+                Some(format!("Its nu implies epsilon = {epsilon:.5e}."))
+            }
+            DecisionRule::Svdd { squared_radius } => Some(format!(
                 "The ball's radius is {:.5e}.",
                 squared_radius.max(0.0).sqrt()
             )),
@@ -157,61 +159,56 @@ impl Trained {
     }
 }
 
+/// [`Spec::train`], with all that the training found.
+pub fn fit(spec: &Spec, data: &Dataset, solving: Solving) -> Result<Trained> {
+    solving.limits.check()?;
+    let targets = Targets::of(spec, data)?;
+    let Some(calibrator) = Calibrator::plan(spec, data, &targets)? else {
+        return spec.fit_parts(data, targets, solving);
+    };
+    let progress =
+        |of_one_model: usize| (solving.progress)(of_one_model * (1 + calibrator.folds()));
+    let solving = Solving {
+        progress: &progress,
+        ..solving
+    };
+    let mut trained = spec.fit_parts(data, targets, solving)?;
+    if trained.model.check_usable().is_ok() {
+        match calibrator.fit(
+            spec,
+            data,
+            Solving {
+                wants_proof: false,
+                ..solving
+            },
+        ) {
+            // As after any stop, what there is of the model is handed in.
+            Err(error) if error.kind() == ErrorKind::Interrupted => {
+                trained.lacks_probabilities = true
+            }
+            fitted => trained.model.contents.probabilities = Some(fitted?),
+        }
+    }
+    Ok(trained)
+}
+
 impl Spec {
     /// Fits a model, solving and certifying each of its problems. `limits` hold for each of them.
     ///
     /// An answer that falls short is no error: look at [`Model::verdict`].
     pub fn train(&self, data: &Dataset, backend: &dyn Backend, limits: &Limits) -> Result<Model> {
-        self.fit(data, Solving::silent(backend, limits))
-            .map(|trained| trained.model)
+        fit(self, data, Solving::silent(backend, limits)).map(|trained| trained.model)
     }
 
-    #[doc(hidden)]
-    pub fn fit(&self, data: &Dataset, solving: Solving) -> Result<Trained> {
-        solving.limits.check()?;
-        let goal = Goal::of(self, data)?;
-        let Some(calibrator) = Calibrator::plan(self, data, &goal)? else {
-            return self.fit_parts(data, goal, solving);
-        };
-        let progress =
-            |of_one_model: usize| (solving.progress)(of_one_model * (1 + calibrator.folds()));
-        let mut trained = self.fit_parts(
-            data,
-            goal,
-            Solving {
-                progress: &progress,
-                ..solving
-            },
-        )?;
-        if trained.model.check_usable().is_ok() {
-            match calibrator.fit(
-                self,
-                data,
-                Solving {
-                    progress: &progress,
-                    wants_proof: false,
-                    ..solving
-                },
-            ) {
-                // As after any stop, what there is of the model is handed in.
-                Err(error) if error.kind() == ErrorKind::Interrupted => {
-                    trained.lacks_probabilities = true
-                }
-                fitted => trained.model.contents.probabilities = Some(fitted?),
-            }
-        }
-        Ok(trained)
-    }
-
-    fn fit_parts(&self, data: &Dataset, goal: Goal, solving: Solving) -> Result<Trained> {
+    fn fit_parts(&self, data: &Dataset, targets: Targets, solving: Solving) -> Result<Trained> {
         let Prepared {
             transform,
             samples,
             gram,
             notes,
             ..
-        } = stop::within(solving.limits.time_limit, || self.bind(data, &goal))?;
-        let (gram, limits) = if goal.classes.len() > 2 {
+        } = stop::within(solving.limits.time_limit, || self.bind(data, &targets))?;
+        let (gram, limits) = if targets.classes.len() > 2 {
             shared(gram, solving.limits)?
         } else {
             (gram, *solving.limits)
@@ -223,7 +220,7 @@ impl Spec {
         let members: Vec<usize> = (0..data.len()).collect();
         let trainer = PartTrainer {
             spec: self,
-            goal: &goal,
+            targets: &targets,
             gram: &gram,
             members: &members,
             samples: &samples,
@@ -264,7 +261,7 @@ impl Spec {
             .for_each(|part| part.function.renumber(|row| place_of[row]));
         let contents = Contents {
             training: self.record(data, &notes)?,
-            classes: goal.classes,
+            classes: targets.classes,
             multiclass: self.multiclass,
             columns: data.schema.clone(),
             transform,

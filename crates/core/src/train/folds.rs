@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Spec;
 use super::budget::shared;
-use super::goal::Goal;
 use super::parts::{PartTrainer, Solving};
+use super::targets::Targets;
 use crate::data::{Dataset, Samples, Split};
 use crate::error::Result;
 use crate::gram::{Definiteness, Gram};
@@ -24,7 +24,7 @@ pub(super) struct Folds<'a> {
 
 /// The models that were trained without one fold's rows.
 pub(super) struct Fold {
-    pub goal: Goal,
+    pub targets: Targets,
     /// The parts at each nu and C.
     pub models: Vec<Vec<Part>>,
     pub test: Dataset,
@@ -74,7 +74,7 @@ impl<'a> Folds<'a> {
         solving: Solving,
     ) -> Result<Fold> {
         let (spec, (train, test)) = (self.spec, self.data.divide(split));
-        let goal = Goal::of(spec, &train)?;
+        let targets = Targets::of(spec, &train)?;
         let (gram, samples, members, joint, places) = match &self.whole {
             Some((whole, samples)) => (
                 whole.clone(),
@@ -84,7 +84,7 @@ impl<'a> Folds<'a> {
                 split.test.clone(),
             ),
             None => {
-                let bound = stop::within(self.limits.time_limit, || spec.bind(&train, &goal))?;
+                let bound = stop::within(self.limits.time_limit, || spec.bind(&train, &targets))?;
                 let joint = bound.transform.joint(&bound.samples, &test)?;
                 (
                     bound.gram,
@@ -100,7 +100,7 @@ impl<'a> Folds<'a> {
             let spec = &Spec { nu, ..spec.clone() };
             let trainer = PartTrainer {
                 spec,
-                goal: &goal,
+                targets: &targets,
                 gram: &gram,
                 members: &members,
                 samples: &samples,
@@ -118,7 +118,7 @@ impl<'a> Folds<'a> {
             .map(|model| model.into_iter().map(|solved| solved.part).collect())
             .collect();
         Ok(Fold {
-            goal,
+            targets,
             models,
             test,
             joint,

@@ -82,7 +82,7 @@ impl Grid {
         }
     }
 
-    #[doc(hidden)]
+    /// Refuses a value that no problem takes.
     pub fn check(&self) -> Result<()> {
         self.nus.iter().try_for_each(|&nu| check_nu(nu))?;
         match self

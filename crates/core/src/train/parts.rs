@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Spec;
 use super::budget::solves_at_once;
-use super::goal::Goal;
+use super::targets::Targets;
 use crate::certify::{Certificate, Standing, Verdict, certify, standings};
 use crate::data::Samples;
 use crate::error::Result;
@@ -43,8 +43,8 @@ impl<'a> Solving<'a> {
 /// Training rows that are ready to be solved on.
 pub(super) struct PartTrainer<'a> {
     pub spec: &'a Spec,
-    pub goal: &'a Goal,
-    /// The matrix of which `members[i]` is the goal's row i. The parts' support rows are numbered as its rows.
+    pub targets: &'a Targets,
+    /// The matrix of which `members[i]` is the targets's row i. The parts' support rows are numbered as its rows.
     pub gram: &'a Arc<dyn Gram>,
     pub members: &'a [usize],
     /// Those of `gram`, scaled.
@@ -68,10 +68,10 @@ impl PartTrainer<'_> {
     /// For each of `costs`, which rise, the parts of its model.
     pub fn solve(&self, costs: &[f64], solving: Solving) -> Result<Vec<Vec<Solved>>> {
         solving.limits.check()?;
-        let sides = self.spec.multiclass.parts(self.goal.classes.len());
-        let named = |sides: Sides, error: crate::Error| match self.goal.classes.len() {
+        let sides = self.spec.multiclass.parts(self.targets.classes.len());
+        let named = |sides: Sides, error: crate::Error| match self.targets.classes.len() {
             0..=2 => error,
-            _ => error.at(sides.describe(&self.goal.classes)),
+            _ => error.at(sides.describe(&self.targets.classes)),
         };
         let progress = |_| (solving.progress)(sides.len() * costs.len());
         let solving = Solving {
@@ -82,14 +82,14 @@ impl PartTrainer<'_> {
             .iter()
             .map(|&cost| self.spec.clone().with_cost(cost))
             .collect();
-        let by_class = self.goal.rows_by_class();
+        let by_class = self.targets.rows_by_class();
         let rows_of = |sides: Sides| match sides {
             Sides::Pair { negative, positive } => {
                 let mut rows = [&by_class[negative][..], &by_class[positive]].concat();
                 rows.sort();
                 rows
             }
-            _ => self.goal.rows_of(sides),
+            _ => self.targets.rows_of(sides),
         };
         let size = |sides: &Sides| match *sides {
             Sides::Pair { negative, positive } => {
@@ -132,7 +132,7 @@ impl PartTrainer<'_> {
         };
         let mut previous: Option<(f64, Certificate)> = None;
         let mut solve = |spec: &Spec| {
-            let mut problem = self.goal.problem(spec, sides, rows, gram.clone())?;
+            let mut problem = self.targets.problem(spec, sides, rows, gram.clone())?;
             if problem.is_least_squares() {
                 problem = problem.with_span(Span {
                     samples: self.samples.select(&members),
@@ -181,13 +181,13 @@ impl PartTrainer<'_> {
                 sides,
                 certificate,
                 bias: found.bias,
-                reading: found.reading,
+                rule: found.rule,
                 function: Expansion::new(&found.function, &*gram, &members),
             };
             let claim = solving.wants_proof.then(|| {
-                let mut claim = proof::claim(&problem, &found, sides.labels(&self.goal.classes));
+                let mut claim = proof::claim(&problem, &found, sides.labels(&self.targets.classes));
                 (claim["name"], claim["rows"]) = (
-                    sides.describe(&self.goal.classes).into(),
+                    sides.describe(&self.targets.classes).into(),
                     members.clone().into(),
                 );
                 claim

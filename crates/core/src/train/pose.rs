@@ -4,37 +4,30 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::Spec;
-use super::goal::Goal;
+use super::targets::Targets;
 use crate::certify::Certificate;
 use crate::data::{Dataset, Samples, split};
 use crate::error::{Result, refuse};
 use crate::gram::Gram;
 use crate::kernel;
 use crate::model::{Assessment, Predictions, Sides, Transform, in_libsvm_terms};
-use crate::problem::{Candidate, Expansion, Problem, values_of};
+use crate::problem::{Candidate, Expansion, Form, Problem, values_of};
 use crate::solver::{self, Backend, Limits, Outcome, Referee};
 
 /// A problem, with what it takes to read its answer in the data's own terms.
 #[derive(Clone)]
 pub struct Posed {
-    #[doc(hidden)]
-    pub problem: Problem,
+    pub(crate) problem: Problem,
     /// Absent in regression.
-    #[doc(hidden)]
-    pub positive_label: Option<String>,
-    #[doc(hidden)]
-    pub negative_label: Option<String>,
+    pub(crate) positive_label: Option<String>,
+    pub(crate) negative_label: Option<String>,
     /// What the PSD check found and any repair did, in sentences.
-    #[doc(hidden)]
-    pub notes: Vec<String>,
-    #[doc(hidden)]
-    pub transform: Transform,
+    pub(crate) notes: Vec<String>,
+    pub(crate) transform: Transform,
     /// The training samples as the kernel sees them: scaled.
-    #[doc(hidden)]
-    pub samples: Samples,
+    pub(crate) samples: Samples,
     /// The time from scaled samples to a Gram matrix that can be read, which is part of every solve's.
-    #[doc(hidden)]
-    pub seconds: f64,
+    pub(crate) seconds: f64,
 }
 
 /// Training rows with all that is learned from them, and their checked Gram matrix.
@@ -49,8 +42,8 @@ pub(super) struct Prepared {
 impl Spec {
     /// The problem for two classes or for regression. Its rows are the data's, in their order.
     pub fn pose(&self, data: &Dataset) -> Result<Posed> {
-        let goal = Goal::of(self, data)?;
-        let (sides, negative_label, positive_label) = match &goal.classes[..] {
+        let targets = Targets::of(self, data)?;
+        let (sides, negative_label, positive_label) = match &targets.classes[..] {
             [] => (Sides::Response, None, None),
             [negative, positive] => (
                 Sides::TWO_CLASSES,
@@ -71,7 +64,7 @@ impl Spec {
                 )
             }
         };
-        if self.is_least_squares() {
+        if let Form::LeastSquares { .. } = self.form()? {
             refuse!("lambda = 0 with the squared loss is no QP, but a direct solve; use `train`");
         }
         let Prepared {
@@ -80,8 +73,8 @@ impl Spec {
             gram,
             notes,
             seconds,
-        } = self.bind(data, &goal)?;
-        let problem = goal.problem(self, sides, &(0..data.len()).collect::<Vec<_>>(), gram)?;
+        } = self.bind(data, &targets)?;
+        let problem = targets.problem(self, sides, &(0..data.len()).collect::<Vec<_>>(), gram)?;
         Ok(Posed {
             problem,
             positive_label,
@@ -94,7 +87,6 @@ impl Spec {
     }
 
     /// The training rows, and a seeded share of held-out ones. Each class keeps its share of both.
-    #[doc(hidden)]
     pub fn hold_out(&self, data: Dataset, fraction: f64, seed: u64) -> Result<(Dataset, Dataset)> {
         let split = split::hold_out(&data, fraction, self.has_classes(&data), seed)?;
         Ok(Dataset {
@@ -105,7 +97,6 @@ impl Spec {
     }
 
     /// Refuses now what [`Model::save_libsvm`](crate::Model::save_libsvm) would refuse after the training.
-    #[doc(hidden)]
     pub fn check_libsvm(&self, data: &Dataset) -> Result<()> {
         let kernel = self
             .kernel
@@ -115,16 +106,16 @@ impl Spec {
             &kernel,
             self.scale,
             self.multiclass,
-            &Goal::of(self, data)?.classes,
+            &Targets::of(self, data)?.classes,
             self.kind(),
         )
         .map(drop)
     }
 
-    pub(super) fn bind(&self, data: &Dataset, goal: &Goal) -> Result<Prepared> {
+    pub(super) fn bind(&self, data: &Dataset, targets: &Targets) -> Result<Prepared> {
         let bind = || {
             let (transform, samples, fitting) =
-                Transform::fit(&self.posed_kernel(), self.scale, data, &goal.counted())?;
+                Transform::fit(&self.posed_kernel(), self.scale, data, &targets.counted())?;
             let began = Instant::now();
             let gram = transform.kernel.gram(&samples)?;
             let seconds = fitting + began.elapsed().as_secs_f64();
@@ -142,9 +133,33 @@ impl Spec {
 }
 
 impl Posed {
+    /// The label whose target is -1. Regression has none.
+    pub fn negative_label(&self) -> Option<&str> {
+        self.negative_label.as_deref()
+    }
+
+    /// What the PSD check found and any repair did, in sentences.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The time from scaled samples to a Gram matrix that can be read, which is part of every solve's.
+    pub fn seconds(&self) -> f64 {
+        self.seconds
+    }
+
     /// The problem, for [`certify`](crate::certify()) or for a solver of your own.
     pub fn problem(&self) -> &Problem {
         &self.problem
+    }
+
+    /// The same, at another C.
+    pub fn with_cost(&self, cost: f64) -> Result<Self> {
+        let problem = self.problem.with_cost(cost)?;
+        Ok(Self {
+            problem,
+            ..self.clone()
+        })
     }
 
     /// The label whose target is +1. Regression has none.
@@ -190,45 +205,40 @@ impl Posed {
         certificate.bias + share * function.apart_from_constant(constant).1
     }
 
-    /// The Gram matrix over the training rows and then `held_out`'s.
-    #[doc(hidden)]
-    pub fn with_held_out(&self, held_out: &Dataset) -> Result<Arc<dyn Gram>> {
-        self.transform.joint(&self.samples, held_out)
-    }
-
     /// The judged function's decision values at other rows.
-    #[doc(hidden)]
     pub fn decision_values(&self, certificate: &Certificate, rows: &Dataset) -> Result<Vec<f64>> {
         let (function, joint) = (
             Expansion::on(&certificate.function, &**self.problem.gram()),
-            self.with_held_out(rows)?,
+            with_held_out(self, rows)?,
         );
         let rows: Vec<usize> = (self.problem.len()..joint.len()).collect();
         let mut values = values_of(&[(&function, certificate.bias)], &*joint, &rows)?.remove(0);
-        certificate
-            .reading
-            .apply_to_new(&mut values, &*joint, &rows)?;
+        certificate.rule.apply_to_new(&mut values, &*joint, &rows)?;
         Ok(values)
     }
+}
 
-    /// Decision values at the rows of `data` against their labels. Each row counts once, whatever its weight.
-    #[doc(hidden)]
-    pub fn assess(&self, values: &[f64], data: &Dataset) -> Result<Assessment> {
-        let classes: Vec<String> = self
-            .negative_label
-            .iter()
-            .chain(&self.positive_label)
-            .cloned()
-            .collect();
-        let sides = if classes.is_empty() {
-            Sides::Response
-        } else {
-            Sides::TWO_CLASSES
-        };
-        Assessment::weighted(
-            &Predictions::new(&classes, vec![sides], vec![values.to_vec()])?,
-            data,
-            None,
-        )
-    }
+/// The Gram matrix over the training rows and then `held_out`'s.
+pub fn with_held_out(posed: &Posed, held_out: &Dataset) -> Result<Arc<dyn Gram>> {
+    posed.transform.joint(&posed.samples, held_out)
+}
+
+/// Decision values at the rows of `data` against their labels. Each row counts once, whatever its weight.
+pub fn assess(posed: &Posed, values: &[f64], data: &Dataset) -> Result<Assessment> {
+    let classes: Vec<String> = posed
+        .negative_label
+        .iter()
+        .chain(&posed.positive_label)
+        .cloned()
+        .collect();
+    let sides = if classes.is_empty() {
+        Sides::Response
+    } else {
+        Sides::TWO_CLASSES
+    };
+    Assessment::weighted(
+        &Predictions::new(&classes, vec![sides], vec![values.to_vec()])?,
+        data,
+        None,
+    )
 }

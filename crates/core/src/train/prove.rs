@@ -16,7 +16,6 @@ impl Posed {
     }
 
     /// [`proof`](Self::proof) in two steps, of which the one that can fail comes before the solve.
-    #[doc(hidden)]
     pub fn prover(&self) -> Result<impl FnOnce(&Certificate) -> Proof> {
         let setting = Setting::of(
             &self.transform.kernel,
@@ -42,7 +41,8 @@ impl Spec {
         backend: &dyn Backend,
         limits: &Limits,
     ) -> Result<(Model, Proof)> {
-        let trained = self.fit(
+        let trained = super::fit(
+            self,
             data,
             Solving {
                 wants_proof: true,

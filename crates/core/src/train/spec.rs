@@ -10,7 +10,7 @@ use crate::data::{Dataset, Scaling, excerpt};
 use crate::error::{Error, Result, refuse};
 use crate::kernel::{Kernel, Repair};
 use crate::model::Multiclass;
-use crate::problem::{Kind, Loss, check_nu};
+use crate::problem::{Form, Kind, Loss, check_nu};
 
 /// LIBSVM's, and scikit-learn's.
 const DEFAULT_NU: f64 = 0.5;
@@ -21,38 +21,26 @@ const DEFAULT_NU: f64 = 0.5;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Spec {
-    #[doc(hidden)]
-    pub kernel: Kernel,
+    pub(crate) kernel: Kernel,
     /// Infinite for the hard margin, and for lambda = 0.
     #[serde(rename = "C", with = "cost")]
-    #[doc(hidden)]
-    pub cost: f64,
-    #[doc(hidden)]
-    pub loss: Loss,
+    pub(crate) cost: f64,
+    pub(crate) loss: Loss,
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[doc(hidden)]
-    pub nu: Option<f64>,
-    #[doc(hidden)]
-    pub scale: Scaling,
+    pub(crate) nu: Option<f64>,
+    pub(crate) scale: Scaling,
     /// Left open, it follows from the loss and the labels.
-    #[doc(hidden)]
-    pub task: Option<Task>,
-    #[doc(hidden)]
-    pub class_weights: ClassWeights,
-    #[doc(hidden)]
-    pub bias: bool,
+    pub(crate) task: Option<Task>,
+    pub(crate) class_weights: ClassWeights,
+    pub(crate) bias: bool,
     /// The constant feature whose weight stands in for the bias.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[doc(hidden)]
-    pub penalised_bias: Option<f64>,
-    #[doc(hidden)]
-    pub repair: Option<Repair>,
-    #[doc(hidden)]
-    pub multiclass: Multiclass,
+    pub(crate) penalised_bias: Option<f64>,
+    pub(crate) repair: Option<Repair>,
+    pub(crate) multiclass: Multiclass,
     /// The seed of the folds that probabilities are fitted on.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[doc(hidden)]
-    pub probabilities: Option<u64>,
+    pub(crate) probabilities: Option<u64>,
 }
 
 /// What the labels are.
@@ -103,6 +91,36 @@ impl Default for Spec {
 }
 
 impl Spec {
+    /// The loss.
+    pub fn loss(&self) -> Loss {
+        self.loss
+    }
+
+    /// The scaling.
+    pub fn scale(&self) -> Scaling {
+        self.scale
+    }
+
+    /// The class weights.
+    pub fn class_weights(&self) -> &ClassWeights {
+        &self.class_weights
+    }
+
+    /// Whether a model is to give probabilities.
+    pub fn wants_probabilities(&self) -> bool {
+        self.probabilities.is_some()
+    }
+
+    /// How more than two classes become problems of two.
+    pub fn multiclass(&self) -> Multiclass {
+        self.multiclass
+    }
+
+    /// What is done to a matrix that fails the PSD check.
+    pub fn repair(&self) -> Option<Repair> {
+        self.repair
+    }
+
     /// The default, with this kernel.
     pub fn new(kernel: Kernel) -> Self {
         Self {
@@ -119,6 +137,11 @@ impl Spec {
             multiclass: Multiclass::OneVsOne,
             probabilities: None,
         }
+    }
+
+    /// Sets the kernel.
+    pub fn with_kernel(self, kernel: Kernel) -> Self {
+        Self { kernel, ..self }
     }
 
     /// Sets C. Infinity is the hard margin, or with the squared loss plain least squares.
@@ -238,45 +261,106 @@ impl Spec {
             .or(self.kind().is_unsupervised().then_some(DEFAULT_NU))
     }
 
-    /// Refuses what does not go with a nu.
-    #[doc(hidden)]
-    pub fn check_nu(&self) -> Result<()> {
-        let (Some(nu), kind) = (self.nu(), self.kind()) else {
-            return Ok(());
+    /// What the labels are, if that was said.
+    pub fn task(&self) -> Option<Task> {
+        self.task
+    }
+
+    /// What is minimised. It is an error if the options do not go together.
+    pub(crate) fn form(&self) -> Result<Form> {
+        match self.penalised_bias {
+            Some(_) if !self.bias => refuse!("a bias cannot be both penalised and fixed at zero"),
+            Some(feature) if !(1e-100..=1e100).contains(&feature) => {
+                refuse!(
+                    "the constant feature of a penalised bias must be from 1e-100 to 1e100, but is {feature}"
+                )
+            }
+            _ => {}
+        }
+        let has_free_bias = self.bias && self.penalised_bias.is_none();
+        let Some(nu) = self.nu() else {
+            return Form::at_cost(self.loss, self.cost, has_free_bias);
         };
         check_nu(nu)?;
-        if kind != Kind::NuSvr && self.loss != Loss::Hinge {
-            match kind {
-                Kind::NuSvc => {
-                    refuse!(
-                        "nu goes with the hinge or the epsilon-insensitive loss, not the {} loss",
-                        self.loss.name()
-                    )
-                }
-                _ => refuse!(
-                    "{kind} has the hinge loss, not the {} loss",
-                    self.loss.name()
-                ),
-            }
-        } else if !kind.takes_cost() && self.cost != 1.0 {
+        let kind = self.kind();
+        let loss = self.loss.name();
+        if kind == Kind::NuSvc && self.loss != Loss::Hinge {
+            refuse!("nu goes with the hinge or the epsilon-insensitive loss, not the {loss} loss");
+        }
+        if kind.is_unsupervised() && self.loss != Loss::Hinge {
+            refuse!("{kind} has the hinge loss, not the {loss} loss");
+        }
+        if !kind.takes_cost() && self.cost != 1.0 {
             refuse!("{kind} has no C or lambda; nu takes its place");
-        } else if self.cost.is_infinite() {
-            refuse!("{kind} needs a finite C");
-        } else if !self.has_free_bias() {
+        }
+        if !has_free_bias {
             refuse!("{kind} needs a free bias, neither penalised nor fixed at zero");
-        } else if kind.is_unsupervised() && self.class_weights != ClassWeights::Equal {
+        }
+        if kind.is_unsupervised() && self.class_weights != ClassWeights::Equal {
             refuse!("{kind} has no classes to weigh; give the rows weights of their own");
         }
-        Ok(())
+        match kind {
+            Kind::NuSvr => Form::nu_svr(nu, self.cost),
+            Kind::OneClass => Ok(Form::OneClass { nu }),
+            Kind::Svdd => Ok(Form::Svdd { nu }),
+            _ => Ok(Form::NuSvc { nu }),
+        }
+    }
+
+    /// The problem in one line, on rows that do or do not have weights of their own.
+    pub fn describe(&self, has_weights: bool) -> String {
+        let rounded = |number: f64| {
+            let rounded: f64 = format!("{number:.5e}").parse().unwrap_or(number);
+            if (1e-4..1e6).contains(&rounded) {
+                format!("{rounded}")
+            } else {
+                format!("{rounded:e}")
+            }
+        };
+        let mut words = vec![format!("kernel {}", self.kernel)];
+        words.push(match (self.nu(), self.loss) {
+            (Some(nu), _) => format!("{} with nu = {nu}", self.kind()),
+            (_, Loss::Squared) if self.cost.is_infinite() => "least squares".into(),
+            _ if self.cost.is_infinite() => "hard margin".into(),
+            (_, loss @ Loss::EpsilonInsensitive(epsilon)) => {
+                format!("{} loss with epsilon = {epsilon}", loss.name())
+            }
+            (_, loss) => format!("{} loss", loss.name()),
+        });
+        if self.cost.is_finite() && self.kind().takes_cost() {
+            words.push(format!(
+                "C = {} (lambda = {})",
+                rounded(self.cost),
+                rounded(1.0 / self.cost)
+            ));
+        }
+        if self.scale != Scaling::None {
+            words.push(format!("{} scaling", self.scale.name()));
+        }
+        if self.class_weights != ClassWeights::Equal {
+            words.push(format!("class weights {}", self.class_weights));
+        }
+        if has_weights {
+            words.push("sample weights".into());
+        }
+        if !self.bias {
+            words.push("no bias".into());
+        }
+        if let Some(feature) = self.penalised_bias {
+            words.push(format!("bias penalised as a constant feature of {feature}"));
+        }
+        if let Some(repair) = self.repair {
+            words.push(format!("repair {repair:?}").to_lowercase());
+        }
+        words.join(", ")
     }
 
     /// Whether the labels are classes to tell apart, by which splits are then stratified.
-    #[doc(hidden)]
     pub fn has_classes(&self, data: &Dataset) -> bool {
         !self.is_regression(data) && !self.kind().is_unsupervised()
     }
 
-    #[doc(hidden)]
+    /// Whether the labels are numbers to predict.
     pub fn is_regression(&self, data: &Dataset) -> bool {
         match self.task {
             Some(task) => task == Task::Regression,
@@ -290,34 +374,12 @@ impl Spec {
         }
     }
 
-    #[doc(hidden)]
-    pub fn check_bias(&self) -> Result<()> {
-        match self.penalised_bias {
-            Some(_) if !self.bias => refuse!("a bias cannot be both penalised and fixed at zero"),
-            Some(feature) if !(1e-100..=1e100).contains(&feature) => {
-                refuse!(
-                    "the constant feature of a penalised bias must be from 1e-100 to 1e100, but is {feature}"
-                )
-            }
-            _ => Ok(()),
-        }
-    }
-
     /// The kernel of the problem, which holds a penalised bias.
     pub(crate) fn posed_kernel(&self) -> Kernel {
         self.penalised_bias.map_or_else(
             || self.kernel.clone(),
             |feature| self.kernel.plus(feature * feature),
         )
-    }
-
-    pub(crate) fn has_free_bias(&self) -> bool {
-        self.bias && self.penalised_bias.is_none()
-    }
-
-    /// Whether lambda = 0 with the squared loss, which is no QP but a direct solve.
-    pub(crate) fn is_least_squares(&self) -> bool {
-        self.loss == Loss::Squared && self.cost == f64::INFINITY
     }
 }
 
@@ -401,7 +463,7 @@ pub(super) fn check_given(given: &BTreeMap<String, f64>) -> Result<()> {
 }
 
 /// JSON has no infinity, so that C is stored as "inf".
-mod cost {
+pub(super) mod cost {
     use serde::{Deserialize, Deserializer, Serializer, de};
 
     #[derive(Deserialize)]
@@ -423,6 +485,21 @@ mod cost {
         match Written::deserialize(source)? {
             Written::Number(cost) => Ok(cost),
             Written::Text(text) => text.parse().map_err(de::Error::custom),
+        }
+    }
+
+    pub mod optional {
+        use super::*;
+
+        pub fn serialize<S: Serializer>(cost: &Option<f64>, target: S) -> Result<S::Ok, S::Error> {
+            match cost {
+                Some(cost) => super::serialize(cost, target),
+                None => target.serialize_none(),
+            }
+        }
+
+        pub fn deserialize<'de, D: Deserializer<'de>>(source: D) -> Result<Option<f64>, D::Error> {
+            super::deserialize(source).map(Some)
         }
     }
 }

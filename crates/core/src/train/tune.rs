@@ -2,9 +2,9 @@
 
 use super::calibrate::Calibrator;
 use super::folds::{Fold, Folds};
-use super::goal::Goal;
 use super::parts::Solving;
 use super::scoring::Scoring;
+use super::targets::Targets;
 use super::tuning::{FoldResult, Trial, Tuning};
 use super::{Grid, Spec};
 use crate::data::{Dataset, Split, split};
@@ -26,101 +26,105 @@ impl Spec {
         backend: &dyn Backend,
         limits: &Limits,
     ) -> Result<Tuning> {
-        self.cross_validate(data, grid, Solving::silent(backend, limits))
+        cross_validate(self, data, grid, Solving::silent(backend, limits))
     }
+}
 
-    #[doc(hidden)]
-    pub fn cross_validate(&self, data: &Dataset, grid: &Grid, solving: Solving) -> Result<Tuning> {
-        grid.check().and(solving.limits.check())?;
-        let nus = if grid.nus.is_empty() {
-            vec![self.nu]
-        } else {
-            grid.nus.iter().copied().map(Some).collect()
-        };
-        // Whatever takes the greatest nu takes them all.
-        let base = Self {
-            nu: nus[nus.len() - 1],
-            ..self.clone()
-        };
-        grid.costs
-            .iter()
-            .try_for_each(|&cost| base.clone().with_cost(cost).check_nu())?;
-        let goal = Goal::of(&base, data)?;
-        if base.kind().is_unsupervised() && !data.marks_outliers() {
-            refuse!(
-                "{}: to score {}, the labels must be -1 for an outlier and 1 for any other row",
-                data.name,
-                base.kind()
-            );
-        }
-        let counted = goal.counted();
-        let (splits, scoring) = {
-            let data = data.select(&counted);
-            let splits = split::folds(&data, grid.folds, !goal.classes.is_empty(), grid.seed)?;
-            let scoring = Scoring::new(grid, &goal.classes, &data, &splits)
-                .map_err(|error| error.at(&data.name))?;
-            base.check_nu_of_folds(&data, &splits)?;
-            (splits, scoring)
-        };
-        // What would stop the choice from being trained is told before the work.
-        Calibrator::plan(&base, data, &goal)?;
-        let kernels = if grid.kernels.is_empty() {
-            std::slice::from_ref(&self.kernel)
-        } else {
-            &grid.kernels
-        };
-        let progress = |of_one_fold: usize| {
-            (solving.progress)(of_one_fold * nus.len() * splits.len() * kernels.len())
-        };
-        let solving = Solving {
-            progress: &progress,
-            ..solving
-        };
-        let (mut trials, stop) = (Vec::new(), Stop::current());
-        for kernel in kernels {
-            let spec = Self {
-                kernel: kernel.clone(),
-                ..base.clone()
-            };
-            let folds = match Folds::new(&spec, data, &counted, &splits, solving.limits) {
-                Err(error) if error.kind() == ErrorKind::Interrupted && !trials.is_empty() => break,
-                folds => folds?,
-            };
-            let results = until_stopped(&splits, &stop, |split| {
-                score(&folds.train(split, &nus, &grid.costs, solving)?, &scoring)
-            })?;
-            if stop.is_requested() && !trials.is_empty() {
-                break;
-            }
-            if results.is_empty() {
-                stop.check()?;
-            }
-            let points = nus
-                .iter()
-                .flat_map(|&nu| grid.costs.iter().map(move |&cost| (nu, cost)));
-            let trial = |(k, (nu, cost))| {
-                Trial::new(
-                    Self {
-                        nu,
-                        cost,
-                        ..spec.clone()
-                    },
-                    results.iter().map(|fold| &fold[k]),
-                )
-            };
-            trials.extend(points.enumerate().map(trial));
-        }
-        let mut tuning =
-            Tuning::new(trials, grid, &scoring).map_err(|error| error.at(&data.name))?;
-        tuning.fold_of_row = vec![0; data.len()];
-        for (fold, split) in (1..).zip(&splits) {
-            split
-                .test
-                .iter()
-                .for_each(|&i| tuning.fold_of_row[counted[i]] = fold);
-        }
-        Ok(tuning)
+/// [`Spec::tune`], with word of its progress.
+pub fn cross_validate(
+    spec: &Spec,
+    data: &Dataset,
+    grid: &Grid,
+    solving: Solving,
+) -> Result<Tuning> {
+    grid.check().and(solving.limits.check())?;
+    let nus = if grid.nus.is_empty() {
+        vec![spec.nu]
+    } else {
+        grid.nus.iter().copied().map(Some).collect()
+    };
+    // Whatever takes the greatest nu takes them all.
+    let base = Spec {
+        nu: nus[nus.len() - 1],
+        ..spec.clone()
+    };
+    grid.costs
+        .iter()
+        .try_for_each(|&cost| base.clone().with_cost(cost).form().map(drop))?;
+    let targets = Targets::of(&base, data)?;
+    if base.kind().is_unsupervised() && !data.marks_outliers() {
+        refuse!(
+            "{}: to score {}, the labels must be -1 for an outlier and 1 for any other row",
+            data.name,
+            base.kind()
+        );
     }
+    let counted = targets.counted();
+    let (splits, scoring) = {
+        let data = data.select(&counted);
+        let splits = split::folds(&data, grid.folds, !targets.classes.is_empty(), grid.seed)?;
+        let scoring = Scoring::new(grid, &targets.classes, &data, &splits)
+            .map_err(|error| error.at(&data.name))?;
+        base.check_nu_of_folds(&data, &splits)?;
+        (splits, scoring)
+    };
+    // What would stop the choice from being trained is told before the work.
+    Calibrator::plan(&base, data, &targets)?;
+    let kernels = if grid.kernels.is_empty() {
+        std::slice::from_ref(&spec.kernel)
+    } else {
+        &grid.kernels
+    };
+    let progress = |of_one_fold: usize| {
+        (solving.progress)(of_one_fold * nus.len() * splits.len() * kernels.len())
+    };
+    let solving = Solving {
+        progress: &progress,
+        ..solving
+    };
+    let (mut trials, stop) = (Vec::new(), Stop::current());
+    for kernel in kernels {
+        let spec = Spec {
+            kernel: kernel.clone(),
+            ..base.clone()
+        };
+        let folds = match Folds::new(&spec, data, &counted, &splits, solving.limits) {
+            Err(error) if error.kind() == ErrorKind::Interrupted && !trials.is_empty() => break,
+            folds => folds?,
+        };
+        let results = until_stopped(&splits, &stop, |split| {
+            score(&folds.train(split, &nus, &grid.costs, solving)?, &scoring)
+        })?;
+        if stop.is_requested() && !trials.is_empty() {
+            break;
+        }
+        if results.is_empty() {
+            stop.check()?;
+        }
+        let points = nus
+            .iter()
+            .flat_map(|&nu| grid.costs.iter().map(move |&cost| (nu, cost)));
+        let trial = |(k, (nu, cost))| {
+            Trial::new(
+                Spec {
+                    nu,
+                    cost,
+                    ..spec.clone()
+                },
+                results.iter().map(|fold| &fold[k]),
+            )
+        };
+        trials.extend(points.enumerate().map(trial));
+    }
+    let mut tuning = Tuning::new(trials, grid, &scoring).map_err(|error| error.at(&data.name))?;
+    tuning.fold_of_row = vec![0; data.len()];
+    for (fold, split) in (1..).zip(&splits) {
+        split
+            .test
+            .iter()
+            .for_each(|&i| tuning.fold_of_row[counted[i]] = fold);
+    }
+    Ok(tuning)
 }
 
 /// `work` on every fold; after a stop on those that were finished, or failing that, begun.
@@ -161,7 +165,7 @@ fn score(fold: &Fold, scoring: &Scoring) -> Result<Vec<FoldResult>> {
         for assessor in &mut assessors {
             let own = values.by_ref().take(sides.len()).collect();
             assessor.add(&Predictions::of_values(
-                &fold.goal.classes,
+                &fold.targets.classes,
                 rows[0],
                 &sides,
                 own,

@@ -39,18 +39,12 @@ impl FoldResult {
 /// One kernel with one C and one nu, scored on every fold.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Trial {
-    #[doc(hidden)]
-    pub spec: Spec,
-    #[doc(hidden)]
-    pub fold_scores: Vec<f64>,
-    #[doc(hidden)]
-    pub verdict: Verdict,
-    #[doc(hidden)]
-    pub solves: usize,
-    #[doc(hidden)]
-    pub certified: usize,
-    #[doc(hidden)]
-    pub largest_gap: f64,
+    pub(crate) spec: Spec,
+    pub(crate) fold_scores: Vec<f64>,
+    pub(crate) verdict: Verdict,
+    pub(crate) solves: usize,
+    pub(crate) certified: usize,
+    pub(crate) largest_gap: f64,
     /// Of each class, the rows that got its label when they were held out.
     pub(super) found: Vec<usize>,
 }
@@ -59,29 +53,42 @@ pub struct Trial {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tuning {
     /// Kernel by kernel, then along the rising nu, and then along the rising `costs`.
-    #[doc(hidden)]
-    pub trials: Vec<Trial>,
-    #[doc(hidden)]
-    pub costs: Vec<f64>,
+    pub(crate) trials: Vec<Trial>,
+    pub(crate) costs: Vec<f64>,
     /// Empty unless the grid has its own.
-    #[doc(hidden)]
-    pub nus: Vec<f64>,
+    pub(crate) nus: Vec<f64>,
     metric: Metric,
     /// The class whose figure is the score, where it is one class's.
-    #[doc(hidden)]
-    pub positive: Option<String>,
+    pub(crate) positive: Option<String>,
     largest_class_accuracy: Option<f64>,
-    #[doc(hidden)]
-    pub best: usize,
-    #[doc(hidden)]
-    pub simplest: usize,
-    #[doc(hidden)]
-    pub notes: Vec<Note>,
+    pub(crate) best: usize,
+    pub(crate) simplest: usize,
+    pub(crate) notes: Vec<Note>,
     pub(super) fold_of_row: Vec<usize>,
     seed: u64,
 }
 
 impl Trial {
+    /// How many solves it took.
+    pub fn solves(&self) -> usize {
+        self.solves
+    }
+
+    /// How many of its solves are certified.
+    pub fn certified(&self) -> usize {
+        self.certified
+    }
+
+    /// The score of each fold.
+    pub fn fold_scores(&self) -> &[f64] {
+        &self.fold_scores
+    }
+
+    /// The largest gap of any solve on any fold.
+    pub fn largest_gap(&self) -> f64 {
+        self.largest_gap
+    }
+
     pub(super) fn new<'a>(spec: Spec, folds: impl Iterator<Item = &'a FoldResult> + Clone) -> Self {
         let solves = || folds.clone().flat_map(|fold| &fold.solves);
         let classes = folds
@@ -151,6 +158,31 @@ impl Trial {
 }
 
 impl Tuning {
+    /// The grid's values of C, rising.
+    pub fn costs(&self) -> &[f64] {
+        &self.costs
+    }
+
+    /// The grid's values of nu, rising. There are none unless it has its own.
+    pub fn nus(&self) -> &[f64] {
+        &self.nus
+    }
+
+    /// The class whose figure is the score, where it is one class's.
+    pub fn positive(&self) -> Option<&str> {
+        self.positive.as_deref()
+    }
+
+    /// The place of the best trial.
+    pub fn best_index(&self) -> usize {
+        self.best
+    }
+
+    /// The place of the simplest trial within one standard error of the best.
+    pub fn simplest_index(&self) -> usize {
+        self.simplest
+    }
+
     /// Warnings about the folds, and about a score that may mislead.
     pub fn notes(&self) -> &[Note] {
         &self.notes
@@ -246,7 +278,6 @@ impl Tuning {
         &self.fold_of_row
     }
 
-    #[doc(hidden)]
     pub fn to_json(&self) -> Value {
         json!({
             "schema": 1,

@@ -12,7 +12,7 @@ use crate::certify::evaluate::{Evaluated, Precision, evaluate_pair};
 use crate::certify::repair::FeasiblePoint;
 use crate::error::Result;
 use crate::numeric::{Ball, BallSum, UNIT, sum};
-use crate::problem::{Function, Kind, Problem, Reading};
+use crate::problem::{DecisionRule, Function, Kind, Problem};
 
 /// `beta` lies in its box. The function gets the best width, and the best bias unless it has one.
 pub(in crate::certify) fn bounds(
@@ -47,11 +47,8 @@ fn far_end(ball: Ball) -> f64 {
     }
 }
 
-fn width_of(reading: Reading) -> f64 {
-    reading
-        .epsilon()
-        .or(reading.rho().map(|rho| -rho))
-        .unwrap_or(0.0)
+fn width_of(rule: DecisionRule) -> f64 {
+    rule.epsilon().or(rule.rho().map(|rho| -rho)).unwrap_or(0.0)
 }
 
 /// How far a row lies beyond the bias, on the side where it pays.
@@ -97,22 +94,22 @@ fn primal(
         .collect();
     let best_width = || {
         let points = counted().map(|i| (far_end(distances[i]), problem.weight(i)));
-        let [least, greatest] = quantile(points, problem.share().mid);
+        let [least, greatest] = quantile(points, problem.nu_l().mid);
         least.midpoint(greatest)
     };
-    let reading = match kind {
-        Kind::NuSvc => Reading::NuSvc {
+    let rule = match kind {
+        Kind::NuSvc => DecisionRule::NuSvc {
             rho: 0.0 - best_width(),
         },
-        Kind::NuSvr => Reading::NuSvr {
+        Kind::NuSvr => DecisionRule::NuSvr {
             epsilon: best_width().max(0.0),
         },
-        Kind::Svdd => Reading::Svdd {
+        Kind::Svdd => DecisionRule::Svdd {
             squared_radius: far_end((2.0 * bias + evaluated.squared_norm.mid).into()),
         },
-        Kind::OneClass | Kind::C => Reading::OneClass,
+        Kind::OneClass | Kind::C => DecisionRule::OneClass,
     };
-    let width = width_of(reading);
+    let width = width_of(rule);
     let fixed = [
         evaluated.squared_norm * 0.5,
         mass(problem) * if kind.is_unsupervised() { bias } else { width },
@@ -131,7 +128,7 @@ fn primal(
     Primal {
         function,
         bias,
-        reading,
+        rule,
         evaluated,
         objective,
         upper,
@@ -204,7 +201,7 @@ pub(in crate::certify) fn slackness(
     primal: &Primal,
     beta: &[f64],
 ) -> (Vec<f64>, f64) {
-    let width = width_of(primal.reading);
+    let width = width_of(primal.rule);
     let of_row = |(i, aim): (usize, Ball)| {
         let residual = aim - primal.value(i);
         let beyond = outwards(problem, i, residual).mid - width;
@@ -213,6 +210,6 @@ pub(in crate::certify) fn slackness(
     let unused = mass(problem).mid - sum(beta.iter().map(|beta| beta.abs()));
     (
         aims(problem).into_iter().enumerate().map(of_row).collect(),
-        primal.reading.epsilon().unwrap_or(0.0) * unused,
+        primal.rule.epsilon().unwrap_or(0.0) * unused,
     )
 }

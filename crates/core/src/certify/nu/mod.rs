@@ -45,7 +45,7 @@ fn rows_of(problem: &Problem, side: f64) -> impl Iterator<Item = usize> + Clone 
 
 /// A side's price over C, which is the weight of the rows that may lie beyond its level.
 fn share_of_side(problem: &Problem) -> Ball {
-    problem.share() * (1.0 / sides(problem).len() as f64)
+    problem.nu_l() * (1.0 / sides(problem).len() as f64)
 }
 
 /// The sum of the sides' prices.
@@ -53,7 +53,7 @@ pub(super) fn mass(problem: &Problem) -> Ball {
     if problem.kind() == Kind::Svdd {
         1.0.into()
     } else {
-        problem.share() * problem.cost()
+        problem.nu_l() * problem.cost()
     }
 }
 

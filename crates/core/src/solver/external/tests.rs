@@ -75,12 +75,11 @@ fn a_problem_with_a_nu_is_asked_in_protocol_2() {
         Arc::new(Vectors::dense(3, 1, vec![1.0, 3.0, 4.5])),
         Shape::Linear,
     ));
-    let problem = Problem::of_nu(
+    let problem = Problem::of(
+        crate::problem::Form::NuSvc { nu: 0.5 },
         gram,
-        vec![-1.0, 1.0, 1.0],
+        [-1.0, 1.0, 1.0].into(),
         None,
-        (crate::Kind::NuSvc, 0.5),
-        1.0,
     )
     .unwrap();
     fs::copy(fixture.join("answer.json"), copy.path().join("answer.json")).unwrap();

@@ -10,19 +10,19 @@ use crate::model::Sides;
 use crate::numeric::{Sum, sum};
 use crate::problem::{Kind, Problem, check_nu_of_classes};
 
-pub(super) struct Goal {
+pub(super) struct Targets {
     /// The classes that have weight, in the labels' order. There are none in regression, and without
     /// labels they are -1 and 1, of which every row is the latter.
     pub classes: Vec<String>,
     /// Each row's response, or its place in `classes`, which is NaN if its class has no weight.
-    targets: Vec<f64>,
+    values: Vec<f64>,
     /// Each row's own weight times its class's.
     pub weights: Vec<f64>,
 }
 
-impl Goal {
+impl Targets {
     pub fn of(spec: &Spec, data: &Dataset) -> Result<Self> {
-        spec.check_bias().and(spec.check_nu())?;
+        spec.form()?;
         let own = data
             .weights
             .clone()
@@ -30,12 +30,12 @@ impl Goal {
         if spec.kind().is_unsupervised() && own.iter().any(|&weight| weight > 0.0) {
             return Ok(Self {
                 classes: vec!["-1".into(), "1".into()],
-                targets: vec![1.0; own.len()],
+                values: vec![1.0; own.len()],
                 weights: own,
             });
         }
         let labels = data.labelled()?;
-        let goal = || match spec.is_regression(data) {
+        let targets = || match spec.is_regression(data) {
             _ if !own.iter().any(|&weight| weight > 0.0) => {
                 refuse!("there is no row with a weight above 0")
             }
@@ -52,13 +52,13 @@ impl Goal {
             }
             true => Ok(Self {
                 classes: Vec::new(),
-                targets: labels.numbers()?,
+                values: labels.numbers()?,
                 weights: own,
             }),
             false => Self::of_classes(labels.classes()?, own, &spec.class_weights),
         };
-        goal()
-            .and_then(|goal| goal.check_nu(spec).map(|()| goal))
+        targets()
+            .and_then(|targets| targets.check_nu(spec).map(|()| targets))
             .map_err(|error| error.at(&data.name))
     }
 
@@ -70,7 +70,7 @@ impl Goal {
         let mut totals = vec![Sum::default(); self.classes.len()];
         self.counted()
             .into_iter()
-            .for_each(|i| totals[self.targets[i] as usize].add(self.weights[i]));
+            .for_each(|i| totals[self.values[i] as usize].add(self.weights[i]));
         let totals: Vec<f64> = totals.into_iter().map(Sum::value).collect();
         let weights = |sides: Sides| match sides {
             Sides::Pair { negative, positive } => [totals[negative], totals[positive]],
@@ -130,7 +130,7 @@ impl Goal {
             .for_each(|(&class, weight)| *weight *= factors[class as usize]);
         Ok(Self {
             classes,
-            targets: all
+            values: all
                 .of_row
                 .iter()
                 .map(|&class| places[class as usize])
@@ -150,7 +150,7 @@ impl Goal {
     pub fn rows_by_class(&self) -> Vec<Vec<usize>> {
         let mut rows = vec![Vec::new(); self.classes.len()];
         self.counted().into_iter().for_each(|i| {
-            rows.get_mut(self.targets[i] as usize)
+            rows.get_mut(self.values[i] as usize)
                 .into_iter()
                 .for_each(|own| own.push(i))
         });
@@ -161,7 +161,7 @@ impl Goal {
     pub fn rows_of(&self, sides: Sides) -> Vec<usize> {
         let is_in = |i: usize| match sides {
             Sides::Pair { negative, positive } => {
-                [negative as f64, positive as f64].contains(&self.targets[i])
+                [negative as f64, positive as f64].contains(&self.values[i])
             }
             Sides::Response | Sides::AgainstRest(_) => true,
         };
@@ -172,9 +172,9 @@ impl Goal {
 
     pub fn targets_of(&self, sides: Sides, rows: &[usize]) -> Vec<f64> {
         let target = |i: usize| match sides {
-            Sides::Response => self.targets[i],
+            Sides::Response => self.values[i],
             Sides::Pair { positive, .. } | Sides::AgainstRest(positive)
-                if self.targets[i] == positive as f64 =>
+                if self.values[i] == positive as f64 =>
             {
                 1.0
             }
@@ -191,24 +191,14 @@ impl Goal {
         rows: &[usize],
         gram: Arc<dyn Gram>,
     ) -> Result<Problem> {
-        let (targets, weights) = (
-            self.targets_of(sides, rows),
-            rows.iter().map(|&i| self.weights[i]),
-        );
-        let weights = weights
-            .clone()
-            .any(|weight| weight != 1.0)
-            .then(|| weights.collect());
-        if let Some(nu) = spec.nu() {
-            return Problem::of_nu(gram, targets, weights, (spec.kind(), nu), spec.cost);
-        }
-        let problem =
-            Problem::new(gram, targets, spec.loss, spec.cost)?.with_bias(spec.has_free_bias());
-        if let Some(weights) = weights {
-            problem.with_weights(weights)
-        } else {
-            Ok(problem)
-        }
+        let is_weighted = rows.iter().any(|&i| self.weights[i] != 1.0);
+        let weights = is_weighted.then(|| rows.iter().map(|&i| self.weights[i]).collect());
+        Problem::of(
+            spec.form()?,
+            gram,
+            self.targets_of(sides, rows).into(),
+            weights,
+        )
     }
 }
 
@@ -220,7 +210,7 @@ impl Spec {
                 name: format!("{} without fold {fold}", data.name),
                 ..data.select(&split.train)
             };
-            Goal::of(self, &rows)?;
+            Targets::of(self, &rows)?;
         }
         Ok(())
     }

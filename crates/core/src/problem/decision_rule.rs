@@ -9,7 +9,7 @@ use crate::gram::Gram;
 /// A problem's kind, with what solving it found beside w and b.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
-pub enum Reading {
+pub enum DecisionRule {
     #[default]
     C,
     /// f / rho, so that the margin is at 1 as in the C form.
@@ -26,7 +26,7 @@ pub enum Reading {
     },
 }
 
-impl Reading {
+impl DecisionRule {
     pub fn kind(self) -> Kind {
         match self {
             Self::C => Kind::C,

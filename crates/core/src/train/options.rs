@@ -1,0 +1,204 @@
+//! The options that pose a problem, as users write them. The flags, the keys of a config, its schema and Python's
+//! arguments all come from this one struct, whose comments are their help.
+
+use serde::{Deserialize, Serialize};
+
+use super::spec::cost;
+use super::{ClassWeights, Spec, Task};
+use crate::data::Scaling;
+use crate::error::{Error, Result, refuse};
+use crate::kernel::{Kernel, Repair};
+use crate::model::Multiclass;
+use crate::problem::{Kind, Loss, check_cost, check_epsilon, check_nu};
+use crate::remedy::OptionName;
+
+const DEFAULT_EPSILON: f64 = 0.1;
+
+// Whether an option applies depends only on those before it, so that a grid can be built in this order.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    /// The kernel, such as 'rbf(gamma=0.5)', 'poly(degree=3)' or 'normalize(bow)' [default: linear]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "EXPR"))]
+    pub kernel: Option<String>,
+    /// How to scale the features [default: none]
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub scale: Option<Scaling>,
+    /// The loss. The last two mean regression where the labels are numbers [default: hinge]
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub loss: Option<LossName>,
+    /// The half-width of the epsilon-insensitive loss's tube [default: 0.1]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
+    pub epsilon: Option<f64>,
+    /// Factors on C by class: `balanced`, or as in spam=5,ham=1
+    #[cfg_attr(feature = "clap", arg(long, value_name = "WEIGHTS"))]
+    #[cfg_attr(feature = "schemars", schemars(with = "serde_json::Value"))]
+    pub class_weights: Option<ClassWeights>,
+    /// What the labels are [default: follows from the loss]
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub task: Option<Task>,
+    /// The most share of margin errors and the least of support vectors: nu-SVC in place of C, or with the
+    /// epsilon-insensitive loss nu-SVR in place of epsilon [default for one-class and svdd: 0.5]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
+    pub nu: Option<f64>,
+    /// Whether the function has a bias [default: true]
+    #[cfg_attr(
+        feature = "clap",
+        arg(
+            long = "no-bias",
+            num_args = 0,
+            default_missing_value = "false",
+            help = "Fix the bias at zero"
+        )
+    )]
+    pub bias: Option<bool>,
+    /// Make the bias the weight of a constant feature B, penalised like the others, as LIBLINEAR's -B does
+    #[cfg_attr(feature = "clap", arg(long, value_name = "B"))]
+    pub penalised_bias: Option<f64>,
+    /// Repair a Gram matrix that is not positive semi-definite
+    #[cfg_attr(feature = "clap", arg(long, value_name = "HOW"))]
+    pub repair: Option<Repair>,
+    /// How more than two classes become problems of two [default: one-vs-one]
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub multiclass: Option<Multiclass>,
+    /// The cost of the loss; `inf` is the hard margin [default: 1]
+    #[cfg_attr(feature = "clap", arg(short = 'C', long, value_name = "X"))]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<f64>"))]
+    #[serde(rename = "C", with = "cost::optional")]
+    pub cost: Option<f64>,
+    /// The weight of the penalty, in place of C: lambda = 1/C
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
+    pub lambda: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum LossName {
+    Hinge,
+    SquaredHinge,
+    Squared,
+    EpsilonInsensitive,
+}
+
+impl Options {
+    /// Refuses a value that is wrong whatever the other options are.
+    pub fn check_values(&self) -> Result<()> {
+        self.cost.map_or(Ok(()), check_cost)?;
+        self.epsilon.map_or(Ok(()), check_epsilon)?;
+        self.nu.map_or(Ok(()), check_nu)?;
+        if let Some(lambda) = self.lambda
+            && !(lambda >= 0.0 && lambda.is_finite())
+        {
+            refuse!("lambda must be a finite number, 0 or above, but is {lambda}");
+        }
+        Ok(())
+    }
+
+    /// Whether this key means anything beside the options that come before it.
+    pub fn takes(&self, key: &str) -> bool {
+        match key {
+            "epsilon" => self.loss == Some(LossName::EpsilonInsensitive),
+            "C" | "lambda" => self.with_kernel(Kernel::default()).kind().takes_cost(),
+            _ => true,
+        }
+    }
+
+    /// Every default filled in, and nothing checked.
+    fn with_kernel(&self, kernel: Kernel) -> Spec {
+        let defaults = Spec::new(kernel);
+        let of_lambda = self.lambda.map(|lambda| 1.0 / lambda.abs());
+        Spec {
+            cost: self.cost.or(of_lambda).unwrap_or(defaults.cost),
+            loss: match self.loss {
+                None => defaults.loss,
+                Some(LossName::Hinge) => Loss::Hinge,
+                Some(LossName::SquaredHinge) => Loss::SquaredHinge,
+                Some(LossName::Squared) => Loss::Squared,
+                Some(LossName::EpsilonInsensitive) => {
+                    Loss::EpsilonInsensitive(self.epsilon.unwrap_or(DEFAULT_EPSILON))
+                }
+            },
+            nu: self.nu,
+            scale: self.scale.unwrap_or(defaults.scale),
+            task: self.task,
+            class_weights: self.class_weights.clone().unwrap_or_default(),
+            bias: self.bias.unwrap_or(defaults.bias),
+            penalised_bias: self.penalised_bias,
+            repair: self.repair,
+            multiclass: self.multiclass.unwrap_or_default(),
+            ..defaults
+        }
+    }
+}
+
+impl TryFrom<&Options> for Spec {
+    type Error = Error;
+
+    fn try_from(options: &Options) -> Result<Self> {
+        options.check_values()?;
+        let kernel = options.kernel.as_deref().map(str::parse).transpose()?;
+        let spec = options.with_kernel(kernel.unwrap_or_default());
+        if options.epsilon.is_some() && !options.takes("epsilon") {
+            refuse!(
+                [OptionName::Loss.set("epsilon-insensitive")]
+                "epsilon is no part of the {} loss", spec.loss.name()
+            );
+        }
+        if options.epsilon.is_some() && options.nu.is_some() {
+            refuse!("give epsilon or nu, not both: nu-SVR finds its own epsilon");
+        }
+        if options.cost.is_some() && options.lambda.is_some() {
+            refuse!("give C or lambda, not both: lambda is 1 / C");
+        }
+        if options.cost.or(options.lambda).is_some() && !options.takes("C") {
+            let error = Error::new(format_args!(
+                "{} has no C or lambda; nu takes its place",
+                spec.kind()
+            ));
+            return Err(match spec.kind() {
+                Kind::NuSvc => error.with_remedy(
+                    OptionName::Loss
+                        .set("epsilon-insensitive")
+                        .saying("for nu-SVR"),
+                ),
+                _ => error,
+            });
+        }
+        spec.form()?;
+        Ok(spec)
+    }
+}
+
+/// Each option that applies, with the defaults filled in.
+impl From<&Spec> for Options {
+    fn from(spec: &Spec) -> Self {
+        let (loss, epsilon) = match spec.loss {
+            Loss::Hinge => (LossName::Hinge, None),
+            Loss::SquaredHinge => (LossName::SquaredHinge, None),
+            Loss::Squared => (LossName::Squared, None),
+            Loss::EpsilonInsensitive(epsilon) => (
+                LossName::EpsilonInsensitive,
+                spec.nu.is_none().then_some(epsilon),
+            ),
+        };
+        Self {
+            kernel: Some(spec.kernel.to_string()),
+            scale: Some(spec.scale),
+            loss: Some(loss),
+            epsilon,
+            class_weights: Some(spec.class_weights.clone()),
+            task: spec.task,
+            nu: spec.nu(),
+            bias: Some(spec.bias),
+            penalised_bias: spec.penalised_bias,
+            repair: spec.repair,
+            multiclass: (spec.multiclass != Multiclass::default()).then_some(spec.multiclass),
+            cost: spec.kind().takes_cost().then_some(spec.cost),
+            lambda: None,
+        }
+    }
+}
