@@ -6,6 +6,7 @@ use clap::Args;
 use dualgap_core::internal::certify::{Agreement, Finding, agreement};
 use dualgap_core::internal::error::{ErrorKind, Result, refuse};
 use dualgap_core::internal::gram::Gram;
+use dualgap_core::internal::inside::EditOutcome;
 use dualgap_core::internal::solver::{self, Answer, Backend, Limits, Method, Outcome};
 use dualgap_core::internal::train;
 use serde_json::{Value, json};
