@@ -406,7 +406,7 @@ proptest! {
         let answer = Candidate::new().with_beta(numbers[..n].to_vec()).with_coefficients(numbers[n..2 * n].to_vec());
         let found = certify(posed.problem(), &if has_bias { answer.with_bias(numbers[28]) } else { answer }, 1e-6);
         prop_assert!(found.proved().lower <= optimum.upper && optimum.lower <= found.proved().upper);
-        let (stationarity, slackness) = (found.kkt.stationarity, found.kkt.complementary_slackness);
+        let (stationarity, slackness) = (found.kkt().stationarity, found.kkt().complementary_slackness);
         prop_assert!(stationarity.min(slackness) >= -1e-12);
         assert_near(stationarity + slackness, found.gap(), 1e-9, kind);
     }
