@@ -2,6 +2,7 @@
 
 use clap::{ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::problem::check_nu;
 use dualgap_core::internal::train::{Options, Spec};
 
 const LISTS_OF_NUMBERS: [&str; 3] = ["cost", "lambda", "nu"];
@@ -83,6 +84,9 @@ impl ProblemArgs {
 
     /// The problem at the first C and the first nu, with the default kernel.
     pub fn base(&self) -> Result<Spec> {
+        for &nu in &self.nus {
+            check_nu(nu)?;
+        }
         Spec::try_from(&self.without_kernel())
     }
 

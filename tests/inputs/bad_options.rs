@@ -3,17 +3,20 @@ use crate::common::{Scratch, dualgap};
 #[test]
 fn a_bad_option_is_named_with_its_cause() {
     for (options, words) in [
-        ("-C 0", &["-C", "above 0"][..]),
-        ("-C -1e-3", &["-C", "above 0"]),
-        ("-C nan", &["-C", "NaN"]),
+        ("-C 0", &["C must be above 0"][..]),
+        ("-C -1e-3", &["C must be above 0"]),
+        ("-C nan", &["C must", "NaN"]),
         ("-C 1,10", &["one C", "tune"]),
-        ("-C 1 --lambda 1", &["--lambda"]),
-        ("--lambda inf", &["--lambda", "finite"]),
-        ("--epsilon 1", &["--epsilon", "--loss"]),
+        ("-C 1 --lambda 1", &["C or lambda"]),
+        ("--lambda inf", &["lambda must", "finite"]),
+        (
+            "--epsilon 1",
+            &["epsilon is no part", "--loss epsilon-insensitive"],
+        ),
         ("--gap 0", &["gap", "above 0"]),
         ("--time-limit -1", &["time limit"]),
         ("--threads 0", &["--threads"]),
-        ("--kernel rbf(gamma=-1)", &["--kernel", "gamma"]),
+        ("--kernel rbf(gamma=-1)", &["kernel", "gamma"]),
         ("--solver clarabel", &["did you mean `clarabel-"]),
         (
             "--solver clarabel-dual --set max_itr=3",
@@ -44,7 +47,7 @@ fn a_huge_argument_gets_a_short_message() {
         "--kernel",
         &("(".repeat(50_000) + "linear"),
     ]);
-    ran.assert_refused(&["--kernel"]);
+    ran.assert_refused(&["kernel", "nested"]);
     assert!(ran.stderr.len() < 500);
 }
 

@@ -30,7 +30,7 @@ fn two_points_have_the_closed_form() {
     );
     scratch
         .run(&["solve", "two.svm", "--penalised-bias", "0"])
-        .assert_refused(&["--penalised-bias"]);
+        .assert_refused(&["penalised bias"]);
     scratch.file(
         "lab.toml",
         "solvers = 'smo'\ndata = { path = 'two.svm' }\nproblem = { C = 10, penalised_bias = 2 }",

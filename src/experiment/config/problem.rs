@@ -13,6 +13,7 @@ use super::Numbers;
 
 /// The plan reads its values, since what a key means depends on the others.
 #[derive(Debug, Clone, Default, Deserialize)]
+#[serde(transparent)]
 pub(crate) struct ProblemGrid(pub toml::Table);
 
 pub(crate) struct GridKey {
