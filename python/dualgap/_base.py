@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native, _options
 from ._certificate import Certificate, certificate_of
-from ._kernels import WITH_GAMMA, Kernel, expression, seen_by, translated
+from ._kernels import WITH_GAMMA, Kernel, expression, kept_for, seen_by, translated
 from ._samples import (
     Floats,
     Indices,
@@ -26,6 +26,7 @@ from ._samples import (
     classes_of,
     count,
     floats,
+    placeholder,
     responses_of,
     slices,
     take,
@@ -35,6 +36,8 @@ from ._samples import (
 
 # The entries of new samples, or of their decision values, that are held at a time.
 _BATCH = 1 << 22
+
+Labelling = Callable[[_native.Data], _native.Data]
 
 
 class Machine(BaseEstimator):
@@ -64,13 +67,23 @@ class Machine(BaseEstimator):
         """Stores a constructor's `locals()` as they are, as scikit-learn asks."""
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
-    def _spec(self) -> dict[str, Any]:
-        """The problem, but for its kernel."""
+    def _problem(self) -> dict[str, Any]:
+        """The core's options, but for the kernel."""
         raise NotImplementedError
 
-    def _labelled(self, data: _native.Data, y: Any, weights: Floats) -> tuple[_native.Data, Floats, Indices]:
-        """The data with their labels, each row's whole weight, and its class."""
-        return data, weights, np.zeros(len(weights), np.intp)
+    def _seed(self) -> int | None:
+        """That of the folds for probabilities, if it is to have them."""
+        return None
+
+    def _labels(self, y: Any, weights: Floats) -> tuple[Labelling, Indices]:
+        """What gives data their labels, and each row's class."""
+        return (lambda data: data), np.zeros(len(weights), np.intp)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "dual_coef_" in state and "_coefficients" not in state:
+            # In a pickle of 0.2, `dual_coef_` holds the function's own coefficients.
+            self._coefficients = dual_points(self.dual_coef_, self.n_support_, self.support_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -93,20 +106,26 @@ class Machine(BaseEstimator):
         limits = _options.limits(min(self.gap, self.tol), self.time_limit, self.max_iter, self.cache_size)
         samples = self._checked(X, reset=True)
         weights = weights_of(sample_weight, count(samples))
-        data, whole_weights, of_row = self._labelled(self._bind(samples, weights), y, weights)
-        spec = {**self._spec(), "kernel": expression(self._kernel)}
-        model, parts, notes = _native.fit(
-            data.with_weights(whole_weights), _options.spec_json(spec), self.solver, limits
-        )
+        labelled, of_row = self._labels(y, weights)
+        problem = self._problem()
+        data = self._bind(samples, weights)
+        options = _options.to_json({**problem, "kernel": expression(self._kernel)})
+        if data is None:
+            if problem.get("nu") is not None:
+                _native.check_labels(labelled(placeholder(len(weights))).with_weights(weights), options)
+            data = as_data(seen_by(self._kernel, samples, samples))
+        seed = self._seed()
+        fitted = _native.fit(labelled(data).with_weights(weights), options, seed, self.solver, limits)
         # The copy of X is gone before the support vectors are copied.
         del data
-        self._lay_out(samples, parts, of_row)
-        self._has_probabilities = "probabilities" in spec
-        # For a given K the model would keep a whole row of it for each support vector, and `dual_coef_` says as much.
-        self._model = None if spec["kernel"] == "precomputed" and not self._has_probabilities else model
-        problem = _options.describe(spec, bool((whole_weights != 1).any()))
-        self.certificate_ = certificate_of([(part["name"], part["certificate"]) for part in parts], problem, notes)
-        self._report()
+        self._training = kept_for(self._kernel, samples)
+        self._lay_out(samples, fitted["parts"], of_row)
+        self._has_probabilities, self._cost = seed is not None, fitted["cost"]
+        # For a given K the model would keep a whole row of it for each support vector, and the coefficients say as much.
+        self._model = None if expression(self._kernel) == "precomputed" and seed is None else fitted["model"]
+        parts = [(part["name"], part["certificate"]) for part in fitted["parts"]]
+        self.certificate_ = certificate_of(fitted["certificate"], fitted["problem"], fitted["notes"], parts)
+        self._report(fitted["advice"])
         return self
 
     def _checked(self, X: Any, reset: bool) -> Any:
@@ -118,8 +137,8 @@ class Machine(BaseEstimator):
             validate_data(self, X if hasattr(X, "columns") else samples, reset=reset, skip_check_array=True)
         return samples
 
-    def _bind(self, samples: Any, weights: Floats) -> _native.Data:
-        """Settles the kernel, and gives the data that it is posed on."""
+    def _bind(self, samples: Any, weights: Floats) -> _native.Data | None:
+        """Settles the kernel, and gives the data that it is posed on, unless a function has yet to compute them."""
         data, self._gamma = None, 0.0
         if self.kernel in WITH_GAMMA:
             if isinstance(samples, list):
@@ -130,20 +149,21 @@ class Machine(BaseEstimator):
             else:
                 self._gamma = 1 / samples.shape[1] if self.gamma == "auto" else float(self.gamma)
         self._kernel = translated(self.kernel, self._gamma, self.degree, self.coef0)
-        self._training = samples if callable(self._kernel) else range(count(samples))
-        return as_data(seen_by(self._kernel, samples, samples)) if data is None or callable(self._kernel) else data
+        if callable(self._kernel):
+            return None
+        return as_data(seen_by(self._kernel, samples, samples)) if data is None else data
 
     def _lay_out(self, samples: Any, parts: list["_native.Part"], of_row: Indices) -> None:
         """Sets the fitted attributes. Support vectors go class by class, and of many classes the earlier is positive."""
         classes = len(getattr(self, "classes_", [None]))
-        rows_of = [np.array(part["rows"], np.intp) for part in parts]
+        rows_of = [np.array(part["dual"][0], np.intp) for part in parts]
         support = np.flatnonzero(np.bincount(np.concatenate(rows_of)))
         support = support[np.argsort(of_row[support], kind="stable")]
         column = np.zeros(len(of_row), np.intp)
         column[support] = np.arange(len(support))
         sign, coefficients = 1 if len(parts) == 1 else -1, np.zeros((max(classes - 1, 1), len(support)))
         for (first, second), part, rows in zip(pairs(classes), parts, rows_of, strict=True):
-            coefficients[np.where(of_row[rows] == first, second - 1, first), column[rows]] = sign * part["coefficients"]
+            coefficients[np.where(of_row[rows] == first, second - 1, first), column[rows]] = sign * part["dual"][1]
 
         is_sparse = sparse.issparse(samples) and not callable(self.kernel)
         self.support_ = support.astype(np.int32)
@@ -152,7 +172,9 @@ class Machine(BaseEstimator):
         self.intercept_ = sign * np.array([part["bias"] for part in parts])
         self.shape_fit_ = getattr(samples, "shape", (len(of_row),))
         self.n_iter_ = np.array([part["iterations"] for part in parts]) if classes > 1 else parts[0]["iterations"]
-        self._weights = [(np.array(part["columns"], np.intp), part["weights"]) for part in parts]
+        # The functions that were certified, which a primal route gives apart from its dual point.
+        self._coefficients = [(np.array(part["coefficients"][0], np.intp), part["coefficients"][1]) for part in parts]
+        self._weights = [(np.array(part["weights"][0], np.intp), part["weights"][1]) for part in parts]
         if callable(self.kernel) or self.kernel == "precomputed":
             self.support_vectors_ = np.empty((0, 0))
         elif isinstance(samples, list):
@@ -161,16 +183,17 @@ class Machine(BaseEstimator):
             taken = take(samples, support)
             self.support_vectors_ = taken.astype(np.float64, copy=False) if is_sparse else floats(taken)
 
-    def _report(self) -> None:
+    def _report(self, advice: list[str]) -> None:
         found = self.certificate_
         self.fit_status_ = int(found.verdict != "certified")
         if self.verbose:
             print(found)
         if self.fit_status_:
-            advice = "Scale X, or allow more by gap, max_iter or time_limit." * (found.verdict == "uncertified")
-            message = f"the fit is {found.verdict}: its gap is {found.gap:.1e}, and {found.asked_gap:.1e} was asked."
-            notes = [note.rstrip(".") + "." for note in found.notes]
-            warnings.warn(" ".join([message, *notes, advice]).strip(), ConvergenceWarning, stacklevel=3)
+            message = f"the fit is {found.verdict}"
+            if found.verdict == "uncertified":
+                message += f": its gap is {found.gap:.1e}, and {found.asked_gap:.1e} was asked"
+            sentences = [sentence.rstrip(".") + "." for sentence in [message, *found.notes, *advice]]
+            warnings.warn("\n".join(sentences), ConvergenceWarning, stacklevel=3)
 
     @property
     def coef_(self) -> Any:
@@ -195,9 +218,8 @@ class Machine(BaseEstimator):
         if expression(self._kernel) == "precomputed":
             matrix = seen_by(self._kernel, samples, self._training)
             as_data(matrix)  # refuses NaN
-            functions = dual_points(self.dual_coef_, self.n_support_, self.support_)
             matrix = matrix if sparse.issparse(matrix) else floats(matrix)
-            values = np.column_stack([matrix[:, rows] @ coefficients for rows, coefficients in functions])
+            values = np.column_stack([matrix[:, rows] @ coefficients for rows, coefficients in self._coefficients])
             return reduce(values + (1 if parts == 1 else -1) * self.intercept_)
         assert self._model is not None
         return np.concatenate([reduce(batch) for batch in self._in_batches(self._model.values, samples)])
@@ -233,8 +255,9 @@ def dual_points(dual_coef: Any, n_support: NDArray[Any], support: NDArray[Any]) 
 
 
 class Regressor(RegressorMixin, Machine):
-    def _labelled(self, data: _native.Data, y: Any, weights: Floats) -> tuple[_native.Data, Floats, Indices]:
-        return super()._labelled(data.with_responses(responses_of(y, len(weights))), y, weights)
+    def _labels(self, y: Any, weights: Floats) -> tuple[Labelling, Indices]:
+        responses = responses_of(y, len(weights))
+        return (lambda data: data.with_responses(responses)), np.zeros(len(weights), np.intp)
 
     def predict(self, X: Any) -> Floats:
         """The function's value at each sample."""
@@ -251,10 +274,12 @@ class Classifier(ClassifierMixin, Machine):
     classes_: NDArray[Any]
     class_weight_: Floats
 
-    def _spec(self) -> dict[str, Any]:
-        if not self._wants_probabilities():
-            return {"task": "classes"}
-        return {"task": "classes", "probabilities": int(check_random_state(self.random_state).randint(2**31))}
+    def _problem(self) -> dict[str, Any]:
+        # Class weights go apart from the rows' own, since they are to move the boundary and not the probabilities.
+        return {"task": "classes", "class_weights": self._class_weights}
+
+    def _seed(self) -> int | None:
+        return int(check_random_state(self.random_state).randint(2**31)) if self._wants_probabilities() else None
 
     def _wants_probabilities(self) -> bool:
         return self.probability != "deprecated" and bool(self.probability)
@@ -263,31 +288,52 @@ class Classifier(ClassifierMixin, Machine):
         """What the problem makes of `class_weight`."""
         return class_weights
 
-    def _labelled(self, data: _native.Data, y: Any, weights: Floats) -> tuple[_native.Data, Floats, Indices]:
+    def _labels(self, y: Any, weights: Floats) -> tuple[Labelling, Indices]:
         classes, of_row = classes_of(y, len(weights))
-        # Only balancing counts the rows, which takes a while.
-        counted = classes[of_row] if self.class_weight == "balanced" else classes
-        class_weights = compute_class_weight(self.class_weight, classes=classes, y=counted)
+        totals = np.bincount(of_row, weights)
+        has_weight, class_weights = totals > 0, np.zeros(len(classes))
+        if self.class_weight == "balanced":
+            present = classes[has_weight]
+            class_weights[has_weight] = compute_class_weight(
+                "balanced", classes=present, y=present, sample_weight=totals[has_weight]
+            )
+        else:
+            class_weights = compute_class_weight(self.class_weight, classes=classes, y=classes)
         if not (np.isfinite(class_weights) & (class_weights >= 0)).all():
             raise ValueError(f"each class_weight must be a finite number, 0 or above, but they are {class_weights}")
-        weights = weights * self._class_factors(class_weights)[of_row]
+        factors = self._class_factors(class_weights)
+        named = {str(label): float(factor) for label, factor in zip(classes, factors, strict=True) if factor != 1}
+        self._class_weights = named or None
         # A class without weight is as good as absent.
-        counts = np.bincount(of_row, weights) > 0
+        counts = has_weight & (factors > 0)
         self.classes_, self.class_weight_ = classes[counts], class_weights[counts]
-        return with_classes(data, classes, of_row), weights, (np.cumsum(counts) - 1)[of_row]
+        return (lambda data: with_classes(data, classes, of_row)), (np.cumsum(counts) - 1)[of_row]
 
-    def _votes_and_sums(self, values: Floats) -> tuple[Floats, Floats]:
-        """For each class, the pairs that it wins, and the sum of its pairs' values in its favour."""
+    @property
+    def probA_(self) -> Floats:
+        """Each function's A in P(later class) = 1 / (1 + exp(A f - B)). Without probabilities there is none."""
+        return self._sigmoids()[:, 0]
+
+    @property
+    def probB_(self) -> Floats:
+        """Each function's B; see `probA_`."""
+        return -self._sigmoids()[:, 1]
+
+    def _sigmoids(self) -> Floats:
+        check_is_fitted(self)
+        return np.reshape([] if self._model is None else self._model.sigmoids(), (-1, 2))
+
+    def _votes(self, values: Floats) -> Floats:
+        return _native.votes(len(self.classes_), floats(values)).reshape(len(values), -1)
+
+    def _against_the_rest(self, values: Floats) -> Floats:
+        """scikit-learn's scores: the votes, and less than a third of one to break their ties by the pairs' values."""
         first, second = (
             sparse.eye_array(len(self.classes_), format="csr")[list(side)]
             for side in zip(*pairs(len(self.classes_)), strict=True)
         )
-        return (values < 0) @ first + (values >= 0) @ second, values @ (second - first)
-
-    def _against_the_rest(self, values: Floats) -> Floats:
-        """scikit-learn's scores: the votes, and less than a third of one to break their ties."""
-        votes, sums = self._votes_and_sums(values)
-        return votes + sums / (3 * (np.abs(sums) + 1))
+        sums = values @ (second - first)
+        return self._votes(values) + sums / (3 * (np.abs(sums) + 1))
 
     def decision_function(self, X: Any) -> Floats:
         """For two classes, f(x), with the later positive. For more, a column as `decision_function_shape` says."""
@@ -302,7 +348,7 @@ class Classifier(ClassifierMixin, Machine):
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
 
         def winners(values: Floats) -> Indices:
-            return (self._against_the_rest(values) if self.break_ties else self._votes_and_sums(values)[0]).argmax(1)
+            return (self._against_the_rest(values) if self.break_ties else self._votes(values)).argmax(1)
 
         places = self._from_values(X, winners)
         return self.classes_[places]

@@ -8,7 +8,6 @@ from html import escape
 from os import PathLike
 from typing import Any
 
-_MILDEST_FIRST = ("certified", "uncertified", "not_psd", "not_separable", "failed")
 _PARTS_SHOWN = 10
 
 Saver = Callable[[str | PathLike[str]], None]
@@ -71,9 +70,9 @@ class Certificate:
         ]
         lines += [("dual point", "the referee's")] * (self.dual_source == "referee")
         lines += [("note", note) for note in self.notes]
-        worst = sorted(self.parts.items(), key=lambda item: (-_MILDEST_FIRST.index(item[1].verdict), -item[1].gap))
+        worst = sorted(self.parts.items(), key=lambda item: (item[1].verdict == "certified", -item[1].gap))
         lines += [("part", f"{name}: {part.verdict}, gap {part.gap:.1e}") for name, part in worst[:_PARTS_SHOWN]]
-        return lines + [("", f"and {len(worst) - _PARTS_SHOWN} better parts")] * (len(worst) > _PARTS_SHOWN)
+        return lines + [("", f"and {len(worst) - _PARTS_SHOWN} more parts")] * (len(worst) > _PARTS_SHOWN)
 
     def __repr__(self) -> str:
         return "\n".join(f"{name:<12}{text}" for name, text in self._lines())
@@ -85,39 +84,27 @@ class Certificate:
 
 
 def certificate_of(
-    parts: Sequence[tuple[str, str]], problem: str, notes: Sequence[str], saver: Saver | None = None
+    summary: str,
+    problem: str,
+    notes: Sequence[str] = (),
+    parts: Sequence[tuple[str, str]] = (),
+    saver: Saver | None = None,
 ) -> Certificate:
-    """From each part's name and the JSON of its certificate."""
+    """From the JSON of the core's summary. A model's `parts` are each a name and such JSON."""
 
-    def one(found: dict[str, Any], notes: Sequence[str] = (), saver: Saver | None = None) -> Certificate:
-        def number(value: float | None, absent: float) -> float:
-            return absent if value is None else value
+    def number(value: float | None, absent: float) -> float:
+        return absent if value is None else value
 
-        return Certificate(
-            verdict=found["verdict"],
-            gap=number(found["gap"], math.inf),
-            asked_gap=found["asked_gap"],
-            lower=number(found["proved"]["lower"], -math.inf),
-            upper=number(found["proved"]["upper"], math.inf),
-            dual_source=found["dual_source"],
-            problem=problem,
-            notes=tuple(filter(None, [found.get("note"), *notes])),
-            _saver=saver,
-        )
-
-    if len(parts) == 1:
-        return one(json.loads(parts[0][1]), notes, saver)
-    each = [one(json.loads(found)) for _, found in parts]
+    found, has_parts = json.loads(summary), len(parts) > 1
     return Certificate(
-        verdict=max((part.verdict for part in each), key=_MILDEST_FIRST.index),
-        gap=max(part.gap for part in each),
-        asked_gap=each[0].asked_gap,
-        # fsum rounds once, so one step outwards keeps each a bound.
-        lower=math.nextafter(math.fsum(part.lower for part in each), -math.inf),
-        upper=math.nextafter(math.fsum(part.upper for part in each), math.inf),
-        dual_source="referee" if any(part.dual_source == "referee" for part in each) else "answer",
-        problem=f"{problem}, in {len(each)} parts",
-        notes=(*max(each, key=lambda part: (_MILDEST_FIRST.index(part.verdict), part.gap)).notes, *notes),
-        parts={name: part for (name, _), part in zip(parts, each, strict=True)},
+        verdict=found["verdict"],
+        gap=number(found["gap"], math.inf),
+        asked_gap=found["asked_gap"],
+        lower=number(found["proved"]["lower"], -math.inf),
+        upper=number(found["proved"]["upper"], math.inf),
+        dual_source=found["dual_source"],
+        problem=f"{problem}, in {len(parts)} parts" if has_parts else problem,
+        notes=tuple(filter(None, [found.get("note"), *notes])),
+        parts={name: certificate_of(part, problem) for name, part in parts} if has_parts else {},
         _saver=saver,
     )

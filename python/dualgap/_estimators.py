@@ -9,7 +9,6 @@ from sklearn.base import OutlierMixin
 
 from ._base import Classifier, Machine, Regressor
 from ._kernels import Kernel
-from ._options import tube
 from ._samples import Floats
 
 _SHARED = """
@@ -73,8 +72,8 @@ class SVC(Classifier):
     ) -> None:
         self._keep(locals())
 
-    def _spec(self) -> dict[str, Any]:
-        return super()._spec() | {"C": self.C}
+    def _problem(self) -> dict[str, Any]:
+        return super()._problem() | {"C": self.C}
 
 
 @_public
@@ -107,12 +106,12 @@ class NuSVC(Classifier):
     ) -> None:
         self._keep(locals())
 
-    def _spec(self) -> dict[str, Any]:
-        return super()._spec() | {"nu": self.nu}
+    def _problem(self) -> dict[str, Any]:
+        if self.class_weight is not None:
+            warnings.warn("class_weight has no effect on NuSVC, as in scikit-learn; use sample_weight", stacklevel=3)
+        return {"task": "classes", "nu": self.nu}
 
     def _class_factors(self, class_weights: Floats) -> Floats:
-        if self.class_weight is not None:
-            warnings.warn("class_weight has no effect on NuSVC, as in scikit-learn; use sample_weight", stacklevel=4)
         return np.ones_like(class_weights)
 
 
@@ -143,8 +142,8 @@ class SVR(Regressor):
     ) -> None:
         self._keep(locals())
 
-    def _spec(self) -> dict[str, Any]:
-        return {"task": "regression", "loss": tube(self.epsilon), "C": self.C}
+    def _problem(self) -> dict[str, Any]:
+        return {"task": "regression", "loss": "epsilon-insensitive", "epsilon": self.epsilon, "C": self.C}
 
 
 @_public
@@ -174,8 +173,8 @@ class NuSVR(Regressor):
     ) -> None:
         self._keep(locals())
 
-    def _spec(self) -> dict[str, Any]:
-        return {"task": "regression", "loss": tube(0), "C": self.C, "nu": self.nu}
+    def _problem(self) -> dict[str, Any]:
+        return {"task": "regression", "loss": "epsilon-insensitive", "C": self.C, "nu": self.nu}
 
 
 @_public
@@ -203,7 +202,7 @@ class OneClassSVM(OutlierMixin, Machine):
     ) -> None:
         self._keep(locals())
 
-    def _spec(self) -> dict[str, Any]:
+    def _problem(self) -> dict[str, Any]:
         return {"task": "one-class", "nu": self.nu}
 
     @property

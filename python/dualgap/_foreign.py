@@ -3,12 +3,11 @@
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native, _options
 from ._certificate import Certificate, certificate_of
+from ._pipelines import last_step
 from ._posing import Fit, cannot_judge, reader_of
 from ._samples import count, weights_of
 
@@ -56,33 +55,17 @@ def certify(
     'certified'
     """
     limits = _options.limits(gap, referee_limit=referee_limit)
-    estimator, X, is_transformed = _last_step(estimator, X)
+    estimator, X, is_transformed = last_step(estimator, X, y)
     read = reader_of(estimator)
     check_is_fitted(estimator)
     rows = count(X)
     probed = np.unique(np.linspace(0, rows - 1, _PROBES).astype(np.intp))
     posed = read(Fit(estimator, X, y, weights_of(sample_weight, rows), probed, is_transformed))
-    data, spec = posed.data.with_weights(posed.weights), _options.spec_json(posed.spec)
+    data, spec = posed.data.with_weights(posed.weights), _options.to_json(posed.spec)
     judged = _native.Judged(data, spec, posed.functions, probed.tolist(), limits)
     for ours, theirs in zip(judged.probes, posed.own_values.T, strict=True):
         if (np.abs(ours - theirs) > _LEEWAY * max(1, np.abs(theirs).max())).any():
             raise cannot_judge(estimator, "its decision values are not those of its attributes and its arguments")
     is_weighted = (posed.weights != 1).any() or any(function.row_weights is not None for function in posed.functions)
-    return certificate_of(judged.parts, _options.describe(posed.spec, is_weighted), judged.notes, judged.save_proof)
-
-
-def _last_step(estimator: Any, X: Any, is_transformed: bool = False) -> tuple[Any, Any, bool]:
-    """The estimator inside pipelines and searches, the X that reached it, and whether that is another."""
-    if hasattr(estimator, "best_estimator_"):
-        return _last_step(estimator.best_estimator_, X, is_transformed)
-    if not isinstance(estimator, Pipeline):
-        return estimator, X, is_transformed
-    check_is_fitted(estimator)
-    for _, step in estimator.steps[:-1]:
-        if step is None or step == "passthrough":
-            continue
-        for inner in [step, *(step.get_params().values() if hasattr(step, "get_params") else [])]:
-            if isinstance(inner, TargetEncoder) or hasattr(inner, "fit_resample"):
-                raise cannot_judge(estimator, f"its {type(inner).__name__} gives other rows in a fit than afterwards")
-        X, is_transformed = step.transform(X), True
-    return _last_step(estimator.steps[-1][1], X, is_transformed)
+    problem = _native.describe(spec, bool(is_weighted))
+    return certificate_of(judged.certificate, problem, judged.notes, judged.parts, judged.save_proof)

@@ -1,13 +1,14 @@
 """A kernel as scikit-learn states it, in the core's terms."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from scipy import sparse
-from sklearn.metrics.pairwise import linear_kernel
 
-from ._samples import as_samples, count, floats
+from . import _native
+from ._samples import as_data, as_samples, count, floats
 
 # A function of two sets of samples, which gives the matrix between them.
 KernelFunction = Callable[[Any, Any], Any]
@@ -25,7 +26,9 @@ class _Polynomial:
     degree: int
 
     def __call__(self, X: Any, Z: Any) -> Any:
-        return (self.gamma * linear_kernel(X.astype(float), Z.astype(float)) + self.coef0) ** self.degree
+        these, those = as_samples(X), as_samples(Z)
+        values = _native.polynomial_matrix(as_data(these), as_data(those), self.gamma, self.coef0, self.degree)
+        return values.reshape(count(these), count(those))
 
 
 def translated(kernel: Kernel, gamma: float, degree: int, coef0: float) -> Kernel:
@@ -45,6 +48,11 @@ def translated(kernel: Kernel, gamma: float, degree: int, coef0: float) -> Kerne
 
 def expression(kernel: Kernel) -> str:
     return kernel if isinstance(kernel, str) else "precomputed"
+
+
+def kept_for(kernel: Kernel, samples: Any) -> Any:
+    """What `seen_by` needs of the training samples. It is a copy, since the caller may change theirs."""
+    return copy.deepcopy(samples) if callable(kernel) else range(count(samples))
 
 
 def seen_by(kernel: Kernel, X: Any, training: Any) -> Any:

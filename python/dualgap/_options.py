@@ -32,17 +32,10 @@ _FINITE_POSITIVE: Rule = ("a finite number above 0", lambda value: _is_number(va
 _NOT_NEGATIVE: Rule = ("a finite number, 0 or above", lambda value: _is_number(value) and value >= 0)
 _FLAG: Rule = ("True or False", lambda value: isinstance(value, bool | np.bool_))
 _TEXT: Rule = ("a string", lambda value: isinstance(value, str))
+# scikit-learn's own arguments, and the limits. The core checks those that pose the problem.
 _RULES: dict[str, Rule] = {
     "C": _POSITIVE,
     "max_C": _POSITIVE,
-    "nu": ("a number above 0 and at most 1", lambda value: _is_number(value) and 0 < value <= 1),
-    "epsilon": _NOT_NEGATIVE,
-    "loss": _TEXT,
-    "task": _optional(_TEXT),
-    "scale": _TEXT,
-    "repair": _optional(_TEXT),
-    "bias": _FLAG,
-    "penalised_bias": _optional(_FINITE_POSITIVE),
     "kernel": ("a name, an expression or a function", lambda value: isinstance(value, str) or callable(value)),
     "degree": ("a whole number, 0 or above", lambda value: isinstance(value, Integral) and int(value) >= 0),
     "gamma": (
@@ -99,38 +92,12 @@ def limits(
     return Limits(gap, seconds, iterations, min(math.ceil(cache_size), 2**30), referee_limit)
 
 
-def tube(epsilon: float) -> dict[str, float]:
-    """The epsilon-insensitive loss, as the core spells it."""
-    return {"epsilon-insensitive": float(epsilon)}
-
-
 def to_json(options: Mapping[str, Any]) -> str:
-    return json.dumps(options, default=lambda value: value.item() if isinstance(value, np.generic) else float(value))
+    """For the core. What JSON has no form for, such as an infinite C, goes as text. None is the default."""
 
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        return repr(value) if isinstance(value, float) and not math.isfinite(value) else value
 
-def spec_json(spec: Mapping[str, Any]) -> str:
-    """The core's `Spec`. JSON has no infinity, so C goes as text."""
-    return to_json({**spec, "C": repr(float(spec.get("C", 1)))})
-
-
-def describe(spec: Mapping[str, Any], is_weighted: bool) -> str:
-    """The problem in one line."""
-    loss, nu, cost = spec.get("loss", "hinge"), spec.get("nu"), f"C = {float(spec.get('C', 1)):.6g}"
-    words = [f"kernel {spec.get('kernel', 'linear')}"]
-    if spec.get("task") in ("one-class", "svdd"):
-        words += [spec["task"]]
-    elif nu is not None:
-        words += ["nu-SVC"] if loss == "hinge" else ["nu-SVR", cost]
-    elif isinstance(loss, dict):
-        words += [f"epsilon-insensitive loss with epsilon = {loss['epsilon-insensitive']:.6g}", cost]
-    else:
-        words += [f"{loss} loss", cost]
-    further = {
-        f"nu = {nu}": nu is not None,
-        f"{spec.get('scale')} scaling": spec.get("scale", "none") != "none",
-        "weighted rows": is_weighted,
-        "no bias": not spec.get("bias", True),
-        f"bias penalised as a constant feature of {spec.get('penalised_bias')}": spec.get("penalised_bias"),
-        f"repair {spec.get('repair')}": spec.get("repair"),
-    }
-    return ", ".join(words + [word for word, applies in further.items() if applies])
+    return json.dumps({name: plain(value) for name, value in options.items() if value is not None}, default=repr)

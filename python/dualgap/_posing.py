@@ -15,7 +15,6 @@ from sklearn.utils.class_weight import compute_class_weight
 from ._base import Machine, dual_points
 from ._kernels import expression, seen_by, translated
 from ._native import Data
-from ._options import tube
 from ._samples import Floats, Indices, as_data, as_samples, classes_of, floats, responses_of, take, with_classes
 
 
@@ -23,8 +22,10 @@ class Function(NamedTuple):
     """One function of a model, with the later class positive."""
 
     bias: float
-    # Rows with their signed dual variables. Without weights they are the function too.
+    # Rows with their signed dual variables. They are the function too, unless that is given.
     dual: tuple[NDArray[np.uintp], Floats] | None = None
+    # Rows with the function's coefficients.
+    coefficients: tuple[NDArray[np.uintp], Floats] | None = None
     # One for each feature, after that of a penalised bias.
     weights: Floats | None = None
     # Where this function's problem weighs the rows in its own way.
@@ -101,8 +102,10 @@ def _kernel_machine(name: str, library: str, fit: Fit) -> Posed:
         raise fit.refuse(f"it was fitted on {estimator.shape_fit_[0]} rows, but X has {len(of_row)}")
     weights = fit.weights
     if is_classifier(estimator):
-        # Only oneDAL lets the class weights count where there is no C to multiply.
-        counts = estimator.class_weight is not None and (name == "SVC" or library == "sklearnex")
+        # Only oneDAL lets the class weights count where there is no C to multiply. Where it falls back on LIBSVM, the one
+        # lasting trace is that `support_` has LIBSVM's 32 bits.
+        is_onedal = library == "sklearnex" and estimator.support_.dtype != np.int32
+        counts = estimator.class_weight is not None and (name == "SVC" or is_onedal)
         factors = floats(estimator.class_weight_) if counts else np.ones(len(estimator.classes_))
         weights = weights * fit.class_factors(of_row, factors)
     spec = {
@@ -110,18 +113,25 @@ def _kernel_machine(name: str, library: str, fit: Fit) -> Posed:
         "task": "classes" if is_classifier(estimator) else "regression" if is_regressor(estimator) else "one-class",
         **({"nu": estimator.nu} if name not in ("SVC", "SVR") else {}),
         **({"C": estimator.C} if name in ("SVC", "SVR", "NuSVR") else {}),
-        **({"loss": tube(estimator.epsilon if name == "SVR" else 0)} if is_regressor(estimator) else {}),
+        **({"loss": "epsilon-insensitive"} if is_regressor(estimator) else {}),
+        **({"epsilon": estimator.epsilon} if name == "SVR" else {}),
     }
+    if name == "SVR" and estimator.C == np.inf and isinstance(estimator, Machine):
+        spec["C"] = estimator._cost
     points = dual_points(estimator.dual_coef_, estimator.n_support_, _support_rows(fit, given))
     biases = floats(estimator.intercept_) * (1 if len(points) == 1 else -1)
     functions = [
         Function(bias, (rows.astype(np.uintp), values)) for bias, (rows, values) in zip(biases, points, strict=True)
     ]
     if isinstance(estimator, Machine):
-        # With explicit features, ours predict by their weights.
-        for place, (columns, values) in enumerate(estimator._weights):
+        # Ours predict by weights or coefficients of their own.
+        for place, ((columns, w), (rows, c)) in enumerate(
+            zip(estimator._weights, estimator._coefficients, strict=True)
+        ):
             if len(columns):
-                functions[place] = functions[place]._replace(weights=np.bincount(columns, values).astype(np.float64))
+                functions[place] = functions[place]._replace(weights=np.bincount(columns, w).astype(np.float64))
+            else:
+                functions[place] = functions[place]._replace(coefficients=(rows.astype(np.uintp), floats(c)))
     return Posed(spec, data, weights, functions, own_values)
 
 
@@ -177,15 +187,15 @@ def _linear(fit: Fit, spec: dict[str, Any], balancing_weights: Floats | None) ->
     return Posed(spec, data, weights, functions, own_values)
 
 
-def _loss(fit: Fit) -> Any:
-    """The core's name for a linear estimator's loss."""
+def _loss(fit: Fit) -> dict[str, Any]:
+    """The core's options for a linear estimator's loss."""
     loss, epsilon = fit.estimator.loss, getattr(fit.estimator, "epsilon", 0)
     if loss in ("hinge", "squared_hinge"):
-        return loss.replace("_", "-")
+        return {"loss": loss.replace("_", "-")}
     if loss == "epsilon_insensitive":
-        return tube(epsilon)
+        return {"loss": "epsilon-insensitive", "epsilon": epsilon}
     if loss == "squared_error" or (loss == "squared_epsilon_insensitive" and epsilon == 0):
-        return "squared"
+        return {"loss": "squared"}
     raise fit.refuse(f"the loss {loss} is none of ours" + " unless epsilon is 0" * loss.startswith("squared_epsilon"))
 
 
@@ -197,7 +207,7 @@ def _liblinear(_name: str, _library: str, fit: Fit) -> Posed:
     if getattr(estimator, "multi_class", "ovr") != "ovr":
         raise fit.refuse("Crammer and Singer's joint problem is none of ours")
     bias = {"penalised_bias": float(estimator.intercept_scaling)} if estimator.fit_intercept else {"bias": False}
-    return _linear(fit, {"loss": _loss(fit), "C": estimator.C, **bias}, fit.weights)
+    return _linear(fit, {**_loss(fit), "C": estimator.C, **bias}, fit.weights)
 
 
 def _sgd(_name: str, _library: str, fit: Fit) -> Posed:
@@ -211,7 +221,7 @@ def _sgd(_name: str, _library: str, fit: Fit) -> Posed:
         raise fit.refuse("with early_stopping it was trained on a random part of X, which it does not keep")
     # Its squared error has a factor of a half.
     cost = (0.5 if estimator.loss == "squared_error" else 1) / (estimator.alpha * len(fit.weights))
-    return _linear(fit, {"loss": _loss(fit), "C": cost, "bias": bool(estimator.fit_intercept)}, None)
+    return _linear(fit, {**_loss(fit), "C": cost, "bias": bool(estimator.fit_intercept)}, None)
 
 
 _READERS = {

@@ -9,9 +9,9 @@ from typing import Any
 from . import _native, _options
 from ._backend import Callback, point_of
 from ._certificate import Certificate, certificate_of
-from ._kernels import Kernel, expression, seen_by
+from ._kernels import Kernel, expression, kept_for, seen_by
 from ._options import Limits
-from ._samples import Floats, as_data, classes_of, count, is_texts, responses_of, weights_of, with_classes
+from ._samples import Floats, as_data, classes_of, count, is_texts, placeholder, responses_of, weights_of, with_classes
 from ._solution import Comparison, ExactPath, Solution, parts_of
 
 Solver = str | Callable[..., Mapping[str, Any]]
@@ -29,10 +29,12 @@ class Problem:
     kernel : str or callable
         An expression of the kernel language, or a function of two sets of samples.
     C : float
-        Infinity is the hard margin.
+        By default 1. Infinity is the hard margin.
     loss : {"hinge", "squared-hinge", "squared", "epsilon-insensitive"}
         With the last two, numbers in y mean a regression, unless `task` is ``"classes"``.
-    epsilon, nu : float
+    epsilon : float
+        By default 0.1.
+    nu : float or None
     task : {"classes", "regression", "one-class", "svdd"} or None
     bias : bool
     penalised_bias : float or None
@@ -54,9 +56,9 @@ class Problem:
         y: Any = None,
         *,
         kernel: Kernel = "linear",
-        C: float = 1.0,
+        C: float | None = None,
         loss: str = "hinge",
-        epsilon: float = 0.1,
+        epsilon: float | None = None,
         nu: float | None = None,
         task: str | None = None,
         bias: bool = True,
@@ -65,26 +67,35 @@ class Problem:
         repair: str | None = None,
         sample_weight: Any = None,
     ) -> None:
-        spec: dict[str, Any] = {"C": C, "loss": loss, "task": task, "bias": bias, "penalised_bias": penalised_bias}
-        spec |= {"scale": scale, "repair": repair} | ({} if nu is None else {"nu": nu})
-        _options.check(kernel=kernel, epsilon=epsilon, **spec)
-        spec |= {
-            "kernel": expression(kernel),
-            "loss": _options.tube(epsilon) if loss == "epsilon-insensitive" else loss,
-        }
-        samples = seen_by(kernel, X, X)
-        data, weights = as_data(samples), weights_of(sample_weight, count(samples))
-        if task == "regression" or (task is None and loss in ("squared", "epsilon-insensitive") and not is_texts(y)):
-            data = data.with_responses(responses_of(y, len(weights)))
-        elif task not in ("one-class", "svdd"):
-            data = with_classes(data, *classes_of(y, len(weights)))
-        self._problem = _native.Problem(data.with_weights(weights), _options.spec_json(spec))
-        self._spec, self._is_weighted = spec, bool((weights != 1).any())
-        self._kernel, self._training = kernel, X if callable(kernel) else range(len(weights))
+        options = {name: value for name, value in locals().items() if name not in ("self", "X", "y", "sample_weight")}
+        _options.check(kernel=kernel, C=1 if C is None else C)
+        self._options = options | {"kernel": expression(kernel)}
+        samples = X if callable(kernel) else seen_by(kernel, X, X)
+        weights = weights_of(sample_weight, count(samples))
+
+        def labelled(data: _native.Data) -> _native.Data:
+            if task == "regression" or (
+                task is None and loss in ("squared", "epsilon-insensitive") and not is_texts(y)
+            ):
+                data = data.with_responses(responses_of(y, len(weights)))
+            elif task not in ("one-class", "svdd"):
+                data = with_classes(data, *classes_of(y, len(weights)))
+            return data.with_weights(weights)
+
+        if callable(kernel):
+            _native.check_labels(labelled(placeholder(len(weights))), _options.to_json(self._options))
+            samples = seen_by(kernel, X, X)
+        self._problem = _native.Problem(labelled(as_data(samples)), _options.to_json(self._options))
+        self._is_weighted = bool((weights != 1).any())
+        self._kernel, self._training = kernel, kept_for(kernel, X if callable(kernel) else samples)
         self._shape = getattr(samples, "shape", ())
+        self._columns = list(X.columns) if hasattr(X, "columns") and kernel != "precomputed" else None
 
     def __repr__(self) -> str:
-        return f"Problem({len(self.targets)} rows, {_options.describe(self._spec, self._is_weighted)})"
+        return f"Problem({len(self.targets)} rows, {self._describe()})"
+
+    def _describe(self, **changes: float) -> str:
+        return _native.describe(_options.to_json(self._options | changes), self._is_weighted)
 
     @property
     def targets(self) -> Floats:
@@ -188,13 +199,17 @@ class Problem:
 
     def _solution(self, answer: _native.Answer, C: float | None = None) -> Solution:
         summary, outcome = answer.findings()
-        problem = _options.describe(self._spec if C is None else {**self._spec, "C": C}, self._is_weighted)
-        certificate = certificate_of([("", summary)], problem, self._problem.notes(), answer.save_proof)
+        problem = self._describe() if C is None else self._describe(C=C)
+        certificate = certificate_of(summary, problem, self._problem.notes(), saver=answer.save_proof)
         return Solution(
             **parts_of(json.loads(outcome)), certificate=certificate, _trace=[], _answer=answer, _as_data=self._new_data
         )
 
     def _new_data(self, X: Any) -> _native.Data:
+        if self._columns is not None and hasattr(X, "columns") and list(X.columns) != self._columns:
+            if not X.columns.is_unique or len(X.columns) != len(self._columns) or set(X.columns) != set(self._columns):
+                raise ValueError(f"X has the columns {list(X.columns)!r:.200}, but the problem {self._columns!r:.200}")
+            X = X[self._columns]
         samples = seen_by(self._kernel, X, self._training)
         if self._shape and hasattr(samples, "shape") and samples.shape[1] != self._shape[1]:
             raise ValueError(f"X has {samples.shape[1]} features, but the problem has {self._shape[1]}")

@@ -114,3 +114,8 @@ def weights_of(sample_weight: Any, rows: int) -> Floats:
     if not weights.any():
         raise ValueError("every sample_weight is zero")
     return weights
+
+
+def placeholder(rows: int) -> Data:
+    """Rows of zeros, for labels that are checked before their samples exist."""
+    return as_data(np.zeros((rows, 1)))

@@ -63,8 +63,6 @@ class Solution:
 
     def decision_function(self, X: Any) -> Floats:
         """f(x) at new samples, with the later class positive."""
-        if self.certificate.verdict in ("failed", "not_separable"):
-            raise ValueError(f"there is no function: the answer is {self.certificate.verdict}")
         return self._answer.decision_values(self._as_data(X))
 
     def __repr__(self) -> str:

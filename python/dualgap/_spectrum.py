@@ -41,7 +41,7 @@ def check_psd(X: Any, kernel: Kernel = "precomputed", *, tolerance: float = 1e-1
     Spectrum(is_psd=False, is_symmetric=True, rank=2)
     """
     _options.check(kernel=kernel, tolerance=tolerance)
-    spec = _options.spec_json({"kernel": expression(kernel)})
+    spec = _options.to_json({"kernel": expression(kernel)})
     found = json.loads(_native.spectrum(as_data(seen_by(kernel, X, X)), spec, tolerance))
     witness = None if found["witness"] is None else np.array(found["witness"])
     return Spectrum(found["psd"], found["symmetric"], found["rank"], np.array(found["eigenvalues"]), witness)

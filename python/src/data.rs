@@ -1,12 +1,13 @@
 //! Samples with their labels and weights.
 
-use dualgap_core::internal::data::{Classes, Labels};
+use dualgap_core::internal::data::{Classes, Labels, limits};
+use dualgap_core::internal::error::refuse;
 use dualgap_core::internal::inside::{EditDataset, InsideDataset};
 use dualgap_core::{Dataset, Error, Result};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, joined};
-use crate::work::exception;
+use crate::work::{self, exception};
 
 /// What messages call the samples.
 const NAME: &str = "X";
@@ -105,4 +106,37 @@ impl Data {
             .filter(|gamma| gamma.is_normal())
             .unwrap_or(1.0)
     }
+}
+
+/// (gamma <x, z> + coef0)^degree between two sets of rows, row after row, for the parameters that scikit-learn takes and the
+/// kernel language refuses.
+#[pyfunction]
+pub fn polynomial_matrix(
+    py: Python,
+    these: &Data,
+    those: &Data,
+    gamma: f64,
+    coef0: f64,
+    degree: i32,
+) -> PyResult<Array<f64>> {
+    let (these, those) = (these.0.clone(), those.0.clone());
+    work::run(py, move || {
+        let (Some(these), Some(those)) =
+            (these.samples().as_vectors(), those.samples().as_vectors())
+        else {
+            refuse!("the polynomial kernel takes numbers");
+        };
+        let mut matrix = limits::dense_matrix(these.len(), those.len())?;
+        let mut dense = vec![0.0; these.width().max(those.width())];
+        for x in these.rows() {
+            x.add_to(1.0, &mut dense);
+            matrix.extend(
+                those
+                    .rows()
+                    .map(|z| (gamma * z.dot(&dense) + coef0).powi(degree)),
+            );
+            x.add_to(-1.0, &mut dense);
+        }
+        Ok(Array(matrix))
+    })
 }

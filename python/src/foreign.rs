@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dualgap_core::internal::error::refuse;
 use dualgap_core::internal::inside::InsideProblem;
-use dualgap_core::internal::model::Sides;
+use dualgap_core::internal::model::{Sides, overall};
 use dualgap_core::internal::parallel::try_each;
 use dualgap_core::internal::problem::{self, Expansion, values_of};
 use dualgap_core::internal::solver::{Answer, Outcome};
@@ -16,36 +16,52 @@ use serde_json::json;
 
 use crate::arrays::Array;
 use crate::data::Data;
-use crate::work::{self, Asked};
+use crate::options::{Asked, Given};
+use crate::work::{self, exception};
 
 /// Python's `Function`, whose later class is the positive one.
 #[derive(FromPyObject)]
 struct Function {
     bias: f64,
-    /// Rows of the data, with their signed dual variables. Without weights they are the function too.
+    /// Rows of the data, with their signed dual variables. They are the function too, unless that is given.
     dual: Option<(Array<usize>, Array<f64>)>,
+    /// Rows of the data, with the function's coefficients.
+    coefficients: Option<(Array<usize>, Array<f64>)>,
     /// One for each feature, after that of a penalised bias.
     weights: Option<Array<f64>>,
     /// The rows' weights, where this function's problem has its own.
     row_weights: Option<Array<f64>>,
 }
 
+/// A number for each row of the part, from those that are given for some rows of the data.
+fn on_rows_of(part: &PosedPart, (rows, values): &(Array<usize>, Array<f64>)) -> Result<Vec<f64>> {
+    let mut all = vec![0.0; part.rows.len()];
+    for (row, &value) in rows
+        .0
+        .iter()
+        .zip(&values.0)
+        .filter(|&(_, &value)| value != 0.0)
+    {
+        let Ok(place) = part.rows.binary_search(row) else {
+            refuse!(
+                "X[{row}] is a support vector of `{}`, but has no part in that problem; \
+                 give the y and the sample_weight that the estimator was fitted with",
+                part.name
+            )
+        };
+        all[place] += value;
+    }
+    Ok(all)
+}
+
 impl Function {
     fn candidate(&self, part: &PosedPart) -> Result<Candidate> {
         let mut candidate = Candidate::new();
-        if let Some((Array(rows), Array(values))) = &self.dual {
-            let mut beta = vec![0.0; part.rows.len()];
-            for (row, &value) in rows.iter().zip(values).filter(|&(_, &value)| value != 0.0) {
-                let Ok(place) = part.rows.binary_search(row) else {
-                    refuse!(
-                        "X[{row}] is a support vector of `{}`, but has no part in that problem; \
-                         give the y and the sample_weight that the estimator was fitted with",
-                        part.name
-                    )
-                };
-                beta[place] += value;
-            }
-            candidate = candidate.with_beta(beta);
+        if let Some(dual) = &self.dual {
+            candidate = candidate.with_beta(on_rows_of(part, dual)?);
+        }
+        if let Some(coefficients) = &self.coefficients {
+            candidate = candidate.with_coefficients(on_rows_of(part, coefficients)?);
         }
         if let Some(Array(given)) = &self.weights {
             let count = |weights: &[f64]| weights.iter().filter(|&&weight| weight != 0.0).count();
@@ -76,7 +92,13 @@ impl Function {
     fn values(&self, candidate: &Candidate, part: &PosedPart, rows: &[usize]) -> Result<Vec<f64>> {
         let function = match candidate.weights() {
             Some(weights) => problem::Function::Weights(weights.into()),
-            None => problem::Function::Coefficients(candidate.beta().unwrap_or_default().into()),
+            None => problem::Function::Coefficients(
+                candidate
+                    .coefficients()
+                    .or(candidate.beta())
+                    .unwrap_or_default()
+                    .into(),
+            ),
         };
         let (gram, places) = (
             &**part.posed.problem().gram(),
@@ -138,6 +160,9 @@ pub struct Judged {
     /// Each part's name and its certificate's JSON.
     #[pyo3(get)]
     parts: Vec<(String, String)>,
+    /// The JSON of the whole model's certificate.
+    #[pyo3(get)]
+    certificate: String,
     #[pyo3(get)]
     notes: Vec<String>,
     /// Each function's values at the probed rows.
@@ -151,20 +176,19 @@ impl Judged {
     fn new(
         py: Python,
         data: &Data,
-        spec: &str,
+        options: Given,
         functions: Vec<Function>,
         probed: Vec<usize>,
         asked: Asked,
     ) -> PyResult<Self> {
-        let (claimed, limits) = (
-            Claimed {
-                data: data.0.clone(),
-                spec: work::spec(spec)?,
-                functions,
-            },
-            asked.limits()?,
-        );
-        work::run(py, move || {
+        let claimed = Claimed {
+            data: data.0.clone(),
+            spec: options.spec().map_err(exception)?,
+            functions,
+        };
+        let limits = asked.limits()?;
+        // None of the estimator's arguments can be changed here.
+        work::run_for(py, &|_, _| None, move || {
             let judge = |p: usize, part: PosedPart| {
                 let candidate = claimed.functions[p].candidate(&part)?;
                 let probes = claimed.functions[p].values(&candidate, &part, &probed)?;
@@ -187,7 +211,9 @@ impl Judged {
                 .each(&Divided::new(&claimed.spec, &claimed.data)?, judge)?
                 .into_iter()
                 .collect();
+            let summaries: Vec<_> = outcomes.iter().map(CertificateSummary::of).collect();
             Ok(Self {
+                certificate: json!(overall(&Vec::from_iter(&summaries))).to_string(),
                 claimed: claimed.into(),
                 outcomes: outcomes.into(),
                 parts,

@@ -7,6 +7,7 @@ mod arrays;
 mod data;
 mod foreign;
 mod model;
+mod options;
 mod problem;
 mod program;
 mod work;
@@ -15,9 +16,9 @@ mod work;
 mod _native {
     #[pymodule_export]
     use super::{
-        data::Data,
+        data::{Data, polynomial_matrix},
         foreign::Judged,
-        model::{Model, fit},
+        model::{Model, check_labels, describe, fit, votes},
         problem::{Answer, Path, Problem, Referee, routes, spectrum},
         program::run_program,
         work::Declined,

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use dualgap_core::internal::certify::agreement;
+use dualgap_core::internal::error::refuse;
 use dualgap_core::internal::gram::{self, check_dense_size};
 use dualgap_core::internal::inside::InsideProblem;
+use dualgap_core::internal::model::has_function;
 use dualgap_core::internal::solver::{self, Outcome};
 use dualgap_core::{Candidate, CertificateSummary, Error, ExactPath, GramMatrix, Posed, Status};
 use pyo3::prelude::*;
@@ -13,7 +15,8 @@ use serde_json::json;
 
 use crate::arrays::Array;
 use crate::data::Data;
-use crate::work::{self, Asked, exception};
+use crate::options::{Asked, Given};
+use crate::work::{self, exception};
 
 #[pyclass(frozen, module = "dualgap._native")]
 pub struct Problem(Arc<Posed>);
@@ -21,9 +24,9 @@ pub struct Problem(Arc<Posed>);
 #[pymethods]
 impl Problem {
     #[new]
-    fn new(py: Python, data: &Data, spec: &str) -> PyResult<Self> {
-        let (data, spec) = (data.0.clone(), work::spec(spec)?);
-        work::run(py, move || Ok(Self(spec.pose(&data)?.into())))
+    fn new(py: Python, data: &Data, options: Given) -> PyResult<Self> {
+        let data = data.0.clone();
+        work::run(py, move || Ok(Self(options.spec()?.pose(&data)?.into())))
     }
 
     fn notes(&self) -> Vec<String> {
@@ -113,18 +116,20 @@ struct Point {
 
 impl Point {
     fn candidate(self, problem: &dualgap_core::Problem) -> Candidate {
-        let candidate = self.alpha.iter().fold(Candidate::new(), |it, alpha| {
-            it.with_beta(problem.flip_by_label(&alpha.0))
-        });
-        let candidate = self
-            .coefficients
-            .into_iter()
-            .fold(candidate, |it, values| it.with_coefficients(values.0));
-        let candidate = self
-            .weights
-            .into_iter()
-            .fold(candidate, |it, values| it.with_weights(values.0));
-        self.bias.into_iter().fold(candidate, Candidate::with_bias)
+        let mut candidate = Candidate::new();
+        if let Some(Array(alpha)) = self.alpha {
+            candidate = candidate.with_beta(problem.flip_by_label(&alpha));
+        }
+        if let Some(Array(coefficients)) = self.coefficients {
+            candidate = candidate.with_coefficients(coefficients);
+        }
+        if let Some(Array(weights)) = self.weights {
+            candidate = candidate.with_weights(weights);
+        }
+        if let Some(bias) = self.bias {
+            candidate = candidate.with_bias(bias);
+        }
+        candidate
     }
 }
 
@@ -208,6 +213,10 @@ impl Answer {
     fn decision_values(&self, py: Python, data: &Data) -> PyResult<Array<f64>> {
         let (posed, outcome, data) = (self.posed.clone(), self.outcome.clone(), data.0.clone());
         work::run(py, move || {
+            let verdict = outcome.certificate().verdict();
+            if !has_function(verdict, posed.problem().kind()) {
+                refuse!("there is no function: the answer is {verdict}");
+            }
             posed
                 .decision_values(outcome.certificate(), &data)
                 .map(Array)
@@ -257,10 +266,10 @@ impl Path {
 
 /// The JSON of the PSD check.
 #[pyfunction]
-pub fn spectrum(py: Python, data: &Data, spec: &str, tolerance: f64) -> PyResult<String> {
-    let (data, spec) = (data.0.clone(), work::spec(spec)?);
+pub fn spectrum(py: Python, data: &Data, options: Given, tolerance: f64) -> PyResult<String> {
+    let data = data.0.clone();
     work::run(py, move || {
-        Ok(GramMatrix::new(&spec, &data)?
+        Ok(GramMatrix::new(&options.spec()?, &data)?
             .spectrum_within(tolerance)?
             .to_json()
             .to_string())

@@ -158,6 +158,24 @@ def test_what_cannot_be_judged_is_named(estimator: Any, message: str) -> None:
         certify(estimator.fit(x, y), x, y)
 
 
+def test_a_pipeline_is_judged_on_what_fit_transform_gave() -> None:
+    x = np.random.default_rng(0).standard_normal((200, 150))
+    y = x[:, 0] > 0
+    for last in (svm.LinearSVC(**CLOSE), svm.SVC(tol=1e-9)):
+        seeded = make_pipeline(PCA(20, svd_solver="randomized", random_state=0), last).fit(x, y)
+        assert certify(seeded, x, y).verdict == "certified"
+        with pytest.raises(ValueError, match="fit_transform of its PCA differs"):
+            certify(seeded.set_params(pca__random_state=None).fit(x, y), x, y)
+
+
+def test_onedals_nu_svc_is_libsvms_where_it_falls_back_on_it() -> None:
+    x, y = blobs(2)
+    matrix = laplacian_kernel(x)
+    options = {"nu": 0.3, "class_weight": {"ash": 1.5}, "kernel": "precomputed", "tol": 1e-9}
+    fitted = pytest.importorskip("sklearnex.svm").NuSVC(**options).fit(matrix, y)
+    assert certify(fitted, matrix, y, gap=1e-5).verdict == "certified"
+
+
 def test_other_data_than_the_fits_are_refused() -> None:
     x, y = blobs(3)
     fitted = svm.SVC().fit(x, y)

@@ -80,7 +80,7 @@ def test_the_fitted_attributes_are_scikit_learns(name: str, classes: int, kernel
 @pytest.mark.parametrize(
     "options",
     [
-        {"class_weight": "balanced", "decision_function_shape": "ovo"},
+        {"class_weight": {"elm": 0.5}, "decision_function_shape": "ovo"},
         {"class_weight": {"ash": 3}, "break_ties": True},
         {"kernel": laplacian_kernel, "decision_function_shape": "ovo"},
         {"C": np.inf},

@@ -62,7 +62,10 @@ pub(super) fn text(posed: &Posed, outcome: &Outcome) -> String {
             ),
         ),
         ("dual point", aid(found).unwrap_or_default()),
-        ("advice", posed.advice(outcome).join("\n")),
+        (
+            "advice",
+            super::flags::worded(&posed.advice(outcome)).join("\n"),
+        ),
     ]);
     match found.verdict() {
         Verdict::Failed => {}

@@ -365,7 +365,7 @@ impl Comparison {
             let sentences = aid
                 .into_iter()
                 .chain(run.certificate().note().map(str::to_owned))
-                .chain(instance.posed.advice(run));
+                .chain(super::flags::worded(&instance.posed.advice(run)));
             sentences.map(|sentence| (run.solver(), sentence))
         });
         let mut remarks: Vec<(String, String)> = Vec::new();

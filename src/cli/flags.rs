@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use clap::Command;
-use dualgap_core::OptionName;
+use dualgap_core::{Advice, OptionName};
 
 static COMMAND: OnceLock<Command> = OnceLock::new();
 
@@ -29,4 +29,9 @@ pub(super) fn as_flag(option: OptionName, value: Option<&str>) -> Option<String>
         Some(value) => format!("{flag} {}", shlex::try_quote(value).ok()?),
         None => flag,
     })
+}
+
+/// The sentences of some advice, in the running command's flags.
+pub(super) fn worded(advice: &[Advice]) -> Vec<String> {
+    advice.iter().map(|one| one.worded(&as_flag)).collect()
 }

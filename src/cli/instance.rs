@@ -82,7 +82,7 @@ impl<'a> Instance<'a> {
         let mut object = outcome.to_json(self.posed.problem());
         object["positive_label"] = json!(self.posed.positive_label());
         object["negative_label"] = json!(self.posed.negative_label());
-        object["advice"] = json!(self.posed.advice(outcome));
+        object["advice"] = json!(super::flags::worded(&self.posed.advice(outcome)));
         object["notes"] = json!(self.notes());
         object["problem"] = json!(self.spec);
         object["resolved_gammas"] = json!(self.posed.transform().kernel.resolved_gammas());

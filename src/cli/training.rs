@@ -307,6 +307,10 @@ impl Finished {
                 gamma_text(&self.trained.model.contents().transform.kernel),
             ),
             ("model", self.trained.summary().join("\n")),
+            (
+                "advice",
+                super::flags::worded(&self.trained.advice).join("\n"),
+            ),
             ("seconds", format!("{:.3}", self.seconds)),
             (
                 "saved",

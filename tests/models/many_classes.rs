@@ -4,6 +4,8 @@ use dualgap::nalgebra::DMatrix;
 use dualgap::{Limits, Loss, Multiclass, Scaling, Verdict, builtin_backend};
 use proptest::prelude::*;
 
+use dualgap_core::internal::train::{Solving, fit};
+
 use crate::samples::{Sample, points, rows, sample, seeded, spec, train, values, with_kernel};
 
 fn first_greatest(scores: &[f64]) -> String {
@@ -67,4 +69,32 @@ fn one_failed_part_spoils_the_model() {
             .to_string()
             .contains("with it against mixed")
     );
+}
+
+#[test]
+fn a_stop_leaves_the_parts_that_were_not_begun() {
+    let x = dualgap::nalgebra::DMatrix::from_fn(600, 1, |i, _| i as f64);
+    let data = crate::samples::rows(&x)
+        .with_labels((0..600).map(|i| i / 2))
+        .unwrap();
+    let stop = dualgap::Stop::new();
+    let solves = std::sync::atomic::AtomicUsize::new(0);
+    let progress = |_| {
+        solves.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        stop.request();
+    };
+    let backend = dualgap::builtin_backend("auto").unwrap();
+    let limits = dualgap::Limits::default();
+    let solving = Solving {
+        progress: &progress,
+        ..Solving::silent(&*backend, &limits)
+    };
+    let trained = dualgap::Threads::new(2, &stop)
+        .unwrap()
+        .run(|| fit(&Default::default(), &data, solving));
+    assert_eq!(
+        trained.err().map(|error| error.kind()),
+        Some(dualgap::ErrorKind::Interrupted)
+    );
+    assert!(solves.into_inner() <= 2);
 }

@@ -55,10 +55,6 @@ fn a_saved_model_has_version_2_and_the_certified_decision_values() {
             "{spec:?}"
         );
     }
-    let plain = train(&with_kernel("linear"), &labelled(&x))
-        .to_bytes()
-        .unwrap();
-    assert!(plain.starts_with(br#"{"format":"dualgap-model","version":1,"#));
 }
 
 /// The ball of the square with corners (0, 0) and (2, 2).
@@ -255,11 +251,11 @@ fn what_does_not_go_with_a_nu_is_refused() {
         "m",
     ]);
     for (line, words) in [
-        ("solve absent --nu 0", &["--nu", "above 0"][..]),
-        ("solve absent --nu nan", &["--nu", "above 0"]),
-        ("tune absent --nu 0.5,1.01", &["--nu", "at most 1"]),
+        ("solve absent --nu 0", &["nu must be above 0"][..]),
+        ("solve absent --nu nan", &["nu must be above 0"]),
+        ("tune absent --nu 0.5,1.01", &["nu must", "at most 1"]),
         ("solve absent --nu 0.1,0.2", &["one nu"]),
-        ("solve absent --nu 0.5 -C 1", &["nu-SVC has no -C"]),
+        ("solve absent --nu 0.5 -C 1", &["nu-SVC has no C"]),
         (
             "solve absent --nu 0.5 --loss squared",
             &["not the squared loss"],

@@ -205,10 +205,6 @@ fn a_model_of_version_2_still_gives_them() {
 #[test]
 fn data_that_cannot_give_them_is_refused() {
     let scratch = Scratch::new();
-    scratch.file("d.csv", "x,label\n0,many\n1,many\n2,rare\n");
-    scratch
-        .run(&["train", "d.csv", "--probabilities"])
-        .assert_refused(&["probabilities", "`rare` has one row"]);
     scratch
         .run(&[
             "train",
@@ -221,11 +217,24 @@ fn data_that_cannot_give_them_is_refused() {
     scratch
         .run(&["train", "builtin:iris", "--task", "svdd", "--probabilities"])
         .assert_refused(&["two classes or more"]);
-    scratch.file("d.csv", "x,label\n0,a\n1,a\n2,a\n3,b\n4,b\n5,b\n");
-    scratch
-        .run(&["train", "d.csv", "--nu", "1", "--probabilities"])
-        .assert_refused(&["without fold", "nu"]);
     scratch
         .run(&["tune", "builtin:iris", "--probabilities"])
         .assert_refused(&["--model"]);
+}
+
+#[test]
+fn a_class_of_one_row_and_a_nu_that_no_fold_can_take_give_them() {
+    let x = DMatrix::from_fn(7, 1, |i, _| i as f64);
+    for (spec, labels) in [
+        (Spec::default(), [0, 0, 0, 0, 0, 0, 1]),
+        (Spec::default().with_nu(6.0 / 7.0), [0, 0, 0, 0, 1, 1, 1]),
+    ] {
+        let data = rows(&x).with_labels(labels).unwrap();
+        let model = train(&spec.with_probabilities(0), &data);
+        let found = model.predict(&data).unwrap().probabilities().unwrap();
+        assert!(
+            found[(0, 1)] < 0.5 && found[(0, 1)] < found[(6, 1)],
+            "{found}"
+        );
+    }
 }

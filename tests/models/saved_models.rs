@@ -109,7 +109,10 @@ fn a_damaged_or_newer_file_is_refused() {
         .unwrap();
     let good = fs::read_to_string(file.path()).unwrap();
     for (text, cause) in [
-        (good.replace("\"version\":1", "\"version\":3"), "version 3"),
+        (
+            good.replacen("\"version\":", "\"version\":9", 1),
+            "has version 9",
+        ),
         (good.replace("\"rows\":[0,1]", "\"rows\":[0,7]"), "part 1"),
         (
             good.replace("[\"a\",\"b\",\"c\"]", "[\"a\",\"b\"]"),

@@ -189,11 +189,6 @@ fn a_column_of_groups_or_folds_is_no_feature_and_is_not_needed_again() {
             "--model",
             "m.json",
         ]);
-        assert!(
-            fs::read_to_string(scratch.path("m.json"))
-                .unwrap()
-                .contains("\"version\":1")
-        );
         (
             scratch.json(&["predict", "m.json", "new.csv"])["decision"].clone(),
             numbers(&tuned["fold_of_row"]),

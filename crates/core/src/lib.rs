@@ -45,7 +45,7 @@ pub use problem::{Candidate, DecisionRule, Kind, Loss, Problem};
 pub use proof::Proof;
 #[cfg(feature = "files")]
 pub use read::{Decimal, Delimiter, Format, ReadOptions};
-pub use remedy::{Change, OptionName, Remedy, Spelling};
+pub use remedy::{Advice, Change, OptionName, Remedy, Spelling};
 pub use solver::{
     Answer, Backend, Capabilities, Control, Limits, Method, Outcome, Referee, Status,
     builtin_backend, builtin_backend_names, builtin_backend_with, solve, solve_from,

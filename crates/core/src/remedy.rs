@@ -4,6 +4,30 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
+/// The likely cause of a verdict other than "certified", and what to change.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Advice {
+    /// A sentence without its full stop.
+    pub cause: String,
+    /// Any one will do. There may be none.
+    pub remedies: Vec<Remedy>,
+}
+
+impl Advice {
+    pub(crate) fn new(cause: impl Display, remedies: impl IntoIterator<Item = Remedy>) -> Self {
+        Self {
+            cause: cause.to_string(),
+            remedies: remedies.into_iter().collect(),
+        }
+    }
+
+    /// The sentence, with its remedies in a front end's own spelling.
+    pub fn worded(&self, spelling: Spelling) -> String {
+        with_remedies(&self.cause, &self.remedies, spelling)
+    }
+}
+
 /// A change of one option.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -4,7 +4,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
-use super::{Dataset, Grouping, Labels, limits};
+use super::{Classes, Dataset, Grouping, Labels, limits};
 use crate::error::{Result, refuse};
 
 pub const USUAL_FOLDS: usize = 5;
@@ -31,6 +31,19 @@ impl Dataset {
 }
 
 impl Split {
+    /// The test rows of the classes that no training row has.
+    pub(crate) fn untrained_rows(&self, classes: &Classes) -> Vec<usize> {
+        let mut is_trained = vec![false; classes.names.len()];
+        for &i in &self.train {
+            is_trained[classes.of_row[i] as usize] = true;
+        }
+        let untrained = self
+            .test
+            .iter()
+            .filter(|&&i| !is_trained[classes.of_row[i] as usize]);
+        untrained.copied().collect()
+    }
+
     fn by(is_test: impl ExactSizeIterator<Item = bool>) -> Self {
         let mut split = Self {
             train: Vec::new(),
@@ -186,6 +199,43 @@ pub fn folds(
     stratify: bool,
     seed: u64,
 ) -> Result<Vec<Split>> {
+    let splits = any_folds(data, asked, stratify, seed)?;
+    let (true, Some(Labels::Classes(classes))) = (stratify, &data.labels) else {
+        return Ok(splits);
+    };
+    let Some(rows) = splits
+        .iter()
+        .map(|split| split.untrained_rows(classes))
+        .find(|rows| !rows.is_empty())
+    else {
+        return Ok(splits);
+    };
+    let class = classes.name_of_row(rows[0]);
+    let cause = match &data.grouping {
+        _ if rows
+            .iter()
+            .filter(|&&i| classes.name_of_row(i) == class)
+            .count()
+            == 1 =>
+        {
+            "has one row"
+        }
+        Some(Grouping::Groups(_)) => "is in too few groups to be spread over the folds",
+        _ => "is in one fold only",
+    };
+    refuse!(
+        "{}: the class `{class}` {cause}, so the fold that tests it cannot train on it",
+        data.name
+    )
+}
+
+/// [`folds`], where a class may be in one fold only.
+pub(crate) fn any_folds(
+    data: &Dataset,
+    asked: Option<usize>,
+    stratify: bool,
+    seed: u64,
+) -> Result<Vec<Split>> {
     let (name, sets) = (
         &data.name,
         data.grouping
@@ -228,20 +278,6 @@ pub fn folds(
             .iter()
             .enumerate()
             .for_each(|(fold, rows)| rows.iter().for_each(|&i| fold_of[i] = fold)),
-    }
-    let in_one_fold = strata
-        .iter()
-        .find(|rows| rows.iter().all(|&i| fold_of[i] == fold_of[rows[0]]));
-    if let (Some(Labels::Classes(classes)), Some(rows)) = (&data.labels, in_one_fold) {
-        let cause = match &data.grouping {
-            _ if rows.len() == 1 => "has one row",
-            Some(Grouping::Groups(_)) => "is in too few groups to be spread over the folds",
-            _ => "is in one fold only",
-        };
-        let class = classes.name_of_row(rows[0]);
-        refuse!(
-            "{name}: the class `{class}` {cause}, so the fold that tests it cannot train on it"
-        );
     }
     Ok((0..k)
         .map(|fold| Split::by(fold_of.iter().map(|&own| own == fold)))

@@ -9,9 +9,9 @@ use super::{Contents, Model, Multiclass};
 use crate::atomic_file;
 use crate::certify::Verdict;
 use crate::error::{Error, Result, refuse};
+use crate::remedy::OptionName;
 
 const FORMAT: &str = "dualgap-model";
-/// The newest that this program reads.
 const VERSION: u32 = 2;
 
 #[derive(Deserialize)]
@@ -56,16 +56,12 @@ impl Model {
 
     fn written(&self) -> Result<Written<'_>> {
         self.check_usable()?;
-        let (program, contents) = (
-            concat!("dualgap ", env!("CARGO_PKG_VERSION")),
-            &self.contents,
-        );
         Ok(Written {
             format: FORMAT,
-            version: contents.version(),
-            program,
+            version: VERSION,
+            program: concat!("dualgap ", env!("CARGO_PKG_VERSION")),
             verdict: self.verdict(),
-            contents,
+            contents: &self.contents,
         })
     }
 
@@ -97,7 +93,7 @@ impl Model {
             Ok(Header { format, .. }) if format == FORMAT => {}
             Err(cause) if is_ours() => return Err(damaged(cause)),
             _ if bytes.starts_with(b"svm_type") => {
-                refuse!("this is a LIBSVM model, which `certify --libsvm-model` reads")
+                refuse!([OptionName::LibsvmModel.give()] "this is a LIBSVM model, which can be certified but not applied")
             }
             _ => refuse!("this is not a model that `dualgap train` saved"),
         }
@@ -110,15 +106,6 @@ impl Model {
 }
 
 impl Contents {
-    /// The oldest version that holds all of it. A reader of version 1 passes over fields that it does not know.
-    fn version(&self) -> u32 {
-        if self.probabilities.is_none() && self.parts.iter().all(|part| part.rule.is_plain()) {
-            1
-        } else {
-            2
-        }
-    }
-
     /// Prediction indexes by all of this.
     fn check(&self) -> Result<()> {
         let classes = self.classes.len();

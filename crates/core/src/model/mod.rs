@@ -25,10 +25,9 @@ pub(crate) use predict::batch_rows;
 pub use predictions::Predictions;
 pub use probability::Calibration;
 pub(crate) use probability::{HeldOut, Sigmoid};
-pub use summary::{CertificateSummary, worst_verdict};
+pub use summary::{CertificateSummary, has_function, overall, worst_verdict};
 pub use transform::Transform;
-pub use vote::Multiclass;
-pub use vote::Sides;
+pub use vote::{Multiclass, Sides, votes_of_pairs};
 
 use crate::certify::Verdict;
 #[cfg(feature = "files")]
@@ -133,10 +132,9 @@ impl Part {
             .map(|part| (&part.function, part.bias))
             .collect();
         let mut values = values_of(&functions, joint, rows)?;
-        parts
-            .iter()
-            .zip(&mut values)
-            .try_for_each(|(part, values)| part.rule.apply_to_new(values, joint, rows))?;
+        for (part, values) in parts.iter().zip(&mut values) {
+            part.rule.apply_to_new(values, joint, rows)?;
+        }
         Ok(values)
     }
 
@@ -248,13 +246,13 @@ impl Model {
         crate::read::read_like(path.as_ref(), &self.contents.columns, options)
     }
 
-    /// Refuses a model with a part that has no decision rule at all.
+    /// Refuses a model with a part that has no function at all.
     pub fn check_usable(&self) -> Result<()> {
         let Some(part) = self
             .contents
             .parts
             .iter()
-            .find(|part| !part.certificate.has_rule())
+            .find(|part| !has_function(part.certificate.verdict, part.rule.kind()))
         else {
             return Ok(());
         };

@@ -1,7 +1,8 @@
 //! From decision values to the probabilities of classes.
 //!
 //! A part gives P(positive | f) = 1 / (1 + exp(A f + B)) (Platt 2000). A and B minimise the cross-entropy to targets
-//! just inside 0 and 1, by Newton steps with backtracking (Lin, Lin and Weng 2007).
+//! just inside 0 and 1, by Newton steps with backtracking (Lin, Lin and Weng 2007). A is kept at or below 0, so
+//! that the probabilities never rank rows against the function.
 //!
 //! With r_ij = P(i | i or j), the classes' p minimises sum_(i<j) (r_ji p_i - r_ij p_j)^2 = p'Qp on sum p = 1 (Wu, Lin
 //! and Weng 2004, their second method). So Q p is constant, and p is a multiple of (Q + 11')^-1 1. It is never negative.
@@ -53,16 +54,22 @@ fn falling(z: f64) -> f64 {
 
 impl Sigmoid {
     pub(crate) fn fit(rows: &[HeldOut]) -> Self {
-        let mass = |side: bool| {
-            rows.iter()
-                .filter(|row| row.is_positive == side)
-                .map(|row| row.weight)
-                .sum::<f64>()
-        };
-        let (negatives, positives) = (mass(false), mass(true));
+        let mut masses = [0.0; 2];
+        let mut counts = [0.0; 2];
+        for row in rows {
+            masses[usize::from(row.is_positive)] += row.weight;
+            counts[usize::from(row.is_positive)] += 1.0;
+        }
+        let [negatives, positives] = masses;
+        // Platt's targets add one made-up row of each class to each side. It weighs what a row of the lighter class
+        // does, so that a factor on all weights changes nothing.
+        let one_row = (negatives / counts[0]).min(positives / counts[1]);
+        if rows.is_empty() {
+            return Self::flat(0.5);
+        }
         let targets = [
-            1.0 / (negatives + 2.0),
-            (positives + 1.0) / (positives + 2.0),
+            one_row / (negatives + 2.0 * one_row),
+            (positives + one_row) / (positives + 2.0 * one_row),
         ];
         // About their mean and at unit size, values of any scale and shift take the same steps.
         let share = |row: &HeldOut| row.weight / (negatives + positives);
@@ -88,7 +95,7 @@ impl Sigmoid {
                 .map(|(x, target, share)| share * of_row(point.dot(&x), target))
                 .sum::<f64>()
         };
-        let mut point = Vector2::new(0.0, ((negatives + 1.0) / (positives + 1.0)).ln());
+        let mut point = Vector2::new(0.0, ((negatives + one_row) / (positives + one_row)).ln());
         let mut least = loss(point);
         for _ in 0..100 {
             let (mut gradient, mut hessian) = (Vector2::zeros(), Matrix2::identity() * 1e-30);
@@ -116,9 +123,20 @@ impl Sigmoid {
             };
             (point, least) = (point + step * size, lower);
         }
+        if point[0] > 0.0 {
+            return Self::flat(terms().map(|(_, target, share)| share * target).sum());
+        }
         Self {
             slope: point[0] * unit,
             offset: point[1] - point[0] * unit * centre,
+        }
+    }
+
+    /// The same probability of the positive side at every value.
+    fn flat(probability: f64) -> Self {
+        Self {
+            slope: 0.0,
+            offset: ((1.0 - probability) / probability).ln(),
         }
     }
 
@@ -190,14 +208,42 @@ mod tests {
     use super::*;
     use crate::model::Multiclass;
 
+    /// Each value comes with its number of rows, all of this weight.
+    fn fitted_at(weight: f64, rows: &[(f64, bool, f64)]) -> Sigmoid {
+        let mut all = Vec::new();
+        for &(value, is_positive, count) in rows {
+            all.extend(vec![
+                HeldOut {
+                    value,
+                    is_positive,
+                    weight
+                };
+                count as usize
+            ]);
+        }
+        Sigmoid::fit(&all)
+    }
+
     fn fitted(rows: &[(f64, bool, f64)]) -> Sigmoid {
-        Sigmoid::fit(&Vec::from_iter(rows.iter().map(
-            |&(value, is_positive, weight)| HeldOut {
-                value,
-                is_positive,
-                weight,
-            },
-        )))
+        fitted_at(1.0, rows)
+    }
+
+    #[test]
+    fn a_factor_on_all_weights_changes_nothing() {
+        for weight in [1e-9, 0.05, 1e9] {
+            let sigmoid = fitted_at(weight, &[(-1.0, false, 10.0), (1.0, true, 10.0)]);
+            assert!(
+                (sigmoid.at(1.0)[1] - 11.0 / 12.0).abs() < 1e-9,
+                "{sigmoid:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn values_that_run_backwards_give_the_mean_target() {
+        let sigmoid = fitted(&[(1.0, false, 2.0), (-1.0, true, 6.0)]);
+        assert_eq!(sigmoid.slope, 0.0);
+        assert!((sigmoid.at(5.0)[1] - (2.0 / 4.0 + 6.0 * 7.0 / 8.0) / 8.0).abs() < 1e-12);
     }
 
     #[test]
@@ -223,9 +269,9 @@ mod tests {
 
     #[test]
     fn separable_and_constant_values_have_finite_sigmoids() {
-        let apart = fitted(&[(-1.0, false, 1e6), (1.0, true, 1e6)]);
+        let apart = fitted(&[(-1.0, false, 1e4), (1.0, true, 1e4)]);
         assert!(
-            (apart.at(1.0)[0] * (1e6 + 2.0) - 1.0).abs() < 1e-6,
+            (apart.at(1.0)[0] * (1e4 + 2.0) - 1.0).abs() < 1e-6,
             "{apart:?}"
         );
         let constant = fitted(&[(0.3, false, 1.0), (0.3, false, 1.0), (0.3, true, 1.0)]);

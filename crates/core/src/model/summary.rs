@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::certify::{DualSource, Proved, Verdict};
+use crate::numeric::{Ball, BallSum};
+use crate::problem::Kind;
 use crate::solver::{Outcome, Status};
 
 /// What a model keeps of a part's certificate. A number that is not finite, or that the way of judging does not have, is absent.
@@ -45,7 +47,7 @@ pub struct CertificateSummary {
 }
 
 impl CertificateSummary {
-    #[doc(hidden)]
+    /// What a model would keep of this outcome.
     pub fn of(outcome: &Outcome) -> Self {
         let (found, finite) = (&outcome.certificate, |x: f64| x.is_finite().then_some(x));
         Self {
@@ -69,7 +71,7 @@ impl CertificateSummary {
         }
     }
 
-    /// Whether there is a function to predict with, however inexact.
+    /// Whether the function says anything of the rows, however inexact it is.
     pub(crate) fn has_rule(&self) -> bool {
         !matches!(self.verdict, Verdict::Failed | Verdict::NotSeparable)
     }
@@ -80,14 +82,77 @@ impl CertificateSummary {
     }
 }
 
-/// Certified only if all are.
-pub fn worst_verdict(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
-    let gravity = |verdict: &Verdict| match verdict {
+/// Whether an answer is a function to predict with. Under a nu without a margin it is one, as in LIBSVM, though it is
+/// 0 but for rounding. A hard margin's witness is none.
+pub fn has_function(verdict: Verdict, kind: Kind) -> bool {
+    match verdict {
+        Verdict::Failed => false,
+        Verdict::NotSeparable => kind.is_homogeneous(),
+        _ => true,
+    }
+}
+
+fn gravity(verdict: Verdict) -> u8 {
+    match verdict {
         Verdict::Certified => 0,
         Verdict::Uncertified => 1,
         Verdict::NotPsd => 2,
         Verdict::NotSeparable => 3,
         Verdict::Failed => 4,
+    }
+}
+
+/// Certified only if all are.
+pub fn worst_verdict(verdicts: impl Iterator<Item = Verdict>) -> Verdict {
+    verdicts
+        .max_by_key(|&verdict| gravity(verdict))
+        .unwrap_or(Verdict::Failed)
+}
+
+/// The certificate of a whole model, of at least one part: that of the part with the gravest verdict and then the
+/// largest gap, but with the largest gap of all, and with bounds on the sum of the parts' objectives.
+pub fn overall(parts: &[&CertificateSummary]) -> CertificateSummary {
+    if let [only] = parts {
+        return (*only).clone();
+    }
+    let gap = |part: &CertificateSummary| part.gap.unwrap_or(f64::INFINITY);
+    let worst = parts
+        .iter()
+        .max_by(|a, b| {
+            gravity(a.verdict)
+                .cmp(&gravity(b.verdict))
+                .then(gap(a).total_cmp(&gap(b)))
+        })
+        .expect("a model has a part");
+    let total = |side: fn(Proved) -> Option<f64>| {
+        let bounds: Option<Vec<f64>> = parts.iter().map(|part| side(part.proved?)).collect();
+        Some(BallSum::of(bounds?.into_iter().map(Ball::exact)))
     };
-    verdicts.max_by_key(gravity).unwrap_or(Verdict::Failed)
+    let finite = |number: f64| number.is_finite().then_some(number);
+    let is_aided = parts
+        .iter()
+        .any(|part| part.dual_source == Some(DualSource::Referee));
+    CertificateSummary {
+        proved: Some(Proved {
+            lower: total(|proved| proved.lower).and_then(|sum| finite(sum.lower())),
+            upper: total(|proved| proved.upper).and_then(|sum| finite(sum.upper())),
+        }),
+        dual_source: Some(if is_aided {
+            DualSource::Referee
+        } else {
+            DualSource::Answer
+        }),
+        gap: finite(
+            parts
+                .iter()
+                .map(|part| gap(part))
+                .fold(f64::NEG_INFINITY, f64::max),
+        ),
+        own_gap: None,
+        primal: None,
+        dual: None,
+        allowance: None,
+        support_vectors: None,
+        ..(*worst).clone()
+    }
 }

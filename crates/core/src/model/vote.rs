@@ -88,6 +88,18 @@ impl Sides {
     }
 }
 
+/// Each class's votes, row after row, from the values of all pairs of `classes`, row after row.
+pub fn votes_of_pairs(classes: usize, values: &[f64]) -> Vec<f64> {
+    let pairs = Multiclass::OneVsOne.parts(classes);
+    let mut votes = vec![0.0; values.len() / pairs.len() * classes];
+    for (votes, values) in votes.chunks_mut(classes).zip(values.chunks(pairs.len())) {
+        for (pair, &value) in pairs.iter().zip(values) {
+            pair.vote(value, votes);
+        }
+    }
+    votes
+}
+
 /// The first class with the greatest score.
 pub fn winner(scores: &[f64]) -> usize {
     (0..scores.len())

@@ -201,7 +201,7 @@ pub fn check_nu(nu: f64) -> Result<()> {
 }
 
 /// The greatest nu of nu-SVC, in which each class must hold half of nu l. These are the classes' total weights.
-fn greatest_nu([negative, positive]: [f64; 2]) -> f64 {
+pub(crate) fn greatest_nu([negative, positive]: [f64; 2]) -> f64 {
     2.0 * negative.min(positive) / (negative + positive)
 }
 

@@ -18,7 +18,7 @@ pub use decision_rule::DecisionRule;
 pub(crate) use design::Span;
 pub use expansion::{Expansion, values_of};
 pub use form::{Form, Kind, check_cost, check_nu};
-pub(crate) use form::{check_epsilon, check_nu_of_classes};
+pub(crate) use form::{check_epsilon, check_nu_of_classes, greatest_nu};
 pub(crate) use formulation::{Equalities, Formulation, Term};
 pub(crate) use json::solution_json;
 pub use loss::Loss;
@@ -194,6 +194,7 @@ impl Problem {
         &self.targets
     }
 
+    /// What is minimised.
     #[inline]
     pub(crate) fn form(&self) -> Form {
         self.form
@@ -214,6 +215,18 @@ impl Problem {
     /// nu, which the C form does not have.
     pub fn nu(&self) -> Option<f64> {
         self.form.nu()
+    }
+
+    /// The greatest nu that these rows allow.
+    pub(crate) fn greatest_nu(&self) -> f64 {
+        if self.kind() != Kind::NuSvc {
+            return 1.0;
+        }
+        let mut classes = [0.0; 2];
+        for (i, &target) in self.targets.iter().enumerate() {
+            classes[usize::from(target > 0.0)] += self.weight(i);
+        }
+        greatest_nu(classes)
     }
 
     /// nu times the total weight l, exactly. For nu-SVC it is at most twice the weight of either class.

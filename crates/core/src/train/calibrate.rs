@@ -1,6 +1,10 @@
 //! Fits each part's sigmoid to decision values from cross-validation.
 //!
 //! A function's values at its own training rows pile up on the margins, and would make it look surer than it is.
+//!
+//! A fold's bias leans to the class that the fold has more of, which is the class that its test rows have less of. On few
+//! rows or at a small C that outweighs <w, phi>, and the held-out values run backwards. So each fold's function is moved
+//! to have the model's own midpoint between the classes.
 
 use rayon::prelude::*;
 
@@ -10,8 +14,8 @@ use super::parts::Solving;
 use super::targets::Targets;
 use crate::certify::Verdict;
 use crate::data::{Dataset, Grouping, Split, split};
-use crate::error::{Error, Result, refuse};
-use crate::model::{Calibration, CertificateSummary, HeldOut, Sides, Sigmoid, worst_verdict};
+use crate::error::{Result, refuse};
+use crate::model::{Calibration, HeldOut, Sides, Sigmoid, worst_verdict};
 use crate::parallel::try_each;
 use crate::stop::Stop;
 
@@ -49,10 +53,16 @@ impl Calibrator {
             Some(groups) => groups.members().len().clamp(2, split::USUAL_FOLDS),
             None => data.len().min(split::USUAL_FOLDS),
         };
-        let splits =
-            split::folds(&data, Some(folds), true, seed).map_err(|error| error.at(PLACE))?;
-        spec.check_nu_of_folds(&data, &splits)
-            .map_err(|error| error.at(PLACE))?;
+        let mut splits =
+            split::any_folds(&data, Some(folds), true, seed).map_err(|error| error.at(PLACE))?;
+        // A class that lies in one fold cannot be held out. It stays in training, and its values are too sure, which
+        // Platt's targets temper for so few rows.
+        let classes = data.labelled()?.classes()?;
+        for split in &mut splits {
+            let untrained = split.untrained_rows(classes);
+            split.train.extend(untrained);
+            split.train.sort_unstable();
+        }
         Ok(Some(Self {
             seed,
             counted,
@@ -64,80 +74,89 @@ impl Calibrator {
         self.splits.len()
     }
 
-    pub fn fit(&self, spec: &Spec, data: &Dataset, solving: Solving) -> Result<Calibration> {
-        let (folds, stop) = (
-            Folds::new(spec, data, &self.counted, &self.splits, solving.limits)?,
-            Stop::current(),
-        );
+    /// `midpoints` are those of the model's parts.
+    pub fn fit(
+        &self,
+        spec: &Spec,
+        data: &Dataset,
+        midpoints: &[f64],
+        solving: Solving,
+    ) -> Result<Calibration> {
+        let folds = Folds::new(spec, data, &self.counted, &self.splits, solving.limits)?;
+        let stop = Stop::current();
         let of_fold = |split: &Split| {
-            let fold = stop
-                .check()
-                .and_then(|()| folds.train(split, &[spec.nu], &[spec.cost], solving))?;
-            stop.check().and_then(|()| held_out(&fold))
+            stop.check()?;
+            let fold = folds.train(split, &[spec.nu], &[spec.cost], solving)?;
+            stop.check()?;
+            let verdicts = fold.models[0].iter().map(|part| part.certificate.verdict);
+            Ok((worst_verdict(verdicts), held_out(&fold, midpoints)?))
         };
-        let in_folds = |error: Error| error.at(PLACE);
-        let (verdicts, values): (Vec<_>, Vec<_>) = try_each(&self.splits, of_fold)
-            .map_err(in_folds)?
-            .into_iter()
-            .unzip();
+        let found = try_each(&self.splits, of_fold).map_err(|error| error.at(PLACE))?;
         let sigmoid = |p: usize| {
-            Sigmoid::fit(&Vec::from_iter(
-                values.iter().flat_map(|fold| &fold[p]).copied(),
-            ))
+            let values = found.iter().flat_map(|(_, of_parts)| &of_parts[p]);
+            Sigmoid::fit(&values.copied().collect::<Vec<_>>())
         };
-        let sigmoids = (0..values[0].len()).into_par_iter().map(sigmoid).collect();
         Ok(Calibration {
             folds: self.folds(),
             seed: self.seed,
-            verdict: worst_verdict(verdicts.into_iter()),
-            sigmoids,
+            verdict: worst_verdict(found.iter().map(|(verdict, _)| *verdict)),
+            sigmoids: (0..midpoints.len()).into_par_iter().map(sigmoid).collect(),
         })
     }
 }
 
-/// The fold's verdict, and each part's values at the test rows of its own two sides.
-fn held_out(fold: &Fold) -> Result<(Verdict, Vec<Vec<HeldOut>>)> {
-    let (parts, classes) = (&fold.models[0], &fold.targets.classes);
-    if let Some(part) = parts.iter().find(|part| !part.certificate.has_rule()) {
-        let CertificateSummary { verdict, .. } = part.certificate;
-        refuse!(
-            "in one fold, {} ended as {verdict}",
-            part.sides.describe(classes)
-        );
-    }
-    let mut parts_of = vec![Vec::new(); classes.len()];
+/// Each part's values at the test rows of its own two sides. A part that the fold leaves no margin has none.
+fn held_out(fold: &Fold, midpoints: &[f64]) -> Result<Vec<Vec<HeldOut>>> {
+    let parts = &fold.models[0];
+    let classes = &fold.targets.classes;
+    let mut parts_of_class = vec![Vec::new(); classes.len()];
     for (p, part) in parts.iter().enumerate() {
         match part.sides {
-            Sides::Pair { negative, positive } => [negative, positive]
-                .into_iter()
-                .for_each(|c| parts_of[c].push(p)),
-            _ => parts_of.iter_mut().for_each(|own| own.push(p)),
+            _ if part.certificate.verdict == Verdict::Failed => {
+                refuse!(
+                    "in one fold, {} ended as failed",
+                    part.sides.describe(classes)
+                )
+            }
+            _ if !part.certificate.has_rule() => {}
+            Sides::Pair { negative, positive } => {
+                parts_of_class[negative].push(p);
+                parts_of_class[positive].push(p);
+            }
+            _ => {
+                for own in &mut parts_of_class {
+                    own.push(p);
+                }
+            }
         }
     }
-    let (labels, mut found) = (
-        fold.test.labelled()?.classes()?,
-        vec![Vec::new(); parts.len()],
-    );
-    for (class, own) in parts_of.iter().enumerate() {
+    let labels = fold.test.labelled()?.classes()?;
+    let mut found = vec![Vec::new(); parts.len()];
+    for (class, own) in parts_of_class.iter().enumerate() {
         let rows = Vec::from_iter(
             (0..fold.test.len()).filter(|&i| labels.name_of_row(i) == classes[class]),
         );
-        let values = fold.values(&Vec::from_iter(own.iter().map(|&p| &parts[p])), &rows)?;
-        if !values.iter().flatten().all(|value| value.is_finite()) {
-            refuse!("in one fold, a decision value overflows");
+        if rows.is_empty() || own.is_empty() {
+            continue;
         }
+        let values = fold.values(&Vec::from_iter(own.iter().map(|&p| &parts[p])), &rows)?;
         for (&p, values) in own.iter().zip(values) {
-            let is_positive = matches!(parts[p].sides, Sides::Pair { positive, .. } | Sides::AgainstRest(positive) if positive == class);
-            let weight = |i: usize| fold.test.weights.as_ref().map_or(1.0, |weights| weights[i]);
-            found[p].extend(rows.iter().zip(values).map(|(&i, value)| HeldOut {
-                value,
-                is_positive,
-                weight: weight(i),
-            }));
+            let is_positive = matches!(
+                parts[p].sides,
+                Sides::Pair { positive, .. } | Sides::AgainstRest(positive) if positive == class
+            );
+            let shift = midpoints[p] - fold.midpoints[0][p];
+            for (&i, value) in rows.iter().zip(values) {
+                if !(value + shift).is_finite() {
+                    refuse!("in one fold, a decision value overflows");
+                }
+                found[p].push(HeldOut {
+                    value: value + shift,
+                    is_positive,
+                    weight: fold.test.weights.as_ref().map_or(1.0, |weights| weights[i]),
+                });
+            }
         }
     }
-    Ok((
-        worst_verdict(parts.iter().map(|part| part.certificate.verdict)),
-        found,
-    ))
+    Ok(found)
 }

@@ -4,160 +4,19 @@ use std::mem::take;
 
 use serde_json::{Value, json};
 
-use super::Spec;
 use super::budget::shared;
 use super::calibrate::Calibrator;
 use super::parts::{PartTrainer, Solving};
 use super::pose::Prepared;
 use super::targets::Targets;
-use crate::certify::Verdict;
+use super::{Spec, Trained};
 use crate::data::Dataset;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Kernel;
-use crate::model::{CertificateSummary, Contents, Model, Multiclass, Part, worst_verdict};
-use crate::problem::DecisionRule;
-use crate::proof::{Proof, Setting};
+use crate::model::{Contents, Model, Part};
+use crate::proof::Setting;
 use crate::solver::{Backend, Limits};
 use crate::stop;
-
-const MOST_NAMED: usize = 5;
-
-/// A model, and what it does not keep of its training.
-pub struct Trained {
-    pub model: Model,
-    pub proof: Option<Proof>,
-    /// The rows that are support vectors of any part, in rising order.
-    pub support_vectors: Vec<usize>,
-    /// Those of them that are at their bound in any part.
-    pub bounded: Vec<usize>,
-    pub notes: Vec<String>,
-    /// For each part, its support vectors' rows with their beta, on the problem's own scale.
-    pub dual_points: Vec<(Vec<usize>, Vec<f64>)>,
-    /// For each part.
-    pub iterations: Vec<u64>,
-    /// Whether a stop came before they were fitted.
-    lacks_probabilities: bool,
-}
-
-impl Trained {
-    /// The gravest verdict of all solves, with those that the probabilities took.
-    pub fn verdict(&self) -> Verdict {
-        let of_folds = self
-            .model
-            .contents
-            .probabilities
-            .as_ref()
-            .map(|fitted| fitted.verdict);
-        let unfinished = self.lacks_probabilities.then_some(Verdict::Uncertified);
-        worst_verdict(
-            [self.model.verdict()]
-                .into_iter()
-                .chain(of_folds)
-                .chain(unfinished),
-        )
-    }
-
-    /// The largest gap of any part.
-    pub fn largest_gap(&self) -> f64 {
-        self.model
-            .contents
-            .parts
-            .iter()
-            .filter_map(|part| part.certificate.shortfall())
-            .fold(f64::NAN, f64::max)
-    }
-
-    /// What the model is and how it was judged, and then each of the first parts that fell short.
-    pub fn summary(&self) -> Vec<String> {
-        let Contents {
-            parts,
-            classes,
-            multiclass,
-            ..
-        } = &self.model.contents;
-        let what = match (&classes[..], multiclass) {
-            _ if self.model.kind().is_unsupervised() => {
-                format!("Outliers by {}", self.model.kind())
-            }
-            ([], _) => "A regression".into(),
-            ([_, _], _) => format!("Two classes, {}", parts[0].sides.describe(classes)),
-            (_, Multiclass::OneVsOne) => format!(
-                "{} classes, one against one in {} parts",
-                classes.len(),
-                parts.len()
-            ),
-            (_, Multiclass::OneVsRest) => {
-                format!("{} classes, each against the rest", classes.len())
-            }
-        };
-        let measure = if parts.len() > 1 {
-            "the largest gap is"
-        } else {
-            "the gap is"
-        };
-        let (verdict, support, gap) = (
-            self.model.verdict(),
-            self.support_vectors.len(),
-            self.largest_gap(),
-        );
-        let mut summary = vec![match self.model.check_usable() {
-            Ok(()) => {
-                format!("{what}, with {support} support vectors: {verdict}; {measure} {gap:.1e}.")
-            }
-            Err(_) => format!("{what}: {verdict}."),
-        }];
-        let short: Vec<&Part> = parts
-            .iter()
-            .filter(|part| part.certificate.verdict != Verdict::Certified)
-            .collect();
-        summary.extend(match parts[0].rule {
-            _ if parts.len() > 1 || self.model.check_usable().is_err() => None,
-            DecisionRule::NuSvc { rho } if rho > 0.0 => {
-                Some(format!("Its nu implies C = {:.5e}.", 1.0 / rho))
-            }
-            DecisionRule::NuSvr { epsilon } => {
-                Some(format!("Its nu implies epsilon = {epsilon:.5e}."))
-            }
-            DecisionRule::Svdd { squared_radius } => Some(format!(
-                "The ball's radius is {:.5e}.",
-                squared_radius.max(0.0).sqrt()
-            )),
-            _ => None,
-        });
-        for part @ Part { certificate, .. } in short.iter().take(MOST_NAMED) {
-            let CertificateSummary {
-                verdict,
-                solver,
-                status,
-                note,
-                ..
-            } = certificate;
-            let (name, note) = (
-                part.name(classes),
-                note.as_ref()
-                    .map(|note| format!(": {note}"))
-                    .unwrap_or_default(),
-            );
-            summary.push(format!(
-                "The part `{name}` is {verdict}, with {solver} claiming {status}{note}."
-            ));
-        }
-        summary.extend(
-            (short.len() > MOST_NAMED)
-                .then(|| format!("{} more parts fell short.", short.len() - MOST_NAMED)),
-        );
-        summary.extend(self.model.contents.probabilities.iter().map(|fitted| {
-            let (folds, short) =
-                (fitted.folds, if fitted.verdict == Verdict::Certified { "" } else { ", not all certified" });
-            format!("Probabilities are fitted on {folds} folds{short}. The certificate does not cover them.")
-        }));
-        summary.extend(
-            self.lacks_probabilities
-                .then(|| "It was interrupted before it had probabilities.".into()),
-        );
-        summary
-    }
-}
 
 /// [`Spec::train`], with all that the training found.
 pub fn fit(spec: &Spec, data: &Dataset, solving: Solving) -> Result<Trained> {
@@ -177,6 +36,7 @@ pub fn fit(spec: &Spec, data: &Dataset, solving: Solving) -> Result<Trained> {
         match calibrator.fit(
             spec,
             data,
+            &trained.midpoints,
             Solving {
                 wants_proof: false,
                 ..solving
@@ -246,19 +106,23 @@ impl Spec {
         let bounded = union(data.len(), solved.iter().map(|solved| &solved.bounded[..]));
         let dual_points = solved
             .iter_mut()
-            .map(|it| (take(&mut it.support_vectors), take(&mut it.beta)))
+            .map(|solved| take(&mut solved.dual_point))
             .collect();
         let iterations = solved.iter().map(|solved| solved.iterations).collect();
+        let midpoints = solved.iter().map(|solved| solved.midpoint).collect();
+        let advice = solved
+            .iter_mut()
+            .map(|solved| take(&mut solved.advice))
+            .find(|advice| !advice.is_empty());
         let mut parts: Vec<Part> = solved.into_iter().map(|solved| solved.part).collect();
         let stored = union(data.len(), parts.iter().map(|part| part.function.support()));
         let mut place_of = vec![0; data.len()];
-        stored
-            .iter()
-            .enumerate()
-            .for_each(|(place, &row)| place_of[row] = place);
-        parts
-            .iter_mut()
-            .for_each(|part| part.function.renumber(|row| place_of[row]));
+        for (place, &row) in stored.iter().enumerate() {
+            place_of[row] = place;
+        }
+        for part in &mut parts {
+            part.function.renumber(|row| place_of[row]);
+        }
         let contents = Contents {
             training: self.record(data, &notes)?,
             classes: targets.classes,
@@ -278,6 +142,8 @@ impl Spec {
             notes,
             dual_points,
             iterations,
+            advice: advice.unwrap_or_default(),
+            midpoints,
             lacks_probabilities: false,
         })
     }
@@ -309,6 +175,8 @@ pub(super) fn as_parts(mut claims: Vec<Value>, rows: usize) -> Value {
 
 fn union<'a>(rows: usize, sets: impl Iterator<Item = &'a [usize]>) -> Vec<usize> {
     let mut is_in = vec![false; rows];
-    sets.flatten().for_each(|&row| is_in[row] = true);
+    for &row in sets.flatten() {
+        is_in[row] = true;
+    }
     (0..rows).filter(|&row| is_in[row]).collect()
 }

@@ -27,6 +27,8 @@ pub(super) struct Fold {
     pub targets: Targets,
     /// The parts at each nu and C.
     pub models: Vec<Vec<Part>>,
+    /// For each model, each part's [`midpoint`](super::parts::Solved::midpoint).
+    pub midpoints: Vec<Vec<f64>>,
     pub test: Dataset,
     joint: Arc<dyn Gram>,
     /// Each test row's place in `joint`.
@@ -73,8 +75,9 @@ impl<'a> Folds<'a> {
         costs: &[f64],
         solving: Solving,
     ) -> Result<Fold> {
-        let (spec, (train, test)) = (self.spec, self.data.divide(split));
-        let targets = Targets::of(spec, &train)?;
+        let spec = self.spec;
+        let (train, test) = self.data.divide(split);
+        let targets = Targets::of_fold(spec, &train)?;
         let (gram, samples, members, joint, places) = match &self.whole {
             Some((whole, samples)) => (
                 whole.clone(),
@@ -91,7 +94,7 @@ impl<'a> Folds<'a> {
                     bound.samples,
                     (0..train.len()).collect(),
                     joint,
-                    (train.len()..self.data.len()).collect(),
+                    (train.len()..train.len() + test.len()).collect(),
                 )
             }
         };
@@ -113,6 +116,10 @@ impl<'a> Folds<'a> {
                 },
             )?);
         }
+        let midpoints = models
+            .iter()
+            .map(|model| model.iter().map(|solved| solved.midpoint).collect())
+            .collect();
         let models = models
             .into_iter()
             .map(|model| model.into_iter().map(|solved| solved.part).collect())
@@ -120,6 +127,7 @@ impl<'a> Folds<'a> {
         Ok(Fold {
             targets,
             models,
+            midpoints,
             test,
             joint,
             places,

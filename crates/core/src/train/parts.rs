@@ -5,17 +5,20 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Spec;
+use super::advice::advice;
 use super::budget::solves_at_once;
 use super::targets::Targets;
 use crate::certify::{Certificate, Standing, Verdict, certify, standings};
-use crate::data::Samples;
+use crate::data::{Samples, Scaling};
 use crate::error::Result;
 use crate::gram::{Gram, Subset};
-use crate::model::{CertificateSummary, Part, Sides};
+use crate::model::{CertificateSummary, Part, Sides, has_function};
 use crate::parallel::try_each_at_most;
 use crate::problem::{Candidate, Expansion, Function, Loss, Problem, Span};
 use crate::proof;
-use crate::solver::{Backend, Limits, Method, PseudoInverse, Referee, solve_from};
+use crate::remedy::Advice;
+use crate::solver::{Backend, Limits, Method, Outcome, PseudoInverse, Referee, solve_from};
+use crate::stop::Stop;
 
 /// Who solves, how far, and whom to tell.
 #[derive(Clone, Copy)]
@@ -51,16 +54,20 @@ pub(super) struct PartTrainer<'a> {
     pub samples: &'a Samples,
 }
 
-/// A part, and the rows that its certificate counts as support vectors, which its function need not show.
+/// A part, with what its training found beside it.
 #[derive(Clone)]
 pub(super) struct Solved {
     pub part: Part,
+    /// The rows that the certificate counts as support vectors, which the function need not show.
     pub support_vectors: Vec<usize>,
     /// Those of them that are at their bound.
     pub bounded: Vec<usize>,
-    /// beta at each of `support_vectors`.
-    pub beta: Vec<f64>,
+    /// The rows of the dual point, and beta at each.
+    pub dual_point: (Vec<usize>, Vec<f64>),
+    /// Halfway between the two classes' mean decision values on the training rows.
+    pub midpoint: f64,
     pub iterations: u64,
+    pub advice: Vec<Advice>,
     pub claim: Option<Value>,
 }
 
@@ -68,12 +75,9 @@ impl PartTrainer<'_> {
     /// For each of `costs`, which rise, the parts of its model.
     pub fn solve(&self, costs: &[f64], solving: Solving) -> Result<Vec<Vec<Solved>>> {
         solving.limits.check()?;
-        let sides = self.spec.multiclass.parts(self.targets.classes.len());
-        let named = |sides: Sides, error: crate::Error| match self.targets.classes.len() {
-            0..=2 => error,
-            _ => error.at(sides.describe(&self.targets.classes)),
-        };
-        let progress = |_| (solving.progress)(sides.len() * costs.len());
+        let classes = &self.targets.classes;
+        let all_sides = self.spec.multiclass.parts(classes.len());
+        let progress = |_| (solving.progress)(all_sides.len() * costs.len());
         let solving = Solving {
             progress: &progress,
             ..solving
@@ -97,22 +101,24 @@ impl PartTrainer<'_> {
             }
             _ => self.members.len(),
         };
-        let at_once = solves_at_once(
-            &**self.gram,
-            sides.iter().map(size).max().unwrap_or(0),
-            solving.limits,
-        );
-        let chains = try_each_at_most(at_once, &sides, |&sides| {
+        let largest = all_sides.iter().map(size).max().unwrap_or(0);
+        let at_once = solves_at_once(&**self.gram, largest, solving.limits);
+        let stop = Stop::current();
+        let chains = try_each_at_most(at_once, &all_sides, |&sides| {
+            if all_sides.len() == 1 {
+                return self.along(sides, &rows_of(sides), &specs, solving);
+            }
+            // A model with a part that was never begun is of no use, and there may be millions left.
+            stop.check()?;
             self.along(sides, &rows_of(sides), &specs, solving)
-                .map_err(|error| named(sides, error))
+                .map_err(|error| error.at(sides.describe(classes)))
         })?;
-        let mut models = Vec::from_iter(costs.iter().map(|_| Vec::with_capacity(sides.len())));
-        chains.into_iter().for_each(|chain| {
-            models
-                .iter_mut()
-                .zip(chain)
-                .for_each(|(model, part)| model.push(part))
-        });
+        let mut models = Vec::from_iter(costs.iter().map(|_| Vec::with_capacity(all_sides.len())));
+        for chain in chains {
+            for (model, part) in models.iter_mut().zip(chain) {
+                model.push(part);
+            }
+        }
         Ok(models)
     }
 
@@ -131,7 +137,8 @@ impl PartTrainer<'_> {
             Subset::of(self.gram, &members)
         };
         let mut previous: Option<(f64, Certificate)> = None;
-        let mut solve = |spec: &Spec| {
+        let mut chain = Vec::with_capacity(specs.len());
+        for spec in specs {
             let mut problem = self.targets.problem(spec, sides, rows, gram.clone())?;
             if problem.is_least_squares() {
                 problem = problem.with_span(Span {
@@ -139,76 +146,104 @@ impl PartTrainer<'_> {
                     degrees: spec.posed_kernel().degrees(),
                 });
             }
-            let backend = if problem.is_least_squares() {
-                &PseudoInverse
-            } else {
-                solving.backend
-            };
-            let start = previous
-                .take()
-                .and_then(|(before, found)| warm_start(&problem, before, found));
-            // Our own solvers bring their proofs, and one that falls short is not worth a second solve in every fold.
-            let mut outcome = match backend.capabilities().method {
-                Method::External => Referee::new(&problem, solving.limits).solve(backend)?,
-                _ => solve_from(&problem, backend, solving.limits, start)?,
-            };
-            let unaided = outcome.certificate.unaided.take();
-            as_weights(&problem, &mut outcome.certificate, solving.limits.gap);
-            prune(&problem, &mut outcome.certificate, solving.limits.gap);
-            outcome.certificate.unaided = unaided;
+            let start = previous.and_then(|(before, found)| warm_start(&problem, before, found));
+            let outcome = solve_to_keep(&problem, start, solving)?;
             (solving.progress)(1);
-            let (certificate, found) = (CertificateSummary::of(&outcome), outcome.certificate);
-            let is_support = |(standing, _): &(Standing, _)| {
-                *standing != Standing::Zero || problem.is_least_squares()
-            };
-            let standings = standings(&problem, &found.beta).into_iter().zip(rows);
-            let support_vectors = standings
-                .clone()
-                .filter(is_support)
-                .map(|(_, &i)| i)
-                .collect();
-            let beta = standings
-                .clone()
-                .zip(&found.beta)
-                .filter(|(row, _)| is_support(row))
-                .map(|(_, &b)| b)
-                .collect();
-            let bounded = standings
-                .filter(|(standing, _)| *standing == Standing::Bounded)
-                .map(|(_, &i)| i)
-                .collect();
-            let part = Part {
-                sides,
-                certificate,
-                bias: found.bias,
-                rule: found.rule,
-                function: Expansion::new(&found.function, &*gram, &members),
-            };
-            let claim = solving.wants_proof.then(|| {
-                let mut claim = proof::claim(&problem, &found, sides.labels(&self.targets.classes));
-                (claim["name"], claim["rows"]) = (
-                    sides.describe(&self.targets.classes).into(),
-                    members.clone().into(),
-                );
-                claim
-            });
-            previous = Some((spec.cost, found));
-            Ok(Solved {
-                part,
-                support_vectors,
-                bounded,
-                beta,
-                iterations: outcome.iterations,
-                claim,
-            })
-        };
-        // Collecting would reserve room for four, in each of perhaps a million parts.
-        let mut chain = Vec::with_capacity(specs.len());
-        specs
-            .iter()
-            .try_for_each(|spec| solve(spec).map(|solved| chain.push(solved)))?;
+            let mut solved = self.solved(&problem, &outcome, sides, rows, &members);
+            if solving.wants_proof {
+                let classes = &self.targets.classes;
+                let mut claim = proof::claim(&problem, &outcome.certificate, sides.labels(classes));
+                claim["name"] = sides.describe(classes).into();
+                claim["rows"] = members.clone().into();
+                solved.claim = Some(claim);
+            }
+            chain.push(solved);
+            previous = Some((spec.cost, outcome.certificate));
+        }
         Ok(chain)
     }
+
+    /// The problem's row k is the targets' row `rows[k]`, and the Gram matrix's row `members[k]`.
+    fn solved(
+        &self,
+        problem: &Problem,
+        outcome: &Outcome,
+        sides: Sides,
+        rows: &[usize],
+        members: &[usize],
+    ) -> Solved {
+        let found = &outcome.certificate;
+        let is_unscaled = self.spec.scale == Scaling::None && !self.spec.kernel.is_precomputed();
+        let unscaled = if is_unscaled {
+            self.samples.as_vectors()
+        } else {
+            None
+        };
+        let mut solved = Solved {
+            part: Part {
+                sides,
+                certificate: CertificateSummary::of(outcome),
+                bias: found.bias,
+                rule: found.rule,
+                function: Expansion::new(&found.function, &**problem.gram(), members),
+            },
+            support_vectors: Vec::new(),
+            bounded: Vec::new(),
+            dual_point: Default::default(),
+            midpoint: midpoint(problem, &found.values),
+            iterations: outcome.iterations,
+            advice: advice(problem, outcome, unscaled.map(|vectors| &**vectors)),
+            claim: None,
+        };
+        for (k, standing) in standings(problem, &found.beta).into_iter().enumerate() {
+            let beta = found.beta[k];
+            let is_support = standing != Standing::Zero || problem.is_least_squares();
+            if is_support {
+                solved.support_vectors.push(rows[k]);
+            }
+            if standing == Standing::Bounded {
+                solved.bounded.push(rows[k]);
+            }
+            // Where the function is the dual point's own, its smallest terms belong to the point too.
+            let is_a_term = matches!(&found.function, Function::Coefficients(c) if (c[k] - beta).abs() < 1e-3 * c[k].abs());
+            if is_support || is_a_term {
+                solved.dual_point.0.push(rows[k]);
+                solved.dual_point.1.push(beta);
+            }
+        }
+        solved
+    }
+}
+
+/// Solves, and brings the function into the form that a model keeps.
+fn solve_to_keep(problem: &Problem, start: Option<Candidate>, solving: Solving) -> Result<Outcome> {
+    let backend = if problem.is_least_squares() {
+        &PseudoInverse
+    } else {
+        solving.backend
+    };
+    // Our own solvers bring their proofs, and one that falls short is not worth a second solve in every fold.
+    let mut outcome = match backend.capabilities().method {
+        Method::External => Referee::new(problem, solving.limits).solve(backend)?,
+        _ => solve_from(problem, backend, solving.limits, start)?,
+    };
+    let unaided = outcome.certificate.unaided.take();
+    as_weights(problem, &mut outcome.certificate, solving.limits.gap);
+    prune(problem, &mut outcome.certificate, solving.limits.gap);
+    outcome.certificate.unaided = unaided;
+    Ok(outcome)
+}
+
+/// Halfway between the mean of `values` where the target is positive, and their mean where it is not.
+fn midpoint(problem: &Problem, values: &[f64]) -> f64 {
+    let mut sums = [0.0; 2];
+    let mut weights = [0.0; 2];
+    for (i, (value, &target)) in values.iter().zip(problem.targets()).enumerate() {
+        let side = usize::from(target > 0.0);
+        sums[side] += problem.weight(i) * value;
+        weights[side] += problem.weight(i);
+    }
+    (sums[0] / weights[0] + sums[1] / weights[1]) / 2.0
 }
 
 /// The answer at a smaller C, grown with its box so that it stays feasible and its bounded entries stay bounded.
@@ -226,8 +261,7 @@ fn warm_start(problem: &Problem, before: f64, found: Certificate) -> Option<Cand
 
 /// With explicit features a model predicts by w. So it is w, as it is rounded and saved, that must be judged.
 fn as_weights(problem: &Problem, found: &mut Certificate, gap: f64) {
-    let has_rule = !matches!(found.verdict, Verdict::Failed | Verdict::NotSeparable);
-    if has_rule
+    if has_function(found.verdict, problem.kind())
         && problem.gram().features().is_some()
         && matches!(found.function, Function::Coefficients(_))
     {

@@ -4,14 +4,16 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::Spec;
+use super::advice::advice;
 use super::targets::Targets;
 use crate::certify::Certificate;
-use crate::data::{Dataset, Samples, split};
-use crate::error::{Result, refuse};
+use crate::data::{Dataset, Samples, Scaling, split};
+use crate::error::{Error, Result, refuse};
 use crate::gram::Gram;
 use crate::kernel;
 use crate::model::{Assessment, Predictions, Sides, Transform, in_libsvm_terms};
 use crate::problem::{Candidate, Expansion, Form, Problem, values_of};
+use crate::remedy::{Advice, OptionName};
 use crate::solver::{self, Backend, Limits, Outcome, Referee};
 
 /// A problem, with what it takes to read its answer in the data's own terms.
@@ -51,21 +53,23 @@ impl Spec {
                 Some(positive.clone()),
             ),
             many => {
-                let numbers = if data.labelled()?.is_numeric() {
-                    ", or --loss squared for regression"
-                } else {
-                    ""
-                };
-                refuse!(
-                    "{}: one problem has two classes, but there are {} ({}); mend the labels, or use `train`{numbers}",
-                    data.name,
+                let labels = data.labelled()?;
+                let mut error = Error::new(format_args!(
+                    "one problem has two classes, but there are {} ({}); training takes any number",
                     many.len(),
-                    data.labelled()?.classes()?.rarest(4)
-                )
+                    labels.classes()?.rarest(4)
+                ));
+                if labels.is_numeric() {
+                    error =
+                        error.with_remedy(OptionName::Loss.set("squared").saying("for regression"));
+                }
+                return Err(error.at(&data.name));
             }
         };
         if let Form::LeastSquares { .. } = self.form()? {
-            refuse!("lambda = 0 with the squared loss is no QP, but a direct solve; use `train`");
+            refuse!(
+                "lambda = 0 with the squared loss is no QP, but a direct solve, which only training does"
+            );
         }
         let Prepared {
             transform,
@@ -110,6 +114,11 @@ impl Spec {
             self.kind(),
         )
         .map(drop)
+    }
+
+    /// Refuses labels and weights that do not fit the options, such as an impossible nu. It reads no sample.
+    pub fn check_labels(&self, data: &Dataset) -> Result<()> {
+        Targets::of(self, data).map(drop)
     }
 
     pub(super) fn bind(&self, data: &Dataset, targets: &Targets) -> Result<Prepared> {
@@ -189,6 +198,18 @@ impl Posed {
         let mut referee = Referee::new(&self.problem, limits);
         referee.posing_seconds = self.seconds;
         referee
+    }
+
+    /// Why an answer to this problem is not certified, the likeliest cause first.
+    pub fn advice(&self, outcome: &Outcome) -> Vec<Advice> {
+        let is_unscaled = self.transform.scaler.method() == Scaling::None
+            && !self.transform.kernel.kernel().is_precomputed();
+        let unscaled = if is_unscaled {
+            self.samples.as_vectors()
+        } else {
+            None
+        };
+        advice(&self.problem, outcome, unscaled.map(|vectors| &**vectors))
     }
 
     /// The judged function's b, whether that is free or the part of a constant feature.

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::spec::{ClassWeights, Spec, check_given};
-use crate::data::{Classes, Dataset, Split, same_label};
+use crate::data::{Classes, Dataset, Labels, Split, same_label};
 use crate::error::{Error, Result, refuse};
 use crate::gram::Gram;
 use crate::model::Sides;
 use crate::numeric::{Sum, sum};
-use crate::problem::{Kind, Problem, check_nu_of_classes};
+use crate::problem::{Form, Kind, Problem, check_nu_of_classes, greatest_nu};
+use crate::remedy::OptionName;
 
 pub(super) struct Targets {
     /// The classes that have weight, in the labels' order. There are none in regression, and without
@@ -22,12 +23,24 @@ pub(super) struct Targets {
 
 impl Targets {
     pub fn of(spec: &Spec, data: &Dataset) -> Result<Self> {
+        let targets = Self::of_fold(spec, data)?;
+        targets
+            .check_nu(spec)
+            .map_err(|error| error.at(&data.name))?;
+        Ok(targets)
+    }
+
+    /// A fold's classes may be too lopsided for nu. Such a part is posed at the greatest nu that it can take.
+    pub fn of_fold(spec: &Spec, data: &Dataset) -> Result<Self> {
         spec.form()?;
         let own = data
             .weights
             .clone()
             .unwrap_or_else(|| vec![1.0; data.len()]);
-        if spec.kind().is_unsupervised() && own.iter().any(|&weight| weight > 0.0) {
+        if !own.iter().any(|&weight| weight > 0.0) {
+            refuse!("{}: there is no row with a weight above 0", data.name);
+        }
+        if spec.kind().is_unsupervised() {
             return Ok(Self {
                 classes: vec!["-1".into(), "1".into()],
                 values: vec![1.0; own.len()],
@@ -35,31 +48,34 @@ impl Targets {
             });
         }
         let labels = data.labelled()?;
-        let targets = || match spec.is_regression(data) {
-            _ if !own.iter().any(|&weight| weight > 0.0) => {
-                refuse!("there is no row with a weight above 0")
-            }
-            true if spec.loss.is_of_margin() => {
-                refuse!(
-                    "the {} loss is for classes; regression takes squared or epsilon-insensitive",
-                    spec.loss.name()
-                )
-            }
-            true if spec.class_weights != ClassWeights::Equal => {
-                refuse!(
-                    "regression has no class weights; if the labels are classes, set the task to `classes`"
-                )
-            }
-            true => Ok(Self {
-                classes: Vec::new(),
-                values: labels.numbers()?,
-                weights: own,
-            }),
-            false => Self::of_classes(labels.classes()?, own, &spec.class_weights),
+        let targets = if spec.is_regression(data) {
+            Self::of_responses(spec, labels, own)
+        } else {
+            labels
+                .classes()
+                .and_then(|classes| Self::of_classes(classes, own, &spec.class_weights))
         };
-        targets()
-            .and_then(|targets| targets.check_nu(spec).map(|()| targets))
-            .map_err(|error| error.at(&data.name))
+        targets.map_err(|error| error.at(&data.name))
+    }
+
+    fn of_responses(spec: &Spec, labels: &Labels, weights: Vec<f64>) -> Result<Self> {
+        if spec.loss.is_of_margin() {
+            refuse!(
+                "the {} loss is for classes; regression takes squared or epsilon-insensitive",
+                spec.loss.name()
+            );
+        }
+        if spec.class_weights != ClassWeights::Equal {
+            refuse!(
+                [OptionName::Task.set("classes").saying("if the labels are classes")]
+                "regression has no class weights"
+            );
+        }
+        Ok(Self {
+            classes: Vec::new(),
+            values: labels.numbers()?,
+            weights,
+        })
     }
 
     /// The most lopsided part has the least room for nu.
@@ -68,9 +84,9 @@ impl Targets {
             return Ok(());
         };
         let mut totals = vec![Sum::default(); self.classes.len()];
-        self.counted()
-            .into_iter()
-            .for_each(|i| totals[self.values[i] as usize].add(self.weights[i]));
+        for i in self.counted() {
+            totals[self.values[i] as usize].add(self.weights[i]);
+        }
         let totals: Vec<f64> = totals.into_iter().map(Sum::value).collect();
         let weights = |sides: Sides| match sides {
             Sides::Pair { negative, positive } => [totals[negative], totals[positive]],
@@ -103,10 +119,9 @@ impl Targets {
         class_weights: &ClassWeights,
     ) -> Result<Self> {
         let mut totals = vec![0.0; all.names.len()];
-        all.of_row
-            .iter()
-            .zip(&weights)
-            .for_each(|(&class, weight)| totals[class as usize] += weight);
+        for (&class, weight) in all.of_row.iter().zip(&weights) {
+            totals[class as usize] += weight;
+        }
         let factors = factors(&all.names, &totals, class_weights)?;
         let (mut classes, mut places) = (Vec::new(), vec![f64::NAN; totals.len()]);
         for class in (0..totals.len()).filter(|&class| totals[class] > 0.0 && factors[class] > 0.0)
@@ -124,10 +139,9 @@ impl Targets {
             ),
             _ => {}
         }
-        all.of_row
-            .iter()
-            .zip(&mut weights)
-            .for_each(|(&class, weight)| *weight *= factors[class as usize]);
+        for (&class, weight) in all.of_row.iter().zip(&mut weights) {
+            *weight *= factors[class as usize];
+        }
         Ok(Self {
             classes,
             values: all
@@ -149,11 +163,11 @@ impl Targets {
     /// The counted rows of each class.
     pub fn rows_by_class(&self) -> Vec<Vec<usize>> {
         let mut rows = vec![Vec::new(); self.classes.len()];
-        self.counted().into_iter().for_each(|i| {
-            rows.get_mut(self.values[i] as usize)
-                .into_iter()
-                .for_each(|own| own.push(i))
-        });
+        if !self.classes.is_empty() {
+            for i in self.counted() {
+                rows[self.values[i] as usize].push(i);
+            }
+        }
         rows
     }
 
@@ -193,12 +207,20 @@ impl Targets {
     ) -> Result<Problem> {
         let is_weighted = rows.iter().any(|&i| self.weights[i] != 1.0);
         let weights = is_weighted.then(|| rows.iter().map(|&i| self.weights[i]).collect());
-        Problem::of(
-            spec.form()?,
-            gram,
-            self.targets_of(sides, rows).into(),
-            weights,
-        )
+        let targets = self.targets_of(sides, rows);
+        let mut form = spec.form()?;
+        if let Form::NuSvc { nu } = &mut form {
+            let mut classes = [Sum::default(); 2];
+            for (&i, &target) in rows.iter().zip(&targets) {
+                classes[usize::from(target > 0.0)].add(self.weights[i]);
+            }
+            let classes = classes.map(Sum::value);
+            // Only in a fold: `of` has refused this for a model of the user's own.
+            if check_nu_of_classes(*nu, classes).is_err() {
+                *nu = greatest_nu(classes);
+            }
+        }
+        Problem::of(form, gram, targets.into(), weights)
     }
 }
 
