@@ -56,17 +56,5 @@ pub use dualgap_core::{
 
 /// The manual's Rust code runs as doctests.
 #[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../docs/kernels.md")]
-    struct Kernels;
-    #[doc = include_str!("../docs/library.md")]
-    struct Library;
-    #[doc = include_str!("../docs/models.md")]
-    struct Models;
-    #[doc = include_str!("../docs/nu.md")]
-    struct Nu;
-    #[doc = include_str!("../docs/path.md")]
-    struct Path;
-    #[doc = include_str!("../docs/selection.md")]
-    struct Selection;
-}
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

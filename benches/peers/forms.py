@@ -1,4 +1,4 @@
-"""nu-SVC and the one-class SVM beside LIBSVM, to the same certified gap. Prints the table of docs/performance.md.
+"""nu-SVC and the one-class SVM beside LIBSVM, to the same certified gap. See docs/performance.md.
 
     pip install numpy scipy scikit-learn libsvm-official
     OMP_NUM_THREADS=2 DUALGAP_DATA=FOLDER python benches/peers/forms.py [--limit SECONDS] [--only KIND] [DATA ...]

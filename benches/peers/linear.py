@@ -1,4 +1,4 @@
-"""Linear problems across C, beside LIBLINEAR's Newton method and ReHLine. Prints tables of docs/performance.md.
+"""Linear problems across C, beside LIBLINEAR's Newton method and ReHLine. See docs/performance.md.
 
     pip install numpy scipy scikit-learn liblinear-official rehline
     OMP_NUM_THREADS=2 DUALGAP_DATA=FOLDER python benches/peers/linear.py [squared-hinge] [hinge]

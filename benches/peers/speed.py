@@ -1,4 +1,4 @@
-"""Time to a certified gap, beside oneDAL, LIBSVM and LIBLINEAR. Prints the tables of docs/performance.md.
+"""The solve to a given gap, without the certificate, beside oneDAL, LIBSVM and LIBLINEAR. See docs/performance.md.
 
     pip install numpy scipy scikit-learn scikit-learn-intelex libsvm-official liblinear-official
     OMP_NUM_THREADS=2 DUALGAP_DATA=FOLDER python benches/peers/speed.py [PART ...]
