@@ -341,6 +341,7 @@ impl Comparison {
                 (found.support().free + found.support().bounded).to_string(),
                 run.iterations().to_string(),
                 format!("{:.4}", run.seconds()),
+                format!("{:.4}", run.certify_seconds()),
             ]
         };
         let header = [
@@ -353,7 +354,8 @@ impl Comparison {
             "bias",
             "SVs",
             "iterations",
-            "seconds",
+            "solve (s)",
+            "certificate (s)",
         ];
         table(&header, &self.runs.iter().map(row).collect::<Vec<_>>())
     }

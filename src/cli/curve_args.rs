@@ -1,6 +1,6 @@
 //! The plots of a classifier on labelled rows, which `predict`, `train` and `tune` share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dualgap_core::internal::error::{Result, refuse};
@@ -69,9 +69,13 @@ impl CurveArgs {
     }
 
     pub fn draw(&self, assessment: &Assessment) -> Result<()> {
+        self.draw_at(assessment, Path::to_owned)
+    }
+
+    pub fn draw_at(&self, assessment: &Assessment, place: impl Fn(&Path) -> PathBuf) -> Result<()> {
         for (option, path, draw) in self.asked() {
             match draw(assessment) {
-                Some(figure) => plot::save(&figure, path)?,
+                Some(figure) => plot::save(&figure, &place(path))?,
                 None => output::remark(format_args!(
                     "warning: {option}: nothing is drawn, since these rows have no such curve"
                 )),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use dualgap_core::internal::atomic_file::{self, identity};
 use dualgap_core::internal::error::{Result, refuse};
 
+use super::{interrupt, output};
 use crate::report::{self, plot};
 
 /// All that a command reads, and all that it writes with the option that names it.
@@ -13,6 +14,27 @@ use crate::report::{self, plot};
 pub(super) struct Files {
     inputs: Vec<PathBuf>,
     outputs: Vec<(&'static str, PathBuf)>,
+}
+
+/// The names under which a command's outputs are written.
+pub(super) struct Places {
+    mark: Option<String>,
+}
+
+impl Places {
+    /// `path`, or for `model.json` a name such as `model.interrupted.json`.
+    pub fn of(&self, path: &Path) -> PathBuf {
+        let Some(mark) = self.mark.as_ref().filter(|_| !atomic_file::is_stream(path)) else {
+            return path.into();
+        };
+        let mut name = path.file_stem().unwrap_or_default().to_owned();
+        name.push(format!(".{mark}"));
+        if let Some(extension) = path.extension() {
+            name.push(".");
+            name.push(extension);
+        }
+        path.with_file_name(name)
+    }
 }
 
 impl Files {
@@ -54,7 +76,36 @@ impl Files {
             .writing("--summary", summary.iter().flatten()))
     }
 
-    pub fn check(self) -> Result<()> {
+    /// Where the outputs go. Those of work that Ctrl-C left unfinished replace nothing: if one would, all get a mark in
+    /// their names, so that a model and its proof stay a pair.
+    pub fn places(&self, is_finished: bool) -> Places {
+        let mut places = Places { mark: None };
+        if is_finished || !interrupt::STOP.is_requested() {
+            return places;
+        }
+        let is_taken = |path: PathBuf| path.exists() && !atomic_file::is_stream(&path);
+        for number in 1.. {
+            if !self
+                .outputs
+                .iter()
+                .any(|(_, path)| is_taken(places.of(path)))
+            {
+                break;
+            }
+            places.mark = Some(match number {
+                1 => "interrupted".into(),
+                _ => format!("interrupted-{number}"),
+            });
+        }
+        if let Some(mark) = &places.mark {
+            output::remark(format_args!(
+                "warning: the work is unfinished, so the earlier files are kept; any new ones have `.{mark}` in their names"
+            ));
+        }
+        places
+    }
+
+    pub fn check(&self) -> Result<()> {
         let mut targets: Vec<(&str, PathBuf)> = Vec::new();
         for (option, path) in &self.outputs {
             let Some(target) = atomic_file::target(path).map_err(|error| error.at(option))? else {

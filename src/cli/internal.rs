@@ -39,6 +39,7 @@ impl Internal {
                 let (submission, bar) = (Submission::open(&submission)?, StageBar::default());
                 let run = submission.run(&bar);
                 run.review()?;
+                run.plan.write_proofs(run.store)?;
                 print_text(&Reported::of(run.store, run.plan.manifest.clone(), None)?.text(""))?;
             }
         }

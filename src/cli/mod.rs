@@ -31,6 +31,7 @@ mod run;
 mod solve;
 mod solve_args;
 mod testset;
+mod testset_export;
 mod train;
 mod training;
 mod tune;

@@ -97,11 +97,12 @@ impl PathCommand {
         });
         let spec = spec.with_cost(self.at.unwrap_or(1.0));
         let figures = self.out.as_deref().map(figure_files).transpose()?;
-        self.data
+        let outputs = self
+            .data
             .files(spec.kernel())
             .reading(&self.test)
-            .writing("--out", figures.iter().flatten())
-            .check()?;
+            .writing("--out", figures.iter().flatten());
+        outputs.check()?;
         let (train, test) =
             self.data
                 .read_with_test(&spec, self.test.as_deref(), self.test_fraction, self.seed)?;
@@ -131,14 +132,14 @@ impl PathCommand {
         };
         let exhibit = exhibits::path::exhibit(&path, &instance.posed, &samples);
         let mut files = Vec::new();
-        for (folder, figure) in self
-            .out
-            .iter()
-            .flat_map(|folder| exhibit.figures.iter().map(move |figure| (folder, figure)))
-        {
-            for file in FORMATS.map(|format| folder.join(&figure.name).with_extension(format)) {
-                plot::save(figure, &file)?;
-                files.push(file.display().to_string());
+        if let Some(folder) = &self.out {
+            let places = outputs.places(path.end() != PathEnd::Interrupted);
+            for figure in &exhibit.figures {
+                for format in FORMATS {
+                    let file = places.of(&folder.join(&figure.name).with_extension(format));
+                    plot::save(figure, &file)?;
+                    files.push(file.display().to_string());
+                }
             }
         }
         drop(spinner);
@@ -167,7 +168,10 @@ impl PathCommand {
                 ("kernel", spec.kernel().to_string()),
                 ("notes", output::notes(&instance.notes())),
                 ("path", exhibit.findings.join("\n")),
-                ("time", format!("{} s", significant(seconds, 3))),
+                (
+                    "time",
+                    format!("{} s, with the certificates", significant(seconds, 3)),
+                ),
                 ("figures", files.join("\n")),
             ]);
             format!("{about}\n{}", breakpoints_text(&path))

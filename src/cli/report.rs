@@ -153,7 +153,7 @@ impl Reported {
                 table(
                     &first.columns[..first.columns.len().min(COLUMNS_SHOWN)],
                     &rows.collect::<Vec<_>>(),
-                ) + "\n"
+                ) + &format!("({})\n\n", first.title)
             });
         let places = fields(&[
             ("jobs", jobs.into()),

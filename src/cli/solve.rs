@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use dualgap_core::Verdict;
 use dualgap_core::internal::error::Result;
 use dualgap_core::internal::solver;
 
@@ -12,7 +13,7 @@ use super::instance::Instance;
 use super::problem_args::ProblemArgs;
 use super::proof_args::ProofArgs;
 use super::solve_args::SolveArgs;
-use super::{ExitCode, Global, interrupt, progress};
+use super::{ExitCode, Global, interrupt, output, progress};
 use crate::experiment::Descendants;
 
 /// Solve one problem with one backend, and certify the answer
@@ -47,12 +48,13 @@ impl SolveCommand {
         let (spec, limits) = (self.problem.spec()?, self.solving.limits()?);
         let backend = self.solving.backend(&self.solver, self.external.as_ref())?;
         let scripts = self.external.iter().flat_map(|external| &external.words);
-        self.data
+        let files = self
+            .data
             .files(spec.kernel())
             .reading(scripts)
             .writing("--proof", &self.proof.path)
-            .plotting(&self.plot)?
-            .check()?;
+            .plotting(&self.plot)?;
+        files.check()?;
         let data = self.data.read_for(&spec)?;
         interrupt::catch()?;
         let _family = self.external.is_some().then(Descendants::adopt);
@@ -61,13 +63,24 @@ impl SolveCommand {
         })?;
         instance.is_explained |= self.explain;
         let spinner = progress::spinner(format!("solving with {}", backend.name()));
-        let outcome = self.proof.saving(&instance.posed, || {
-            instance.posed.referee(&limits).solve(&*backend)
-        })?;
+        let posed = &instance.posed;
+        let prover = self.proof.path.as_ref().map(|_| posed.prover());
+        let prover = prover.transpose().map_err(|error| error.at("--proof"))?;
+        let outcome = posed.referee(&limits).solve(&*backend)?;
         drop(spinner);
-        self.plot
-            .iter()
-            .try_for_each(|path| instance.draw(&outcome, path))?;
+        let found = outcome.certificate();
+        let places = files.places(found.verdict() == Verdict::Certified);
+        if let (Some(path), Some(prove)) = (&self.proof.path, prover) {
+            match found.verdict() {
+                Verdict::Failed => {
+                    output::remark("warning: --proof: nothing is written, since there is no answer")
+                }
+                _ => prove(found).save(places.of(path))?,
+            }
+        }
+        if let Some(path) = &self.plot {
+            instance.draw(&outcome, &places.of(path))?;
+        }
         instance.print(&outcome, global)
     }
 }

@@ -1,36 +1,31 @@
 //! `dualgap testset`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use dualgap_core::Proved;
-use dualgap_core::internal::atomic_file;
-use dualgap_core::internal::error::{Error, ErrorKind, Result};
-use dualgap_core::internal::solver::{self, Form, Limits, builtin_backend};
+
+use dualgap_core::internal::error::Result;
+use dualgap_core::internal::solver::{Form, Limits};
 use serde_json::json;
 use toml::{Table, Value};
 
 use super::external_args::ExternalCommand;
 use super::files::Files;
-use super::output::{fields, print_text, remark, table};
+use super::output::{print_text, remark, table};
 use super::report::Reported;
 use super::run::{StageBar, tally_text};
-use super::{ExitCode, Global, progress, success_if};
+use super::{ExitCode, Global, success_if, testset_export};
 use crate::experiment::testset::{self, Optimum, name_of};
 use crate::experiment::{Plan, Runner};
 use crate::record::{Case, Store};
-use crate::report::count;
 
 const EXAMPLES: &str = "\
 Examples:
   dualgap testset --external 'mine=python3 mine.py'
   dualgap testset --list
   dualgap testset --only wdbc --export problems";
-/// The gap that the exported enclosures aim at.
-const ENCLOSURE_GAP: f64 = 1e-9;
 /// Past this a dense QP takes gigabytes, so it is written only for a problem that is asked for.
 const MOST_QP_ROWS: usize = 2000;
-const EXPORTED: [&str; 3] = ["mps", "npz", "proof.json"];
 
 /// Rank your solver beside ours on the standard test set; or list or export its problems
 #[derive(Args)]
@@ -75,7 +70,7 @@ impl TestsetCommand {
         match &self.export {
             _ if self.config => print_text(&source.text).map(|()| ExitCode::SUCCESS),
             _ if self.list => list(&plan, global),
-            Some(folder) => export(
+            Some(folder) => testset_export::export(
                 &plan,
                 self.form,
                 self.only.is_empty().then_some(MOST_QP_ROWS),
@@ -200,71 +195,4 @@ fn list(plan: &Plan, global: Global) -> Result<ExitCode> {
             table(&header, &listed.iter().map(row).collect::<Vec<_>>())
         })
         .map(|()| ExitCode::SUCCESS)
-}
-
-fn export(
-    plan: &Plan,
-    form: Form,
-    most_rows: Option<usize>,
-    folder: &Path,
-    global: Global,
-) -> Result<ExitCode> {
-    let (cases, index) = (&plan.manifest.cases, folder.join("optima.csv"));
-    let files = |case| EXPORTED.map(|ending| folder.join(format!("{}.{ending}", name_of(case))));
-    Files::default()
-        .writing(
-            "--export",
-            cases.iter().flat_map(files).chain([index.clone()]),
-        )
-        .check()?;
-    let (bar, backend) = (
-        progress::bar(cases.len(), "exporting"),
-        builtin_backend("auto")?,
-    );
-    let (mut optima, mut left_out) = (csv::Writer::from_writer(Vec::new()), Vec::new());
-    for case in cases {
-        let (posed, [mps, npz, proof]) = (plan.pose(case)?, files(case));
-        for path in [mps, npz] {
-            let is_wanted = most_rows.is_none_or(|most| posed.problem().len() <= most);
-            match is_wanted.then(|| solver::export(posed.problem(), form, &path)) {
-                Some(Err(error)) if error.kind() != ErrorKind::TooLarge => return Err(error),
-                Some(Ok(_)) => {}
-                _ => left_out.push(path.display().to_string()),
-            }
-        }
-        let outcome = posed.solve(&*backend, &Limits::default().with_gap(ENCLOSURE_GAP))?;
-        posed.proof(outcome.certificate())?.save(proof)?;
-        let Proved { lower, upper, .. } = outcome.certificate().proved();
-        let (lower, upper) = (lower.unwrap_or(0.0), upper.unwrap_or(f64::INFINITY));
-        optima
-            .serialize(Optimum {
-                name: name_of(case).into(),
-                rows: posed.problem().len(),
-                lower,
-                upper,
-            })
-            .map_err(Error::new)?;
-        bar.inc(1);
-    }
-    drop(bar);
-    atomic_file::write(&index, optima.into_inner().map_err(Error::new)?)?;
-    let text = || {
-        fields(&[
-            (
-                "wrote",
-                format!("{} to {}", count(cases.len(), "problem"), folder.display()),
-            ),
-            (
-                "optima",
-                format!(
-                    "{}; those of the dual QP have a minus sign",
-                    index.display()
-                ),
-            ),
-            ("too large", left_out.join("\n")),
-        ])
-    };
-    global
-        .print(|| json!({"problems": cases.len(), "optima": index.to_string_lossy(), "too_large": left_out}), text)?;
-    Ok(ExitCode::SUCCESS)
 }

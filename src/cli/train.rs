@@ -24,7 +24,8 @@ Examples:
   dualgap train builtin:diabetes --loss squared --lambda 0 --model diabetes.json
   dualgap train builtin:wdbc --scale standard --probabilities --test builtin:wdbc --roc roc.svg
 
-The limits hold for each solve. A model that is not certified is still saved, with its verdict, and the exit status is 1.";
+The limits hold for each solve. A model that is not certified is still saved, with its verdict, and the exit status is 1.
+After Ctrl-C it replaces no file, and is saved as NAME.interrupted.json if it would.";
 
 /// Fit and save a model, for any number of classes or for regression
 #[derive(Args)]
@@ -44,18 +45,19 @@ pub(super) struct TrainCommand {
 impl TrainCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let spec = self.training.completing(self.problem.spec()?);
-        self.training
+        let files = self
+            .training
             .files(&self.data, &spec)?
-            .plotting(&self.plot)?
-            .check()?;
+            .plotting(&self.plot)?;
+        files.check()?;
         let (train, test) = self.training.read(&self.data, &spec)?;
         self.training
             .check_export(&spec, std::slice::from_ref(spec.kernel()), &train)?;
         interrupt::catch()?;
-        let finished = self.training.finish(&spec, &train, test.as_ref())?;
+        let finished = self.training.finish(&spec, &train, test.as_ref(), &files)?;
         if let Some(path) = &self.plot {
             match picture(&finished, &spec, &train) {
-                Some(figure) => plot::save(&figure, path)?,
+                Some(figure) => plot::save(&figure, &finished.places.of(path))?,
                 None => output::remark(
                     "warning: --plot: nothing is drawn, since there is no decision rule",
                 ),

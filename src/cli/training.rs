@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 use std::sync::Once;
+use std::time::Instant;
 
 use clap::Args;
+use dualgap_core::Verdict;
 use dualgap_core::internal::data::{Dataset, Labels};
 use dualgap_core::internal::error::Result;
 use dualgap_core::internal::inside::InsideDataset;
@@ -19,7 +21,7 @@ use serde_json::{Value, json};
 use super::curve_args::CurveArgs;
 use super::data_args::DataArgs;
 use super::external_args::ExternalCommand;
-use super::files::Files;
+use super::files::{Files, Places};
 use super::instance::gamma_text;
 use super::proof_args::ProofArgs;
 use super::solve_args::SolveArgs;
@@ -83,6 +85,7 @@ pub(super) struct Finished {
     pub test: Option<Assessment>,
     /// Among the test rows.
     outliers: Option<Outliers>,
+    pub places: Places,
     saved: Vec<PathBuf>,
     seconds: f64,
 }
@@ -185,60 +188,68 @@ impl TrainingArgs {
         })
     }
 
-    pub fn finish(&self, spec: &Spec, train: &Dataset, test: Option<&Dataset>) -> Result<Finished> {
-        let began = std::time::Instant::now();
+    /// Trains the model, and saves and tests it if it has a decision rule.
+    pub fn finish(
+        &self,
+        spec: &Spec,
+        train: &Dataset,
+        test: Option<&Dataset>,
+        files: &Files,
+    ) -> Result<Finished> {
+        let began = Instant::now();
+        let wants_proof = self.proof.path.is_some();
         let trained = self.solving("training", |solving| {
             train::fit(
                 spec,
                 train,
                 Solving {
-                    wants_proof: self.proof.path.is_some(),
+                    wants_proof,
                     ..solving
                 },
             )
         })?;
-        trained
-            .proof
-            .iter()
-            .zip(&self.proof.path)
-            .try_for_each(|(proof, path)| proof.save(path))?;
         let mut finished = Finished {
+            seconds: began.elapsed().as_secs_f64(),
+            places: files.places(trained.verdict() == Verdict::Certified),
             trained,
             test: None,
             outliers: None,
             saved: Vec::new(),
-            seconds: began.elapsed().as_secs_f64(),
         };
         let model = &finished.trained.model;
-        if model.check_usable().is_ok() {
-            if let Some(path) = &self.model {
-                model.save(path)?;
+        if model.check_usable().is_err() {
+            return Ok(finished);
+        }
+        finished.saved = self.save(&finished.trained, &finished.places)?;
+        if let Some(test) = test {
+            finished.outliers = Outliers::of(model, test)?;
+            if is_scored(model.kind(), test) {
+                let assessment = model.assess(test)?;
+                self.curves
+                    .draw_at(&assessment, |path| finished.places.of(path))?;
+                warn_of_accuracy(&assessment);
+                finished.test = Some(assessment);
             }
-            if let Some(path) = &self.export_libsvm {
-                model
-                    .save_libsvm(path)
-                    .map_err(|error| error.at("--export-libsvm"))?;
-            }
-            finished.saved = [&self.model, &self.export_libsvm, &self.proof.path]
-                .into_iter()
-                .flatten()
-                .cloned()
-                .collect();
-            finished.outliers = test
-                .map(|test| Outliers::of(model, test))
-                .transpose()?
-                .flatten();
-            finished.test = test
-                .filter(|test| is_scored(model.kind(), test))
-                .map(|test| model.assess(test))
-                .transpose()?;
-            finished
-                .test
-                .iter()
-                .try_for_each(|test| self.curves.draw(test))?;
-            finished.test.iter().for_each(warn_of_accuracy);
         }
         Ok(finished)
+    }
+
+    fn save(&self, trained: &Trained, places: &Places) -> Result<Vec<PathBuf>> {
+        let [model, export, proof] = [&self.model, &self.export_libsvm, &self.proof.path]
+            .map(|path| path.as_deref().map(|path| places.of(path)));
+        if let Some(path) = &model {
+            trained.model.save(path)?;
+        }
+        if let (Some(path), Some(proof)) = (&proof, &trained.proof) {
+            proof.save(path)?;
+        }
+        if let Some(path) = &export {
+            trained
+                .model
+                .save_libsvm(path)
+                .map_err(|error| error.at("--export-libsvm"))?;
+        }
+        Ok([model, export, proof].into_iter().flatten().collect())
     }
 }
 
@@ -311,7 +322,10 @@ impl Finished {
                 "advice",
                 super::flags::worded(&self.trained.advice).join("\n"),
             ),
-            ("seconds", format!("{:.3}", self.seconds)),
+            (
+                "seconds",
+                format!("{:.3}, with the certificate", self.seconds),
+            ),
             (
                 "saved",
                 if is_usable {

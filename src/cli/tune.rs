@@ -108,7 +108,8 @@ impl TuneCommand {
             .training
             .files(&self.data, &spec)?
             .reading(kernels.iter().flat_map(Kernel::files));
-        files.plotting(&self.plot)?.check()?;
+        let files = files.plotting(&self.plot)?;
+        files.check()?;
         let (train, test) = self.training.read(&self.data, &spec)?;
         self.training.check_export(&spec, &kernels, &train)?;
 
@@ -121,16 +122,22 @@ impl TuneCommand {
             began.elapsed().as_secs_f64(),
             exhibits::tuning::exhibit(&tuning),
         );
-        tuning.notes().iter().for_each(output::remark);
+        let is_cut_short = interrupt::STOP.is_requested();
+        for note in tuning.notes() {
+            output::remark(note);
+        }
         if let Some(path) = &self.plot {
-            plot::save(&exhibit.figures[0], path)?;
+            plot::save(&exhibit.figures[0], &files.places(!is_cut_short).of(path))?;
         }
         let chosen = match self.choose {
             Choice::Best => tuning.best(),
             Choice::OneStandardError => tuning.one_standard_error(),
         };
-        let finish = || self.training.finish(chosen.spec(), &train, test.as_ref());
-        let is_cut_short = interrupt::STOP.is_requested();
+        let finish = || {
+            self.training
+                .finish(chosen.spec(), &train, test.as_ref(), &files)
+        };
+
         if is_cut_short {
             let (trials, folds) = (tuning.trials().len(), tuning.best().fold_scores().len());
             output::remark(format_args!(

@@ -160,14 +160,23 @@ fn overrun(job: &Job, measured: &Measured) -> Option<Cut> {
             format!("ended while solving: over the limit of {memory_mb} MB"),
         ));
     }
-    let is_late =
-        measured.claim == Some(Status::TimeLimit) && measured.verdict == Some(Verdict::Failed);
-    is_late.then(|| {
-        (
+    if measured.verdict != Some(Verdict::Failed) {
+        return None;
+    }
+    match measured.claim? {
+        Status::TimeLimit => Some((
             Ending::TimeLimit,
             format!("no answer within the limit of {} s", job.limits.seconds),
-        )
-    })
+        )),
+        Status::StartupLimit => {
+            let cause = measured
+                .notes
+                .iter()
+                .find(|note| note.contains("`startup_limit`"));
+            Some((Ending::StartupLimit, cause.cloned().unwrap_or_default()))
+        }
+        _ => None,
+    }
 }
 
 /// Certifies and compares the stored answers of `records`, which are jobs on the problem of `job`.

@@ -18,7 +18,7 @@ impl Plan {
     /// Gives each stored answer its proof file, if the config asks for them. Repeats share the first one's.
     pub fn write_proofs(&self, store: &Store) -> Result<()> {
         for case in self.manifest.cases.iter().filter(|_| self.wants_proofs) {
-            let is_due = |key: &&Key| store.has_solution(key) && !store.proof_path(key).exists();
+            let is_due = |key: &&Key| store.has_solution(key) && !store.has_whole_proof(key);
             let due: Vec<&Key> = case
                 .slots
                 .iter()

@@ -12,6 +12,7 @@ const OPTIMA: &str = include_str!("../../experiments/testset-optima.csv");
 
 /// `lower` <= the problem's optimum, in the C form, <= `upper`.
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Optimum {
     pub name: String,
     pub rows: usize,

@@ -37,6 +37,8 @@ pub(crate) enum Ending {
     /// The problem could not be posed, whatever the solver.
     Invalid,
     TimeLimit,
+    /// An external solver was ended off its clock, which says nothing of how fast it solves.
+    StartupLimit,
     MemoryLimit,
     Crashed,
 }

@@ -64,6 +64,16 @@ impl Store {
         self.path("proofs", key)
     }
 
+    /// A proof that is cut short or overwritten counts as missing, so that the next run replaces it.
+    pub fn has_whole_proof(&self, key: &Key) -> bool {
+        #[derive(Deserialize)]
+        struct Head {
+            format: String,
+        }
+        let bytes = fs::read(self.proof_path(key)).unwrap_or_default();
+        serde_json::from_slice(&bytes).is_ok_and(|head: Head| head.format == "dualgap-proof")
+    }
+
     pub fn solution(&self, key: &Key) -> Result<serde_json::Value> {
         let path = self.solution_path(key);
         read_versioned(&path)?
@@ -279,6 +289,11 @@ impl Store {
                         &record,
                         read_if_present(&other.solution_path(key))?.as_deref(),
                     )?;
+                    if other.has_whole_proof(key)
+                        && let Some(proof) = read_if_present(&other.proof_path(key))?
+                    {
+                        atomic_file::write(&self.proof_path(key), proof)?;
+                    }
                 }
             }
             for key in merged.cases.iter().filter_map(|case| case.review.as_ref()) {

@@ -202,6 +202,10 @@ impl<'a> Run<'a> {
         self.worst().is_settled()
     }
 
+    pub fn was_ended_off_the_clock(&self) -> bool {
+        self.worst().ending == Ending::StartupLimit
+    }
+
     pub fn claims_falsely(&self) -> bool {
         self.worst().claims_solved() && !self.is_settled()
     }
@@ -218,6 +222,13 @@ impl<'a> Run<'a> {
         self.seconds()
             .filter(|_| self.is_settled())
             .map(|seconds| seconds.median)
+    }
+
+    /// The same, with the time that the certificate then took.
+    pub fn seconds_with_certificate(&self) -> Option<f64> {
+        let whole =
+            |record: &&Record| Some(record.metric("seconds")? + record.metric("certify_seconds")?);
+        median(self.records.iter().filter_map(whole)).filter(|_| self.is_settled())
     }
 
     /// The time to a certified answer, with a failure counted at the limit. No success costs more than a failure.

@@ -1,6 +1,6 @@
 //! Data from a URL, against a server on loopback.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -189,4 +189,98 @@ fn the_proxy_is_that_of_the_urls_scheme() {
             "{variable}: {message}"
         );
     }
+}
+
+/// A SOCKS 5 proxy without passwords, which joins every client to `server`, and its count of them.
+fn socks_proxy(server: SocketAddr) -> (SocketAddr, Arc<AtomicUsize>) {
+    let tunnels = Arc::new(AtomicUsize::new(0));
+    let counter = Arc::clone(&tunnels);
+    let proxy = listen(move |mut client| {
+        let mut greeting = [0; 2];
+        client.read_exact(&mut greeting)?;
+        client.read_exact(&mut vec![0; greeting[1].into()])?;
+        client.write_all(&[5, 0])?;
+        let mut request = [0; 5];
+        client.read_exact(&mut request)?;
+        let rest_of_address = if request[3] == 3 {
+            request[4].into()
+        } else {
+            3
+        };
+        client.read_exact(&mut vec![0; rest_of_address + 2])?;
+        counter.fetch_add(1, Ordering::SeqCst);
+        client.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0])?;
+        let mut server = TcpStream::connect(server)?;
+        let (mut from, mut to) = (client.try_clone()?, server.try_clone()?);
+        std::thread::spawn(move || io::copy(&mut from, &mut to));
+        io::copy(&mut server, &mut client).map(drop)
+    });
+    (proxy, tunnels)
+}
+
+#[test]
+fn a_socks_proxy_is_used_unless_no_proxy_has_the_host() {
+    let (lab, server) = served_over_tls();
+    let (proxy, tunnels) = socks_proxy(server);
+    let authority = in_repository("tests/fixtures/tls/authority.pem");
+    for (scheme, exempt, count) in [
+        ("socks5", "", 1),
+        ("socks5h", "0.0.1", 1),
+        ("socks5", "other, 127.0.0.0/8", 0),
+    ] {
+        let proxy = format!("{scheme}://{proxy}");
+        let variables = [
+            ("SSL_CERT_FILE", &*authority),
+            ("all_proxy", &proxy),
+            ("no_proxy", exempt),
+        ];
+        assert_eq!(fetch(&lab, &variables), (Some(0), String::new()));
+        assert_eq!(
+            tunnels.swap(0, Ordering::SeqCst),
+            count,
+            "{proxy} but for {exempt}"
+        );
+    }
+    let (status, message) = fetch(
+        &lab,
+        &[("all_proxy", &format!("gopher://me:secret@{proxy}"))],
+    );
+    assert!(
+        status == Some(2) && message.contains("all_proxy") && !message.contains("secret"),
+        "{message}"
+    );
+}
+
+#[test]
+fn each_address_of_a_redirection_has_its_own_proxy() {
+    let (lab, server) = served_over_tls();
+    let (proxy, tunnels) = socks_proxy(server);
+    let front = listen(move |mut stream| {
+        let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+        let request: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
+        let location = match request[0].split(' ').nth(1) {
+            Some("/two.svm") => "/old/a".into(),
+            Some("/old/a") => "b".into(),
+            Some("/old/b") => format!("https://{server}/two.svm"),
+            _ => "/circle".into(),
+        };
+        write!(
+            stream,
+            "HTTP/1.1 302 Found\r\nLocation: {location}\r\nContent-Length: 0\r\n\r\n"
+        )
+    });
+    lab.edit(
+        "lab.toml",
+        &format!("https://{server}"),
+        &format!("http://{front}"),
+    );
+    let authority = in_repository("tests/fixtures/tls/authority.pem");
+    let variables = [
+        ("SSL_CERT_FILE", &*authority),
+        ("https_proxy", &format!("socks5://{proxy}")),
+    ];
+    assert_eq!(fetch(&lab, &variables), (Some(0), String::new()));
+    assert_eq!(tunnels.load(Ordering::SeqCst), 1);
+    lab.edit("lab.toml", "two.svm", "circle");
+    assert!(fetch(&lab, &[]).1.contains("redirected more than"));
 }

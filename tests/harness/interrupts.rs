@@ -6,8 +6,8 @@ use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Stdio};
 
-use nix::sys::signal::Signal::{SIGCONT, SIGINT, SIGSTOP};
-use serde_json::Value;
+use nix::sys::signal::Signal::{SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM};
+use serde_json::{Value, json};
 
 use crate::lab::{Lab, eventually, external, signal};
 
@@ -140,4 +140,63 @@ fn a_suspended_job_starts_afresh() {
         .for_each(|&process| signal(process, SIGCONT));
     assert!(run.wait().unwrap().success());
     assert_eq!(lab.jobs("out")[0]["verdict"], "certified");
+}
+
+#[test]
+fn unfinished_work_replaces_no_file() {
+    let lab = Lab::with("");
+    let outputs = "--model model.json --proof proof.json --plot plot.svg";
+    lab.json(&format!("train two.svm {outputs}"));
+    let earlier = || ["model.json", "proof.json", "plot.svg"].map(|name| lab.read(name));
+    let good = earlier();
+    let saved = interrupted(&lab, &format!("train {ENDLESS} {outputs}"))["saved"].take();
+    assert_eq!(
+        saved,
+        json!(["model.interrupted.json", "proof.interrupted.json"])
+    );
+    lab.json("predict model.interrupted.json builtin:ionosphere");
+    interrupted(&lab, &format!("solve {ENDLESS} --proof proof.json"));
+    interrupted(&lab, &format!("tune {ENDLESS} --threads 2 {outputs}"));
+    assert!(
+        lab.path("proof.interrupted-2.json").exists()
+            && lab.path("plot.interrupted-3.svg").exists()
+    );
+    assert_eq!(earlier(), good);
+}
+
+#[test]
+fn no_signal_leaves_a_draft_or_a_solvers_files() {
+    let lab = Lab::with("");
+    fs::create_dir(lab.path("tmp")).unwrap();
+    let entries = || fs::read_dir(lab.path("tmp")).unwrap().count();
+    lab.write("slow.sh", "touch began; sleep 600");
+    for ending in [SIGTERM, SIGKILL] {
+        let mut solve = lab.command("solve two.svm --external");
+        let mut child = solve
+            .arg("sh slow.sh")
+            .env("TMPDIR", lab.path("tmp"))
+            .spawn()
+            .unwrap();
+        eventually("the solver's start", || {
+            fs::remove_file(lab.path("began")).is_ok()
+        });
+        assert_eq!(entries(), 1);
+        signal(child.id(), ending);
+        child.wait().unwrap();
+        eventually("the removal of the solver's files", || entries() == 0);
+
+        let mut child = start(
+            &lab,
+            "gram generator:gaussians(rows=4000) --no-check --to tmp/k.csv",
+            &[],
+        );
+        eventually("a megabyte in the draft", || {
+            let open = fs::read_dir(format!("/proc/{}/fd", child.id())).unwrap();
+            open.flatten()
+                .any(|file| fs::metadata(file.path()).is_ok_and(|file| file.len() > 1 << 20))
+        });
+        signal(child.id(), ending);
+        child.wait().unwrap();
+        eventually("the removal of the draft", || entries() == 0);
+    }
 }

@@ -42,7 +42,7 @@ fn assert_family_ends(lab: &Lab) {
 
 #[test]
 fn a_hang_is_ended_with_all_its_descendants() {
-    let lab = lab("seconds = 0.5", FAMILY);
+    let lab = lab("seconds = 0.5", &format!("echo dualgap: start; {FAMILY}"));
     assert_row(&lab, "time_limit", "time limit");
     assert_family_ends(&lab);
 }
@@ -137,4 +137,24 @@ fn an_external_solvers_memory_is_its_own() {
     };
     assert!(peak_mb("sleep 0.3") < 10.0);
     assert!((150.0..170.0).contains(&peak_mb("dd if=/dev/zero of=/dev/null bs=150M count=1")));
+}
+
+#[test]
+fn a_solver_that_is_ended_while_it_starts_is_not_called_slow() {
+    let lab = lab("seconds = 0.2", "sleep 600; echo dualgap: start");
+    lab.edit(
+        "lab.toml",
+        "details = 0",
+        "details = 0\nversus = [['smo', 'bad']]",
+    );
+    assert_row(&lab, "startup_limit", "may still have been starting up");
+    let findings = lab.findings("out");
+    assert!(
+        findings.contains("does not show that the solver is slow"),
+        "{findings}"
+    );
+    assert!(
+        !findings.contains("time limit") && !findings.contains("was faster"),
+        "{findings}"
+    );
 }

@@ -215,3 +215,49 @@ fn a_lack_of_memory_is_a_message_with_the_size() {
         "{message}"
     );
 }
+
+#[test]
+fn a_run_without_an_answer_keeps_the_earlier_proof() {
+    let lab = Lab::with("");
+    lab.json("train two.svm --model model.json --proof proof.json");
+    let good = lab.read("proof.json");
+    lab.write("mixed.svm", "-1 1:1\n+1 1:2\n-1 1:3\n");
+    for line in [
+        "train mixed.svm -C inf --model model.json",
+        "solve two.svm --external false",
+    ] {
+        assert_eq!(
+            lab.output(&format!("{line} --proof proof.json"))
+                .status
+                .code(),
+            Some(1)
+        );
+        assert_eq!(lab.read("proof.json"), good, "{line}");
+    }
+}
+
+#[test]
+fn an_export_adds_to_its_own_index_and_replaces_nobody_elses_file() {
+    for (name, content) in [
+        ("optima.csv", "my notes\n"),
+        ("optima.csv", "name,rows,lower,upper\nmine,2,0,1\n"),
+        ("wdbc-linear.mps", "my own QP"),
+    ] {
+        let lab = Lab::with("");
+        lab.write(name, content);
+        lab.refuses(
+            "testset --only wdbc-linear --export .",
+            &[name, "not replaced"],
+        );
+        assert_eq!(lab.read(name), content);
+    }
+    let lab = Lab::with("");
+    for only in ["iris-setosa", "promoters-spectrum", "iris-setosa"] {
+        lab.json(&format!("testset --only {only} --export ."));
+    }
+    let listed = lab.json("testset --only iris-setosa,promoters-spectrum --list");
+    assert_eq!(
+        lab.read("optima.csv").lines().count(),
+        1 + listed["problems"].as_array().unwrap().len()
+    );
+}

@@ -47,12 +47,22 @@ fn a_false_claim_is_counted_and_charged_the_limit() {
     lab.run();
     doctor(&lab, |job, measured| {
         measured["metrics"]["seconds"] = if job["solver"] == "smo" { 1 } else { 3 }.into();
+        measured["metrics"]["certify_seconds"] = 6.into();
         if job["solver"] == "smo" && job["problem"]["C"] == 10.0 {
             measured["verdict"] = "uncertified".into();
         }
     });
     // For smo (2 * 2 * 32 * 32)^(1/4) - 1, which puts it second.
     assert_near(column(&lab, "solvers", "mean time (s)"), &[3.0, 7.0]);
+    // And with the certificate (8 * 8 * 32 * 32)^(1/4) - 1.
+    assert_near(
+        column(&lab, "solvers", "mean with certificate (s)"),
+        &[9.0, 15.0],
+    );
+    assert!(
+        lab.findings("out")
+            .contains("3 s without the certificate, and 9 s with it")
+    );
     assert_near(column(&lab, "solvers", "fastest on"), &[2.0, 2.0]);
     assert_near(column(&lab, "claims", "rate"), &[0.5, 0.0]);
     assert!(

@@ -128,3 +128,21 @@ fn a_job_whose_solution_is_cut_short_runs_again() {
     lab.write(&solution, &lab.read(&solution)[..100]);
     assert_eq!([lab.run(), lab.run()], [(1, 1), (0, 2)]);
 }
+
+#[test]
+fn a_proof_or_a_picture_that_is_cut_short_is_made_again() {
+    let lab = Lab::with(&format!(
+        "proof = true\n{}",
+        CONFIG.replace("C = 1", "C = [1, 2]")
+    ));
+    lab.run();
+    let proof = format!("out/proofs/{}", lab.files("out/proofs")[0]);
+    for file in [&proof, "out/figures/mean-time.png"] {
+        let whole = fs::read(lab.path(file)).unwrap();
+        lab.write(file, &whole[..whole.len() / 2]);
+        assert_eq!(lab.run(), (0, 4));
+        assert_eq!(fs::read(lab.path(file)).unwrap(), whole, "{file}");
+    }
+    lab.json("report out --out merged");
+    assert_eq!(lab.files("merged/proofs"), lab.files("out/proofs"));
+}

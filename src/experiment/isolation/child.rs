@@ -10,7 +10,9 @@ use nix::sys::resource::{UsageWho, getrusage};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Message, PREFIX, SCRATCH, family};
+use super::family;
+use super::message::{Message, PREFIX, Phase, SCRATCH};
+use crate::record::Ending;
 
 /// Reads the order and hands it to `work`. The process then waits to be ended, so that it still holds its descendants.
 pub(crate) fn receive_order<Order: DeserializeOwned>(work: impl FnOnce(Order)) -> Result<()> {
@@ -35,12 +37,22 @@ pub(crate) fn receive_order<Order: DeserializeOwned>(work: impl FnOnce(Order)) -
         .map_err(|_| Error::new("the job's watchdog failed"))
 }
 
-/// Tells the supervisor what comes next, such as "solving", and how many seconds that may take.
+/// Tells the supervisor what comes next, such as "solving", and after how many seconds it has met its time limit.
+pub(crate) fn announce_timed(doing: &str, seconds: f64) {
+    announce_phase(doing, seconds, Ending::TimeLimit);
+}
+
+/// The same for work off the solver's clock, such as "certifying", which after these seconds has hung.
 pub(crate) fn announce(doing: &str, seconds: f64) {
-    send(&Message::<()>::Phase {
+    announce_phase(doing, seconds, Ending::Crashed);
+}
+
+fn announce_phase(doing: &str, seconds: f64, if_late: Ending) {
+    send(&Message::<()>::Phase(Phase {
         doing: doing.into(),
         seconds,
-    });
+        if_late,
+    }));
 }
 
 pub(crate) fn deliver(result: &impl Serialize) {

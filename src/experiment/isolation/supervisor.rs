@@ -14,7 +14,8 @@ use nix::sys::signal::Signal;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Message, PREFIX, SCRATCH, family, launcher};
+use super::message::{Message, PREFIX, Phase, SCRATCH};
+use super::{family, launcher};
 use crate::record::Ending;
 
 /// How often the clock and the memory are looked at. Messages are taken at once.
@@ -125,9 +126,14 @@ fn watch<T>(
     on_pause: OnPause,
     found: &mut Supervised<T>,
 ) -> Watched {
-    let (mut doing, mut allowed, mut since) =
-        ("starting".to_owned(), SECONDS_TO_START, Instant::now());
-    let (mut descendants, mut last_look) = (Vec::new(), (since, SystemTime::now()));
+    let mut phase = Phase {
+        doing: "starting".into(),
+        seconds: SECONDS_TO_START,
+        if_late: Ending::Crashed,
+    };
+    let mut since = Instant::now();
+    let mut last_look = (since, SystemTime::now());
+    let mut descendants = Vec::new();
     loop {
         let message = messages.recv_timeout(WATCH_EVERY);
         // Only the calendar's clock goes on while a machine sleeps.
@@ -142,18 +148,23 @@ fn watch<T>(
             since += now - before;
         }
         match message {
-            Ok(Message::Phase {
-                doing: next,
-                seconds,
-            }) => (doing, allowed, since) = (next, seconds, now),
+            Ok(Message::Phase(next)) => {
+                phase = next;
+                since = now;
+            }
             Ok(Message::Delivery(delivery)) => found.deliveries.push(delivery),
             Ok(Message::Done) => return Watched::Done,
             Err(RecvTimeoutError::Disconnected) => {
                 // They are no longer the child's, so only the last look at them can find them.
                 descendants.into_iter().for_each(family::end);
-                return Watched::Vanished(doing);
+                return Watched::Vanished(phase.doing);
             }
             Err(RecvTimeoutError::Timeout) => {
+                let Phase {
+                    doing,
+                    seconds: allowed,
+                    if_late,
+                } = &phase;
                 descendants = family::descendants(child.id());
                 let used: f64 = descendants
                     .iter()
@@ -167,9 +178,9 @@ fn watch<T>(
                         format!("ended while {doing}: over the limit of {memory_mb} MB"),
                     ));
                 }
-                if now.saturating_duration_since(since).as_secs_f64() > allowed {
+                if now.saturating_duration_since(since).as_secs_f64() > *allowed {
                     return Watched::Stopped((
-                        Ending::TimeLimit,
+                        *if_late,
                         format!("ended while {doing}: still busy after {allowed:.1} s"),
                     ));
                 }

@@ -151,7 +151,7 @@ fn exhibit(comparisons: &[MapTrial], by_kernel: &Outcome) -> Exhibit {
     let last = &comparisons[comparisons.len() - 1];
     let finding = format!(
         "At order {} the map has {} features, and gives K to within {} of its greatest entry. Its SVM labels {}% of \
-         the rows as the kernel's does, in {} times the time.",
+         the rows as the kernel's does, in {} times the time, without the certificates.",
         last.order,
         last.features,
         significant(last.error, 2),
@@ -186,7 +186,7 @@ fn exhibit(comparisons: &[MapTrial], by_kernel: &Outcome) -> Exhibit {
         "error in K",
         "error in the optimum",
         "same labels",
-        "seconds",
+        "seconds without certificate",
         "verdict",
     ];
     let table = Table::new(

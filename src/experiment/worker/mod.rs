@@ -13,7 +13,7 @@ use serde_json::Value;
 pub(crate) use review::judge_stored;
 
 use super::inputs::Inputs;
-use super::isolation::{MemoryGauge, announce, deliver, receive_order};
+use super::isolation::{MemoryGauge, announce, announce_timed, deliver, receive_order};
 use super::job::Job;
 use super::samples::Partition;
 use super::task::{self, JobContext};
@@ -106,7 +106,7 @@ fn other_task(job: &Job, Partition { train, test }: &Partition, inputs: &Inputs)
         seed: job.seed,
         inputs,
     };
-    announce(&format!("doing `{}`", job.task), job.seconds_on_the_clock());
+    announce_timed(&format!("doing `{}`", job.task), job.seconds_on_the_clock());
     let (gauge, began) = (MemoryGauge::start(job.solver.is_external()), Instant::now());
     let mut measured = (task::find(&job.task)?.run)(&job.options, &context)?;
     if measured.metrics.get("seconds").is_none() {

@@ -17,10 +17,12 @@ use serde_json::Value;
 use super::Delivery;
 use crate::exhibits::outliers::{Outliers, is_scored};
 use crate::exhibits::points::Edge;
-use crate::experiment::isolation::{MemoryGauge, announce, deliver};
+use crate::experiment::isolation::{MemoryGauge, announce, announce_timed, deliver};
 use crate::experiment::job::Job;
 use crate::experiment::samples::Partition;
 use crate::record::{Measured, Metrics, NO_TRACE, Store};
+
+const SECONDS_TO_WRITE_A_ROW: f64 = 0.01;
 
 /// A backend whose start and end are announced, so that judging is under neither its clock nor its memory gauge.
 struct Metered<'a> {
@@ -42,7 +44,14 @@ impl Backend for Metered<'_> {
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
         let before = control.seconds();
-        announce("solving", self.job.seconds_on_the_clock());
+        // An external solver's backend holds it to its limits, and first has to write the problem's files.
+        let is_external = self.job.solver.is_external();
+        let writing = if is_external {
+            SECONDS_TO_WRITE_A_ROW * problem.len() as f64
+        } else {
+            0.0
+        };
+        announce_timed("solving", self.job.seconds_on_the_clock() + writing);
         let announcing = control.seconds() - before;
         let answer = match self.backend.solve(problem, control) {
             Err(refusal) if refusal.kind() == ErrorKind::Declined => return Err(refusal),
@@ -64,7 +73,7 @@ pub(super) fn solve(
     backend: &dyn Backend,
     store: &Store,
 ) -> Result<()> {
-    announce("posing the problem", job.seconds_off_the_clock());
+    announce_timed("posing the problem", job.seconds_off_the_clock());
     let gauge = MemoryGauge::start(job.solver.is_external());
     let posed = job.problem.pose(&rows.train)?;
     if let Some(reason) = backend.decline(posed.problem()) {

@@ -46,22 +46,13 @@ pub(super) fn write_report(
     let drawings = draw(&figures, &palette)?;
     let mut files = svg_files(&drawings);
     let pictures = figures.par_iter().map(|figure| {
-        let [svg, png] =
-            ["svg", "png"].map(|extension| format!("figures/{}.{extension}", figure.name));
-        // Painting takes most of a report's time, and the same drawing gives the same picture.
-        let kept = fs::read(folder.join(&png))
-            .ok()
-            .filter(|_| holds(&folder.join(&svg), &files[&svg]));
-        Ok((png, kept.map_or_else(|| plot::png(figure, &palette), Ok)?))
+        let name = &figure.name;
+        Ok([
+            (format!("figures/{name}.png"), plot::png(figure, &palette)?),
+            (format!("figures/{name}.pdf"), plot::pdf(figure, &palette)?),
+        ])
     });
-    files.extend(pictures.collect::<Result<Vec<_>>>()?);
-    let for_print = figures.par_iter().map(|figure| {
-        Ok((
-            format!("figures/{}.pdf", figure.name),
-            plot::pdf(figure, &palette)?,
-        ))
-    });
-    files.extend(for_print.collect::<Result<Vec<_>>>()?);
+    files.extend(pictures.collect::<Result<Vec<_>>>()?.into_iter().flatten());
     files.insert(ARTICLE.into(), latex::article(document).into());
     for table in document.parts().flat_map(|section| &section.tables) {
         let forms = [
@@ -245,14 +236,9 @@ fn replace(folder: &Path, files: &Files) -> Result<()> {
             .collect::<String>()
             .as_bytes(),
     )?;
-    // A picture is trusted to match the drawing beside it, so it is replaced first.
-    let (pictures, rest): (Vec<_>, Vec<_>) =
-        files.iter().partition(|(name, _)| name.ends_with(".png"));
-    [pictures, rest].iter().try_for_each(|files| {
-        files
-            .par_iter()
-            .try_for_each(|(name, bytes)| put(name, bytes))
-    })
+    files
+        .par_iter()
+        .try_for_each(|(name, bytes)| put(name, bytes))
 }
 
 /// The listing may come from another machine, so it is not trusted to stay inside the folder.

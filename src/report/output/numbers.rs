@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::record::exhibit::{Cell, Table};
-use crate::record::{Case, Measured, Record, Results, SCHEMA};
+use crate::record::{Case, Measured, Record, Results, SOLVE};
+
 use crate::report::grid::{FOUND, group, level_cell};
 
 /// Each stored job with its case, its solver's name and its repeat, counted from 1.
@@ -120,7 +121,8 @@ pub(super) fn json(results: &Results, findings: &[String]) -> Value {
     });
     let manifest = &results.manifest;
     json!({
-        "schema": SCHEMA, "name": manifest.name, "task": manifest.task, "versions": manifest.versions, "findings": findings,
+        "schema": 1, "name": manifest.name, "task": manifest.task, "versions": manifest.versions,
+        "seconds_include_certificate": manifest.task != SOLVE, "findings": findings,
         "jobs": jobs(results).map(job).collect::<Value>(), "agreement": agreement.collect::<Value>(),
     })
 }

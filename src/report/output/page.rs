@@ -69,9 +69,8 @@ impl Page<'_> {
         match cell.text.as_str() {
             "certified" | "not separable" | "agree" | "matches" => "good",
             "uncertified" | "inconclusive" | "declined" | "differs" | "not psd" => "doubt",
-            "failed" | "crashed" | "contradiction" | "invalid" | "time limit" | "memory limit" => {
-                "bad"
-            }
+            "failed" | "crashed" | "contradiction" | "invalid" | "time limit" | "startup limit"
+            | "memory limit" => "bad",
             long if long.len() > 32 => "long",
             _ => "",
         }

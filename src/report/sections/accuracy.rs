@@ -55,7 +55,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     };
     let reached = Axis::linear("share of problems").between(-0.02, 1.02);
     section.figures = vec![
-        figure("work-against-accuracy", "Time to reach a gap", Axis::log("mean time (s)"), &mean_time).with_caption(
+        figure("work-against-accuracy", "Time to reach a gap", Axis::log("mean time without certificate (s)"), &mean_time).with_caption(
             "The shifted geometric mean over all problems. A gap that is never reached costs the time limit.",
         ),
         figure("share-against-accuracy", "Problems that reach a gap", reached, &share)

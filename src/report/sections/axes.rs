@@ -116,7 +116,7 @@ fn table(grid: &ResultGrid, axis: &str, levels: &Levels) -> Table {
     let columns: Vec<&str> = [axis, "problems"]
         .into_iter()
         .chain(grid.solvers())
-        .chain(["fastest"])
+        .chain(["fastest without certificate"])
         .collect();
     Table::new(
         &format!("by-{axis}"),

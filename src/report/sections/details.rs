@@ -170,7 +170,7 @@ fn metric(name: &'static str, show: impl Fn(f64) -> String) -> impl Fn(&Run) -> 
 
 fn verdicts(row: &CaseRow) -> Table {
     let repeated = |run: &Run| run.seconds().filter(|seconds| seconds.count > 1);
-    let columns: [Column; 11] = [
+    let columns: [Column; 12] = [
         ("solver", &|run| Cell::text(run.solver)),
         ("claim", &|run| {
             Cell::text(run.worst().measured.claim.map_or(ABSENT.into(), spoken))
@@ -179,13 +179,17 @@ fn verdicts(row: &CaseRow) -> Table {
             Cell::text(spoken(run.worst().conclusion()))
         }),
         ("gap", &metric("gap", words::gap)),
-        ("time (s)", &metric("seconds", words::digits(3))),
+        (SECONDS_LABEL, &metric("seconds", words::digits(3))),
         ("least (s)", &|run| {
             cell(repeated(run).map(|seconds| seconds.least), words::digits(3))
         }),
         ("most (s)", &|run| {
             cell(repeated(run).map(|seconds| seconds.most), words::digits(3))
         }),
+        (
+            "certificate (s)",
+            &metric("certify_seconds", words::digits(3)),
+        ),
         (
             "iterations",
             &metric("iterations", |count| words::grouped(count as usize)),

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use dualgap_core::internal::error::{Result, refuse};
 
 use super::metrics::place_of;
+use crate::record::SOLVE;
 use crate::record::exhibit::{Axis, Cell, Chart, Colour, Figure, Mark, Plot, Series, Table};
 use crate::report::document::{Document, Section};
 use crate::report::grid::{ResultGrid, Run, group};
@@ -55,7 +56,12 @@ pub(in crate::report) fn between(
             .filter_map(estimated),
     );
     document.add(changes(new, &matches, [new_name, old_name]));
-    document.add(times(&matches, [new_name, old_name]));
+    let measure = if new.manifest.task == SOLVE {
+        "without the certificate"
+    } else {
+        "with any certificates"
+    };
+    document.add(times(&matches, [new_name, old_name], measure));
     let [only_new, only_old] =
         [new, old].map(|grid| grid.runs().count().saturating_sub(matches.len()));
     if only_new + only_old > 0 {
@@ -134,7 +140,7 @@ fn changes(grid: &ResultGrid, matches: &[Match], [new_name, old_name]: [&str; 2]
     section
 }
 
-fn times(matches: &[Match], [new_name, old_name]: [&str; 2]) -> Section {
+fn times(matches: &[Match], [new_name, old_name]: [&str; 2], measure: &str) -> Section {
     let mut section = Section::new("Times").saying(format!(
         "A ratio is the time in {new_name} over that in {old_name}, as a geometric mean over the runs certified in both."
     ));
@@ -166,7 +172,7 @@ fn times(matches: &[Match], [new_name, old_name]: [&str; 2]) -> Section {
         "runs".into(),
         format!("certified in {old_name}"),
         format!("certified in {new_name}"),
-        "ratio of times".into(),
+        format!("ratio of times {measure}"),
     ];
     section.tables.push(Table::new(
         "difference",
@@ -181,14 +187,15 @@ fn times(matches: &[Match], [new_name, old_name]: [&str; 2]) -> Section {
     };
     if let (Some(least), Some(most)) = (all().reduce(f64::min), all().reduce(f64::max)) {
         section.findings.push(format!(
-            "The time in {new_name} over that in {old_name} is {}.",
+            "The time in {new_name} over that in {old_name}, {measure}, is {}.",
             list(ratios)
         ));
         series.push(Series {
             colour: Colour::Black,
             ..Series::new("equal times", Mark::Dashed, [[least; 2], [most; 2]])
         });
-        let [x, y] = [old_name, new_name].map(|name| Axis::log(format!("time in {name} (s)")));
+        let [x, y] =
+            [old_name, new_name].map(|name| Axis::log(format!("time in {name}, {measure} (s)")));
         let caption = format!("A run below the diagonal is faster in {new_name}.");
         section.figures.push(
             Figure::new(

@@ -70,7 +70,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
         let columns = [
             "solver",
             "version",
-            "time (s)",
+            super::SECONDS_LABEL,
             "its own (s)",
             "measured (s)",
             "process (s)",

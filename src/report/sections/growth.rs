@@ -85,9 +85,9 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
             } else {
                 String::new()
             };
-            section.findings.extend(
-                of_time.map(|powers| format!("Time grows as n to the power {powers}{on}.")),
-            );
+            section.findings.extend(of_time.map(|powers| {
+                format!("Time without the certificate grows as n to the power {powers}{on}.")
+            }));
             section
                 .findings
                 .extend(of_memory.map(|powers| format!("For memory the power is {powers}.")));
@@ -132,7 +132,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     section.tables.extend((!rows.is_empty()).then(|| {
         Table::new(
             "growth",
-            "Fitted exponents, with standard errors",
+            "Fitted exponents, with standard errors; time is without the certificate",
             columns,
             rows,
         )

@@ -45,6 +45,27 @@ pub(super) fn names<'a>(grid: &ResultGrid<'a>) -> Vec<&'a str> {
         .collect()
 }
 
+/// A metric in words. A time says whether the certificate is in it.
+pub(super) fn label(grid: &ResultGrid, metric: &str) -> String {
+    match (metric, grid.manifest.task.as_str()) {
+        ("seconds", "gram" | "cluster" | "baseline") => spoken(metric),
+        ("seconds", SOLVE)
+        | (
+            "own_seconds"
+            | "measured_seconds"
+            | "process_seconds"
+            | "map_seconds"
+            | "kernel_seconds"
+            | "map_over_kernel_seconds",
+            _,
+        ) => {
+            format!("{} without certificate", spoken(metric))
+        }
+        ("seconds", _) => "seconds with certificate".into(),
+        _ => spoken(metric),
+    }
+}
+
 pub(super) fn mean(runs: &[&Run], metric: &str) -> Option<(f64, Option<f64>)> {
     mean_and_error(
         &runs
@@ -157,8 +178,8 @@ fn table(grid: &ResultGrid) -> Table {
     let columns: Vec<String> = axes
         .iter()
         .chain(&["outcome"])
-        .chain(&metrics)
         .map(spoken)
+        .chain(metrics.iter().map(|metric| label(grid, metric)))
         .collect();
     Table::new(
         "metrics",

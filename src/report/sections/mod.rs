@@ -46,6 +46,7 @@ pub(super) fn of(grid: &ResultGrid) -> Document {
         agreement::contradiction(grid)
             .into_iter()
             .chain(trouble::missing(grid))
+            .chain(trouble::off_the_clock(grid))
             .chain(trouble::estimated(grid)),
     );
     document.add(published::section(grid));
@@ -74,7 +75,7 @@ pub(super) fn of(grid: &ResultGrid) -> Document {
 /// A gap at rounding level may be zero or below, which a logarithmic axis cannot show.
 const GAP_FLOOR: f64 = 1e-16;
 const GAP_LABEL: &str = "relative duality gap";
-const SECONDS_LABEL: &str = "solve time (s)";
+const SECONDS_LABEL: &str = "time without certificate (s)";
 
 /// An axis that is logarithmic where the values are positive and far apart.
 fn axis_for(label: &str, values: impl IntoIterator<Item = f64>) -> Axis {

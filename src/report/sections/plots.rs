@@ -1,6 +1,6 @@
 //! The figures that the config asks for: any column of `results.csv` against any other.
 
-use super::metrics::{axes, names, place_of};
+use super::metrics::{axes, label, names, place_of};
 use super::{axis_for, titled};
 use crate::record::exhibit::{
     Axis, Bar, Bars, Cell, Chart, Colour, Figure, Mark, Plot, Series, significant,
@@ -165,7 +165,7 @@ impl<'a> Request<'a> {
         } else {
             "The".into()
         };
-        let name = spoken(&self.plot.y);
+        let name = label(self.grid, &self.plot.y);
         (least.0 < most.0).then(|| {
             format!(
                 "{on} range of {name} is from {} to {}.",
@@ -182,7 +182,7 @@ impl<'a> Request<'a> {
                 .iter()
                 .filter_map(|sample| source.at(sample))
                 .filter(|value| value.is_finite());
-            let axis = axis_for(&spoken(name), values);
+            let axis = axis_for(&label(self.grid, name), values);
             Axis {
                 log: log.unwrap_or(axis.log),
                 ..axis

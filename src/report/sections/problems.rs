@@ -23,17 +23,18 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
             count(MOST_ROWS, "problem")
         ));
     }
-    let time = |row: &CaseRow, run: &Run| match run.seconds_to_certified() {
-        Some(seconds) => Cell {
-            is_best: row.runs.len() > 1
-                && row
-                    .fastest()
-                    .is_some_and(|fastest| fastest.solver == run.solver),
-            ..cell(Some(seconds), three_digits)
-        },
-        None => Cell::text(spoken(run.worst().conclusion())),
-    };
-    let times = table(grid, "time-by-problem", "Seconds to a certified gap", time);
+    let times = table(
+        grid,
+        "time-by-problem",
+        "Seconds to a certified gap, without the certificate",
+        |row, run| time_cell(row, run, |run| run.seconds_to_certified()),
+    );
+    let whole_times = table(
+        grid,
+        "time-with-certificate-by-problem",
+        "Seconds to a certified gap, with the certificate",
+        |row, run| time_cell(row, run, |run| run.seconds_with_certificate()),
+    );
     let gaps = table(
         grid,
         "gap-by-problem",
@@ -49,8 +50,26 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
         true => section.folds.push(folded("Times", times)),
         false => section.tables.push(times),
     }
+    section
+        .folds
+        .push(folded("Times with the certificate", whole_times));
     section.folds.push(folded("Gaps", gaps));
     section
+}
+
+fn time_cell(row: &CaseRow, run: &Run, time: fn(&Run) -> Option<f64>) -> Cell {
+    let Some(seconds) = time(run) else {
+        return Cell::text(spoken(run.worst().conclusion()));
+    };
+    let is_least = row
+        .runs
+        .iter()
+        .filter_map(time)
+        .all(|other| seconds <= other);
+    Cell {
+        is_best: row.runs.len() > 1 && is_least,
+        ..cell(Some(seconds), three_digits)
+    }
 }
 
 /// Without an exponent, so that a column is read at a glance.

@@ -110,6 +110,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
                 .to_string(),
         ),
         ("timing", timing),
+        ("times", what_is_timed(&manifest.task).into()),
         ("data", manifest.presentation.credit.clone()),
     ];
     let rows = facts
@@ -161,6 +162,14 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     section
 }
 
+fn what_is_timed(task: &str) -> &'static str {
+    if task == SOLVE {
+        "from samples in memory to the answer, without the certificate unless they say so"
+    } else {
+        "of the whole task, with any certificates, unless they say otherwise"
+    }
+}
+
 /// How many jobs overlapped another in time on one machine, whichever runs or shards they belonged to.
 fn side_by_side(records: &[&Record]) -> usize {
     let mut stamps: Vec<_> = records.iter().map(|record| &record.stamp).collect();
@@ -206,7 +215,7 @@ fn every_run(grid: &ResultGrid) -> Table {
             "claim",
             "verdict",
             "gap",
-            "time (s)",
+            super::SECONDS_LABEL,
             "peak memory (MB)",
         ])
         .collect();

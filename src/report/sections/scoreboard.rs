@@ -16,6 +16,7 @@ pub(super) struct Score<'a> {
     pub solver: &'a str,
     pub certified: usize,
     pub mean_seconds: f64,
+    mean_with_certificate: Option<f64>,
     fastest_on: usize,
     false_claims: usize,
     seconds: Option<Spread>,
@@ -26,11 +27,17 @@ pub(super) struct Score<'a> {
 pub(super) fn scores<'a>(grid: &ResultGrid<'a>, rows: &[&CaseRow<'a>]) -> Vec<Score<'a>> {
     let score = |solver: &'a str| {
         let runs: Vec<&Run> = rows.iter().filter_map(|row| row.run(solver)).collect();
+        let shift = grid.manifest.presentation.shift;
         let charged = runs.iter().map(|run| run.charged_seconds());
+        let with_certificate = runs.iter().map(|run| {
+            let seconds = run.seconds_with_certificate().unwrap_or(f64::INFINITY);
+            seconds.min(run.case.time_limit)
+        });
         Some(Score {
             solver,
             certified: runs.iter().filter(|run| run.is_settled()).count(),
-            mean_seconds: shifted_geometric_mean(charged, grid.manifest.presentation.shift)?,
+            mean_seconds: shifted_geometric_mean(charged, shift)?,
+            mean_with_certificate: shifted_geometric_mean(with_certificate, shift),
             fastest_on: rows
                 .iter()
                 .filter(|row| row.fastest().is_some_and(|run| run.solver == solver))
@@ -135,24 +142,31 @@ fn who_was_fastest(problems: usize, scores: &[Score]) -> Option<String> {
         duration(best.mean_seconds),
         factor(next.mean_seconds / best.mean_seconds),
     );
+    let with_certificate = format!(
+        "without the certificate, and {} with it",
+        duration(best.mean_with_certificate?)
+    );
     let runner_up = match next.certified {
         0 => String::new(),
         _ if next.mean_seconds < 1.1 * best.mean_seconds => {
-            format!(" {} is within 10% of that.", next.solver)
+            format!(
+                " Without the certificate, {} is within 10% of that.",
+                next.solver
+            )
         }
         all if all == problems => format!(
-            " Next is {}, which takes {ratio} times as long.",
+            " Next is {}, which takes {ratio} times as long without the certificate.",
             next.solver
         ),
         _ => format!(
-            " Next is {}, at {ratio} times that with its failures charged.",
+            " Next is {}, at {ratio} times as long without the certificate, and with its failures charged.",
             next.solver
         ),
     };
     (best.certified > 0).then(|| match problems {
-        1 => format!("The fastest to a certified answer was {}, in {time}.{runner_up}", best.solver),
+        1 => format!("The fastest to a certified answer was {}, in {time} {with_certificate}.{runner_up}", best.solver),
         _ => format!(
-            "The fastest overall was {}, with a mean time of {time}; it came first on {} of {}.{runner_up}",
+            "The fastest overall was {}, with a mean time of {time} {with_certificate}; it came first on {} of {}.{runner_up}",
             best.solver,
             words::grouped(best.fastest_on),
             count(problems, "problem")
@@ -173,6 +187,7 @@ fn table(problems: usize, scores: &[Score]) -> Table {
             Cell::count(score.fastest_on),
             cell(Some(score.mean_seconds), words::digits(3)),
             cell(Some(score.mean_seconds / scores[0].mean_seconds), factor),
+            cell(score.mean_with_certificate, words::digits(3)),
             seconds(|spread| spread.lower),
             seconds(|spread| spread.median),
             seconds(|spread| spread.upper),
@@ -186,6 +201,7 @@ fn table(problems: usize, scores: &[Score]) -> Table {
         "fastest on",
         "mean time (s)",
         "relative to best",
+        "mean with certificate (s)",
         "lower quartile (s)",
         "median (s)",
         "upper quartile (s)",
@@ -193,7 +209,7 @@ fn table(problems: usize, scores: &[Score]) -> Table {
     ];
     Table::new(
         "solvers",
-        "The solvers over all problems, best first",
+        "The solvers, best first; a time is without the certificate unless it says so",
         &columns,
         scores.iter().map(row).collect(),
     )
@@ -218,7 +234,7 @@ fn profile(grid: &ResultGrid, rows: &[&CaseRow]) -> Figure {
         corners.push([end, corners[corners.len() - 1][1]]);
         Series::new(run.solver, Mark::Steps, corners)
     });
-    let x = Axis::log("time relative to the fastest solver, τ").between(1.0, end);
+    let x = Axis::log("time over the fastest, τ, without certificate").between(1.0, end);
     let chart = Chart::new(
         x,
         Axis::linear("share of problems certified").between(-0.02, 1.02),
@@ -240,11 +256,12 @@ fn mean_times(scores: &[Score]) -> Figure {
     };
     let bars = Bars {
         axis: axis_for(
-            "shifted geometric mean (s)",
+            "mean time without certificate (s)",
             scores.iter().map(|score| score.mean_seconds),
         ),
         bars: scores.iter().map(bar).collect(),
     };
-    Figure::new("mean-time", "Time to a certified gap", Plot::Bars(bars))
-        .with_caption("A run that is not certified is charged its time limit.")
+    Figure::new("mean-time", "Time to a certified gap", Plot::Bars(bars)).with_caption(
+        "The shifted geometric mean. A run that is not certified is charged its time limit.",
+    )
 }

@@ -23,6 +23,21 @@ pub(super) fn missing(grid: &ResultGrid) -> Option<String> {
     })
 }
 
+pub(super) fn off_the_clock(grid: &ResultGrid) -> Option<String> {
+    let ended = grid.runs().filter(|run| run.was_ended_off_the_clock());
+    let solvers = list(
+        group(ended, |run| run.solver)
+            .iter()
+            .map(|(solver, runs)| format!("{solver} in {}", count(runs.len(), "run"))),
+    );
+    (!solvers.is_empty()).then(|| {
+        format!(
+            "Ended before its clock had started, or while it stood: {solvers}. Such a run is not certified, but it does \
+             not show that the solver is slow at solving. Raise its `startup_limit`, and have it print `dualgap: start`."
+        )
+    })
+}
+
 pub(super) fn estimated(grid: &ResultGrid) -> Option<String> {
     let jobs = grid
         .runs()
@@ -60,6 +75,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
             );
             let what = match outcome {
                 Ended(Ending::TimeLimit) => "ended at the time limit".into(),
+                Ended(Ending::StartupLimit) => "ended before or off their clock".into(),
                 Ended(Ending::MemoryLimit) => "over the memory limit".into(),
                 Ended(Ending::Invalid) => {
                     return format!("{} on a problem that could not be posed", runs.len());

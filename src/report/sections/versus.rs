@@ -9,8 +9,10 @@ use crate::report::words::{ABSENT, cell, count, factor};
 
 pub(super) fn section(grid: &ResultGrid) -> Section {
     let mut section = Section::new("Head to head").saying(
-        "Each ratio is the second solver's time to a certified gap over the first's, so above 1 the first is faster. \
-         A run that is not certified is charged its time limit, and problems that neither certified are left out.",
+        "Each ratio is the second solver's time to a certified gap over the first's, both without the certificate, so \
+         above 1 the first is faster. \
+         A run that is not certified is charged its time limit, and problems that neither \
+         certified, or on which one was ended off its clock, are left out.",
     );
     let mut table = Vec::new();
     for pair @ [first, second] in &grid.manifest.presentation.versus {
@@ -75,9 +77,14 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
         "least ratio",
         "greatest ratio",
     ];
-    section.tables.extend(
-        (!table.is_empty()).then(|| Table::new("head-to-head", "Ratios of time", &columns, table)),
-    );
+    section.tables.extend((!table.is_empty()).then(|| {
+        Table::new(
+            "head-to-head",
+            "Ratios of time, without the certificate",
+            &columns,
+            table,
+        )
+    }));
     section
 }
 
@@ -121,7 +128,8 @@ fn dividing_line(
 
 fn ratio(row: &CaseRow, [first, second]: &[String; 2]) -> Option<f64> {
     let (first, second) = (row.run(first)?, row.run(second)?);
-    (first.is_settled() || second.is_settled())
+    let are_timed = !first.was_ended_off_the_clock() && !second.was_ended_off_the_clock();
+    (are_timed && (first.is_settled() || second.is_settled()))
         .then(|| second.charged_seconds() / first.charged_seconds())
 }
 
@@ -148,7 +156,7 @@ fn maps(grid: &ResultGrid, pair: &[String; 2], down: &str, across: &str) -> Vec<
             rows,
             columns,
             cells,
-            scale: Axis::log("ratio of times"),
+            scale: Axis::log("ratio of times, without the certificate"),
             outlined: Vec::new(),
         };
         let title = titled(&format!("Time of {} over {}", pair[1], pair[0]), &panel);

@@ -40,6 +40,8 @@ pub enum Status {
     Stalled,
     /// It ran out of time.
     TimeLimit,
+    /// An external solver was ended for the time that it took off its clock, as in starting up.
+    StartupLimit,
     /// It ran out of iterations.
     IterationLimit,
     /// It was asked to [`Stop`](crate::Stop).
@@ -57,6 +59,7 @@ impl Display for Status {
             Self::Infeasible => "infeasible",
             Self::Stalled => "stalled",
             Self::TimeLimit => "time_limit",
+            Self::StartupLimit => "startup_limit",
             Self::IterationLimit => "iteration_limit",
             Self::Interrupted => "interrupted",
             Self::Failed => "failed",

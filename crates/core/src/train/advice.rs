@@ -203,6 +203,6 @@ fn about_stopping(problem: &Problem, outcome: &Outcome) -> Option<Advice> {
             };
             Advice::new("this backend got no further", solver(other))
         }
-        Status::Unknown | Status::Interrupted => return None,
+        Status::Unknown | Status::Interrupted | Status::StartupLimit => return None,
     })
 }

@@ -18,6 +18,7 @@ pub(super) use exchange::Curve;
 pub use exchange::{Exchange, Times};
 
 use super::{Answer, Backend, Capabilities, Control, Method, Settings, Status};
+use crate::atomic_file::Janitor;
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::problem::Problem;
 use process::{Allowance, Exit};
@@ -103,6 +104,37 @@ fn take<T: DeserializeOwned>(settings: &mut Settings, key: &str) -> Result<Optio
     value.map_err(|cause| Error::new(cause).at(format_args!("setting `{key}`")))
 }
 
+/// Only a solver's own clock can show that it was slow at solving.
+fn ended(
+    Times {
+        marked, process, ..
+    }: Times,
+    allowance: Allowance,
+) -> Answer {
+    let cause = match marked {
+        Some(seconds) if seconds >= allowance.solving => {
+            return Answer {
+                status: Status::TimeLimit,
+                ..Answer::failed("it was ended at the time limit")
+            };
+        }
+        Some(seconds) => format!(
+            "it was ended with only {seconds:.1} s on its clock, after {:.1} s of starting, reading or writing",
+            process - seconds
+        ),
+        None => format!(
+            "it was ended after {process:.1} s without having printed `dualgap: start`, so it may still have been starting up"
+        ),
+    };
+    Answer {
+        status: Status::StartupLimit,
+        ..Answer::failed(format_args!(
+            "{cause}; its setting `startup_limit` allows {} s for that",
+            allowance.startup
+        ))
+    }
+}
+
 impl Backend for External {
     fn name(&self) -> &str {
         &self.name
@@ -125,6 +157,7 @@ impl Backend for External {
         let folder = folder.map_err(|cause| {
             Error::in_file(&std::env::temp_dir(), format_args!("cannot write: {cause}"))
         })?;
+        let _janitor = Janitor::of(folder.path());
         let kernel_seconds = question::write(folder.path(), problem, self, control)?;
         let solving = control.limits().time_limit.unwrap_or(f64::INFINITY);
         let allowance = Allowance {
@@ -143,10 +176,7 @@ impl Backend for External {
                 ..Answer::failed("it was interrupted, and left no answer")
             },
             Exit::Failed(cause) => Answer::failed(cause),
-            Exit::Killed => Answer {
-                status: Status::TimeLimit,
-                ..Answer::failed("it was ended at the time limit")
-            },
+            Exit::Killed => ended(measured, allowance),
         };
         let (exchange, with_kernel) = (answer.exchange.get_or_insert_default(), |seconds| {
             seconds + kernel_seconds

@@ -196,3 +196,20 @@ fn a_hanging_solver_is_ended() {
         (Status::TimeLimit, Verdict::Failed)
     );
 }
+
+#[test]
+fn a_solver_that_is_ended_off_its_clock_has_not_met_the_time_limit() {
+    let limits = Limits::default().with_time_limit(0.5);
+    let settings = Settings::from([("startup_limit".into(), json!(0))]);
+    for (script, cause) in [
+        ("exec sleep 100", "without having printed"),
+        (
+            "echo dualgap: start; echo dualgap: stop; exec sleep 100",
+            "on its clock",
+        ),
+    ] {
+        let outcome = run(script, Path::new(""), &settings, &limits);
+        assert_eq!(outcome.status(), Status::StartupLimit);
+        assert!(outcome.detail().unwrap().contains(cause), "{outcome:?}");
+    }
+}

@@ -1,5 +1,8 @@
 //! Files that are either whole or untouched, whenever the program ends.
 
+mod draft;
+mod janitor;
+
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::os::fd::AsFd;
@@ -7,6 +10,8 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result};
+use draft::Draft;
+pub(crate) use janitor::Janitor;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -56,6 +61,12 @@ pub fn target(path: &Path) -> Result<Option<PathBuf>> {
     probe().map_err(|cause| Error::io(path, "write", cause))
 }
 
+/// Whether writing `path` adds to a device, a pipe or a file that the shell has opened, and so replaces nothing.
+pub fn is_stream(path: &Path) -> bool {
+    // Opening a pipe would wait for its reader.
+    fs::metadata(path).is_ok_and(|found| !found.is_file() || matches!(stream(path), Ok(Some(_))))
+}
+
 /// What tells a file that exists from every other, under any of its names.
 pub fn identity(file: &fs::Metadata) -> (u64, u64) {
     (file.dev(), file.ino())
@@ -68,21 +79,16 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
     let path = resolve(path, MOST_LINKS)?;
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
-    let draft = tempfile::Builder::new()
-        .prefix(".draft-")
-        .make_in(folder, |name| File::create_new(name))?;
+    let draft = Draft::create(folder)?;
     if let Ok(earlier) = fs::metadata(&path) {
         // Only root may give a file away, and some file systems have neither owners nor modes.
-        let _ = fchown(&draft, Some(earlier.uid()), None);
-        let _ = fchown(&draft, None, Some(earlier.gid()));
-        let _ = draft.as_file().set_permissions(earlier.permissions());
+        let _ = fchown(draft.file(), Some(earlier.uid()), None);
+        let _ = fchown(draft.file(), None, Some(earlier.gid()));
+        let _ = draft.file().set_permissions(earlier.permissions());
     }
-    buffered(draft.as_file(), fill)?;
-    draft.as_file().sync_data()?;
-    draft
-        .persist(&path)
-        .map(drop)
-        .map_err(|failure| failure.error)
+    buffered(draft.file(), fill)?;
+    draft.file().sync_data()?;
+    draft.persist(folder, &path)
 }
 
 /// A device, a pipe, or a file that the shell has opened for us. A rename would displace it, or lose what it holds.

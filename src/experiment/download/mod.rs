@@ -1,5 +1,7 @@
 //! Data from a URL, fetched once into a cache and known by its SHA-256.
 
+mod proxy;
+
 use std::env;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
@@ -8,12 +10,14 @@ use std::time::Duration;
 
 use dualgap_core::internal::atomic_file;
 use dualgap_core::internal::error::{Error, Result, refuse};
-use ureq::Proxy;
-use ureq::http::Uri;
+
+use ureq::http::{Response, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::{Body, Proxy};
 
 use crate::record::{digest_stream, slug};
 
+const MOST_REDIRECTIONS: usize = 10;
 const MOST_BYTES: u64 = 16 << 30;
 /// How long a server may be silent. A slow one may take as long as it needs.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -44,7 +48,7 @@ pub(super) fn fetch(url: &str, sha256: &str) -> Result<PathBuf> {
         |cause: &dyn std::fmt::Display| Error::new(format_args!("cannot download {url}: {cause}"));
     let address: Uri = url.parse().map_err(|cause| failed(&cause))?;
     let mut body =
-        open(&address, proxy_for(&address)?, PATIENCE).map_err(|cause| failed(&cause))?;
+        open(address, &|name| env::var(name).ok(), PATIENCE).map_err(|cause| failed(&cause))?;
     let cache = cache_folder()?;
     let mut receive = || -> io::Result<(File, String)> {
         fs::create_dir_all(&cache)?;
@@ -70,7 +74,60 @@ pub(super) fn place_in_cache(url: &str, sha256: &str) -> Result<PathBuf> {
         .join(name[name.len().saturating_sub(3)..].join(".")))
 }
 
-fn open(url: &Uri, proxy: Option<Proxy>, patience: Duration) -> Result<impl Read + use<>> {
+/// Redirections are followed here, since each address has its own proxy.
+fn open(
+    mut url: Uri,
+    variables: proxy::Variables,
+    patience: Duration,
+) -> Result<impl Read + use<>> {
+    for _ in 0..MOST_REDIRECTIONS {
+        let response = get(&url, proxy::proxy_for(&url, variables)?, patience)?;
+        if !response.status().is_redirection() {
+            return Ok(response
+                .into_body()
+                .into_with_config()
+                .limit(MOST_BYTES)
+                .reader());
+        }
+        let Some(Ok(location)) = response
+            .headers()
+            .get("location")
+            .map(|value| value.to_str())
+        else {
+            refuse!(
+                "the server answers {}, and gives no other address",
+                response.status()
+            );
+        };
+        url = resolved(&url, location).parse().map_err(Error::new)?;
+    }
+    refuse!("it is redirected more than {MOST_REDIRECTIONS} times")
+}
+
+/// The address that `location` stands for on the page `base`.
+fn resolved(base: &Uri, location: &str) -> String {
+    let scheme = base.scheme_str().unwrap_or_default();
+    let authority = base.authority().map_or("", |authority| authority.as_str());
+    let has_scheme = location
+        .split(['/', '?'])
+        .next()
+        .is_some_and(|first| first.ends_with(':'));
+    match location.as_bytes() {
+        _ if has_scheme => location.into(),
+        [b'/', b'/', ..] => format!("{scheme}:{location}"),
+        [b'/', ..] => format!("{scheme}://{authority}{location}"),
+        [b'?', ..] => format!("{scheme}://{authority}{}{location}", base.path()),
+        _ => {
+            let folder = base
+                .path()
+                .rsplit_once('/')
+                .map_or("", |(folder, _)| folder);
+            format!("{scheme}://{authority}{folder}/{location}")
+        }
+    }
+}
+
+fn get(url: &Uri, proxy: Option<Proxy>, patience: Duration) -> Result<Response<Body>> {
     // The system's authorities, or those of SSL_CERT_FILE and SSL_CERT_DIR where they are set.
     let trusted = rustls_native_certs::load_native_certs();
     let roots = RootCerts::from(
@@ -87,17 +144,13 @@ fn open(url: &Uri, proxy: Option<Proxy>, patience: Duration) -> Result<impl Read
     let _ = rustls::crypto::ring::default_provider().install_default();
     let settings =
         ureq::Agent::config_builder().tls_config(TlsConfig::builder().root_certs(roots).build());
-    let settings = settings.proxy(proxy);
+    let settings = settings.proxy(proxy).max_redirects(0);
     let settings = settings
         .timeout_resolve(Some(patience))
         .timeout_connect(Some(patience))
         .timeout_per_read(Some(patience));
     match settings.build().new_agent().get(url).call() {
-        Ok(response) => Ok(response
-            .into_body()
-            .into_with_config()
-            .limit(MOST_BYTES)
-            .reader()),
+        Ok(response) => Ok(response),
         Err(cause) if cause.to_string().contains("UnknownIssuer") => {
             let unread: String = trusted
                 .errors
@@ -111,26 +164,6 @@ fn open(url: &Uri, proxy: Option<Proxy>, patience: Duration) -> Result<impl Read
         }
         Err(cause) => Err(Error::new(cause)),
     }
-}
-
-/// By the variable of the URL's own scheme, or else ALL_PROXY, unless NO_PROXY has its host. ureq would take any of them.
-fn proxy_for(url: &Uri) -> Result<Option<Proxy>> {
-    let names =
-        [url.scheme_str().unwrap_or_default(), "all"].map(|scheme| format!("{scheme}_proxy"));
-    let mut names = names
-        .into_iter()
-        .flat_map(|name| [name.clone(), name.to_uppercase()]);
-    let given = names.find_map(|name| {
-        Some((
-            env::var(&name).ok().filter(|value| !value.is_empty())?,
-            name,
-        ))
-    });
-    let is_exempt = Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(url));
-    given
-        .filter(|_| !is_exempt)
-        .map(|(value, name)| Proxy::new(&value).map_err(|cause| Error::new(cause).at(name)))
-        .transpose()
 }
 
 fn cache_folder() -> Result<PathBuf> {
@@ -176,7 +209,7 @@ mod tests {
                 .unwrap();
             io::copy(&mut stream, &mut io::sink())
         });
-        let body = open(&url, None, Duration::from_secs(1))
+        let body = open(url, &|_| None, Duration::from_secs(1))
             .and_then(|body| io::read_to_string(body).map_err(Error::new));
         assert!(
             body.as_ref()
