@@ -85,7 +85,7 @@ as_library() {
     [ -d dualgap ] || unpack
     cp -r "$project/.ci/outside" outside
     cp dualgap/Cargo.lock outside/
-    cp "$project/tests/release_1.rs" outside/tests/
+    cp "$project/tests/models/library.rs" outside/tests/names.rs
     cat >outside/Cargo.toml <<MANIFEST
 [package]
 name = "outside"
@@ -96,9 +96,6 @@ osqp = ["dualgap/osqp"]
 
 [dependencies]
 dualgap = { path = "../dualgap", default-features = false }
-clap = "4"
-schemars = "1"
-serde = "1"
 tempfile = "3"
 
 $(awk '/^\[/ { is_kept = /^\[(dev-dependencies|profile\.dev)/ } is_kept' dualgap/Cargo.toml)

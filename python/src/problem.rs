@@ -8,6 +8,7 @@ use dualgap_core::internal::error::refuse;
 use dualgap_core::internal::gram::{self, check_dense_size};
 use dualgap_core::internal::inside::InsideProblem;
 use dualgap_core::internal::model::has_function;
+use dualgap_core::internal::report::SolveReport;
 use dualgap_core::internal::solver::{self, Outcome};
 use dualgap_core::{Candidate, CertificateSummary, Error, ExactPath, GramMatrix, Posed, Status};
 use pyo3::prelude::*;
@@ -205,7 +206,7 @@ impl Answer {
             let summary = json!(CertificateSummary::of(&self.outcome));
             (
                 summary.to_string(),
-                self.outcome.to_json(self.posed.problem()).to_string(),
+                json!(SolveReport::of(self.posed.problem(), &self.outcome)).to_string(),
             )
         })
     }

@@ -8,8 +8,10 @@ use dualgap_core::internal::error::Result;
 use dualgap_core::internal::inside::InsidePosed;
 use dualgap_core::internal::kernel::FittedKernel;
 
+use dualgap_core::internal::report::SolveReport;
 use dualgap_core::internal::solver::Outcome;
 use dualgap_core::internal::train::{Posed, Spec};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::training::table_text;
@@ -17,6 +19,7 @@ use super::{ExitCode, Global, certificate_text, describe, output, progress, succ
 use crate::exhibits::boundary::{self, Rule};
 use crate::exhibits::points::Explanation;
 
+use crate::experiment::report_of;
 use crate::report::plot;
 
 /// A problem of at most this many rows is written out point by point unasked.
@@ -29,6 +32,19 @@ pub(super) struct Instance<'a> {
     pub posed: Posed,
     /// Whether an answer is printed with w, b and each point.
     pub is_explained: bool,
+}
+
+/// The report of a solve, with what a command knows beside it.
+#[derive(Serialize)]
+pub(super) struct InContext<'a> {
+    #[serde(flatten)]
+    pub report: SolveReport,
+    pub advice: Vec<String>,
+    notes: Vec<Note>,
+    problem: &'a Spec,
+    resolved_gammas: Vec<f64>,
+    pub intercept: f64,
+    rows: usize,
 }
 
 impl<'a> Instance<'a> {
@@ -79,16 +95,19 @@ impl<'a> Instance<'a> {
 
     /// The object of `solve --json`.
     pub fn json(&self, outcome: &Outcome) -> Value {
-        let mut object = outcome.to_json(self.posed.problem());
-        object["positive_label"] = json!(self.posed.positive_label());
-        object["negative_label"] = json!(self.posed.negative_label());
-        object["advice"] = json!(super::flags::worded(&self.posed.advice(outcome)));
-        object["notes"] = json!(self.notes());
-        object["problem"] = json!(self.spec);
-        object["resolved_gammas"] = json!(self.posed.transform().kernel.resolved_gammas());
-        object["intercept"] = json!(self.posed.intercept(outcome.certificate()));
-        object["rows"] = json!(self.data.len());
-        object
+        json!(self.in_context(report_of(&self.posed, outcome), outcome))
+    }
+
+    pub fn in_context(&self, report: SolveReport, outcome: &Outcome) -> InContext<'a> {
+        InContext {
+            report,
+            advice: super::flags::worded(&self.posed.advice(outcome)),
+            notes: self.notes(),
+            problem: self.spec,
+            resolved_gammas: self.posed.transform().kernel.resolved_gammas(),
+            intercept: self.posed.intercept(outcome.certificate()),
+            rows: self.data.len(),
+        }
     }
 
     /// Saves the picture of an answer.
@@ -121,9 +140,9 @@ impl<'a> Instance<'a> {
         };
         let json = || {
             let mut object = self.json(outcome);
-            explanation
-                .iter()
-                .for_each(|explanation| object["explanation"] = json!(explanation));
+            if let Some(explanation) = &explanation {
+                object["explanation"] = json!(explanation);
+            }
             object
         };
         global.print(json, text)?;

@@ -7,8 +7,8 @@ use dualgap_core::internal::error::Result;
 
 use super::ExitCode;
 use super::output::print_text;
+use super::progress::StageBar;
 use super::report::Reported;
-use super::run::StageBar;
 use crate::experiment::{self, Submission};
 use crate::report::count;
 
@@ -39,7 +39,7 @@ impl Internal {
                 let (submission, bar) = (Submission::open(&submission)?, StageBar::default());
                 let run = submission.run(&bar);
                 run.review()?;
-                run.plan.write_proofs(run.store)?;
+                run.prove()?;
                 print_text(&Reported::of(run.store, run.plan.manifest.clone(), None)?.text(""))?;
             }
         }

@@ -5,6 +5,7 @@ mod certificate_text;
 mod certify;
 mod cluster;
 mod compare;
+mod comparison;
 mod completions;
 mod curve_args;
 mod data_args;
@@ -36,6 +37,7 @@ mod train;
 mod training;
 mod tune;
 mod verify;
+mod verify_folder;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -1,21 +1,18 @@
 //! `dualgap run`
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::time::Duration;
 
 use clap::Args;
 use dualgap_core::internal::error::{Error, Result};
-use indicatif::ProgressBar;
+
 use serde_json::{Value, json};
 
 use super::files::Files;
 use super::output::{fields, print_text, remark, table};
+use super::progress::StageBar;
 use super::report::Reported;
 use super::{ExitCode, Global, progress, success_if};
-use crate::experiment::{
-    self, JobState, Plan, Progress, Rerun, Runner, Shard, Source, Tally, Verification,
-};
+use crate::experiment::{self, JobState, Plan, Rerun, Runner, Shard, Source, Tally, Verification};
 use crate::record::{Ending, Results, Store, slug};
 use crate::report::count;
 
@@ -26,8 +23,6 @@ Examples:
 
 Finished jobs are kept, so a second run does only what is missing or changed.
 A config with [[external]] runs the commands that it names.";
-
-const LOG_EVERY: Duration = Duration::from_secs(60);
 
 /// Run an experiment and write its report; with no config, the tour
 #[derive(Args)]
@@ -113,7 +108,7 @@ impl RunCommand {
         }
         let tally = run.complete(&survey)?;
         drop(bar);
-        plan.write_proofs(&store)?;
+
         let written = Reported::of(&store, plan.manifest, self.summary.as_deref())?;
         refuse_if_nothing_was_posed(&written.results)?;
         let jobs = tally_text(
@@ -221,9 +216,9 @@ fn recertify(run: &Runner, global: Global) -> Result<ExitCode> {
         unchecked,
         ..
     } = &found;
-    let json = || json!({"recertified": checked, "changes": differences, "estimated": estimated, "unchecked": unchecked});
-    global.print(json, || super::verify::text(&found))?;
-    Ok(success_if(differences.is_empty() && unchecked.is_empty()))
+    let json = || json!({"recertified": checked, "changes": differences, "estimated": estimated, "unchecked": unchecked, "on_trust": found.on_trust});
+    global.print(json, || super::verify_folder::text(&found))?;
+    Ok(success_if(found.is_verified()))
 }
 
 fn submit(run: &Runner, survey: &[JobState], wait: bool, global: Global) -> Result<ExitCode> {
@@ -269,52 +264,4 @@ fn submit(run: &Runner, survey: &[JobState], wait: bool, global: Global) -> Resu
     Ok(success_if(
         !(wait && Results::load(run.store, run.plan.manifest.clone())?.has_contradiction()),
     ))
-}
-
-/// A progress bar for each stage of a run.
-#[derive(Default)]
-pub(super) struct StageBar(Mutex<Option<ProgressBar>>);
-
-impl StageBar {
-    fn with(&self, change: impl FnOnce(&mut Option<ProgressBar>)) {
-        change(
-            &mut self
-                .0
-                .lock()
-                .unwrap_or_else(std::sync::PoisonError::into_inner),
-        );
-    }
-}
-
-impl Progress for StageBar {
-    fn stage(&self, doing: &str, steps: usize) {
-        self.with(|bar| {
-            // The last one is wiped before the next is drawn.
-            *bar = None;
-            *bar = (steps > 0).then(|| progress::bar(steps, doing));
-        });
-    }
-
-    fn starting(&self, step: &str) {
-        self.with(|bar| {
-            bar.iter()
-                .for_each(|bar| bar.set_message(super::output::printable(step).into_owned()))
-        });
-    }
-
-    fn stepped(&self) {
-        self.with(|bar| {
-            let Some(bar) = bar else { return };
-            bar.inc(1);
-            // A log gets a line now and then, in place of the bar.
-            if bar.is_hidden() && bar.elapsed() > LOG_EVERY {
-                remark(format_args!(
-                    "{} of {} done",
-                    bar.position(),
-                    bar.length().unwrap_or(0)
-                ));
-                bar.reset_elapsed();
-            }
-        });
-    }
 }

@@ -1,17 +1,12 @@
 //! `dualgap verify`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use dualgap_core::internal::error::{Error, Result, refuse};
 use serde_json::json;
 
-use super::output::fields;
-use super::run::StageBar;
-use super::{ExitCode, Global, success_if};
-use crate::experiment::{self, Verification};
-use crate::record::Store;
-use crate::report::count;
+use super::{ExitCode, Global, success_if, verify_folder};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -36,7 +31,7 @@ pub(super) struct VerifyCommand {
 impl VerifyCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         if self.path.is_dir() {
-            return folder(&self.path, &self.data, global);
+            return verify_folder::run(&self.path, &self.data, global).map(ExitCode::from);
         }
         if !self.data.is_empty() && self.path.exists() {
             refuse!("--data is for a folder of results: a proof file holds its own data");
@@ -47,57 +42,4 @@ impl VerifyCommand {
             .print(|| json!(report), || report.to_string())
             .map(|()| success_if(report.holds()))
     }
-}
-
-fn folder(path: &Path, data: &[PathBuf], global: Global) -> Result<ExitCode> {
-    let found = experiment::verify(&Store::at(path), data, &StageBar::default())?;
-    let status = if !found.differences.is_empty() {
-        1
-    } else {
-        2 * u8::from(!found.unchecked.is_empty())
-    };
-    let json = || {
-        let mut object = json!(found);
-        object["verified"] = (status == 0).into();
-        object
-    };
-    global.print(json, || text(&found)).map(|()| status.into())
-}
-
-pub(super) fn text(found: &Verification) -> String {
-    let unless_zero = |number: usize, words: &str| {
-        if number > 0 {
-            format!("{} {words}", count(number, "job"))
-        } else {
-            String::new()
-        }
-    };
-    let finding = match (found.differences.len(), found.unchecked.len()) {
-        (0, 0) => "every verdict and every number stands".into(),
-        (0, unchecked) => format!(
-            "not verified: {} could not be checked",
-            count(unchecked, "job")
-        ),
-        (differences, _) => format!("not verified: {}", count(differences, "difference")),
-    };
-    fields(&[
-        (
-            "checked",
-            format!("{} certified again", count(found.checked, "solution")),
-        ),
-        (
-            "estimates",
-            unless_zero(
-                found.estimated,
-                "stored bounds that were estimates, not proofs",
-            ),
-        ),
-        (
-            "no answer",
-            unless_zero(found.without_answer, "declined, failed or did not run"),
-        ),
-        ("differs", found.differences.join("\n")),
-        ("not checked", found.unchecked.join("\n")),
-        ("finding", finding),
-    ])
 }

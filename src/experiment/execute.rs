@@ -1,5 +1,6 @@
-//! One job or one review, from its order to what is to be stored.
+//! One piece of work in a process of its own, from its order to what is to be stored.
 
+use std::collections::HashMap;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use dualgap_core::internal::error::{Error, Result, refuse};
@@ -8,8 +9,10 @@ use dualgap_core::{Status, Verdict};
 use super::inputs::Inputs;
 use super::isolation::{Cut, OnPause, Supervised, supervise};
 use super::job::Job;
-use super::worker::{Delivery, Order, Rejudged, ReviewOrder};
-use crate::record::{Ending, Key, Machine, Measured, NO_TRACE, Record, Review, Stamp, Store};
+use super::order::{Audit, Delivery, Order, Work};
+use crate::record::{
+    Ending, Key, Machine, Measured, NO_TRACE, Record, Review, SCHEMA, Stamp, Store,
+};
 
 /// A job that is suspended starts afresh, since its clock is then wrong. The last try goes on through its pauses.
 const TRIES: [OnPause; 3] = [OnPause::Abandon, OnPause::Abandon, OnPause::Continue];
@@ -25,7 +28,7 @@ fn order(
     job: &Job,
     inputs: &Inputs,
     store: &Store,
-    review: Option<ReviewOrder>,
+    work: Work,
     on_pause: OnPause,
 ) -> Result<Supervised<Delivery>> {
     let store = Store::at(std::path::absolute(store.folder()).map_err(Error::new)?);
@@ -33,7 +36,7 @@ fn order(
         job: job.clone(),
         inputs: inputs.clone(),
         store,
-        review,
+        work,
     };
     let found = supervise(
         &order,
@@ -58,7 +61,7 @@ pub(super) fn job(
 ) -> Result<(Record, Option<String>)> {
     for on_pause in TRIES {
         let started = now();
-        let found = order(job, inputs, store, None, on_pause)?;
+        let found = order(job, inputs, store, Work::Job, on_pause)?;
         let (paused, stamp) = (
             found.paused.as_secs_f64(),
             Stamp {
@@ -135,7 +138,7 @@ fn record(
         refuse!("a job could not write its temporary files: {text}");
     }
     let record = Record {
-        schema: job.schema(),
+        schema: SCHEMA,
         key: key.clone(),
         job: job.to_json(),
         ending,
@@ -179,6 +182,21 @@ fn overrun(job: &Job, measured: &Measured) -> Option<Cut> {
     }
 }
 
+/// The deliveries of work on stored answers, and why it stopped short, if it did.
+fn on_stored(
+    job: &Job,
+    work: Work,
+    inputs: &Inputs,
+    store: &Store,
+) -> Result<(Vec<Delivery>, Option<String>)> {
+    let found = order(job, inputs, store, work, OnPause::Continue)?;
+    let fault = match found.deliveries.last() {
+        Some(Delivery::Invalid(cause)) => Some(cause.clone()),
+        _ => found.cut.map(|(_, cause)| cause),
+    };
+    Ok((found.deliveries, fault))
+}
+
 /// Certifies and compares the stored answers of `records`, which are jobs on the problem of `job`.
 pub(super) fn review(
     key: &Key,
@@ -187,56 +205,71 @@ pub(super) fn review(
     pictures: bool,
     inputs: &Inputs,
     store: &Store,
-) -> Result<(Review, Vec<Rejudged>)> {
-    let of = records
-        .iter()
-        .map(|record| (record.key.clone(), record.stamp.started))
-        .collect();
-    let answered = records
-        .iter()
-        .filter(|record| record.has_solution())
-        .map(|record| record.key.clone())
-        .collect();
-    let found = order(
-        job,
-        inputs,
-        store,
-        Some(ReviewOrder { answered, pictures }),
-        OnPause::Continue,
-    )?;
-    let cause = Some(found.cut.map_or_else(
-        || "the comparison could not be read".into(),
-        |(_, cause)| cause,
-    ));
-    let mut review = Review {
-        schema: job.schema(),
+) -> Result<Review> {
+    let answered = records.iter().filter(|record| record.has_solution());
+    let answers = answered.map(|record| record.key.clone()).collect();
+    let (mut deliveries, fault) =
+        on_stored(job, Work::Review { answers, pictures }, inputs, store)?;
+    let empty = Review {
+        schema: SCHEMA,
         key: key.clone(),
-        of,
-        cause,
-        members: vec![],
-        pairs: vec![],
-        notes: vec![],
+        of: records
+            .iter()
+            .map(|record| (record.key.clone(), record.stamp.started))
+            .collect(),
+        cause: fault.or(Some("the comparison could not be read".into())),
+        members: Vec::new(),
+        pairs: Vec::new(),
+        notes: Vec::new(),
     };
-    let mut rejudged = Vec::new();
-    for delivery in found.deliveries {
-        match delivery {
-            Delivery::Rejudged(answer) => rejudged.push(answer),
-            Delivery::Review {
-                members,
-                pairs,
-                notes,
-            } => {
-                review = Review {
-                    cause: None,
-                    members,
-                    pairs,
-                    notes,
-                    ..review
-                }
-            }
-            Delivery::Invalid(cause) => review.cause = Some(cause),
-            _ => {}
+    Ok(match deliveries.pop() {
+        Some(Delivery::Review {
+            members,
+            pairs,
+            notes,
+        }) => Review {
+            cause: None,
+            members,
+            pairs,
+            notes,
+            ..empty
+        },
+        _ => empty,
+    })
+}
+
+/// Writes the proof files of these answers to the problem of `job`.
+pub(super) fn prove(job: &Job, answers: Vec<Key>, inputs: &Inputs, store: &Store) -> Result<()> {
+    let (_, fault) = on_stored(job, Work::Prove(answers), inputs, store)?;
+    fault.map_or(Ok(()), |cause| Err(Error::new(cause)))
+}
+
+/// A finding on each of these answers to the problem of `job`, and on each of these reviews of them.
+pub(super) fn audit(
+    job: &Job,
+    answers: &[Key],
+    reviews: &[Key],
+    inputs: Result<Inputs>,
+    store: &Store,
+) -> HashMap<Key, Audit> {
+    let work = Work::Audit {
+        answers: answers.into(),
+        reviews: reviews.into(),
+    };
+    let (deliveries, fault) = inputs
+        .and_then(|inputs| on_stored(job, work, &inputs, store))
+        .unwrap_or_else(|cause| (Vec::new(), Some(cause.to_string())));
+    let unreached =
+        Audit::Unchecked(fault.unwrap_or_else(|| "its finding could not be read".into()));
+    let mut found: HashMap<Key, Audit> = answers
+        .iter()
+        .chain(reviews)
+        .map(|key| (key.clone(), unreached.clone()))
+        .collect();
+    for delivery in deliveries {
+        if let Delivery::Audited(key, audit) = delivery {
+            found.insert(key, audit);
         }
     }
-    Ok((review, rejudged))
+    found
 }

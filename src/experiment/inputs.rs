@@ -12,6 +12,9 @@ use crate::record::{digest, digest_stream};
 
 pub(super) const DATA_FOLDER: &str = "DUALGAP_DATA";
 
+/// Stands before the name of a file that was not opened.
+const UNREAD: &str = "the file ";
+
 /// A file's or a folder's content.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Content {
@@ -28,6 +31,9 @@ pub(crate) struct Inputs {
     paths: BTreeMap<String, PathBuf>,
     #[serde(skip)]
     known: HashMap<PathBuf, Content>,
+    /// Whether no file is opened, and a name stands in the place of each digest.
+    #[serde(skip)]
+    pub is_unread: bool,
 }
 
 impl Inputs {
@@ -38,8 +44,18 @@ impl Inputs {
         }
     }
 
+    pub fn unread() -> Self {
+        Self {
+            is_unread: true,
+            ..Self::default()
+        }
+    }
+
     /// Looks beside the config, and then under DUALGAP_DATA.
     pub fn find(&self, name: &str) -> Result<PathBuf> {
+        if self.is_unread {
+            return Ok(name.into());
+        }
         let under = env::var_os(DATA_FOLDER)
             .and_then(|folder| std::path::absolute(Path::new(&folder).join(name)).ok());
         match [Some(self.folder.join(name)), under.clone()]
@@ -64,7 +80,11 @@ impl Inputs {
         if let Some(content) = self.known.get(path) {
             return Ok(content.clone());
         }
-        let sha256 = digest_of(path)?;
+        let sha256 = if self.is_unread {
+            format!("{UNREAD}{}", path.display())
+        } else {
+            digest_of(path)?
+        };
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let content = Content {
             sha256,
@@ -117,6 +137,11 @@ impl Inputs {
 }
 
 impl Content {
+    /// The file's name, if that is all that is known of it.
+    pub fn unread_name(&self) -> Option<&Path> {
+        self.sha256.strip_prefix(UNREAD).map(Path::new)
+    }
+
     fn id(&self) -> String {
         format!("{}.{}", self.sha256, self.extension)
     }

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use super::config::LimitsEntry;
 use super::inputs::{Content, Inputs};
 use super::samples::Data;
-use crate::record::{Key, SCHEMA, SCHEMA_WITH_NU, SOLVE, VERSION};
+use crate::record::{Key, SOLVE, VERSION};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Job {
@@ -126,21 +126,23 @@ impl Job {
         self.data.files().chain(self.files.values())
     }
 
-    /// The oldest version that holds its record.
-    pub fn schema(&self) -> u32 {
-        if self.problem.nu().is_some() || self.options.contains_key("nu") {
-            SCHEMA_WITH_NU
-        } else {
-            SCHEMA
-        }
-    }
-
     pub fn to_json(&self) -> Value {
         serde_json::json!(self)
     }
 
     pub fn key(&self) -> Key {
         Key::of(&self.to_json())
+    }
+
+    /// Names its problem, which the jobs of one case share.
+    pub fn problem_key(&self) -> Key {
+        Key::of(&serde_json::json!([
+            self.data,
+            self.problem,
+            self.files,
+            self.seed,
+            self.gap
+        ]))
     }
 
     /// Names the referee's answer, which the jobs on one problem share.

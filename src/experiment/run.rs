@@ -11,8 +11,10 @@ use rayon::prelude::*;
 
 use super::execute;
 use super::job::Job;
-use super::plan::{Entry, Plan, Shard};
+use super::plan::{Entry, Plan};
+use super::progress::Progress;
 use super::samples::{Data, Origin};
+use super::shard::Shard;
 use crate::record::{Key, Record, SOLVE, Store};
 
 /// Which stored jobs are to run again.
@@ -30,13 +32,6 @@ pub(crate) struct Tally {
     pub total: usize,
     pub ran: usize,
     pub reused: usize,
-}
-
-/// Told of each stage of a run, and of each of its steps.
-pub(crate) trait Progress: Sync {
-    fn stage(&self, doing: &str, steps: usize);
-    fn starting(&self, step: &str);
-    fn stepped(&self);
 }
 
 pub(crate) struct Runner<'a> {
@@ -108,12 +103,13 @@ impl<'a> Runner<'a> {
             .put_input_paths(paths.into_iter().map(Into::into))
     }
 
-    /// Runs the jobs that are due, and then the reviews that they make possible.
+    /// Runs the jobs that are due, and then the reviews and proofs that they make possible.
     pub fn complete(&self, survey: &[JobState]) -> Result<Tally> {
         let due: Vec<&JobState> = survey.iter().filter(|state| state.is_due).collect();
         self.begin(&due)?;
         let ran = self.run_jobs(&due, false)?;
         self.review()?;
+        self.prove()?;
         Ok(Tally {
             total: self.plan.jobs.len(),
             ran,
@@ -186,7 +182,7 @@ impl<'a> Runner<'a> {
         self.progress.stage("comparing", due.len());
         self.side_by_side(&due, |(key, case, records)| {
             let job = &self.plan.jobs[&records[0].key];
-            let (review, _) = execute::review(
+            let review = execute::review(
                 key,
                 job,
                 records,
@@ -195,6 +191,32 @@ impl<'a> Runner<'a> {
                 self.store,
             )?;
             self.store.put_review(&review)?;
+            self.progress.stepped();
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    /// Gives each stored answer its proof file, if the config asks for them. Repeats share the first one's.
+    pub fn prove(&self) -> Result<()> {
+        if !self.plan.wants_proofs {
+            return Ok(());
+        }
+        let cases = &self.plan.manifest.cases;
+        self.progress.stage("writing proofs", cases.len());
+        self.side_by_side(cases, |case| {
+            let is_due =
+                |key: &&Key| self.store.has_solution(key) && !self.store.has_whole_proof(key);
+            let due: Vec<Key> = case
+                .reviewed()
+                .into_iter()
+                .filter(is_due)
+                .cloned()
+                .collect();
+            if let Some(first) = due.first() {
+                execute::prove(&self.plan.jobs[first], due, &self.plan.inputs, self.store)
+                    .map_err(|cause| cause.at(case.place.describe()))?;
+            }
             self.progress.stepped();
             Ok(())
         })?;

@@ -199,7 +199,7 @@ pub fn record(bytes: &[u8]) -> bool {
     if let Ok(Some(Ok(review))) = review {
         results.reviews.insert(review.key.clone(), review);
     }
-    report::page_of(&results).is_ok()
+    report::files_among(&results, &["report.html".into()].into()).is_ok()
 }
 
 /// A saved model, which then predicts.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::exhibit::Exhibit;
-use super::{Key, Machine};
+use super::{Key, Machine, SCHEMA, VERSION};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -22,7 +22,7 @@ pub(crate) struct Record {
     pub cause: Option<String>,
     pub measured: Measured,
     pub stamp: Stamp,
-    /// Whether a verdict rests on proved bounds. Release 1 estimated its rounding, and has no such field.
+    /// Whether a verdict rests on proved bounds. Version 0.1 estimated its rounding, and has no such field.
     #[serde(default)]
     pub proved: bool,
 }
@@ -103,8 +103,8 @@ pub(crate) struct Stamp {
 
 impl Metrics {
     /// A value that is not finite is left out.
-    pub fn set(&mut self, name: &str, value: f64) {
-        if value.is_finite() {
+    pub fn set(&mut self, name: &str, value: impl Into<Option<f64>>) {
+        if let Some(value) = value.into().filter(|value| value.is_finite()) {
             self.0.insert(name.into(), value.into());
         }
     }
@@ -150,6 +150,10 @@ impl Record {
                 .measured
                 .verdict
                 .is_some_and(|verdict| verdict != Verdict::Failed)
+    }
+
+    pub fn is_of_this_version(&self) -> bool {
+        self.schema == SCHEMA && self.job["version"] == VERSION
     }
 
     /// Whether the lower bound is the referee's.

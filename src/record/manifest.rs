@@ -152,6 +152,13 @@ impl Place {
         )
     }
 
+    /// The same levels in the order of their axes' names.
+    pub fn sorted(&self) -> Self {
+        let mut levels = self.0.clone();
+        levels.sort_by(|a, b| a.0.cmp(&b.0));
+        Self(levels)
+    }
+
     pub fn includes(&self, other: &Self) -> bool {
         other
             .levels()
@@ -207,6 +214,17 @@ impl Manifest {
         self.axes().into_iter().filter(varies).collect()
     }
 
+    pub fn absorb_all_but_cases(&mut self, other: &Self) {
+        self.schema = self.schema.max(other.schema);
+        extend_distinct(&mut self.configs, &other.configs);
+        extend_distinct(&mut self.solvers, &other.solvers);
+        extend_distinct(&mut self.presentation.plots, &other.presentation.plots);
+        extend_distinct(
+            &mut self.presentation.published,
+            &other.presentation.published,
+        );
+    }
+
     /// Adds the cases and solvers that only `other` has.
     pub fn absorb(&mut self, other: Self) -> Result<()> {
         if self.task != other.task {
@@ -216,13 +234,7 @@ impl Manifest {
                 self.task
             );
         }
-        extend_distinct(&mut self.configs, other.configs);
-        extend_distinct(&mut self.solvers, other.solvers);
-        extend_distinct(&mut self.presentation.plots, other.presentation.plots);
-        extend_distinct(
-            &mut self.presentation.published,
-            other.presentation.published,
-        );
+        self.absorb_all_but_cases(&other);
         let known: HashMap<Place, usize> = self
             .cases
             .iter()
@@ -256,7 +268,7 @@ impl Case {
                 .find(|ours| ours.solver == slot.solver)
             {
                 Some(ours) if ours.repeats.first() == slot.repeats.first() => {
-                    extend_distinct(&mut ours.repeats, slot.repeats)
+                    extend_distinct(&mut ours.repeats, &slot.repeats)
                 }
                 Some(_) => refuse!(
                     "`{}` on {} is another job there: the data, settings, limits or version differ; \
@@ -272,10 +284,10 @@ impl Case {
     }
 }
 
-fn extend_distinct<T: PartialEq>(list: &mut Vec<T>, more: Vec<T>) {
+fn extend_distinct<T: PartialEq + Clone>(list: &mut Vec<T>, more: &[T]) {
     for item in more {
-        if !list.contains(&item) {
-            list.push(item);
+        if !list.contains(item) {
+            list.push(item.clone());
         }
     }
 }

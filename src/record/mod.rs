@@ -19,10 +19,8 @@ pub(crate) use results::Results;
 pub(crate) use review::{Member, Review, ReviewedPair};
 pub(crate) use store::{Store, not_ours, read_versioned};
 
-/// The version of records, reviews and manifests.
-pub(crate) const SCHEMA: u32 = 1;
-/// That of those about a problem with a nu, whose objectives may be negative. It is the newest that can be read.
-pub(crate) const SCHEMA_WITH_NU: u32 = 2;
+/// The version of records, reviews and manifests. 2 brought the problems with a nu, and 3 the ending `startup_limit`.
+pub(crate) const SCHEMA: u32 = 3;
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The task whose jobs are one solver on one problem.
 pub(crate) const SOLVE: &str = "solve";

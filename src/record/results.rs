@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use dualgap_core::internal::error::Result;
 use rayon::prelude::*;
 
-use super::{Case, Key, Manifest, Record, Review, Store};
+use super::{Case, Key, Manifest, Record, Review, SCHEMA, Store, VERSION};
 
 pub(crate) struct Results {
     pub manifest: Manifest,
@@ -49,6 +49,15 @@ impl Results {
         self.reviews
             .get(case.review.as_ref()?)
             .filter(|review| review.is_of(|key| self.records.get(key)))
+    }
+
+    /// Whether this version of the program has planned or run any of it, and so has written its report.
+    pub fn is_of_this_version(&self) -> bool {
+        let Manifest {
+            schema, versions, ..
+        } = &self.manifest;
+        (*schema == SCHEMA && versions.starts_with(&format!("dualgap {VERSION},")))
+            || self.records.values().any(Record::is_of_this_version)
     }
 
     pub fn has_contradiction(&self) -> bool {

@@ -1,7 +1,10 @@
 //! What is found by setting the solvers' answers to one problem side by side.
 
+use std::collections::BTreeSet;
+
 use dualgap_core::internal::certify::{Finding, Verdict};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::exhibit::Figure;
 use super::{Key, Record};
@@ -46,6 +49,11 @@ pub(crate) struct ReviewedPair {
 }
 
 impl Review {
+    /// The key of the review of these jobs' answers.
+    pub fn key_of(jobs: &BTreeSet<&Key>, pictures: bool) -> Key {
+        Key::of(&json!({"review": jobs, "pictures": pictures}))
+    }
+
     /// Whether these are the very runs that were reviewed.
     pub fn is_of<'a>(&self, record: impl Fn(&Key) -> Option<&'a Record>) -> bool {
         self.of.iter().all(|(key, started)| {

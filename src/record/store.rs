@@ -18,10 +18,11 @@ use std::path::{Path, PathBuf};
 
 use dualgap_core::internal::atomic_file::{self, identity};
 use dualgap_core::internal::error::{Error, Result};
+use dualgap_core::internal::report::SolveReport;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
-use super::{Key, Manifest, Record, Review, SCHEMA, SCHEMA_WITH_NU};
+use super::{Key, Manifest, Record, Review, SCHEMA};
 
 const MANIFEST: &str = "experiment.json";
 const INPUTS: &str = ".inputs";
@@ -38,6 +39,18 @@ pub(crate) struct Claim {
 }
 
 impl Store {
+    /// The names of all that a store keeps in its folder.
+    pub const ENTRIES: [&str; 8] = [
+        MANIFEST,
+        INPUTS,
+        "records",
+        "solutions",
+        "proofs",
+        "reviews",
+        "referee",
+        "claims",
+    ];
+
     pub fn at(folder: impl Into<PathBuf>) -> Self {
         Self {
             folder: folder.into(),
@@ -74,7 +87,7 @@ impl Store {
         serde_json::from_slice(&bytes).is_ok_and(|head: Head| head.format == "dualgap-proof")
     }
 
-    pub fn solution(&self, key: &Key) -> Result<serde_json::Value> {
+    pub fn solution(&self, key: &Key) -> Result<SolveReport> {
         let path = self.solution_path(key);
         read_versioned(&path)?
             .unwrap_or(Err("there is no such file".into()))
@@ -103,15 +116,17 @@ impl Store {
 
     /// The record, unless its solution has been lost or cut short.
     pub fn whole_record(&self, key: &Key) -> Result<Option<Record>> {
-        let is_whole = || {
-            matches!(
+        let is_whole = |record: &Record| match record.has_estimated_bounds() {
+            // The first release's solutions have another shape, and are only ever copied.
+            true => matches!(
                 read_versioned::<IgnoredAny>(&self.solution_path(key)),
                 Ok(Some(Ok(_)))
-            )
+            ),
+            false => self.solution(key).is_ok(),
         };
         Ok(self
             .record(key)?
-            .filter(|record| !record.has_solution() || is_whole()))
+            .filter(|record| !record.has_solution() || is_whole(record)))
     }
 
     pub fn review(&self, key: &Key) -> Result<Option<Review>> {
@@ -131,9 +146,9 @@ impl Store {
         }
     }
 
-    /// Every job that has a record or a solution here, also those of earlier configs.
+    /// Every job that has a record, a solution or a proof here, also those of earlier configs.
     pub fn keys(&self) -> BTreeSet<Key> {
-        let files = ["records", "solutions"]
+        let files = ["records", "solutions", "proofs"]
             .into_iter()
             .flat_map(|kind| fs::read_dir(self.folder.join(kind)))
             .flatten()
@@ -338,10 +353,10 @@ pub(crate) fn read_versioned<T: DeserializeOwned>(
         return Ok(None);
     };
     if let Ok(Versioned { schema }) = serde_json::from_slice(&bytes)
-        && schema > SCHEMA_WITH_NU.into()
+        && schema > SCHEMA.into()
     {
         let cause = format!(
-            "its schema is {schema}, and this dualgap reads up to {SCHEMA_WITH_NU}: use a newer dualgap"
+            "its schema is {schema}, and this dualgap reads up to {SCHEMA}: use a newer dualgap"
         );
         return Err(Error::in_file(path, cause));
     }

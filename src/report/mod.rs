@@ -8,12 +8,12 @@ mod sections;
 mod statistics;
 mod words;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-#[cfg(any(test, fuzzing))]
-pub(crate) use output::page_of;
-pub(crate) use output::{files_of_report, files_of_summary, inert, numbers_of, page_in};
-pub(crate) use words::count;
+pub(crate) use output::folder::{files_of_report, files_of_summary, page_in};
+pub(crate) use output::inert;
+pub(crate) use words::{count, list};
 
 use dualgap_core::internal::error::Result;
 
@@ -21,6 +21,17 @@ use crate::record::exhibit::Table;
 use crate::record::{Results, Store};
 use document::Document;
 use grid::ResultGrid;
+use output::files::{self, Files};
+use output::folder::replace;
+
+/// Those files of these results' report that have one of these names. Nothing is written.
+pub(crate) fn files_among(results: &Results, names: &BTreeSet<String>) -> Result<Files> {
+    if names.is_empty() {
+        return Ok(Files::new());
+    }
+    let document = sections::of(&ResultGrid::of(results));
+    files::of_report(&document, Some(results), &|name| names.contains(name))
+}
 
 /// A report that has been written.
 pub(crate) struct Report {
@@ -32,10 +43,7 @@ impl Report {
     /// Writes the report of these results into their store's folder.
     pub fn write(store: &Store, results: &Results) -> Result<Self> {
         let document = sections::of(&ResultGrid::of(results));
-        Ok(Self {
-            page: output::write_report(&document, Some(results), store.folder())?,
-            document,
-        })
+        Self::put(document, Some(results), store.folder())
     }
 
     /// Writes into `folder` how the `new` results differ from the `old`.
@@ -45,15 +53,20 @@ impl Report {
         folder: &Path,
     ) -> Result<Self> {
         let document = sections::between(&ResultGrid::of(new), &ResultGrid::of(old), names)?;
+        Self::put(document, None, folder)
+    }
+
+    fn put(document: Document, results: Option<&Results>, folder: &Path) -> Result<Self> {
+        replace(folder, &files::of_report(&document, results, &|_| true)?)?;
         Ok(Self {
-            page: output::write_report(&document, None, folder)?,
+            page: page_in(folder),
             document,
         })
     }
 
     /// Writes the Markdown summary and its figures alone into `folder`.
     pub fn write_summary(&self, folder: &Path) -> Result<()> {
-        output::write_summary(&self.document, folder)
+        replace(folder, &files::of_summary(&self.document)?)
     }
 
     pub fn findings(&self) -> &[String] {

@@ -20,7 +20,7 @@ pub(super) fn grouped(count: usize) -> String {
 }
 
 /// Such as `a, b and c`; a long list ends in how many more there are.
-pub(super) fn list(items: impl IntoIterator<Item = impl Into<String>>) -> String {
+pub(crate) fn list(items: impl IntoIterator<Item = impl Into<String>>) -> String {
     const MOST: usize = 8;
     let mut items: Vec<String> = items.into_iter().map(Into::into).collect();
     if items.len() > MOST {

@@ -1,4 +1,4 @@
-//! Files of schemas 1 and 2 stay readable, and newer ones are refused.
+//! Files of schemas 1 to 3 stay readable, and newer ones are refused.
 
 use std::fs;
 use std::path::Path;
@@ -48,31 +48,33 @@ fn a_folder_of_schema_1_opens() {
 }
 
 #[test]
-fn release_1_verifies_and_shows_that_its_bounds_were_estimates() {
+fn the_estimates_of_version_0_1_are_not_verified_until_they_are_run_again() {
     let lab = stored();
-    let found = lab.json("verify out");
+    let output = lab.output("verify out");
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert_eq!(output.status.code(), Some(2), "{text}");
     assert_eq!(
-        [
-            &found["checked"],
-            &found["estimated"],
-            &found["without_answer"]
-        ],
-        [2, 2, 1]
+        text.matches("estimated, by version 0.1; run it again")
+            .count(),
+        2
     );
     lab.json("report out");
     assert!(
         lab.findings("out")
             .contains("The bounds of 2 jobs are estimates")
     );
+    lab.json("report out --out copy");
+    assert_eq!(lab.files("copy/solutions").len(), 2);
+
     // The version is part of a job's key, so these are new jobs, and the old records stay beside them.
     assert_eq!(lab.json("run lab.toml --out out")["jobs"]["ran"], 3);
     assert!(!lab.findings("out").contains("estimates"));
     let found = lab.json("verify out");
-    assert_eq!([&found["checked"], &found["estimated"]], [4, 2]);
+    assert_eq!([&found["checked"], &found["estimated"]], [2, 2]);
 }
 
 #[test]
-fn a_folder_with_a_nu_has_schema_2_and_verifies() {
+fn a_folder_of_schema_2_verifies_without_the_page_that_its_version_wrote() {
     let lab = stored_as("results-2");
     assert_eq!(lab.json("verify out")["checked"], 4);
     lab.json("report out");
@@ -80,14 +82,24 @@ fn a_folder_with_a_nu_has_schema_2_and_verifies() {
         lab.findings("out")
             .contains("share of support vectors in 2 of 2")
     );
-    lab.json("run lab.toml --out fresh");
-    let record = format!("fresh/records/{}", lab.files("fresh/records")[0]);
+    lab.edit("out/summary.md", "## Findings", "## In other words");
     assert!(
-        ["fresh/experiment.json", &record]
-            .iter()
-            .all(|file| lab.read(file).contains("\"schema\":2"))
+        lab.json("verify out")["on_trust"]
+            .to_string()
+            .contains("another version")
     );
-    assert_eq!(lab.json("verify fresh")["checked"], 4);
+    lab.edit("out/results.csv", "converged", "stalled");
+    assert_eq!(lab.output("verify out").status.code(), Some(1));
+}
+
+#[test]
+fn a_folder_of_schema_3_opens_and_is_what_is_written() {
+    let lab = stored_as("results-3");
+    assert_eq!(lab.json("verify out")["checked"], 1);
+    lab.json("report out");
+    assert_eq!(lab.jobs("out")[1]["verdict"], "startup_limit");
+    lab.json("compare two.svm --solvers smo --out fresh");
+    assert!(lab.read("fresh/experiment.json").contains("\"schema\":3"));
 }
 
 #[test]
@@ -97,8 +109,8 @@ fn a_newer_schema_is_refused() {
         format!("records/{}", stored().files("out/records")[0]),
     ] {
         let lab = stored();
-        lab.edit(&format!("out/{file}"), "\"schema\":1", "\"schema\":3");
-        lab.refuses("report out", &[&file, "schema is 3"]);
+        lab.edit(&format!("out/{file}"), "\"schema\":1", "\"schema\":4");
+        lab.refuses("report out", &[&file, "schema is 4"]);
     }
     Lab::with("schema = 2\nnew_key = 1").refuses("run lab.toml", &["line 1", "schema 1"]);
     Lab::with("").refuses("report .", &["not a folder of results"]);

@@ -4,6 +4,7 @@
 mod common;
 mod configs;
 mod downloads;
+mod forging;
 mod formats;
 mod interrupts;
 mod isolation;

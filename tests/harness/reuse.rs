@@ -112,7 +112,11 @@ fn stored_solutions_are_certified_again() {
         lab.json(&format!("certify two.svm --solution {solution}"))["verdict"],
         "certified"
     );
-    lab.write(&solution, r#"{"alpha": [0.1, 0.1]}"#);
+    lab.edit(
+        &solution,
+        r#""solution":{"bias":-"#,
+        r#""solution":{"bias":"#,
+    );
     let spoiled = lab.output("run lab.toml --out out --recertify");
     assert_eq!(spoiled.status.code(), Some(1));
     assert!(

@@ -8,6 +8,7 @@ mod cross_validation;
 mod experiments;
 mod least_squares;
 mod lecture;
+mod library;
 mod many_classes;
 mod nu;
 mod penalised_bias;

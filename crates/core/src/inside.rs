@@ -8,7 +8,7 @@ use crate::gram::Gram;
 use crate::kernel::Kernel;
 use crate::model::{Contents, Model, Part, Sides, Transform};
 use crate::problem::Problem;
-use crate::solver::{Exchange, Method, Outcome};
+use crate::solver::{Method, Outcome};
 use crate::train::Posed;
 
 /// Declares a trait with one method for each of these fields.
@@ -58,7 +58,6 @@ impl EditDataset for Dataset {
 pub trait EditOutcome {
     fn set_solver(&mut self, name: &str, method: Method);
     fn set_seconds(&mut self, seconds: f64);
-    fn set_exchange(&mut self, exchange: Option<Exchange>);
     /// Marks the dual point as the referee's. `own` is what the answer proved by itself.
     fn credit_own(&mut self, own: &Certificate);
 }
@@ -71,10 +70,6 @@ impl EditOutcome for Outcome {
 
     fn set_seconds(&mut self, seconds: f64) {
         self.solve_seconds = seconds;
-    }
-
-    fn set_exchange(&mut self, exchange: Option<Exchange>) {
-        self.exchange = exchange;
     }
 
     fn credit_own(&mut self, own: &Certificate) {

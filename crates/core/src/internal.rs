@@ -25,6 +25,7 @@ open!(
     path,
     problem,
     remedy,
+    report,
     solver,
     stop,
     train,

@@ -25,6 +25,7 @@ mod proof;
 #[cfg(feature = "files")]
 mod read;
 mod remedy;
+mod report;
 mod solver;
 mod stop;
 mod train;

@@ -30,7 +30,7 @@ pub(super) fn points(
                 .find(file)
                 .and_then(|found| inputs.register(&found))
                 .map_err(at("path"))?;
-            check_digest(entry, &content).map_err(at("sha256"))?;
+            let content = pinned(entry, content).map_err(at("sha256"))?;
             (
                 stem(
                     file.trim_end_matches('/')
@@ -53,10 +53,15 @@ pub(super) fn points(
             let sha256 = sha256(entry).and_then(|given| {
                 given.ok_or_else(|| Error::new("a url needs its file's `sha256`"))
             });
-            let file = download::fetch(url, &sha256.map_err(at("url"))?).map_err(at("url"))?;
+            let sha256 = sha256.map_err(at("url"))?;
+            let file = match inputs.is_unread {
+                true => download::place_in_cache(url, &sha256),
+                false => download::fetch(url, &sha256),
+            };
+            let content = inputs.register(&file.map_err(at("url"))?)?;
             (
                 stem(download::file_name(url)),
-                Origin::File(inputs.register(&file)?),
+                Origin::File(Content { sha256, ..content }),
             )
         }
         _ => {
@@ -199,11 +204,13 @@ fn sha256(entry: &DataEntry) -> Result<Option<String>> {
     }
 }
 
-fn check_digest(entry: &DataEntry, content: &Content) -> Result<()> {
+/// Refuses a content that is not the one that the config names by its digest.
+fn pinned(entry: &DataEntry, content: Content) -> Result<Content> {
     match sha256(entry)? {
+        Some(sha256) if content.unread_name().is_some() => Ok(Content { sha256, ..content }),
         Some(expected) if expected != content.sha256 => {
             refuse!("the file's SHA-256 is {}, not {expected}", content.sha256)
         }
-        _ => Ok(()),
+        _ => Ok(content),
     }
 }

@@ -3,25 +3,23 @@
 mod axis;
 mod data;
 mod grid;
-mod one;
+
 mod presentation;
 mod problems;
-mod shard;
+
 mod solvers;
 
 use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use dualgap_core::internal::error::{Error, Result};
-pub(crate) use one::OneProblem;
-pub(crate) use shard::Shard;
+use dualgap_core::internal::train::Posed;
 
-use super::config::{Config, ReportEntry, SlurmEntry, Source};
+use super::config::{Config, SlurmEntry, Source};
 use super::inputs::Inputs;
 use super::job::{Job, Solver};
-use crate::record::{Case, Key, Manifest, Presentation, SCHEMA, SOLVE, Slot, VERSION};
+use crate::record::{Case, Key, Manifest, Review, SCHEMA, SOLVE, Slot, VERSION};
 use axis::{Points, check_size};
 
 const LIBRARIES: &str = if cfg!(feature = "osqp") {
@@ -55,6 +53,15 @@ pub(crate) struct Entry<'a> {
 impl Plan {
     /// `threads` takes the place of the config's `limits.threads`.
     pub fn of(source: &Source, threads: Option<usize>) -> Result<Self> {
+        Self::with_inputs(source, threads, Inputs::new(&source.folder))
+    }
+
+    /// The plan as far as the config's text gives it. No file is opened, so its jobs have other keys.
+    pub(super) fn outline(source: &Source) -> Result<Self> {
+        Self::with_inputs(source, None, Inputs::unread())
+    }
+
+    fn with_inputs(source: &Source, threads: Option<usize>, mut inputs: Inputs) -> Result<Self> {
         let mut config = source.parse()?;
         config.limits.threads = threads.unwrap_or(config.limits.threads);
         let task = config.task.as_deref().unwrap_or(SOLVE);
@@ -65,106 +72,48 @@ impl Plan {
                 format_args!("proof: the task `{task}` stores no answer to prove"),
             ));
         }
-        let mut inputs = Inputs::new(&source.folder);
+
         let solvers = solvers::solvers(&config, task, source, &mut inputs)?;
         let repeats = config.repeats.unwrap_or(1);
         let points = grid::points(&config, task, &solvers[0].1, source, &mut inputs)?;
         check_size(&[points.len(), solvers.len(), repeats])
             .map_err(|cause| Error::in_file(&source.name, cause))?;
-        let mut plan = Self::of_points(points, solvers, repeats, config.report.details, inputs);
-        let manifest = &mut plan.manifest;
-        manifest.presentation =
-            presentation::presentation(&config, &manifest.cases, &manifest.solvers, source)?;
-        manifest.name = config.name.unwrap_or_else(|| {
-            source
-                .name
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into()
-        });
-        manifest.question = config
-            .question
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
-        manifest.configs.push(source.text.clone());
-        Ok(Self {
-            slurm: config.slurm,
-            wants_proofs: config.proof,
-            ..plan
-        })
-    }
-
-    /// Each solver on each point, as yet without a name. `details` of the points get figures of their own.
-    fn of_points(
-        points: Points<Job>,
-        solvers: Vec<(String, Solver)>,
-        repeats: usize,
-        details: usize,
-        inputs: Inputs,
-    ) -> Self {
-        let (mut jobs, mut cases, task) = (BTreeMap::new(), Vec::new(), points[0].1.task.clone());
-        let detailed = spread_over(&points, details);
-        for (index, (place, job)) in points.into_iter().enumerate() {
-            let slot = |(name, solver): &(String, Solver)| {
-                let repeats = (0..repeats).map(|repeat| {
-                    let trace = job.trace && repeat == 0 && !solver.is_external();
-                    let job = Job {
-                        solver: solver.clone(),
-                        repeat,
-                        trace,
-                        ..job.clone()
-                    };
-                    let key = job.key();
-                    jobs.insert(key.clone(), job);
-                    key
-                });
-                Slot {
-                    solver: name.clone(),
-                    repeats: repeats.collect(),
-                }
-            };
-            let (slots, detailed): (Vec<Slot>, _) = (
-                solvers.iter().map(slot).collect(),
-                detailed.contains(&index),
-            );
-            let mut case = Case {
-                place,
-                asked_gap: job.gap,
-                time_limit: job.limits.seconds,
-                detailed,
-                slots,
-                review: None,
-            };
-            if task == SOLVE && (detailed || solvers.len() > 1) {
-                case.review = Some(Key::of(
-                    &json!({"review": case.reviewed(), "pictures": detailed}),
-                ));
-            }
-            cases.push(case);
-        }
+        let (jobs, cases) = cases(points, &solvers, repeats, config.report.details);
+        let solvers: Vec<String> = solvers.into_iter().map(|(name, _)| name).collect();
+        let file_name = source
+            .name
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
         let manifest = Manifest {
-            schema: jobs.values().map(Job::schema).max().unwrap_or(SCHEMA),
+            schema: SCHEMA,
             versions: format!("dualgap {VERSION}, {LIBRARIES}"),
-            name: String::new(),
-            question: String::new(),
-            task,
-            configs: Vec::new(),
-            presentation: Presentation {
-                shift: ReportEntry::default().shift,
-                ..Presentation::default()
-            },
-            solvers: solvers.into_iter().map(|(name, _)| name).collect(),
+            name: config.name.clone().unwrap_or_else(|| file_name.into()),
+            question: config
+                .question
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" "),
+            task: task.into(),
+            configs: vec![source.text.clone()],
+            presentation: presentation::presentation(&config, &cases, &solvers, source)?,
+            solvers,
             cases,
         };
-        Self {
+        Ok(Self {
             manifest,
             jobs,
             inputs,
-            slurm: SlurmEntry::default(),
-            wants_proofs: false,
-        }
+            slurm: config.slurm,
+            wants_proofs: config.proof,
+        })
+    }
+
+    /// The case's problem, as each of its jobs poses it.
+    pub fn pose(&self, case: &Case) -> Result<Posed> {
+        let job = &self.jobs[&case.slots[0].repeats[0]];
+        let rows = job.data.load(&self.inputs, &job.problem, job.seed)?;
+        job.problem.pose(&rows.train)
     }
 
     /// Every file and folder that the jobs read.
@@ -195,6 +144,52 @@ impl Plan {
         }
         entries
     }
+}
+
+/// Each solver on each point. `details` of the points get figures of their own.
+fn cases(
+    points: Points<Job>,
+    solvers: &[(String, Solver)],
+    repeats: usize,
+    details: usize,
+) -> (BTreeMap<Key, Job>, Vec<Case>) {
+    let detailed = spread_over(&points, details);
+    let mut jobs = BTreeMap::new();
+    let mut cases = Vec::new();
+    for (index, (place, point)) in points.into_iter().enumerate() {
+        let mut case = Case {
+            place,
+            asked_gap: point.gap,
+            time_limit: point.limits.seconds,
+            detailed: detailed.contains(&index),
+            slots: Vec::new(),
+            review: None,
+        };
+        for (name, solver) in solvers {
+            let mut keys = Vec::new();
+            for repeat in 0..repeats {
+                let trace = point.trace && repeat == 0 && !solver.is_external();
+                let job = Job {
+                    solver: solver.clone(),
+                    repeat,
+                    trace,
+                    ..point.clone()
+                };
+                let key = job.key();
+                jobs.insert(key.clone(), job);
+                keys.push(key);
+            }
+            case.slots.push(Slot {
+                solver: name.clone(),
+                repeats: keys,
+            });
+        }
+        if point.task == SOLVE && (case.detailed || solvers.len() > 1) {
+            case.review = Some(Review::key_of(&case.reviewed(), case.detailed));
+        }
+        cases.push(case);
+    }
+    (jobs, cases)
 }
 
 fn check_limits(config: &Config, source: &Source) -> Result<()> {

@@ -169,7 +169,7 @@ fn variants(
 }
 
 /// The scripts that a command names, also inside a line for a shell, and what it is said to depend on.
-pub(super) fn files_of(
+fn files_of(
     command: &[String],
     depends: &[String],
     inputs: &mut Inputs,

@@ -13,8 +13,10 @@ use dualgap_core::internal::atomic_file;
 use dualgap_core::internal::error::{Error, Result, refuse};
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Entry, Plan, Shard};
-use super::run::{JobState, Progress, Runner};
+use super::plan::{Entry, Plan};
+use super::progress::Progress;
+use super::run::{JobState, Runner};
+use super::shard::Shard;
 use crate::record::{Key, SCHEMA, Store, VERSION, read_versioned, slug};
 use sbatch::Sbatch;
 

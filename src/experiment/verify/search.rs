@@ -8,7 +8,7 @@ use dualgap_core::internal::error::{Result, refuse};
 
 use crate::experiment::config::Source;
 use crate::experiment::download;
-use crate::experiment::inputs::{DATA_FOLDER, Inputs};
+use crate::experiment::inputs::{Content, DATA_FOLDER, Inputs};
 use crate::experiment::job::Job;
 use crate::record::{Manifest, Store};
 
@@ -78,6 +78,25 @@ impl Search {
         }
     }
 
+    /// Where this content was found.
+    pub fn path_of(&self, content: &Content) -> Option<&Path> {
+        self.inputs.path(content).ok()
+    }
+
+    /// Whether a file of this name has this content, as one of two copies may.
+    pub fn has_file(&self, name: &Path, content: &Content) -> bool {
+        let names = [name, name.file_name().map_or(name, Path::new)];
+        let mut candidates = self
+            .folders
+            .iter()
+            .flat_map(|folder| names.map(|name| folder.join(name)));
+        candidates.any(|path| {
+            Inputs::default()
+                .register(&path)
+                .is_ok_and(|found| found == *content)
+        })
+    }
+
     /// The job's data, and a folder from which its kernel finds the files that it names.
     pub fn inputs_of(&mut self, job: &Job) -> Result<Inputs> {
         const ADVICE: &str = "name the file or its folder with --data";
@@ -116,7 +135,7 @@ impl Search {
     }
 }
 
-/// The data files of a config, or the words of the command line that stands in its place. Nothing is downloaded.
+/// The data files of a config, or the words of the command line that stands in its place in a folder of 0.2. Nothing is downloaded.
 fn named_in(text: &str) -> Vec<PathBuf> {
     let Ok(config) = Source::from_text("", text).and_then(|source| source.parse()) else {
         let words = text

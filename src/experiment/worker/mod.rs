@@ -1,63 +1,24 @@
 //! What happens inside a job's process.
 
+mod audit;
+mod measure;
 mod review;
 mod solve;
+mod stored;
 
 use std::time::Instant;
 
 use dualgap_core::internal::error::Result;
-use dualgap_core::internal::solver::TracePoint;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-pub(crate) use review::judge_stored;
+pub(crate) use stored::{judge_stored, report_of};
 
 use super::inputs::Inputs;
 use super::isolation::{MemoryGauge, announce, announce_timed, deliver, receive_order};
 use super::job::Job;
+use super::order::{Delivery, Order, Work};
 use super::samples::Partition;
 use super::task::{self, JobContext};
-use crate::record::{Key, Measured, Member, Metrics, ReviewedPair, SOLVE, Store};
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Order {
-    pub job: Job,
-    pub inputs: Inputs,
-    pub store: Store,
-    /// With this, stored answers to the job's problem are reviewed, and nothing is solved.
-    pub review: Option<ReviewOrder>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct ReviewOrder {
-    pub answered: Vec<Key>,
-    pub pictures: bool,
-}
-
-/// What a stored answer gives when it is judged afresh, or why it cannot be read.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Rejudged {
-    pub key: Key,
-    /// The solution's file, but for the answer itself, and the record's metrics.
-    pub found: std::result::Result<(Value, Metrics), String>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) enum Delivery {
-    /// With the text of the solution's file, if there is an answer.
-    Measured(Box<Measured>, Option<String>),
-    Trace(Vec<TracePoint>),
-    Declined(String),
-    Invalid(String),
-    Rejudged(Rejudged),
-    Review {
-        members: Vec<Member>,
-        pairs: Vec<ReviewedPair>,
-        notes: Vec<String>,
-    },
-    /// Something is wrong that says nothing about the job, so nothing is to be stored and the run is to stop.
-    Abort(String),
-}
+use crate::record::{Key, SOLVE, Store};
 
 /// Does the one order on standard input.
 pub(crate) fn serve() -> Result<()> {
@@ -82,17 +43,31 @@ fn work(
         job,
         inputs,
         store,
-        review,
+        work,
     }: &Order,
 ) -> Result<()> {
     let rows = job.data.load(inputs, &job.problem, job.seed)?;
     // The threads are started before any clock is.
     rayon::broadcast(|_| ());
-    match review {
-        Some(order) => review::review(job, &rows, store, order),
-        None if job.task == SOLVE => solve::solve(job, &rows, &*job.backend(inputs)?, store),
-        None => other_task(job, &rows, inputs),
+    match work {
+        Work::Job if job.task == SOLVE => solve::solve(job, &rows, &*job.backend(inputs)?, store),
+        Work::Job => other_task(job, &rows, inputs),
+        Work::Review { answers, pictures } => review::review(job, &rows, store, answers, *pictures),
+        Work::Prove(answers) => prove(job, &rows, store, answers),
+        Work::Audit { answers, reviews } => audit::audit(job, &rows, store, answers, reviews),
     }
+}
+
+fn prove(job: &Job, rows: &Partition, store: &Store, answers: &[Key]) -> Result<()> {
+    let posed = job.problem.pose(&rows.train)?;
+    for key in answers {
+        announce("writing a proof", job.seconds_off_the_clock());
+        let outcome = judge_stored(posed.problem(), &store.solution(key)?, job.gap)?;
+        posed
+            .proof(outcome.certificate())?
+            .save(store.proof_path(key))?;
+    }
+    Ok(())
 }
 
 fn other_task(job: &Job, Partition { train, test }: &Partition, inputs: &Inputs) -> Result<()> {

@@ -47,7 +47,7 @@ pub(super) fn estimated(grid: &ResultGrid) -> Option<String> {
     (jobs > 0).then(|| {
         format!(
             "The bounds of {} are estimates, not proofs: dualgap's first release judged them, with an estimate of \
-             rounding. `dualgap verify` checks the stored answers afresh, and `run --rerun all` replaces them.",
+             rounding. Run the config again to replace them.",
             count(jobs, "job")
         )
     })

@@ -2,8 +2,6 @@
 
 use std::time::Instant;
 
-use serde_json::{Value, json};
-
 use super::{Answer, Exchange, Method, Status};
 use crate::certify::{Certificate, Verdict, certify};
 use crate::problem::Problem;
@@ -125,58 +123,5 @@ impl Outcome {
     /// The backend's time, kernel evaluation included and the certificate not.
     pub fn seconds(&self) -> f64 {
         self.solve_seconds
-    }
-
-    /// The object that `solve --json` prints, but for the labels. A number that is not finite becomes null.
-    #[doc(hidden)]
-    pub fn to_json(&self, problem: &Problem) -> Value {
-        let found = &self.certificate;
-        let has_answer = found.verdict != Verdict::Failed;
-        let (cost, times) = (
-            problem.cost(),
-            self.exchange.as_ref().map(|exchange| exchange.times),
-        );
-        json!({
-            "schema": 1,
-            "solver": self.solver,
-            "status": self.status,
-            "detail": self.detail,
-            "verdict": found.verdict,
-            "note": found.note,
-            "proved": found.proved,
-            "dual_source": found.dual_source(),
-            "own_verdict": found.own_verdict(),
-            "own_gap": found.own_gap(),
-            "primal": found.primal,
-            "dual": found.dual,
-            "gap": found.gap,
-            "allowance": found.allowance,
-            "asked_gap": self.asked_gap,
-            "kind": problem.kind(),
-            "nu": problem.nu(),
-            "implied_C": found.rho().filter(|&rho| rho > 0.0).map(f64::recip),
-            "squared_radius": found.squared_radius(),
-            "lambda_form": (cost.is_finite() && problem.kind().takes_cost()).then(|| {
-                json!({"lambda": 1.0 / cost, "primal": found.primal / cost, "dual": found.dual / cost})
-            }),
-            "bias_interval": found.bias_interval,
-            "margin": found.margin,
-            "margin_ceiling": found.margin_ceiling,
-            "kkt": has_answer.then_some(&found.kkt),
-            "support": has_answer.then_some(found.support),
-            "iterations": self.iterations,
-            "kernel_evaluations": self.kernel_evaluations,
-            "solver_version": self.exchange.as_ref().and_then(|exchange| exchange.version.as_ref()),
-            "tolerance": self.exchange.as_ref().and_then(|exchange| exchange.tolerance),
-            "seconds": {
-                "solve": self.solve_seconds,
-                "certify": self.certify_seconds,
-                "own": times.and_then(|times| times.own),
-                "measured": times.and_then(|times| times.marked),
-                "process": times.map(|times| times.process),
-            },
-            "own_solution": found.unaided.as_ref().map(|own| json!({"alpha": problem.flip_by_label(&own.beta)})),
-            "solution": has_answer.then(|| found.solution(problem)),
-        })
     }
 }

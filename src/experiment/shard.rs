@@ -4,13 +4,13 @@ use std::str::FromStr;
 
 use dualgap_core::internal::error::{Error, Result};
 
-use super::Entry;
+use super::plan::Entry;
 
 /// `I/N`, with I from 1.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Shard {
-    pub(in crate::experiment) index: usize,
-    pub(in crate::experiment) count: usize,
+    pub(super) index: usize,
+    pub(super) count: usize,
 }
 
 impl FromStr for Shard {
@@ -29,7 +29,7 @@ impl FromStr for Shard {
 
 impl Shard {
     /// Deals out whole problems, so that the solvers of one are timed on one machine, unless there are too few.
-    pub(in crate::experiment) fn of<'a>(self, entries: &[Entry<'a>]) -> Vec<Entry<'a>> {
+    pub(super) fn of<'a>(self, entries: &[Entry<'a>]) -> Vec<Entry<'a>> {
         let mut hands: Vec<&[Entry]> = entries
             .chunk_by(|a, b| std::ptr::eq(a.case, b.case))
             .collect();
