@@ -34,7 +34,7 @@ const SHOWN: usize = 12;
 #[command(after_help = EXAMPLES)]
 pub(super) struct PathCommand {
     /// Print the path's solution at this C, as `solve` would
-    #[arg(long, value_name = "C", allow_hyphen_values = true, conflicts_with_all = ["costs", "lambdas", "test", "test_fraction", "out"])]
+    #[arg(long, value_name = "C", allow_hyphen_values = true, conflicts_with_all = ["cost", "lambda", "test", "test_fraction", "out"])]
     at: Option<f64>,
     /// A file of held-out rows, for the error along the path
     #[arg(long, value_name = "FILE")]

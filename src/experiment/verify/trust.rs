@@ -9,7 +9,7 @@ pub(crate) struct Trusted {
     pub fields: &'static [&'static str],
 }
 
-pub(super) const ALWAYS: [(&str, &[&str]); 7] = [
+pub(super) const ALWAYS: [(&str, &[&str]); 8] = [
     (
         "times, memory and traces",
         &[
@@ -66,6 +66,10 @@ pub(super) const ALWAYS: [(&str, &[&str]); 7] = [
             "records/measured/data_notes",
             "reviews/notes",
         ],
+    ),
+    (
+        "any review of earlier runs, which no report shows",
+        &["reviews/key", "reviews/of"],
     ),
     (
         "the points of the KKT and boundary pictures",
