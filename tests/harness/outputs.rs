@@ -241,7 +241,7 @@ fn an_export_adds_to_its_own_index_and_replaces_nobody_elses_file() {
     for (name, content) in [
         ("optima.csv", "my notes\n"),
         ("optima.csv", "name,rows,lower,upper\nmine,2,0,1\n"),
-        ("wdbc-linear.mps", "my own QP"),
+        ("wdbc-linear-c1.mps", "my own QP"),
     ] {
         let lab = Lab::with("");
         lab.write(name, content);
