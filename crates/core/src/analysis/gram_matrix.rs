@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 use super::Spectrum;
 use super::nearest_mean::ClassMeans;
 use crate::cluster::{self, Clustering};
-use crate::data::{Dataset, Samples};
+use crate::data::{Dataset, Samples, memory};
 use crate::error::{Result, refuse};
 use crate::gram::{self, Definiteness, Factor, Gram, check_dense_size};
 use crate::kernel::{self, Kernel};
@@ -78,7 +78,7 @@ impl GramMatrix {
     pub fn values(&self) -> Result<DMatrix<f64>> {
         let len = self.gram.len();
         check_dense_size((len as f64).powi(2), "the Gram matrix", "use fewer rows")?;
-        let mut matrix = DMatrix::from_vec(len, len, gram::full(&*self.gram));
+        let mut matrix = DMatrix::from_vec(len, len, gram::whole(&*self.gram)?);
         matrix.transpose_mut();
         Ok(matrix)
     }
@@ -91,10 +91,9 @@ impl GramMatrix {
             "the kernel's values",
             "use fewer rows",
         )?;
-        let (all, mut values): (Vec<usize>, _) =
-            ((0..joint.len()).collect(), vec![0.0; new.len() * len]);
-        joint.block(&all[len..], &all[..len], &mut values);
-        Ok(DMatrix::from_row_slice(new.len(), len, &values))
+        let all: Vec<usize> = (0..joint.len()).collect();
+        let values = gram::submatrix(&*joint, &all[len..], &all[..len])?;
+        from_rows(new.len(), len, &values)
     }
 
     /// The distances in feature space, sqrt(K_ii + K_jj - 2 K_ij). It is an error if K is not positive semi-definite.
@@ -122,11 +121,7 @@ impl GramMatrix {
             Some(features) => features.vectors.to_dense(),
             None => Factor::of(&*self.definite("features")?)?.features(),
         };
-        Ok(DMatrix::from_row_slice(
-            len,
-            features.width(),
-            features.values(),
-        ))
+        from_rows(len, features.width(), features.values())
     }
 
     /// The PSD check, at the relative tolerance that solving uses, 1e-10.
@@ -168,4 +163,9 @@ impl GramMatrix {
         }
         Ok(gram)
     }
+}
+
+fn from_rows(rows: usize, columns: usize, values: &[f64]) -> Result<DMatrix<f64>> {
+    memory::require(size_of_val(values) as f64, "the matrix")?;
+    Ok(DMatrix::from_row_slice(rows, columns, values))
 }

@@ -10,8 +10,9 @@
 use super::GramMatrix;
 use crate::data::{Classes, Dataset};
 use crate::error::{Result, refuse};
-use crate::gram::{Gram, apply};
+use crate::gram::{Gram, apply_until};
 use crate::model::Confusion;
+use crate::stop::Stop;
 use crate::vectors::dot;
 
 struct Mean {
@@ -30,33 +31,32 @@ pub(super) struct ClassMeans<'a> {
 
 impl<'a> ClassMeans<'a> {
     pub fn of(matrix: &'a GramMatrix) -> Result<Self> {
-        let (data, gram) = (&matrix.data, matrix.definite("class means")?);
+        let data = &matrix.data;
+        let gram = matrix.definite("class means")?;
         let classes = data
             .labelled()?
             .classes()
             .map_err(|error| error.at(&data.name))?;
         let weight = |i: usize| data.weights.as_ref().map_or(1.0, |weights| weights[i]);
         let mut members = vec![Vec::new(); classes.names.len()];
-        (0..data.len())
-            .filter(|&i| weight(i) > 0.0)
-            .for_each(|i| members[classes.of_row[i] as usize].push(i));
-        let mean = |(class, members): (usize, Vec<usize>)| {
+        for i in (0..data.len()).filter(|&i| weight(i) > 0.0) {
+            members[classes.of_row[i] as usize].push(i);
+        }
+        let mut means = Vec::new();
+        for (class, members) in members.into_iter().enumerate() {
+            if members.is_empty() {
+                continue;
+            }
             let total: f64 = members.iter().map(|&i| weight(i)).sum();
             let shares: Vec<f64> = members.iter().map(|&i| weight(i) / total).collect();
-            let squared_norm = dot(&apply(&*gram, &members, &members, &shares), &shares);
-            Mean {
+            let products = apply_until(&Stop::current(), &*gram, &members, &members, &shares)?;
+            means.push(Mean {
                 class,
                 members,
+                squared_norm: dot(&products, &shares),
                 shares,
-                squared_norm,
-            }
-        };
-        let means: Vec<Mean> = members
-            .into_iter()
-            .enumerate()
-            .filter(|class| !class.1.is_empty())
-            .map(mean)
-            .collect();
+            });
+        }
         if means.len() < 2 {
             refuse!("{}: only one class has rows, and two are needed", data.name);
         }
@@ -73,21 +73,22 @@ impl<'a> ClassMeans<'a> {
         gram: &dyn Gram,
         rows: &[usize],
         adjust: impl Fn(&Mean, &mut [f64]),
-    ) -> Vec<usize> {
+    ) -> Result<Vec<usize>> {
+        let stop = Stop::current();
         let mut nearest = vec![(f64::INFINITY, self.means[0].class); rows.len()];
         for mean in &self.means {
-            let mut distances = apply(gram, rows, &mean.members, &mean.shares);
-            distances
-                .iter_mut()
-                .for_each(|product| *product = mean.squared_norm - 2.0 * *product);
+            let mut distances = apply_until(&stop, gram, rows, &mean.members, &mean.shares)?;
+            for product in &mut distances {
+                *product = mean.squared_norm - 2.0 * *product;
+            }
             adjust(mean, &mut distances);
-            let closer = nearest
-                .iter_mut()
-                .zip(distances)
-                .filter(|(nearest, distance)| *distance < nearest.0);
-            closer.for_each(|(nearest, distance)| *nearest = (distance, mean.class));
+            for (nearest, distance) in nearest.iter_mut().zip(distances) {
+                if distance < nearest.0 {
+                    *nearest = (distance, mean.class);
+                }
+            }
         }
-        nearest.into_iter().map(|(_, class)| class).collect()
+        Ok(nearest.into_iter().map(|(_, class)| class).collect())
     }
 
     pub fn labels(&self, classes: &[usize]) -> Vec<String> {
@@ -99,32 +100,24 @@ impl<'a> ClassMeans<'a> {
 
     pub fn predict(&self, new: &Dataset) -> Result<Vec<usize>> {
         let joint = self.matrix.joint(new)?;
-        Ok(self.nearest(
-            &*joint,
-            &(self.matrix.gram.len()..joint.len()).collect::<Vec<_>>(),
-            |_, _| {},
-        ))
+        let rows: Vec<usize> = (self.matrix.gram.len()..joint.len()).collect();
+        self.nearest(&*joint, &rows, |_, _| {})
     }
 
     /// Each training row's label by the means of the other rows.
-    fn leave_one_out(&self) -> Vec<usize> {
+    fn leave_one_out(&self) -> Result<Vec<usize>> {
         let gram = &*self.matrix.gram;
         let diagonal = gram.diagonal();
-        self.nearest(
-            gram,
-            &(0..gram.len()).collect::<Vec<_>>(),
-            |mean, distances| {
-                for (&i, &share) in mean.members.iter().zip(&mean.shares) {
-                    let stretched =
-                        (distances[i] + diagonal[i]) / (1.0 - share).powi(2) - diagonal[i];
-                    distances[i] = if share < 1.0 {
-                        stretched
-                    } else {
-                        f64::INFINITY
-                    };
-                }
-            },
-        )
+        let rows: Vec<usize> = (0..gram.len()).collect();
+        self.nearest(gram, &rows, |mean, distances| {
+            for (&i, &share) in mean.members.iter().zip(&mean.shares) {
+                distances[i] = if share < 1.0 {
+                    (distances[i] + diagonal[i]) / (1.0 - share).powi(2) - diagonal[i]
+                } else {
+                    f64::INFINITY
+                };
+            }
+        })
     }
 }
 
@@ -139,10 +132,8 @@ pub struct Baseline {
 impl Baseline {
     pub fn of(matrix: &GramMatrix, test: Option<&Dataset>) -> Result<Self> {
         let means = ClassMeans::of(matrix)?;
-        let (left_out, of_test) = (
-            means.leave_one_out(),
-            test.map(|test| means.predict(test)).transpose()?,
-        );
+        let left_out = means.leave_one_out()?;
+        let of_test = test.map(|test| means.predict(test)).transpose()?;
         let score =
             |(winners, data): (&Vec<usize>, _)| Confusion::new(&means.classes.names, winners, data);
         Ok(Self {

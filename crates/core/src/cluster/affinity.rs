@@ -2,8 +2,10 @@
 
 use rayon::prelude::*;
 
+use crate::data::memory;
 use crate::error::{Result, refuse};
 use crate::gram::{Definiteness, Gram, fits_dense, psd};
+use crate::stop::Stop;
 use crate::vectors::dot;
 
 const TILE: usize = 96;
@@ -65,24 +67,28 @@ fn tile(gram: &dyn Gram, rows: &[usize], all: &[usize], block: &mut Vec<f64>) ->
 }
 
 impl<'a> Affinity<'a> {
-    pub fn of(gram: &'a dyn Gram) -> Result<Self> {
+    /// Memory is left for `basis_size` vectors and their images.
+    pub fn of(gram: &'a dyn Gram, basis_size: usize) -> Result<Self> {
         if gram.definiteness() == Definiteness::Unproven {
             psd::refuse_asymmetry(gram)?;
         }
         let all: Vec<usize> = (0..gram.len()).collect();
-        let fits = fits_dense((all.len() as f64).powi(2) / 2.0);
+        // Each thread holds a tile in f64 and in f32.
+        let row_bytes = 12 * TILE * rayon::current_num_threads() + 24 * basis_size;
+        let working_bytes = row_bytes as f64 * all.len() as f64;
+        memory::require(working_bytes, "spectral clustering")?;
+        let entries = (all.len() as f64).powi(2);
+        let fits = fits_dense(entries / 2.0) && memory::has_room(4.0 * entries + working_bytes);
+        let stop = Stop::current();
         let tiles = all.par_chunks(TILE).map_init(Vec::new, |block, rows| {
-            let tile = tile(gram, rows, &all, block);
-            if fits {
-                tile
-            } else {
-                Tile {
-                    rows: Vec::new(),
-                    ..tile
-                }
+            stop.check()?;
+            let mut tile = tile(gram, rows, &all, block);
+            if !fits {
+                tile.rows = Vec::new();
             }
+            Ok(tile)
         });
-        let tiles: Vec<Tile> = tiles.collect();
+        let tiles: Vec<Tile> = tiles.collect::<Result<_>>()?;
         let degrees = || tiles.iter().flat_map(|tile| &tile.degrees);
         if degrees().any(|degree| !degree.is_finite()) {
             refuse!("a sample's affinities overflow in their sum; normalize the kernel");
@@ -139,7 +145,7 @@ impl<'a> Affinity<'a> {
     }
 
     /// The product with each vector of `block`, as D^(1/2) (D^(-1) A) D^(-1/2).
-    pub fn times(&self, block: &[Vec<f64>]) -> Vec<Vec<f64>> {
+    pub fn times(&self, block: &[Vec<f64>]) -> Result<Vec<Vec<f64>>> {
         let scaled = |vector: &Vec<f64>| {
             vector
                 .iter()
@@ -159,14 +165,16 @@ impl<'a> Affinity<'a> {
             }
             products
         };
-        let tiles = self.all.par_chunks(TILE).enumerate().map_init(
-            Vec::new,
-            |scratch, (k, rows)| match self.kept.get(k) {
+        let stop = Stop::current();
+        let tiles = self.all.par_chunks(TILE).enumerate();
+        let tiles = tiles.map_init(Vec::new, |scratch, (k, rows)| {
+            stop.check()?;
+            Ok(match self.kept.get(k) {
                 Some(kept) => products(kept),
                 None => products(&tile(self.gram, rows, &self.all, scratch).rows),
-            },
-        );
-        let by_row = tiles.collect::<Vec<_>>().concat();
+            })
+        });
+        let by_row = tiles.collect::<Result<Vec<_>>>()?.concat();
         let entry = |i: usize, k: usize| {
             if self.is_isolated(i) {
                 0.0
@@ -174,8 +182,7 @@ impl<'a> Affinity<'a> {
                 by_row[i * block.len() + k] / self.factors[i]
             }
         };
-        (0..block.len())
-            .map(|k| self.all.iter().map(|&i| entry(i, k)).collect())
-            .collect()
+        let product = |k: usize| self.all.iter().map(|&i| entry(i, k)).collect();
+        Ok((0..block.len()).map(product).collect())
     }
 }

@@ -4,32 +4,38 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+use crate::error::Result;
+use crate::stop::Stop;
+
 const STARTS: u64 = 10;
 const MAX_ROUNDS: usize = 300;
 
 /// The tightest grouping of several runs, numbered in the order of each group's first point.
-pub(super) fn best_of_several(points: &[Vec<f64>], groups: usize, seed: u64) -> Vec<usize> {
+pub(super) fn best_of_several(points: &[Vec<f64>], groups: usize, seed: u64) -> Result<Vec<usize>> {
+    let stop = Stop::current();
     let run = |start: u64| {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         random.set_stream(start + 1);
-        lloyd(points, spread_centres(points, groups, &mut random))
+        lloyd(&stop, points, spread_centres(points, groups, &mut random))
     };
-    let runs: Vec<(f64, Vec<usize>)> = (0..STARTS).into_par_iter().map(run).collect();
-    let best = runs
-        .into_iter()
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .unwrap_or_default()
-        .1;
+    let runs: Vec<_> = (0..STARTS)
+        .into_par_iter()
+        .map(run)
+        .collect::<Result<_>>()?;
+    let tightest = runs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+    let mut best = tightest.unwrap_or_default().1;
     let mut met = Vec::new();
-    let renumbered = best.into_iter().map(|group| {
-        met.iter()
-            .position(|&other| other == group)
-            .unwrap_or_else(|| {
-                met.push(group);
-                met.len() - 1
-            })
-    });
-    renumbered.collect()
+    for group in &mut best {
+        let number = met
+            .iter()
+            .position(|other| other == group)
+            .unwrap_or(met.len());
+        if number == met.len() {
+            met.push(*group);
+        }
+        *group = number;
+    }
+    Ok(best)
 }
 
 fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
@@ -55,9 +61,15 @@ fn spread_centres(points: &[Vec<f64>], groups: usize, random: &mut ChaCha8Rng) -
 }
 
 /// The sum of squared distances to the centres, and each point's group.
-fn lloyd(points: &[Vec<f64>], mut centres: Vec<Vec<f64>>) -> (f64, Vec<usize>) {
-    let (mut scatter, mut groups) = (0.0, Vec::new());
+fn lloyd(
+    stop: &Stop,
+    points: &[Vec<f64>],
+    mut centres: Vec<Vec<f64>>,
+) -> Result<(f64, Vec<usize>)> {
+    let mut scatter = 0.0;
+    let mut groups = Vec::new();
     for _ in 0..MAX_ROUNDS {
+        stop.check()?;
         let nearest = |point: &Vec<f64>| {
             let distances = centres.iter().map(|centre| squared_distance(point, centre));
             distances
@@ -80,5 +92,5 @@ fn lloyd(points: &[Vec<f64>], mut centres: Vec<Vec<f64>>) -> (f64, Vec<usize>) {
                 .for_each(|(mean, x)| *mean += (x - *mean) / sizes[group]);
         }
     }
-    (scatter, groups)
+    Ok((scatter, groups))
 }

@@ -20,7 +20,7 @@ const GUARDS: usize = 2;
 const RESIDUAL: f64 = 1e-6;
 const MAX_STEPS: usize = 1000;
 
-pub(super) type Operator<'a> = dyn Fn(&[Vec<f64>]) -> Vec<Vec<f64>> + 'a;
+pub(super) type Operator<'a> = dyn Fn(&[Vec<f64>]) -> Result<Vec<Vec<f64>>> + 'a;
 
 pub(super) struct Leading {
     /// The pairs asked for, and estimates of a few more.
@@ -51,9 +51,11 @@ struct Basis {
 
 impl Basis {
     /// Adds what is new in `directions`, and says whether there was any.
-    fn grow(&mut self, operator: &Operator, directions: Vec<Vec<f64>>) -> bool {
+    fn grow(&mut self, operator: &Operator, directions: Vec<Vec<f64>>) -> Result<bool> {
+        let stop = Stop::current();
         let known = self.vectors.len();
         for mut direction in directions {
+            stop.check()?;
             let before = dot(&direction, &direction).sqrt();
             // Twice is enough (Kahan and Parlett).
             for vector in self.vectors.iter().chain(&self.vectors) {
@@ -66,9 +68,9 @@ impl Basis {
                     .push(direction.iter().map(|entry| entry / norm).collect());
             }
         }
-        self.images.extend(operator(&self.vectors[known..]));
+        self.images.extend(operator(&self.vectors[known..])?);
         self.project();
-        self.vectors.len() > known
+        Ok(self.vectors.len() > known)
     }
 
     fn project(&mut self) {
@@ -104,6 +106,11 @@ impl Basis {
     }
 }
 
+/// The most vectors in the basis, for this many pairs.
+pub(super) fn basis_size(wanted: usize) -> usize {
+    (4 * (wanted + GUARDS)).max(80)
+}
+
 pub(super) fn leading(
     operator: &Operator,
     len: usize,
@@ -111,7 +118,7 @@ pub(super) fn leading(
     seed: u64,
 ) -> Result<Leading> {
     let block = (wanted + GUARDS).min(len);
-    let capacity = (4 * block).max(80);
+    let capacity = basis_size(wanted);
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let start = if len <= DENSE_UP_TO.max(capacity) {
         (0..len)
@@ -123,7 +130,7 @@ pub(super) fn leading(
             .collect()
     };
     let mut basis = Basis::default();
-    basis.grow(operator, start);
+    basis.grow(operator, start)?;
     let mut steps = 0;
     loop {
         Stop::current().check()?;
@@ -136,7 +143,9 @@ pub(super) fn leading(
             images: mut residuals,
             ..
         } = basis.rotated(&weights[..block]);
-        (0..block).for_each(|k| add_scaled(&mut residuals[k], -values[k], &vectors[k]));
+        for k in 0..block {
+            add_scaled(&mut residuals[k], -values[k], &vectors[k]);
+        }
         let is_small = |residual: &Vec<f64>| dot(residual, residual).sqrt() <= RESIDUAL;
         let has_converged = residuals[..wanted].iter().all(is_small);
         if basis.vectors.len() + block > capacity && !has_converged {
@@ -144,7 +153,7 @@ pub(super) fn leading(
         }
         residuals.retain(|residual| !is_small(residual));
         steps += 1;
-        if has_converged || steps == MAX_STEPS || !basis.grow(operator, residuals) {
+        if has_converged || steps == MAX_STEPS || !basis.grow(operator, residuals)? {
             values.truncate(block);
             return Ok(Leading {
                 pairs: Eigenpairs { values, vectors },
@@ -176,7 +185,7 @@ mod tests {
         let Leading {
             pairs,
             has_converged,
-        } = leading(&three_rings, 600, 9, 0).unwrap();
+        } = leading(&|block| Ok(three_rings(block)), 600, 9, 0).unwrap();
         assert!(has_converged);
         for (k, value) in pairs.values[..9].iter().enumerate() {
             let expected = if k < 3 {

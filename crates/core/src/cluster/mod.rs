@@ -53,7 +53,7 @@ pub fn spectral(gram: &dyn Gram, clusters: usize, seed: u64) -> Result<Clusterin
             len.min(MAX_CLUSTERS)
         );
     }
-    let affinity = Affinity::of(gram)?;
+    let affinity = Affinity::of(gram, lanczos::basis_size(clusters))?;
     let leading = lanczos::leading(&|block| affinity.times(block), len, clusters, seed)?;
     let (mut eigenvalues, mut eigenvectors) = (leading.pairs.values, leading.pairs.vectors);
     let mut notes = affinity.notes();
@@ -88,7 +88,7 @@ pub fn spectral(gram: &dyn Gram, clusters: usize, seed: u64) -> Result<Clusterin
             .collect()
     };
     let assignments =
-        kmeans::best_of_several(&(0..len).map(place).collect::<Vec<_>>(), clusters, seed);
+        kmeans::best_of_several(&(0..len).map(place).collect::<Vec<_>>(), clusters, seed)?;
     let found = assignments.iter().max().map_or(0, |last| last + 1);
     if found < clusters {
         notes.push(format!(

@@ -1,166 +1,183 @@
-//! Data that a Rust caller already holds.
+//! How much memory is left, and large blocks that fail with an error.
+//!
+//! A refused allocation aborts the process, and one that a control group cannot back gets it killed. In Python that
+//! process is the user's interpreter. So a large need is first reckoned against what is left, and then asked for fallibly.
+//! Sizes in bytes are floats, since those that matter here overflow an integer.
 
-use std::fmt::Display;
+use std::fs;
+use std::path::Path;
 
-use nalgebra::DMatrix;
-
-use super::{Dataset, Graph, Labels, Texts, limits};
 use crate::error::{Result, refuse};
-use crate::vectors::Vectors;
 
-/// What messages call data that came from no file.
-const NAME: &str = "data";
+/// A need below this is not worth the reading of several files.
+const SMALL_BYTES: f64 = 4e6;
+/// Left over for the small allocations that nobody reckons.
+const HEADROOM_BYTES: f64 = 24e6;
 
-impl Dataset {
-    /// Unlabelled samples, one in each row of the matrix.
-    pub fn from_rows(matrix: &DMatrix<f64>) -> Result<Self> {
-        Self::finite(Vectors::dense(
-            matrix.nrows(),
-            matrix.ncols(),
-            matrix.transpose().data.into(),
-        ))
+/// Whether this many more bytes can be had.
+pub fn has_room(bytes: f64) -> bool {
+    bytes < SMALL_BYTES || bytes <= available()
+}
+
+/// Refuses `what` unless this many more bytes can be had.
+pub fn require(bytes: f64, what: &str) -> Result<()> {
+    if !has_room(bytes) {
+        refuse!(
+            OutOfMemory: "there is not enough memory for {what}: it needs {:.0} MB more, and {:.0} MB are left",
+            bytes / 1e6,
+            available() / 1e6
+        );
     }
+    Ok(())
+}
 
-    /// Unlabelled samples of `width` values each, one after another. The values are kept, not copied.
-    pub fn from_row_major(width: usize, values: Vec<f64>) -> Result<Self> {
-        if width == 0 || !values.len().is_multiple_of(width) {
-            refuse!("{} values do not make whole rows of {width}", values.len());
-        }
-        Self::finite(Vectors::dense(values.len() / width, width, values))
+/// The bytes that a cache may take: those that it wants, but at most half of what is left.
+pub fn affordable(wanted: usize) -> usize {
+    if (wanted as f64) < SMALL_BYTES {
+        return wanted;
     }
+    wanted.min((available() / 2.0) as usize)
+}
 
-    /// Unlabelled samples as compressed sparse rows. The arrays are kept, not copied.
-    ///
-    /// Row i has the entries `starts[i]..starts[i + 1]`, whose columns count from 0 and rise. These are
-    /// SciPy's `indptr`, `indices` and `data`, after `sum_duplicates()`. Messages count from 1.
-    pub fn from_csr(
-        width: usize,
-        starts: Vec<usize>,
-        columns: Vec<u32>,
-        values: Vec<f64>,
-    ) -> Result<Self> {
-        if !(1..=limits::INDEX + 1).contains(&width) {
-            refuse!(
-                "there must be from 1 to {} columns, but there are {width}",
-                limits::INDEX + 1
-            );
-        }
-        if columns.len() != values.len() {
-            refuse!(
-                "there are {} columns for {} values",
-                columns.len(),
-                values.len()
-            );
-        }
-        if starts.first() != Some(&0) || starts.last() != Some(&values.len()) || !starts.is_sorted()
-        {
-            refuse!(
-                "the rows' starts must run from 0 to the number of values, {}, and never fall",
-                values.len()
-            );
-        }
-        for (i, row) in (1..).zip(starts.windows(2).map(|span| &columns[span[0]..span[1]])) {
-            if !row.is_sorted_by(|a, b| a < b) {
-                refuse!("row {i}: its columns are repeated or out of order");
-            }
-            if let Some(&last) = row.last().filter(|&&last| last as usize >= width) {
-                refuse!(
-                    "row {i}: there is a column {}, but the rows have {width}",
-                    u64::from(last) + 1
-                );
-            }
-        }
-        Self::finite(Vectors::compressed(width, starts, columns, values))
+/// An empty vector with room for `len` items.
+pub fn with_capacity<T>(len: usize, what: &str) -> Result<Vec<T>> {
+    let bytes = len as f64 * size_of::<T>() as f64;
+    require(bytes, what)?;
+    let mut items = Vec::new();
+    if items.try_reserve_exact(len).is_err() {
+        refuse!(OutOfMemory: "there is not enough memory for {what}: the system refused {:.0} MB", bytes / 1e6);
     }
+    Ok(items)
+}
 
-    fn finite(vectors: Vectors) -> Result<Self> {
-        // A test that does not end early runs in vector instructions.
-        let is_finite = |values: &[f64]| {
-            values
-                .iter()
-                .fold(true, |all, value| all & value.is_finite())
+/// `len` copies of `value`.
+pub fn filled<T: Clone>(value: T, len: usize, what: &str) -> Result<Vec<T>> {
+    let mut items = with_capacity(len, what)?;
+    items.resize(len, value);
+    Ok(items)
+}
+
+fn available() -> f64 {
+    (left_under(Path::new("/")) - HEADROOM_BYTES).max(0.0)
+}
+
+/// The least that any limit leaves, by Linux's files under `root`. It is infinite on a system without them.
+fn left_under(root: &Path) -> f64 {
+    let read = |name: &str| fs::read_to_string(root.join(name)).unwrap_or_default();
+    let machine = read("proc/meminfo");
+    let mut left = match field(&machine, "MemAvailable:") {
+        Some(free) => 1024.0 * (free + field(&machine, "SwapFree:").unwrap_or(0.0)),
+        None => f64::INFINITY,
+    };
+    let limits = read("proc/self/limits");
+    for (limit, usage) in [
+        ("Max address space", "VmSize:"),
+        ("Max data size", "VmData:"),
+    ] {
+        if let Some(limit) = field(&limits, limit) {
+            let used = field(&read("proc/self/status"), usage).unwrap_or(0.0);
+            left = left.min(limit - 1024.0 * used);
+        }
+    }
+    for line in read("proc/self/cgroup").lines() {
+        let (files, group) = match line.splitn(3, ':').collect::<Vec<_>>()[..] {
+            [_, "", group] => (&GROUPS_2, group),
+            [_, "memory", group] => (&GROUPS_1, group),
+            _ => continue,
         };
-        for (i, row) in (1..)
-            .zip(vectors.rows())
-            .filter(|(_, row)| !is_finite(row.values))
-        {
-            if let Some((j, value)) = row.entries().find(|(_, value)| !value.is_finite()) {
-                refuse!("row {i}, column {}: {value} is not a finite number", j + 1);
+        // The limit of every group above this one holds too.
+        for group in Path::new(group.trim_start_matches('/')).ancestors() {
+            let folder = root.join(files.mount).join(group);
+            left = left.min(files.left_in(&folder).unwrap_or(f64::INFINITY));
+        }
+    }
+    left
+}
+
+/// The names in one version of control groups.
+struct GroupFiles {
+    mount: &'static str,
+    limit: &'static str,
+    usage: &'static str,
+    /// Cached files count as used, but the system gives them up.
+    cached: [&'static str; 2],
+}
+
+const GROUPS_1: GroupFiles = GroupFiles {
+    mount: "sys/fs/cgroup/memory",
+    limit: "memory.limit_in_bytes",
+    usage: "memory.usage_in_bytes",
+    cached: ["total_active_file", "total_inactive_file"],
+};
+const GROUPS_2: GroupFiles = GroupFiles {
+    mount: "sys/fs/cgroup",
+    limit: "memory.max",
+    usage: "memory.current",
+    cached: ["active_file", "inactive_file"],
+};
+
+impl GroupFiles {
+    fn left_in(&self, folder: &Path) -> Option<f64> {
+        let read = |name: &str| fs::read_to_string(folder.join(name)).ok();
+        let unused = field(&read(self.limit)?, "")? - field(&read(self.usage)?, "")?;
+        let statistics = read("memory.stat").unwrap_or_default();
+        let cached = self.cached.iter().flat_map(|key| field(&statistics, key));
+        Some(unused + cached.sum::<f64>())
+    }
+}
+
+/// The number after `key`, on the line that opens with it. "max" and "unlimited" are none.
+fn field(text: &str, key: &str) -> Option<f64> {
+    let rest = text.lines().find_map(|line| line.strip_prefix(key))?;
+    rest.split_whitespace().next()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::ErrorKind;
+
+    #[test]
+    fn the_tightest_limit_counts() {
+        let root = tempfile::tempdir().unwrap();
+        let left_after = |files: &[(&str, &str)]| {
+            for (name, text) in files {
+                let path = root.path().join(name);
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
+                fs::write(path, text).unwrap();
             }
-        }
-        Ok(Self::new(NAME, vectors.into(), None))
+            left_under(root.path())
+        };
+        assert_eq!(left_after(&[]), f64::INFINITY);
+        let machine = "MemFree: 1 kB\nMemAvailable:  900 kB\nSwapFree: 100 kB\n";
+        assert_eq!(left_after(&[("proc/meminfo", machine)]), 1_024_000.0);
+        let limits = "Max data size  unlimited  unlimited  bytes\nMax address space  500000  unlimited  bytes\n";
+        let process = [
+            ("proc/self/limits", limits),
+            ("proc/self/status", "VmSize:\t100 kB\nVmData:\t50 kB\n"),
+        ];
+        assert_eq!(left_after(&process), 397_600.0);
+        let statistics = "anon 7\ninactive_file 200\nactive_file 30\n";
+        let limited_parent = [
+            ("proc/self/cgroup", "4:memory:/old\n0::/job/step\n"),
+            ("sys/fs/cgroup/job/step/memory.max", "max\n"),
+            ("sys/fs/cgroup/job/step/memory.current", "10\n"),
+            ("sys/fs/cgroup/job/memory.max", "9000\n"),
+            ("sys/fs/cgroup/job/memory.current", "5000\n"),
+            ("sys/fs/cgroup/job/memory.stat", statistics),
+        ];
+        assert_eq!(left_after(&limited_parent), 4230.0);
+        let container = [
+            ("sys/fs/cgroup/memory/memory.limit_in_bytes", "3000\n"),
+            ("sys/fs/cgroup/memory/memory.usage_in_bytes", "1000\n"),
+        ];
+        assert_eq!(left_after(&container), 2000.0);
     }
 
-    /// Unlabelled graphs, each as its nodes' labels and its undirected edges, whose ends count the nodes from 0.
-    pub fn from_graphs(
-        graphs: impl IntoIterator<Item = (Vec<i64>, Vec<(u32, u32)>)>,
-    ) -> Result<Self> {
-        let mut checked = Vec::new();
-        for (k, (labels, edges)) in (1..).zip(graphs) {
-            if let Some(edge) = edges
-                .iter()
-                .find(|&&(a, b)| a.max(b) as usize >= labels.len())
-            {
-                refuse!(
-                    "graph {k}: the edge {edge:?} has an end past its {} nodes",
-                    labels.len()
-                );
-            }
-            checked.push(Graph::new(labels, &edges));
-        }
-        Ok(Self::new(NAME, checked.into(), None))
-    }
-
-    /// Unlabelled documents, strings or bracketed trees.
-    pub fn from_texts(texts: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self::new(NAME, Texts::new(texts).into(), None)
-    }
-
-    /// The same samples with a label each: names of classes, or numbers, which also serve for regression.
-    pub fn with_labels(self, labels: impl IntoIterator<Item = impl Display>) -> Result<Self> {
-        let spellings: Vec<String> = labels.into_iter().map(|label| label.to_string()).collect();
-        if spellings.len() != self.len() {
-            refuse!(
-                "there are {} labels for {} rows",
-                spellings.len(),
-                self.len()
-            );
-        }
-        if let Some(i) = spellings
-            .iter()
-            .position(|label| ["NaN", "inf", "-inf"].contains(&label.as_str()))
-        {
-            refuse!("row {}: the label is {}", i + 1, spellings[i]);
-        }
-        Ok(Self {
-            labels: Some(Labels::from_spellings(spellings)?),
-            ..self
-        })
-    }
-
-    /// The same samples with a factor on C each. A weight of 0 removes its row, and one of 2 repeats it.
-    pub fn with_weights(self, weights: impl IntoIterator<Item = f64>) -> Result<Self> {
-        let weights: Vec<f64> = weights.into_iter().collect();
-        if weights.len() != self.len() {
-            refuse!(
-                "there are {} weights for {} rows",
-                weights.len(),
-                self.len()
-            );
-        }
-        if let Some(i) = weights
-            .iter()
-            .position(|weight| !(weight.is_finite() && *weight >= 0.0))
-        {
-            refuse!(
-                "row {}: a weight must be a finite number, 0 or above, but is {}",
-                i + 1,
-                weights[i]
-            );
-        }
-        Ok(Self {
-            weights: Some(weights),
-            ..self
-        })
+    #[test]
+    fn a_block_that_no_machine_has_is_an_error() {
+        let error = filled(0.0, usize::MAX / 16, "the test").unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::OutOfMemory);
+        assert!(error.to_string().contains("the test"), "{error}");
     }
 }

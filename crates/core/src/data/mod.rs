@@ -1,11 +1,12 @@
 //! Samples with their labels: schemas, generators, splits and scaling. The readers of files are in `read`.
 
 mod dataset;
+mod from_memory;
 mod generate;
 mod grouping;
 pub(crate) mod labels;
 pub mod limits;
-mod memory;
+pub mod memory;
 mod note;
 mod samples;
 mod scaling;

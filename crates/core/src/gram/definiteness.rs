@@ -5,6 +5,7 @@
 //! the row sums of the entries' radii, the matrix is definite. A singular K passes only with its diagonal raised a little.
 
 use super::{Gram, StoredGram};
+use crate::data::memory;
 use crate::error::Result;
 use crate::numeric::{Cholesky, roundings};
 use crate::stop::Stop;
@@ -27,7 +28,9 @@ pub(super) fn unit_scales(matrix: &StoredGram) -> Vec<f64> {
 
 /// Whether every symmetric matrix within the enclosures is proved PSD after its diagonal is multiplied by 1 + `shift`.
 pub fn is_definite_after(matrix: &StoredGram, shift: f64) -> Result<bool> {
-    let (scales, stop) = (unit_scales(matrix), Stop::current());
+    memory::require(4.0 * (matrix.len() as f64).powi(2), "the Cholesky factor")?;
+    let scales = unit_scales(matrix);
+    let stop = Stop::current();
     let (rows, others): (Vec<usize>, Vec<usize>) =
         (0..matrix.len()).partition(|&i| scales[i] > 0.0);
     if others

@@ -6,6 +6,7 @@
 use rayon::prelude::*;
 
 use super::Gram;
+use crate::data::memory;
 use crate::error::Result;
 use crate::numeric::Cholesky;
 use crate::stop::Stop;
@@ -23,13 +24,20 @@ pub struct Factor {
 }
 
 impl Factor {
-    /// Takes `len * rank` numbers of memory, for which the caller answers. An indefinite part of K is left out.
+    /// An indefinite part of K is left out.
     pub fn of(gram: &dyn Gram) -> Result<Self> {
-        let (diagonal, stop) = (gram.diagonal(), Stop::current());
+        let stop = Stop::current();
+        let diagonal = gram.diagonal();
         let mut unexplained = diagonal.clone();
-        let (mut order, mut others): (Vec<usize>, _) =
-            ((0..gram.len()).collect(), vec![Vec::new(); gram.len()]);
+        let mut order: Vec<usize> = (0..gram.len()).collect();
+        let mut others = vec![Vec::new(); gram.len()];
         let mut triangle = Cholesky::default();
+        let require_columns = |count: usize| {
+            memory::require(
+                8.0 * count as f64 * gram.len() as f64,
+                "the kernel's factor",
+            )
+        };
         loop {
             stop.check()?;
             let rank = triangle.len();
@@ -39,30 +47,36 @@ impl Factor {
             let open = (rank..gram.len())
                 .filter(|&place| left(place) > noise * diagonal[order[place]].abs());
             let Some(place) = open.min_by(|&a, &b| left(b).total_cmp(&left(a))) else {
+                // For the copy that `features` makes.
+                require_columns(rank)?;
                 return Ok(Self {
                     order,
                     triangle,
                     others,
                 });
             };
+            if rank.is_power_of_two() {
+                // Each row now moves to a block of twice its length.
+                require_columns(2 * rank)?;
+            }
             others.swap(0, place - rank);
             triangle.push(others.remove(0), left(place).sqrt());
             order.swap(rank, place);
             let (pivot, rest) = order[rank..].split_at(1);
-            others
+            let tasks = others
                 .par_chunks_mut(ROWS_PER_TASK)
-                .zip(rest.par_chunks(ROWS_PER_TASK))
-                .for_each(|(rows, samples)| {
-                    let mut column = vec![0.0; samples.len()];
-                    gram.block(samples, pivot, &mut column);
-                    rows.iter_mut()
-                        .zip(column)
-                        .for_each(|(row, entry)| row.push(entry));
-                    triangle.substitute(rows, rank);
-                });
-            rest.iter()
-                .zip(&others)
-                .for_each(|(&i, row)| unexplained[i] -= row[rank] * row[rank]);
+                .zip(rest.par_chunks(ROWS_PER_TASK));
+            tasks.for_each(|(rows, samples)| {
+                let mut column = vec![0.0; samples.len()];
+                gram.block(samples, pivot, &mut column);
+                for (row, entry) in rows.iter_mut().zip(column) {
+                    row.push(entry);
+                }
+                triangle.substitute(rows, rank);
+            });
+            for (&i, row) in rest.iter().zip(&others) {
+                unexplained[i] -= row[rank] * row[rank];
+            }
         }
     }
 
@@ -112,7 +126,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::gram::{Shape, VectorGram, apply, full};
+    use crate::gram::{Shape, VectorGram, apply, whole};
 
     fn plane(len: usize, shape: Shape) -> VectorGram {
         let values = (0..2 * len).map(|k| ((k * k) as f64).sin()).collect();
@@ -151,7 +165,7 @@ mod tests {
         let gram = plane(30, Shape::Gaussian { gamma: 3.0 });
         let (factor, all): (_, Vec<usize>) = (Factor::of(&gram).unwrap(), (0..30).collect());
         let features = factor.features();
-        for (k, entry) in full(&gram).into_iter().enumerate() {
+        for (k, entry) in whole(&gram).unwrap().into_iter().enumerate() {
             assert!((features.row(k / 30).dot(features.row(k % 30).values) - entry).abs() < 1e-13);
         }
         let weights = features.row(7).values;

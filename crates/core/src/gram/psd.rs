@@ -8,12 +8,15 @@
 use std::fmt::{self, Display};
 
 use super::definiteness::{is_definite_after, resolution, unit_scales};
-use super::{Definiteness, Gram, StoredGram, Symmetric, check_dense_size, full};
+use super::{Definiteness, Gram, StoredGram, Symmetric, check_dense_size, whole};
+use crate::data::memory;
 use crate::error::{Error, Result, refuse};
 
 pub const TOLERANCE: f64 = 1e-10;
 /// The eigenvalues cost about n^3 steps: minutes at this size.
 const MAX_ROWS: usize = 10_000;
+/// An entry with its radius, and two copies of it while the eigenvalues are found.
+const BYTES_PER_ENTRY: f64 = 26.0;
 
 pub fn check_size(rows: usize) -> Result<()> {
     if rows > MAX_ROWS {
@@ -54,7 +57,7 @@ pub fn refuse_asymmetry(gram: &dyn Gram) -> Result<()> {
         "the check for symmetry",
         "use fewer rows",
     )?;
-    asymmetry(gram.len(), &full(gram), TOLERANCE)
+    asymmetry(gram.len(), &whole(gram)?, TOLERANCE)
         .map_or(Ok(()), |asymmetry| Err(Error::new(asymmetry)))
 }
 
@@ -72,15 +75,17 @@ pub struct Inspection {
 impl Inspection {
     pub fn of(gram: &dyn Gram, tolerance: f64) -> Result<Self> {
         check_size(gram.len())?;
+        memory::require(
+            BYTES_PER_ENTRY * (gram.len() as f64).powi(2),
+            "the PSD check",
+        )?;
         let matrix = StoredGram::enclosing(gram)?;
         if matrix.values.is_empty() || matrix.values.iter().any(|value| !value.is_finite()) {
             refuse!("the Gram matrix is empty or holds a value that is not finite");
         }
-        let (asymmetry, matrix) = (
-            asymmetry(gram.len(), &matrix.values, tolerance),
-            matrix.symmetric_part(),
-        );
-        let eigenvalues = Symmetric::part_of(gram.len(), matrix.values.clone()).eigenvalues()?;
+        let asymmetry = asymmetry(gram.len(), &matrix.values, tolerance);
+        let matrix = matrix.symmetric_part()?;
+        let eigenvalues = Symmetric::copy_of(gram.len(), &matrix.values)?.eigenvalues()?;
         let mut inspection = Self {
             matrix,
             eigenvalues,
@@ -124,38 +129,34 @@ impl Inspection {
         Ok(None)
     }
 
-    pub fn symmetric(&self) -> Symmetric {
-        Symmetric::part_of(self.matrix.len(), self.matrix.values.clone())
+    pub fn symmetric(&self) -> Result<Symmetric> {
+        Symmetric::copy_of(self.matrix.len(), &self.matrix.values)
     }
 
     /// For a matrix that failed: a unit vector v and its v'Kv, if one is found for which that is negative.
     pub fn witness(&self) -> Result<Option<(Vec<f64>, f64)>> {
         let len = self.matrix.len();
-        let scale = |unit: f64| {
-            if self.negative_count() == 0 && unit > 0.0 {
-                unit
-            } else {
-                1.0
+        let mut scales = unit_scales(&self.matrix);
+        let is_plainly_indefinite = self.negative_count() > 0;
+        for scale in &mut scales {
+            if is_plainly_indefinite || *scale == 0.0 {
+                *scale = 1.0;
             }
-        };
-        let scales: Vec<f64> = unit_scales(&self.matrix).into_iter().map(scale).collect();
-        let scaled = self
-            .matrix
-            .values
-            .iter()
-            .enumerate()
-            .map(|(k, value)| value * scales[k / len] * scales[k % len]);
-        let least = Symmetric::part_of(len, scaled.collect())
+        }
+        let mut scaled = memory::with_capacity(len * len, "the PSD check")?;
+        for (k, value) in self.matrix.values.iter().enumerate() {
+            scaled.push(value * scales[k / len] * scales[k % len]);
+        }
+        let least = Symmetric::part_of(len, scaled)
             .eigenpairs()?
             .vectors
             .pop()
             .unwrap_or_default();
-        let v = nalgebra::DVector::from_iterator(
-            len,
-            least.iter().zip(scales).map(|(v, scale)| v * scale),
-        )
-        .normalize();
-        let value = self.symmetric().quadratic_form(v.as_slice());
+        let unscaled = least.iter().zip(scales).map(|(v, scale)| v * scale);
+        let v = nalgebra::DVector::from_iterator(len, unscaled).normalize();
+        let product = |row: &[f64]| row.iter().zip(&v).map(|(a, v)| a * v).sum::<f64>();
+        let rows = self.matrix.values.chunks(len).zip(&v);
+        let value: f64 = rows.map(|(row, v)| v * product(row)).sum();
         Ok((value < 0.0).then(|| (v.as_slice().into(), value)))
     }
 

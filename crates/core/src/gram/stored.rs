@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::{Definiteness, Gram};
+use crate::data::memory;
 use crate::error::Result;
 use crate::numeric::{Ball, TINY, WideBall, roundings};
 use crate::stop::Stop;
@@ -44,73 +45,63 @@ impl StoredGram {
 
     /// The same symmetric matrix, computed once.
     pub fn of(gram: &Arc<dyn Gram>) -> Result<Self> {
-        let close_rows = (0..gram.len())
-            .filter(|_| gram.len() <= MOST_CLOSE_ROWS)
-            .map(|_| OnceLock::new())
-            .collect();
-        Ok(Self {
-            source: Some(gram.clone()),
-            close_rows,
-            ..Self::enclosing(&**gram)?.symmetric_part()
-        })
+        let mut stored = Self::enclosing(&**gram)?.symmetric_part()?;
+        stored.source = Some(gram.clone());
+        let close_bytes = (size_of::<WideBall>() * stored.values.len() / 2) as f64;
+        if gram.len() <= MOST_CLOSE_ROWS && memory::has_room(close_bytes) {
+            stored.close_rows.resize_with(gram.len(), OnceLock::new);
+        }
+        Ok(stored)
     }
 
     pub(super) fn enclosing(gram: &dyn Gram) -> Result<Self> {
-        let (len, stop) = (gram.len(), Stop::current());
-        let (all, band): (Vec<usize>, _) = ((0..len).collect(), (BAND * len).max(1));
-        let (mut values, mut radii) = (vec![0.0; len * len], vec![0; len * len]);
+        let len = gram.len();
+        let stop = Stop::current();
+        let all: Vec<usize> = (0..len).collect();
+        let mut values = memory::filled(0.0, len * len, "the kernel matrix")?;
+        let mut radii = memory::filled(0, len * len, "the kernel matrix")?;
+        let band = (BAND * len).max(1);
         let bands = values
             .par_chunks_mut(band)
             .zip(radii.par_chunks_mut(band))
             .zip(all.par_chunks(BAND));
         bands.try_for_each(|((values, radii), rows)| {
-            let mut block = vec![Ball::default(); values.len()];
+            let mut block = memory::filled(Ball::default(), values.len(), "the kernel matrix")?;
             gram.enclose(rows, &all, &mut block);
-            rows.iter()
-                .enumerate()
-                .for_each(|(k, &i)| block[k * len + i] = gram.enclose_closely(i, i).narrow());
-            block
-                .iter()
-                .zip(values)
-                .zip(radii)
-                .for_each(|((ball, value), radius)| {
-                    (*value, *radius) = (ball.mid, shortened(ball.radius))
-                });
+            for (k, &i) in rows.iter().enumerate() {
+                block[k * len + i] = gram.enclose_closely(i, i).narrow();
+            }
+            for (k, ball) in block.iter().enumerate() {
+                values[k] = ball.mid;
+                radii[k] = shortened(ball.radius);
+            }
             stop.check()
         })?;
         Ok(Self {
-            len,
-            values,
             radii,
-            definiteness: gram.definiteness(),
-            source: None,
-            close_rows: Vec::new(),
+            ..Self::new(len, values, gram.definiteness())
         })
     }
 
     /// (K + K') / 2
-    pub(super) fn symmetric_part(mut self) -> Self {
-        for (i, j) in (0..self.len).flat_map(|i| (0..i).map(move |j| (i, j))) {
-            let (a, b) = (self.entry(i, j), self.entry(j, i));
-            let mid = a.mid.midpoint(b.mid);
-            let radius = a.radius.max(b.radius)
-                + if a.mid == b.mid {
-                    0.0
-                } else {
-                    roundings(2) * mid.abs() + TINY
-                };
-            for place in [i * self.len + j, j * self.len + i] {
-                (self.values[place], self.radii[place]) = (
-                    mid,
-                    shortened(if a.mid == b.mid {
-                        radius
-                    } else {
-                        radius.next_up()
-                    }),
-                );
+    pub(super) fn symmetric_part(mut self) -> Result<Self> {
+        let stop = Stop::current();
+        for i in 0..self.len {
+            stop.check()?;
+            for j in 0..i {
+                let [a, b] = [self.entry(i, j), self.entry(j, i)];
+                let mid = a.mid.midpoint(b.mid);
+                let mut radius = a.radius.max(b.radius);
+                if a.mid != b.mid {
+                    radius = (radius + (roundings(2) * mid.abs() + TINY)).next_up();
+                }
+                for place in [i * self.len + j, j * self.len + i] {
+                    self.values[place] = mid;
+                    self.radii[place] = shortened(radius);
+                }
             }
         }
-        self
+        Ok(self)
     }
 
     /// The matrix after its check. From then on, its enclosures also hold the shifted matrix that is proved.

@@ -2,41 +2,70 @@
 
 use rayon::prelude::*;
 
-use super::{Gram, PANEL_COLUMNS, Panel, Scratch, VectorGram};
+use super::panel::{PANEL_COLUMNS, Panel, RowError, Scratch};
+use super::{Gram, VectorGram};
+use crate::data::memory;
 use crate::error::Result;
 use crate::numeric::{Aligned, Ball, BallSum, Isa, RowDots, Sum, TINY, WideBall, roundings};
 use crate::stop::Stop;
 
 const ROWS_PER_TASK: usize = 96;
+const NEVER_STOPPED: &str = "nobody else holds the token";
+
+/// K(rows, columns), row by row.
+pub fn submatrix(gram: &dyn Gram, rows: &[usize], columns: &[usize]) -> Result<Vec<f64>> {
+    let stop = Stop::current();
+    let len = rows.len().saturating_mul(columns.len());
+    let mut matrix = memory::filled(0.0, len, "the kernel matrix")?;
+    let bands = matrix
+        .par_chunks_mut((ROWS_PER_TASK * columns.len()).max(1))
+        .zip(rows.par_chunks(ROWS_PER_TASK));
+    bands.try_for_each(|(out, rows)| stop.check().map(|()| gram.block(rows, columns, out)))?;
+    Ok(matrix)
+}
 
 /// The whole matrix, row by row.
-pub fn full(gram: &dyn Gram) -> Vec<f64> {
+pub fn whole(gram: &dyn Gram) -> Result<Vec<f64>> {
     let n = gram.len();
     let all: Vec<usize> = (0..n).collect();
-    let mut matrix = vec![0.0; n * n];
-    let bands = matrix
-        .par_chunks_mut((ROWS_PER_TASK * n).max(1))
-        .zip(all.par_chunks(ROWS_PER_TASK));
-    bands.for_each(|(out, rows)| gram.block(rows, &all, out));
+    let mut matrix = submatrix(gram, &all, &all)?;
     // Two bands may round one value differently. Any other matrix is left as it is, for its symmetry to be checked.
     if gram.as_vector_gram().is_some() {
-        for band in all.chunks(ROWS_PER_TASK) {
-            (0..n).for_each(|j| {
-                band.iter()
-                    .filter(|&&i| i > j)
-                    .for_each(|&i| matrix[i * n + j] = matrix[j * n + i])
-            });
+        for first in (0..n).step_by(ROWS_PER_TASK) {
+            let end = n.min(first + ROWS_PER_TASK);
+            for j in 0..end {
+                for i in first.max(j + 1)..end {
+                    matrix[i * n + j] = matrix[j * n + i];
+                }
+            }
         }
     }
-    matrix
+    Ok(matrix)
+}
+
+/// [`whole`], for a caller that has reckoned its memory and must have it.
+pub fn full(gram: &dyn Gram) -> Vec<f64> {
+    let stop = crate::stop::CURRENT.take();
+    let matrix = whole(gram);
+    crate::stop::CURRENT.set(stop);
+    matrix.expect("its memory was reckoned")
 }
 
 /// K(rows, columns) times `coefficients`, which has one entry for each of `columns`.
+pub fn apply_until(
+    stop: &Stop,
+    gram: &dyn Gram,
+    rows: &[usize],
+    columns: &[usize],
+    coefficients: &[f64],
+) -> Result<Vec<f64>> {
+    let totals = through_panels(stop, gram, None, rows, columns, &[coefficients])?;
+    Ok(totals.iter().map(|total| total.value.value()).collect())
+}
+
+/// [`apply_until`], for a product that must be finished.
 pub fn apply(gram: &dyn Gram, rows: &[usize], columns: &[usize], coefficients: &[f64]) -> Vec<f64> {
-    through_panels(gram, None, rows, columns, &[coefficients])
-        .iter()
-        .map(|total| total.value.value())
-        .collect()
+    apply_until(&Stop::new(), gram, rows, columns, coefficients).expect(NEVER_STOPPED)
 }
 
 /// A product K c.
@@ -58,23 +87,33 @@ struct Total {
 }
 
 /// K(rows, columns) times each of `vectors`, in one pass and without storing K.
+pub fn products_until(
+    stop: &Stop,
+    gram: &dyn Gram,
+    rows: &[usize],
+    columns: &[usize],
+    vectors: &[&[f64]],
+) -> Result<Vec<Product>> {
+    let totals = match gram.as_vector_gram() {
+        Some(tuned) => through_panels(stop, gram, Some(tuned), rows, columns, vectors)?,
+        None => through_balls(stop, gram, rows, columns, vectors)?,
+    };
+    // A product, and a compensated sum of up to 10^7 terms (Ogita, Rump and Oishi 2005, proposition 4.5).
+    let of_sum = roundings(3 + columns.len() / 10_000_000 * 1000);
+    Ok(collected(&totals, vectors, |total| {
+        let error = 1.01 * (total.error + of_sum * total.magnitude) + TINY;
+        (Ball::new(total.value.value(), error), total.magnitude)
+    }))
+}
+
+/// [`products_until`], for products that must be finished.
 pub fn products(
     gram: &dyn Gram,
     rows: &[usize],
     columns: &[usize],
     vectors: &[&[f64]],
 ) -> Vec<Product> {
-    let totals = match gram.as_vector_gram() {
-        Some(tuned) => through_panels(gram, Some(tuned), rows, columns, vectors),
-        None => through_balls(gram, rows, columns, vectors),
-    };
-    collected(&totals, vectors, |total| {
-        // A product, and a compensated sum of up to 10^7 terms (Ogita, Rump and Oishi 2005, proposition 4.5).
-        let error = 1.01
-            * (total.error + roundings(3 + columns.len() / 10_000_000 * 1000) * total.magnitude)
-            + TINY;
-        (Ball::new(total.value.value(), error), total.magnitude)
-    })
+    products_until(&Stop::new(), gram, rows, columns, vectors).expect(NEVER_STOPPED)
 }
 
 /// [`products`] at every row, which is in double-double at the rows among `columns`.
@@ -83,14 +122,16 @@ pub fn products_closely_on_support(
     columns: &[usize],
     vectors: &[&[f64]],
 ) -> Result<Vec<Product>> {
-    let mut found = products(gram, &(0..gram.len()).collect::<Vec<_>>(), columns, vectors);
+    let rows: Vec<usize> = (0..gram.len()).collect();
+    let mut found = products_until(&Stop::current(), gram, &rows, columns, vectors)?;
     let close = match gram.as_vector_gram() {
         Some(symmetric) => square_products_closely(symmetric, columns, vectors)?,
         None => products_closely(gram, columns, columns, vectors)?,
     };
     for (all, close) in found.iter_mut().zip(close) {
         for (k, &i) in columns.iter().enumerate() {
-            (all.values[i], all.errors[i]) = (close.values[k], close.errors[k]);
+            all.values[i] = close.values[k];
+            all.errors[i] = close.errors[k];
         }
     }
     Ok(found)
@@ -103,26 +144,33 @@ pub fn products_closely(
     columns: &[usize],
     vectors: &[&[f64]],
 ) -> Result<Vec<Product>> {
-    let (mut totals, stop) = (
-        vec![WideBall::default(); rows.len() * vectors.len()],
-        Stop::current(),
-    );
-    totals
-        .par_chunks_mut(vectors.len())
-        .zip(rows)
-        .try_for_each(|(totals, &i)| {
-            for (k, &j) in columns.iter().enumerate() {
-                let entry = gram.enclose_closely(i, j);
-                totals
-                    .iter_mut()
-                    .zip(vectors)
-                    .for_each(|(total, vector)| *total = *total + entry * vector[k]);
-            }
-            stop.check()
-        })?;
-    Ok(collected(&totals, vectors, |total| {
-        (total.narrow(), f64::NAN)
-    }))
+    products_closely_until(&Stop::current(), gram, rows, columns, vectors)
+}
+
+/// [`products_closely`] under another token than the thread's.
+pub(crate) fn products_closely_until(
+    stop: &Stop,
+    gram: &dyn Gram,
+    rows: &[usize],
+    columns: &[usize],
+    vectors: &[&[f64]],
+) -> Result<Vec<Product>> {
+    let mut totals = vec![WideBall::default(); rows.len() * vectors.len()];
+    let tasks = totals.par_chunks_mut(vectors.len()).zip(rows);
+    tasks.try_for_each(|(totals, &i)| {
+        for (k, &j) in columns.iter().enumerate() {
+            add_closely(totals, gram.enclose_closely(i, j), vectors, k);
+        }
+        stop.check()
+    })?;
+    Ok(narrowed(&totals, vectors))
+}
+
+/// Adds `entry` times each vector's `k`th coefficient to that vector's total.
+fn add_closely(totals: &mut [WideBall], entry: WideBall, vectors: &[&[f64]], k: usize) {
+    for (total, vector) in totals.iter_mut().zip(vectors) {
+        *total = *total + entry * vector[k];
+    }
 }
 
 /// [`products_closely`] where the rows are the columns. Each entry above the diagonal serves for its mirror image too.
@@ -132,49 +180,37 @@ fn square_products_closely(
     vectors: &[&[f64]],
 ) -> Result<Vec<Product>> {
     const SIDE: usize = 64;
-    let (count, stop) = (vectors.len(), Stop::current());
+    let count = vectors.len();
+    let stop = Stop::current();
     let mut totals = vec![WideBall::default(); members.len() * count];
-    let add = |totals: &mut [WideBall], entry: WideBall, k: usize| {
-        totals
-            .iter_mut()
-            .zip(vectors)
-            .for_each(|(total, vector)| *total = *total + entry * vector[k]);
-    };
     for first in (0..members.len()).step_by(SIDE) {
         let band = first..members.len().min(first + SIDE);
         let tile = |(t, of_columns): (usize, &mut [WideBall])| {
             let mut of_band = vec![WideBall::default(); band.len() * count];
             for (b, of_column) in (first + t * SIDE..).zip(of_columns.chunks_mut(count)) {
-                for (a, of_row) in band
-                    .clone()
-                    .zip(of_band.chunks_mut(count))
-                    .filter(|&(a, _)| a <= b)
-                {
+                for (a, of_row) in (first..=b).zip(of_band.chunks_mut(count)) {
                     let entry = gram.enclose_closely(members[a], members[b]);
-                    add(of_column, entry, a);
+                    add_closely(of_column, entry, vectors, a);
                     if a < b {
-                        add(of_row, entry, b);
+                        add_closely(of_row, entry, vectors, b);
                     }
                 }
             }
             stop.check().map(|()| of_band)
         };
         let totals = &mut totals[first * count..];
-        for of_band in totals
-            .par_chunks_mut(SIDE * count)
-            .enumerate()
-            .map(tile)
-            .collect::<Result<Vec<_>>>()?
-        {
-            totals
-                .iter_mut()
-                .zip(of_band)
-                .for_each(|(total, part)| *total = *total + part);
+        let tiles = totals.par_chunks_mut(SIDE * count).enumerate().map(tile);
+        for of_band in tiles.collect::<Result<Vec<_>>>()? {
+            for (total, part) in totals.iter_mut().zip(of_band) {
+                *total = *total + part;
+            }
         }
     }
-    Ok(collected(&totals, vectors, |total| {
-        (total.narrow(), f64::NAN)
-    }))
+    Ok(narrowed(&totals, vectors))
+}
+
+fn narrowed(totals: &[WideBall], vectors: &[&[f64]]) -> Vec<Product> {
+    collected(totals, vectors, |total| (total.narrow(), f64::NAN))
 }
 
 /// `totals` has each row's entries side by side.
@@ -183,62 +219,59 @@ fn collected<T>(
     vectors: &[&[f64]],
     finish: impl Fn(&T) -> (Ball, f64),
 ) -> Vec<Product> {
-    let product = |(v, vector): (usize, &&[f64])| {
-        let (mut product, is_zero) = (Product::default(), vector.iter().all(|&c| c == 0.0));
+    let mut products = Vec::new();
+    for (v, vector) in vectors.iter().enumerate() {
+        let mut product = Product::default();
+        let is_zero = vector.iter().all(|&c| c == 0.0);
         for (ball, magnitude) in totals.iter().skip(v).step_by(vectors.len()).map(&finish) {
-            product.values.push(if is_zero { 0.0 } else { ball.mid });
-            product.errors.push(if is_zero {
-                0.0
-            } else {
-                ball.radius.min(f64::INFINITY)
-            });
+            let ball = if is_zero { Ball::default() } else { ball };
+            product.values.push(ball.mid);
+            product.errors.push(ball.radius.min(f64::INFINITY));
             product.magnitudes.push(magnitude);
         }
-        product
-    };
-    vectors.iter().enumerate().map(product).collect()
+        products.push(product);
+    }
+    products
 }
 
 /// The errors are those of `tuned`, which is `gram` itself, and are left out without it.
 fn through_panels(
+    stop: &Stop,
     gram: &dyn Gram,
     tuned: Option<&VectorGram>,
     rows: &[usize],
     columns: &[usize],
     vectors: &[&[f64]],
-) -> Vec<Total> {
-    let (count, sizes) = (vectors.len(), tuned.map(VectorGram::sizes));
-    let mut totals = vec![Total::default(); rows.len() * count];
-    // A panel for each thread at a time, so that they share the packing too.
-    for starts in (0..columns.len())
-        .step_by(PANEL_COLUMNS)
-        .collect::<Vec<_>>()
-        .chunks(rayon::current_num_threads())
-    {
-        let prepare = |&start: &usize| {
-            let part = start..columns.len().min(start + PANEL_COLUMNS);
-            let panel = Panel::<f64>::new(gram, &columns[part.clone()]);
-            let pad = |vector: &&[f64]| {
-                let mut padded = Aligned::zeros(panel.stride());
-                padded[..part.len()].copy_from_slice(&vector[part.clone()]);
-                let terms = part.clone().map(|k| {
-                    Ball::exact(sizes.map_or(0.0, |sizes| sizes[columns[k]])) * vector[k].abs()
-                });
-                (padded, BallSum::of(terms).upper())
-            };
-            let padded: Vec<_> = vectors.iter().map(pad).collect();
-            (panel, padded)
+) -> Result<Vec<Total>> {
+    let sizes = tuned.map(VectorGram::sizes);
+    let prepare = |&start: &usize| {
+        let part = start..columns.len().min(start + PANEL_COLUMNS);
+        let panel = Panel::<f64>::new(gram, &columns[part.clone()]);
+        let pad = |vector: &&[f64]| {
+            let mut padded = Aligned::zeros(panel.stride());
+            padded[..part.len()].copy_from_slice(&vector[part.clone()]);
+            let size = |k: usize| Ball::exact(sizes.map_or(0.0, |sizes| sizes[columns[k]]));
+            let terms = part.clone().map(|k| size(k) * vector[k].abs());
+            (padded, BallSum::of(terms).upper())
         };
-        for (panel, vectors) in starts.par_iter().map(prepare).collect::<Vec<_>>() {
+        let padded: Vec<_> = vectors.iter().map(pad).collect();
+        (panel, padded)
+    };
+    let mut totals = vec![Total::default(); rows.len() * vectors.len()];
+    let starts: Vec<usize> = (0..columns.len()).step_by(PANEL_COLUMNS).collect();
+    // A panel for each thread at a time, so that they share the packing too.
+    for starts in starts.chunks(rayon::current_num_threads()) {
+        for (panel, padded) in starts.par_iter().map(prepare).collect::<Vec<_>>() {
             let tasks = totals
-                .par_chunks_mut(ROWS_PER_TASK * count)
+                .par_chunks_mut(ROWS_PER_TASK * vectors.len())
                 .zip(rows.par_chunks(ROWS_PER_TASK));
-            tasks.for_each_init(Scratch::default, |scratch, (totals, rows)| {
-                add_panel(&panel, tuned, &vectors, rows, scratch, totals)
-            });
+            tasks.try_for_each_init(Scratch::default, |scratch, (totals, rows)| {
+                add_panel(&panel, tuned, &padded, rows, scratch, totals);
+                stop.check()
+            })?;
         }
     }
-    totals
+    Ok(totals)
 }
 
 /// Each vector comes with its sum_j s_j |c_j|.
@@ -254,7 +287,7 @@ fn add_panel(
     // Each lane of two registers sums its own terms, and then the lanes are added in pairs.
     let of_sum = roundings(panel.stride() / (2 * isa.lanes::<f64>()) + 5);
     let mut dots = [[0.0; 2]; ROWS_PER_TASK];
-    let mut add = |first: usize, block: &[f64], errors: &[super::panel::RowError]| {
+    let mut add = |first: usize, block: &[f64], errors: &[RowError]| {
         let out = &mut dots[..block.len() / panel.stride()];
         for (v, (vector, size)) in vectors.iter().enumerate() {
             isa.run(RowDots { block, vector, out });
@@ -275,39 +308,40 @@ fn add_panel(
 }
 
 fn through_balls(
+    stop: &Stop,
     gram: &dyn Gram,
     rows: &[usize],
     columns: &[usize],
     vectors: &[&[f64]],
-) -> Vec<Total> {
+) -> Result<Vec<Total>> {
     let mut totals = vec![Total::default(); rows.len() * vectors.len()];
     let tasks = totals
         .par_chunks_mut(ROWS_PER_TASK * vectors.len())
         .zip(rows.par_chunks(ROWS_PER_TASK));
-    tasks.for_each_init(Vec::new, |block, (totals, rows)| {
-        for (start, part) in (0..)
-            .step_by(PANEL_COLUMNS)
-            .zip(columns.chunks(PANEL_COLUMNS))
-        {
+    tasks.try_for_each_init(Vec::new, |block, (totals, rows)| -> Result<()> {
+        for (k, part) in columns.chunks(PANEL_COLUMNS).enumerate() {
+            stop.check()?;
             block.resize(rows.len() * part.len(), Ball::default());
             gram.enclose(rows, part, block);
-            for (totals, entries) in totals
-                .chunks_mut(vectors.len())
-                .zip(block.chunks(part.len()))
-            {
+            let of_rows = totals.chunks_mut(vectors.len());
+            for (totals, entries) in of_rows.zip(block.chunks(part.len())) {
                 for (total, vector) in totals.iter_mut().zip(vectors) {
-                    *total = entries.iter().zip(&vector[start..]).fold(
-                        *total,
-                        |mut total, (entry, c)| {
-                            total.value.add(entry.mid * c);
-                            total.magnitude += (entry.mid * c).abs();
-                            total.error += entry.radius * c.abs();
-                            total
-                        },
-                    );
+                    *total = total.plus_products(entries, &vector[k * PANEL_COLUMNS..]);
                 }
             }
         }
-    });
-    totals
+        Ok(())
+    })?;
+    Ok(totals)
+}
+
+impl Total {
+    fn plus_products(mut self, entries: &[Ball], coefficients: &[f64]) -> Self {
+        for (entry, c) in entries.iter().zip(coefficients) {
+            self.value.add(entry.mid * c);
+            self.magnitude += (entry.mid * c).abs();
+            self.error += entry.radius * c.abs();
+        }
+        self
+    }
 }

@@ -75,7 +75,9 @@ fn repaired(inspection: Inspection, repair: Repair) -> Result<(Symmetric, String
         ""
     };
     let (negative, shift) = (inspection.negative_count(), (-inspection.least()).max(0.0));
-    let mut matrix = inspection.symmetric();
+    let mut matrix = inspection.symmetric()?;
+    // It holds a matrix of the same size.
+    drop(inspection);
     let change = match repair {
         Repair::Clip => {
             matrix = matrix.clipped()?;

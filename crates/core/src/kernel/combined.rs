@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::algebra::{Blocks, greatest_magnitude};
 use crate::gram::{Definiteness, Gram};
 use crate::numeric::{Ball, Gaussian, Isa, Midpoint, WIDEST, WideBall};
+use crate::stop::Stop;
 
 pub(super) enum Rule {
     /// This constant plus all parts.
@@ -66,17 +67,23 @@ impl Combined {
         }
     }
 
-    /// Between new rows of a precomputed kernel the entries are unknown, and not a number.
+    /// Between new rows of a precomputed kernel the entries are unknown, and not a number. A stop leaves no bound.
     fn greatest_known_entry(&self) -> f64 {
-        let (all, mut row): (Vec<usize>, _) = ((0..self.len).collect(), vec![0.0; self.len]);
-        greatest_magnitude(all.iter().map(|&i| {
-            self.parts[0].block(&[i], &[i], &mut row[..1]);
-            if row[0].is_nan() {
-                return 0.0;
+        let stop = Stop::current();
+        let all: Vec<usize> = (0..self.len).collect();
+        let mut row = vec![0.0; self.len];
+        let mut greatest = 0.0_f64;
+        for &i in &all {
+            if stop.check().is_err() {
+                return f64::INFINITY;
             }
-            self.block(&[i], &all, &mut row);
-            greatest_magnitude(row.iter().copied())
-        }))
+            self.parts[0].block(&[i], &[i], &mut row[..1]);
+            if !row[0].is_nan() {
+                self.block(&[i], &all, &mut row);
+                greatest = greatest.max(greatest_magnitude(row.iter().copied()));
+            }
+        }
+        greatest
     }
 
     /// Fills `out` with the rule's values at the entries that `fill` takes from a part, which lie at `place`.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::algebra::{Blocks, greatest_magnitude};
 use super::language::Input;
-use crate::data::Samples;
+use crate::data::{Samples, memory};
 use crate::error::{Result, refuse};
 use crate::gram::{Definiteness, StoredGram, check_dense_size};
 use crate::stop::Stop;
@@ -73,13 +73,15 @@ impl Custom {
 
 fn all_pairs<T: Sync + ?Sized>(function: &Function<T>, samples: &[&T]) -> Result<Vec<f64>> {
     let stop = Stop::current();
-    let row = |x| samples.iter().map(move |z| function(x, z));
-    let values = samples
-        .par_iter()
-        .filter(|_| stop.check().is_ok())
-        .flat_map_iter(|&x| row(x))
-        .collect();
-    stop.check().map(|()| values)
+    let mut values = memory::filled(0.0, samples.len().pow(2), "its matrix")?;
+    let rows = values.par_chunks_mut(samples.len().max(1)).zip(samples);
+    rows.try_for_each(|(row, x)| {
+        for (value, z) in row.iter_mut().zip(samples) {
+            *value = function(x, z);
+        }
+        stop.check()
+    })?;
+    Ok(values)
 }
 
 impl fmt::Debug for Custom {

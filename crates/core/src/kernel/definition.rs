@@ -5,9 +5,9 @@ use serde::Serialize;
 use super::algebra::Representation;
 use super::fitted::{Binding, FittedKernel, Learned};
 use super::language::{Base, Expression, Input, Width};
-use crate::data::Samples;
+use crate::data::{Samples, memory};
 use crate::error::{Result, refuse};
-use crate::gram::{Definiteness, Gram, full};
+use crate::gram::{Definiteness, Gram, whole};
 use crate::vectors::Vectors;
 
 /// A larger matrix is past the limits of a proof file.
@@ -102,7 +102,12 @@ impl Definition {
         if gram.len() > MOST_GIVEN_ROWS {
             refuse!(TooLarge: "a proof file holds the matrix of `{source}` for up to {MOST_GIVEN_ROWS} rows, but there are {}", gram.len());
         }
-        let rows = full(gram).chunks(gram.len()).map(<[f64]>::to_vec).collect();
+        // The matrix, its rows, and some 24 bytes of text for each entry.
+        memory::require(40.0 * (gram.len() as f64).powi(2), "the proof's matrix")?;
+        let rows = whole(gram)?
+            .chunks(gram.len())
+            .map(<[f64]>::to_vec)
+            .collect();
         Ok(Self::Matrix {
             source,
             trusted_psd: gram.definiteness() == Definiteness::ByConstruction,

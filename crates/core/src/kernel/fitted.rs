@@ -16,6 +16,7 @@ use super::{Kernel, graph, pairwise};
 use crate::data::Samples;
 use crate::error::{Error, Result, refuse};
 use crate::gram::{Gram, Shape};
+use crate::stop::Stop;
 
 /// What one named kernel keeps of the training rows.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -199,13 +200,15 @@ impl Binding<'_> {
             Expression::Gaussian { of, gamma, .. } => self.form(of)?.gaussian(*gamma, len),
             Expression::Base { base, .. } => self.base(base),
         };
-        match form.map_err(|error| in_part(error, expression))? {
-            form if form.is_finite() => Ok(form),
-            _ => refuse!(
+        let form = form.map_err(|error| in_part(error, expression))?;
+        if !form.is_finite() {
+            Stop::current().check()?;
+            refuse!(
                 "kernel `{expression}` overflows on this data; scale the data, normalize an inner kernel, \
                  or lower a weight, power or decay"
-            ),
+            );
         }
+        Ok(form)
     }
 
     pub fn base(&mut self, base: &Base) -> Result<Representation> {

@@ -135,11 +135,13 @@ impl Layout {
                 rows.width()
             );
         }
-        check_dense_size(
-            rows.len() as f64 * width as f64,
-            "the matrix",
-            "use fewer rows",
-        )?;
+        if rows.is_sparse() {
+            check_dense_size(
+                rows.len() as f64 * width as f64,
+                "the matrix",
+                "use fewer rows",
+            )?;
+        }
         let own_columns = own_columns
             .ok_or_else(|| Error::new("a training row is not one of the matrix's rows"))?;
         let rows = if rows.is_sparse() {

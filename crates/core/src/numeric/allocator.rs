@@ -2,10 +2,6 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
-/// glibc keeps freed blocks up to this size for each thread, but only its `malloc` looks there. Going through that in
-/// place of `calloc` and `realloc` saves a fifth of the time of many tiny solves.
-const SMALL_BYTES: usize = 1024;
-
 /// Calls its function with the size of a block that the system refuses. The function must not allocate.
 ///
 /// It asks for huge pages under large blocks, as NumPy does. A copy of the data then spends no time in faults.
@@ -55,34 +51,12 @@ unsafe impl GlobalAlloc for WatchedAllocator {
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        if layout.size() <= SMALL_BYTES {
-            // SAFETY: as in `alloc`. Without the black box, the compiler would make `calloc` of this again.
-            let block = std::hint::black_box(unsafe { self.alloc(layout) });
-            if !block.is_null() {
-                // SAFETY: the block is new, and has this size.
-                unsafe { block.write_bytes(0, layout.size()) };
-            }
-            return block;
-        }
         // SAFETY: as in `alloc`.
         self.watched(unsafe { System.alloc_zeroed(layout) }, layout.size())
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
-        if bytes <= SMALL_BYTES {
-            // SAFETY: the caller vouches that `bytes` is above 0, and makes a layout with this alignment.
-            let moved =
-                unsafe { self.alloc(Layout::from_size_align_unchecked(bytes, layout.align())) };
-            if !moved.is_null() {
-                // SAFETY: the two blocks are apart, and both hold the lesser size. The old one is ours, with `layout`.
-                unsafe {
-                    moved.copy_from_nonoverlapping(block, layout.size().min(bytes));
-                    self.dealloc(block, layout);
-                }
-            }
-            return moved;
-        }
         // SAFETY: as in `alloc`, and each block of ours came from `System`.
         self.watched(unsafe { System.realloc(block, layout, bytes) }, bytes)
     }
@@ -95,38 +69,14 @@ unsafe impl GlobalAlloc for WatchedAllocator {
 }
 
 #[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests {
     use super::*;
 
     #[test]
-    fn a_block_starts_as_zeros_and_keeps_its_bytes_as_a_vector_does() {
-        let (allocator, layout) = (WatchedAllocator(|_| {}), |size| {
-            Layout::from_size_align(size, 8).unwrap()
-        });
-        for (from, to) in [(8, 40), (1024, 24), (1000, 3000), (3000, 1000)].repeat(2) {
-            let (twin, kept) = (
-                Vec::from_iter((0..from).map(|k| (k % 251 + 1) as u8)),
-                from.min(to),
-            );
-            // SAFETY: each block is used within its size, read only where it was written, and freed once with its layout.
-            unsafe {
-                let block = allocator.alloc_zeroed(layout(from));
-                assert_eq!(std::slice::from_raw_parts(block, from), vec![0; from]);
-                block.copy_from(twin.as_ptr(), from);
-                let block = allocator.realloc(block, layout(from), to);
-                assert_eq!(std::slice::from_raw_parts(block, kept), &twin[..kept]);
-                allocator.dealloc(block, layout(to));
-            }
-        }
-    }
-
-    #[test]
-    #[cfg(target_os = "linux")]
     fn a_large_block_stays_one_mapping() {
-        let (allocator, layout) = (
-            WatchedAllocator(|_| {}),
-            Layout::from_size_align(64 << 20, 8).unwrap(),
-        );
+        let allocator = WatchedAllocator(|_| {});
+        let layout = Layout::from_size_align(64 << 20, 8).unwrap();
         // SAFETY: the block is freed once, with its layout, and only its address is used.
         let (start, maps) = unsafe {
             let block = allocator.alloc(layout);

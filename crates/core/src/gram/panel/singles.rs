@@ -5,6 +5,7 @@
 use rayon::prelude::*;
 
 use super::SPARSE_BELOW;
+use crate::data::memory;
 use crate::gram::Shape;
 use crate::vectors::{Vectors, dot};
 
@@ -46,7 +47,8 @@ impl Singles {
             .map(|i| (i, -1.0 / len as f64))
             .collect();
         let minus_mean = vectors.combination(&shares);
-        let (mut values, mut offsets) = (vec![0.0; size], vec![0.0; len]);
+        let mut values = memory::filled(0.0, size, "the rows in f32").ok()?;
+        let mut offsets = vec![0.0; len];
         let rows = values
             .par_chunks_mut(width)
             .zip(&mut offsets)

@@ -3,10 +3,16 @@
 
 use std::sync::Arc;
 
+use crate::data::memory;
 use crate::gram::{Definiteness, Gram};
 use crate::kernel::combined::decay;
-use crate::numeric::{Ball, BallSum, WideBall, roundings};
+use crate::numeric::{Ball, BallSum, WideBall, compounded, roundings};
 use crate::vectors::{Row, Vectors};
+
+/// Above the absolute error of the vector exp, which is 2^-898.
+const EXP_FLOOR: f64 = 1e-269;
+/// Those that turn into a factor for the base 2 without overflow or underflow.
+const TAME_GAMMAS: std::ops::Range<f64> = 1e-300..1e300;
 
 pub struct Laplacian {
     vectors: Arc<Vectors>,
@@ -16,15 +22,31 @@ pub struct Laplacian {
 impl Laplacian {
     pub fn new(vectors: Arc<Vectors>, gamma: f64) -> Self {
         // A merge of sparse rows costs some ten times as much for each entry as a dense pass.
-        let is_crowded =
-            vectors.len().saturating_mul(vectors.width()) <= 10 * vectors.values().len();
-        Self {
-            vectors: if vectors.is_sparse() && is_crowded {
-                Arc::new(vectors.to_dense())
-            } else {
-                vectors
-            },
-            gamma,
+        let entries = vectors.len().saturating_mul(vectors.width());
+        let is_crowded = vectors.is_sparse() && entries <= 10 * vectors.values().len();
+        let vectors = if is_crowded && memory::has_room(8.0 * entries as f64) {
+            Arc::new(vectors.to_dense())
+        } else {
+            vectors
+        };
+        Self { vectors, gamma }
+    }
+
+    fn distances(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
+        for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
+            let x = self.vectors.row(i);
+            for (entry, &j) in out.iter_mut().zip(columns) {
+                *entry = distance(x, self.vectors.row(j));
+            }
+        }
+    }
+
+    /// The most roundings in a term of the distance between these rows. No term is negative.
+    fn depth(&self, i: usize, j: usize) -> usize {
+        if self.vectors.is_sparse() {
+            self.vectors.row(i).values.len() + self.vectors.row(j).values.len() + 1
+        } else {
+            self.vectors.width() / 8 + 17
         }
     }
 }
@@ -67,26 +89,31 @@ impl Gram for Laplacian {
     }
 
     fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
-        for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
-            for (entry, &j) in out.iter_mut().zip(columns) {
-                *entry = distance(self.vectors.row(i), self.vectors.row(j));
-            }
-        }
+        self.distances(rows, columns, out);
         decay(self.gamma, out);
     }
 
-    /// A distance is a sum of terms that are not negative, each with one rounding.
+    /// The exponent has the distance's roundings and three more, and `numeric::Gaussian` states the error of exp.
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
+        let mut distances = vec![0.0; columns.len()];
+        let mut values = distances.clone();
         for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
-            for (entry, &j) in out.iter_mut().zip(columns) {
-                let (x, z) = (self.vectors.row(i), self.vectors.row(j));
-                let terms = if x.columns.is_some() {
-                    x.values.len() + z.values.len()
+            self.distances(&[i], columns, &mut distances);
+            values.copy_from_slice(&distances);
+            decay(self.gamma, &mut values);
+            for (k, &j) in columns.iter().enumerate() {
+                // Beyond this exponent, the true value and the computed one are both below the floor.
+                let exponent = (self.gamma * distances[k]).min(750.0);
+                let relative = exponent * roundings(self.depth(i, j) + 3) + roundings(8);
+                let is_bounded = distances[k].is_finite() && TAME_GAMMAS.contains(&self.gamma);
+                out[k] = if distances[k] == 0.0 {
+                    Ball::exact(1.0)
+                } else if is_bounded {
+                    let radius = compounded(relative) * values[k] + EXP_FLOOR;
+                    Ball::new(values[k], radius)
                 } else {
-                    x.values.len() / 8 + 16
+                    self.enclose_closely(i, j).narrow()
                 };
-                *entry =
-                    (Ball::new(1.0, roundings(terms + 1)) * distance(x, z) * -self.gamma).exp();
             }
         }
     }

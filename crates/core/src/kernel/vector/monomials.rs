@@ -14,9 +14,11 @@
 //! Its column is the list's colexicographic rank, which does not depend on the number of variables.
 
 use super::features::{Mapped, dense_if_smaller};
+use crate::data::memory;
 use crate::error::{Result, refuse};
 use crate::gram::{VectorError, check_dense_size};
 use crate::numeric::{FAR_FROM_UNDERFLOW, compounded, roundings, sum};
+use crate::stop::Stop;
 use crate::vectors::{Row, Vectors};
 
 const MAX_FEATURES: f64 = 2e9;
@@ -126,10 +128,20 @@ fn expand(
         "use the kernel in the map's place",
     )?;
 
+    // Sparse entries of 12 bytes in blocks that double as they grow, and perhaps a dense copy.
+    memory::require(36.0 * stored, "the mapped data")?;
+
+    let stop = Stop::current();
+    let mut work_since_look = 0;
     let mut features = Vectors::sparse(width as usize - skipped);
     let (mut partials, mut longer) = (Vec::new(), Vec::<Partial>::new());
     let (mut has_underflow, mut largest_factor) = (false, 1.0_f64);
     for row in vectors.rows() {
+        work_since_look += partials.len();
+        if work_since_look > 1 << 20 {
+            work_since_look = 0;
+            stop.check()?;
+        }
         let variables: Vec<(usize, f64)> = [(0, 1.0)]
             .into_iter()
             .chain(row.nonzeros().map(|(j, x)| (j + 1, x)))
