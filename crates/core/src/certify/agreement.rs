@@ -7,13 +7,17 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::evaluate::enclose_held_out;
-use super::kkt::{Standing, standings};
+use super::certificate::Certificate;
+use super::evaluate::{enclose_held_out, unless_short};
+use super::kkt::Standing;
+use super::objective::{Objective, Penalty, half_diagonal};
 use super::signs::{certified_signs, distances_from_centre, radius};
-use super::{Certificate, Verdict, nu};
+use super::verdict::Verdict;
+use crate::error::Result;
 use crate::gram::Gram;
 use crate::numeric::Ball;
-use crate::problem::{Kind, Loss, Problem, class_of};
+use crate::problem::{Kind, Problem, class_of};
+use crate::stop::Stop;
 
 /// Ordered from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -80,35 +84,12 @@ pub fn agreement(
     answers: &[&Certificate],
     joint: Option<&dyn Gram>,
 ) -> Agreement {
-    let (n, joint) = (problem.len(), joint.unwrap_or(&**problem.gram()));
-    let has_classes = problem.targets().iter().all(|y| y.abs() == 1.0);
-    let distances = distances_from_centre(problem, joint);
-    let own_terms = if problem.kind() == Kind::Svdd {
-        nu::half_diagonal(joint)
-    } else {
-        Vec::new()
-    };
-    let label = |answer: &&Certificate| {
-        (has_classes && has_function(answer)).then(|| {
-            let training = (0..n).map(|i| answer.evaluated.value(i));
-            let mut values: Vec<Ball> = training
-                .chain(enclose_held_out(&**problem.gram(), &answer.function, joint))
-                .collect();
-            values
-                .iter_mut()
-                .zip(&own_terms)
-                .for_each(|(value, &own)| *value = *value - own);
-            let classes = values
-                .iter()
-                .map(|value| class_of(value.mid + answer.bias))
-                .collect();
-            Labels {
-                classes,
-                certified: certified_signs(problem, answer, &values, &distances),
-            }
-        })
-    };
-    let labels: Vec<Option<Labels>> = answers.iter().map(label).collect();
+    let n = problem.len();
+    let objective = Objective::of(problem);
+    let joint = joint.unwrap_or(objective.gram());
+    // After a stop the findings stand, and only the labels are left out.
+    let labels = labels(&objective, answers, joint).unwrap_or_default();
+    let labels_of = |answer: usize| labels.get(answer)?.as_ref();
     let shares = |holds: &dyn Fn(usize) -> bool| {
         let share = |rows: std::ops::Range<usize>| {
             rows.clone().filter(|&i| holds(i)).count() as f64 / rows.len() as f64
@@ -122,7 +103,7 @@ pub fn agreement(
     let mut pairs = Vec::new();
     for (a, b) in (0..answers.len()).flat_map(|a| (a + 1..answers.len()).map(move |b| (a, b))) {
         let (finding, distance, bound) = compare(answers[a], answers[b]);
-        let both = labels[a].as_ref().zip(labels[b].as_ref());
+        let both = labels_of(a).zip(labels_of(b));
         let same_label = both.map(|(a, b)| shares(&|i| a.classes[i] == b.classes[i]));
         let certified_signs = both.map(|(a, b)| shares(&|i| a.certified[i] && b.certified[i]));
         pairs.push(Pair {
@@ -142,8 +123,53 @@ pub fn agreement(
     Agreement {
         finding,
         pairs,
-        notes: non_uniqueness(problem, answers),
+        notes: non_uniqueness(&objective, answers),
     }
+}
+
+/// For each answer that has a function. A regression has none.
+fn labels(
+    objective: &Objective,
+    answers: &[&Certificate],
+    joint: &dyn Gram,
+) -> Result<Vec<Option<Labels>>> {
+    let problem = objective.problem;
+    if problem.targets().iter().any(|y| y.abs() != 1.0) {
+        return Ok(Vec::new());
+    }
+    let stop = unless_short(
+        &Stop::current(),
+        10.0 * problem.len() as f64 * joint.len() as f64,
+    );
+    let distances = distances_from_centre(&stop, problem, joint)?;
+    let own_terms = match problem.kind() {
+        Kind::Svdd => half_diagonal(joint),
+        _ => Vec::new(),
+    };
+    let of_answer = |answer: &Certificate| {
+        let mut values: Vec<Ball> = (0..problem.len())
+            .map(|i| answer.evaluated.value(i))
+            .collect();
+        values.extend(enclose_held_out(
+            &stop,
+            objective.gram(),
+            &answer.function,
+            joint,
+        )?);
+        for (value, &own) in values.iter_mut().zip(&own_terms) {
+            *value = *value - own;
+        }
+        Ok(Labels {
+            classes: values
+                .iter()
+                .map(|value| class_of(value.mid + answer.bias))
+                .collect(),
+            certified: certified_signs(objective, answer, &values, &distances),
+        })
+    };
+    let of_each =
+        |answer: &&Certificate| has_function(answer).then(|| of_answer(answer)).transpose();
+    answers.iter().map(of_each).collect()
 }
 
 fn has_function(answer: &Certificate) -> bool {
@@ -174,7 +200,7 @@ fn compare(a: &Certificate, b: &Certificate) -> (Finding, f64, f64) {
     (finding, squared.mid.abs().sqrt(), bound)
 }
 
-fn non_uniqueness(problem: &Problem, answers: &[&Certificate]) -> Vec<String> {
+fn non_uniqueness(objective: &Objective, answers: &[&Certificate]) -> Vec<String> {
     let certified: Vec<&Certificate> = answers
         .iter()
         .copied()
@@ -200,7 +226,7 @@ fn non_uniqueness(problem: &Problem, answers: &[&Certificate]) -> Vec<String> {
             .map(|(a, b)| (a - b).abs())
     });
     let spread = differences.fold(0.0, f64::max) / largest;
-    if can_trade_weight(problem, best) {
+    if can_trade_weight(objective, best) {
         notes.push(
             "alpha is not unique: rows repeat among the support vectors, and their weight can be split in any way."
                 .into(),
@@ -215,24 +241,23 @@ fn non_uniqueness(problem: &Problem, answers: &[&Certificate]) -> Vec<String> {
 }
 
 /// Whether two equal rows could pass dual weight between them. A squared loss would charge for that.
-fn can_trade_weight(problem: &Problem, answer: &Certificate) -> bool {
-    let standings = standings(problem, &answer.beta);
-    let mut rows: Vec<usize> = (0..problem.len())
-        .filter(|&i| problem.weight(i) > 0.0)
-        .collect();
+fn can_trade_weight(objective: &Objective, answer: &Certificate) -> bool {
+    if objective.penalty == Penalty::Squared {
+        return false;
+    }
+    let problem = objective.problem;
+    let standings = objective.standings(&answer.beta);
+    let is_one_sample = |pair: &[usize]| {
+        let k = problem.kernel_block(pair, pair);
+        k[(0, 0)] + k[(1, 1)] - 2.0 * k[(0, 1)] <= 8.0 * f64::EPSILON * k[(0, 0)]
+    };
+    let mut rows: Vec<usize> = objective.rows().collect();
     rows.sort_by(|&i, &j| answer.values[i].total_cmp(&answer.values[j]));
     rows.windows(2).any(|pair| {
-        let (i, j) = (pair[0], pair[1]);
+        let [i, j] = [pair[0], pair[1]];
         let has_room = standings[i] != standings[j] || standings[i] == Standing::Free;
-        let alike =
+        let are_alike =
             answer.values[i] == answer.values[j] && problem.targets()[i] == problem.targets()[j];
-        has_room
-            && alike
-            && (problem.is_hard_margin()
-                || !matches!(problem.loss(), Loss::Squared | Loss::SquaredHinge))
-            && {
-                let k = problem.kernel_block(pair, pair);
-                k[(0, 0)] + k[(1, 1)] - 2.0 * k[(0, 1)] <= 8.0 * f64::EPSILON * k[(0, 0)]
-            }
+        has_room && are_alike && is_one_sample(pair)
     })
 }

@@ -1,23 +1,22 @@
 //! The two bounds of weak duality, D(beta) <= optimum <= P(w, b), each proved for the very numbers that are handed back.
 
-use super::conjugate::{domain, exact_cost, gain, greatest_loss, penalty};
 use super::evaluate::{Evaluated, Precision, evaluate_pair};
+use super::objective::{Objective, Penalty, half_diagonal};
 use super::repair::FeasiblePoint;
-use super::{nu, optimal_biases};
 use crate::error::Result;
 use crate::gram::Definiteness;
 use crate::numeric::{Ball, BallSum, UNIT, sum};
-use crate::problem::{DecisionRule, Function, Loss, Problem};
+use crate::problem::Function;
+use crate::stop::Stop;
 
 /// The function that is judged.
 pub(super) struct Primal {
     pub function: Function,
     pub bias: f64,
-    pub rule: DecisionRule,
+    pub width: f64,
     pub evaluated: Evaluated,
-    /// P as computed, and a proved bound above the true one. Both are infinite unless a hard margin is proved to be met.
-    pub objective: f64,
-    pub upper: f64,
+    /// P. It is infinite after an overflow, and unless a hard margin is proved to be met.
+    pub value: Ball,
 }
 
 /// A feasible dual point, with its function w(beta).
@@ -27,110 +26,91 @@ pub(super) struct Dual {
     /// D = linear - quadratic / 2, in the two parts that scale differently along the point's ray.
     pub linear: Ball,
     pub quadratic: Ball,
-    /// D as computed, and a proved bound below the true one. For a hard margin, both are of the ray's best point.
-    pub objective: f64,
-    pub lower: f64,
+    /// D, whose lower end bounds the optimum. For a hard margin it is that of the ray's best point.
+    pub value: Ball,
 }
 
-pub(super) struct Bounds {
+/// The least y_i f(x_i).
+#[derive(Clone, Copy)]
+pub(super) struct LeastMargin {
+    pub computed: f64,
+    /// The true one is not below this.
+    pub proved: f64,
+}
+
+pub(super) struct Bounds<'a> {
+    pub objective: &'a Objective<'a>,
     pub primal: Primal,
     pub dual: Dual,
     pub precision: Precision,
 }
 
-impl Bounds {
-    /// `beta` lies in its box. Without a bias of its own, the function gets the best one.
+impl<'a> Bounds<'a> {
+    /// `beta` lies in its box. The function gets the best width, and the best bias unless it has one.
     pub fn at(
-        problem: &Problem,
+        objective: &'a Objective<'a>,
         function: Function,
         bias: Option<f64>,
         beta: Vec<f64>,
         precision: Precision,
+        stop: &Stop,
     ) -> Result<Self> {
-        let (primal, mut dual) = if problem.nu().is_some() {
-            nu::bounds(problem, function, bias, beta, precision)?
-        } else {
-            let point = FeasiblePoint::near(problem, beta);
-            let (of_function, of_point) =
-                evaluate_pair(&**problem.gram(), &function, &point, precision)?;
-            rayon::join(
-                || Primal::of(problem, function, bias, of_function),
-                || Dual::of(problem, point, of_point),
-            )
-        };
-        if primal.objective.is_finite() {
-            dual.lower =
-                (Ball::exact(dual.lower) - indefiniteness(problem, &primal, &dual)).lower();
-        }
-        Ok(Self {
+        let point = FeasiblePoint::near(objective, beta);
+        let (of_function, of_point) =
+            evaluate_pair(objective.gram(), &function, &point, precision, stop)?;
+        let (primal, dual) = rayon::join(
+            || Primal::of(objective, function, bias, of_function),
+            || Dual::of(objective, point, of_point),
+        );
+        let mut bounds = Self {
+            objective,
             primal,
             dual,
             precision,
-        })
+        };
+        if let Some(charge) = bounds.indefiniteness() {
+            bounds.dual.value = bounds.dual.value.widened(charge);
+        }
+        Ok(bounds)
     }
 
     /// The bounds for these multiples of the function and of the dual point, which are rounded and so evaluated afresh.
-    pub fn at_multiples(&self, problem: &Problem, of_function: f64, of_point: f64) -> Result<Self> {
+    pub fn at_multiples(&self, of_function: f64, of_point: f64, stop: &Stop) -> Result<Self> {
         let mut function = self.primal.function.clone();
         let (Function::Coefficients(coordinates) | Function::Weights(coordinates)) = &mut function;
-        coordinates
-            .iter_mut()
-            .for_each(|coordinate| *coordinate *= of_function);
-        let scaled = |(i, beta): (usize, &f64)| {
-            let (lo, hi) = domain(problem, i);
-            (beta * of_point).clamp(lo, hi)
-        };
-        let beta = self
-            .dual
-            .point
-            .beta
-            .iter()
-            .enumerate()
-            .map(scaled)
-            .collect();
-        Self::at(
-            problem,
-            function,
-            Some(self.primal.bias * of_function),
-            beta,
-            self.precision,
-        )
+        for coordinate in coordinates {
+            *coordinate *= of_function;
+        }
+        let mut beta = self.dual.point.beta.clone();
+        for (i, entry) in beta.iter_mut().enumerate() {
+            *entry = self.objective.clip(i, *entry * of_point);
+        }
+        let bias = Some(self.primal.bias * of_function);
+        Self::at(self.objective, function, bias, beta, self.precision, stop)
     }
 
     /// The multiple of the dual point with the greatest D; or 1, where that gains too little to be worth a pass over K.
-    pub fn best_dual_multiple(&self, problem: &Problem) -> f64 {
-        let Dual {
-            point,
-            linear,
-            quadratic,
-            ..
-        } = &self.dual;
-        let reach = |(i, &beta): (usize, &f64)| {
-            let (lo, hi) = domain(problem, i);
-            if beta == 0.0 {
-                f64::INFINITY
-            } else {
-                (if beta > 0.0 { hi } else { lo }) / beta
-            }
-        };
+    pub fn best_dual_multiple(&self) -> f64 {
+        // A price fixes the point's sum, and so leaves it no ray.
+        if self.objective.price().is_some() {
+            return 1.0;
+        }
+        let linear = self.dual.linear.mid;
+        let quadratic = self.dual.quadratic;
         // The curvature at its greatest, so that one lost in rounding does not send the point to infinity.
-        let best = (linear.mid / (quadratic.mid.max(0.0) + quadratic.radius)).max(0.0);
-        let best = if best > 1.0 {
-            point
-                .beta
-                .iter()
-                .enumerate()
-                .map(reach)
-                .fold(best, f64::min)
-        } else {
-            best
-        };
-        let (now, gained) = (
-            linear.mid - quadratic.mid / 2.0,
-            (best - 1.0) * (linear.mid - (best + 1.0) * quadratic.mid / 2.0),
-        );
+        let mut best = (linear / (quadratic.mid.max(0.0) + quadratic.radius)).max(0.0);
+        if best > 1.0 {
+            for (i, &beta) in self.dual.point.beta.iter().enumerate() {
+                let (least, greatest) = self.objective.domain(i);
+                if beta != 0.0 {
+                    best = best.min(if beta > 0.0 { greatest } else { least } / beta);
+                }
+            }
+        }
+        let now = linear - quadratic.mid / 2.0;
+        let gained = (best - 1.0) * (linear - (best + 1.0) * quadratic.mid / 2.0);
         let negligible = (1e-8 * now)
-            .min(0.01 * (self.primal.objective - now))
+            .min(0.01 * (self.primal.value.mid - now))
             .max(4.0 * UNIT * now.abs());
         if best.is_finite() && quadratic.radius.is_finite() && gained > negligible {
             best
@@ -138,124 +118,152 @@ impl Bounds {
             1.0
         }
     }
+
+    pub fn least_margin(&self) -> LeastMargin {
+        self.primal.least_margin(self.objective)
+    }
+
+    /// The bounds hold for a checked K with its diagonal raised. If K itself has a negative eigenvalue, the lower bound is
+    /// also charged what that could add to the optimum anywhere in the box, and take from the function's own |w|^2 / 2.
+    fn indefiniteness(&self) -> Option<f64> {
+        let objective = self.objective;
+        let primal = self.primal.value.mid;
+        let deficit = match objective.gram().definiteness() {
+            Definiteness::Checked {
+                shift,
+                least_eigenvalue,
+                ..
+            } if shift > 0.0 => -least_eigenvalue,
+            _ => return None,
+        };
+        if deficit <= 0.0 || primal.is_infinite() || !objective.has_norm {
+            return None;
+        }
+        let beta = &self.dual.point.beta;
+        let squares = |vector: &[f64]| sum(vector.iter().map(|entry| entry * entry));
+        let squared_reach = match objective.penalty {
+            // At the optimum the alphas sum to 2 P.
+            Penalty::Constraint => (squares(beta).sqrt() + 2.0 * primal).powi(2),
+            // There is no box, but the dual is strongly concave, which holds the optimum near.
+            Penalty::Squared => {
+                let greatest_cost = objective
+                    .rows()
+                    .map(|i| objective.cost(i).mid)
+                    .fold(0.0, f64::max);
+                match 0.5 / greatest_cost - 2.0 * deficit {
+                    ..=0.0 => f64::INFINITY,
+                    concavity => 2.0 * (primal - self.dual.value.mid).abs() / concavity,
+                }
+            }
+            Penalty::Linear => sum(objective.rows().map(|i| {
+                let (least, greatest) = objective.domain(i);
+                (beta[i] - least).max(greatest - beta[i]).powi(2)
+            })),
+        };
+        Some(deficit * (squared_reach + squares(&self.primal.evaluated.coordinates)) / 2.0)
+    }
 }
 
 impl Primal {
-    fn of(problem: &Problem, function: Function, bias: Option<f64>, evaluated: Evaluated) -> Self {
-        let bias = bias.unwrap_or_else(|| {
-            let [least, greatest] = optimal_biases(problem, &evaluated.values);
-            least.midpoint(greatest)
-        });
+    fn of(
+        objective: &Objective,
+        function: Function,
+        bias: Option<f64>,
+        evaluated: Evaluated,
+    ) -> Self {
+        let bias = bias.unwrap_or_else(|| objective.best_bias(|i| evaluated.value(i)));
+        let residual = |i: usize| objective.residual(i, evaluated.value(i), bias);
+        let width = objective.best_width(residual);
+        let mut total = BallSum::default();
+        for i in objective.rows() {
+            total.add(objective.loss(i, residual(i), width));
+        }
+        total.add(objective.price_of(bias, width));
+        if objective.has_norm {
+            total.add(evaluated.squared_norm * 0.5);
+        }
         let mut primal = Self {
             function,
             bias,
-            rule: DecisionRule::C,
+            width,
             evaluated,
-            objective: f64::INFINITY,
-            upper: f64::INFINITY,
+            value: total.wide().narrow(),
         };
-        let half_norm = primal.evaluated.squared_norm * 0.5;
-        if !problem.is_hard_margin() {
-            let counted = || (0..problem.len()).filter(|&i| problem.weight(i) > 0.0);
-            let paid = |i: usize| match greatest_loss(problem, i, primal.value(i)) {
-                loss if loss.is_zero() => loss,
-                loss => loss * exact_cost(problem, i),
-            };
-            let penalties =
-                counted().map(|i| penalty(problem, i, primal.evaluated.values[i] + bias));
-            (primal.objective, primal.upper) = (
-                sum(penalties.chain([half_norm.mid])),
-                BallSum::of(counted().map(paid).chain([half_norm])).upper(),
-            );
-        } else if primal.least_margin(problem).1 >= 1.0 {
-            (primal.objective, primal.upper) = (half_norm.mid, half_norm.upper());
+        let is_infeasible =
+            objective.is_hard_margin() && primal.least_margin(objective).proved < 1.0;
+        if is_infeasible || !primal.value.mid.is_finite() {
+            primal.value = f64::INFINITY.into();
         }
         primal
     }
 
-    /// f(x_i)
-    #[inline]
-    pub fn value(&self, i: usize) -> Ball {
-        self.evaluated.value(i) + self.bias
+    pub fn residual(&self, objective: &Objective, i: usize) -> Ball {
+        objective.residual(i, self.evaluated.value(i), self.bias)
     }
 
-    /// The least y_i f(x_i) as computed, and a proved bound below the true one.
-    pub fn least_margin(&self, problem: &Problem) -> (f64, f64) {
-        let margins = (0..problem.len())
-            .filter(|&i| problem.weight(i) > 0.0)
-            .map(|i| self.value(i) * problem.targets()[i]);
-        margins.fold((f64::INFINITY, f64::INFINITY), |(least, proved), margin| {
-            (least.min(margin.mid), proved.min(margin.lower()))
-        })
+    fn least_margin(&self, objective: &Objective) -> LeastMargin {
+        let mut least = LeastMargin {
+            computed: f64::INFINITY,
+            proved: f64::INFINITY,
+        };
+        for i in objective.rows() {
+            let margin = (self.evaluated.value(i) + self.bias) * objective.label(i);
+            least.computed = least.computed.min(margin.mid);
+            least.proved = least.proved.min(margin.lower());
+        }
+        least
     }
 }
 
 impl Dual {
-    fn of(problem: &Problem, point: FeasiblePoint, evaluated: Evaluated) -> Self {
-        let (mut linear, mut quadratic) = (BallSum::default(), BallSum::default());
-        quadratic.add(evaluated.squared_norm);
-        for i in (0..problem.len()).filter(|&i| point.beta[i] != 0.0) {
-            let parts = gain(problem, i, point.entry(i), point.beta[i].signum());
-            linear.add(parts.0);
-            quadratic.add(parts.1);
+    fn of(objective: &Objective, point: FeasiblePoint, mut evaluated: Evaluated) -> Self {
+        // Exact products, since an offset that all targets share cancels in this sum.
+        let mut linear = BallSum::default();
+        for (i, coefficient) in point.terms() {
+            let target = objective.target(i);
+            linear.add_product(target.mid, coefficient);
+            if target.radius != 0.0 {
+                linear.add(Ball::new(0.0, target.radius) * coefficient);
+            }
+            if objective.fixed_width != 0.0 {
+                linear.add_product(-objective.fixed_width * point.beta[i].signum(), coefficient);
+            }
         }
-        let (linear, quadratic) = (linear.wide().narrow(), quadratic.wide().narrow());
-        let objective = linear - quadratic * 0.5;
-        let (mut objective, mut lower) = (objective.mid, objective.lower());
-        if problem.is_hard_margin() && linear.lower() > 0.0 {
+        let mut linear = linear.wide().narrow();
+        if point.distance > 0.0 {
+            // On the way to the feasible point, w moves by at most r max |phi_i|, and the linear part by r max |t_i|.
+            let greatest = |entry: &dyn Fn(usize) -> Ball| {
+                let magnitudes = objective.rows().map(|i| entry(i).magnitude());
+                Ball::exact(magnitudes.fold(0.0, f64::max))
+            };
+            let halves = half_diagonal(objective.gram());
+            let moved = (greatest(&|i| halves[i]) * 2.0).sqrt() * point.distance;
+            let squared = evaluated.squared_norm;
+            evaluated.squared_norm =
+                squared.widened(((squared.sqrt() * 2.0 + moved) * moved).upper());
+            linear = linear.widened((greatest(&|i| objective.target(i)) * point.distance).upper());
+        }
+        let curvatures = objective
+            .rows()
+            .map(|i| objective.curvature(i, point.entry(i)));
+        let quadratic = match objective.penalty {
+            Penalty::Squared => BallSum::of(curvatures.chain([evaluated.squared_norm])),
+            Penalty::Linear | Penalty::Constraint => evaluated.squared_norm,
+        };
+        let mut value = linear - quadratic * 0.5;
+        if objective.is_hard_margin() && linear.lower() > 0.0 {
             // Any multiple is feasible. It is exact here, since the point is handed back without it.
             let curvature = quadratic.upper().max(f64::MIN_POSITIVE);
             let multiple = (linear.mid / curvature).min(1e300 / linear.mid.max(1.0));
             let best = (linear - Ball::exact(curvature) * multiple * 0.5) * multiple;
-            (objective, lower) = (best.mid.max(objective), best.lower().max(lower));
+            value = Ball::down_to(best.mid.max(value.mid), best.lower().max(value.lower()));
         }
         Self {
             point,
             evaluated,
             linear,
             quadratic,
-            objective,
-            lower,
+            value,
         }
     }
-}
-
-/// The bounds hold for a checked K with its diagonal raised. If K itself has a negative eigenvalue, the lower bound is also
-/// charged what that could add to the optimum anywhere in the box, and take from the function's own |w|^2 / 2.
-fn indefiniteness(problem: &Problem, primal: &Primal, dual: &Dual) -> f64 {
-    let deficit = match problem.gram().definiteness() {
-        Definiteness::Checked {
-            shift,
-            least_eigenvalue,
-            ..
-        } if shift > 0.0 && least_eigenvalue < 0.0 => -least_eigenvalue,
-        _ => return 0.0,
-    };
-    let beta = &dual.point.beta;
-    let squared_reach = match problem.loss() {
-        // At the optimum the alphas sum to 2 P.
-        _ if problem.is_hard_margin() => {
-            (sum(beta.iter().map(|beta| beta * beta)).sqrt() + 2.0 * primal.objective).powi(2)
-        }
-        // These have no box, but their dual is strongly concave, which holds the optimum near.
-        Loss::SquaredHinge | Loss::Squared => {
-            let concavity = 0.5
-                / (0..problem.len())
-                    .map(|i| problem.cost_of(i))
-                    .fold(0.0, f64::max)
-                - 2.0 * deficit;
-            if concavity > 0.0 {
-                2.0 * (primal.objective - dual.objective).abs() / concavity
-            } else {
-                f64::INFINITY
-            }
-        }
-        Loss::Hinge | Loss::EpsilonInsensitive(_) => {
-            sum(beta.iter().enumerate().map(|(i, beta)| {
-                let (lo, hi) = domain(problem, i);
-                (beta - lo).max(hi - beta).powi(2)
-            }))
-        }
-    };
-    deficit * (squared_reach + sum(primal.evaluated.coordinates.iter().map(|c| c * c))) / 2.0
 }

@@ -1,43 +1,19 @@
 //! What the certificate found.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
-use super::bounds::{Bounds, Primal};
+use super::bounds::Bounds;
 use super::evaluate::Evaluated;
-use super::kkt::{self, Kkt, Support, Violations};
-use super::optimal_biases;
+use super::hard_margin::Scaling;
+use super::kkt::{Kkt, Support};
+use super::normal_equations::normal_equations;
+use super::repair::Repair;
+use super::verdict::{Verdict, is_within};
+use crate::gram::Definiteness;
+use crate::numeric::Ball;
 use crate::problem::{Candidate, DecisionRule, Function, Problem, solution_json};
-
-/// The certificate's finding, which owes nothing to the backend's claim.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Verdict {
-    /// It is proved that the function's objective is within the gap asked for of the optimum.
-    Certified,
-    /// The bounds are valid, but too far apart.
-    Uncertified,
-    /// The dual point is a witness that there is no margin: no hard one, or none at so small a nu.
-    NotSeparable,
-    /// K is not known to be positive semi-definite, so D is no bound.
-    NotPsd,
-    /// There is no answer to judge.
-    Failed,
-}
-
-impl Display for Verdict {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Certified => "certified",
-            Self::Uncertified => "uncertified",
-            Self::NotSeparable => "not_separable",
-            Self::NotPsd => "not_psd",
-            Self::Failed => "failed",
-        })
-    }
-}
 
 /// `lower` <= the optimum <= the function's objective <= `upper`, exactly, for the kernel's true values on the data as read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -47,15 +23,6 @@ pub struct Proved {
     pub lower: Option<f64>,
     /// Likewise.
     pub upper: Option<f64>,
-}
-
-impl Proved {
-    pub(super) fn new(lower: f64, upper: f64) -> Self {
-        Self {
-            lower: lower.is_finite().then_some(lower),
-            upper: upper.is_finite().then_some(upper),
-        }
-    }
 }
 
 /// Whose dual point a certificate's lower bound came from.
@@ -91,16 +58,15 @@ pub struct Certificate {
     pub(crate) allowance: f64,
     pub(crate) bias_interval: [f64; 2],
     pub(crate) kkt: Kkt,
-    /// 1 / |w|, or rho / |w|, which is half the width of the band.
     pub(crate) margin: f64,
-    /// For a hard margin, or a nu that may leave none: the dual point proves that no margin is above this.
     pub(crate) margin_ceiling: Option<f64>,
+    feasibility_factor: Option<f64>,
+    diagonal_shift: f64,
     pub(crate) support: Support,
-    /// Why the verdict is not "certified", where the gap alone does not say.
     pub(crate) note: Option<String>,
-    /// The repaired dual point. A witness of inseparability is scaled to sum to 1 in each class.
+    /// A witness of inseparability is scaled to sum to 1 in each class.
     pub(crate) beta: Vec<f64>,
-    /// The function that was judged. A hard margin's is divided by its least margin.
+    /// The function that was judged, after any feasibility factor.
     pub(crate) function: Function,
     pub(crate) bias: f64,
     pub(crate) rule: DecisionRule,
@@ -138,64 +104,125 @@ impl Certificate {
         self.rule
     }
 
+    /// For a hard margin: what the given function was multiplied by, so that it meets the margin. It is never below 1.
+    ///
+    /// The bounds and the solution are those of that multiple. The verdict is about the function as given, which is
+    /// certified only if the factor too is within the asked gap of 1.
+    pub fn feasibility_factor(&self) -> Option<f64> {
+        self.feasibility_factor
+    }
+
+    /// The bounds are for the matrix K + shift Diag(K). The shift is 0 unless a check could not prove K itself PSD.
+    pub fn diagonal_shift(&self) -> f64 {
+        self.diagonal_shift
+    }
+
+    /// Sentences on what the bounds are about, where that is not quite the function or the matrix as given.
+    pub fn caveats(&self) -> Vec<String> {
+        let mut caveats = Vec::new();
+        if let Some(factor) = self.feasibility_factor.filter(|&factor| factor > 1.0) {
+            caveats.push(format!(
+                "the bounds and the solution are for the given function times {factor}, which makes up for its least margin"
+            ));
+        }
+        if self.diagonal_shift > 0.0 {
+            caveats.push(format!(
+                "the bounds are for K + {:.1e} Diag(K), since K itself is not proved positive semi-definite",
+                self.diagonal_shift
+            ));
+        }
+        caveats
+    }
+
     pub(super) fn new(
-        problem: &Problem,
         bounds: Bounds,
-        violations: Violations,
+        repaired: &Repair,
+        scaling: Option<Scaling>,
         asked_gap: f64,
     ) -> Self {
-        let ((verdict, note), (gap, allowance)) = (
-            bounds.verdict(problem, asked_gap),
-            bounds.gap_and_allowance(),
-        );
-        let Primal { bias, rule, .. } = bounds.primal;
-        let mut values: Vec<f64> = bounds
-            .primal
+        let objective = bounds.objective;
+        let Bounds { primal, dual, .. } = &bounds;
+        let (verdict, note) = bounds.verdict(asked_gap);
+        let (gap, allowance) = bounds.gap_and_allowance();
+        let finite = |bound: f64| bound.is_finite().then_some(bound);
+        let squared_norm = primal.evaluated.squared_norm.mid;
+        let rule = objective.rule(primal.bias, primal.width, squared_norm);
+        let mut values: Vec<f64> = primal
             .evaluated
             .values
             .iter()
-            .map(|value| value + bias)
+            .map(|f| f + primal.bias)
             .collect();
-        rule.apply(&mut values, &**problem.gram(), 0..);
-        let rho = if rule == DecisionRule::OneClass {
-            -bias
-        } else {
-            rule.rho().unwrap_or(1.0)
+        rule.apply(&mut values, objective.gram(), 0..);
+        let rho = match rule {
+            DecisionRule::NuSvc { rho } => rho,
+            DecisionRule::OneClass => -primal.bias,
+            _ => 1.0,
         };
-        let has_ceiling = problem.is_hard_margin() || bounds.may_have_no_margin(problem);
-        Self {
+        let has_ceiling = objective.is_hard_margin() || bounds.may_have_no_margin();
+        let found = Self {
             verdict,
-            proved: Proved::new(
-                if verdict == Verdict::NotPsd {
-                    f64::NAN
-                } else {
-                    bounds.lower()
-                },
-                bounds.primal.upper,
-            ),
+            note,
+            proved: Proved {
+                lower: finite(bounds.lower()).filter(|_| verdict != Verdict::NotPsd),
+                upper: finite(primal.value.upper()),
+            },
             asked_gap,
-            primal: bounds.primal.objective,
-            dual: bounds.dual.objective,
+            primal: primal.value.mid,
+            dual: dual.value.mid,
             gap,
             allowance,
-            bias_interval: optimal_biases(problem, &bounds.primal.evaluated.values),
-            kkt: Kkt::of(problem, &bounds, violations, &values),
-            margin: rho / bounds.primal.evaluated.squared_norm.mid.max(0.0).sqrt(),
-            margin_ceiling: has_ceiling.then(|| bounds.margin_ceiling(problem)),
-            support: kkt::support(problem, &bounds.dual.point.beta),
-            note,
-            beta: bounds.dual.point.beta,
-            function: bounds.primal.function,
-            bias,
+            bias_interval: objective.optimal_biases(&primal.evaluated.values),
+            kkt: Kkt::of(&bounds, repaired, scaling, &values),
+            margin: rho / squared_norm.max(0.0).sqrt(),
+            margin_ceiling: has_ceiling.then(|| bounds.margin_ceiling()),
+            feasibility_factor: scaling.map(|_| 1.0),
+            diagonal_shift: match objective.gram().definiteness() {
+                Definiteness::Checked { shift, .. } => shift,
+                _ => 0.0,
+            },
+            support: Support::of(objective, &dual.point.beta),
+            normal_equations: (!objective.has_norm)
+                .then(|| normal_equations(objective.problem, &values)),
+            bias: primal.bias,
             rule,
             values,
-            evaluated: bounds.primal.evaluated,
             unaided: None,
-            normal_equations: None,
-        }
+            beta: bounds.dual.point.beta,
+            function: bounds.primal.function,
+            evaluated: bounds.primal.evaluated,
+        };
+        found.after_scaling(scaling.map(|scaling| scaling.factor))
     }
 
-    #[doc(hidden)]
+    /// The certificate of the function that `factor` made into this one. It is never the better for it.
+    pub(crate) fn after_scaling(mut self, factor: Option<f64>) -> Self {
+        let (Some(earlier), Some(factor)) = (self.feasibility_factor, factor.filter(|&f| f > 1.0))
+        else {
+            return self;
+        };
+        let factor = (Ball::exact(earlier) * factor).upper();
+        self.feasibility_factor = Some(factor);
+        let is_near = is_within(1.0, factor, self.asked_gap, 1.0);
+        if !is_near && self.verdict == Verdict::Certified {
+            self.note = Some(format!(
+                "as given, the function misses the margin: it must be multiplied by {factor}, which is not within the asked gap of 1"
+            ));
+        }
+        let own = self
+            .unaided
+            .as_mut()
+            .map(|own| (&mut own.verdict, &mut own.gap));
+        for (verdict, gap) in own.into_iter().chain([(&mut self.verdict, &mut self.gap)]) {
+            *gap = gap.max((factor - 1.0).min(1.0));
+            if !is_near && *verdict == Verdict::Certified {
+                *verdict = Verdict::Uncertified;
+            }
+        }
+        self
+    }
+
+    /// The certificate of a solve that left no answer, for this reason.
     pub fn failed(reason: impl Display) -> Self {
         Self {
             verdict: Verdict::Failed,
@@ -209,6 +236,8 @@ impl Certificate {
             kkt: Kkt::default(),
             margin: f64::NAN,
             margin_ceiling: None,
+            feasibility_factor: None,
+            diagonal_shift: 0.0,
             support: Support::default(),
             note: Some(reason.to_string()),
             beta: Vec::new(),
@@ -248,28 +277,23 @@ impl Certificate {
         self.unaided.as_ref().map_or(self.gap, |own| own.gap)
     }
 
+    /// The repaired dual point that the answer itself came with, signed.
+    pub fn own_beta(&self) -> &[f64] {
+        self.unaided.as_ref().map_or(&self.beta, |own| &own.beta)
+    }
+
     /// This certificate, of `own`'s function with somebody else's dual point, in the place of `own`.
-    #[doc(hidden)]
-    pub fn in_aid_of(self, own: &Self) -> Self {
-        let Kkt {
-            primal_violation,
-            box_violation,
-            equality_violation,
-            ..
-        } = own.kkt;
+    pub(crate) fn in_aid_of(mut self, own: &Self) -> Self {
+        self.kkt.primal_violation = own.kkt.primal_violation;
+        self.kkt.box_violation = own.kkt.box_violation;
+        self.kkt.equality_violation = own.kkt.equality_violation;
         Self {
             unaided: Some(Unaided {
                 verdict: own.verdict,
                 gap: own.gap,
                 beta: own.beta.clone(),
             }),
-            kkt: Kkt {
-                primal_violation,
-                box_violation,
-                equality_violation,
-                ..self.kkt
-            },
-            ..self
+            ..self.after_scaling(own.feasibility_factor)
         }
     }
 
@@ -289,6 +313,7 @@ impl Certificate {
     }
 
     /// (P - D) / P, or (P - D) / |D| for nu-SVC and the one-class SVM, whose optimum is negative.
+    /// For a hard margin it is at least the [`feasibility_factor`](Self::feasibility_factor)'s excess over 1, up to 1.
     pub fn gap(&self) -> f64 {
         self.gap
     }
@@ -324,8 +349,7 @@ impl Certificate {
     }
 
     /// The `solution` object.
-    #[doc(hidden)]
-    pub fn solution(&self, problem: &Problem) -> serde_json::Value {
+    pub(crate) fn solution(&self, problem: &Problem) -> serde_json::Value {
         solution_json(problem, &self.beta, &self.function, self.bias, self.rule)
     }
 
@@ -354,7 +378,6 @@ impl Certificate {
     }
 
     /// Whether more work is pointless: the answer is certified, or there is none to find.
-    #[doc(hidden)]
     pub fn is_settled(&self) -> bool {
         matches!(self.verdict, Verdict::Certified | Verdict::NotSeparable)
     }

@@ -1,12 +1,15 @@
 //! Enclosures of a function's values and of its norm, for the kernel's true values.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::repair::FeasiblePoint;
-use crate::error::{Error, Result};
+use crate::error::{Result, refuse};
 use crate::gram::{self, Features, Gram, Product, norm_bound};
 use crate::numeric::{Ball, BallSum, Sum, TINY, roundings};
 use crate::problem::{Expansion, Function};
+use crate::stop::Stop;
 use crate::vectors::Row;
 
 /// The most work for the second tier, in terms of products: some minutes on one core.
@@ -15,6 +18,9 @@ const MOST_CLOSE_WORK: f64 = 1e11;
 const QUICK_CLOSE_WORK: f64 = 1e9;
 /// What a kernel value costs in double-double beside its product, in the same terms.
 const CLOSE_ENTRY_WORK: f64 = 100.0;
+
+/// Work below this, a tenth of a second or so, is finished even after a stop.
+const SHORT_WORK: f64 = 1e8;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Precision {
@@ -45,33 +51,43 @@ pub(super) fn evaluate_pair(
     function: &Function,
     point: &FeasiblePoint,
     precision: Precision,
+    stop: &Stop,
 ) -> Result<(Evaluated, Evaluated)> {
     let pair = match (function, gram.features()) {
-        (_, Some(features)) => {
-            let of_function = || {
-                Evaluated::explicit(features, function).at_rows(features, 0..gram.len(), precision)
-            };
-            rayon::join(of_function, || {
-                Evaluated::combination(features, point.terms())
-            })
-        }
+        (_, Some(features)) => rayon::join(
+            || Evaluated::explicit(features, function).at_rows(features, 0..gram.len(), precision),
+            || Evaluated::combination(features, point.terms()),
+        ),
         (Function::Coefficients(coefficients), None) => {
-            through_kernel(gram, coefficients, point, precision)?
+            through_kernel(gram, coefficients, point, precision, stop)?
         }
         (Function::Weights(_), None) => {
             unreachable!("weights without features are refused before this")
         }
     };
-    let is_finite = |found: &Evaluated| {
-        found
-            .values
-            .iter()
-            .chain([&found.squared_norm.mid])
-            .all(|x| x.is_finite())
-    };
-    Some(pair)
-        .filter(|(a, b)| is_finite(a) && is_finite(b))
-        .ok_or_else(|| Error::new("the answer's values overflow"))
+    for found in [&pair.0, &pair.1] {
+        if !(found.squared_norm.mid.is_finite() && found.values.iter().all(|f| f.is_finite())) {
+            refuse!("the answer's values overflow");
+        }
+    }
+    Ok(pair)
+}
+
+/// `stop`, unless the work is too short to be worth ending.
+pub(super) fn unless_short(stop: &Stop, work: f64) -> Stop {
+    if work < SHORT_WORK {
+        Stop::new()
+    } else {
+        stop.clone()
+    }
+}
+
+/// The work of `entries` values of K in double-double.
+fn close_work(gram: &dyn Gram, entries: usize) -> f64 {
+    let stored = gram
+        .as_vector_gram()
+        .map_or(0, |tuned| tuned.parts().0.values().len());
+    entries as f64 * (stored as f64 / gram.len() as f64 + CLOSE_ENTRY_WORK)
 }
 
 fn through_kernel(
@@ -79,45 +95,41 @@ fn through_kernel(
     coefficients: &[f64],
     point: &FeasiblePoint,
     precision: Precision,
+    stop: &Stop,
 ) -> Result<(Evaluated, Evaluated)> {
     let rows: Vec<usize> = (0..gram.len()).collect();
-    let support = rows
-        .iter()
-        .copied()
-        .filter(|&i| coefficients[i] != 0.0 || point.beta[i] != 0.0);
+    let support = (0..gram.len()).filter(|&i| coefficients[i] != 0.0 || point.beta[i] != 0.0);
     let terms = support
         .map(|i| (i, coefficients[i], point.beta[i]))
         .chain(point.correction().map(|(j, c)| (j, 0.0, c)));
     let (columns, of_function, of_point): (Vec<usize>, Vec<f64>, Vec<f64>) = terms.collect();
-    let features = gram
-        .as_vector_gram()
-        .map_or(0.0, |tuned| tuned.parts().0.values().len() as f64);
-    let close_work = columns.len() as f64 * (features + CLOSE_ENTRY_WORK * rows.len() as f64);
+    let vectors = [&of_function[..], &of_point];
+    let work = close_work(gram, rows.len() * columns.len());
     let mut products = match precision {
-        Precision::Double => gram::products(gram, &rows, &columns, &[&of_function, &of_point]),
-        Precision::DoubleDouble if close_work > MOST_CLOSE_WORK => {
-            return Err(Error::new("it would take too long"));
+        Precision::Double => {
+            let stop = unless_short(stop, work / CLOSE_ENTRY_WORK * 10.0);
+            gram::products_until(&stop, gram, &rows, &columns, &vectors)?
         }
-        Precision::DoubleDouble if close_work > QUICK_CLOSE_WORK => {
-            gram::products_closely_on_support(gram, &columns, &[&of_function, &of_point])?
+        Precision::DoubleDouble if work > MOST_CLOSE_WORK => refuse!("it would take too long"),
+        Precision::DoubleDouble if work > QUICK_CLOSE_WORK => {
+            gram::products_closely_on_support(stop, gram, &columns, &vectors)?
         }
-        Precision::DoubleDouble => {
-            gram::products_closely(gram, &rows, &columns, &[&of_function, &of_point])?
-        }
+        Precision::DoubleDouble => gram::products_closely_until(
+            &unless_short(stop, work),
+            gram,
+            &rows,
+            &columns,
+            &vectors,
+        )?,
     };
     let mut evaluated = |coordinates: &[f64], terms: &[f64]| {
         let Product { values, errors, .. } = products.remove(0);
-        let squared_norm = BallSum::of(
-            columns
-                .iter()
-                .zip(terms)
-                .map(|(&i, &c)| Ball::new(values[i], errors[i]) * c),
-        );
+        let term = |(&i, &c): (&usize, &f64)| Ball::new(values[i], errors[i]) * c;
         Evaluated {
             coordinates: coordinates.to_vec(),
+            squared_norm: BallSum::of(columns.iter().zip(terms).map(term)),
             values,
             errors,
-            squared_norm,
             ..Evaluated::default()
         }
     };
@@ -136,34 +148,26 @@ impl Evaluated {
     }
 
     /// w = sum c_i x_i in twice the precision, since at large C nearly all of that sum cancels.
-    fn combination(
-        Features {
-            vectors: x, error, ..
-        }: Features,
-        terms: impl Iterator<Item = (usize, f64)>,
-    ) -> Self {
-        let (mut w, mut mass) = (vec![BallSum::default(); x.width()], 0.0);
+    fn combination(features: Features, terms: impl Iterator<Item = (usize, f64)>) -> Self {
+        let Features { vectors, error, .. } = features;
+        let mut w = vec![BallSum::default(); vectors.width()];
+        let mut mass = 0.0;
         for (i, c) in terms.filter(|&(_, c)| c != 0.0) {
-            x.row(i)
-                .entries()
-                .for_each(|(j, value)| w[j].add_product(c, value));
+            let row = vectors.row(i);
+            for (j, value) in row.entries() {
+                w[j].add_product(c, value);
+            }
             if error.relative != 0.0 {
-                x.row(i).nonzeros().for_each(|(j, value)| {
-                    w[j].add(Ball::new(0.0, error.relative * (c * value).abs() + TINY))
-                });
+                for (j, value) in row.nonzeros() {
+                    w[j].add(Ball::new(0.0, error.relative * (c * value).abs() + TINY));
+                }
             }
             mass += c.abs();
         }
-        let (w, radii) = w
-            .into_iter()
-            .map(|sum| sum.wide().narrow())
-            .map(|entry| (entry.mid, entry.radius))
-            .unzip();
-        Self::of_weights(
-            w,
-            radii,
-            (Ball::exact(1.01 * mass) * error.absolute).upper(),
-        )
+        let entries = w.into_iter().map(|sum| sum.wide().narrow());
+        let (w, radii) = entries.map(|entry| (entry.mid, entry.radius)).unzip();
+        let slack = (Ball::exact(1.01 * mass) * error.absolute).upper();
+        Self::of_weights(w, radii, slack)
     }
 
     fn of_weights(coordinates: Vec<f64>, radii: Vec<f64>, slack: f64) -> Self {
@@ -187,23 +191,17 @@ impl Evaluated {
     }
 
     /// With its values at these rows of `features`.
-    fn at_rows(
-        mut self,
-        Features {
-            vectors: x, error, ..
-        }: Features,
-        rows: std::ops::Range<usize>,
-        precision: Precision,
-    ) -> Self {
-        let (w, length) = (&self.coordinates, self.squared_norm.sqrt());
-        let of_features = (length * error.absolute).upper()
-            + if self.squared_norm.is_zero() {
-                0.0
-            } else {
-                TINY
-            };
+    fn at_rows(mut self, features: Features, rows: Range<usize>, precision: Precision) -> Self {
+        let Features { vectors, error, .. } = features;
+        let w = &self.coordinates;
+        let mut of_features = (self.squared_norm.sqrt() * error.absolute).upper();
+        if !self.squared_norm.is_zero() {
+            of_features += TINY;
+        }
         let at = |row: Row| {
-            let (mut plain, mut exact, mut magnitude) = (Sum::default(), BallSum::default(), 0.0);
+            let mut plain = Sum::default();
+            let mut exact = BallSum::default();
+            let mut magnitude = 0.0;
             for (j, entry) in row.entries() {
                 match precision {
                     Precision::Double => plain.add(entry * w[j]),
@@ -219,26 +217,22 @@ impl Evaluated {
                 ),
                 Precision::DoubleDouble => exact.wide().narrow(),
             };
-            let of_weights = if self.radii.is_empty() {
-                0.0
-            } else {
-                row.entries()
+            let mut radius = value.radius + error.relative * magnitude + of_features;
+            if !self.radii.is_empty() {
+                radius += row
+                    .entries()
                     .map(|(j, entry)| entry.abs() * self.radii[j])
-                    .sum()
-            };
-            let of_slack = if self.slack == 0.0 {
-                0.0
-            } else {
-                self.slack * norm_bound(row)
-            };
-            let radius =
-                value.radius + error.relative * magnitude + of_weights + of_slack + of_features;
+                    .sum::<f64>();
+            }
+            if self.slack != 0.0 {
+                radius += self.slack * norm_bound(row);
+            }
             (value.mid, (1.02 * radius).min(f64::INFINITY))
         };
         (self.values, self.errors) = rows
             .into_par_iter()
             .with_min_len(4096)
-            .map(|i| at(x.row(i)))
+            .map(|i| at(vectors.row(i)))
             .unzip();
         self
     }
@@ -270,37 +264,32 @@ fn squared_norm(entries: impl Iterator<Item = Ball>, slack: f64) -> Ball {
 
 /// A function's values, without the bias, at the rows of `joint` that follow `training`'s.
 pub(super) fn enclose_held_out(
+    stop: &Stop,
     training: &dyn Gram,
     function: &Function,
     joint: &dyn Gram,
-) -> Vec<Ball> {
+) -> Result<Vec<Ball>> {
     let rows = training.len()..joint.len();
     let (values, errors) = match (function, joint.features()) {
         (Function::Coefficients(coefficients), _) => {
-            let (support, used): (Vec<usize>, Vec<f64>) = coefficients
-                .iter()
-                .copied()
-                .enumerate()
-                .filter(|&(_, c)| c != 0.0)
-                .unzip();
-            let product =
-                gram::products(joint, &rows.collect::<Vec<_>>(), &support, &[&used]).remove(0);
+            let terms = coefficients.iter().copied().enumerate();
+            let (support, used): (Vec<usize>, Vec<f64>) = terms.filter(|&(_, c)| c != 0.0).unzip();
+            let rows: Vec<usize> = rows.collect();
+            let product = gram::products_until(stop, joint, &rows, &support, &[&used])?.remove(0);
             (product.values, product.errors)
         }
         (Function::Weights(_), Some(new)) => {
-            let found = Evaluated::of_weights(
-                Expansion::on(function, training).weights(new),
-                Vec::new(),
-                0.0,
-            )
-            .at_rows(new, rows, Precision::Double);
+            let weights = Expansion::on(function, training).weights(new);
+            let found = Evaluated::of_weights(weights, Vec::new(), 0.0).at_rows(
+                new,
+                rows,
+                Precision::Double,
+            );
             (found.values, found.errors)
         }
         (Function::Weights(_), None) => rows.map(|_| (f64::NAN, f64::INFINITY)).unzip(),
     };
-    values
-        .into_iter()
-        .zip(errors)
+    Ok(std::iter::zip(values, errors)
         .map(|(value, error)| Ball::new(value, error))
-        .collect()
+        .collect())
 }

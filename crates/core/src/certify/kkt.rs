@@ -9,9 +9,9 @@
 
 use serde::Serialize;
 
-use super::bounds::{Bounds, Primal};
-use super::conjugate::{domain, slackness};
-use super::nu;
+use super::bounds::Bounds;
+use super::hard_margin::Scaling;
+use super::objective::{Objective, Scalars};
 use super::repair::Repair;
 use crate::numeric::sum;
 use crate::problem::Problem;
@@ -19,6 +19,7 @@ use crate::problem::Problem;
 const WORST_POINTS: usize = 5;
 const SUPPORT_THRESHOLD: f64 = 1e-6;
 
+/// The parts of a gap, and how infeasible the answer was before anything was mended.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Kkt {
     /// |w - w(beta)|^2 / 2, over P.
@@ -55,81 +56,78 @@ pub struct Support {
     pub threshold: f64,
 }
 
-/// How infeasible the answer was, before anything was mended.
-pub(super) struct Violations {
-    primal: f64,
-    of_box: f64,
-    of_equality: f64,
-}
-
-impl Violations {
-    pub fn of(problem: &Problem, as_given: &Primal, repaired: &Repair) -> Self {
-        let primal = if problem.is_hard_margin() {
-            (1.0 - as_given.least_margin(problem).0).max(0.0)
-        } else {
-            0.0
-        };
-        Self {
-            primal,
-            of_box: repaired.box_violation,
-            of_equality: repaired.equality_violation,
-        }
-    }
-}
-
 impl Kkt {
     /// `values` are the decision values.
     pub(super) fn of(
-        problem: &Problem,
-        bounds @ Bounds { primal, dual, .. }: &Bounds,
-        violations: Violations,
+        bounds: &Bounds,
+        repaired: &Repair,
+        scaling: Option<Scaling>,
         values: &[f64],
     ) -> Self {
-        let (scale, beta) = (
-            Some(bounds.scale())
-                .filter(|scale| scale.is_normal())
-                .unwrap_or(1.0),
-            &dual.point.beta,
-        );
-        let (mut slack, of_no_row) = match problem.nu() {
-            Some(_) => nu::slackness(problem, primal, beta),
-            None => (
-                (0..problem.len())
-                    .map(|i| slackness(problem, i, beta[i], values[i]))
-                    .collect(),
-                0.0,
-            ),
+        let Bounds {
+            objective,
+            primal,
+            dual,
+            ..
+        } = bounds;
+        let beta = &dual.point.beta;
+        let scale = Some(bounds.scale())
+            .filter(|scale| scale.is_normal())
+            .unwrap_or(1.0);
+        // The slack in each row's inequality: for the hinge, (C - alpha)(1 - m)+ + alpha (m - 1)+.
+        let mut slackness = vec![0.0; beta.len()];
+        for i in objective.rows() {
+            let residual = primal.residual(objective, i);
+            let conjugate = objective.curvature(i, beta[i].into()).mid / 2.0;
+            let below = beta[i] * residual.mid - beta[i].abs() * primal.width - conjugate;
+            slackness[i] = (objective.loss(i, residual, primal.width).mid - below) / scale;
+        }
+        // A tube pays for the part of its price that the point leaves unused.
+        let of_no_row = match objective.scalars {
+            Scalars::BiasAndWidth(price) if objective.is_two_sided => {
+                primal.width * (price.total.mid - sum(beta.iter().map(|beta| beta.abs())))
+            }
+            _ => 0.0,
         };
-        slack.iter_mut().for_each(|slack| *slack /= scale);
         Self {
             stationarity: primal.evaluated.squared_distance(&dual.evaluated).mid / 2.0 / scale,
-            complementary_slackness: sum(slack.iter().copied()) + of_no_row / scale,
-            primal_violation: violations.primal,
-            box_violation: violations.of_box,
-            equality_violation: violations.of_equality,
-            worst_points: worst_points(problem, beta, values, &slack),
+            complementary_slackness: sum(slackness.iter().copied()) + of_no_row / scale,
+            primal_violation: scaling.map_or(0.0, |scaling| (1.0 - scaling.given_margin).max(0.0)),
+            box_violation: repaired.box_violation,
+            equality_violation: repaired.equality_violation,
+            worst_points: worst_points(objective, beta, values, &slackness),
         }
     }
 }
 
-fn worst_points(problem: &Problem, beta: &[f64], values: &[f64], slack: &[f64]) -> Vec<WorstPoint> {
+fn worst_points(
+    objective: &Objective,
+    beta: &[f64],
+    values: &[f64],
+    slackness: &[f64],
+) -> Vec<WorstPoint> {
     let mut worst: Vec<usize> = Vec::new();
-    for i in (0..slack.len()).filter(|&i| slack[i] > 0.0) {
-        worst.insert(worst.partition_point(|&other| slack[other] >= slack[i]), i);
+    for i in (0..slackness.len()).filter(|&i| slackness[i] > 0.0) {
+        let place = worst.partition_point(|&other| slackness[other] >= slackness[i]);
+        worst.insert(place, i);
         worst.truncate(WORST_POINTS);
     }
     let describe = |i: usize| {
-        let y = problem.targets()[i];
-        let (alpha, margin) = if problem.loss().is_of_margin() {
-            (beta[i].abs(), y * values[i])
-        } else {
-            (beta[i], y - values[i])
-        };
+        let y = objective.problem.targets()[i];
+        let is_regression = objective.is_two_sided;
         WorstPoint {
             row: i + 1,
-            alpha,
-            margin,
-            slackness: slack[i],
+            alpha: if is_regression {
+                beta[i]
+            } else {
+                beta[i].abs()
+            },
+            margin: if is_regression {
+                y - values[i]
+            } else {
+                y * values[i]
+            },
+            slackness: slackness[i],
         }
     };
     worst.into_iter().map(describe).collect()
@@ -144,30 +142,33 @@ pub enum Standing {
 }
 
 pub fn standings(problem: &Problem, beta: &[f64]) -> Vec<Standing> {
-    let largest = beta.iter().map(|beta| beta.abs()).fold(0.0, f64::max);
-    let standing = |(i, &beta): (usize, &f64)| {
-        let (lo, hi) = domain(problem, i);
-        let bound = if beta > 0.0 { hi } else { -lo };
-        match beta.abs() {
-            size if size <= SUPPORT_THRESHOLD * largest.min(bound) => Standing::Zero,
-            size if size >= (1.0 - SUPPORT_THRESHOLD) * bound => Standing::Bounded,
-            _ => Standing::Free,
-        }
-    };
-    beta.iter().enumerate().map(standing).collect()
+    Objective::of(problem).standings(beta)
 }
 
-pub(super) fn support(problem: &Problem, beta: &[f64]) -> Support {
-    let standings = standings(problem, beta);
-    let count = |kind| {
-        standings
-            .iter()
-            .filter(|&&standing| standing == kind)
-            .count()
-    };
-    Support {
-        free: count(Standing::Free),
-        bounded: count(Standing::Bounded),
-        threshold: SUPPORT_THRESHOLD,
+impl Objective<'_> {
+    pub fn standings(&self, beta: &[f64]) -> Vec<Standing> {
+        let largest = beta.iter().map(|beta| beta.abs()).fold(0.0, f64::max);
+        let standing = |(i, &beta): (usize, &f64)| {
+            let (least, greatest) = self.domain(i);
+            let bound = if beta > 0.0 { greatest } else { -least };
+            match beta.abs() {
+                size if size <= SUPPORT_THRESHOLD * largest.min(bound) => Standing::Zero,
+                size if size >= (1.0 - SUPPORT_THRESHOLD) * bound => Standing::Bounded,
+                _ => Standing::Free,
+            }
+        };
+        beta.iter().enumerate().map(standing).collect()
+    }
+}
+
+impl Support {
+    pub(super) fn of(objective: &Objective, beta: &[f64]) -> Self {
+        let standings = objective.standings(beta);
+        let count = |kind: Standing| standings.iter().filter(|&&other| other == kind).count();
+        Self {
+            free: count(Standing::Free),
+            bounded: count(Standing::Bounded),
+            threshold: SUPPORT_THRESHOLD,
+        }
     }
 }

@@ -7,12 +7,15 @@
 
 use std::sync::Arc;
 
+use super::evaluate::unless_short;
+use super::objective::Objective;
 use crate::data::Samples;
 use crate::gram::{
     Definiteness, Gram, Shape, StoredGram, VectorError, VectorGram, fits_dense, is_definite_after,
 };
 use crate::numeric::{Ball, BallSum, Cholesky, WideBall, roundings, sum};
 use crate::problem::{Problem, Span};
+use crate::stop::Stop;
 use crate::vectors::{Vectors, dot};
 
 /// A column with less than this share of its square outside the span of the earlier ones is tried as dependent.
@@ -21,7 +24,8 @@ const DEPENDENT_BELOW: f64 = 1e-10;
 /// A product of two f64 is exact in this format, so that x y and x (y + 0) are seen to be one column.
 type Column = Vec<WideBall>;
 
-pub(super) fn least_loss(problem: &Problem, residuals: &[Ball]) -> f64 {
+pub(super) fn least_loss(objective: &Objective, residuals: &[Ball]) -> f64 {
+    let problem = objective.problem;
     // A shifted diagonal gives each sample a direction of its own.
     let Some(span) = problem
         .span()
@@ -33,31 +37,10 @@ pub(super) fn least_loss(problem: &Problem, residuals: &[Ball]) -> f64 {
     let by_features = columns.and_then(|columns| by_projection(problem, columns, residuals));
     by_features
         .unwrap_or(0.0)
-        .max(among_equal_samples(problem, &span.samples))
+        .max(among_equal_samples(objective, &span.samples))
 }
 
-/// sum W_i (y_i - c)^2 over `rows`, with c the best constant if `is_centred`, and else 0.
-pub(super) fn scatter(problem: &Problem, rows: &[usize], is_centred: bool) -> Ball {
-    let origin = if is_centred {
-        problem.targets()[rows[0]]
-    } else {
-        0.0
-    };
-    let total = |term: fn(Ball) -> Ball| {
-        BallSum::of(
-            rows.iter()
-                .map(|&i| term(Ball::exact(problem.targets()[i]) - origin) * problem.weight(i)),
-        )
-    };
-    let squares = total(|y| y * y);
-    if is_centred {
-        squares - total(|y| y).powi(2) / total(|_| 1.0.into())
-    } else {
-        squares
-    }
-}
-
-fn among_equal_samples(problem: &Problem, samples: &Samples) -> f64 {
+fn among_equal_samples(objective: &Objective, samples: &Samples) -> f64 {
     let compare = |&i: &usize, &j: &usize| match samples {
         Samples::Vectors(x) => x
             .row(i)
@@ -68,27 +51,27 @@ fn among_equal_samples(problem: &Problem, samples: &Samples) -> f64 {
         Samples::Graphs(graphs) => (&graphs[i].node_labels, &graphs[i].neighbours)
             .cmp(&(&graphs[j].node_labels, &graphs[j].neighbours)),
     };
-    let mut rows: Vec<usize> = (0..problem.len()).collect();
+    let mut rows: Vec<usize> = objective.rows().collect();
     rows.sort_by(compare);
-    BallSum::of(
-        rows.chunk_by(|i, j| compare(i, j).is_eq())
-            .map(|group| scatter(problem, group, true)),
-    )
-    .lower()
-    .max(0.0)
+    let groups = rows.chunk_by(|i, j| compare(i, j).is_eq());
+    BallSum::of(groups.map(|group| objective.scatter(group, true)))
+        .lower()
+        .max(0.0)
 }
 
 /// Those that are not zero, unless `growth` of their number would be far more than the rows, or too many to hold.
 fn columns_of(x: &Vectors, growth: impl Fn(f64) -> f64) -> Option<Vec<Vec<f64>>> {
     let used = x.used_columns(&(0..x.len()).collect::<Vec<_>>());
     let count = growth(used.len() as f64);
-    let mut columns = (count <= 4.0 * x.len() as f64 && fits_dense(8.0 * count * x.len() as f64))
-        .then(|| vec![vec![0.0; x.len()]; used.len()])?;
-    (0..x.len()).for_each(|i| {
-        x.row(i)
-            .nonzeros()
-            .for_each(|(j, value)| columns[used.partition_point(|&k| k < j)][i] = value)
-    });
+    if count > 4.0 * x.len() as f64 || !fits_dense(8.0 * count * x.len() as f64) {
+        return None;
+    }
+    let mut columns = vec![vec![0.0; x.len()]; used.len()];
+    for (i, row) in x.rows().enumerate() {
+        for (j, value) in row.nonzeros() {
+            columns[used.partition_point(|&k| k < j)][i] = value;
+        }
+    }
     Some(columns)
 }
 
@@ -121,51 +104,35 @@ fn monomials(problem: &Problem, span: &Span) -> Option<Vec<Column>> {
     let mut variables = columns_of(span.samples.as_vectors()?, count)?;
     // With every degree up to the highest, moving a variable keeps the span. One of two values then goes to 0 and 1, as a
     // category's column was before it was scaled.
-    for column in variables
-        .iter_mut()
-        .filter(|_| degrees & degrees.wrapping_add(1) == 0)
-    {
-        let (first, other) = (
-            column[0],
-            column.iter().copied().find(|&value| value != column[0]),
-        );
-        if column
-            .iter()
-            .all(|&value| value == first || Some(value) == other)
-        {
-            column
-                .iter_mut()
-                .for_each(|value| *value = f64::from(*value != first));
+    if degrees & degrees.wrapping_add(1) == 0 {
+        for column in &mut variables {
+            let first = column[0];
+            let other = column.iter().copied().find(|&value| value != first);
+            if column
+                .iter()
+                .all(|&value| value == first || Some(value) == other)
+            {
+                for value in column {
+                    *value = f64::from(*value != first);
+                }
+            }
         }
     }
-    // Each with its last variable.
-    let (mut of_degree, mut columns) = (
-        vec![(0, vec![WideBall::from(1.0); problem.len()])],
-        Vec::new(),
-    );
+    // The monomials of one degree, each with its last variable.
+    let mut of_degree = vec![(0, vec![WideBall::from(1.0); problem.len()])];
+    let mut columns = Vec::new();
     for degree in 0..=degrees.ilog2() {
         if degree > 0 {
-            let times = |column: &Column, j: usize| {
-                (
-                    j,
-                    column
-                        .iter()
-                        .zip(&variables[j])
-                        .map(|(&a, &x)| a * x)
-                        .collect(),
-                )
-            };
-            of_degree = of_degree
-                .iter()
-                .flat_map(|(last, column)| (*last..variables.len()).map(|j| times(column, j)))
-                .collect();
+            for (last, column) in std::mem::take(&mut of_degree) {
+                for (j, variable) in variables.iter().enumerate().skip(last) {
+                    let product = column.iter().zip(variable).map(|(&a, &x)| a * x);
+                    of_degree.push((j, product.collect()));
+                }
+            }
         }
-        columns.extend(
-            of_degree
-                .iter()
-                .filter(|_| degrees >> degree & 1 == 1)
-                .map(|(_, column)| column.clone()),
-        );
+        if degrees >> degree & 1 == 1 {
+            columns.extend(of_degree.iter().map(|(_, column)| column.clone()));
+        }
     }
     Some(columns)
 }
@@ -194,33 +161,22 @@ fn by_projection(problem: &Problem, mut columns: Vec<Column>, residuals: &[Ball]
         .iter()
         .map(|&j| dot(&whitened[j], &whitened[j]).sqrt().recip())
         .collect();
-    let (mut values, mut absolute, mut moments) = (Vec::new(), 0.0_f64, Vec::new());
+    let mut values = Vec::with_capacity(kept.len() * n);
+    let mut error = VectorError::default();
+    let mut moments = Vec::new();
     for (&j, &scale) in kept.iter().zip(&scales) {
         let column: Vec<Ball> = (0..n).map(|i| entry(j, i) * scale).collect();
-        absolute = absolute.max(
-            BallSum::of(column.iter().map(|x| Ball::exact(x.radius).powi(2)))
-                .sqrt()
-                .upper(),
-        );
+        let squared_error = BallSum::of(column.iter().map(|x| Ball::exact(x.radius).powi(2)));
+        error.absolute = error.absolute.max(squared_error.sqrt().upper());
         moments.push(BallSum::of(
             (0..n).map(|i| column[i] * roots[i] * residuals[i]),
         ));
         values.extend(column.iter().map(|x| x.mid));
     }
-    let normal = VectorGram::new(
-        Arc::new(Vectors::dense(kept.len(), n, values)),
-        Shape::Linear,
-    );
-    let normal = StoredGram::of(
-        &(Arc::new(normal.with_errors(
-            VectorError {
-                relative: 0.0,
-                absolute,
-            },
-            0.0,
-        )) as Arc<dyn Gram>),
-    )
-    .ok()?;
+    let vectors = Arc::new(Vectors::dense(kept.len(), n, values));
+    let normal: Arc<dyn Gram> =
+        Arc::new(VectorGram::new(vectors, Shape::Linear).with_errors(error, 0.0));
+    let normal = StoredGram::of(&normal).ok()?;
     let mu = [1e-4, 1e-7, 1e-10, 1e-12]
         .into_iter()
         .find(|&mu| is_definite_after(&normal, -mu).unwrap_or(false))?;
@@ -240,16 +196,17 @@ fn independent_columns(
     columns: &[Column],
     has_bias: bool,
 ) -> Option<Vec<usize>> {
-    let (mut kept, mut factor) = (Vec::<usize>::new(), Cholesky::default());
-    for (j, column) in whitened
-        .iter()
-        .enumerate()
-        .filter(|&(j, _)| columns[j].iter().any(|value| !value.is_zero()))
-    {
-        let (square, shares) = (
-            dot(column, column),
-            factor.forward(kept.iter().map(|&k| dot(column, &whitened[k])).collect()),
-        );
+    let work = whitened[0].len() as f64 * (whitened.len() as f64).powi(2);
+    let stop = unless_short(&Stop::current(), work);
+    let mut kept: Vec<usize> = Vec::new();
+    let mut factor = Cholesky::default();
+    for (j, column) in whitened.iter().enumerate() {
+        stop.check().ok()?;
+        if columns[j].iter().all(|value| value.is_zero()) {
+            continue;
+        }
+        let square = dot(column, column);
+        let shares = factor.forward(kept.iter().map(|&k| dot(column, &whitened[k])).collect());
         let outside = square - sum(shares.iter().map(|share| share * share));
         if outside > DEPENDENT_BELOW.max(roundings(column.len())) * square {
             factor.push(shares, outside.sqrt());
@@ -273,9 +230,9 @@ fn independent_columns(
                 .fold(columns[j][i], |rest, &(k, c)| rest - columns[k][i] * c)
         };
         let constant = if has_bias { rest(0) } else { 0.0.into() };
-        (0..column.len())
-            .all(|i| (rest(i) - constant).is_zero())
-            .then_some(())?;
+        if !(0..column.len()).all(|i| (rest(i) - constant).is_zero()) {
+            return None;
+        }
     }
     Some(kept)
 }

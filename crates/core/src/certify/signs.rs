@@ -4,140 +4,146 @@
 //! function then differs from w's by at most r |phi(x) - m|, up to a constant. The optimal bias falls
 //! as any value rises, so it is enclosed by the biases for the values raised and lowered by that much.
 
-use super::bias::bias_limits;
-use super::{Certificate, Proved, nu};
+use super::certificate::Certificate;
+use super::objective::{Objective, Penalty, Scalars, Side};
+use crate::error::Result;
 use crate::gram::{self, Definiteness, Gram};
 use crate::numeric::{Ball, BallSum};
-use crate::problem::{Kind, Loss, Problem};
+use crate::problem::Problem;
+use crate::stop::Stop;
 
 /// Any centre is valid, and the mean of this many rows is as tight as that of all.
 const CENTRE_ROWS: usize = 512;
+/// How far, for the size of the offsets, a proposed bias is moved off its kink before it is proved.
+const NUDGE: f64 = 1e-12;
 
 /// The radius of the ball about w that holds w*. It is infinite where the bounds say nothing.
 pub(super) fn radius(certificate: &Certificate) -> f64 {
-    let Proved {
-        lower: Some(lower),
-        upper: Some(upper),
-    } = certificate.proved
-    else {
-        return f64::INFINITY;
-    };
-    ((Ball::exact(upper) - lower) * 2.0).sqrt().upper()
+    match (certificate.proved.lower, certificate.proved.upper) {
+        (Some(lower), Some(upper)) => ((Ball::exact(upper) - lower) * 2.0).sqrt().upper(),
+        _ => f64::INFINITY,
+    }
 }
 
 /// At least |phi(x) - m| for every row of `joint`, whose first rows are the problem's. Without a bias, m is the origin.
-pub(super) fn distances_from_centre(problem: &Problem, joint: &dyn Gram) -> Vec<f64> {
+pub(super) fn distances_from_centre(
+    stop: &Stop,
+    problem: &Problem,
+    joint: &dyn Gram,
+) -> Result<Vec<f64>> {
     // A check covers the training rows alone, so other rows then have no place in the feature space.
-    let gram = if joint.definiteness() == Definiteness::ByConstruction {
-        joint
-    } else {
-        &**problem.gram()
+    let gram = match joint.definiteness() {
+        Definiteness::ByConstruction => joint,
+        _ => &**problem.gram(),
     };
-    let stride = problem.len().div_ceil(CENTRE_ROWS);
-    let centre: Vec<usize> = (0..problem.len())
-        .step_by(stride)
-        .filter(|_| problem.has_bias())
-        .collect();
+    let mut centre = Vec::new();
+    if problem.has_bias() {
+        centre.extend((0..problem.len()).step_by(problem.len().div_ceil(CENTRE_ROWS)));
+    }
     let share = 1.0 / centre.len().max(1) as f64;
     let rows: Vec<usize> = (0..gram.len()).collect();
-    let product = gram::products(gram, &rows, &centre, &[&vec![share; centre.len()]]).remove(0);
+    let shares = vec![share; centre.len()];
+    let product = gram::products_until(stop, gram, &rows, &centre, &[&shares])?.remove(0);
     let with_centre = |i: usize| Ball::new(product.values[i], product.errors[i]);
     let of_centre = BallSum::of(centre.iter().map(|&i| with_centre(i))) * share;
-    let distance = |i: usize| {
-        (gram.enclose_closely(i, i).narrow() - with_centre(i) * 2.0 + of_centre)
-            .sqrt()
-            .upper()
-    };
-    (0..joint.len())
-        .map(|i| {
-            if i < gram.len() {
-                distance(i)
-            } else {
-                f64::INFINITY
-            }
-        })
-        .collect()
+    let mut distances = vec![f64::INFINITY; joint.len()];
+    for i in rows {
+        let squared = gram.enclose_closely(i, i).narrow() - with_centre(i) * 2.0 + of_centre;
+        distances[i] = squared.sqrt().upper();
+    }
+    Ok(distances)
 }
 
 /// For each row, whether every optimal rule has this one's sign there. `values` have no bias, training rows first.
 /// Those of SVDD are less k(x, x) / 2.
 pub(super) fn certified_signs(
-    problem: &Problem,
+    objective: &Objective,
     certificate: &Certificate,
     values: &[Ball],
     distances: &[f64],
 ) -> Vec<bool> {
-    let r = Ball::exact(radius(certificate));
-    let optimal: Vec<Ball> = values
-        .iter()
-        .zip(distances)
-        .map(|(value, &far)| value.widened((r * far).upper()))
-        .collect();
-    let [least, greatest] =
-        [1.0, -1.0].map(|side| extreme_bias(problem, &optimal[..problem.len()], side));
-    let is_sure = |(value, optimal): (&Ball, &Ball)| match value.mid + certificate.bias > 0.0 {
-        true => (*optimal + least).lower() > 0.0,
-        false => (*optimal + greatest).upper() < 0.0,
-    };
-    values.iter().zip(&optimal).map(is_sure).collect()
-}
-
-/// A bias below every optimal one if `side` is 1, and above every one if it is -1, for any values within the balls.
-/// Floating point proposes it. It is proved by the loss still falling there, toward the others.
-fn extreme_bias(problem: &Problem, values: &[Ball], side: f64) -> f64 {
-    if problem.nu().is_some() {
-        let aim = |i: usize| {
-            if problem.kind() == Kind::NuSvr {
-                problem.targets()[i]
-            } else {
-                0.0
-            }
-        };
-        let residuals: Vec<Ball> = values
-            .iter()
-            .enumerate()
-            .map(|(i, &value)| -value + aim(i))
-            .collect();
-        return nu::extreme_bias(problem, &residuals, side);
-    }
-    let ends: Vec<f64> = values
-        .iter()
-        .map(|&value| side * (value * side).upper())
-        .collect();
-    if !problem.has_bias() || ends.iter().any(|end| end.is_infinite()) {
-        return if problem.has_bias() {
-            -side * f64::INFINITY
+    let radius = Ball::exact(radius(certificate));
+    let optimal = |i: usize, own: Ball| own.widened((radius * distances[i]).upper());
+    let offset = |i: usize| optimal(i, objective.target(i) - certificate.evaluated.value(i));
+    let offsets: Vec<Ball> = (0..objective.len()).map(offset).collect();
+    let [least, greatest] = [1.0, -1.0]
+        .map(|toward| extreme_bias(objective, &offsets, toward).unwrap_or(-toward * f64::INFINITY));
+    let is_sure = |(i, &value): (usize, &Ball)| {
+        if value.mid + certificate.bias > 0.0 {
+            (optimal(i, value) + least).lower() > 0.0
         } else {
-            0.0
-        };
-    }
-    let proposed = bias_limits(problem, &ends)[usize::from(side < 0.0)];
-    let bias = proposed
-        - side
-            * 1e-12
-            * ends
-                .iter()
-                .fold(1.0 + proposed.abs(), |size, end| size.max(end.abs()));
-    // How fast the loss of row i can rise as the bias goes on toward the others, where it is `past` its target.
-    let slope = |i: usize| {
-        let (y, past) = (
-            side * problem.targets()[i],
-            (Ball::exact(ends[i]) + bias - problem.targets()[i]) * side,
-        );
-        let at_least = |edge: f64| f64::from((past - edge).upper() >= 0.0);
-        match problem.loss() {
-            _ if problem.is_hard_margin() => -f64::from(y > 0.0 && past.upper() < 0.0),
-            Loss::Hinge => at_least(0.0) - f64::from(y > 0.0),
-            Loss::SquaredHinge if y > 0.0 => past.upper().min(0.0),
-            Loss::SquaredHinge => past.upper().max(0.0),
-            Loss::Squared => past.upper(),
-            Loss::EpsilonInsensitive(epsilon) => at_least(epsilon) + at_least(-epsilon) - 1.0,
+            (optimal(i, value) + greatest).upper() < 0.0
         }
     };
-    let total = BallSum::of((0..problem.len()).map(|i| Ball::exact(slope(i)) * problem.weight(i)));
-    if total.upper() < 0.0 {
-        bias
-    } else {
-        -side * f64::INFINITY
+    values.iter().enumerate().map(is_sure).collect()
+}
+
+/// A bias below every optimal one if `toward` is 1, and above every one if it is -1, for any offsets within the balls.
+/// Floating point proposes it. It is proved by the objective still falling there, toward the others.
+fn extreme_bias(objective: &Objective, offsets: &[Ball], toward: f64) -> Option<f64> {
+    let ends: Vec<f64> = offsets
+        .iter()
+        .map(|&offset| toward * (offset * toward).lower())
+        .collect();
+    let size = ends.iter().map(|end| end.abs()).fold(0.0, f64::max);
+    let end = usize::from(toward < 0.0);
+    match objective.scalars {
+        Scalars::None => Some(0.0),
+        _ if size.is_infinite() => None,
+        Scalars::Bias => {
+            let proposed = objective.bias_limits(&|i| ends[i])[end];
+            let bias = proposed - toward * NUDGE * size.max(1.0 + proposed.abs());
+            let slope = |i: usize| {
+                let past = (Ball::exact(bias) - ends[i]) * toward;
+                Ball::exact(greatest_slope(objective, i, past, toward)) * objective.weight(i)
+            };
+            (BallSum::of(objective.rows().map(slope)).upper() < 0.0).then_some(bias)
+        }
+        // The bias is the mean of the sides' levels.
+        Scalars::PricedBias(_) | Scalars::BiasAndWidth(_) => {
+            let sides = objective.sides();
+            let mut mean = BallSum::default();
+            for side in &sides {
+                let level = objective.level_limits(side, &|i| ends[i])[end] - toward * NUDGE * size;
+                if !still_falls(objective, side, &ends, level, toward) {
+                    return None;
+                }
+                mean.add(Ball::exact(level) * (1.0 / sides.len() as f64));
+            }
+            Some(toward * (mean.wide().narrow() * toward).lower())
+        }
     }
+}
+
+/// How fast row i's loss can rise as the bias goes on, where that is `past` the row's offset, up to a common factor.
+fn greatest_slope(objective: &Objective, i: usize, past: Ball, toward: f64) -> f64 {
+    let pays_before = objective.is_two_sided || objective.label(i) == toward;
+    let pays_after = objective.is_two_sided || objective.label(i) != toward;
+    let may_be_past = |edge: f64| (past - edge).upper() >= 0.0;
+    let width = objective.fixed_width;
+    match objective.penalty {
+        Penalty::Constraint => -f64::from(pays_before && !may_be_past(0.0)),
+        Penalty::Linear => {
+            f64::from(pays_after && may_be_past(width))
+                - f64::from(pays_before && !may_be_past(-width))
+        }
+        Penalty::Squared => match past.upper() {
+            slope @ ..0.0 if pays_before => slope,
+            slope @ 0.0.. if pays_after => slope,
+            _ => 0.0,
+        },
+    }
+}
+
+/// Whether a side's part of the objective surely falls as its level goes on.
+fn still_falls(objective: &Objective, side: &Side, ends: &[f64], level: f64, toward: f64) -> bool {
+    // These rows are surely ahead of the level, and any of the rest may be behind it.
+    let is_ahead = |i: usize| toward * ends[i] > toward * level;
+    let paying = side
+        .rows
+        .iter()
+        .filter(|&&i| is_ahead(i) == (side.sign == toward));
+    let paying = BallSum::of(paying.map(|&i| objective.weight(i).into()));
+    let slope = (side.price.weight - paying) * (side.sign * toward);
+    slope.upper() < 0.0 && level.is_finite()
 }

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::conjugate::penalty;
 use super::*;
 use crate::gram::{Definiteness, Gram, Shape, StoredGram, VectorGram};
 use crate::numeric::sum;
-use crate::problem::Loss;
+use crate::problem::{Candidate, Loss, Problem};
 use crate::vectors::Vectors;
 
 fn line(points: &[f64]) -> Arc<dyn Gram> {
@@ -51,7 +50,9 @@ fn the_bias_interval_is_where_a_search_finds_the_least_loss() {
                 .unwrap()
                 .with_weights(weights)
                 .unwrap();
-            let total = |b: f64| sum((0..12).map(|i| penalty(&problem, i, values[i] + b)));
+            let total = |b: f64| {
+                sum((0..12).map(|i| problem.cost_of(i) * loss.value(labels[i], values[i] + b)))
+            };
             let searched = (-4000..4000)
                 .map(|k| total(f64::from(k) / 1000.0))
                 .fold(f64::INFINITY, f64::min);

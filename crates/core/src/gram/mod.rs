@@ -18,11 +18,10 @@ pub use factor::Factor;
 pub use panel::{PANEL_COLUMNS, Panel, Scratch};
 pub use stored::StoredGram;
 pub use subset::Subset;
-pub(crate) use sweep::products_closely_until;
 pub use sweep::{
-    Product, apply, apply_until, full, products, products_closely, products_closely_on_support,
-    products_until, submatrix, whole,
+    Product, apply, apply_until, full, products, products_closely, products_until, submatrix, whole,
 };
+pub(crate) use sweep::{products_closely_on_support, products_closely_until};
 pub use symmetric::{Eigenpairs, Symmetric};
 pub use vector::{Shape, VectorGram};
 pub(crate) use vector_error::{VectorError, norm_bound};

@@ -117,16 +117,17 @@ pub fn products(
 }
 
 /// [`products`] at every row, which is in double-double at the rows among `columns`.
-pub fn products_closely_on_support(
+pub(crate) fn products_closely_on_support(
+    stop: &Stop,
     gram: &dyn Gram,
     columns: &[usize],
     vectors: &[&[f64]],
 ) -> Result<Vec<Product>> {
     let rows: Vec<usize> = (0..gram.len()).collect();
-    let mut found = products_until(&Stop::current(), gram, &rows, columns, vectors)?;
+    let mut found = products_until(stop, gram, &rows, columns, vectors)?;
     let close = match gram.as_vector_gram() {
-        Some(symmetric) => square_products_closely(symmetric, columns, vectors)?,
-        None => products_closely(gram, columns, columns, vectors)?,
+        Some(symmetric) => square_products_closely(stop, symmetric, columns, vectors)?,
+        None => products_closely_until(stop, gram, columns, columns, vectors)?,
     };
     for (all, close) in found.iter_mut().zip(close) {
         for (k, &i) in columns.iter().enumerate() {
@@ -175,13 +176,13 @@ fn add_closely(totals: &mut [WideBall], entry: WideBall, vectors: &[&[f64]], k: 
 
 /// [`products_closely`] where the rows are the columns. Each entry above the diagonal serves for its mirror image too.
 fn square_products_closely(
+    stop: &Stop,
     gram: &VectorGram,
     members: &[usize],
     vectors: &[&[f64]],
 ) -> Result<Vec<Product>> {
     const SIDE: usize = 64;
     let count = vectors.len();
-    let stop = Stop::current();
     let mut totals = vec![WideBall::default(); members.len() * count];
     for first in (0..members.len()).step_by(SIDE) {
         let band = first..members.len().min(first + SIDE);

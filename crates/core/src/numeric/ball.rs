@@ -121,6 +121,21 @@ impl Ball {
         }
     }
 
+    /// The ball about `mid` that reaches down to `lower`.
+    pub fn down_to(mid: f64, lower: f64) -> Self {
+        Self::new(mid, (Self::exact(mid) - lower).magnitude())
+    }
+
+    /// The greater of 0 and a number of the ball.
+    #[inline]
+    pub fn positive_part(self) -> Self {
+        if self.mid >= 0.0 {
+            self
+        } else {
+            Self::new(0.0, self.upper().max(0.0))
+        }
+    }
+
     /// The radius over the midpoint.
     pub fn relative_radius(self) -> f64 {
         if self.radius == 0.0 {

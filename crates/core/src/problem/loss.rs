@@ -19,6 +19,7 @@ pub enum Loss {
 }
 
 impl Loss {
+    #[cfg(test)]
     pub(crate) fn value(self, y: f64, f: f64) -> f64 {
         match self {
             Self::Hinge => (1.0 - y * f).max(0.0),
