@@ -26,41 +26,32 @@ pub(super) fn objective(value: f64) -> String {
 }
 
 pub(super) fn text(posed: &Posed, outcome: &Outcome) -> String {
-    let (found, problem) = (outcome.certificate(), posed.problem());
+    let found = outcome.certificate();
+    let problem = posed.problem();
     let was_run = outcome.status() != Status::Unknown || outcome.seconds() > 0.0;
-    let detail = outcome
-        .detail()
-        .filter(|_| outcome.detail() != found.note());
-    let claim = format!(
-        "{}{}, after {} iterations and {} s",
-        outcome.status(),
-        detail
-            .map(|detail| format!(" ({detail})"))
-            .unwrap_or_default(),
-        outcome.iterations(),
-        significant(outcome.seconds(), 3)
-    );
+    let mut verdict = found.verdict().to_string();
+    if let Some(note) = found.note() {
+        verdict += &format!(": {note}");
+    }
     let mut text = fields(&[
         (
             if was_run { "solver" } else { "answer" },
             outcome.solver().to_owned(),
         ),
-        ("its claim", if was_run { claim } else { String::new() }),
+        (
+            "its claim",
+            if was_run {
+                claim(outcome)
+            } else {
+                String::new()
+            },
+        ),
         (
             "its run",
             outcome.exchange().map(external_run).unwrap_or_default(),
         ),
-        (
-            "verdict",
-            format!(
-                "{}{}",
-                found.verdict(),
-                found
-                    .note()
-                    .map(|note| format!(": {note}"))
-                    .unwrap_or_default()
-            ),
-        ),
+        ("verdict", verdict),
+        ("caveat", found.caveats().join("\n")),
         ("dual point", aid(found).unwrap_or_default()),
         (
             "advice",
@@ -81,11 +72,26 @@ pub(super) fn text(posed: &Posed, outcome: &Outcome) -> String {
     text
 }
 
+fn claim(outcome: &Outcome) -> String {
+    let mut claim = outcome.status().to_string();
+    if let Some(detail) = outcome.detail()
+        && Some(detail) != outcome.certificate().note()
+    {
+        claim += &format!(" ({detail})");
+    }
+    format!(
+        "{claim}, after {} iterations and {} s; the certificate took {} s more",
+        outcome.iterations(),
+        significant(outcome.seconds(), 3),
+        significant(outcome.certify_seconds(), 3)
+    )
+}
+
 /// That the lower bound is the referee's, if it is.
 pub(super) fn aid(found: &Certificate) -> Option<String> {
     (found.dual_source() == DualSource::Referee).then(|| {
         format!(
-            "the referee's; by itself the answer proves a gap of {}",
+            "the referee's, as are the support vectors and the KKT terms; by itself the answer proves a gap of {}",
             small(found.own_gap())
         )
     })
@@ -115,8 +121,12 @@ fn external_run(
 /// In full, since a rounded bound would be no bound.
 fn proved(found: &Certificate) -> String {
     let side = |bound: Option<f64>| bound.map_or("?".into(), |bound| format!("{bound:?}"));
+    let objective = match found.feasibility_factor() {
+        Some(factor) if factor > 1.0 => "the scaled function's objective",
+        _ => "this function's objective",
+    };
     format!(
-        "{} <= the optimum <= this function's objective <= {}",
+        "{} <= the optimum <= {objective} <= {}",
         side(found.proved().lower),
         side(found.proved().upper)
     )

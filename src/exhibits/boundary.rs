@@ -1,14 +1,14 @@
 //! The picture of a decision rule or a regression over its training rows, with the support vectors and the slacks.
 
-use dualgap_core::internal::certify::{Certificate, Standing, Verdict, standings};
+use dualgap_core::internal::certify::{Certificate, DualSource, Standing, Verdict, standings};
 use dualgap_core::internal::data::Dataset;
 use dualgap_core::internal::inside::InsideDataset;
-use dualgap_core::internal::model::{Multiclass, Predictions};
+use dualgap_core::internal::model::Multiclass;
 use dualgap_core::internal::problem::Loss;
 use dualgap_core::internal::train::{Posed, Spec, Trained};
 use dualgap_core::internal::vectors::Vectors;
 
-use super::points::Edge;
+use super::points::{Edge, shown_dual_point};
 use crate::record::exhibit::{Axis, Chart, Field, Figure, Mark, Plot, Series, significant};
 
 const LATTICE_SIDE: usize = 90;
@@ -32,12 +32,15 @@ pub(crate) struct Rule<'a> {
     multiclass: Multiclass,
     edge: Edge,
     standings: Vec<Standing>,
+    /// Whether the support vectors come from a referee's dual point.
+    is_refereed: bool,
     evaluate: Evaluator<'a>,
 }
 
 impl<'a> Rule<'a> {
     /// The judged function, if there is one.
     pub fn of_answer(posed: &'a Posed, found: &'a Certificate, train: &'a Dataset) -> Option<Self> {
+        let (beta, source) = shown_dual_point(found);
         (found.verdict() != Verdict::Failed).then(|| Self {
             train,
             classes: posed
@@ -47,7 +50,8 @@ impl<'a> Rule<'a> {
                 .collect(),
             multiclass: Multiclass::default(),
             edge: Edge::of(posed.problem().loss(), found.rule()),
-            standings: standings(posed.problem(), found.beta()),
+            standings: standings(posed.problem(), beta),
+            is_refereed: source == DualSource::Referee,
             evaluate: Box::new(|rows| {
                 Some((vec![posed.decision_values(found, rows).ok()?], Vec::new()))
             }),
@@ -57,21 +61,21 @@ impl<'a> Rule<'a> {
     /// The model that `spec` fitted to `train`.
     pub fn of_model(trained: &'a Trained, spec: &Spec, train: &'a Dataset) -> Self {
         let mut standings = vec![Standing::Zero; train.len()];
-        trained
-            .support_vectors
-            .iter()
-            .for_each(|&i| standings[i] = Standing::Free);
-        trained
-            .bounded
-            .iter()
-            .for_each(|&i| standings[i] = Standing::Bounded);
+        for &i in &trained.support_vectors {
+            standings[i] = Standing::Free;
+        }
+        for &i in &trained.bounded {
+            standings[i] = Standing::Bounded;
+        }
         let evaluate = |rows: &Dataset| {
-            trained.model.predict(rows).ok().map(
-                |Predictions {
-                     values, winners, ..
-                 }| (values, winners),
-            )
+            let found = trained.model.predict(rows).ok()?;
+            Some((found.values, found.winners))
         };
+        let mut sources = trained
+            .model
+            .parts()
+            .iter()
+            .map(|part| part.certificate().dual_source);
         let classes = trained.model.classes().iter().map(String::as_str).collect();
         let edge = Edge::of(spec.loss(), trained.model.parts()[0].rule());
         Self {
@@ -80,6 +84,7 @@ impl<'a> Rule<'a> {
             multiclass: spec.multiclass(),
             edge,
             standings,
+            is_refereed: sources.any(|source| source == Some(DualSource::Referee)),
             evaluate: Box::new(evaluate),
         }
     }
@@ -421,12 +426,15 @@ impl<'a> Rule<'a> {
     }
 
     fn figure(&self, name: &str, chart: Chart, caption: &str) -> Figure {
-        let thinned = if self.step() > 1 {
-            format!(" One point in {} is drawn.", self.step())
-        } else {
-            String::new()
-        };
-        Figure::new(name, "", Plot::Chart(chart)).with_caption(format!("{caption}{thinned}"))
+        let mut caption = caption.to_owned();
+        if self.step() > 1 {
+            caption += &format!(" One point in {} is drawn.", self.step());
+        }
+        if self.is_refereed {
+            caption +=
+                " The function is the solver's own, and the support vectors are the referee's.";
+        }
+        Figure::new(name, "", Plot::Chart(chart)).with_caption(caption)
     }
 }
 

@@ -1,6 +1,6 @@
 //! An answer as a lecture writes it out: w and b, and each point's alpha, margin, slack and role.
 
-use dualgap_core::internal::certify::{Certificate, Standing, Verdict, standings};
+use dualgap_core::internal::certify::{Certificate, DualSource, Standing, Verdict, standings};
 use dualgap_core::internal::data::Dataset;
 use dualgap_core::internal::inside::InsideDataset;
 use dualgap_core::internal::inside::InsidePosed;
@@ -19,7 +19,11 @@ pub(crate) struct Explanation {
     /// Absent where the kernel has no explicit features.
     w: Option<Vec<Weight>>,
     b: f64,
+    alpha_source: DualSource,
     points: Vec<Point>,
+    /// Whether the function is a sum over the rows with these alphas.
+    #[serde(skip)]
+    is_of_alpha: bool,
     #[serde(skip)]
     edge: Edge,
 }
@@ -74,24 +78,41 @@ impl Edge {
     }
 }
 
+/// The dual point to show beside a function. A referee's is the optimum's, and so belongs only beside a function that is
+/// certified, or that came with none.
+pub(super) fn shown_dual_point(found: &Certificate) -> (&[f64], DualSource) {
+    let has_own = found.own_beta().iter().any(|&beta| beta != 0.0);
+    if has_own && found.verdict() != Verdict::Certified {
+        (found.own_beta(), DualSource::Answer)
+    } else {
+        (found.beta(), found.dual_source())
+    }
+}
+
 impl Explanation {
     /// Of an answer that has a function.
     pub fn of(posed: &Posed, found: &Certificate, train: &Dataset) -> Option<Self> {
         if matches!(found.verdict(), Verdict::Failed | Verdict::NotSeparable) {
             return None;
         }
-        let (problem, divisor) = (posed.problem(), found.rule().divisor());
+        let problem = posed.problem();
+        let divisor = found.rule().divisor();
         let edge = Edge::of(problem.loss(), found.rule());
-        let (alpha, standings) = (
-            problem.flip_by_label(found.beta()),
-            standings(problem, found.beta()),
-        );
+        let (beta, alpha_source) = shown_dual_point(found);
+        let alpha = problem.flip_by_label(beta);
+        let standings = standings(problem, beta);
+        let has_classes = posed.positive_label().is_some();
+        let largest = beta.iter().map(|beta| beta.abs()).fold(0.0, f64::max);
+        let is_of_alpha = found
+            .candidate()
+            .coefficients()
+            .is_some_and(|coefficients| {
+                let mut differences = coefficients.iter().zip(beta).map(|(c, beta)| c - beta);
+                differences.all(|difference| difference.abs() <= 1e-4 * largest)
+            });
         let point = |i: usize| {
-            let (y, f, has_classes) = (
-                problem.targets()[i],
-                found.decision_values()[i],
-                posed.positive_label().is_some(),
-            );
+            let y = problem.targets()[i];
+            let f = found.decision_values()[i];
             Point {
                 row: i + 1,
                 label: if y > 0.0 {
@@ -117,6 +138,8 @@ impl Explanation {
         Some(Self {
             w: weights(posed, found, train),
             b: found.bias() / divisor,
+            alpha_source,
+            is_of_alpha,
             points: (0..problem.len()).map(point).collect(),
             edge,
         })
@@ -131,6 +154,9 @@ impl Explanation {
         let mut shown: Vec<&Weight> = self.w.iter().flatten().collect();
         let mut title = match (&self.w, self.edge.loss.is_of_margin()) {
             (Some(_), _) => "f(x) = w.phi(x) + b".into(),
+            (None, _) if !self.is_of_alpha => {
+                "f(x) = sum of c_i k(x_i, x) + b, with coefficients c of its own".into()
+            }
             (None, true) => "f(x) = sum of alpha_i y_i k(x_i, x) + b".into(),
             (None, false) => String::from("f(x) = sum of alpha_i k(x_i, x) + b"),
         };
@@ -203,9 +229,15 @@ impl Explanation {
             ["y", "y - f(x)"]
         };
         let columns = ["row", target, "alpha", "f(x)", fit, "slack", "role"];
+        let title = match self.alpha_source {
+            DualSource::Referee => {
+                "Each point, with the referee's alpha and role, and the answer's own f"
+            }
+            _ => "Each point",
+        };
         Table::new(
             "points",
-            "Each point",
+            title,
             &columns,
             self.points.iter().map(row).collect(),
         )
@@ -235,11 +267,12 @@ fn weights(posed: &Posed, found: &Certificate, train: &Dataset) -> Option<Vec<We
         .map_or_else(|| vec![0.0; features.vectors.width()], <[f64]>::to_vec);
     let mut is_used = vec![false; w.len()];
     for (i, row) in features.vectors.rows().enumerate() {
-        row.nonzeros().for_each(|(j, _)| is_used[j] = true);
-        function
-            .coefficients()
-            .iter()
-            .for_each(|coefficients| row.add_to(coefficients[i], &mut w));
+        for (j, _) in row.nonzeros() {
+            is_used[j] = true;
+        }
+        if let Some(coefficients) = function.coefficients() {
+            row.add_to(coefficients[i], &mut w);
+        }
     }
     let input = |j: usize| train.schema().feature_name(j);
     let namer = posed.transform().kernel.feature_namer(&input);

@@ -60,6 +60,8 @@ pub trait EditOutcome {
     fn set_seconds(&mut self, seconds: f64);
     /// Marks the dual point as the referee's. `own` is what the answer proved by itself.
     fn credit_own(&mut self, own: &Certificate);
+    /// Marks the function as a multiple of the one that was given, by a stored feasibility factor.
+    fn credit_scaling(&mut self, factor: Option<f64>);
 }
 
 impl EditOutcome for Outcome {
@@ -74,5 +76,9 @@ impl EditOutcome for Outcome {
 
     fn credit_own(&mut self, own: &Certificate) {
         self.certificate = self.certificate.clone().in_aid_of(own);
+    }
+
+    fn credit_scaling(&mut self, factor: Option<f64>) {
+        self.certificate = self.certificate.clone().after_scaling(factor);
     }
 }
