@@ -3,25 +3,13 @@
 use dualgap::Verdict;
 use proptest::prelude::*;
 
-use crate::cases::{Case, GAUSSIAN, LINEAR, assert_near, cases, hinge_cases, seeded};
-use crate::rational::optimum;
-
-/// With a kernel whose values are exact in binary.
-fn rational(case: Case) -> Case {
-    Case {
-        kernel: if case.kernel == GAUSSIAN {
-            LINEAR
-        } else {
-            case.kernel
-        },
-        ..case
-    }
-}
+use crate::cases::{Case, assert_near, cases, hinge_cases, seeded};
+use crate::rational::{assert_proved, exact, objective, optimum, rational};
 
 #[test]
 fn the_oracle_knows_the_closed_forms() {
-    assert_eq!(optimum(&Case::line("1- 3+", 10.0)), Some(0.5));
-    assert_eq!(optimum(&Case::line("0- 1+", 0.25)), Some(0.46875));
+    assert_eq!(optimum(&Case::line("1- 3+", 10.0)), Some(exact(0.5)));
+    assert_eq!(optimum(&Case::line("0- 1+", 0.25)), Some(exact(0.46875)));
     assert_eq!(optimum(&Case::line("0+ 1- 2+", f64::INFINITY)), None);
 }
 
@@ -32,9 +20,10 @@ proptest! {
     fn every_backends_bounds_enclose_the_exact_optimum(case in cases(4).prop_map(rational)) {
         let optimum = optimum(&case).unwrap();
         for backend in case.backends() {
-            let found = if backend == "subgradient" { case.solved(backend, 1e-3) } else { case.certified(backend, 1e-7) };
-            let rounding = found.allowance() * found.primal();
-            prop_assert!(found.dual() - rounding <= optimum && optimum <= found.primal() + rounding, "{backend}");
+            let is_rough = backend == "subgradient";
+            let gap = if is_rough { 1e-3 } else { 1e-7 };
+            let found = if is_rough { case.solved(backend, gap) } else { case.certified(backend, gap) };
+            assert_proved(&found, gap, &optimum, &objective(&case, 0.0, &found).unwrap());
         }
     }
 
@@ -43,8 +32,11 @@ proptest! {
         let case = Case { cost: f64::INFINITY, ..case };
         let optimum = optimum(&case);
         for backend in case.exact_backends() {
-            match optimum {
-                Some(optimum) => assert_near(case.certified(backend, 1e-7).primal() / optimum, 1.0, 1.01e-7, backend),
+            match &optimum {
+                Some(optimum) => {
+                    let found = case.certified(backend, 1e-7);
+                    assert_proved(&found, 1e-7, optimum, &objective(&case, 0.0, &found).expect("it meets the margin"));
+                }
                 None => prop_assert_eq!(case.solved(backend, 1e-7).verdict(), Verdict::NotSeparable, "{}", backend),
             }
         }

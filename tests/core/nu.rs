@@ -11,6 +11,8 @@ use crate::cases::{
     Case, GAUSSIAN, LINEAR, QUADRATIC, assert_near, cases, hinge_cases, seeded, within,
 };
 
+use crate::rational::{assert_proved, objective, optimum_with_nu, rational};
+
 const KINDS: [Kind; 4] = [Kind::NuSvc, Kind::NuSvr, Kind::OneClass, Kind::Svdd];
 
 fn spec(case: &Case, kind: Kind, nu: f64) -> Spec {
@@ -409,5 +411,27 @@ proptest! {
         let (stationarity, slackness) = (found.kkt().stationarity, found.kkt().complementary_slackness);
         prop_assert!(stationarity.min(slackness) >= -1e-12);
         assert_near(stationarity + slackness, found.gap(), 1e-9, kind);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    /// For the best answer and for any other.
+    #[test]
+    fn the_proved_bounds_hold_exactly(
+        case in hinge_cases(4).prop_map(rational), kind in prop::sample::select(&KINDS[..]), share in 0.1..1.0,
+        numbers in prop::collection::vec(-2.0..2.0, 9)
+    ) {
+        let case = if kind == Kind::NuSvr && case.len() > 3 { case.select(&[0, 1, 2]) } else { case };
+        let nu = share * if kind == Kind::NuSvc { greatest_nu(&case) } else { 1.0 };
+        let posed = posed(&case, kind, nu);
+        let optimum = optimum_with_nu(&case, kind, nu);
+        let n = case.len();
+        let any = Candidate::new().with_beta(numbers[..n].to_vec()).with_coefficients(numbers[n..2 * n].to_vec());
+        let judged = |answer: Candidate| certify(posed.problem(), &answer, 1e-9);
+        for found in [solved(&posed, "smo", 1e-9), judged(any.clone()), judged(any.with_bias(numbers[8]))] {
+            assert_proved(&found, 1e-9, &optimum, &objective(&case, nu, &found).unwrap());
+        }
     }
 }

@@ -3,16 +3,171 @@
 //! Some optimum lies on a face of the dual's box where the stationarity equations have one solution. So try
 //! every face, and keep the greatest feasible value.
 
-use dualgap::Loss;
+use dualgap::{Certificate, Kind, Loss, Verdict};
 use num_rational::BigRational;
-use num_traits::{Signed, ToPrimitive, Zero};
+use num_traits::{Signed, Zero};
 
-use crate::cases::Case;
+use crate::cases::{Case, GAUSSIAN, LINEAR};
 
-type Exact = BigRational;
+pub type Exact = BigRational;
 
-fn exact(value: f64) -> Exact {
+pub fn exact(value: f64) -> Exact {
     Exact::from_float(value).expect("a finite number")
+}
+
+/// With a kernel whose values are exact in binary.
+pub fn rational(mut case: Case) -> Case {
+    if case.kernel == GAUSSIAN {
+        case.kernel = LINEAR;
+    }
+    case
+}
+
+/// Asserts that both bounds are there, and that lower <= `optimum` <= `objective` <= upper. If it is certified, they are within the `asked` gap.
+#[track_caller]
+pub fn assert_proved(found: &Certificate, asked: f64, optimum: &Exact, objective: &Exact) {
+    let lower = exact(found.proved().lower.expect("a lower bound"));
+    let upper = exact(found.proved().upper.expect("an upper bound"));
+    assert!(
+        lower <= *optimum && optimum <= objective && *objective <= upper,
+        "the optimum is {optimum} and the objective {objective}: {found:?}"
+    );
+    if found.verdict() == Verdict::Certified {
+        let scale = lower.abs().max(upper.clone());
+        assert!(upper - lower <= exact(asked) * scale, "{found:?}");
+    }
+}
+
+/// P of the certificate's own function, by the textbook formulas. There is none where it misses a hard margin.
+pub fn objective(case: &Case, nu: f64, found: &Certificate) -> Option<Exact> {
+    let rows = 0..case.len();
+    let function = found.candidate();
+    let dot = |a: &[f64], b: &mut dyn Iterator<Item = Exact>| -> Exact {
+        a.iter().zip(b).map(|(&a, b)| exact(a) * b).sum()
+    };
+    let value = |i: usize| match (function.weights(), function.coefficients()) {
+        (Some(w), _) => dot(w, &mut case.points[i].into_iter().map(exact)),
+        (_, c) => dot(c.unwrap(), &mut rows.clone().map(|j| exact(case.k(i, j)))),
+    };
+    let squared_norm = match (function.weights(), function.coefficients()) {
+        (Some(w), _) => dot(w, &mut w.iter().copied().map(exact)),
+        (_, c) => dot(c.unwrap(), &mut rows.clone().map(value)),
+    };
+    let nu_l = exact(nu) * exact(case.weights.iter().sum());
+    let bias = exact(found.bias());
+    let kind = found.rule().kind();
+    let width = exact(
+        found
+            .rho()
+            .or(found.epsilon())
+            .unwrap_or(Oracle(case).epsilon()),
+    );
+    let mut total = squared_norm / exact(2.0);
+    total += match kind {
+        Kind::NuSvc => -&nu_l * &width,
+        Kind::NuSvr => exact(case.cost) * &nu_l * &width,
+        Kind::OneClass => &nu_l * &bias,
+        Kind::Svdd => bias.clone(),
+        _ => Exact::zero(),
+    };
+    for i in rows.clone().filter(|&i| case.weights[i] > 0.0) {
+        let y = exact(case.targets[i]);
+        let f = value(i) + &bias;
+        let excess = match kind {
+            Kind::NuSvc => &width - y * f,
+            Kind::OneClass => -f,
+            Kind::Svdd => exact(case.k(i, i) / 2.0) - f,
+            Kind::C if case.is_of_margin() => exact(1.0) - y * f,
+            _ => (y - f).abs() - &width,
+        };
+        if !excess.is_positive() {
+            continue;
+        }
+        total += exact(case.weights[i])
+            * match (kind, case.loss) {
+                (Kind::NuSvc | Kind::OneClass, _) => excess,
+                (Kind::Svdd, _) => excess / &nu_l,
+                _ if case.cost.is_infinite() => return None,
+                (Kind::C, Loss::SquaredHinge | Loss::Squared) => exact(case.cost) * excess.pow(2),
+                _ => exact(case.cost) * excess,
+            };
+    }
+    Some(total)
+}
+
+/// The optimum of a kind with a nu, from its dual in Chang and Lin 2011, section 2: the alphas of each sign have a fixed sum.
+pub fn optimum_with_nu(case: &Case, kind: Kind, nu: f64) -> Exact {
+    let nu_l = exact(nu) * exact(case.weights.iter().sum());
+    let (cost, sum) = match kind {
+        Kind::NuSvc => (exact(1.0), nu_l / exact(2.0)),
+        Kind::NuSvr => (exact(case.cost), exact(case.cost / 2.0) * nu_l),
+        Kind::OneClass => (exact(1.0), nu_l),
+        _ => (nu_l.recip(), exact(1.0)),
+    };
+    // The row and the sign of each alpha.
+    let mut alphas: Vec<(usize, f64)> = Vec::new();
+    for i in (0..case.len()).filter(|&i| case.weights[i] > 0.0) {
+        match kind {
+            Kind::NuSvc => alphas.push((i, case.targets[i])),
+            Kind::NuSvr => alphas.extend([(i, 1.0), (i, -1.0)]),
+            _ => alphas.push((i, 1.0)),
+        }
+    }
+    let signs: &[f64] = if kind.is_unsupervised() {
+        &[1.0]
+    } else {
+        &[1.0, -1.0]
+    };
+    let n = alphas.len();
+    let cap = |a: usize| &cost * exact(case.weights[alphas[a].0]);
+    let q =
+        |a: usize, b: usize| exact(alphas[a].1 * alphas[b].1 * case.k(alphas[a].0, alphas[b].0));
+    let linear = |a: usize| match (kind, alphas[a]) {
+        (Kind::NuSvr, (i, sign)) => exact(sign * case.targets[i]),
+        (Kind::Svdd, (i, _)) => exact(case.k(i, i) / 2.0),
+        _ => Exact::zero(),
+    };
+    // A face's digits in base 3 say which alphas are 0, at their cap, and free.
+    let on_face = |face: usize| {
+        let place = |a: usize| face / 3_usize.pow(a as u32) % 3;
+        let size = n + signs.len();
+        let mut system = vec![vec![Exact::zero(); size + 1]; size];
+        for k in n..size {
+            system[k][k] = exact(1.0);
+        }
+        for a in 0..n {
+            let side = n + usize::from(alphas[a].1 < 0.0);
+            system[side][a] = exact(1.0);
+            system[side][size] = sum.clone();
+            if place(a) == 2 {
+                for b in 0..n {
+                    system[a][b] = q(a, b);
+                }
+                system[a][side] = exact(1.0);
+                system[a][size] = linear(a);
+                system[side][side] = Exact::zero();
+            } else {
+                system[a][a] = exact(1.0);
+                system[a][size] = cap(a) * exact(place(a) as f64);
+            }
+        }
+        let alpha = solved(system)?;
+        let is_boxed = (0..n).all(|a| !alpha[a].is_negative() && alpha[a] <= cap(a));
+        let has_sum = |&sign: &f64| {
+            (0..n)
+                .filter(|&a| alphas[a].1 == sign)
+                .map(|a| &alpha[a])
+                .sum::<Exact>()
+                == sum
+        };
+        let image = |a: usize| (0..n).map(|b| q(a, b) * &alpha[b]).sum::<Exact>();
+        let gain = |a: usize| &alpha[a] * (linear(a) - image(a) / exact(2.0));
+        (is_boxed && signs.iter().all(has_sum)).then(|| (0..n).map(gain).sum::<Exact>())
+    };
+    (0..3_usize.pow(n as u32))
+        .filter_map(on_face)
+        .max()
+        .expect("nu is feasible")
 }
 
 /// Where one coefficient lies.
@@ -24,14 +179,14 @@ enum Place {
 }
 
 /// The optimal value, or nothing for a hard margin that does not exist. The case's numbers must be exact in binary.
-pub fn optimum(case: &Case) -> Option<f64> {
+pub fn optimum(case: &Case) -> Option<Exact> {
     Oracle(case).optimum()
 }
 
 struct Oracle<'a>(&'a Case);
 
 impl Oracle<'_> {
-    fn optimum(&self) -> Option<f64> {
+    fn optimum(&self) -> Option<Exact> {
         let mut faces = vec![Vec::new()];
         for i in 0..self.0.targets.len() {
             let longer = |face: &Vec<Place>| {
@@ -47,7 +202,7 @@ impl Oracle<'_> {
             .map(|beta| (self.dual(&beta), beta))
             .max()
             .expect("zero is feasible");
-        (self.0.cost.is_finite() || self.separates(&beta)).then(|| value.to_f64().unwrap())
+        (self.0.cost.is_finite() || self.separates(&beta)).then_some(value)
     }
 
     fn places(&self, i: usize) -> Vec<Place> {

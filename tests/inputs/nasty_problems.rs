@@ -10,7 +10,8 @@ const ROUTES: &str = if cfg!(feature = "osqp") {
     "auto,smo,clarabel-dual,clarabel-primal,subgradient"
 };
 
-/// The runs, after checking every one's bounds against the optimum, or else against all the others' bounds.
+/// The runs, after checking each one's proved bounds against all the others', and against the optimum if it is known.
+/// That is given to within two units in its last place.
 #[track_caller]
 fn honest_runs(rows: &str, options: &str, optimum: Option<f64>) -> Vec<Value> {
     let scratch = Scratch::new();
@@ -44,44 +45,40 @@ fn honest_runs(rows: &str, options: &str, optimum: Option<f64>) -> Vec<Value> {
             run["verdict"] != "not_separable" && run["verdict"] != "not_psd",
             "{which}"
         );
-        if let (Some(optimum), Some(primal), Some(dual)) =
-            (optimum, run["primal"].as_f64(), run["dual"].as_f64())
-        {
-            let slack =
-                primal * run["allowance"].as_f64().unwrap_or(f64::INFINITY) + 1e-14 * optimum;
-            assert!(
-                dual - slack <= optimum && optimum <= primal + slack,
-                "{which}, D = {dual}, optimum {optimum}"
-            );
-            assert!(
-                run["verdict"] != "certified" || primal - optimum <= 1e-6 * primal,
-                "{which}"
-            );
-        }
+        let Some(optimum) = optimum.filter(|_| run["verdict"] != "failed") else {
+            continue;
+        };
+        let [lower, upper] = ["lower", "upper"].map(|side| number(&run["proved"][side]));
+        let slack = 2.0 * f64::EPSILON * optimum;
+        assert!(
+            lower <= optimum + slack && optimum - slack <= upper,
+            "{which}, within {lower} and {upper} of the optimum {optimum}"
+        );
+        assert!(
+            run["verdict"] != "certified" || upper - lower <= 1e-6 * upper,
+            "{which}"
+        );
     }
     runs
 }
 
+/// The default solver, which runs first, must be certified.
 #[track_caller]
 fn assert_solved(rows: &str, options: &str, optimum: f64) {
     let runs = honest_runs(rows, options, Some(optimum));
-    assert!(
-        runs.iter().any(|run| run["verdict"] == "certified"),
-        "{options}: no backend is certified"
-    );
+    assert_eq!(runs[0]["verdict"], "certified", "{options}");
 }
 
 #[test]
 fn two_rows_at_any_cost() {
     // For x = 1 and 3, alpha is the lesser of C and 1/2, and the optimum is 2 alpha - 2 alpha^2.
     for cost in [1e-10_f64, 1e-4, 1.0, 1e4, 1e10] {
-        let (alpha, options) = (cost.min(0.5), format!("-C {cost}"));
-        let runs = honest_runs(
+        let alpha = cost.min(0.5);
+        assert_solved(
             "-1 1:1\n1 1:3\n",
-            &options,
-            Some(2.0 * alpha * (1.0 - alpha)),
+            &format!("-C {cost}"),
+            2.0 * alpha * (1.0 - alpha),
         );
-        assert!(cost > 1e4 || runs[0]["verdict"] == "certified", "{options}");
     }
 }
 
@@ -89,11 +86,7 @@ fn two_rows_at_any_cost() {
 fn overlapping_classes_at_any_cost() {
     // With x = 0 (+), 1 (-) and 2 (+), w = 0 and b = 1 are optimal, and the negative row pays 2.
     for cost in [1e-10, 1.0, 1e10] {
-        honest_runs(
-            "1\n-1 1:1\n1 1:2\n",
-            &format!("-C {cost}"),
-            Some(2.0 * cost),
-        );
+        assert_solved("1\n-1 1:1\n1 1:2\n", &format!("-C {cost}"), 2.0 * cost);
     }
 }
 

@@ -228,17 +228,32 @@ fn given_matrices_and_texts_are_certified_and_checked() {
 #[test]
 fn least_squares_is_certified_only_near_its_least_loss() {
     let least_squares = |kernel: &str| spec(kernel).with_loss(Loss::Squared).with_lambda(0.0);
-    let years: Vec<Vec<f64>> = (2000..=2020).map(|year| vec![year.into()]).collect();
-    let data = labelled(&years, years.iter().map(|year| (year[0] - 2010.0).powi(2)));
-    let model = trained(
-        &least_squares("poly(degree=2)").without_bias(),
-        &data,
-        "auto",
-    );
-    assert!(
-        model.verdict() != Verdict::Certified
-            || model.predict(&data).unwrap().score(&data).unwrap() < 0.05
-    );
+    // A parabola fits these exactly, so the least loss is 0. The years' powers are so nearly parallel that the fit may fail.
+    let parabola = |first: i32| {
+        let years: Vec<Vec<f64>> = (first..=first + 20).map(|year| vec![year.into()]).collect();
+        labelled(&years, (-10..=10).map(|k| f64::from(k * k)))
+    };
+    let null_loss: f64 = (-10..=10).map(|k| f64::from(k * k).powi(2)).sum();
+    for first in [-10, 0, 2000] {
+        let data = parabola(first);
+        let model = trained(
+            &least_squares("poly(degree=2)").without_bias(),
+            &data,
+            "auto",
+        );
+        let loss = 21.0 * model.predict(&data).unwrap().score(&data).unwrap().powi(2);
+        let is_near = loss <= 1e-6 * null_loss;
+        assert!(is_near || first == 2000, "from {first}, the loss is {loss}");
+        assert_eq!(
+            model.verdict() == Verdict::Certified,
+            is_near,
+            "from {first}, the loss is {loss}"
+        );
+        assert_eq!(
+            model.parts()[0].certificate().proved.unwrap().lower,
+            Some(0.0)
+        );
+    }
 
     // A category's three columns sum to the bias's, and one row repeats with another response.
     let mut rows: Vec<Vec<f64>> = uniform(30, 2, 0.0, 1.0);

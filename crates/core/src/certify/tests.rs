@@ -97,32 +97,49 @@ fn an_unproven_matrix_is_never_certified_and_a_negative_eigenvalue_is_allowed_fo
     let judge = |definiteness, cost| {
         let gram = Arc::new(StoredGram::new(2, vec![1.0, -1.0, -1.0, 1.0], definiteness));
         let problem = Problem::new(gram, vec![-1.0, 1.0], Loss::Hinge, cost).unwrap();
-        certify(&problem, &Candidate::new().with_beta(vec![-0.5, 0.5]), 1e-6).verdict
+        certify(&problem, &Candidate::new().with_beta(vec![-0.5, 0.5]), 1e-6)
     };
-    assert_eq!(judge(Definiteness::ByConstruction, 1.0), Verdict::Certified);
-    assert_eq!(judge(Definiteness::Unproven, 1.0), Verdict::NotPsd);
+    let shifted = Definiteness::Checked {
+        shift: 1e-12,
+        least_eigenvalue: -1e-12,
+        is_repaired: false,
+    };
+    for (definiteness, cost, verdict) in [
+        (Definiteness::ByConstruction, 1.0, Verdict::Certified),
+        (Definiteness::Unproven, 1.0, Verdict::NotPsd),
+        (shifted, 1.0, Verdict::Certified),
+        (shifted, 1e4, Verdict::Uncertified),
+    ] {
+        let found = judge(definiteness, cost);
+        assert_eq!(found.verdict, verdict);
+        let is_said = found.caveats().concat().contains("K + 1.0e-12 Diag(K)");
+        assert_eq!(is_said, definiteness == shifted);
+        assert_eq!(found.diagonal_shift() == 1e-12, is_said);
+    }
+}
+
+#[test]
+fn a_stop_spares_the_functions_own_pass_and_ends_the_rest() {
+    let n = 4000;
+    let points = Vectors::dense(n, 1, (0..n).map(|i| i as f64).collect());
+    let gram = VectorGram::new(Arc::new(points), Shape::Gaussian { gamma: 30.0 });
+    let labels: Vec<f64> = (0..n).map(|i| [-1.0, 1.0][i % 2]).collect();
+    let problem = Problem::new(Arc::new(gram), labels.clone(), Loss::Hinge, 2.0).unwrap();
+    let stop = crate::Stop::new();
+    stop.request();
+    let stopped = |candidate: &Candidate, gap: f64| {
+        let threads = crate::Threads::new(1, &stop).unwrap();
+        threads.run(|| certify(&problem, candidate, gap))
+    };
+    // K is the identity to 1e-13, so every alpha is 1 and the optimum is n / 2.
+    let best = Candidate::new().with_beta(labels);
+    assert_eq!(stopped(&best, 1e-6).verdict, Verdict::Certified);
+    let found = stopped(&best.with_coefficients(vec![0.0; n]), 1e-6);
     assert_eq!(
-        judge(
-            Definiteness::Checked {
-                shift: 1e-12,
-                least_eigenvalue: -1e-12,
-                is_repaired: false
-            },
-            1.0
-        ),
-        Verdict::Certified
+        [found.proved.lower, found.proved.upper],
+        [Some(0.0), Some(8000.0)]
     );
-    assert_eq!(
-        judge(
-            Definiteness::Checked {
-                shift: 1e-12,
-                least_eigenvalue: -1e-12,
-                is_repaired: false
-            },
-            1e4
-        ),
-        Verdict::Uncertified
-    );
+    assert!(found.note.unwrap().contains("stopped"));
 }
 
 #[test]

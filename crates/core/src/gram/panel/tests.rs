@@ -256,7 +256,9 @@ fn a_product_that_is_close_on_its_support_is_the_plain_one_elsewhere() {
         let vectors = [1e6, 1e-9]
             .map(|size| Vec::from_iter((0..=len).map(|k| size * (k as f64 + size).sin())));
         let vectors = vectors.each_ref().map(Vec::as_slice);
-        let found = gram::products_closely_on_support(&gram, &columns, &vectors).unwrap();
+        let found =
+            gram::products_closely_on_support(&crate::Stop::new(), &gram, &columns, &vectors)
+                .unwrap();
         for (found, close) in found
             .iter()
             .zip(gram::products_closely(&gram, &rows, &columns, &vectors).unwrap())

@@ -133,3 +133,33 @@ impl Gram for Laplacian {
         Definiteness::ByConstruction
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fast_enclosures_hold_the_close_ones() {
+        let all: Vec<usize> = (0..30).collect();
+        for (width, scale) in [(1, 1.0), (3, 1e-160), (11, 1e-3), (40, 1.0), (9, 1e307)] {
+            let values = (0..30 * width)
+                .map(|k| scale * ((k * k) as f64).sin())
+                .collect();
+            let vectors = Arc::new(Vectors::dense(30, width, values));
+            for gamma in [1e-310, 1e-9, 0.7, 25.0, 700.0, 1e160, f64::MAX] {
+                let gram = Laplacian::new(vectors.clone(), gamma);
+                let mut fast = vec![Ball::default(); 900];
+                gram.enclose(&all, &all, &mut fast);
+                for (k, fast) in fast.into_iter().enumerate() {
+                    let close = gram.enclose_closely(k / 30, k % 30);
+                    let miss = (close - fast.mid).narrow().mid.abs();
+                    assert!(miss <= fast.radius + close.radius, "{fast:?} {close:?}");
+                    assert!(
+                        fast.radius < 1e-13 || scale > 1e300 || gamma > 1e300,
+                        "{fast:?}"
+                    );
+                }
+            }
+        }
+    }
+}
