@@ -73,6 +73,10 @@ pub struct Findings {
     pub bias_interval: [Option<f64>; 2],
     pub margin: Option<f64>,
     pub margin_ceiling: Option<f64>,
+    /// For a hard margin: `solution` and the bounds are those of the given function times this.
+    pub feasibility_factor: Option<f64>,
+    /// Where the bounds are for K + shift Diag(K).
+    pub diagonal_shift: Option<f64>,
     pub kkt: Option<Residuals>,
     pub support: Option<SupportCounts>,
 }
@@ -204,6 +208,8 @@ impl Findings {
             bias_interval: found.bias_interval().map(finite),
             margin: finite(found.margin()),
             margin_ceiling: found.margin_ceiling().and_then(finite),
+            feasibility_factor: found.feasibility_factor().and_then(finite),
+            diagonal_shift: Some(found.diagonal_shift()).filter(|&shift| shift > 0.0),
             kkt: has_answer.then(|| Residuals::of(found)),
             support: has_answer.then_some(support),
         }

@@ -48,6 +48,7 @@ pub(super) const ALWAYS: [(&str, &[&str]); 8] = [
             "solutions/kernel_evaluations",
             "solutions/solver_version",
             "solutions/tolerance",
+            "solutions/feasibility_factor",
             "solutions/kkt/primal_violation",
             "solutions/kkt/box_violation",
             "solutions/kkt/equality_violation",

@@ -41,5 +41,6 @@ pub(crate) fn judge_stored(problem: &Problem, stored: &SolveReport, gap: f64) ->
         );
         outcome.credit_own(&unaided);
     }
+    outcome.credit_scaling(stored.findings.feasibility_factor);
     Ok(outcome)
 }

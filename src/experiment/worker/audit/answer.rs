@@ -108,6 +108,9 @@ fn compare_findings(found: &mut Differences, stored: &Findings, fresh: &Findings
         bias_interval,
         margin,
         margin_ceiling,
+        // It is of the function before its scaling, which is not stored.
+        feasibility_factor: _,
+        diagonal_shift,
         kkt,
         support,
     } = stored.clone();
@@ -149,6 +152,11 @@ fn compare_findings(found: &mut Differences, stored: &Findings, fresh: &Findings
         );
     }
     found.near("margin", margin, fresh.margin, slack.margin);
+    // Folders of 0.2 state none. The PSD check tries shifts that are a factor of 4 apart.
+    if diagonal_shift.is_some() {
+        let step = 4.0 * fresh.diagonal_shift.unwrap_or(0.0);
+        found.near("diagonal_shift", diagonal_shift, fresh.diagonal_shift, step);
+    }
     let ceiling = fresh.margin_ceiling.unwrap_or(0.0);
     let of_ceiling = of_root(ceiling, slack.share * (ceiling * ceiling).max(1.0));
     found.near(
