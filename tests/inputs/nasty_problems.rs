@@ -150,3 +150,33 @@ fn huge_features_under_a_polynomial_kernel_get_the_remedy_that_works() {
     let scaled = honest_runs(&rows, "--kernel poly(degree=3) --scale standard", None);
     assert!(scaled.iter().any(|run| run["verdict"] == "certified"));
 }
+
+/// Its first iterate is far from the optimum, whose alpha the referee has.
+#[test]
+fn an_unfinished_solve_is_explained_with_its_own_alpha() {
+    let words = "solve builtin:ionosphere --solver smo --max-iterations 3 --explain";
+    let answer = Scratch::new().json(&words.split(' ').collect::<Vec<_>>());
+    assert_eq!(answer["dual_source"], "referee");
+    assert_eq!(answer["explanation"]["alpha_source"], "answer");
+    let points = answer["explanation"]["points"].as_array().unwrap();
+    let shown: Value = points.iter().map(|point| point["alpha"].clone()).collect();
+    assert_eq!(shown, answer["own_solution"]["alpha"]);
+    assert_ne!(shown, answer["solution"]["alpha"]);
+}
+
+/// The PSD check of these rows needs 2.1 GB.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_lack_of_memory_is_found_before_the_work() {
+    let script = r#"ulimit -v 1500000 && exec "$0" solve "generator:moons(rows=9000)" --kernel sigmoid --threads 1"#;
+    let ran = std::process::Command::new("sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_dualgap")])
+        .output()
+        .unwrap();
+    let said = String::from_utf8_lossy(&ran.stderr);
+    assert_eq!(ran.status.code(), Some(2), "{said}");
+    assert!(
+        said.contains("not enough memory for the PSD check"),
+        "{said}"
+    );
+}
