@@ -156,7 +156,8 @@ fn witness(problem: &Problem, found: &Certificate) -> String {
 
 fn bounds(posed: &Posed, outcome: &Outcome) -> String {
     let problem = posed.problem();
-    let (found, cost) = (outcome.certificate(), problem.cost());
+    let found = outcome.certificate();
+    let cost = problem.cost();
     let both_forms = |value: f64| match cost {
         1.0 | f64::INFINITY => objective(value),
         _ if !problem.kind().takes_cost() => objective(value),
@@ -179,9 +180,8 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
         .margin_ceiling()
         .map(|most| format!("; none is above {}", significant(most, 6)))
         .unwrap_or_default();
-    let (margin, shown) = (significant(found.margin(), 6), |value: f64| {
-        significant(value, 6)
-    });
+    let margin = significant(found.margin(), 6);
+    let shown = |value: f64| significant(value, 6);
     let width = match found.rule() {
         DecisionRule::C if !problem.loss().is_of_margin() => ("", String::new()),
         DecisionRule::C => (
@@ -212,11 +212,9 @@ fn bounds(posed: &Posed, outcome: &Outcome) -> String {
             format!("its radius is {}", shown(squared_radius.max(0.0).sqrt())),
         ),
     };
-    let (free, bounded, threshold) = (
-        found.support().free,
-        found.support().bounded,
-        small(found.support().threshold),
-    );
+    let free = found.support().free;
+    let bounded = found.support().bounded;
+    let threshold = small(found.support().threshold);
     fields(&[
         ("proved", proved(found)),
         ("primal", both_forms(found.primal())),

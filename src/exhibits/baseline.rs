@@ -7,11 +7,9 @@ use crate::record::exhibit::Exhibit;
 
 pub(crate) fn exhibit(baseline: &Baseline) -> Exhibit {
     let sentence = |score: &Confusion, rows: &str| {
-        let (correct, total, percent) = (
-            score.correct(),
-            score.total(),
-            100.0 * (1.0 - score.error()),
-        );
+        let correct = score.correct();
+        let total = score.total();
+        let percent = 100.0 * (1.0 - score.error());
         format!("The nearest class mean is right on {correct} of {total} {rows} ({percent:.1}%).")
     };
     let left_out = sentence(

@@ -1,6 +1,8 @@
 //! The picture of a decision rule or a regression over its training rows, with the support vectors and the slacks.
 
-use dualgap_core::internal::certify::{Certificate, DualSource, Standing, Verdict, standings};
+use dualgap_core::internal::certify::{
+    BoundStatus, Certificate, DualSource, Verdict, bound_statuses,
+};
 use dualgap_core::internal::data::Dataset;
 use dualgap_core::internal::inside::InsideDataset;
 use dualgap_core::internal::model::Multiclass;
@@ -31,7 +33,7 @@ pub(crate) struct Rule<'a> {
     classes: Vec<&'a str>,
     multiclass: Multiclass,
     edge: Edge,
-    standings: Vec<Standing>,
+    statuses: Vec<BoundStatus>,
     /// Whether the support vectors come from a referee's dual point.
     is_refereed: bool,
     evaluate: Evaluator<'a>,
@@ -50,7 +52,7 @@ impl<'a> Rule<'a> {
                 .collect(),
             multiclass: Multiclass::default(),
             edge: Edge::of(posed.problem().loss(), found.rule()),
-            standings: standings(posed.problem(), beta),
+            statuses: bound_statuses(posed.problem(), beta),
             is_refereed: source == DualSource::Referee,
             evaluate: Box::new(|rows| {
                 Some((vec![posed.decision_values(found, rows).ok()?], Vec::new()))
@@ -60,12 +62,12 @@ impl<'a> Rule<'a> {
 
     /// The model that `spec` fitted to `train`.
     pub fn of_model(trained: &'a Trained, spec: &Spec, train: &'a Dataset) -> Self {
-        let mut standings = vec![Standing::Zero; train.len()];
+        let mut statuses = vec![BoundStatus::Zero; train.len()];
         for &i in &trained.support_vectors {
-            standings[i] = Standing::Free;
+            statuses[i] = BoundStatus::Free;
         }
         for &i in &trained.bounded {
-            standings[i] = Standing::Bounded;
+            statuses[i] = BoundStatus::Bounded;
         }
         let evaluate = |rows: &Dataset| {
             let found = trained.model.predict(rows).ok()?;
@@ -83,7 +85,7 @@ impl<'a> Rule<'a> {
             classes,
             multiclass: spec.multiclass(),
             edge,
-            standings,
+            statuses,
             is_refereed: sources.any(|source| source == Some(DualSource::Referee)),
             evaluate: Box::new(evaluate),
         }
@@ -101,7 +103,8 @@ impl<'a> Rule<'a> {
 
     /// For two classes of any samples: f at each row, over its one feature or else its number.
     pub fn profile(&self) -> Option<Figure> {
-        let (targets, values) = (self.signs()?, self.at(self.train)?);
+        let targets = self.signs()?;
+        let values = self.at(self.train)?;
         let (label, along) = match self.coordinates::<1>() {
             Some(line) => (self.train.schema().feature_name(0), line.concat()),
             None => (
@@ -141,7 +144,8 @@ impl<'a> Rule<'a> {
     fn two_classes(&self) -> Option<Figure> {
         let points = self.coordinates::<2>()?;
         let (field, (mut values, _)) = self.on_lattice(&points)?;
-        let (targets, mut series) = (self.signs()?, self.class_series(&points)?);
+        let targets = self.signs()?;
+        let mut series = self.class_series(&points)?;
         let slacks = self.slack_rows(&targets, &self.at(self.train)?);
         for level in [-1, 1] {
             let rows = slacks.iter().filter(|&&i| targets[i] == f64::from(level));
@@ -195,10 +199,8 @@ impl<'a> Rule<'a> {
 
     /// y over the one feature. With more features, over f(x), so that the function is the diagonal.
     fn regression(&self) -> Option<Figure> {
-        let (targets, values) = (
-            self.train.labels().as_ref()?.numbers().ok()?,
-            self.at(self.train)?,
-        );
+        let targets = self.train.labels().as_ref()?.numbers().ok()?;
+        let values = self.at(self.train)?;
         let (label, along, curve) = match self.coordinates::<1>() {
             Some(line) => (
                 self.train.schema().feature_name(0),
@@ -315,10 +317,8 @@ impl<'a> Rule<'a> {
         if self.edge.kind.is_unsupervised() {
             return Some(vec![1.0; self.train.len()]);
         }
-        let ([negative, positive], labels) = (
-            <[&str; 2]>::try_from(&self.classes[..]).ok()?,
-            self.train.labels().as_ref()?,
-        );
+        let [negative, positive] = <[&str; 2]>::try_from(&self.classes[..]).ok()?;
+        let labels = self.train.labels().as_ref()?;
         let labels = labels.classes().ok()?;
         let sign = |i: usize| match labels.name_of_row(i) {
             name if name == negative => -1.0,
@@ -394,16 +394,20 @@ impl<'a> Rule<'a> {
     /// Also drops the marks that no row has. The squared loss makes every row a support vector, which says nothing.
     fn with_support(&self, mut series: Vec<Series>, points: &[[f64; 2]]) -> Vec<Series> {
         let kinds = [
-            (Standing::Free, "free support vectors", Mark::Rings),
-            (Standing::Bounded, "bounded support vectors", Mark::Squares),
+            (BoundStatus::Free, "free support vectors", Mark::Rings),
+            (
+                BoundStatus::Bounded,
+                "bounded support vectors",
+                Mark::Squares,
+            ),
         ];
-        for (standing, name, mark) in kinds
+        for (status, name, mark) in kinds
             .into_iter()
             .filter(|_| self.edge.loss != Loss::Squared)
         {
             let rows = self
                 .drawn()
-                .filter(|&i| self.standings.get(i) == Some(&standing));
+                .filter(|&i| self.statuses.get(i) == Some(&status));
             series.push(Series::new(name, mark, rows.map(|i| points[i])));
         }
         series.retain(|series| series.mark == Mark::Points || !series.points.is_empty());

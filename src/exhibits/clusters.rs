@@ -54,11 +54,9 @@ impl<'a> ClusterStudy<'a> {
     /// The rows of each cluster.
     fn members(&self) -> Vec<Vec<usize>> {
         let mut members = vec![Vec::new(); self.clustering.eigenvalues().len()];
-        self.clustering
-            .assignments()
-            .iter()
-            .enumerate()
-            .for_each(|(i, &cluster)| members[cluster].push(i));
+        for (i, &cluster) in self.clustering.assignments().iter().enumerate() {
+            members[cluster].push(i);
+        }
         members.retain(|members| !members.is_empty());
         members
     }

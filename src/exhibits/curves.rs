@@ -64,13 +64,12 @@ pub(crate) fn precision_recall(assessment: &Assessment) -> Option<Figure> {
 }
 
 pub(crate) fn reliability(assessment: &Assessment) -> Option<Figure> {
-    let (bins, classes) = (
-        assessment.reliability()?.bins(),
-        assessment.confusion()?.classes(),
-    );
+    let bins = assessment.reliability()?.bins();
+    let classes = assessment.confusion()?.classes();
     // Wilson's interval, which stays honest for few rows and for shares of 0 and 1.
     let interval = bins.iter().map(|bin| {
-        let (share, room) = (bin.observed, 1.96f64.powi(2) / bin.rows as f64);
+        let share = bin.observed;
+        let room = 1.96f64.powi(2) / bin.rows as f64;
         let reach = (room * (share * (1.0 - share) + room / 4.0)).sqrt();
         [-reach, reach].map(|side| (share + room / 2.0 + side) / (1.0 + room))
     });
@@ -107,7 +106,8 @@ fn of_classes(
     (area_name, area): (&str, fn(&ClassScores) -> f64),
     curve: impl Fn(&Ranking) -> Vec<[f64; 2]>,
 ) -> Option<Vec<Series>> {
-    let (labels, by_class) = (assessment.confusion()?.classes(), assessment.by_class()?);
+    let labels = assessment.confusion()?.classes();
+    let by_class = assessment.by_class()?;
     let series = |(label, class): (&String, &ClassScores)| {
         let points = thinned(curve(
             class.ranking.as_ref().filter(|_| !area(class).is_nan())?,

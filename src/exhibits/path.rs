@@ -49,7 +49,8 @@ fn findings(path: &ExactPath, samples: &[Sample]) -> Vec<String> {
         ));
     }
     if let Some((cost, error)) = least_held_out_error(samples) {
-        let (percent, cost) = (significant(100.0 * error, 3), significant(cost, 3));
+        let percent = significant(100.0 * error, 3);
+        let cost = significant(cost, 3);
         findings.push(format!(
             "The held-out error is least, {percent}%, at C = {cost}."
         ));

@@ -1,6 +1,8 @@
 //! An answer as a lecture writes it out: w and b, and each point's alpha, margin, slack and role.
 
-use dualgap_core::internal::certify::{Certificate, DualSource, Standing, Verdict, standings};
+use dualgap_core::internal::certify::{
+    BoundStatus, Certificate, DualSource, Verdict, bound_statuses,
+};
 use dualgap_core::internal::data::Dataset;
 use dualgap_core::internal::inside::InsideDataset;
 use dualgap_core::internal::inside::InsidePosed;
@@ -100,7 +102,7 @@ impl Explanation {
         let edge = Edge::of(problem.loss(), found.rule());
         let (beta, alpha_source) = shown_dual_point(found);
         let alpha = problem.flip_by_label(beta);
-        let standings = standings(problem, beta);
+        let statuses = bound_statuses(problem, beta);
         let has_classes = posed.positive_label().is_some();
         let largest = beta.iter().map(|beta| beta.abs()).fold(0.0, f64::max);
         let is_of_alpha = found
@@ -127,10 +129,10 @@ impl Explanation {
                 margin: has_classes.then_some(y * f),
                 residual: (!has_classes).then_some(y - f),
                 slack: edge.slack(y, f),
-                role: match standings[i] {
-                    Standing::Zero => "none",
-                    Standing::Free => "free",
-                    Standing::Bounded => "bounded",
+                role: match statuses[i] {
+                    BoundStatus::Zero => "none",
+                    BoundStatus::Free => "free",
+                    BoundStatus::Bounded => "bounded",
                 },
                 misclassified: has_classes.then(|| class_of(f) != y),
             }
@@ -173,10 +175,8 @@ impl Explanation {
             shown.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
             shown.truncate(MOST_SHOWN_WEIGHTS);
         }
-        let (weight, value) = (
-            rounder(shown.iter().map(|w| w.weight)),
-            self.value_rounder(),
-        );
+        let weight = rounder(shown.iter().map(|w| w.weight));
+        let value = self.value_rounder();
         let rows = shown
             .iter()
             .map(|w| vec![Cell::text(format!("w[{}]", w.feature)), weight(w.weight)]);
@@ -189,10 +189,8 @@ impl Explanation {
     }
 
     fn point_table(&self) -> Table {
-        let (alpha, value) = (
-            rounder(self.points.iter().map(|point| point.alpha)),
-            self.value_rounder(),
-        );
+        let alpha = rounder(self.points.iter().map(|point| point.alpha));
+        let value = self.value_rounder();
         let wrong = if self.edge.kind.is_unsupervised() {
             ", outlier"
         } else {
@@ -261,7 +259,8 @@ fn rounder<Values: Iterator<Item = f64>>(values: Values) -> impl Fn(f64) -> Cell
 
 /// w by the names of the features that any row has.
 fn weights(posed: &Posed, found: &Certificate, train: &Dataset) -> Option<Vec<Weight>> {
-    let (features, function) = (posed.problem().gram().features()?, found.candidate());
+    let features = posed.problem().gram().features()?;
+    let function = found.candidate();
     let mut w = function
         .weights()
         .map_or_else(|| vec![0.0; features.vectors.width()], <[f64]>::to_vec);

@@ -5,11 +5,9 @@ use dualgap_core::internal::analysis::Spectrum;
 use crate::record::exhibit::{Axis, Chart, Exhibit, Figure, Mark, Plot, Series, significant};
 
 pub(crate) fn exhibit(spectrum: &Spectrum) -> Exhibit {
-    let (rank, len, condition) = (
-        spectrum.rank(),
-        spectrum.eigenvalues().len(),
-        significant(spectrum.condition_on_range(), 4),
-    );
+    let rank = spectrum.rank();
+    let len = spectrum.eigenvalues().len();
+    let condition = significant(spectrum.condition_on_range(), 4);
     let rank = match rank {
         0 => "It is the zero matrix.".into(),
         _ if rank == len => {

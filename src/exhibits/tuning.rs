@@ -199,7 +199,8 @@ fn table(tuning: &Tuning) -> Table {
             .chain(found)
             .collect()
     };
-    let (metric, mut columns) = (tuning.metric().to_string(), vec!["kernel"]);
+    let metric = tuning.metric().to_string();
+    let mut columns = vec!["kernel"];
     columns.extend(parameters(tuning.best().spec()).map(|(name, _)| name));
     columns.extend([
         &metric,

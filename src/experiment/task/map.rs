@@ -2,7 +2,7 @@
 
 use dualgap_core::internal::certify::Verdict;
 use dualgap_core::internal::error::{Result, refuse};
-use dualgap_core::internal::gram::{Shape, check_dense_size, full};
+use dualgap_core::internal::gram::{Shape, check_dense_size, whole};
 use dualgap_core::internal::inside::InsidePosed;
 use dualgap_core::internal::inside::InsideProblem;
 use dualgap_core::internal::problem::class_of;
@@ -52,14 +52,14 @@ impl JobTask for MapTask {
             "lower n",
         )?;
         let (posed, by_kernel) = solved(job.spec, job)?;
-        let exact = full(&**posed.problem().gram());
+        let exact = whole(&**posed.problem().gram())?;
         let greatest = exact
             .iter()
             .fold(0.0, |greatest, value| value.abs().max(greatest));
         let compare = |(order, map): (u32, String)| {
             let (posed, outcome) = solved(&job.spec.clone().with_kernel(map.parse()?), job)?;
             let gram = posed.problem().gram();
-            let error = full(&**gram)
+            let error = whole(&**gram)?
                 .iter()
                 .zip(&exact)
                 .map(|(a, b)| (a - b).abs())

@@ -1,6 +1,6 @@
 //! A job's record, as a view of the report of its solve and of its function's values on the rows.
 
-use dualgap_core::internal::certify::{Certificate, Standing, Verdict, standings};
+use dualgap_core::internal::certify::{BoundStatus, Certificate, Verdict, bound_statuses};
 use dualgap_core::internal::data::Dataset;
 use dualgap_core::internal::error::Result;
 use dualgap_core::internal::inside::{InsideDataset, InsidePosed};
@@ -148,17 +148,17 @@ fn add_scores(
 
 /// The two shares between which a nu lies.
 fn add_shares(metrics: &mut Metrics, problem: &Problem, found: &Certificate) {
-    let standings = standings(problem, found.beta());
+    let statuses = bound_statuses(problem, found.beta());
     let edge = Edge::of(problem.loss(), found.rule());
     // A free support vector is on the margin, to whichever side the gap leaves it.
     let is_error = |i: usize| {
-        standings[i] == Standing::Bounded
+        statuses[i] == BoundStatus::Bounded
             && edge.slack(problem.targets()[i], found.decision_values()[i]) > 0.0
     };
     metrics.set("margin_error_share", share_of_weight(problem, is_error));
     metrics.set(
         "support_share",
-        share_of_weight(problem, |i| standings[i] != Standing::Zero),
+        share_of_weight(problem, |i| statuses[i] != BoundStatus::Zero),
     );
 }
 

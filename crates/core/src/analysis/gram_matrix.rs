@@ -5,7 +5,6 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 
 use super::Spectrum;
-use super::nearest_mean::ClassMeans;
 use crate::cluster::{self, Clustering};
 use crate::data::{Dataset, Samples, memory};
 use crate::error::{Result, refuse};
@@ -69,7 +68,7 @@ impl GramMatrix {
         bind().map_err(|error| Transform::in_data(error, data))
     }
 
-    #[doc(hidden)]
+    /// The kernel that it is of.
     pub fn kernel(&self) -> &Kernel {
         self.transform.kernel.kernel()
     }
@@ -85,7 +84,8 @@ impl GramMatrix {
 
     /// The kernel between `new` samples, a row for each, and these. The scaling and any vocabulary stay as they are.
     pub fn against(&self, new: &Dataset) -> Result<DMatrix<f64>> {
-        let (len, joint) = (self.gram.len(), self.joint(new)?);
+        let len = self.gram.len();
+        let joint = self.joint(new)?;
         check_dense_size(
             len as f64 * new.len() as f64,
             "the kernel's values",
@@ -114,7 +114,8 @@ impl GramMatrix {
     /// Features F, a row for each sample, with K = F F'. They are the kernel's explicit features where it has them,
     /// as a map or `bow` does, and otherwise a pivoted Cholesky factor. It is an error if K is not positive semi-definite.
     pub fn features(&self) -> Result<DMatrix<f64>> {
-        let (len, explicit) = (self.gram.len(), self.gram.features());
+        let len = self.gram.len();
+        let explicit = self.gram.features();
         let width = explicit.map_or(len, |features| features.vectors.width());
         check_dense_size(len as f64 * width as f64, "the features", "use fewer rows")?;
         let features = match explicit {
@@ -138,12 +139,6 @@ impl GramMatrix {
     /// Spectral clustering, with K as the affinity.
     pub fn cluster(&self, clusters: usize, seed: u64) -> Result<Clustering> {
         cluster::spectral(&*self.gram, clusters, seed).map_err(|error| error.at(&self.data.name))
-    }
-
-    /// For each of the `new` samples, the label of the class whose mean in feature space is nearest.
-    pub fn nearest_class_mean(&self, new: &Dataset) -> Result<Vec<String>> {
-        let means = ClassMeans::of(self)?;
-        Ok(means.labels(&means.predict(new)?))
     }
 
     /// The matrix over these samples and then the `new` ones.

@@ -15,6 +15,14 @@ use crate::model::Confusion;
 use crate::stop::Stop;
 use crate::vectors::dot;
 
+impl GramMatrix {
+    /// For each of the `new` samples, the label of the class whose mean in feature space is nearest.
+    pub fn nearest_class_mean(&self, new: &Dataset) -> Result<Vec<String>> {
+        let means = ClassMeans::of(self)?;
+        Ok(means.labels(&means.predict(new)?))
+    }
+}
+
 struct Mean {
     class: usize,
     members: Vec<usize>,
@@ -23,7 +31,7 @@ struct Mean {
     squared_norm: f64,
 }
 
-pub(super) struct ClassMeans<'a> {
+struct ClassMeans<'a> {
     matrix: &'a GramMatrix,
     classes: &'a Classes,
     means: Vec<Mean>,

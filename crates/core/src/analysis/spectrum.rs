@@ -87,14 +87,13 @@ impl Spectrum {
             .map(|value| value.abs())
     }
 
-    /// Not a number for the zero matrix.
-    #[doc(hidden)]
+    /// The condition number among the eigenvalues that are not zero. It is not a number for the zero matrix.
     pub fn condition_on_range(&self) -> f64 {
         self.nonzero_magnitudes().fold(f64::NAN, f64::max)
             / self.nonzero_magnitudes().fold(f64::NAN, f64::min)
     }
 
-    #[doc(hidden)]
+    /// The extreme eigenvalues and the condition numbers, under their names in results.
     pub fn metrics(&self) -> Vec<(&'static str, f64)> {
         vec![
             (
@@ -107,7 +106,7 @@ impl Spectrum {
         ]
     }
 
-    #[doc(hidden)]
+    /// All of it, as one JSON object.
     pub fn to_json(&self) -> Value {
         let mut object = json!({
             "psd": self.is_psd(),
@@ -116,9 +115,9 @@ impl Spectrum {
             "rank": self.rank(),
             "tolerance": self.tolerance,
         });
-        self.metrics()
-            .into_iter()
-            .for_each(|(name, value)| object[name] = value.into());
+        for (name, value) in self.metrics() {
+            object[name] = value.into();
+        }
         object["asymmetry"] = json!(self.asymmetry.map(|pair| {
             json!({ "row": pair.row + 1, "column": pair.column + 1, "value": pair.value, "mirrored": pair.mirrored })
         }));

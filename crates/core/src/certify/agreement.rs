@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::certificate::Certificate;
 use super::evaluate::{enclose_held_out, unless_short};
-use super::kkt::Standing;
+use super::kkt::BoundStatus;
 use super::objective::{Objective, Penalty, half_diagonal};
 use super::signs::{certified_signs, distances_from_centre, radius};
 use super::verdict::Verdict;
@@ -246,7 +246,7 @@ fn can_trade_weight(objective: &Objective, answer: &Certificate) -> bool {
         return false;
     }
     let problem = objective.problem;
-    let standings = objective.standings(&answer.beta);
+    let statuses = objective.bound_statuses(&answer.beta);
     let is_one_sample = |pair: &[usize]| {
         let k = problem.kernel_block(pair, pair);
         k[(0, 0)] + k[(1, 1)] - 2.0 * k[(0, 1)] <= 8.0 * f64::EPSILON * k[(0, 0)]
@@ -255,7 +255,7 @@ fn can_trade_weight(objective: &Objective, answer: &Certificate) -> bool {
     rows.sort_by(|&i, &j| answer.values[i].total_cmp(&answer.values[j]));
     rows.windows(2).any(|pair| {
         let [i, j] = [pair[0], pair[1]];
-        let has_room = standings[i] != standings[j] || standings[i] == Standing::Free;
+        let has_room = statuses[i] != statuses[j] || statuses[i] == BoundStatus::Free;
         let are_alike =
             answer.values[i] == answer.values[j] && problem.targets()[i] == problem.targets()[j];
         has_room && are_alike && is_one_sample(pair)

@@ -164,7 +164,11 @@ impl Certificate {
             verdict,
             note,
             proved: Proved {
-                lower: finite(bounds.lower()).filter(|_| verdict != Verdict::NotPsd),
+                lower: if verdict == Verdict::NotPsd {
+                    None
+                } else {
+                    finite(bounds.lower())
+                },
                 upper: finite(primal.value.upper()),
             },
             asked_gap,

@@ -105,7 +105,7 @@ fn on_rows_of(function: &Function, beta: &[f64]) -> Vec<f64> {
 fn sharpen(bounds: &mut Bounds, asked: f64, stop: &Stop) -> Option<Scaling> {
     let objective = bounds.objective;
     if objective.is_hard_margin() {
-        // There is no upper bound without it, so it is as urgent as the pass before it.
+        // There is no upper bound without it, so it has the token of the pass before it.
         return Some(bounds.meet_the_margin(stop));
     }
     if !objective.has_norm {

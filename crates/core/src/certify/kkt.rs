@@ -135,39 +135,39 @@ fn worst_points(
 
 /// Where a dual coefficient stands in its box.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum BoundStatus {
     Zero,
     Free,
     Bounded,
 }
 
-pub fn standings(problem: &Problem, beta: &[f64]) -> Vec<Standing> {
-    Objective::of(problem).standings(beta)
+pub fn bound_statuses(problem: &Problem, beta: &[f64]) -> Vec<BoundStatus> {
+    Objective::of(problem).bound_statuses(beta)
 }
 
 impl Objective<'_> {
-    pub fn standings(&self, beta: &[f64]) -> Vec<Standing> {
+    pub fn bound_statuses(&self, beta: &[f64]) -> Vec<BoundStatus> {
         let largest = beta.iter().map(|beta| beta.abs()).fold(0.0, f64::max);
-        let standing = |(i, &beta): (usize, &f64)| {
+        let status = |(i, &beta): (usize, &f64)| {
             let (least, greatest) = self.domain(i);
             let bound = if beta > 0.0 { greatest } else { -least };
             match beta.abs() {
-                size if size <= SUPPORT_THRESHOLD * largest.min(bound) => Standing::Zero,
-                size if size >= (1.0 - SUPPORT_THRESHOLD) * bound => Standing::Bounded,
-                _ => Standing::Free,
+                size if size <= SUPPORT_THRESHOLD * largest.min(bound) => BoundStatus::Zero,
+                size if size >= (1.0 - SUPPORT_THRESHOLD) * bound => BoundStatus::Bounded,
+                _ => BoundStatus::Free,
             }
         };
-        beta.iter().enumerate().map(standing).collect()
+        beta.iter().enumerate().map(status).collect()
     }
 }
 
 impl Support {
     pub(super) fn of(objective: &Objective, beta: &[f64]) -> Self {
-        let standings = objective.standings(beta);
-        let count = |kind: Standing| standings.iter().filter(|&&other| other == kind).count();
+        let statuses = objective.bound_statuses(beta);
+        let count = |kind: BoundStatus| statuses.iter().filter(|&&other| other == kind).count();
         Self {
-            free: count(Standing::Free),
-            bounded: count(Standing::Bounded),
+            free: count(BoundStatus::Free),
+            bounded: count(BoundStatus::Bounded),
             threshold: SUPPORT_THRESHOLD,
         }
     }

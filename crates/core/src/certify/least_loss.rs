@@ -27,9 +27,8 @@ type Column = Vec<WideBall>;
 pub(super) fn least_loss(objective: &Objective, residuals: &[Ball]) -> f64 {
     let problem = objective.problem;
     // A shifted diagonal gives each sample a direction of its own.
-    let Some(span) = problem
-        .span()
-        .filter(|_| problem.gram().definiteness() == Definiteness::ByConstruction)
+    let (Some(span), Definiteness::ByConstruction) =
+        (problem.span(), problem.gram().definiteness())
     else {
         return 0.0;
     };

@@ -29,7 +29,7 @@ pub use certificate::{Certificate, DualSource, Proved};
 pub(crate) use hard_margin::HULLS_NEARLY_MEET;
 pub use judge::certify;
 pub(crate) use judge::check_shape;
-pub use kkt::{Kkt, Standing, Support, standings};
+pub use kkt::{BoundStatus, Kkt, Support, bound_statuses};
 pub(crate) use repair::repair;
 pub use scalars::optimal_biases;
 pub use verdict::Verdict;

@@ -107,11 +107,10 @@ impl<'a> Affinity<'a> {
             );
         }
         let negative_entries = tiles.iter().map(|tile| tile.negative_entries).sum();
-        let kept = tiles
-            .into_iter()
-            .map(|tile| tile.rows)
-            .filter(|_| fits)
-            .collect();
+        let mut kept = Vec::new();
+        if fits {
+            kept.extend(tiles.into_iter().map(|tile| tile.rows));
+        }
         Ok(Self {
             gram,
             all,
@@ -126,10 +125,8 @@ impl<'a> Affinity<'a> {
     }
 
     pub fn notes(&self) -> Vec<String> {
-        let (mut notes, isolated) = (
-            Vec::new(),
-            self.all.iter().filter(|&&i| self.is_isolated(i)).count(),
-        );
+        let mut notes = Vec::new();
+        let isolated = self.all.iter().filter(|&&i| self.is_isolated(i)).count();
         if self.negative_entries > 0 {
             let share = 100.0 * self.negative_entries as f64 / (self.all.len() as f64).powi(2);
             notes.push(format!(
@@ -158,9 +155,9 @@ impl<'a> Affinity<'a> {
             let mut wide = vec![0.0; self.all.len()];
             let mut products = Vec::new();
             for row in rows.chunks(self.all.len()) {
-                wide.iter_mut()
-                    .zip(row)
-                    .for_each(|(wide, &entry)| *wide = entry.into());
+                for (wide, &entry) in wide.iter_mut().zip(row) {
+                    *wide = entry.into();
+                }
                 products.extend(scaled.iter().map(|vector| dot(&wide, vector)));
             }
             products

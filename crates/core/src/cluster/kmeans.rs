@@ -86,10 +86,9 @@ fn lloyd(
         let mut sizes = vec![0.0; centres.len()];
         for (point, &group) in points.iter().zip(&groups) {
             sizes[group] += 1.0;
-            centres[group]
-                .iter_mut()
-                .zip(point)
-                .for_each(|(mean, x)| *mean += (x - *mean) / sizes[group]);
+            for (mean, x) in centres[group].iter_mut().zip(point) {
+                *mean += (x - *mean) / sizes[group];
+            }
         }
     }
     Ok((scatter, groups))

@@ -32,10 +32,9 @@ pub(super) struct Leading {
 fn combinations(vectors: &[Vec<f64>], weights: &[Vec<f64>]) -> Vec<Vec<f64>> {
     let combination = |weights: &Vec<f64>| {
         let mut sum = vec![0.0; vectors[0].len()];
-        weights
-            .iter()
-            .zip(vectors)
-            .for_each(|(&weight, vector)| add_scaled(&mut sum, weight, vector));
+        for (&weight, vector) in weights.iter().zip(vectors) {
+            add_scaled(&mut sum, weight, vector);
+        }
         sum
     };
     weights.par_iter().map(combination).collect()
@@ -94,10 +93,8 @@ impl Basis {
     }
 
     fn rotated(&self, weights: &[Vec<f64>]) -> Self {
-        let (vectors, images) = (
-            combinations(&self.vectors, weights),
-            combinations(&self.images, weights),
-        );
+        let vectors = combinations(&self.vectors, weights);
+        let images = combinations(&self.images, weights);
         Self {
             vectors,
             images,

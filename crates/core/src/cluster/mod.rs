@@ -55,7 +55,8 @@ pub fn spectral(gram: &dyn Gram, clusters: usize, seed: u64) -> Result<Clusterin
     }
     let affinity = Affinity::of(gram, lanczos::basis_size(clusters))?;
     let leading = lanczos::leading(&|block| affinity.times(block), len, clusters, seed)?;
-    let (mut eigenvalues, mut eigenvectors) = (leading.pairs.values, leading.pairs.vectors);
+    let mut eigenvalues = leading.pairs.values;
+    let mut eigenvectors = leading.pairs.vectors;
     let mut notes = affinity.notes();
     if !leading.has_converged {
         notes.push(

@@ -9,10 +9,9 @@ impl Contingency {
     pub fn of(first: &[usize], second: &[usize]) -> Self {
         let groups = |grouping: &[usize]| grouping.iter().max().map_or(0, |last| last + 1);
         let mut counts = vec![vec![0; groups(second)]; groups(first)];
-        first
-            .iter()
-            .zip(second)
-            .for_each(|(&row, &column)| counts[row][column] += 1);
+        for (&row, &column) in first.iter().zip(second) {
+            counts[row][column] += 1;
+        }
         Self { counts }
     }
 

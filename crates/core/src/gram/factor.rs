@@ -101,10 +101,11 @@ impl Factor {
         for (place, &i) in self.order.iter().enumerate() {
             match place.checked_sub(rank) {
                 Some(other) => values[i * rank..][..rank].copy_from_slice(&self.others[other]),
-                None => values[i * rank..]
-                    .iter_mut()
-                    .zip(self.triangle.row(place))
-                    .for_each(|(out, l)| *out = l),
+                None => {
+                    for (out, l) in values[i * rank..].iter_mut().zip(self.triangle.row(place)) {
+                        *out = l;
+                    }
+                }
             }
         }
         Vectors::dense(self.order.len(), rank, values)
@@ -113,10 +114,13 @@ impl Factor {
     /// The coefficients c, zero off the pivots, with K c = L `weights` and c'K c = |`weights`|^2.
     pub fn coefficients(&self, weights: &[f64]) -> Vec<f64> {
         let mut coefficients = vec![0.0; self.order.len()];
-        self.order
+        for (&i, c) in self
+            .order
             .iter()
             .zip(self.triangle.backward(weights.to_vec()))
-            .for_each(|(&i, c)| coefficients[i] = c);
+        {
+            coefficients[i] = c;
+        }
         coefficients
     }
 }
@@ -163,7 +167,8 @@ mod tests {
     #[test]
     fn features_reproduce_the_matrix_and_weights_map_back() {
         let gram = plane(30, Shape::Gaussian { gamma: 3.0 });
-        let (factor, all): (_, Vec<usize>) = (Factor::of(&gram).unwrap(), (0..30).collect());
+        let factor = Factor::of(&gram).unwrap();
+        let all: Vec<usize> = (0..30).collect();
         let features = factor.features();
         for (k, entry) in whole(&gram).unwrap().into_iter().enumerate() {
             assert!((features.row(k / 30).dot(features.row(k % 30).values) - entry).abs() < 1e-13);

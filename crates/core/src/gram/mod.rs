@@ -5,17 +5,20 @@ mod dense_limit;
 mod factor;
 mod panel;
 pub mod psd;
+mod shape;
 mod stored;
 mod subset;
 mod sweep;
 mod symmetric;
 mod vector;
 mod vector_error;
+mod vector_values;
 
 pub(crate) use definiteness::is_definite_after;
 pub use dense_limit::{check_dense_size, fits_dense};
 pub use factor::Factor;
 pub use panel::{PANEL_COLUMNS, Panel, Scratch};
+pub use shape::Shape;
 pub use stored::StoredGram;
 pub use subset::Subset;
 pub use sweep::{
@@ -23,7 +26,7 @@ pub use sweep::{
 };
 pub(crate) use sweep::{products_closely_on_support, products_closely_until};
 pub use symmetric::{Eigenpairs, Symmetric};
-pub use vector::{Shape, VectorGram};
+pub use vector::VectorGram;
 pub(crate) use vector_error::{VectorError, norm_bound};
 
 use crate::numeric::{Ball, WideBall};

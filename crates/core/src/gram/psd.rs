@@ -43,7 +43,10 @@ pub struct Asymmetry {
 
 impl Display for Asymmetry {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (i, j, value, mirrored) = (self.row + 1, self.column + 1, self.value, self.mirrored);
+        let i = self.row + 1;
+        let j = self.column + 1;
+        let value = self.value;
+        let mirrored = self.mirrored;
         write!(
             formatter,
             "K is asymmetric, so it is no Gram matrix: K[{i}, {j}] = {value:?} but K[{j}, {i}] = {mirrored:?}"
@@ -104,7 +107,8 @@ impl Inspection {
     }
 
     fn least_shift(&self) -> Result<Option<f64>> {
-        let (len, scales) = (self.matrix.len(), unit_scales(&self.matrix));
+        let len = self.matrix.len();
+        let scales = unit_scales(&self.matrix);
         let row_sum = |i: usize| {
             (0..len)
                 .map(|j| {
@@ -209,7 +213,8 @@ impl Inspection {
 }
 
 fn asymmetry(len: usize, values: &[f64], tolerance: f64) -> Option<Asymmetry> {
-    let (mut worst, mut difference) = (None, 0.0);
+    let mut worst = None;
+    let mut difference = 0.0;
     let lengths: Vec<f64> = values
         .iter()
         .step_by(len + 1)
@@ -217,7 +222,8 @@ fn asymmetry(len: usize, values: &[f64], tolerance: f64) -> Option<Asymmetry> {
         .collect();
     for row in 0..len {
         for column in row + 1..len {
-            let (value, mirrored) = (values[row * len + column], values[column * len + row]);
+            let value = values[row * len + column];
+            let mirrored = values[column * len + row];
             if (value - mirrored).abs()
                 > (tolerance * value.abs().max(lengths[row] * lengths[column])).max(difference)
             {

@@ -140,17 +140,17 @@ impl Gram for StoredGram {
     fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
         for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
             let row = &self.values[i * self.len..][..self.len];
-            out.iter_mut()
-                .zip(columns)
-                .for_each(|(entry, &j)| *entry = row[j]);
+            for (entry, &j) in out.iter_mut().zip(columns) {
+                *entry = row[j];
+            }
         }
     }
 
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
         for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
-            out.iter_mut()
-                .zip(columns)
-                .for_each(|(entry, &j)| *entry = self.entry(i, j));
+            for (entry, &j) in out.iter_mut().zip(columns) {
+                *entry = self.entry(i, j);
+            }
         }
     }
 

@@ -7,6 +7,7 @@
 
 use std::sync::Arc;
 
+use super::blocks::{Blocks, greatest_magnitude};
 use super::combined::{Combined, Rule};
 use super::vector::features::{self, Mapped};
 use crate::error::{Result, refuse};
@@ -26,36 +27,6 @@ pub(super) enum Representation {
     /// A polynomial or a Gaussian, and the relative error of its parameters.
     Shaped(Mapped, Shape, f64),
     Blocks(Blocks),
-}
-
-/// A Gram matrix, and a bound on the magnitude of its entries.
-pub(super) struct Blocks {
-    pub gram: Arc<dyn Gram>,
-    pub bound: f64,
-}
-
-impl Blocks {
-    /// No entry of a positive semi-definite matrix exceeds the greatest on its diagonal.
-    pub fn definite(gram: Arc<dyn Gram>) -> Self {
-        Self {
-            bound: greatest_magnitude(gram.diagonal()),
-            gram,
-        }
-    }
-}
-
-/// Infinite where a value is not a number.
-pub(super) fn greatest_magnitude(values: impl IntoIterator<Item = f64>) -> f64 {
-    values
-        .into_iter()
-        .map(|value| {
-            if value.is_nan() {
-                f64::INFINITY
-            } else {
-                value.abs()
-            }
-        })
-        .fold(0.0, f64::max)
 }
 
 impl Representation {
@@ -303,7 +274,8 @@ impl Representation {
 }
 
 fn split_constants(parts: Vec<Representation>) -> (Vec<Ball>, Vec<Representation>) {
-    let (mut constants, mut others) = (Vec::new(), Vec::new());
+    let mut constants = Vec::new();
+    let mut others = Vec::new();
     for part in parts {
         match part {
             Representation::Constant(value) => constants.push(value),

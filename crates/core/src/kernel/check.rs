@@ -74,7 +74,8 @@ fn repaired(inspection: Inspection, repair: Repair) -> Result<(Symmetric, String
     } else {
         ""
     };
-    let (negative, shift) = (inspection.negative_count(), (-inspection.least()).max(0.0));
+    let negative = inspection.negative_count();
+    let shift = (-inspection.least()).max(0.0);
     let mut matrix = inspection.symmetric()?;
     // It holds a matrix of the same size.
     drop(inspection);

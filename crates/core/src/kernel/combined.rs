@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::algebra::{Blocks, greatest_magnitude};
+use super::blocks::{Blocks, greatest_magnitude};
 use crate::gram::{Definiteness, Gram};
 use crate::numeric::{Ball, Gaussian, Isa, Midpoint, WIDEST, WideBall};
 use crate::stop::Stop;
@@ -96,29 +96,48 @@ impl Combined {
         for part in self.parts.iter().skip(1) {
             fill(&**part, &mut other);
             match self.rule {
-                Rule::Sum(_) => out
-                    .iter_mut()
-                    .zip(&other)
-                    .for_each(|(entry, value)| *entry += value),
-                _ => out
-                    .iter_mut()
-                    .zip(&other)
-                    .for_each(|(entry, value)| *entry *= value),
+                Rule::Sum(_) => {
+                    for (entry, value) in out.iter_mut().zip(&other) {
+                        *entry += value;
+                    }
+                }
+                _ => {
+                    for (entry, value) in out.iter_mut().zip(&other) {
+                        *entry *= value;
+                    }
+                }
             }
         }
         match self.rule {
-            Rule::Sum(constant) => out.iter_mut().for_each(|entry| *entry += constant.mid),
-            Rule::Product(constant) => out.iter_mut().for_each(|entry| *entry *= constant.mid),
-            Rule::Power(degree) => out
-                .iter_mut()
-                .for_each(|entry| *entry = entry.powi(degree as i32)),
-            Rule::Exp => out.iter_mut().for_each(|entry| *entry = entry.exp()),
-            Rule::Tanh { gamma, coef0 } => out
-                .iter_mut()
-                .for_each(|entry| *entry = (gamma * *entry + coef0).tanh()),
+            Rule::Sum(constant) => {
+                for entry in out.iter_mut() {
+                    *entry += constant.mid;
+                }
+            }
+            Rule::Product(constant) => {
+                for entry in out.iter_mut() {
+                    *entry *= constant.mid;
+                }
+            }
+            Rule::Power(degree) => {
+                for entry in out.iter_mut() {
+                    *entry = entry.powi(degree as i32);
+                }
+            }
+            Rule::Exp => {
+                for entry in out.iter_mut() {
+                    *entry = entry.exp();
+                }
+            }
+            Rule::Tanh { gamma, coef0 } => {
+                for entry in out.iter_mut() {
+                    *entry = (gamma * *entry + coef0).tanh();
+                }
+            }
             Rule::Normalize(ref factors) => places.update(out, |i, j, value| {
                 // In this order the result is symmetric, and no step overflows.
-                let (low, high) = (factors[i].min(factors[j]), factors[i].max(factors[j]));
+                let low = factors[i].min(factors[j]);
+                let high = factors[i].max(factors[j]);
                 if i == j && low > 0.0 {
                     1.0
                 } else {
@@ -140,9 +159,11 @@ impl Combined {
                 // Below zero, a squared distance is rounding for a kernel, and evidence against anything else.
                 match self.definiteness() {
                     Definiteness::ByConstruction => decay(gamma, out),
-                    _ => out
-                        .iter_mut()
-                        .for_each(|entry| *entry = (-gamma * *entry).exp()),
+                    _ => {
+                        for entry in out.iter_mut() {
+                            *entry = (-gamma * *entry).exp();
+                        }
+                    }
                 }
             }
         }
@@ -157,9 +178,10 @@ impl Combined {
         i: usize,
         j: usize,
         mut parts: impl Iterator<Item = Ball<M>>,
+        in_format: impl Fn(WideBall) -> Ball<M>,
     ) -> Ball<M> {
         let mut only = || parts.next().expect("these rules have one part");
-        let of_sample = |i: usize| M::from_wide(self.of_samples()[i]);
+        let of_sample = |i: usize| in_format(self.of_samples()[i]);
         match self.rule {
             Rule::Sum(constant) => parts.fold(constant.cast(), |sum, part| sum + part),
             Rule::Product(constant) => parts.fold(constant.cast(), |product, part| product * part),
@@ -237,15 +259,16 @@ enum Places<'a> {
 impl Places<'_> {
     fn update(self, out: &mut [f64], rule: impl Fn(usize, usize, f64) -> f64) {
         match self {
-            Self::Diagonal => out
-                .iter_mut()
-                .enumerate()
-                .for_each(|(i, entry)| *entry = rule(i, i, *entry)),
+            Self::Diagonal => {
+                for (i, entry) in out.iter_mut().enumerate() {
+                    *entry = rule(i, i, *entry);
+                }
+            }
             Self::Block(rows, columns) => {
                 for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
-                    out.iter_mut()
-                        .zip(columns)
-                        .for_each(|(entry, &j)| *entry = rule(i, j, *entry));
+                    for (entry, &j) in out.iter_mut().zip(columns) {
+                        *entry = rule(i, j, *entry);
+                    }
                 }
             }
         }
@@ -267,25 +290,21 @@ impl Gram for Combined {
 
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
         let mut parts = vec![vec![Ball::default(); out.len()]; self.parts.len()];
-        self.parts
-            .iter()
-            .zip(&mut parts)
-            .for_each(|(part, block)| part.enclose(rows, columns, block));
+        for (part, block) in self.parts.iter().zip(&mut parts) {
+            part.enclose(rows, columns, block);
+        }
         for (k, (i, j)) in rows
             .iter()
             .flat_map(|&i| columns.iter().map(move |&j| (i, j)))
             .enumerate()
         {
-            out[k] = self.enclosed(i, j, parts.iter().map(|part| part[k]));
+            out[k] = self.enclosed(i, j, parts.iter().map(|part| part[k]), WideBall::narrow);
         }
     }
 
     fn enclose_closely(&self, i: usize, j: usize) -> WideBall {
-        self.enclosed(
-            i,
-            j,
-            self.parts.iter().map(|part| part.enclose_closely(i, j)),
-        )
+        let parts = self.parts.iter().map(|part| part.enclose_closely(i, j));
+        self.enclosed(i, j, parts, |close| close)
     }
 
     fn diagonal(&self) -> Vec<f64> {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::algebra::{Blocks, greatest_magnitude};
-use super::language::Input;
+use super::blocks::{Blocks, greatest_magnitude};
 use crate::data::{Samples, memory};
 use crate::error::{Result, refuse};
 use crate::gram::{Definiteness, StoredGram, check_dense_size};
@@ -21,13 +20,6 @@ pub enum Custom {
 }
 
 impl Custom {
-    pub fn input(&self) -> Input {
-        match self {
-            Self::Vectors(_) => Input::Vectors,
-            Self::Texts(_) => Input::Texts,
-        }
-    }
-
     /// Both triangles are computed, so that the check can see an asymmetry.
     pub(super) fn blocks(&self, samples: &Samples) -> Result<Blocks> {
         let len = samples.len();
@@ -53,7 +45,7 @@ impl Custom {
                     .map(String::as_str)
                     .collect::<Vec<_>>(),
             )?,
-            _ => refuse!("it takes {}", self.input().name()),
+            _ => unreachable!("a kernel's samples are checked before it is bound to them"),
         };
         if let Some(k) = values.iter().position(|value| !value.is_finite()) {
             refuse!(
@@ -86,7 +78,7 @@ fn all_pairs<T: Sync + ?Sized>(function: &Function<T>, samples: &[&T]) -> Result
 
 impl fmt::Debug for Custom {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "a function of {}", self.input().name())
+        formatter.write_str("a Rust function")
     }
 }
 

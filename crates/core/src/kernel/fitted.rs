@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::algebra::{Blocks, Representation};
+use super::algebra::Representation;
+use super::blocks::Blocks;
 use super::combined::Rule;
 use super::language::{Base, Expression, Input, Width};
 use super::numbering::Numbering;
@@ -39,8 +40,15 @@ pub struct FittedKernel {
     pub(super) learned: Vec<Learned>,
 }
 
+impl Kernel {
+    /// Learns what the kernel takes from its training rows.
+    pub fn fit(&self, training: &Samples) -> Result<FittedKernel> {
+        FittedKernel::new(self, training)
+    }
+}
+
 impl FittedKernel {
-    pub(super) fn new(kernel: &Kernel, training: &Samples) -> Result<Self> {
+    fn new(kernel: &Kernel, training: &Samples) -> Result<Self> {
         check_samples(kernel, training)?;
         let bases = kernel.expression.bases().into_iter();
         let learned = bases

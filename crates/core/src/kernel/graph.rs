@@ -16,7 +16,8 @@ pub(super) fn label_counts(
     numbering: &mut Numbering<Vec<i64>>,
 ) -> Vectors {
     let mut features = Vectors::sparse(numbering.len());
-    let (mut labels, mut key) = (Vec::new(), Vec::new());
+    let mut labels = Vec::new();
+    let mut key = Vec::new();
     for graph in graphs {
         labels.clear();
         labels.extend(

@@ -1,6 +1,7 @@
 //! Kernels: from an expression and samples to a Gram matrix.
 
 mod algebra;
+mod blocks;
 mod check;
 mod combined;
 mod custom;
@@ -110,21 +111,19 @@ impl Kernel {
         self.expression.bases()[0].0.input()
     }
 
-    #[doc(hidden)]
+    /// Whether its samples are texts, so that data must be read as such.
     pub fn wants_text(&self) -> bool {
         self.input() == Input::Texts
     }
 
     /// Whether the samples are the rows of K, which must not be scaled.
-    #[doc(hidden)]
     pub fn is_precomputed(&self) -> bool {
         self.input() == Input::Matrix
     }
 
     /// The samples in a form whose rows can be picked before fitting, as a hold-out or a fold does.
     /// It differs for a precomputed kernel only, whose rows must remember which column is theirs.
-    #[doc(hidden)]
-    pub fn splittable(&self, samples: &Samples) -> Samples {
+    pub(crate) fn splittable(&self, samples: &Samples) -> Samples {
         match samples {
             Samples::Vectors(rows) if self.is_precomputed() => {
                 precomputed::numbered(rows).map(Arc::new)
@@ -150,7 +149,6 @@ impl Kernel {
     }
 
     /// The files that fitting reads.
-    #[doc(hidden)]
     pub fn files(&self) -> Vec<&Path> {
         let files = self
             .expression
@@ -191,11 +189,6 @@ impl Kernel {
             } => Some(Shape::Gaussian { gamma }),
             _ => None,
         }
-    }
-
-    #[doc(hidden)]
-    pub fn fit(&self, training: &Samples) -> Result<FittedKernel> {
-        FittedKernel::new(self, training)
     }
 }
 

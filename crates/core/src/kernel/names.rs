@@ -168,7 +168,9 @@ impl<'a> Affine<'a> {
     }
 
     fn into_namer(self) -> Option<Namer<'a>> {
-        let (name, scale, offset) = (self.name?, self.scale, self.offset);
+        let name = self.name?;
+        let scale = self.scale;
+        let offset = self.offset;
         Some(Box::new(move |j| {
             match j.checked_sub(usize::from(offset > 0.0)) {
                 Some(j) => times_root(scale, name(j)),

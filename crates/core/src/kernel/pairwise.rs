@@ -45,7 +45,8 @@ pub(super) fn gram(kernel: impl Pairwise, trained: usize) -> Result<Arc<dyn Gram
 /// The whole matrix, with each pair computed once.
 fn all_rows(kernel: &impl Pairwise) -> Result<Vec<Vec<f64>>> {
     const TILE: usize = 32;
-    let (len, stop) = (kernel.len(), Stop::current());
+    let len = kernel.len();
+    let stop = Stop::current();
     let all: Vec<usize> = (0..len).collect();
     let mut rows: Vec<Vec<f64>> = all.iter().map(|_| vec![0.0; len]).collect();
     let tasks = rows.par_iter_mut().enumerate().with_max_len(TILE);
@@ -86,9 +87,9 @@ impl<P: Pairwise> Gram for KeptRows<P> {
         for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
             if is_kept {
                 let row = self.against_training(i);
-                out.iter_mut()
-                    .zip(columns)
-                    .for_each(|(entry, &j)| *entry = row[j]);
+                for (entry, &j) in out.iter_mut().zip(columns) {
+                    *entry = row[j];
+                }
             } else {
                 self.kernel.row(i, columns, out);
             }
@@ -110,12 +111,9 @@ impl<P: Pairwise> Gram for KeptRows<P> {
         let places = rows
             .iter()
             .flat_map(|&i| columns.iter().map(move |&j| (i, j)));
-        out.iter_mut()
-            .zip(values)
-            .zip(places)
-            .for_each(|((entry, value), (i, j))| {
-                *entry = Ball::new(value, self.kernel.error(i, j, value))
-            });
+        for ((entry, value), (i, j)) in out.iter_mut().zip(values).zip(places) {
+            *entry = Ball::new(value, self.kernel.error(i, j, value));
+        }
     }
 
     /// One value is not worth a whole row.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::algebra::{Blocks, greatest_magnitude};
+use super::blocks::{Blocks, greatest_magnitude};
 use crate::error::{Error, Result, refuse};
 use crate::gram::{Definiteness, Gram, check_dense_size};
 use crate::numeric::Ball;
@@ -196,9 +196,9 @@ impl Gram for Precomputed {
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
         let mut values = vec![0.0; out.len()];
         self.block(rows, columns, &mut values);
-        out.iter_mut()
-            .zip(values)
-            .for_each(|(entry, value)| *entry = value.into());
+        for (entry, value) in out.iter_mut().zip(values) {
+            *entry = value.into();
+        }
     }
 
     fn definiteness(&self) -> Definiteness {

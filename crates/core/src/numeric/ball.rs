@@ -7,27 +7,7 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::compensated::{two_product, two_sum};
-
-/// The unit roundoff, u.
-pub const UNIT: f64 = f64::EPSILON / 2.0;
-/// An underflow loses at most 2^-1075, so this covers 2^53 of them.
-pub const TINY: f64 = f64::MIN_POSITIVE;
-/// From this size up, neither a product nor its rounding error has underflowed.
-pub const FAR_FROM_UNDERFLOW: f64 = 1e-290;
-
-/// At least gamma_k = k u / (1 - k u), the relative error of `k` roundings (Higham 2002, lemma 3.1), for k up to 10^13.
-pub fn roundings(k: usize) -> f64 {
-    1.01 * k as f64 * UNIT
-}
-
-/// A bound on the error of several steps whose relative errors sum to `first_order`, and on that sum's own rounding.
-pub fn compounded(first_order: f64) -> f64 {
-    if first_order < 1e-3 {
-        1.01 * first_order
-    } else {
-        f64::INFINITY
-    }
-}
+use super::rounding::{TINY, UNIT, compounded};
 
 /// At least the exact value of up to a dozen operations on numbers that are not negative, barring underflow.
 #[inline]
@@ -43,7 +23,6 @@ pub trait Midpoint: Copy + Neg<Output = Self> + From<f64> {
     fn rounded(self) -> (f64, f64);
     /// For magnitudes up to 800.
     fn exp(self) -> Ball<Self>;
-    fn from_wide(ball: super::WideBall) -> Ball<Self>;
 }
 
 impl Midpoint for f64 {
@@ -66,10 +45,6 @@ impl Midpoint for f64 {
 
     fn exp(self) -> Ball {
         Ball::of_library(libm::exp(self)).widened(TINY)
-    }
-
-    fn from_wide(ball: super::WideBall) -> Ball {
-        ball.narrow()
     }
 }
 
@@ -319,7 +294,8 @@ impl<M: Midpoint, B: Into<Self>> Mul<B> for Ball<M> {
                 radius: up(lost),
             };
         }
-        let (a, b) = (self.mid.rounded().0.abs(), other.mid.rounded().0.abs());
+        let a = self.mid.rounded().0.abs();
+        let b = other.mid.rounded().0.abs();
         Self {
             mid,
             radius: up(a * other.radius + (b + other.radius) * self.radius + lost) + TINY,
@@ -333,7 +309,8 @@ impl<M: Midpoint, B: Into<Self>> Div<B> for Ball<M> {
     /// For any q, |a / b - q| = |a - q b| / |b|.
     fn div(self, other: B) -> Self {
         let other = other.into();
-        let (least, divisor) = (other.lower().max(-other.upper()), other.mid.rounded().0);
+        let least = other.lower().max(-other.upper());
+        let divisor = other.mid.rounded().0;
         if least <= 0.0 {
             return Self {
                 mid: 0.0.into(),

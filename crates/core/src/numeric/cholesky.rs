@@ -135,18 +135,17 @@ impl Cholesky {
             return;
         }
         let lens: Vec<usize> = rights.iter().map(Vec::len).collect();
-        rights
-            .iter_mut()
-            .for_each(|right| right.resize(padded(right.len()), 0.0));
+        for right in rights.iter_mut() {
+            right.resize(padded(right.len()), 0.0);
+        }
         Isa::current().run(Substitution {
             factor: self,
             rights,
             from,
         });
-        rights
-            .iter_mut()
-            .zip(lens)
-            .for_each(|(right, len)| right.truncate(len));
+        for (right, len) in rights.iter_mut().zip(lens) {
+            right.truncate(len);
+        }
     }
 
     /// Solves L x = `right`.
@@ -169,7 +168,8 @@ impl Cholesky {
 
     /// Solves A x + shift 1 = `right` with sum x = `total`, for x and the shift.
     pub fn solve_with_sum(&self, right: Vec<f64>, total: f64) -> (Vec<f64>, f64) {
-        let (mut half, ones) = (self.forward(right), self.forward(vec![1.0; self.len()]));
+        let mut half = self.forward(right);
+        let ones = self.forward(vec![1.0; self.len()]);
         let shift = (dot(&ones, &half) - total) / dot(&ones, &ones);
         add_scaled(&mut half, -shift, &ones);
         (self.backward(half), shift)
@@ -188,9 +188,9 @@ fn rotate<const N: usize>(rows: [&mut [f64]; N], rotations: &[(f64, f64)]) {
                 (cos * carried[r] + sin * next, cos * next - sin * carried[r]);
         }
     }
-    rows.into_iter()
-        .zip(carried)
-        .for_each(|(row, last)| row[rotations.len()] = last);
+    for (row, last) in rows.into_iter().zip(carried) {
+        row[rotations.len()] = last;
+    }
 }
 
 /// It waits for memory, so fused products would gain nothing, and only make its digits depend on the CPU.

@@ -3,7 +3,7 @@
 //! Sum2 and Dot2 of Ogita, Rump and Oishi, "Accurate sum and dot product" (2005): the rounding error
 //! of each addition and product is itself a float, and is added up on the side.
 
-use super::ball::{FAR_FROM_UNDERFLOW, TINY};
+use super::rounding::{FAR_FROM_UNDERFLOW, TINY};
 
 /// The rounded sum, and exactly what rounding took from it.
 #[inline]
@@ -77,7 +77,9 @@ impl Sum {
 
 pub fn sum(terms: impl IntoIterator<Item = f64>) -> f64 {
     let mut total = Sum::default();
-    terms.into_iter().for_each(|term| total.add(term));
+    for term in terms {
+        total.add(term);
+    }
     total.value()
 }
 
@@ -92,7 +94,8 @@ mod tests {
 
     #[test]
     fn a_product_keeps_its_low_half() {
-        let (mut total, x) = (Sum::default(), 1.0 + f64::EPSILON);
+        let mut total = Sum::default();
+        let x = 1.0 + f64::EPSILON;
         total.add_product(x, x);
         total.add(-1.0 - 2.0 * f64::EPSILON);
         assert_eq!(total.value(), f64::EPSILON * f64::EPSILON);

@@ -50,8 +50,11 @@ impl<T: Real> Decay<T> {
             }
             return;
         }
-        let (bits, [low, middle, high]) = (V::COUNT.ilog2(), &self.by_digit);
-        let (low, middle, high) = (V::load(low), V::load(middle), V::load(high));
+        let bits = V::COUNT.ilog2();
+        let [low, middle, high] = &self.by_digit;
+        let low = V::load(low);
+        let middle = V::load(middle);
+        let high = V::load(high);
         for (out, bytes) in out
             .chunks_exact_mut(V::COUNT)
             .zip(bytes.chunks_exact(V::COUNT))

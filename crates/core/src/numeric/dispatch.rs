@@ -60,10 +60,8 @@ impl Isa {
     /// The fastest set, or the one that `DUALGAP_SIMD` names if the CPU has it.
     pub fn current() -> Self {
         static CURRENT: LazyLock<Isa> = LazyLock::new(|| {
-            let (asked, sets) = (
-                std::env::var("DUALGAP_SIMD").unwrap_or_default(),
-                Isa::available(),
-            );
+            let asked = std::env::var("DUALGAP_SIMD").unwrap_or_default();
+            let sets = Isa::available();
             sets.iter()
                 .copied()
                 .find(|set| set.name() == asked)

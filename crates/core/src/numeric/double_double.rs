@@ -6,8 +6,9 @@
 use std::ops::Neg;
 use std::sync::LazyLock;
 
-use super::ball::{Ball, Midpoint, TINY, UNIT, roundings};
+use super::ball::{Ball, Midpoint};
 use super::compensated::{two_product, two_sum};
+use super::rounding::{TINY, UNIT, roundings};
 
 /// `high` is the f64 nearest to the sum of the two.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -48,8 +49,8 @@ impl Neg for DoubleDouble {
 impl Midpoint for DoubleDouble {
     #[inline]
     fn plus(self, other: Self) -> (Self, f64) {
-        let ((high, carry), (low, dropped)) =
-            (two_sum(self.high, other.high), two_sum(self.low, other.low));
+        let (high, carry) = two_sum(self.high, other.high);
+        let (low, dropped) = two_sum(self.low, other.low);
         let (low, also_dropped) = two_sum(carry, low);
         (Self::of_sum(high, low), dropped.abs() + also_dropped.abs())
     }
@@ -69,7 +70,8 @@ impl Midpoint for DoubleDouble {
                 0.0,
             );
         }
-        let (a, b) = (self.high * other.low, self.low * other.high);
+        let a = self.high * other.low;
+        let b = self.low * other.high;
         let dropped = 4.0 * UNIT * (a.abs() + b.abs() + carry.abs()) + (self.low * other.low).abs();
         (
             Self::of_sum(high, carry + (a + b)),
@@ -99,10 +101,6 @@ impl Midpoint for DoubleDouble {
             radius: 0.0,
         } - (whole + part / STEPS);
         series(rest, 8) * PARTS[(part + 512.0) as usize] * WHOLE[(whole + 800.0) as usize]
-    }
-
-    fn from_wide(ball: WideBall) -> WideBall {
-        ball
     }
 }
 
@@ -141,7 +139,9 @@ pub struct BallSum {
 impl BallSum {
     pub fn of(terms: impl IntoIterator<Item = Ball>) -> Ball {
         let mut total = Self::default();
-        terms.into_iter().for_each(|term| total.add(term));
+        for term in terms {
+            total.add(term);
+        }
         total.wide().narrow()
     }
 

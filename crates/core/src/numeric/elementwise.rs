@@ -8,7 +8,8 @@ use std::f64::consts::{LN_2, LOG2_E};
 use super::{Lanes, Real, Routine};
 
 const TAYLOR: [f64; 14] = {
-    let (mut terms, mut k) = ([1.0; 14], 1);
+    let mut terms = [1.0; 14];
+    let mut k = 1;
     while k < terms.len() {
         terms[k] = terms[k - 1] * LN_2 / k as f64;
         k += 1;
@@ -47,11 +48,13 @@ impl<T: Real> Routine<T> for Gaussian<'_, T> {
 
 #[inline(always)]
 fn exp2_of_multiples<T: Real, V: Lanes<T>, const N: usize>(factor: V, values: &mut [T]) {
-    let (zero, rounder) = (V::splat(T::ZERO), V::splat(T::ROUNDER));
+    let zero = V::splat(T::ZERO);
+    let rounder = V::splat(T::ROUNDER);
     let least = V::splat(T::of(T::LEAST_EXPONENT));
     // Taking off 2^least makes the clamped values exact zeros.
     let minus_floor = zero.sub(least.add(rounder).low_bits_as_exponent());
-    let (mut powers, mut fractions) = ([zero; N], [zero; N]);
+    let mut powers = [zero; N];
+    let mut fractions = [zero; N];
     for k in 0..N {
         // With the operands in this order a NaN, which only an overflowed distance gives, ends as zero.
         let t = V::load(&values[k * V::COUNT..])

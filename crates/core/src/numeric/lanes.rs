@@ -38,7 +38,8 @@ pub trait Lanes<T>: Copy {
     where
         T: Real,
     {
-        let (mut sums, terms) = (self.spill(), other.spill());
+        let mut sums = self.spill();
+        let terms = other.spill();
         let terms: &[u8] = bytemuck::cast_slice(&terms[..Self::COUNT]);
         for (sum, &term) in bytemuck::cast_slice_mut::<T, u8>(&mut sums)
             .iter_mut()
@@ -55,7 +56,8 @@ pub trait Lanes<T>: Copy {
     where
         T: Real,
     {
-        let (table, mut found) = (self.spill(), [T::ZERO; WIDEST]);
+        let table = self.spill();
+        let mut found = [T::ZERO; WIDEST];
         for (found, byte) in found.iter_mut().zip(&bytes[..Self::COUNT]) {
             *found = table[usize::from(byte >> shift) % Self::COUNT];
         }
@@ -79,7 +81,8 @@ pub trait Lanes<T>: Copy {
     where
         T: Real,
     {
-        let (mut lanes, mut half) = (self.spill(), Self::COUNT / 2);
+        let mut lanes = self.spill();
+        let mut half = Self::COUNT / 2;
         while half > 0 {
             for lane in 0..half {
                 let upper = lanes[lane + half];
@@ -112,7 +115,8 @@ macro_rules! binary {
         #[inline(always)]
         fn $name(self, other: Self) -> Self {
             each_lane!(k => {
-                let ($a, $b) = (self.0[k], other.0[k]);
+                let $a = self.0[k];
+let $b = other.0[k];
                 $value
             })
         }

@@ -27,6 +27,7 @@ mod real;
 mod reductions;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod register;
+mod rounding;
 #[cfg(test)]
 mod tests;
 #[cfg(target_arch = "x86_64")]
@@ -35,7 +36,7 @@ mod x86;
 
 pub(crate) use aligned::Aligned;
 pub use allocator::WatchedAllocator;
-pub(crate) use ball::{Ball, FAR_FROM_UNDERFLOW, Midpoint, TINY, UNIT, compounded, roundings};
+pub(crate) use ball::{Ball, Midpoint};
 pub(crate) use cholesky::Cholesky;
 pub(crate) use compensated::{Sum, exact_sum, sum, two_sum};
 pub(crate) use decay::Decay;
@@ -50,3 +51,4 @@ pub(crate) use products::{
 };
 pub(crate) use real::Real;
 pub(crate) use reductions::{Combine, RowDots, dot};
+pub(crate) use rounding::{FAR_FROM_UNDERFLOW, TINY, UNIT, compounded, roundings};

@@ -44,7 +44,8 @@ impl<T: Real> OuterProducts<'_, T> {
             .chunks_exact(self.stride)
             .zip(self.right.chunks_exact(self.stride))
         {
-            let (left, right) = (&left[row..][..TILE_ROWS], &right[column..][..N * V::COUNT]);
+            let left = &left[row..][..TILE_ROWS];
+            let right = &right[column..][..N * V::COUNT];
             for r in 0..TILE_ROWS {
                 for v in 0..N {
                     sums[r][v] =
@@ -80,7 +81,9 @@ mod tests {
                     .map(|k| (k * step % 11) as f64)
                     .collect::<Vec<_>>()
             };
-            let (left, right, mut out) = (entries(3), entries(7), vec![1.0; stride * stride]);
+            let left = entries(3);
+            let right = entries(7);
+            let mut out = vec![1.0; stride * stride];
             isa.run(OuterProducts {
                 left: &left,
                 right: &right,

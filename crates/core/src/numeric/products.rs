@@ -67,7 +67,8 @@ impl<T: Real> DenseProducts<'_, T> {
         row: usize,
         column: usize,
     ) {
-        let (width, depth) = (DENSE_VECTORS * V::COUNT, self.depth);
+        let width = DENSE_VECTORS * V::COUNT;
+        let depth = self.depth;
         let strip = &self.strips[column * depth..][..width * depth];
         let mut rows = [&self.rows[..depth]; ROWS];
         for (r, slice) in rows.iter_mut().enumerate() {
@@ -136,7 +137,8 @@ impl<T: Real> Routine<T> for SparseProducts<'_, T> {
             for (row, &end) in self.ends.iter().enumerate() {
                 let mut sums = [V::splat(T::ZERO); SPARSE_VECTORS];
                 for &(feature, value) in &self.entries[start..end] {
-                    let (x, z) = (V::splat(value), &strip[feature as usize * width..][..width]);
+                    let x = V::splat(value);
+                    let z = &strip[feature as usize * width..][..width];
                     for v in 0..SPARSE_VECTORS {
                         sums[v] = x.mul_add(V::load(&z[v * V::COUNT..]), sums[v]);
                     }

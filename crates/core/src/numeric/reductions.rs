@@ -26,7 +26,8 @@ impl<T: Real> Routine<T> for RowDots<'_, T> {
     fn run<V: Lanes<T>>(self) {
         let zero = V::splat(T::ZERO);
         for (row, out) in self.block.chunks_exact(self.vector.len()).zip(self.out) {
-            let (mut sums, mut magnitudes) = ([zero; 2], [zero; 2]);
+            let mut sums = [zero; 2];
+            let mut magnitudes = [zero; 2];
             for (k, c) in row
                 .chunks_exact(2 * V::COUNT)
                 .zip(self.vector.chunks_exact(2 * V::COUNT))
@@ -57,8 +58,8 @@ impl<T: Real> Routine<T> for Combine<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
-        let ((rows, last_rows), (factors, last_factors)) =
-            (self.rows.as_chunks(), self.factors.as_chunks());
+        let (rows, last_rows) = self.rows.as_chunks();
+        let (factors, last_factors) = self.factors.as_chunks();
         for (rows, factors) in rows.iter().zip(factors) {
             add_rows::<T, V, 6>(rows, factors, self.sums);
         }
@@ -74,7 +75,9 @@ fn add_rows<T: Real, V: Lanes<T>, const N: usize>(
     factors: &[T; N],
     sums: &mut [T],
 ) {
-    let (len, mut rows, mut splats) = (sums.len(), *rows, [V::splat(T::ZERO); N]);
+    let len = sums.len();
+    let mut rows = *rows;
+    let mut splats = [V::splat(T::ZERO); N];
     for r in 0..N {
         (rows[r], splats[r]) = (&rows[r][..len], V::splat(factors[r]));
     }

@@ -55,7 +55,10 @@ macro_rules! register {
 
             #[inline(always)]
             fn if_above(self, other: Self, then: Self, otherwise: Self) -> Self {
-                let ($a, $b, $then, $otherwise) = (self.0, other.0, then.0, otherwise.0);
+                let $a = self.0;
+let $b = other.0;
+let $then = then.0;
+let $otherwise = otherwise.0;
                 // SAFETY: the CPU has the set.
                 Self(unsafe { $select })
             }

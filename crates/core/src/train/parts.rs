@@ -8,7 +8,7 @@ use super::Spec;
 use super::advice::advice;
 use super::budget::solves_at_once;
 use super::targets::Targets;
-use crate::certify::{Certificate, Standing, Verdict, certify, standings};
+use crate::certify::{BoundStatus, Certificate, Verdict, bound_statuses, certify};
 use crate::data::{Samples, Scaling};
 use crate::error::Result;
 use crate::gram::{Gram, Subset};
@@ -195,13 +195,13 @@ impl PartTrainer<'_> {
             advice: advice(problem, outcome, unscaled.map(|vectors| &**vectors)),
             claim: None,
         };
-        for (k, standing) in standings(problem, &found.beta).into_iter().enumerate() {
+        for (k, status) in bound_statuses(problem, &found.beta).into_iter().enumerate() {
             let beta = found.beta[k];
-            let is_support = standing != Standing::Zero || problem.is_least_squares();
+            let is_support = status != BoundStatus::Zero || problem.is_least_squares();
             if is_support {
                 solved.support_vectors.push(rows[k]);
             }
-            if standing == Standing::Bounded {
+            if status == BoundStatus::Bounded {
                 solved.bounded.push(rows[k]);
             }
             // Where the function is the dual point's own, its smallest terms belong to the point too.

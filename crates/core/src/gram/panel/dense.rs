@@ -3,7 +3,8 @@
 //! Distances come from |x|^2 + |z|^2 - 2 x.z, taken about the columns' mean. Where the columns are
 //! spread so widely that this would still cancel, they come from the differences themselves.
 
-use super::{NEAR, RowBuffers, Singles};
+use super::common::{NEAR, RowBuffers};
+use super::singles::Singles;
 use crate::numeric::{
     self, Aligned, DENSE_VECTORS, DenseProducts, Isa, Lanes, Offsets, ROW_GROUP, Real, Routine,
 };
@@ -46,9 +47,9 @@ impl<'a, T: Real> DensePanel<'a, T> {
         let mut centre = vec![0.0; span];
         if gamma.is_some() {
             let share = 1.0 / columns.len() as f64;
-            columns
-                .iter()
-                .for_each(|&j| vectors.row(j).leading(span).0.add_to(share, &mut centre));
+            for &j in columns.iter() {
+                vectors.row(j).leading(span).0.add_to(share, &mut centre);
+            }
         }
         let mode = if gamma.is_some() {
             Mode::Distances(0.0)
@@ -120,9 +121,11 @@ impl<'a, T: Real> DensePanel<'a, T> {
     }
 
     fn pack(&mut self, columns: &[usize]) {
-        let (depth, width) = (self.depth(), DENSE_VECTORS * self.isa.lanes::<T>());
+        let depth = self.depth();
+        let width = DENSE_VECTORS * self.isa.lanes::<T>();
         let stride = columns.len().next_multiple_of(width);
-        let (mut strips, mut offsets) = (Aligned::zeros(stride * depth), Aligned::zeros(stride));
+        let mut strips = Aligned::zeros(stride * depth);
+        let mut offsets = Aligned::zeros(stride);
         let factor = T::of(if let Mode::Distances(_) = self.mode {
             -2.0
         } else {
@@ -137,10 +140,9 @@ impl<'a, T: Real> DensePanel<'a, T> {
             let (values, starts, norms) = self.load(columns, &mut buffers);
             offsets[..columns.len()].copy_from_slice(norms);
             for (lane, column) in starts.iter().map(|&start| &values[start..]).enumerate() {
-                strip
-                    .chunks_exact_mut(width)
-                    .zip(column)
-                    .for_each(|(feature, &value)| feature[lane] = factor * value);
+                for (feature, &value) in strip.chunks_exact_mut(width).zip(column) {
+                    feature[lane] = factor * value;
+                }
             }
         }
         (self.strips, self.offsets) = (strips, offsets);

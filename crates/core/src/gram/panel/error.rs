@@ -9,7 +9,8 @@
 //!   value's error has a relative part and a small absolute one. A sparse distance that was not computed again is
 //!   above a 16th of the norms' sum, so the same holds with 33 B.
 
-use super::{Engine, NEAR, Panel, Scratch};
+use super::common::NEAR;
+use super::{Engine, Panel, Scratch};
 use crate::gram::{Shape, VectorGram};
 use crate::numeric::{FAR_FROM_UNDERFLOW, TINY, UNIT, compounded, roundings};
 
@@ -91,7 +92,8 @@ impl Panel<'_, f64> {
         };
         let rate = roundings(terms + 10);
         let by_norms = spread.map(|spread| {
-            let (row, columns) = ((gamma * squared_norm).sqrt(), spread.sqrt());
+            let row = (gamma * squared_norm).sqrt();
+            let columns = spread.sqrt();
             let reach = if spread <= NEAR {
                 row.min(columns + OUT_OF_REACH)
             } else {

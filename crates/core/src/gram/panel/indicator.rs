@@ -27,7 +27,8 @@ impl Indicators {
         let width = Some(vectors.width()).filter(|&width| width <= MOST_FEATURES)?;
         let value = *vectors.values().iter().find(|&&value| value != 0.0)?;
         let of_band = |first: usize| {
-            let (mut ends, mut features) = (Vec::new(), Vec::new());
+            let mut ends = Vec::new();
+            let mut features = Vec::new();
             for row in (first..vectors.len().min(first + BAND)).map(|i| vectors.row(i)) {
                 let start = features.len();
                 features.extend(row.nonzeros().map(|(j, _)| j as u16));
@@ -44,10 +45,8 @@ impl Indicators {
             .step_by(BAND)
             .map(of_band)
             .collect::<Option<_>>()?;
-        let (mut starts, mut features) = (
-            vec![0],
-            Vec::with_capacity(bands.iter().map(|band| band.1.len()).sum()),
-        );
+        let mut starts = vec![0];
+        let mut features = Vec::with_capacity(bands.iter().map(|band| band.1.len()).sum());
         for (ends, own) in bands {
             starts.extend(ends.iter().map(|end| features.len() + end));
             features.extend(own);
@@ -87,10 +86,8 @@ impl<'a, T: Real> IndicatorPanel<'a, T> {
         gamma: Option<f64>,
         isa: Isa,
     ) -> Self {
-        let (width, line) = (
-            indicators.width,
-            REGISTERS * isa.lanes::<T>() * size_of::<T>(),
-        );
+        let width = indicators.width;
+        let line = REGISTERS * isa.lanes::<T>() * size_of::<T>();
         let mut lines =
             Aligned::zeros(columns.len().next_multiple_of(line) * (width + 1) / size_of::<T>());
         let step = if gamma.is_some() {
@@ -101,9 +98,9 @@ impl<'a, T: Real> IndicatorPanel<'a, T> {
         let strips = bytemuck::cast_slice_mut::<T, u8>(&mut lines).chunks_mut(line * (width + 1));
         for (strip, columns) in strips.zip(columns.chunks(line)) {
             for (place, features) in columns.iter().map(|&j| indicators.row(j)).enumerate() {
-                features
-                    .iter()
-                    .for_each(|&feature| strip[usize::from(feature) * line + place] = step);
+                for &feature in features.iter() {
+                    strip[usize::from(feature) * line + place] = step;
+                }
                 strip[width * line + place] = if gamma.is_some() {
                     features.len() as u8
                 } else {
@@ -152,17 +149,16 @@ impl<T: Real> Routine<T> for Count<'_, T> {
     fn run<V: Lanes<T>>(self) {
         let Self { panel, rows, out } = self;
         let Indicators { value, width, .. } = *panel.indicators;
-        let (line, unit, mut spilled) = (
-            REGISTERS * V::COUNT,
-            T::of(value * value),
-            Spilled([T::ZERO; _]),
-        );
+        let line = REGISTERS * V::COUNT;
+        let unit = T::of(value * value);
+        let mut spilled = Spilled([T::ZERO; _]);
         for (start, strip) in (0..)
             .step_by(line * size_of::<T>())
             .zip(panel.lines.chunks_exact(line * (width + 1)))
         {
             for (&i, out) in rows.iter().zip(out.chunks_exact_mut(panel.stride)) {
-                let (features, mut own) = (panel.indicators.row(i), T::ZERO);
+                let features = panel.indicators.row(i);
+                let mut own = T::ZERO;
                 bytemuck::bytes_of_mut(&mut own).fill(if panel.decay.is_some() {
                     features.len() as u8
                 } else {

@@ -3,6 +3,7 @@
 //! Every choice here (dense or sparse, the centre, products or differences) follows from the
 //! panel's own columns. So a row's values never depend on which other rows are evaluated with it.
 
+mod common;
 mod dense;
 mod error;
 mod indicator;
@@ -13,20 +14,16 @@ mod tests;
 
 use super::{Gram, Shape};
 use crate::numeric::{Aligned, Gaussian, Isa, Polynomial, ROW_GROUP, Real, WIDEST};
+use common::{RowBuffers, SPARSE_BELOW};
 use dense::DensePanel;
 pub(super) use error::RowError;
 use indicator::IndicatorPanel;
 pub(super) use indicator::Indicators;
 pub(super) use singles::Singles;
-use sparse::{Home, SparsePanel};
+use sparse::SparsePanel;
 
 /// The most columns in a panel: with a few rows' values, they stay in the nearest caches.
 pub const PANEL_COLUMNS: usize = 512;
-/// Below this share of nonzeros, skipping the zeros beats sharing loads between rows.
-const SPARSE_BELOW: f64 = 0.35;
-/// |x|^2 + |z|^2 - 2 x.z is used while gamma |z|^2 is below this, which loses at most five bits.
-const NEAR: f64 = 16.0;
-
 pub struct Panel<'a, T> {
     isa: Isa,
     engine: Engine<'a, T>,
@@ -47,20 +44,6 @@ enum Engine<'a, T> {
 pub struct Scratch<T> {
     block: Aligned<T>,
     rows: RowBuffers<T>,
-}
-
-#[derive(Default)]
-struct RowBuffers<T> {
-    dense: Vec<T>,
-    starts: Vec<usize>,
-    offsets: Vec<T>,
-    entries: Vec<(u32, T)>,
-    ends: Vec<usize>,
-    rare: Vec<(Home, T)>,
-    rare_ends: Vec<usize>,
-    places: Vec<u32>,
-    terms: Vec<T>,
-    wide: Vec<f64>,
 }
 
 impl<'a, T: Real> Panel<'a, T> {
@@ -100,7 +83,8 @@ impl<'a, T: Real> Panel<'a, T> {
                 longest: 0,
             };
         }
-        let (mut nonzeros, mut span) = (0, 1);
+        let mut nonzeros = 0;
+        let mut span = 1;
         for row in columns.iter().map(|&j| vectors.row(j)) {
             nonzeros += row
                 .columns
@@ -194,9 +178,9 @@ impl<'a, T: Real> Panel<'a, T> {
                     .chunks_mut(self.stride())
                     .zip(buffers.wide.chunks(columns.len()))
                 {
-                    out.iter_mut()
-                        .zip(row)
-                        .for_each(|(out, &value)| *out = T::of(value));
+                    for (out, &value) in out.iter_mut().zip(row) {
+                        *out = T::of(value);
+                    }
                     out[row.len()..].fill(T::ZERO);
                 }
                 return;

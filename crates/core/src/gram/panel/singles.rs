@@ -4,7 +4,7 @@
 
 use rayon::prelude::*;
 
-use super::SPARSE_BELOW;
+use super::common::SPARSE_BELOW;
 use crate::data::memory;
 use crate::gram::Shape;
 use crate::vectors::{Vectors, dot};
@@ -22,11 +22,9 @@ pub(in crate::gram) struct Singles {
 impl Singles {
     /// If the vectors are dense enough, and not too many.
     pub fn of(vectors: &Vectors, shape: Shape) -> Option<Self> {
-        let (len, width, is_gaussian) = (
-            vectors.len(),
-            vectors.width(),
-            matches!(shape, Shape::Gaussian { .. }),
-        );
+        let len = vectors.len();
+        let width = vectors.width();
+        let is_gaussian = matches!(shape, Shape::Gaussian { .. });
         let size = len
             .checked_mul(width)
             .filter(|size| (1..=MOST_VALUES).contains(size))?;
@@ -42,10 +40,10 @@ impl Singles {
         if (nonzeros as f64) < SPARSE_BELOW * size as f64 {
             return None;
         }
-        let shares: Vec<_> = (0..len)
-            .filter(|_| is_gaussian)
-            .map(|i| (i, -1.0 / len as f64))
-            .collect();
+        let mut shares = Vec::new();
+        if is_gaussian {
+            shares.extend((0..len).map(|i| (i, -1.0 / len as f64)));
+        }
         let minus_mean = vectors.combination(&shares);
         let mut values = memory::filled(0.0, size, "the rows in f32").ok()?;
         let mut offsets = vec![0.0; len];

@@ -5,7 +5,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::{NEAR, RowBuffers};
+use super::common::{Home, NEAR, RowBuffers};
 use crate::numeric::{Aligned, Isa, Lanes, Offsets, Real, Routine, SPARSE_VECTORS, SparseProducts};
 use crate::vectors::Vectors;
 
@@ -29,13 +29,6 @@ pub(super) struct SparsePanel<'a, T> {
     offsets: Aligned<T>,
     /// For distances: gamma |z|^2 at its largest.
     pub spread: Option<f64>,
-}
-
-/// A range of the lists. An empty one marks a dense feature, and `start` is then its place in the strips.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Home {
-    start: u32,
-    len: u32,
 }
 
 const UNUSED: Home = Home {
@@ -89,10 +82,9 @@ impl<'a, T: Real> SparsePanel<'a, T> {
     ) -> Self {
         let mut entries = Vec::with_capacity(nonzeros);
         for (place, &j) in columns.iter().enumerate() {
-            vectors
-                .row(j)
-                .nonzeros()
-                .for_each(|(feature, value)| entries.push((place as u32, feature as u32, value)));
+            for (feature, value) in vectors.row(j).nonzeros() {
+                entries.push((place as u32, feature as u32, value));
+            }
         }
         let used = UsedFeatures::new(entries.iter().map(|entry| entry.1 as usize), span);
         let mut uses = vec![0_u32; used.len];
@@ -101,9 +93,11 @@ impl<'a, T: Real> SparsePanel<'a, T> {
             uses[*feature as usize] += 1;
         }
 
-        let (lanes, width) = (isa.lanes::<T>(), SPARSE_VECTORS * isa.lanes::<T>());
+        let lanes = isa.lanes::<T>();
+        let width = SPARSE_VECTORS * isa.lanes::<T>();
         let stride = columns.len().next_multiple_of(width);
-        let (mut depth, mut listed) = (0, 0);
+        let mut depth = 0;
+        let mut listed = 0;
         let house = |&uses: &u32| {
             let is_dense = uses as usize * REGISTERS_PER_LIST_ENTRY * lanes >= stride;
             let (next, taken, len) = if is_dense {
@@ -121,16 +115,12 @@ impl<'a, T: Real> SparsePanel<'a, T> {
 
         let factor = if gamma.is_some() { -2.0 } else { 1.0 };
         let mut strips = Aligned::zeros(depth as usize * stride);
-        let (mut places, mut values) = (
-            vec![0; listed as usize + BATCH],
-            vec![T::ZERO; listed as usize + BATCH],
-        );
+        let mut places = vec![0; listed as usize + BATCH];
+        let mut values = vec![T::ZERO; listed as usize + BATCH];
         for (place, feature, value) in entries {
-            let (home, value, left) = (
-                homes[feature as usize],
-                T::of(factor * value),
-                &mut uses[feature as usize],
-            );
+            let home = homes[feature as usize];
+            let value = T::of(factor * value);
+            let left = &mut uses[feature as usize];
             *left -= 1;
             if home.len == 0 {
                 let lane = place as usize & (width - 1);
@@ -145,10 +135,9 @@ impl<'a, T: Real> SparsePanel<'a, T> {
 
         let mut offsets = Aligned::zeros(stride);
         let spread = gamma.map(|gamma| {
-            offsets
-                .iter_mut()
-                .zip(columns)
-                .for_each(|(norm, &j)| *norm = T::of(vectors.row(j).squared_norm()));
+            for (norm, &j) in offsets.iter_mut().zip(columns) {
+                *norm = T::of(vectors.row(j).squared_norm());
+            }
             gamma * offsets.iter().map(|norm| norm.get()).fold(0.0, f64::max)
         });
         Self {
@@ -188,11 +177,9 @@ impl<'a, T: Real> SparsePanel<'a, T> {
             rows: &buffers.offsets,
             columns: &self.offsets,
         };
-        let (entries, ends, depth) = (
-            &buffers.entries,
-            &buffers.ends,
-            self.strips.len() / self.stride(),
-        );
+        let entries = &buffers.entries;
+        let ends = &buffers.ends;
+        let depth = self.strips.len() / self.stride();
         self.isa.run(SparseProducts {
             entries,
             ends,
@@ -257,12 +244,11 @@ impl<T: Real> Routine<T> for Split<'_, T> {
         ends.clear();
         rare_ends.clear();
         offsets.clear();
-        let (mut dense_len, mut rare_len) = (0, 0);
+        let mut dense_len = 0;
+        let mut rare_len = 0;
         for row in self.rows.iter().map(|&i| vectors.row(i)) {
-            let (entries, rare) = (
-                at_least(entries, dense_len + row.values.len()),
-                at_least(rare, rare_len + row.values.len()),
-            );
+            let entries = at_least(entries, dense_len + row.values.len());
+            let rare = at_least(rare, rare_len + row.values.len());
             let mut norm = 0.0;
             // No branch could predict an entry's kind. So it is written to both, and counted where it belongs.
             for (feature, value) in row.nonzeros() {
@@ -297,16 +283,14 @@ impl<T: Real> Routine<T> for AddLists<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
-        let (
-            panel,
-            RowBuffers {
-                rare,
-                rare_ends,
-                places,
-                terms,
-                ..
-            },
-        ) = (self.panel, self.buffers);
+        let panel = self.panel;
+        let RowBuffers {
+            rare,
+            rare_ends,
+            places,
+            terms,
+            ..
+        } = self.buffers;
         let mut first = 0;
         for (&end, out) in rare_ends.iter().zip(self.out.chunks_mut(panel.stride())) {
             let room = rare[first..end]
@@ -314,14 +298,17 @@ impl<T: Real> Routine<T> for AddLists<'_, T> {
                 .map(|(home, _)| home.len as usize)
                 .sum::<usize>()
                 + BATCH;
-            let (places, terms, mut len) = (at_least(places, room), at_least(terms, room), 0);
+            let places = at_least(places, room);
+            let terms = at_least(terms, room);
+            let mut len = 0;
             for &(home, x) in &rare[first..end] {
                 let mut done = 0;
                 while done < home.len as usize {
-                    let (from, to) = (home.start as usize + done, len + done);
+                    let from = home.start as usize + done;
+                    let to = len + done;
                     places[to..][..BATCH].copy_from_slice(&panel.places[from..][..BATCH]);
-                    let (values, terms) =
-                        (&panel.values[from..][..BATCH], &mut terms[to..][..BATCH]);
+                    let values = &panel.values[from..][..BATCH];
+                    let terms = &mut terms[to..][..BATCH];
                     for k in 0..BATCH / V::COUNT {
                         V::load(&values[k * V::COUNT..])
                             .mul(V::splat(x))

@@ -65,7 +65,7 @@ fn usual_roundings<T: Real>(panel: &Panel<T>) -> f64 {
             1.0 + panel.spread().map_or(4.0, |spread| 2.0 * spread)
         }
         Engine::Sparse(panel, Shape::Gaussian { .. }) => {
-            1.0 + 2.0 * panel.spread.unwrap_or(0.0).min(2.0 * NEAR)
+            1.0 + 2.0 * panel.spread.unwrap_or(0.0).min(2.0 * common::NEAR)
         }
         _ => 1.0,
     }

@@ -157,10 +157,8 @@ impl Base {
                 length: arguments.whole("length", 3, 1..=100)? as usize,
             },
             "subsequence" => {
-                let (length, decay) = (
-                    arguments.whole("length", 2, 1..=100)?,
-                    decay(arguments, 0.5)?,
-                );
+                let length = arguments.whole("length", 2, 1..=100)?;
+                let decay = decay(arguments, 0.5)?;
                 if decay.powi(2 * length as i32) < 1e-150 {
                     refuse!(
                         "a match weighs decay^(2 length), which underflows; raise decay or lower length"
@@ -189,7 +187,8 @@ impl Base {
             | Self::Subsequence { .. }
             | Self::SubsetTree { .. } => Input::Texts,
             Self::WeisfeilerLehman { .. } => Input::Graphs,
-            Self::Custom(custom) => custom.input(),
+            Self::Custom(Custom::Vectors(_)) => Input::Vectors,
+            Self::Custom(Custom::Texts(_)) => Input::Texts,
             _ => Input::Vectors,
         }
     }

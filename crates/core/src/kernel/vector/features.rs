@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use crate::gram::VectorError;
-use crate::kernel::algebra::greatest_magnitude;
+use crate::kernel::blocks::greatest_magnitude;
 use crate::numeric::{Ball, UNIT, roundings, sum};
 use crate::vectors::{Row, Vectors};
 
@@ -42,7 +42,9 @@ impl Mapped {
 
 /// Builds vectors from `fill`, which appends one row's entries in column order. They are dense if `vectors` are.
 fn mapped(vectors: &Vectors, width: usize, fill: impl Fn(Row, &mut Vec<(usize, f64)>)) -> Vectors {
-    let (mut sparse, mut dense, mut entries) = (Vectors::sparse(width), Vec::new(), Vec::new());
+    let mut sparse = Vectors::sparse(width);
+    let mut dense = Vec::new();
+    let mut entries = Vec::new();
     for row in vectors.rows() {
         fill(row, &mut entries);
         if vectors.is_sparse() {
@@ -50,9 +52,9 @@ fn mapped(vectors: &Vectors, width: usize, fill: impl Fn(Row, &mut Vec<(usize, f
         } else {
             let start = dense.len();
             dense.resize(start + width, 0.0);
-            entries
-                .drain(..)
-                .for_each(|(j, value)| dense[start + j] = value);
+            for (j, value) in entries.drain(..) {
+                dense[start + j] = value;
+            }
         }
     }
     if vectors.is_sparse() {
@@ -64,7 +66,9 @@ fn mapped(vectors: &Vectors, width: usize, fill: impl Fn(Row, &mut Vec<(usize, f
 
 /// Features whose product is scale x.z + offset. The constant one comes first.
 pub fn affine(features: Mapped, scale: Ball, offset: Ball) -> Mapped {
-    let (shift, factor, constant) = (usize::from(offset.mid > 0.0), scale.sqrt(), offset.sqrt());
+    let shift = usize::from(offset.mid > 0.0);
+    let factor = scale.sqrt();
+    let constant = offset.sqrt();
     let mut error = features.error_times(factor);
     match shift {
         0 => error.absolute = (constant + error.absolute).upper(),
@@ -92,7 +96,8 @@ pub fn affine(features: Mapped, scale: Ball, offset: Ball) -> Mapped {
 
 /// x / |x|, and 0 for x = 0.
 pub fn unit(features: &Mapped) -> Mapped {
-    let (x, VectorError { relative, absolute }) = (&*features.vectors, features.error);
+    let x = &*features.vectors;
+    let VectorError { relative, absolute } = features.error;
     let greatest = |row: Row| greatest_magnitude(row.values.iter().copied());
     let vectors = mapped(x, x.width(), |row, entries| {
         // Dividing by the greatest entry first keeps the squares from overflow and underflow.

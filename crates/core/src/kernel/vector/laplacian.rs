@@ -55,14 +55,14 @@ fn distance(x: Row, z: Row) -> f64 {
     let (Some(x_columns), Some(z_columns)) = (x.columns, z.columns) else {
         return dense_distance(x.values, z.values);
     };
-    let (mut a, mut b, mut sum) = (0, 0, 0.0);
+    let mut a = 0;
+    let mut b = 0;
+    let mut sum = 0.0;
     while a < x_columns.len() || b < z_columns.len() {
         let column =
             |columns: &[u32], k: usize| columns.get(k).map_or(u64::MAX, |&column| column.into());
-        let (in_x, in_z) = (
-            column(x_columns, a) <= column(z_columns, b),
-            column(z_columns, b) <= column(x_columns, a),
-        );
+        let in_x = column(x_columns, a) <= column(z_columns, b);
+        let in_z = column(z_columns, b) <= column(x_columns, a);
         sum += (if in_x { x.values[a] } else { 0.0 } - if in_z { z.values[b] } else { 0.0 }).abs();
         (a, b) = (a + usize::from(in_x), b + usize::from(in_z));
     }
@@ -70,10 +70,13 @@ fn distance(x: Row, z: Row) -> f64 {
 }
 
 fn dense_distance(x: &[f64], z: &[f64]) -> f64 {
-    let ((x, x_rest), (z, z_rest)) = (x.as_chunks::<8>(), z.as_chunks::<8>());
+    let (x, x_rest) = x.as_chunks::<8>();
+    let (z, z_rest) = z.as_chunks::<8>();
     let mut sums = [0.0; 8];
     for (x, z) in x.iter().zip(z) {
-        (0..8).for_each(|lane| sums[lane] += (x[lane] - z[lane]).abs());
+        for lane in 0..8 {
+            sums[lane] += (x[lane] - z[lane]).abs();
+        }
     }
     sums.iter().sum::<f64>()
         + x_rest

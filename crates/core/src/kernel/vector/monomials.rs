@@ -134,8 +134,10 @@ fn expand(
     let stop = Stop::current();
     let mut work_since_look = 0;
     let mut features = Vectors::sparse(width as usize - skipped);
-    let (mut partials, mut longer) = (Vec::new(), Vec::<Partial>::new());
-    let (mut has_underflow, mut largest_factor) = (false, 1.0_f64);
+    let mut partials = Vec::new();
+    let mut longer = Vec::<Partial>::new();
+    let mut has_underflow = false;
+    let mut largest_factor = 1.0_f64;
     for row in vectors.rows() {
         work_since_look += partials.len();
         if work_since_look > 1 << 20 {
@@ -175,10 +177,8 @@ fn expand(
                     } else {
                         factor(variable, x, place, repeat)
                     };
-                    let (value, is_zero) = (
-                        partial.value * factor,
-                        partial.value == 0.0 || (variable == 0 && factor == 0.0),
-                    );
+                    let value = partial.value * factor;
+                    let is_zero = partial.value == 0.0 || (variable == 0 && factor == 0.0);
                     has_underflow |= !is_zero && value.abs().min(factor.abs()) < FAR_FROM_UNDERFLOW;
                     largest_factor = largest_factor.max(factor.abs());
                     Partial {
