@@ -1,7 +1,7 @@
 //! The threads that do the work, and the queues from which they take it.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use rayon::prelude::*;
 
@@ -60,6 +60,23 @@ pub(crate) fn share_out<I: Send, B>(
             let mut own = None;
             std::iter::from_fn(take).for_each(|item| work(own.get_or_insert_with(&buffers), item));
         });
+}
+
+/// [`share_out`], which begins no more items once one has failed.
+pub(crate) fn try_share_out<I: Send, B>(
+    items: Vec<I>,
+    buffers: impl Fn() -> B + Sync,
+    work: impl Fn(&mut B, I) -> Result<()> + Sync,
+) -> Result<()> {
+    let failure = OnceLock::new();
+    share_out(items, buffers, |own, item| {
+        if failure.get().is_none()
+            && let Err(error) = work(own, item)
+        {
+            failure.get_or_init(|| error);
+        }
+    });
+    failure.into_inner().map_or(Ok(()), Err)
 }
 
 /// `work` on each job, in the jobs' order, or the error of the first that fails.

@@ -8,6 +8,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result, refuse};
+use crate::remedy::OptionName;
 
 thread_local! {
     pub(crate) static CURRENT: RefCell<Stop> = RefCell::default();
@@ -51,9 +52,17 @@ impl Stop {
             .deadline
             .is_some_and(|deadline| Instant::now() >= deadline)
         {
-            refuse!(TimeLimit: "the time ran out before there was an answer; raise --time-limit");
+            refuse!(TimeLimit: [OptionName::TimeLimit.raise()] "the time ran out before there was an answer");
         }
         Ok(())
+    }
+
+    /// Runs `work` with this as the thread's token.
+    pub(crate) fn carried<T>(self, work: impl FnOnce() -> T) -> T {
+        let outer = CURRENT.replace(self);
+        let result = work();
+        CURRENT.set(outer);
+        result
     }
 
     /// For a library's routine that cannot be stopped. It runs on threads of its own, and is left to them at a stop.
@@ -79,11 +88,9 @@ pub fn within<T>(seconds: Option<f64>, work: impl FnOnce() -> T) -> T {
     let deadline = |seconds: f64| {
         Instant::now().checked_add(Duration::try_from_secs_f64(seconds.max(0.0)).ok()?)
     };
-    let outer = CURRENT.replace(Stop {
+    let stop = Stop {
         deadline: seconds.and_then(deadline),
         ..Stop::current()
-    });
-    let result = work();
-    CURRENT.set(outer);
-    result
+    };
+    stop.carried(work)
 }

@@ -4,15 +4,20 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::exact_path::{Breakpoint, ExactPath, PathEnd};
 use super::state::State;
 use super::step::Arrival;
-use super::{Breakpoint, ExactPath, PathEnd};
 use crate::certify::{Verdict, certify};
 use crate::error::{Result, refuse};
-use crate::gram::StoredGram;
-use crate::problem::{Candidate, Problem};
+use crate::gram::{Definiteness, StoredGram};
+use crate::problem::{Candidate, Loss, Problem};
+use crate::remedy::OptionName;
 use crate::solver::{Control, Limits, Status};
+use crate::stop::{self, Stop};
+use crate::train::Posed;
 
+/// K is held whole, and each of several breakpoints a row is certified with a pass over it.
+const MAX_ROWS: usize = 10_000;
 /// Breakpoints that are certified side by side.
 const STRETCH: usize = 64;
 
@@ -57,105 +62,213 @@ impl Draft {
     }
 }
 
-pub(super) fn follow(problem: &Problem, floor: f64, limits: &Limits) -> Result<ExactPath> {
-    let (control, gram) = (Control::new(*limits), problem.gram());
-    let stored = Arc::new(StoredGram::of(gram)?);
+impl Posed {
+    /// Follows the hinge loss's solution from C = 0 up to `largest_cost`, which may be infinite.
+    ///
+    /// The problem's own C plays no part. Each breakpoint is certified to the gap of `limits`, and counts as an iteration.
+    pub fn path(&self, largest_cost: f64, limits: &Limits) -> Result<ExactPath> {
+        follow(&self.problem, largest_cost, limits)
+    }
+}
+
+pub(super) fn follow(problem: &Problem, largest_cost: f64, limits: &Limits) -> Result<ExactPath> {
+    limits.check()?;
+    check_has_path(problem, largest_cost)?;
+    stop::within(limits.time_limit, || {
+        down_to(problem, 1.0 / largest_cost, limits)
+    })
+}
+
+fn check_has_path(problem: &Problem, largest_cost: f64) -> Result<()> {
+    if problem.nu().is_some() {
+        refuse!(
+            "the exact path is over the C of the C form, and not for {}; use `tune`",
+            problem.kind()
+        );
+    }
+    problem.with_cost(largest_cost)?;
+    if problem.loss() != Loss::Hinge {
+        refuse!(
+            "the exact path is for the hinge loss, not the {} loss; use `tune`",
+            problem.loss().name()
+        );
+    }
+    if problem.len() > MAX_ROWS {
+        refuse!(TooLarge: "the exact path takes up to {MAX_ROWS} rows, but there are {}; use `tune`", problem.len());
+    }
+    if problem.gram().definiteness() == Definiteness::Unproven {
+        refuse!(
+            [OptionName::Repair.set("clip")]
+            "K is not positive semi-definite, so the problem is not convex and has no path"
+        );
+    }
+    Ok(())
+}
+
+/// The path from its start until lambda has fallen to `floor`.
+fn down_to(problem: &Problem, floor: f64, limits: &Limits) -> Result<ExactPath> {
+    let control = Control::new(*limits);
+    let stored = Arc::new(StoredGram::of(problem.gram())?);
     if stored.values().iter().any(|entry| !entry.is_finite()) {
-        refuse!("the kernel's values overflow; scale the data with --scale");
+        refuse!([OptionName::Scale.set("standard")] "the kernel's values overflow");
     }
     // Explicit features give a quicker and sharper certificate than K does.
-    let judged = if gram.features().is_some() {
-        problem.clone()
-    } else {
-        problem.with_gram(stored.clone())
+    let judged = match problem.gram().features() {
+        Some(_) => problem.clone(),
+        None => problem.with_gram(stored.clone()),
     };
-    let mut state = State::new(problem, stored.values());
-    state.start();
-    let arrival = if state.lambda > floor {
-        Arrival::Breakpoint
-    } else {
-        Arrival::Floor
+    let mut follower = Follower {
+        state: State::new(problem, stored.values()),
+        judged,
+        floor,
+        control,
+        kept: vec![0.0; problem.len()],
+        path: ExactPath {
+            problem: problem.clone(),
+            asked_gap: limits.gap,
+            knots: Vec::new(),
+            end: PathEnd::Resolution,
+            resolves: 0,
+        },
     };
-    state.lambda = state.lambda.max(floor);
+    let end = follower.run();
+    let mut path = follower.path;
+    path.end = end;
+    if end == PathEnd::Complete && !path.has_true_end() {
+        path.knots.pop();
+        path.end = follower
+            .control
+            .should_stop(0)
+            .map_or(PathEnd::Resolution, end_at);
+    }
+    Ok(path)
+}
 
-    let mut path = ExactPath {
-        problem: problem.clone(),
-        asked_gap: limits.gap,
-        knots: Vec::new(),
-        end: PathEnd::Resolution,
-        resolves: 0,
-    };
-    let (mut drafts, mut kept) = (vec![Draft::of(&state, arrival)], vec![0.0; problem.len()]);
-    path.end = 'path: loop {
-        let mut limit = None;
+fn end_at(limit: Status) -> PathEnd {
+    match limit {
+        Status::TimeLimit => PathEnd::TimeLimit,
+        Status::Interrupted => PathEnd::Interrupted,
+        _ => PathEnd::IterationLimit,
+    }
+}
+
+struct Follower<'a> {
+    state: State<'a>,
+    judged: Problem,
+    floor: f64,
+    control: Control,
+    /// The scaled coefficients at the last knot.
+    kept: Vec<f64>,
+    path: ExactPath,
+}
+
+impl Follower<'_> {
+    fn run(&mut self) -> PathEnd {
+        self.state.start();
+        // A start that was cut short is no solution.
+        if let Err(error) = Stop::current().check() {
+            return Status::of_stop(&error).map_or(PathEnd::TimeLimit, end_at);
+        }
+        let arrival = if self.state.lambda > self.floor {
+            Arrival::Breakpoint
+        } else {
+            Arrival::Floor
+        };
+        self.state.lambda = self.state.lambda.max(self.floor);
+        let mut drafts = vec![Draft::of(&self.state, arrival)];
+        loop {
+            self.extend(&mut drafts);
+            if let Some(end) = self.keep_certified(std::mem::take(&mut drafts)) {
+                return end;
+            }
+            if let Some(limit) = self.control.should_stop(self.path.knots.len() as u64) {
+                return end_at(limit);
+            }
+            self.state.refresh();
+        }
+    }
+
+    /// Steps on until there is a stretch of drafts, or the floor or a limit is met.
+    fn extend(&mut self, drafts: &mut Vec<Draft>) {
         while drafts.len() < STRETCH
             && drafts
                 .last()
                 .is_none_or(|last| last.arrival == Arrival::Breakpoint)
+            && self
+                .control
+                .should_stop((self.path.knots.len() + drafts.len()) as u64)
+                .is_none()
         {
-            limit = control.should_stop((path.knots.len() + drafts.len()) as u64);
-            if limit.is_some() {
-                break;
-            }
-            let arrival = state.step(floor);
-            drafts.push(Draft::of(&state, arrival));
+            let arrival = self.state.step(self.floor);
+            drafts.push(Draft::of(&self.state, arrival));
         }
-        let gaps: Vec<Option<f64>> = drafts
-            .par_iter()
-            .map(|draft| draft.gap(&judged, limits.gap))
-            .collect();
-        for (mut draft, gap) in drafts.drain(..).zip(gaps) {
-            if gap.is_none() {
-                (state.lambda, state.scaled, limit) = (draft.lambda, draft.scaled, None);
-                state.settle();
-                draft = Draft {
-                    elbow: draft.elbow,
-                    ..Draft::of(&state, draft.arrival)
-                };
-                path.resolves += 1;
-            }
-            let Some(certified) = gap.or_else(|| draft.gap(&judged, limits.gap)) else {
-                break 'path PathEnd::Resolution;
-            };
-            let changes: Vec<_> = draft
-                .scaled
-                .iter()
-                .copied()
-                .enumerate()
-                .filter(|&(i, a)| a != kept[i])
-                .collect();
-            // Where no coefficient moves on either side, only the edge of the bias's interval bent.
-            path.knots
-                .pop_if(|last| last.changes.is_empty() && changes.is_empty());
-            if let Some(last) = path.knots.last_mut() {
-                last.elbow = draft.elbow;
-            }
-            path.knots.push(Breakpoint {
-                lambda: draft.lambda,
-                gap: certified,
-                elbow: draft.elbow,
-                changes,
-            });
-            kept = draft.scaled;
-            match draft.arrival {
-                Arrival::Floor if floor > 0.0 => break 'path PathEnd::LargestCost,
-                Arrival::Floor => break 'path PathEnd::Complete,
-                Arrival::Breakpoint if gap.is_none() => break,
-                Arrival::Breakpoint => {}
-            }
-        }
-        match limit {
-            Some(Status::TimeLimit) => break PathEnd::TimeLimit,
-            Some(Status::Interrupted) => break PathEnd::Interrupted,
-            Some(_) => break PathEnd::IterationLimit,
-            None => state.refresh(),
-        }
-    };
-    if path.end == PathEnd::Complete && !path.has_true_end() {
-        path.knots.pop();
-        path.end = PathEnd::Resolution;
     }
-    Ok(path)
+
+    /// Makes knots of the drafts, up to the first that must be solved afresh. Returns the path's end, if that is among them.
+    fn keep_certified(&mut self, drafts: Vec<Draft>) -> Option<PathEnd> {
+        let asked = self.path.asked_gap;
+        let stop = Stop::current();
+        let gap_of = |(place, draft): (usize, &Draft)| {
+            let is_in_time = place == 0 || stop.check().is_ok();
+            is_in_time.then(|| draft.gap(&self.judged, asked))?
+        };
+        let gaps: Vec<Option<f64>> = drafts.par_iter().enumerate().map(gap_of).collect();
+        for (draft, gap) in drafts.into_iter().zip(gaps) {
+            let Some(gap) = gap else {
+                return self.solve_afresh(draft);
+            };
+            if let Some(end) = self.keep(draft, gap) {
+                return Some(end);
+            }
+        }
+        None
+    }
+
+    fn solve_afresh(&mut self, spoiled: Draft) -> Option<PathEnd> {
+        if let Some(limit) = self.control.should_stop(0) {
+            return Some(end_at(limit));
+        }
+        self.path.resolves += 1;
+        self.state.lambda = spoiled.lambda;
+        self.state.scaled = spoiled.scaled;
+        self.state.settle();
+        let draft = Draft {
+            elbow: spoiled.elbow,
+            ..Draft::of(&self.state, spoiled.arrival)
+        };
+        match draft.gap(&self.judged, self.path.asked_gap) {
+            Some(gap) => self.keep(draft, gap),
+            None => Some(
+                self.control
+                    .should_stop(0)
+                    .map_or(PathEnd::Resolution, end_at),
+            ),
+        }
+    }
+
+    /// Makes a knot of a certified draft. Returns the path's end, if this is it.
+    fn keep(&mut self, draft: Draft, gap: f64) -> Option<PathEnd> {
+        let coefficients = draft.scaled.iter().copied().enumerate();
+        let changes: Vec<_> = coefficients.filter(|&(i, a)| a != self.kept[i]).collect();
+        let knots = &mut self.path.knots;
+        // Where no coefficient moves on either side, only the edge of the bias's interval bent.
+        knots.pop_if(|last| last.changes.is_empty() && changes.is_empty());
+        if let Some(last) = knots.last_mut() {
+            last.elbow = draft.elbow;
+        }
+        knots.push(Breakpoint {
+            lambda: draft.lambda,
+            gap,
+            elbow: draft.elbow,
+            changes,
+        });
+        self.kept = draft.scaled;
+        match draft.arrival {
+            Arrival::Breakpoint => None,
+            Arrival::Floor if self.floor > 0.0 => Some(PathEnd::LargestCost),
+            Arrival::Floor => Some(PathEnd::Complete),
+        }
+    }
 }
 
 impl ExactPath {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::ExactPath;
+use super::exact_path::{ExactPath, PathEnd};
 use crate::certify::optimal_biases;
 use crate::data::Dataset;
 use crate::error::Result;
@@ -44,7 +44,7 @@ impl ExactPath {
         let Some(first) = costs.next() else {
             return Ok(Vec::new());
         };
-        let room = if self.end == super::PathEnd::Complete {
+        let room = if self.end == PathEnd::Complete {
             2.0
         } else {
             1.0
@@ -94,14 +94,6 @@ impl ExactPath {
             .zip(values)
             .map(sample)
             .collect()
-    }
-
-    #[doc(hidden)]
-    pub fn worst_gap(&self) -> f64 {
-        self.breakpoints()
-            .iter()
-            .map(|point| point.gap)
-            .fold(0.0, f64::max)
     }
 }
 

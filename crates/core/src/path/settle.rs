@@ -73,6 +73,9 @@ impl State<'_> {
             .filter(|&i| self.lower[i] < self.upper[i])
             .collect();
         for &i in &movable {
+            if self.is_stopped() {
+                return;
+            }
             if self.lower[i] < self.scaled[i] && self.scaled[i] < self.upper[i] {
                 self.bring_in(i);
             }
@@ -82,6 +85,9 @@ impl State<'_> {
         }
         // In exact arithmetic the method ends by itself; rounding can make it circle.
         for _ in 0..20 * self.len() + 100 {
+            if self.is_stopped() {
+                return;
+            }
             if !self.minimise_on_basis() {
                 continue;
             }

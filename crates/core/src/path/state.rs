@@ -9,6 +9,7 @@
 
 use super::basis::{Basis, Direction};
 use crate::problem::Problem;
+use crate::stop::Stop;
 use crate::vectors::add_scaled;
 
 pub(super) struct State<'a> {
@@ -28,6 +29,7 @@ pub(super) struct State<'a> {
     pub elbow: usize,
     /// The share of lambda that was last skipped.
     pub skip: f64,
+    stop: Stop,
 }
 
 impl<'a> State<'a> {
@@ -54,11 +56,17 @@ impl<'a> State<'a> {
             in_basis: vec![false; n],
             elbow: 0,
             skip: 0.0,
+            stop: Stop::current(),
         }
     }
 
     pub fn len(&self) -> usize {
         self.labels.len()
+    }
+
+    /// Long loops then return at once. The point that they leave need not be optimal, which its certificate shows.
+    pub fn is_stopped(&self) -> bool {
+        self.stop.check().is_err()
     }
 
     pub fn row(&self, i: usize) -> &'a [f64] {

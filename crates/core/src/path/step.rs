@@ -35,7 +35,7 @@ impl State<'_> {
             if self.pivot(floor) == Arrival::Floor {
                 return Arrival::Floor;
             }
-            if self.lambda < from * (1.0 - TIE) {
+            if self.lambda < from * (1.0 - TIE) || self.is_stopped() {
                 return Arrival::Breakpoint;
             }
         }

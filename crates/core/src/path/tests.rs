@@ -1,9 +1,12 @@
 use std::sync::Arc;
 
+use super::PathEnd;
+use super::follow::follow;
 use super::state::State;
-use super::*;
-use crate::certify::Verdict;
+use crate::certify::{Verdict, certify};
 use crate::gram::{Shape, VectorGram, full};
+use crate::problem::{Candidate, Loss, Problem};
+use crate::solver::Limits;
 use crate::vectors::Vectors;
 
 /// Points of a 4 by 3 lattice, each three times over, with labels that disagree.
@@ -50,7 +53,7 @@ fn a_spoiled_point_is_solved_afresh_and_the_path_goes_on() {
 #[test]
 fn ties_and_repeats_need_no_fresh_solve() {
     for shape in [Shape::Linear, Shape::Gaussian { gamma: 0.5 }] {
-        let path = ExactPath::of(
+        let path = follow(
             &lattice(shape),
             f64::INFINITY,
             &Limits {

@@ -91,12 +91,22 @@ impl Problem {
         if let Form::LeastSquares { .. } = form {
             refuse!("C = inf is the hard margin, which the squared loss does not have");
         }
+        self.with_form(form)
+    }
+
+    /// The same rows in another form.
+    pub(crate) fn with_form(&self, form: Form) -> Result<Self> {
         Self::of(
             form,
             self.gram.clone(),
             self.targets.clone(),
             self.weights.clone(),
         )
+    }
+
+    /// The same problem with other targets.
+    pub(crate) fn with_targets(&self, targets: Arc<[f64]>) -> Result<Self> {
+        Self::of(self.form, self.gram.clone(), targets, self.weights.clone())
     }
 
     /// The same problem with C_i = C weight_i.

@@ -4,14 +4,16 @@
 //! features' scale, and cannot be told beforehand. So `newton` goes first where it costs no more than they do on an
 //! easy problem, and elsewhere `coordinate` gets a budget.
 
-use std::sync::LazyLock;
-
+use super::backend::{Answer, Backend};
+use super::capabilities::{Capabilities, Method};
+use super::control::Control;
 use super::coordinate::Coordinate;
+use super::driver::{Route, drive};
+use super::exact_fit::ExactFit;
 use super::newton::{Newton, Size};
-use super::settings::is_stock;
+use super::qp::interior_point;
+use super::settings::{Settings, is_stock};
 use super::smo::Smo;
-use super::{Answer, Backend, Capabilities, Control, Method, Settings, Status, builtin_backend};
-use crate::certify::certify;
 use crate::error::{Result, refuse};
 use crate::problem::{Loss, Problem};
 
@@ -23,10 +25,6 @@ const MANY_ROWS: f64 = 1000.0;
 const COORDINATE_PASSES: u64 = 80;
 /// The interior point method costs rows times features squared a step; up to this, that is seconds in all.
 const INTERIOR_POINT_WORK: f64 = 1e9;
-
-/// Reading its settings takes as long as a small solve.
-static INTERIOR_POINT: LazyLock<Option<Box<dyn Backend>>> =
-    LazyLock::new(|| builtin_backend("clarabel-primal").ok());
 
 pub(super) struct Auto;
 
@@ -54,101 +52,65 @@ impl Backend for Auto {
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
-        let (mut taken, mut iterations, mut best) = (Vec::new(), 0, None::<Answer>);
-        for route in routes(problem)
-            .into_iter()
-            .flatten()
-            .filter(|route| route.decline(problem).is_none())
-        {
-            let answer = match route.solve(problem, control) {
-                // Only a stop makes a route end without an answer, and the earlier route's answer is worth keeping.
-                Err(_) if best.is_some() => Answer::failed("it was stopped"),
-                answer => answer?,
-            };
-            taken.push(route.name());
-            iterations += answer.iterations;
-            let limit = control.should_stop(answer.iterations);
-            let is_settled = match (route.capabilities().method, answer.status) {
-                (Method::InteriorPoint, _) => false,
-                // It has only seen a factor of K, and not what rounding does to its answer. One fast pass shows that.
-                (Method::Newton, Status::Converged) if problem.gram().features().is_none() => {
-                    certify(problem, &answer.candidate, 0.5).gap.abs() <= control.gap()
-                }
-                (_, status) => matches!(status, Status::Converged | Status::Infeasible),
-            };
-            if is_settled {
-                best = Some(answer);
-                break;
-            }
-            control.continue_from(answer.candidate.clone(), answer.iterations);
-            let better = match best.take() {
-                Some(earlier)
-                    if shortfall(problem, &earlier, control)
-                        < shortfall(problem, &answer, control) =>
-                {
-                    Answer {
-                        status: Status::Stalled,
-                        ..earlier
-                    }
-                }
-                _ => answer,
-            };
-            best = Some(Answer {
-                status: limit
-                    .filter(|_| better.status != Status::Converged)
-                    .unwrap_or(better.status),
-                ..better
-            });
-            if limit.is_some() {
-                break;
-            }
-        }
-        let best = best.expect("smo takes every problem");
-        let detail = best
-            .detail
-            .iter()
-            .fold(taken.join(", then "), |routes, own| {
-                format!("{routes}: {own}")
-            });
-        Ok(Answer { iterations, ..best }.with_detail(detail))
+        let routes = routes(problem);
+        let (answer, taken) = drive(problem, control, &routes)?;
+        let names: Vec<&str> = routes[..taken].iter().map(|route| route.name()).collect();
+        let names = names.join(", then ");
+        Ok(match answer.detail.clone() {
+            _ if names.is_empty() => answer,
+            Some(own) => answer.with_detail(format!("{names}: {own}")),
+            None => answer.with_detail(names),
+        })
     }
 }
 
-/// The routes, in the order in which they are tried.
-fn routes(problem: &Problem) -> [Option<&'static dyn Backend>; 4] {
+/// The routes that take the problem, in the order in which they are tried.
+fn routes(problem: &Problem) -> Vec<&'static dyn Route> {
+    const EXACT_FIT: ExactFit = ExactFit {
+        routes: general_routes,
+    };
+    let mut routes = general_routes(problem);
+    if EXACT_FIT.decline(problem).is_none() {
+        // Few features seldom fit many rows exactly, so there the usual route has the first try.
+        let size = Size::of(problem);
+        routes.insert(usize::from(2.0 * size.width <= size.rows), &EXACT_FIT);
+    }
+    routes
+}
+
+fn general_routes(problem: &Problem) -> Vec<&'static dyn Route> {
     const COORDINATE: Coordinate = Coordinate::with_passes(COORDINATE_PASSES);
-    let (size, has_features) = (Size::of(problem), problem.gram().features().is_some());
+    const SMO: &dyn Route = &Smo::TUNED;
+    const NEWTON: &dyn Route = &Newton::DEFAULT;
+    let size = Size::of(problem);
     let is_small = size.rows * size.width.min(size.rows).powi(2) <= INTERIOR_POINT_WORK;
-    let (smo, newton): (Option<&dyn Backend>, Option<&dyn Backend>) =
-        (Some(&Smo::TUNED), Some(&Newton::DEFAULT));
-    let last = INTERIOR_POINT.as_deref().filter(|_| is_small);
     let is_narrow = 2.0 * size.width <= size.rows && size.suits_cholesky();
-    if !has_features {
+    let mut routes: Vec<&dyn Route> = Vec::new();
+    if problem.gram().features().is_some() {
+        let is_cheap = size.newton_steps(problem) * size.factorisation()
+            <= COORDINATE_PASSES as f64 * size.pass();
+        if size.rows > MANY_ROWS && !is_cheap {
+            routes.push(&COORDINATE);
+        }
+        // With the squared loss every row is free, and pairs are slow once no factor holds them all.
+        let is_all_free = problem.loss() == Loss::Squared && size.rows > 3.0 * MANY_ROWS;
+        if is_all_free || (is_narrow && size.rows > FEW_ROWS && (is_cheap || size.rows > MANY_ROWS))
+        {
+            routes.extend([NEWTON, SMO]);
+        } else {
+            routes.extend([SMO, NEWTON]);
+        }
+    } else if is_narrow && size.rows > MANY_ROWS && size.width.powi(2) <= 16.0 * size.rows {
         // The factor costs rows times rank squared, and SMO some multiple of rows squared.
-        return match is_narrow && size.rows > MANY_ROWS && size.width.powi(2) <= 16.0 * size.rows {
-            true => [None, newton, smo, last],
-            false => [None, smo, newton.filter(|_| is_small), last],
-        };
-    }
-    let is_cheap =
-        size.newton_steps(problem) * size.factorisation() <= COORDINATE_PASSES as f64 * size.pass();
-    let coordinate: Option<&dyn Backend> =
-        (size.rows > MANY_ROWS && !is_cheap).then_some(&COORDINATE);
-    // With the squared loss every row is free, and pairs are slow once no factor holds them all.
-    let is_all_free = problem.loss() == Loss::Squared && size.rows > 3.0 * MANY_ROWS;
-    match is_all_free || (is_narrow && size.rows > FEW_ROWS && (is_cheap || size.rows > MANY_ROWS))
-    {
-        true => [coordinate, newton, smo, last],
-        false => [coordinate, smo, newton, last],
-    }
-}
-
-/// How far an answer is from settling the problem.
-fn shortfall(problem: &Problem, answer: &Answer, control: &Control) -> f64 {
-    let found = certify(problem, &answer.candidate, control.gap());
-    if found.is_settled() {
-        0.0
+        routes.extend([NEWTON, SMO]);
+    } else if is_small {
+        routes.extend([SMO, NEWTON]);
     } else {
-        (found.gap.abs() + found.allowance).min(f64::MAX)
+        routes.push(SMO);
     }
+    if is_small {
+        routes.extend(interior_point());
+    }
+    routes.retain(|route| route.decline(problem).is_none());
+    routes
 }

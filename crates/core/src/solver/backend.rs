@@ -1,10 +1,11 @@
 //! What every solver is: a route from a problem to a candidate, with a claim about it.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Capabilities, Control, Exchange};
+use super::capabilities::Capabilities;
+use super::control::Control;
+use super::external::Exchange;
+use super::status::Status;
 use crate::error::Result;
 use crate::problem::{Candidate, Problem};
 
@@ -25,47 +26,6 @@ pub trait Backend: Send + Sync {
 
     /// Works until the gap or a limit of `control`, and returns its best answer either way.
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer>;
-}
-
-/// A backend's own claim about how it stopped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Status {
-    /// It says that it solved the problem.
-    Converged,
-    /// It says that the problem has no solution: a hard margin on inseparable data.
-    Infeasible,
-    /// It made no more progress.
-    Stalled,
-    /// It ran out of time.
-    TimeLimit,
-    /// An external solver was ended for the time that it took off its clock, as in starting up.
-    StartupLimit,
-    /// It ran out of iterations.
-    IterationLimit,
-    /// It was asked to [`Stop`](crate::Stop).
-    Interrupted,
-    /// It broke down.
-    Failed,
-    /// It made no claim.
-    Unknown,
-}
-
-impl Display for Status {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Converged => "converged",
-            Self::Infeasible => "infeasible",
-            Self::Stalled => "stalled",
-            Self::TimeLimit => "time_limit",
-            Self::StartupLimit => "startup_limit",
-            Self::IterationLimit => "iteration_limit",
-            Self::Interrupted => "interrupted",
-            Self::Failed => "failed",
-            Self::Unknown => "unknown",
-        })
-    }
 }
 
 /// What a backend returns.
@@ -108,7 +68,6 @@ impl Answer {
     }
 
     /// No candidate at all, and why.
-    #[doc(hidden)]
     pub fn failed(cause: impl Display) -> Self {
         Self::new(Status::Failed, Candidate::new(), 0).with_detail(cause)
     }

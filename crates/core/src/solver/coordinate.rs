@@ -12,10 +12,15 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::ascent::{self, Dual, Finish, Halt, Level, SolveState, slope_offsets, smooth_reach};
-use super::settings::{is_stock, overlay};
-use super::{Answer, Backend, Capabilities, Control, Settings, Status};
-use crate::error::{Result, refuse};
+use super::ascent::{
+    Dual, Finish, Halt, Level, SolveState, in_stages, slope_offsets, sums, with_dual,
+};
+use super::backend::Backend;
+use super::capabilities::Capabilities;
+use super::driver::{Alone, Driver, End, Route};
+use super::settings::{Settings, is_stock, overlay};
+use super::status::Status;
+use crate::error::Result;
 use crate::numeric::{prefetch, sum};
 use crate::problem::{Problem, Term};
 use crate::vectors::{Row, Vectors, dot};
@@ -40,11 +45,14 @@ impl Coordinate {
     pub fn build(settings: &Settings) -> Result<Box<dyn Backend>> {
         // There is no library behind this backend, so its stock settings are its defaults.
         is_stock(settings)?;
-        Ok(Box::new(overlay(Self::with_passes(100_000), settings)?))
+        Ok(Box::new(Alone(overlay(
+            Self::with_passes(100_000),
+            settings,
+        )?)))
     }
 }
 
-impl Backend for Coordinate {
+impl Route for Coordinate {
     fn name(&self) -> &str {
         "coordinate"
     }
@@ -58,28 +66,23 @@ impl Backend for Coordinate {
         }
     }
 
-    fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
-        if let Some(reason) = self.decline(problem) {
-            refuse!(Declined: "{reason}");
-        }
-        Ok(ascent::answer(problem, control, true, |run| {
-            let mut level = Level::<f64>::whole(&run.dual, 0, false);
+    fn run(&self, problem: &Problem, driver: &mut Driver) -> Result<End> {
+        with_dual(problem, driver, true, |run| {
+            let mut level = Level::<f64>::whole(&run.dual, 0, false)?;
             let mut passes = Passes::new(&run.dual, *self);
-            let (finish, first_review) = (
-                Finish {
-                    rescale: true,
-                    tolerance: None,
-                },
-                100 * passes.size,
-            );
-            ascent::in_stages(
+            let finish = Finish {
+                rescale: true,
+                tolerance: None,
+            };
+            let first_review = 100 * passes.size;
+            in_stages(
                 run,
                 &mut level,
                 finish,
                 first_review,
                 |run, level, tolerance| passes.solve(run, level, tolerance),
             )
-        }))
+        })
     }
 }
 
@@ -172,8 +175,15 @@ impl<'a> Passes<'a> {
             let goal = (0.5 * tolerance).max(0.1 * worst.min(run.dual.target_scale));
             self.bias = run.dual.equalities.allowed_bias(middle);
             let ended = self.solve_among(run, &members, goal);
-            restore_sum(&mut run.dual, &members, &before);
-            let moved = level.catch_up(&run.dual, &members, &before);
+            let dual = &mut run.dual;
+            sums::take_back(
+                dual.equalities,
+                &dual.terms,
+                &mut dual.beta,
+                &members,
+                &before,
+            );
+            let moved = level.catch_up(&run.dual, &members, &before)?;
             run.work += self.size;
             ended?;
             if moved == 0 {
@@ -223,7 +233,7 @@ impl<'a> Passes<'a> {
         {
             run.check_limits()?;
             if run.work / self.size >= self.options.passes {
-                return Err(Halt::Limit(Status::IterationLimit));
+                return Err(Halt::End(End::Stopped(Status::IterationLimit)));
             }
             active.shuffle(&mut self.random);
             (violation, typical) = self.pass(
@@ -233,7 +243,7 @@ impl<'a> Passes<'a> {
                 self.reach(REACH_OF_PASS * typical),
             );
             self.bias += self.rho * sums.total;
-            run.steps += 1;
+            run.driver.steps += 1;
             run.snapshot();
         }
         self.bias -= sums.along_mean;
@@ -331,31 +341,3 @@ const RHO_SHARE: f64 = 0.02;
 /// How many typical violations a variable may be from moving, and still join a set of passes, or stay in one.
 const REACH_OF_CHOICE: f64 = 2.0;
 const REACH_OF_PASS: f64 = 0.7;
-
-/// Takes what is left of sum beta out of these variables: from the free ones first, and then by undoing
-/// part of the moves from `before` that made it, which is always enough.
-fn restore_sum(dual: &mut Dual, variables: &[usize], before: &[f64]) {
-    for only_free in [true, false]
-        .into_iter()
-        .filter(|_| dual.equalities.sum.is_some())
-    {
-        let excess = dual.equalities.excess(&dual.beta);
-        let room = |(&i, before): (&usize, &f64)| {
-            let (beta, (bottom, top)) = (dual.beta[i], smooth_reach(&dual.terms[i], dual.beta[i]));
-            let (inside, moved) = (
-                beta.abs().min(beta - bottom).min(top - beta),
-                (beta - before) * excess.signum(),
-            );
-            if only_free { inside } else { moved.max(0.0) }
-        };
-        let rooms: Vec<f64> = variables.iter().zip(before).map(room).collect();
-        let total: f64 = rooms.iter().sum();
-        for (&i, room) in variables.iter().zip(rooms).filter(|&(_, room)| room > 0.0) {
-            let Term { lo, hi, .. } = dual.terms[i];
-            dual.beta[i] = (dual.beta[i] - (excess / total).clamp(-1.0, 1.0) * room).clamp(lo, hi);
-        }
-        if excess.abs() <= total {
-            return;
-        }
-    }
-}

@@ -1,14 +1,15 @@
 //! The built-in backends by name.
 
 use super::auto::Auto;
+use super::backend::Backend;
+use super::capabilities::{Capabilities, Method};
 use super::coordinate::Coordinate;
 use super::newton::Newton;
-use super::settings::setting_value;
+#[cfg(any(feature = "clarabel", feature = "osqp"))]
+use super::qp::{self, Form, Through};
+use super::settings::{Settings, setting_value};
 use super::smo::Smo;
 use super::subgradient::Subgradient;
-use super::{Backend, Capabilities, Method, Settings};
-#[cfg(any(feature = "clarabel", feature = "osqp"))]
-use super::{Form, qp};
 use crate::error::{Error, Result};
 
 type Build = fn(&Settings) -> Result<Box<dyn Backend>>;
@@ -18,19 +19,19 @@ const BACKENDS: &[(&str, Build)] = &[
     ("smo", Smo::build),
     #[cfg(feature = "clarabel")]
     ("clarabel-dual", |settings| {
-        qp::route::<qp::Clarabel>(Form::Dual, settings)
+        Through::<qp::Clarabel>::build(Form::Dual, settings)
     }),
     #[cfg(feature = "clarabel")]
     ("clarabel-primal", |settings| {
-        qp::route::<qp::Clarabel>(Form::Primal, settings)
+        Through::<qp::Clarabel>::build(Form::Primal, settings)
     }),
     #[cfg(feature = "osqp")]
     ("osqp-dual", |settings| {
-        qp::route::<qp::Osqp>(Form::Dual, settings)
+        Through::<qp::Osqp>::build(Form::Dual, settings)
     }),
     #[cfg(feature = "osqp")]
     ("osqp-primal", |settings| {
-        qp::route::<qp::Osqp>(Form::Primal, settings)
+        Through::<qp::Osqp>::build(Form::Primal, settings)
     }),
     ("subgradient", Subgradient::build),
     ("newton", Newton::build),
@@ -69,7 +70,7 @@ pub fn builtin_backend(name: &str) -> Result<Box<dyn Backend>> {
     backend(name, &Settings::new())
 }
 
-/// The built-in backend of this name, with settings as `--set` takes them, such as `("block_size", "256")`.
+/// The built-in backend of this name, with settings written as text, such as `("block_size", "256")`.
 pub fn builtin_backend_with(name: &str, settings: &[(&str, &str)]) -> Result<Box<dyn Backend>> {
     backend(
         name,

@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::certify::Verdict;
+use crate::error::Result;
 use crate::gram::{Shape, VectorGram};
-use crate::problem::Loss;
+use crate::problem::{Loss, Problem};
 use crate::vectors::Vectors;
 
 fn problem(cost: f64) -> Problem {

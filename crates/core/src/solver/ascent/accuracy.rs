@@ -6,6 +6,7 @@
 use super::dual::Dual;
 use super::gap::near_members;
 use super::level::Level;
+use crate::error::Result;
 use crate::gram::Product;
 use crate::numeric::Real;
 
@@ -68,7 +69,12 @@ impl Accuracy {
     /// Recomputes the gradient in f64 wherever its error could hide a violation.
     ///
     /// Earlier corrections stand while the steps since then can have moved P - D by no more than `negligible`.
-    pub fn correct<T: Real>(&mut self, dual: &Dual, level: &mut Level<T>, negligible: f64) {
+    pub fn correct<T: Real>(
+        &mut self,
+        dual: &Dual,
+        level: &mut Level<T>,
+        negligible: f64,
+    ) -> Result<()> {
         let drift = self.drift::<T>(dual);
         let mut reach = 16.0 * self.noise.max(drift);
         let mut near = near_members(dual, level, reach);
@@ -83,7 +89,7 @@ impl Accuracy {
         loop {
             let is_everyone = near.len() == dual.len();
             near.retain(|&i| !std::mem::replace(&mut self.is_corrected[i], true));
-            largest = largest.max(self.recompute(dual, level, &near));
+            largest = largest.max(self.recompute(dual, level, &near)?);
             self.noise = self.noise.max(largest);
             if is_everyone || 4.0 * self.noise <= reach || !self.noise.is_finite() {
                 break;
@@ -99,14 +105,20 @@ impl Accuracy {
                 f64::INFINITY
             };
         }
+        Ok(())
     }
 
     /// Returns the largest error that it found.
-    fn recompute<T: Real>(&mut self, dual: &Dual, level: &mut Level<T>, members: &[usize]) -> f64 {
+    fn recompute<T: Real>(
+        &mut self,
+        dual: &Dual,
+        level: &mut Level<T>,
+        members: &[usize],
+    ) -> Result<f64> {
         let exact = if members.is_empty() {
             Product::default()
         } else {
-            dual.exact_values(members)
+            dual.exact_values(members)?
         };
         level.matrix.evaluations +=
             (members.len() * dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as u64;
@@ -127,7 +139,7 @@ impl Accuracy {
             greatest(exact.magnitudes, 2.0 * f64::EPSILON, usual),
             greatest(exact.errors, 1.0, proved),
         );
-        error
+        Ok(error)
     }
 
     /// Leaves room for the first tier's bound, as far as half the gap allows. Beyond that, the second tier must decide.

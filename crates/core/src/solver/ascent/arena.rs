@@ -2,13 +2,15 @@
 
 use memmap2::MmapMut;
 
+use crate::data::memory;
 use crate::numeric::Real;
 
 pub(super) struct Arena(Option<MmapMut>);
 
 impl Arena {
-    /// As much of `bytes` as the system will reserve.
+    /// As much of `bytes` as the system can spare.
     pub fn reserve(bytes: usize) -> Self {
+        let bytes = memory::affordable(bytes) / 8 * 8;
         let halvings = std::iter::successors(Some(bytes), |bytes| Some(bytes / 16 * 8));
         let map = halvings
             .take_while(|&bytes| bytes > 0)

@@ -3,11 +3,13 @@
 use rayon::prelude::*;
 
 use super::repeats::Repeats;
-use super::sides;
+use super::sums;
 use crate::certify::repair;
+use crate::error::Result;
 use crate::gram::{self, Gram, Product};
 use crate::problem::{Candidate, Equalities, Kind, Problem, Term};
-use crate::vectors::{Vectors, dot};
+use crate::stop::Stop;
+use crate::vectors::Vectors;
 
 pub(in crate::solver) struct Dual<'a> {
     pub problem: &'a Problem,
@@ -46,8 +48,8 @@ impl<'a> Dual<'a> {
         };
         let equalities = problem.equalities();
         if problem.nu().is_some() {
-            sides::split_signs(&mut rows, &mut terms, &mut beta);
-            sides::fill(equalities, &terms, &mut beta);
+            split_signs(&mut rows, &mut terms, &mut beta);
+            sums::fill(equalities, &terms, &mut beta);
         }
         let own_values = gram.diagonal();
         let diagonal = rows
@@ -146,7 +148,7 @@ impl<'a> Dual<'a> {
     }
 
     /// K beta at these variables, computed afresh in f64.
-    pub fn exact_values(&self, variables: &[usize]) -> Product {
+    pub fn exact_values(&self, variables: &[usize]) -> Result<Product> {
         let rows: Vec<usize> = variables.iter().map(|&i| self.rows[i]).collect();
         if let Some(x) = self.features() {
             let w = self.weights(x);
@@ -167,14 +169,14 @@ impl<'a> Dual<'a> {
                     .gram()
                     .features()
                     .map_or(0.0, |features| features.error.relative);
-            return Product {
+            return Ok(Product {
                 values,
                 errors: magnitudes
                     .iter()
                     .map(|magnitude| relative * magnitude)
                     .collect(),
                 magnitudes,
-            };
+            });
         }
         let (support, beta): (Vec<usize>, Vec<f64>) = self
             .rows
@@ -183,7 +185,9 @@ impl<'a> Dual<'a> {
             .filter(|(_, beta)| **beta != 0.0)
             .map(|(row, beta)| (*row, *beta))
             .unzip();
-        gram::products(self.gram, &rows, &support, &[&beta]).remove(0)
+        let mut products =
+            gram::products_until(&Stop::current(), self.gram, &rows, &support, &[&beta])?;
+        Ok(products.remove(0))
     }
 
     /// The dual point alone, for the problem's own rows.
@@ -197,72 +201,30 @@ impl<'a> Dual<'a> {
         Candidate::new().with_beta(self.repeats.split(self.problem, &whole))
     }
 
-    /// The dual point, with the function `scale` (w(beta), `bias`).
-    pub fn candidate(&self, scale: f64, bias: Option<f64>) -> Candidate {
+    /// The dual point, with the function `scale` w(beta).
+    pub fn candidate(&self, scale: f64) -> Candidate {
+        let scaled = |entries: &[f64]| entries.iter().map(|entry| scale * entry).collect();
         let point = self.point(&self.beta);
-        if let Some(x) = self.features() {
-            return self.with_weights(point, &self.weights(x), bias, scale);
-        }
-        let coefficients = point
-            .beta
-            .iter()
-            .flatten()
-            .map(|beta| scale * beta)
-            .collect();
-        Candidate {
-            bias: bias.map(|bias| scale * bias),
-            ..point.with_coefficients(coefficients)
-        }
-    }
-
-    /// `point` with the function `scale` (`w`, `bias`), which is of the centred features.
-    pub fn with_weights(
-        &self,
-        point: Candidate,
-        w: &[f64],
-        bias: Option<f64>,
-        scale: f64,
-    ) -> Candidate {
-        let w: Vec<f64> = w.iter().map(|entry| scale * entry).collect();
-        Candidate {
-            bias: bias.map(|bias| scale * bias - dot(&w, self.centre)),
-            ..point.with_weights(w)
+        match self.features() {
+            Some(x) => point.with_weights(scaled(&self.weights(x))),
+            None => {
+                let coefficients = scaled(point.beta().unwrap_or_default());
+                point.with_coefficients(coefficients)
+            }
         }
     }
 }
 
-/// What is added to the gradient for the slope of a step up, and of a step down. A closed direction gets an infinity.
-#[inline]
-pub(in crate::solver) fn slope_offsets(term: &Term, beta: f64) -> (f64, f64) {
-    let up = if beta >= term.hi {
-        f64::NEG_INFINITY
-    } else if beta >= 0.0 {
-        -term.eps
-    } else {
-        term.eps
-    };
-    let down = if beta <= term.lo {
-        f64::INFINITY
-    } else if beta > 0.0 {
-        -term.eps
-    } else {
-        term.eps
-    };
-    (up, down)
-}
-
-/// The ends of the stretch on which the objective is smooth about beta, for a step down and a step up.
-#[inline]
-pub(in crate::solver) fn smooth_reach(term: &Term, beta: f64) -> (f64, f64) {
-    let has_kink = term.eps > 0.0;
-    (
-        if has_kink && beta > 0.0 { 0.0 } else { term.lo },
-        if has_kink && beta < 0.0 { 0.0 } else { term.hi },
-    )
-}
-
-#[inline]
-pub(in crate::solver) fn is_free(term: &Term, beta: f64) -> bool {
-    let (up, down) = slope_offsets(term, beta);
-    up == down
+/// With two equality rows a step must stay within one side, so a coefficient that may take either sign becomes two
+/// variables. Those of the negative parts come after all the others.
+fn split_signs(rows: &mut Vec<usize>, terms: &mut Vec<Term>, beta: &mut Vec<f64>) {
+    for i in 0..rows.len() {
+        if terms[i].lo < 0.0 && terms[i].hi > 0.0 {
+            let [positive, negative] = terms[i].parts();
+            rows.push(rows[i]);
+            terms.push(negative);
+            beta.push(beta[i].min(0.0));
+            (terms[i], beta[i]) = (positive, beta[i].max(0.0));
+        }
+    }
 }

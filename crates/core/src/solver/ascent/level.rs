@@ -8,8 +8,10 @@
 
 use rayon::prelude::*;
 
-use super::dual::{Dual, is_free, slope_offsets};
+use super::dual::Dual;
 use super::matrix::Matrix;
+use super::slopes::{is_free, slope_offsets};
+use crate::error::Result;
 use crate::numeric::Real;
 
 /// Members that one thread scans at a time.
@@ -71,7 +73,7 @@ impl Extremes {
 
 impl<'a, T: Real> Level<'a, T> {
     /// Every variable, at the dual's current point.
-    pub fn whole(dual: &Dual<'a>, cache_bytes: usize, keeps_rows: bool) -> Self {
+    pub fn whole(dual: &Dual<'a>, cache_bytes: usize, keeps_rows: bool) -> Result<Self> {
         let mut level = Self {
             variables: (0..dual.len()).collect(),
             gradient: dual.terms.iter().map(|term| term.t).collect(),
@@ -91,8 +93,8 @@ impl<'a, T: Real> Level<'a, T> {
             matrix: Matrix::new(dual.gram, dual.rows.clone(), cache_bytes, keeps_rows),
             held: None,
         };
-        level.catch_up(dual, &level.variables.clone(), &vec![0.0; dual.len()]);
-        level
+        level.catch_up(dual, &level.variables.clone(), &vec![0.0; dual.len()])?;
+        Ok(level)
     }
 
     /// A level of these members and perhaps a few more, and its members here.
@@ -288,7 +290,7 @@ impl<'a, T: Real> Level<'a, T> {
 
     /// Brings the gradient to the dual's current point, from one where these members were at `before`.
     /// Only those that moved cost a row of K. Returns how many did.
-    pub fn catch_up(&mut self, dual: &Dual, members: &[usize], before: &[f64]) -> usize {
+    pub fn catch_up(&mut self, dual: &Dual, members: &[usize], before: &[f64]) -> Result<usize> {
         let changes = members
             .iter()
             .zip(before)
@@ -314,10 +316,10 @@ impl<'a, T: Real> Level<'a, T> {
             }
             None => self
                 .matrix
-                .subtract_product(&moved, &changes, &mut self.gradient),
+                .subtract_product(&moved, &changes, &mut self.gradient)?,
         }
         self.align();
-        moved.len()
+        Ok(moved.len())
     }
 
     /// [`catch_up`](Self::catch_up) of all members, from their rows of K + diag(d).
@@ -373,7 +375,7 @@ mod tests {
         let problem = Problem::new(gram, [1.0, -1.0].repeat(128), Loss::Hinge, 1.0).unwrap();
         let dual = Dual::new(&problem, &**problem.gram(), &[], false, None);
         let second_size = |bytes: usize, wanted: std::ops::Range<usize>| {
-            let mut level = Level::<f64>::whole(&dual, bytes, true);
+            let mut level = Level::<f64>::whole(&dual, bytes, true).unwrap();
             let (below, members) = level.subset((0..100).collect());
             level.take_back(below, &members);
             level.subset(wanted.collect()).1.len()

@@ -9,9 +9,11 @@ use rayon::prelude::*;
 
 use super::arena::Arena;
 use super::cache::{Cache, Place};
+use crate::error::Result;
 use crate::gram::{Gram, PANEL_COLUMNS, Panel, Scratch, VectorGram};
 use crate::numeric::{Aligned, Combine, Isa, Real, padded};
-use crate::parallel::share_out;
+use crate::parallel::{share_out, try_share_out};
+use crate::stop::Stop;
 
 /// Sums in `T` are moved to f64 after this many rows, to keep their rounding near that of one value.
 const ROWS_PER_SUM: usize = 240;
@@ -198,12 +200,12 @@ impl<'a, T: Real> Matrix<'a, T> {
     }
 
     /// Fills the start of each row, which comes with its member, with K(member, columns).
-    pub fn block(&mut self, rows: Vec<(usize, &mut [T])>, columns: &[usize]) {
+    pub fn block(&mut self, rows: Vec<(usize, &mut [T])>, columns: &[usize]) -> Result<()> {
         const BAND: usize = 48;
         // Picking a few entries from a kept row reads nearly all of it.
         let fetches = is_costly::<T>(self.gram);
         if fetches {
-            self.keep_if_few(rows.iter().map(|row| row.0));
+            self.keep_if_few(rows.iter().map(|row| row.0))?;
         }
         let width = stripe_width(columns.len());
         let (mut known, mut missing) = (Vec::new(), Vec::new());
@@ -243,10 +245,12 @@ impl<'a, T: Real> Matrix<'a, T> {
                     .zip(missing.chunks(BAND))
                     .map(move |(pieces, wanted)| (part, wanted, pieces))
             });
-        share_out(
+        let stop = Stop::current();
+        try_share_out(
             tiles.collect(),
             Scratch::default,
             |scratch, ((columns, panel), wanted, pieces)| {
+                stop.check()?;
                 let panel = panel.get_or_init(|| Panel::new(self.gram, columns));
                 panel.sweep(wanted, scratch, |first, block| {
                     for (piece, values) in
@@ -255,25 +259,31 @@ impl<'a, T: Real> Matrix<'a, T> {
                         piece.copy_from_slice(&values[..columns.len()]);
                     }
                 });
+                Ok(())
             },
-        );
+        )
     }
 
     /// Most members of a working set will move, and need their whole rows. Where only a few lack theirs, computing
     /// those now costs less than packing the set's columns for them.
-    fn keep_if_few(&mut self, members: impl Iterator<Item = usize>) {
+    fn keep_if_few(&mut self, members: impl Iterator<Item = usize>) -> Result<()> {
         let absent: Vec<usize> = members.filter(|&m| self.cache.slot(m).is_none()).collect();
-        if (1..=FEW_ROWS.min(self.cache.capacity() - self.cache.used())).contains(&absent.len()) {
-            self.subtract_product(
-                &absent,
-                &vec![0.0; absent.len()],
-                &mut vec![0.0; self.rows.len()],
-            );
+        let room = FEW_ROWS.min(self.cache.capacity() - self.cache.used());
+        if absent.is_empty() || absent.len() > room {
+            return Ok(());
         }
+        let mut unused = vec![0.0; self.rows.len()];
+        self.subtract_product(&absent, &vec![0.0; absent.len()], &mut unused)
     }
 
-    /// gradient -= K(:, members) changes
-    pub fn subtract_product(&mut self, members: &[usize], changes: &[f64], gradient: &mut [f64]) {
+    /// gradient -= K(:, members) changes. After a stop, neither the gradient nor the kept rows are of any use.
+    pub fn subtract_product(
+        &mut self,
+        members: &[usize],
+        changes: &[f64],
+        gradient: &mut [f64],
+    ) -> Result<()> {
+        let stop = Stop::current();
         let (mut stored, mut missing, mut missing_factors, mut homes) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for ((place, &member), &change) in self
@@ -303,7 +313,7 @@ impl<'a, T: Real> Matrix<'a, T> {
             .into_iter()
             .zip(gradient.chunks_mut(width))
             .collect();
-        share_out(stripes, buffers, |(scratch, sums), (stripe, gradient)| {
+        try_share_out(stripes, buffers, |(scratch, sums), (stripe, gradient)| {
             let len = gradient.len();
             let mut flush = |sums: &mut [T]| {
                 gradient
@@ -331,6 +341,10 @@ impl<'a, T: Real> Matrix<'a, T> {
                 .chunks(ROWS_PER_SUM)
                 .zip((0..).step_by(ROWS_PER_SUM))
             {
+                // A problem so small that one sum does it always gets its first gradient, and so an answer.
+                if members.len() > ROWS_PER_SUM {
+                    stop.check()?;
+                }
                 let panel = stripe.panel();
                 let sums = &mut sums[..panel.stride()];
                 panel.sweep(wanted, scratch, |first, block| {
@@ -348,7 +362,8 @@ impl<'a, T: Real> Matrix<'a, T> {
                 });
                 flush(sums);
             }
-        });
+            Ok(())
+        })
     }
 
     /// One whole row, for SMO without blocks.

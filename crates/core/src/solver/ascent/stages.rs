@@ -7,14 +7,18 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::accuracy::{Accuracy, is_far_above_rounding};
-use super::dual::Dual;
-use super::gap::{Estimate, estimate};
+use super::gap::estimate;
 use super::level::Level;
 use super::state::{Halt, SolveState};
-use crate::certify::{Verdict, certify};
+use crate::error::Result;
 use crate::numeric::Real;
 use crate::problem::Candidate;
-use crate::solver::{Status, witness};
+use crate::solver::driver::{End, Progress};
+
+/// The gap that a point between two reviews is taken to have. It beats only stages that were far from the optimum.
+const UNREVIEWED_GAP: f64 = 0.5;
+/// Through a kernel, a margin whose square is below this fraction of K_ii is lost in the rounding of f.
+const LOST_IN_ROUNDING: f64 = 2e-12;
 
 /// How a run ends.
 #[derive(Clone, Copy)]
@@ -25,18 +29,17 @@ pub(in crate::solver) struct Finish {
     pub tolerance: Option<f64>,
 }
 
-/// A stage's answer that does not end the run.
+/// What a review found of a stage that does not end the run.
 struct Shortfall {
-    found: Estimate,
-    /// The estimate of the gap at which it would have.
+    dual: f64,
+    gap: f64,
+    /// The gap at which it would have.
     goal: f64,
-    candidate: Candidate,
 }
 
-/// A stopping rule's finding.
-type Review = ControlFlow<(Status, Candidate), Shortfall>;
+type Review = ControlFlow<End, Shortfall>;
 
-/// Runs `method`, which works until a given violation, in one precision. Returns the claim and the best answer.
+/// Runs `method`, which works until a given violation, in one precision.
 ///
 /// The true gap is also looked at after `first_review` units of work, and each time that the work has doubled.
 pub(in crate::solver) fn in_stages<'a, T: Real>(
@@ -44,236 +47,221 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
     level: &mut Level<'a, T>,
     finish: Finish,
     first_review: u64,
-    mut method: impl FnMut(&mut SolveState<'a>, &mut Level<'a, T>, f64) -> Result<(), Halt>,
-) -> (Status, Candidate) {
-    if run.dual.problem.nu().is_some() {
-        // D is 0 at a start on one point, and the violation then tells the size.
-        let by_violation = 1e-2 * run.dual.mass() * level.extremes(&run.dual).violation();
-        run.dual.measure_margin(
-            estimate(&run.dual, level, false, 0.0, 0.0)
-                .dual
-                .abs()
-                .max(by_violation),
-        );
-    }
-    let asked = run.control.gap();
-    let is_smooth = run.dual.terms.iter().any(|term| term.d > 0.0);
-    let first = match run.dual.is_tiny() {
-        true => asked.clamp(1e-7, 0.1),
-        false => (if is_smooth { 20.0 } else { 3.0 } * asked.sqrt()).clamp(1e-3, 0.1),
-    };
-    let mut tolerance = finish.tolerance.unwrap_or(run.dual.target_scale * first);
-    let mut accuracy = Accuracy::new(run.dual.len());
-    // Single precision has double behind it, so it is given up sooner.
-    let mut progress = Progress::new(if T::EPSILON > f64::EPSILON { 2 } else { 4 });
-    if run.dual.problem.is_hard_margin() {
-        run.ceiling = 1e6 / run.dual.largest_diagonal().max(1e-20);
-    }
-    loop {
-        run.review_at = 2 * run.work + first_review + (1 << 22);
-        let reached = match method(run, level, tolerance) {
-            Err(Halt::Limit(status)) => return (status, progress.best_or(&run.dual)),
-            ended => ended.is_ok().then_some(tolerance),
+    method: impl FnMut(&mut SolveState<'a>, &mut Level<'a, T>, f64) -> std::result::Result<(), Halt>,
+) -> Result<End> {
+    let end = Stages::new(run, level, finish).run(run, level, first_review, method);
+    if !matches!(end, Ok(End::Reached(_) | End::NoMargin(_))) {
+        let is_finite = run.dual.beta.iter().all(|beta| beta.is_finite());
+        let gap = if is_finite {
+            UNREVIEWED_GAP
+        } else {
+            f64::INFINITY
         };
-        let review = match finish.tolerance {
-            Some(_) if reached.is_some() => by_violation(&run.dual, level),
-            _ if run.dual.problem.is_hard_margin() => by_certificate(run, level, &mut accuracy),
-            _ => by_gap(run, level, &mut accuracy, finish, reached),
-        };
-        let Shortfall {
-            found,
-            goal,
-            candidate,
-        } = match review {
-            Break(ending) => return ending,
-            Continue(shortfall) => shortfall,
-        };
-        if let Some(witness) = no_margin(run, &found, &candidate) {
-            return (Status::Infeasible, witness);
-        }
-        run.dual.measure_margin(found.dual);
-        if !progress.note(&found, candidate, reached.is_some()) {
-            return (Status::Stalled, progress.best_or(&run.dual));
-        }
-        if reached.is_some() {
-            // A warm start can begin far within the tolerance, and would then take no step for several stages.
-            let violation = tolerance.min(level.extremes(&run.dual).violation());
-            let share = 0.7 * goal / found.gap;
-            let aimed = violation * if is_smooth { share.sqrt() } else { share }.clamp(1e-4, 0.6);
-            tolerance = aimed
-                .max(accuracy.rounding / 4.0)
-                .max(f64::EPSILON * run.dual.target_scale);
-        }
+        run.driver.offer(run.dual.candidate(1.0), gap);
     }
+    end
 }
 
-/// LIBSVM's rule: no pair violates by more than the tolerance, whatever the gap is.
-fn by_violation<T: Real>(dual: &Dual, level: &Level<T>) -> Review {
-    let bias = dual.equalities.allowed_bias(level.extremes(dual).middle());
-    Break((Status::Converged, dual.candidate(1.0, Some(bias))))
-}
-
-/// Only the certificate can say whether a hard margin's diverging point is a witness.
-fn by_certificate<T: Real>(
-    run: &mut SolveState,
-    level: &mut Level<T>,
-    accuracy: &mut Accuracy,
-) -> Review {
-    let (dual, asked) = (&run.dual, run.control.gap());
-    let candidate = dual.candidate(1.0, None);
-    let certificate = certify(dual.problem, &candidate, asked);
-    match certificate.verdict {
-        Verdict::NotSeparable => return Break((Status::Infeasible, candidate)),
-        Verdict::Certified => return Break((Status::Converged, candidate)),
-        _ => accuracy.correct(dual, level, 0.0),
-    }
-    let nearly_meet = certificate
-        .margin_ceiling
-        .is_some_and(|ceiling| ceiling.powi(2) <= 1e-12 * dual.largest_diagonal());
-    if let Some(witness) = nearly_meet
-        .then(|| witness::polished(dual.problem, &certificate))
-        .flatten()
-    {
-        return Break((Status::Infeasible, witness.candidate()));
-    }
-    run.ceiling = run.ceiling.max(
-        100.0
-            * dual
-                .beta
-                .iter()
-                .fold(0.0, |most, beta| beta.abs().max(most)),
-    );
-    let found = Estimate {
-        dual: certificate.dual,
-        gap: certificate.gap.max(asked),
-        scale: 1.0,
-        bias: 0.0,
-    };
-    Continue(Shortfall {
-        found,
-        goal: asked / 2.0,
-        candidate,
-    })
-}
-
-/// Where a nu leaves no margin, D goes to 0 and the gap stays at 1. The run then ends with the witness of that.
-fn no_margin(run: &SolveState, found: &Estimate, candidate: &Candidate) -> Option<Candidate> {
-    let dual = &run.dual;
-    let is_near =
-        || found.gap >= 1.0 && -found.dual <= 1e-12 * dual.mass().powi(2) * dual.largest_diagonal();
-    let rough = (dual.problem.kind().is_homogeneous() && is_near())
-        .then(|| certify(dual.problem, candidate, 0.0))?;
-    let ceiling = rough.margin_ceiling;
-    let witness = if rough.is_settled() {
-        Some(rough)
-    } else {
-        witness::polished(dual.problem, &rough)
-    };
-    // Through a kernel, a margin this small is lost in the rounding of f, so that more steps could certify nothing.
-    let is_lost = |ceiling: f64| {
-        dual.features().is_none() && ceiling.powi(2) <= 2e-12 * dual.largest_diagonal()
-    };
-    witness
-        .map(|witness| witness.candidate())
-        .or_else(|| ceiling.is_some_and(is_lost).then(|| candidate.clone()))
-}
-
-/// The gap from the gradient, which is corrected first wherever its error could decide. `reached` is the stage's
-/// tolerance, if the method got there.
-fn by_gap<T: Real>(
-    run: &SolveState,
-    level: &mut Level<T>,
-    accuracy: &mut Accuracy,
+struct Stages {
     finish: Finish,
-    reached: Option<f64>,
-) -> Review {
-    let (dual, asked) = (&run.dual, run.control.gap());
-    let mut found = estimate(dual, level, finish.rescale, accuracy.rounding, 0.01 * asked);
-    let is_corrected = found.gap <= asked
-        || reached.is_none_or(|reached| reached < 30.0 * accuracy.drift::<T>(dual));
-    if is_corrected
-        && !(found.gap <= asked && is_far_above_rounding(dual, run.steps, asked * found.dual))
-    {
-        accuracy.correct(dual, level, 0.01 * asked * found.dual.abs());
-        accuracy.leave_room(dual, found.dual, asked);
-        found = estimate(dual, level, finish.rescale, accuracy.rounding, 0.01 * asked);
-    }
-    let allowance = accuracy.allowance(dual, found.dual);
-    let goal = (0.98 * asked - allowance).max(0.05 * asked.max(allowance));
-    // With a nu the certificate finds the width in any case, and the bias with it.
-    let candidate = dual.candidate(
-        found.scale,
-        dual.problem.nu().is_none().then_some(found.bias),
-    );
-    if is_corrected && found.gap <= goal && finish.tolerance.is_none() {
-        if accuracy.should_press_on(dual, found.dual, found.gap, asked) {
-            return Continue(Shortfall {
-                found,
-                goal: 0.02 * asked,
-                candidate,
-            });
+    is_smooth: bool,
+    /// The violation that the next stage is to reach.
+    tolerance: f64,
+    accuracy: Accuracy,
+    progress: Progress,
+    greatest_dual: f64,
+}
+
+impl Stages {
+    fn new<T: Real>(run: &mut SolveState, level: &Level<T>, finish: Finish) -> Self {
+        let dual = &mut run.dual;
+        if dual.problem.nu().is_some() {
+            // D is 0 at a start on one point, and the violation then tells the size.
+            let by_violation = 1e-2 * dual.mass() * level.extremes(dual).violation();
+            let by_objective = estimate(dual, level, false, 0.0, 0.0).dual.abs();
+            dual.measure_margin(by_objective.max(by_violation));
         }
-        return Break((
-            if allowance < asked {
-                Status::Converged
-            } else {
-                Status::Stalled
-            },
-            candidate,
-        ));
-    }
-    Continue(Shortfall {
-        found,
-        goal,
-        candidate,
-    })
-}
-
-/// The best answer so far, and whether stages still gain anything.
-struct Progress {
-    best: Option<(f64, Candidate)>,
-    dual: f64,
-    patience: u32,
-    idle: u32,
-}
-
-impl Progress {
-    fn new(patience: u32) -> Self {
+        if dual.problem.is_hard_margin() {
+            run.ceiling = 1e6 / dual.largest_diagonal().max(1e-20);
+        }
+        let asked = run.driver.gap;
+        let is_smooth = dual.terms.iter().any(|term| term.d > 0.0);
+        let first = if dual.is_tiny() {
+            asked.clamp(1e-7, 0.1)
+        } else {
+            let factor = if is_smooth { 20.0 } else { 3.0 };
+            (factor * asked.sqrt()).clamp(1e-3, 0.1)
+        };
         Self {
-            best: None,
-            dual: f64::NEG_INFINITY,
-            patience,
-            idle: 0,
+            finish,
+            is_smooth,
+            tolerance: finish.tolerance.unwrap_or(dual.target_scale * first),
+            accuracy: Accuracy::new(dual.len()),
+            progress: Progress::new(0.8),
+            greatest_dual: f64::NEG_INFINITY,
         }
     }
 
-    /// Returns whether to go on.
-    fn note(&mut self, found: &Estimate, candidate: Candidate, reached_tolerance: bool) -> bool {
-        let least = self.best.as_ref().map_or(f64::INFINITY, |best| best.0);
-        // The gap does not fall steadily, but D rises, until its gains are lost in rounding.
-        let share = if reached_tolerance {
+    fn run<'a, T: Real>(
+        mut self,
+        run: &mut SolveState<'a>,
+        level: &mut Level<'a, T>,
+        first_review: u64,
+        mut method: impl FnMut(
+            &mut SolveState<'a>,
+            &mut Level<'a, T>,
+            f64,
+        ) -> std::result::Result<(), Halt>,
+    ) -> Result<End> {
+        // Single precision has double behind it, so it is given up sooner.
+        let patience = if T::EPSILON > f64::EPSILON { 2 } else { 4 };
+        loop {
+            run.review_at = 2 * run.work + first_review + (1 << 22);
+            let met_tolerance = match method(run, level, self.tolerance) {
+                Ok(()) => true,
+                Err(Halt::Review) => false,
+                Err(Halt::End(end)) => return Ok(end),
+                Err(Halt::Error(error)) => return Err(error),
+            };
+            // LIBSVM's rule: no pair violates by more than the tolerance, whatever the gap is.
+            if met_tolerance && self.finish.tolerance.is_some() {
+                return Ok(End::Reached(run.dual.candidate(1.0)));
+            }
+            let review = if run.dual.problem.is_hard_margin() {
+                self.by_certificate(run, level)?
+            } else {
+                self.by_gap(run, level, met_tolerance)?
+            };
+            let found = match review {
+                Break(end) => return Ok(end),
+                Continue(found) => found,
+            };
+            run.dual.measure_margin(found.dual);
+            self.note_progress(&found, met_tolerance);
+            if self.progress.idle_looks() >= patience {
+                return Ok(End::Stalled);
+            }
+            if met_tolerance {
+                self.tighten(run, level, &found);
+            }
+        }
+    }
+
+    /// The gap does not fall steadily, but D rises, until its gains are lost in rounding.
+    fn note_progress(&mut self, found: &Shortfall, met_tolerance: bool) {
+        let least_rise = if met_tolerance {
             0.01 * found.gap
         } else {
             (0.01 * found.gap.powi(2)).max(1e-13)
         };
-        let has_gained =
-            found.gap < 0.8 * least || found.dual - self.dual > share * found.dual.abs();
-        self.idle = if has_gained { 0 } else { self.idle + 1 };
-        self.dual = self.dual.max(found.dual);
-        if found.gap <= least {
-            self.best = Some((found.gap, candidate));
+        self.progress.note(found.gap);
+        if found.dual - self.greatest_dual > least_rise * found.dual.abs() {
+            self.progress.note_other_gain();
         }
-        self.idle < self.patience
+        self.greatest_dual = self.greatest_dual.max(found.dual);
     }
 
-    /// The best of the stages' answers, or the current point while none of them is near the optimum.
-    fn best_or(self, dual: &Dual) -> Candidate {
-        let current = dual.candidate(1.0, None);
-        match self.best {
-            Some((gap, best)) if gap < 0.5 || dual.beta.iter().any(|beta| !beta.is_finite()) => {
-                best
-            }
-            _ => current,
-        }
+    fn tighten<T: Real>(&mut self, run: &SolveState, level: &Level<T>, found: &Shortfall) {
+        // A warm start can begin far within the tolerance, and would then take no step for several stages.
+        let violation = self.tolerance.min(level.extremes(&run.dual).violation());
+        let of_gap = 0.7 * found.goal / found.gap;
+        let of_violation = if self.is_smooth {
+            of_gap.sqrt()
+        } else {
+            of_gap
+        };
+        self.tolerance = (violation * of_violation.clamp(1e-4, 0.6))
+            .max(self.accuracy.rounding / 4.0)
+            .max(f64::EPSILON * run.dual.target_scale);
     }
+
+    /// Only the certificate can say whether a hard margin's diverging point is a witness.
+    fn by_certificate<T: Real>(
+        &mut self,
+        run: &mut SolveState,
+        level: &mut Level<T>,
+    ) -> Result<Review> {
+        let certificate = match run.driver.judge(run.dual.candidate(1.0)) {
+            Break(end) => return Ok(Break(end)),
+            Continue(certificate) => certificate,
+        };
+        self.accuracy.correct(&run.dual, level, 0.0)?;
+        let largest = run
+            .dual
+            .beta
+            .iter()
+            .map(|beta| beta.abs())
+            .fold(0.0, f64::max);
+        run.ceiling = run.ceiling.max(100.0 * largest);
+        Ok(Continue(Shortfall {
+            dual: certificate.dual(),
+            gap: certificate.gap().max(run.driver.gap),
+            goal: run.driver.gap / 2.0,
+        }))
+    }
+
+    /// The gap from the gradient, which is corrected first wherever its error could decide.
+    fn by_gap<T: Real>(
+        &mut self,
+        run: &mut SolveState,
+        level: &mut Level<T>,
+        met_tolerance: bool,
+    ) -> Result<Review> {
+        let dual = &run.dual;
+        let asked = run.driver.gap;
+        let accuracy = &mut self.accuracy;
+        let rescale = self.finish.rescale;
+        let mut found = estimate(dual, level, rescale, accuracy.rounding, 0.01 * asked);
+        let is_decisive = found.gap <= asked
+            || !met_tolerance
+            || self.tolerance < 30.0 * accuracy.drift::<T>(dual);
+        let is_sure =
+            found.gap <= asked && is_far_above_rounding(dual, run.driver.steps, asked * found.dual);
+        if is_decisive && !is_sure {
+            accuracy.correct(dual, level, 0.01 * asked * found.dual.abs())?;
+            accuracy.leave_room(dual, found.dual, asked);
+            found = estimate(dual, level, rescale, accuracy.rounding, 0.01 * asked);
+        }
+        run.bias = found.bias;
+        let allowance = accuracy.allowance(dual, found.dual);
+        let mut goal = (0.98 * asked - allowance).max(0.05 * asked.max(allowance));
+        let candidate = dual.candidate(found.scale);
+        if is_decisive && found.gap <= goal && self.finish.tolerance.is_none() {
+            if accuracy.should_press_on(dual, found.dual, found.gap, asked) {
+                goal = 0.02 * asked;
+            } else if allowance < asked {
+                return Ok(Break(End::Reached(candidate)));
+            } else {
+                run.driver.offer(candidate, found.gap);
+                return Ok(Break(End::Stalled));
+            }
+        }
+        if dual.problem.kind().is_homogeneous()
+            && found.gap >= 1.0
+            && let Some(end) = no_margin(run, found.dual, &candidate)
+        {
+            return Ok(Break(end));
+        }
+        run.driver.offer(candidate, found.gap);
+        Ok(Continue(Shortfall {
+            dual: found.dual,
+            gap: found.gap,
+            goal,
+        }))
+    }
+}
+
+/// Where a nu leaves no margin, D = -|w|^2 / 2 goes to 0 and the gap stays at 1. The run then ends with a witness.
+fn no_margin(run: &mut SolveState, objective: f64, candidate: &Candidate) -> Option<End> {
+    let margin_ceiling = (-2.0 * objective).max(0.0).sqrt() / run.dual.mass();
+    if !run.driver.hulls_nearly_meet(margin_ceiling) {
+        return None;
+    }
+    let proved_ceiling = match run.driver.judge(candidate.clone()) {
+        Break(end) => return Some(end),
+        Continue(rough) => rough.margin_ceiling()?,
+    };
+    let is_lost = run.dual.features().is_none()
+        && proved_ceiling.powi(2) <= LOST_IN_ROUNDING * run.dual.largest_diagonal();
+    is_lost.then(|| End::NoMargin(candidate.clone()))
 }

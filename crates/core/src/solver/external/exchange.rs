@@ -2,8 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::solver::control::Snapshot;
-use crate::solver::referee::Moment;
+use crate::solver::trace::{Moment, Snapshot};
 
 /// One run of an external solver.
 #[derive(Debug, Clone, Default)]

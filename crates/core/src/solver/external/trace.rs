@@ -8,7 +8,7 @@ use super::answer;
 use crate::certify::check_shape;
 use crate::error::{Error, Result, refuse};
 use crate::problem::Problem;
-use crate::solver::control::Snapshot;
+use crate::solver::trace::Snapshot;
 
 const FILE: &str = "trace.jsonl";
 const MOST_BYTES: u64 = 500_000_000;

@@ -11,13 +11,15 @@
 //! the band narrows (Rockafellar 1976; Yan and Li, "An efficient augmented Lagrangian method for support vector
 //! machine", 2020). The squared losses are smooth already, and take mu = 0 (Keerthi and DeCoste 2005).
 
-use super::Newton;
+use std::ops::ControlFlow::Break;
+
 use super::envelope::{Envelope, Totals};
-use super::system::System;
-use crate::certify::{Verdict, certify};
-use crate::problem::{Candidate, Problem};
+use super::system::{Equations, System};
+use crate::error::Result;
+use crate::gram::Factor;
+use crate::problem::Candidate;
 use crate::solver::ascent::{Dual, SolveState};
-use crate::solver::{Status, witness};
+use crate::solver::driver::{Driver, End, Progress};
 use crate::vectors::{add_scaled, dot};
 
 /// A subproblem is solved when the Newton decrement is this share of the anchor's charge.
@@ -31,87 +33,111 @@ const LIFT: f64 = 0.05;
 /// So many exact steps or new anchors in a row that gain nothing end the run.
 const PATIENCE: u32 = 24;
 
-/// Solves the run's problem, which has features. `restate` turns an answer into one of `posed`.
+/// Answers further from the optimum than this are not worth keeping.
+const WORTH_KEEPING: f64 = 1e-2;
+
+#[derive(Clone, Copy)]
+pub(super) struct Schedule {
+    pub equations: Equations,
+    pub narrowing: f64,
+    pub budget: u64,
+}
+
+/// Solves a problem with features. If they are the rows of a `factor` of K, answers are given through K.
 pub(super) fn run(
-    options: Newton,
+    schedule: Schedule,
     run: &mut SolveState,
-    posed: &Problem,
-    restate: &(dyn Fn(Candidate) -> Candidate + Sync),
-) -> (Status, Candidate) {
-    let (dual, asked) = (&run.dual, run.control.gap());
-    let mut newton = Iterate::new(dual, options, asked);
-    let mut best: Option<(f64, Candidate)> = None;
-    let (mut least, mut idle, mut is_exact, mut decrement) =
-        (f64::INFINITY, 0, false, f64::INFINITY);
-    let status = loop {
-        let mut is_solved = is_exact || decrement < SOLVED_AT * newton.totals.charge;
-        if (is_solved || newton.gap().whole <= GOAL * asked) && newton.wake() {
-            (is_solved, is_exact) = (false, false);
+    factor: Option<&Factor>,
+) -> Result<End> {
+    let driver = &mut *run.driver;
+    let mut newton = Iterate::new(&run.dual, factor, schedule.equations, driver.gap);
+    let end = iterate(&mut newton, schedule, driver);
+    if !matches!(end, Ok(End::Reached(_) | End::NoMargin(_))) {
+        driver.offer(newton.candidate(), newton.audited_gap());
+    }
+    end
+}
+
+fn iterate(newton: &mut Iterate, schedule: Schedule, driver: &mut Driver) -> Result<End> {
+    let goal = GOAL * driver.gap;
+    let mut progress = Progress::new(0.7);
+    let mut last = Step {
+        decrement: f64::INFINITY,
+        is_exact: false,
+    };
+    loop {
+        let mut is_solved = last.is_exact || last.decrement < SOLVED_AT * newton.totals.charge;
+        if (is_solved || newton.gap().whole <= goal) && newton.wake() {
+            is_solved = false;
+            last.is_exact = false;
         }
-        let Gap {
-            whole,
-            of_slackness,
-        } = newton.gap();
-        if whole <= GOAL * asked && newton.audited_gap() <= GOAL * asked {
-            return (Status::Converged, restate(newton.candidate()));
+        let gap = newton.gap();
+        if gap.whole <= goal && newton.audited_gap() <= goal {
+            return Ok(End::Reached(newton.candidate()));
         }
-        let limit = run.control.should_stop(run.steps);
-        if let Some(status) =
-            limit.or((run.steps >= options.steps).then_some(Status::IterationLimit))
-        {
-            break status;
+        if let Some(status) = driver.limit_or_budget(schedule.budget) {
+            return Ok(End::Stopped(status));
         }
-        run.control
-            .snapshot(run.steps, || restate(newton.candidate()));
+        driver.snapshot(|| newton.candidate());
 
         let moves_anchor =
-            is_solved && newton.envelope.has_anchor() && of_slackness > GOAL * asked / 2.0;
-        if moves_anchor || is_exact || whole <= GOAL * asked {
-            // The running sums may have drifted, so only fresh ones count once the gap stops falling.
-            let gap = if whole < 0.7 * least && whole > GOAL * asked {
-                whole
-            } else {
-                newton.audited_gap()
-            };
-            (idle, least) = if gap < 0.7 * least {
-                (0, gap)
-            } else {
-                (idle + 1, least)
-            };
-            if best.as_ref().is_none_or(|best| gap <= best.0) && gap < 1e-2 {
-                best = Some((gap, newton.candidate()));
-            }
-            if let Some(witness) = (posed.is_hard_margin() && idle > 2)
-                .then(|| newton.witness(posed))
-                .flatten()
-            {
-                return (Status::Infeasible, witness);
-            }
-            // A hard margin has no gap until the band is as narrow as the margin is beside the rows.
-            if idle
-                > if least < 1.0 || !posed.is_hard_margin() {
-                    PATIENCE
-                } else {
-                    3 * PATIENCE
-                }
-            {
-                break Status::Stalled;
-            }
-            if whole <= GOAL * asked || idle % 4 == 3 {
-                newton.refresh();
-            }
+            is_solved && newton.envelope.has_anchor() && gap.of_slackness > goal / 2.0;
+        if (moves_anchor || last.is_exact || gap.whole <= goal)
+            && let Some(end) = review(newton, gap.whole, &mut progress, driver)
+        {
+            return Ok(end);
         }
         if moves_anchor {
-            newton.move_anchor(options.narrowing);
+            newton.move_anchor(schedule.narrowing);
         }
-        (decrement, is_exact) = newton.step(&|| run.control.should_stop(0).is_none());
-        run.steps += 1;
+        last = newton.step()?;
+        driver.steps += 1;
+    }
+}
+
+/// Looks at a point that the running sums give this gap, and ends the run if more steps are pointless.
+fn review(
+    newton: &mut Iterate,
+    running_gap: f64,
+    progress: &mut Progress,
+    driver: &mut Driver,
+) -> Option<End> {
+    // The running sums may have drifted, so only fresh ones count once the gap stops falling.
+    let has_drifted = running_gap <= GOAL * driver.gap;
+    let gap = if progress.is_gain(running_gap) && !has_drifted {
+        running_gap
+    } else {
+        newton.audited_gap()
     };
-    let best = best.filter(|best| best.0 < newton.audited_gap());
-    (
-        status,
-        restate(best.map_or_else(|| newton.candidate(), |best| best.1)),
-    )
+    progress.note(gap);
+    if gap < WORTH_KEEPING {
+        driver.offer(newton.candidate(), gap);
+    }
+    let idle = progress.idle_looks();
+    let is_hard_margin = newton.dual.problem.is_hard_margin();
+    // The multipliers of an inseparable hard margin diverge along a proof of that.
+    if is_hard_margin
+        && idle > 2
+        && let Break(end) = driver.judge(newton.dual.point(&newton.envelope.beta()))
+    {
+        return Some(end);
+    }
+    // A hard margin has no gap until the band is as narrow as the margin is beside the rows.
+    let has_no_gap = is_hard_margin && progress.milestone() >= 1.0;
+    let patience = if has_no_gap { 3 * PATIENCE } else { PATIENCE };
+    if idle > patience {
+        return Some(End::Stalled);
+    }
+    if has_drifted || idle % 4 == 3 {
+        newton.refresh();
+    }
+    None
+}
+
+struct Step {
+    decrement: f64,
+    /// Whether it reached the subproblem's minimum.
+    is_exact: bool,
 }
 
 /// P - D over P, and the part of it that only a new anchor can remove.
@@ -122,6 +148,7 @@ struct Gap {
 
 struct Iterate<'a> {
     dual: &'a Dual<'a>,
+    factor: Option<&'a Factor>,
     envelope: Envelope<'a>,
     system: System<'a>,
     /// w, and then b.
@@ -133,7 +160,12 @@ struct Iterate<'a> {
 }
 
 impl<'a> Iterate<'a> {
-    fn new(dual: &'a Dual<'a>, options: Newton, asked: f64) -> Self {
+    fn new(
+        dual: &'a Dual<'a>,
+        factor: Option<&'a Factor>,
+        equations: Equations,
+        asked: f64,
+    ) -> Self {
         let x = dual
             .features()
             .expect("the backend gives every problem features");
@@ -158,7 +190,7 @@ impl<'a> Iterate<'a> {
         } else {
             1.0
         };
-        // The middle of the targets is the exact answer where the optimum is 0, which no relative gap would come near.
+        // It starts at the constant in the middle of the targets.
         let ends = dual
             .terms
             .iter()
@@ -168,12 +200,10 @@ impl<'a> Iterate<'a> {
         let bias = dual.equalities.allowed_bias(ends.0.midpoint(ends.1));
         let function = std::iter::repeat_n(0.0, x.width()).chain([bias]).collect();
         let mut envelope = Envelope::new(dual, x, bias, mu, scale);
-        let (totals, system) = (
-            envelope.advance(0.0),
-            System::new(dual, x, options.equations),
-        );
+        let (totals, system) = (envelope.advance(0.0), System::new(dual, x, equations));
         Self {
             dual,
+            factor,
             envelope,
             system,
             function,
@@ -187,8 +217,7 @@ impl<'a> Iterate<'a> {
         &self.function[..self.function.len() - 1]
     }
 
-    /// One Newton step. Returns its decrement, and whether it reached the subproblem's minimum.
-    fn step(&mut self, may_go_on: &dyn Fn() -> bool) -> (f64, bool) {
+    fn step(&mut self) -> Result<Step> {
         let (width, mut descent) = (self.weights().len(), self.envelope.pull());
         add_scaled(&mut descent, -1.0, self.weights());
         descent[width] = self
@@ -196,15 +225,21 @@ impl<'a> Iterate<'a> {
             .equalities
             .sum
             .map_or(0.0, |total| descent[width] - total);
-        let direction = self.system.solve(&mut self.envelope, &descent, may_go_on);
+        let direction = self.system.solve(&mut self.envelope, &descent)?;
         let decrement = dot(&direction, &descent);
         if !(decrement > 0.0 && decrement.is_finite()) {
-            return (0.0, true);
+            return Ok(Step {
+                decrement: 0.0,
+                is_exact: true,
+            });
         }
         let (size, is_on_one_piece) = self.envelope.search(&direction, decrement);
         add_scaled(&mut self.function, size, &direction);
         self.totals = self.envelope.advance(size);
-        (decrement, is_on_one_piece)
+        Ok(Step {
+            decrement,
+            is_exact: is_on_one_piece,
+        })
     }
 
     /// Whether a row slept that should not have.
@@ -269,28 +304,11 @@ impl<'a> Iterate<'a> {
     }
 
     fn candidate(&self) -> Candidate {
-        let (w, bias) = (self.weights(), self.function[self.weights().len()]);
-        self.dual.with_weights(
-            self.dual.point(&self.envelope.beta()),
-            w,
-            Some(bias),
-            self.scale,
-        )
-    }
-
-    /// The multipliers of an inseparable hard margin diverge along a proof of that.
-    fn witness(&self, posed: &Problem) -> Option<Candidate> {
         let point = self.dual.point(&self.envelope.beta());
-        let certificate = certify(posed, &point, 0.0);
-        if certificate.verdict == Verdict::NotSeparable {
-            return Some(point);
+        let w: Vec<f64> = self.weights().iter().map(|w| self.scale * w).collect();
+        match self.factor {
+            Some(factor) => point.with_coefficients(factor.coefficients(&w)),
+            None => point.with_weights(w),
         }
-        let nearly_meet = certificate
-            .margin_ceiling
-            .is_some_and(|ceiling| ceiling <= 1e-6 * self.longest_row);
-        nearly_meet
-            .then(|| witness::polished(posed, &certificate))
-            .flatten()
-            .map(|witness| witness.candidate())
     }
 }

@@ -8,10 +8,12 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::envelope::{Envelope, ROW_OVERHEAD, add_row, value};
-use crate::gram::Shape;
+use super::size::Size;
+use crate::data::memory;
+use crate::error::Result;
 use crate::numeric::{Aligned, Cholesky, Isa, OuterProducts, padded};
-use crate::problem::Problem;
 use crate::solver::ascent::Dual;
+use crate::stop::Stop;
 use crate::vectors::{Vectors, add_scaled, dot, sum_of};
 
 /// Conjugate gradients end when the residual has fallen to this share.
@@ -19,77 +21,14 @@ const FORCING: f64 = 0.1;
 const MOST_PRODUCTS: usize = 1000;
 /// Rows that are packed for one product.
 const PACKED_ROWS: usize = 96;
+const ROWS_BETWEEN_CHECKS: usize = 32 * PACKED_ROWS;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(in crate::solver) enum Equations {
+pub(super) enum Equations {
     Auto,
     Cholesky,
     ConjugateGradients,
-}
-
-/// What the cost of a problem follows from.
-#[derive(Clone, Copy)]
-pub(in crate::solver) struct Size {
-    pub rows: f64,
-    /// The features, or without any the greatest rank that K can have.
-    pub width: f64,
-    pub values: f64,
-}
-
-impl Size {
-    pub fn of(problem: &Problem) -> Self {
-        let rows = problem.len() as f64;
-        let width = match (
-            problem.gram().features(),
-            problem.gram().as_vector_gram().map(|gram| gram.parts()),
-        ) {
-            (Some(features), _) => return Self::of_features(features.vectors),
-            (_, Some((x, Shape::Polynomial { degree, .. }))) => {
-                let monomials =
-                    |count: f64, k: u32| count * (x.width() as f64 + f64::from(k)) / f64::from(k);
-                (1..=degree).fold(1.0, monomials).round().min(rows)
-            }
-            _ => rows,
-        };
-        Self {
-            rows,
-            width,
-            values: rows * width,
-        }
-    }
-
-    fn of_features(x: &Vectors) -> Self {
-        Self {
-            rows: x.len() as f64,
-            width: x.width() as f64,
-            values: x.values().len() as f64,
-        }
-    }
-
-    /// Of one pass over the rows, in values read.
-    pub fn pass(self) -> f64 {
-        self.values + self.rows * ROW_OVERHEAD as f64
-    }
-
-    /// Of one factorisation, in the same units.
-    pub fn factorisation(self) -> f64 {
-        self.width.powi(3) / 60.0
-    }
-
-    /// About how many steps a solve takes. Near the end of one with kinks, few rows join the band in a step.
-    pub fn newton_steps(self, problem: &Problem) -> f64 {
-        if problem.term_at_cost(0, 1.0).d > 0.0 {
-            8.0
-        } else {
-            (15.0 + self.width / 3.0).min(150.0)
-        }
-    }
-
-    /// Whether a factorisation costs less than the products that it spares.
-    pub fn suits_cholesky(self) -> bool {
-        self.width <= 300.0 || (self.width <= 5000.0 && self.factorisation() <= 30.0 * self.pass())
-    }
 }
 
 pub(super) struct System<'a> {
@@ -128,27 +67,23 @@ impl<'a> System<'a> {
         }
     }
 
-    /// The direction, which is 0 if the equations have no solution or `may_go_on` fails.
-    pub fn solve(
-        &mut self,
-        envelope: &mut Envelope,
-        descent: &[f64],
-        may_go_on: &dyn Fn() -> bool,
-    ) -> Vec<f64> {
+    /// The direction, which is 0 if the equations have no solution.
+    pub fn solve(&mut self, envelope: &mut Envelope, descent: &[f64]) -> Result<Vec<f64>> {
+        let stop = Stop::current();
         let (changes, count) = (envelope.take_changes(), envelope.curved_count());
         let Some(kept) = &mut self.kept else {
             return self.by_conjugate_gradients(
                 &envelope.curved_rows(),
                 envelope.sigma(),
                 descent,
-                may_go_on,
+                &stop,
             );
         };
         kept.most_rows = kept.most_rows.max(count);
         if changes.len() >= count || kept.most_rows / 16 > count {
-            (kept.gram, kept.most_rows) = (gram_of(self.x, &envelope.curved_rows()), count);
+            (kept.gram, kept.most_rows) = (gram_of(self.x, &envelope.curved_rows())?, count);
         } else if !changes.is_empty() {
-            add_scaled(&mut kept.gram, 1.0, &gram_of(self.x, &changes));
+            add_scaled(&mut kept.gram, 1.0, &gram_of(self.x, &changes)?);
         }
         let (width, sigma) = (self.x.width(), envelope.sigma());
         let (len, stride) = (width + usize::from(self.has_bias), padded(width + 1));
@@ -165,16 +100,17 @@ impl<'a> System<'a> {
                         }
                 }
             };
-            if let Some(factor) = Cholesky::of(len, entry, may_go_on) {
+            if let Some(factor) = Cholesky::of(len, entry, || stop.check().is_ok()) {
                 let mut direction = factor.backward(factor.forward(descent[..len].to_vec()));
                 direction.resize(width + 1, 0.0);
-                return direction;
+                return Ok(direction);
             }
-            if damping == 0.0 && may_go_on() {
-                (kept.gram, kept.most_rows) = (gram_of(self.x, &envelope.curved_rows()), count);
+            stop.check()?;
+            if damping == 0.0 {
+                (kept.gram, kept.most_rows) = (gram_of(self.x, &envelope.curved_rows())?, count);
             }
         }
-        vec![0.0; width + 1]
+        Ok(vec![0.0; width + 1])
     }
 
     /// With the diagonal as preconditioner, which undoes the features' scales.
@@ -183,8 +119,8 @@ impl<'a> System<'a> {
         rows: &[(usize, f64)],
         sigma: f64,
         descent: &[f64],
-        may_go_on: &dyn Fn() -> bool,
-    ) -> Vec<f64> {
+        stop: &Stop,
+    ) -> Result<Vec<f64>> {
         let (x, width) = (self.x, self.x.width());
         let row_cost = x.values().len() / x.len() + ROW_OVERHEAD;
         let group = ((1 << 15).max(2 * width) / row_cost).max(1);
@@ -229,9 +165,10 @@ impl<'a> System<'a> {
         let mut size = dot(&direction, &residual);
         let goal = FORCING * FORCING * size;
         for _ in 0..MOST_PRODUCTS {
-            if !(size > goal && may_go_on()) {
+            if size <= goal || size.is_nan() {
                 break;
             }
+            stop.check()?;
             let mut image = over_rows(&|row, factor, sum| {
                 add_row(x.row(row), factor * value(x.row(row), &direction), sum)
             });
@@ -249,12 +186,12 @@ impl<'a> System<'a> {
             add_scaled(&mut image, size / earlier, &direction);
             direction = image;
         }
-        solution
+        Ok(solution)
     }
 }
 
 /// The lower triangle of sum v (x, 1)(x, 1)' over (row, v), in padded rows.
-fn gram_of(x: &Vectors, rows: &[(usize, f64)]) -> Vec<f64> {
+fn gram_of(x: &Vectors, rows: &[(usize, f64)]) -> Result<Vec<f64>> {
     let (width, stride) = (x.width(), padded(x.width() + 1));
     // An entry that is scattered costs as much as this many in registers.
     let is_sparse = x.is_sparse() && 4 * x.values().len() < x.len() * width;
@@ -268,19 +205,30 @@ fn gram_of(x: &Vectors, rows: &[(usize, f64)]) -> Vec<f64> {
     let group = ((1 << 16).max(8 * stride * stride) / row_cost)
         .max(rows.len().div_ceil(most_groups))
         .max(1);
+    // The groups' matrices, their sum, and then a factor.
+    let matrices = rows.len().div_ceil(group) + 2;
+    memory::require((8 * matrices * stride * stride) as f64, "the Hessian")?;
+    let stop = Stop::current();
     let of_group = |rows: &[(usize, f64)]| {
         let mut gram = vec![0.0; stride * stride];
-        if is_sparse {
-            scatter(x, rows, stride, &mut gram)
-        } else {
-            multiply(x, rows, stride, &mut gram)
+        for rows in rows.chunks(ROWS_BETWEEN_CHECKS) {
+            stop.check()?;
+            if is_sparse {
+                scatter(x, rows, stride, &mut gram)
+            } else {
+                multiply(x, rows, stride, &mut gram)
+            }
         }
-        gram
+        Ok(gram)
     };
-    let mut grams: Vec<Vec<f64>> = rows.par_chunks(group).map(of_group).collect();
+    let mut grams: Vec<Vec<f64>> = rows
+        .par_chunks(group)
+        .map(of_group)
+        .collect::<Result<_>>()?;
     match grams.len() {
-        0 | 1 => grams.pop().unwrap_or_else(|| vec![0.0; stride * stride]),
-        _ => sum_of(grams.iter().map(Vec::as_slice)),
+        0 => of_group(&[]),
+        1 => Ok(grams.remove(0)),
+        _ => Ok(sum_of(grams.iter().map(Vec::as_slice))),
     }
 }
 

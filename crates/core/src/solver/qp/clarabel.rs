@@ -3,7 +3,8 @@
 //! It takes A x + s = b with s in a cone, so a row becomes an equality, or an inequality for each finite end.
 //! It has no warm start and shows no iterate: a tighter run starts afresh, and a trace replays the run.
 
-use std::sync::mpsc;
+use std::ops::ControlFlow::Break;
+use std::sync::{LazyLock, mpsc};
 
 use clarabel::algebra::CscMatrix;
 use clarabel::io::ConfigurablePrintTarget;
@@ -12,18 +13,37 @@ use clarabel::solver::{
     DefaultInfo, DefaultSettings, DefaultSolver, IPSolver, SolverStatus, SupportedConeT,
 };
 
-use super::incumbent::Incumbent;
+use super::lowering::{Form, Lifting};
 use super::program::{Columns, Point, Program};
-use super::route::Library;
-use crate::error::{Error, Result};
-use crate::solver::settings::overlay;
-use crate::solver::{Answer, Control, Method, Settings, Status};
+use super::route::{Library, Through};
+use crate::error::{Error, Result, refuse};
+use crate::problem::{Candidate, Problem};
+use crate::solver::capabilities::Method;
+use crate::solver::driver::{Driver, End, Route};
+use crate::solver::settings::{Settings, overlay};
+use crate::solver::status::Status;
 use crate::stop::Stop;
 use crate::vectors::Vectors;
+
+/// A user who sets one of these says when Clarabel is to stop, and gets one run with Clarabel's own claim.
+const STOPPING_RULES: [&str; 5] = [
+    "tol_gap_abs",
+    "tol_gap_rel",
+    "tol_feas",
+    "max_iter",
+    "time_limit",
+];
 
 pub(in crate::solver) struct Clarabel {
     given: Settings,
     is_stock: bool,
+}
+
+/// The primal route with its defaults. It is built once, since reading its settings takes as long as a small solve.
+pub(in crate::solver) fn interior_point() -> Option<&'static dyn Route> {
+    static PRIMAL: LazyLock<Option<Through<Clarabel>>> =
+        LazyLock::new(|| Through::new(Form::Primal, &Settings::new()).ok());
+    Some(PRIMAL.as_ref()?)
 }
 
 /// Clarabel's own defaults, but quiet.
@@ -201,22 +221,59 @@ struct Played {
     moments: Vec<f64>,
 }
 
-fn replay(conic: &Conic, runs: &[Played], best: &Incumbent, control: &mut Control) {
-    let iterates = runs.iter().flat_map(|run| {
-        (1..)
-            .zip(&run.moments)
-            .map(move |(own, &seconds)| (run, own, seconds))
-    });
-    for (iteration, (run, max_iter, seconds)) in (1..).zip(iterates) {
-        if control.wants_snapshot(iteration)
-            && let Ok(again) = conic.run(DefaultSettings {
+/// Fills the trace by running each of the runs again, as far as each iterate that it wants.
+fn replay(conic: &Conic, runs: &[Played], lifting: &Lifting, driver: &mut Driver) {
+    let seconds_in_all = driver.control.seconds();
+    let mut iteration = driver.iterations() - driver.steps;
+    for run in runs {
+        for (max_iter, &seconds) in (1..).zip(&run.moments) {
+            iteration += 1;
+            if iteration == driver.iterations() || !driver.control.wants_snapshot(iteration) {
+                continue;
+            }
+            let settings = DefaultSettings {
                 max_iter,
                 time_limit: f64::MAX,
                 ..run.settings.clone()
-            })
-        {
-            control.snapshot_at(iteration, seconds, best.lifted(&again.point));
+            };
+            if let Ok(again) = conic.run(settings) {
+                driver
+                    .control
+                    .snapshot_at(iteration, seconds, lifting.candidate(&again.point));
+            }
         }
+    }
+    // The answer takes the place of a last snapshot, and keeps its time.
+    driver
+        .control
+        .snapshot_at(iteration, seconds_in_all, Candidate::new());
+}
+
+impl Clarabel {
+    /// One run, with the user's settings laid over these, and within the driver's limits.
+    fn attempt(
+        &self,
+        conic: &Conic,
+        defaults: DefaultSettings<f64>,
+        driver: &Driver,
+    ) -> Result<(Attempt, Played)> {
+        let defaults = DefaultSettings {
+            max_threads: rayon::current_num_threads() as u32,
+            ..defaults
+        };
+        let mut settings = overlay(defaults, &self.given)?;
+        if let Some(left) = driver.iterations_left() {
+            settings.max_iter = left.min(settings.max_iter.into()) as u32;
+        }
+        if let Some(left) = driver.control.seconds_left() {
+            settings.time_limit = settings.time_limit.min(left);
+        }
+        let began = driver.control.seconds();
+        let run = conic.run(settings.clone())?;
+        let ended = driver.control.seconds();
+        let moment = |k: usize| run.seconds.get(k).map_or(ended, |own| began + own);
+        let moments = (1..=run.iterations as usize).map(moment).collect();
+        Ok((run, Played { settings, moments }))
     }
 }
 
@@ -226,102 +283,57 @@ impl Library for Clarabel {
 
     fn new(settings: &Settings, is_stock: bool) -> Result<Self> {
         overlay(stock(), settings)?.validate().map_err(Error::new)?;
-        match settings
-            .iter()
-            .find(|(_, value)| value.as_f64().is_some_and(|number| number < 0.0))
-        {
-            Some((key, _)) => Err(Error::new(format_args!(
-                "setting `{key}` must not be negative"
-            ))),
-            None => Ok(Self {
-                given: settings.clone(),
-                is_stock,
-            }),
-        }
-    }
-
-    fn solve(&self, program: &Program, mut best: Incumbent, control: &mut Control) -> Answer {
-        let conic = Conic::new(program);
-        let mut attempts = if self.is_stock {
-            vec![stock()]
-        } else {
-            attempts(control.gap(), best.is_hard_margin())
-        };
-        // A user who says when Clarabel is to stop gets one run, and Clarabel's own claim.
-        let stops = [
-            "tol_gap_abs",
-            "tol_gap_rel",
-            "tol_feas",
-            "max_iter",
-            "time_limit",
-        ];
-        let is_single = self.is_stock || stops.iter().any(|&key| self.given.contains_key(key));
-        attempts.truncate(if is_single { 1 } else { usize::MAX });
-
-        let (mut status, mut detail, mut iterations, mut played) =
-            (Status::Stalled, String::new(), 0, Vec::new());
-        let max_threads = rayon::current_num_threads() as u32;
-        for attempt in attempts {
-            let outcome = overlay(
-                DefaultSettings {
-                    max_threads,
-                    ..attempt
-                },
-                &self.given,
-            )
-            .and_then(|mut settings| {
-                let left = control
-                    .limits()
-                    .max_iterations
-                    .map_or(u64::MAX, |limit| limit - iterations);
-                settings.max_iter = left.min(settings.max_iter.into()) as u32;
-                settings.time_limit = settings
-                    .time_limit
-                    .min(control.seconds_left().unwrap_or(f64::MAX));
-                let began = control.seconds();
-                let run = conic.run(settings.clone())?;
-                let moment = |k: usize| {
-                    run.seconds
-                        .get(k)
-                        .map_or_else(|| control.seconds(), |own| began + own)
-                };
-                played.push(Played {
-                    settings,
-                    moments: (1..=run.iterations as usize).map(moment).collect(),
-                });
-                Ok(run)
-            });
-            let run = match outcome {
-                Ok(run) => run,
-                Err(cause) => return Answer::failed(cause),
-            };
-            iterations += u64::from(run.iterations);
-            detail = format!("Clarabel says {}", run.status);
-            status = if run.claim == Status::IterationLimit {
-                run.claim
-            } else {
-                Status::Stalled
-            };
-            best.offer(&run.point);
-            let ending = if is_single {
-                Some(run.claim)
-            } else {
-                best.finished()
-            };
-            if let Some(ending) = ending.or(control.should_stop(iterations)) {
-                status = ending;
-                break;
+        for (key, value) in settings {
+            if value.as_f64().is_some_and(|number| number < 0.0) {
+                refuse!("setting `{key}` must not be negative");
             }
         }
-        if !control.is_traced() {
-            return best.into_answer(status, iterations, detail);
+        Ok(Self {
+            given: settings.clone(),
+            is_stock,
+        })
+    }
+
+    fn solve(
+        &self,
+        problem: &Problem,
+        program: &Program,
+        lifting: &Lifting,
+        driver: &mut Driver,
+    ) -> End {
+        let conic = Conic::new(program);
+        let attempts = if self.is_stock {
+            vec![stock()]
+        } else {
+            attempts(driver.gap, problem.is_hard_margin())
+        };
+        let stops_itself = self.is_stock
+            || STOPPING_RULES
+                .iter()
+                .any(|&key| self.given.contains_key(key));
+        let mut end = End::Stalled;
+        let mut runs = Vec::new();
+        for defaults in attempts {
+            let (run, played) = match self.attempt(&conic, defaults, driver) {
+                Ok(attempt) => attempt,
+                Err(cause) => return driver.fail(cause),
+            };
+            runs.push(played);
+            driver.steps += u64::from(run.iterations);
+            driver.detail = Some(format!("Clarabel says {}", run.status));
+            let judged = driver.judge_rough(lifting.candidate(&run.point));
+            end = match (judged, driver.limit()) {
+                _ if stops_itself => End::Stopped(run.claim),
+                (Break(end), _) => end,
+                (_, Some(limit)) => End::Stopped(limit),
+                _ => continue,
+            };
+            break;
         }
-        let seconds = control.seconds();
-        played.iter_mut().last().map(|last| last.moments.pop());
-        replay(&conic, &played, &best, control);
-        let answer = best.into_answer(status, iterations, detail);
-        control.snapshot_at(iterations, seconds, answer.candidate.clone());
-        answer
+        if driver.control.is_traced() {
+            replay(&conic, &runs, lifting, driver);
+        }
+        end
     }
 }
 

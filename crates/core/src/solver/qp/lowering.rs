@@ -13,8 +13,9 @@
 
 use super::program::{Bounds, Name, Point, Program};
 use crate::error::Result;
-use crate::gram::{Factor, Subset, full};
+use crate::gram::{Factor, Subset, whole};
 use crate::problem::{Candidate, Equalities, Formulation, Problem, Term};
+use crate::solver::spread::spread;
 use crate::vectors::Vectors;
 
 /// Which of the two QPs is posed.
@@ -32,34 +33,10 @@ impl Form {
             Self::Dual => "dual",
         }
     }
-
-    /// About how many entries the QP's matrices and their factor have, found without building them.
-    pub(super) fn entries(self, problem: &Problem) -> f64 {
-        let triangle = |side: usize| side as f64 * (side as f64 + 1.0) / 2.0;
-        let members = members(problem);
-        match (self, problem.gram().features()) {
-            (Self::Dual, _) => triangle(members.len()),
-            (Self::Primal, None) => 2.0 * triangle(members.len()),
-            (Self::Primal, Some(features)) => {
-                let stored: usize = members
-                    .iter()
-                    .map(|&i| features.vectors.row(i).values.len())
-                    .sum();
-                stored as f64
-                    + triangle(
-                        features
-                            .vectors
-                            .used_columns(&members)
-                            .len()
-                            .min(members.len()),
-                    )
-            }
-        }
-    }
 }
 
 /// The samples that count: one of weight zero has no variable and no row.
-fn members(problem: &Problem) -> Vec<usize> {
+pub(super) fn members(problem: &Problem) -> Vec<usize> {
     (0..problem.len())
         .filter(|&i| problem.cost_of(i) > 0.0)
         .collect()
@@ -77,13 +54,12 @@ enum Unknowns {
 }
 
 /// The way back from a QP's point to the problem's terms.
-pub(super) struct Lifting {
+pub(in crate::solver) struct Lifting {
     len: usize,
     members: Vec<usize>,
     /// In the primal, the sample that each row is about.
     samples_of_rows: Vec<usize>,
     unknowns: Unknowns,
-    equalities: Equalities,
     unit: f64,
 }
 
@@ -107,7 +83,7 @@ pub(super) fn lower(problem: &Problem, form: Form, unit: f64) -> Result<(Program
     };
     let (program, unknowns) = match (form, problem.gram().features()) {
         (Form::Dual, _) => {
-            let kernel = full(&*Subset::of(problem.gram(), &members));
+            let kernel = whole(&*Subset::of(problem.gram(), &members))?;
             (dual(kernel, unit, &terms, equalities), Unknowns::Beta)
         }
         (Form::Primal, Some(features)) => {
@@ -156,7 +132,6 @@ pub(super) fn lower(problem: &Problem, form: Form, unit: f64) -> Result<(Program
             members,
             samples_of_rows,
             unknowns,
-            equalities,
             unit,
         },
     ))
@@ -309,7 +284,7 @@ fn primal(
 
 impl Lifting {
     /// The side that was posed comes from the point itself, and the other from its multipliers.
-    pub fn candidate(&self, point: &Point) -> Candidate {
+    pub(super) fn candidate(&self, point: &Point) -> Candidate {
         let weights = |count: usize| {
             point.x[..count]
                 .iter()
@@ -324,50 +299,20 @@ impl Lifting {
                 .for_each(|(&i, y)| beta[i] -= y * self.unit);
             Candidate::new().with_beta(beta)
         };
-        let (candidate, bias) = match &self.unknowns {
+        match &self.unknowns {
             Unknowns::Beta => {
-                let beta = spread(
-                    self.len,
-                    &self.members,
-                    point.x.iter().map(|beta| beta * self.unit),
-                );
-                (Candidate::new().with_beta(beta), point.multipliers.first())
+                let beta = point.x.iter().map(|beta| beta * self.unit);
+                Candidate::new().with_beta(spread(self.len, &self.members, beta))
             }
-            Unknowns::Weights { columns, width } => (
-                with_beta().with_weights(spread(*width, columns, weights(columns.len()))),
-                point.x.get(columns.len()),
-            ),
+            Unknowns::Weights { columns, width } => {
+                with_beta().with_weights(spread(*width, columns, weights(columns.len())))
+            }
             Unknowns::FactorWeights(factor) => {
-                let coefficients = spread(
-                    self.len,
-                    &self.members,
-                    factor.coefficients(&weights(factor.rank())),
-                );
-                (
-                    with_beta().with_coefficients(coefficients),
-                    point.x.get(factor.rank()),
-                )
+                let coefficients = factor.coefficients(&weights(factor.rank()));
+                with_beta().with_coefficients(spread(self.len, &self.members, coefficients))
             }
-        };
-        Candidate {
-            bias: bias.copied().filter(|_| self.equalities.sum.is_some()),
-            ..candidate
         }
     }
-}
-
-/// A vector of `len` zeros, but for `values` at `places`.
-pub(super) fn spread(
-    len: usize,
-    places: &[usize],
-    values: impl IntoIterator<Item = f64>,
-) -> Vec<f64> {
-    let mut spread = vec![0.0; len];
-    places
-        .iter()
-        .zip(values)
-        .for_each(|(&place, value)| spread[place] = value);
-    spread
 }
 
 #[cfg(all(test, feature = "clarabel"))]

@@ -3,17 +3,23 @@
 //! It runs in short stretches, which follow the same iterates as one long run. Whenever it meets its
 //! tolerance it polishes its point, and unless the certificate is then met, the tolerance is tightened.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::cell::Cell;
+use std::ops::ControlFlow::Break;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
 use osqp::CscMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::incumbent::Incumbent;
+use super::lowering::Lifting;
 use super::program::{Columns, Point, Program};
 use super::route::Library;
 use crate::error::{Result, refuse};
-use crate::solver::settings::overlay;
-use crate::solver::{Answer, Control, Method, Settings, Status};
+use crate::problem::Problem;
+use crate::solver::capabilities::Method;
+use crate::solver::driver::{Driver, End, Progress};
+use crate::solver::settings::{Settings, overlay};
+use crate::solver::status::Status;
 
 /// What OSQP takes for a missing bound.
 const UNBOUNDED: f64 = 1e30;
@@ -158,8 +164,11 @@ fn borrowed(matrix: &Columns, nrows: usize, ncols: usize) -> CscMatrix<'_> {
     }
 }
 
+/// A status, with OSQP's own words for it.
+type Claim = (Status, &'static str);
+
 /// The point or ray at which a stretch ended, and OSQP's claim if it wants to stop there.
-fn ending(status: &osqp::Status, program: &Program) -> (Point, Option<(Status, &'static str)>) {
+fn ending(status: &osqp::Status, program: &Program) -> (Point, Option<Claim>) {
     use osqp::Status::*;
     let at = |solution: &osqp::Solution| Point {
         x: solution.x().into(),
@@ -186,6 +195,26 @@ fn ending(status: &osqp::Status, program: &Program) -> (Point, Option<(Status, &
         ),
         _ => (program.origin(), Some((Status::Failed, "non-convex"))),
     }
+}
+
+/// The binding reports a failed factorisation by a panic. This catches one, and keeps its message from stderr.
+fn without_panic<T>(call: impl FnOnce() -> T) -> Option<T> {
+    thread_local! {
+        static IS_IN_OSQP: Cell<bool> = const { Cell::new(false) };
+    }
+    static QUIET_HOOK: Once = Once::new();
+    QUIET_HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !IS_IN_OSQP.get() {
+                usual(info);
+            }
+        }));
+    });
+    IS_IN_OSQP.set(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(call));
+    IS_IN_OSQP.set(false);
+    result.ok()
 }
 
 pub(in crate::solver) struct Osqp {
@@ -220,89 +249,88 @@ impl Library for Osqp {
         })
     }
 
-    fn solve(&self, program: &Program, mut best: Incumbent, control: &mut Control) -> Answer {
+    fn solve(&self, _: &Problem, program: &Program, lifting: &Lifting, driver: &mut Driver) -> End {
+        let origin = lifting.candidate(&program.origin());
         let mut solver = match self.options.set_up(program) {
             Ok(solver) => solver,
             Err(cause) => {
-                best.offer(&program.origin());
-                return best.into_answer(
-                    Status::Failed,
-                    0,
-                    format!("OSQP's setup failed: {cause}"),
-                );
+                driver.offer(origin, 1.0);
+                return driver.fail(format_args!("OSQP's setup failed: {cause}"));
             }
         };
-        control.snapshot(0, || best.lifted(&program.origin()));
-        let budget = match control.limits().max_iterations {
+        driver.snapshot(|| origin);
+        let budget = match driver.iterations_left() {
             Some(limit) if self.has_own_budget => limit.min(self.options.max_iter),
             limit => limit.unwrap_or(self.options.max_iter),
         };
-        let (stretch, costs) = (self.options.stretch(), program.costs());
-        let (mut iterations, mut judged_at, mut tolerance) = (0, 0, self.options.eps_abs);
-        let (mut adapted_at, mut halved_at, mut gap_then) = (0, 0, f64::INFINITY);
+        let mut tolerance = self.options.eps_abs;
+        let mut progress = Progress::new(0.5);
+        let mut adapted_at = 0;
+        let mut judged_at = 0;
+        let mut halved_at = 0;
         loop {
             // OSQP counts from zero in each stretch, so in a short one it leaves rho alone.
-            let may_adapt = self.has_own_rhythm || iterations >= adapted_at + adapted_at / 4;
-            adapted_at = if may_adapt { iterations } else { adapted_at };
-            let length = if may_adapt {
-                stretch
-            } else {
-                self.options.check_termination.into()
-            };
-            solver
-                .update_max_iter(length.min(budget - iterations).clamp(1, i32::MAX as u64) as u32);
-            let run = || {
-                let status = solver.solve();
-                iterations += u64::from(status.iter());
-                ending(&status, program)
-            };
-            // The binding panics where a new rho leaves a matrix that cannot be factorised.
-            let (point, claim) = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
-                (
-                    program.origin(),
-                    Some((Status::Failed, "that a factorisation failed")),
-                )
-            });
-            control.snapshot(iterations, || best.lifted(&point));
-            let limit = control
-                .should_stop(iterations)
-                .or((iterations >= budget).then_some(Status::IterationLimit));
-            let is_due = !self.stops_itself && iterations >= judged_at + judged_at / 4;
+            let mut length = self.options.check_termination.into();
+            if self.has_own_rhythm || driver.steps >= adapted_at + adapted_at / 4 {
+                adapted_at = driver.steps;
+                length = self.options.stretch();
+            }
+            let (point, claim) = advance(
+                &mut solver,
+                program,
+                length.min(budget - driver.steps),
+                &mut driver.steps,
+            );
+            driver.snapshot(|| lifting.candidate(&point));
+            let limit = driver.limit_or_budget(budget);
+            let is_due = !self.stops_itself && driver.steps >= judged_at + judged_at / 4;
             if claim.is_none() && limit.is_none() && !is_due {
                 continue;
             }
-            best.offer(&point);
-            judged_at = iterations;
-            if best.gap() < gap_then / 2.0 {
-                (halved_at, gap_then) = (iterations, best.gap());
+            let words = claim.map_or("unsolved", |(_, words)| words);
+            let claim = claim.map(|(status, _)| status);
+            driver.detail = Some(format!("OSQP says {words} at eps_abs = {tolerance:.0e}"));
+            let judged = driver.judge_rough(lifting.candidate(&point));
+            judged_at = driver.steps;
+            if progress.note(driver.least_gap()) {
+                halved_at = driver.steps;
             }
-            let is_stalled = iterations >= PATIENCE.max(4 * halved_at) || tolerance < f64::EPSILON;
-            let end = match claim {
-                Some((status, _)) if self.stops_itself => Some(status),
-                Some((Status::Failed | Status::Infeasible, _)) => {
-                    best.finished().or(Some(Status::Stalled))
+            match (judged, claim, limit) {
+                (_, Some(status), _) | (_, _, Some(status)) if self.stops_itself => {
+                    return End::Stopped(status);
                 }
-                _ if self.stops_itself => limit,
-                _ => best
-                    .finished()
-                    .or(limit)
-                    .or(is_stalled.then_some(Status::Stalled)),
-            };
-            if let Some(status) = end {
-                let words = claim.map_or("unsolved", |(_, words)| words);
-                return best.into_answer(
-                    status,
-                    iterations,
-                    format!("OSQP says {words} at eps_abs = {tolerance:.0e}"),
-                );
+                (Break(end), ..) => return end,
+                (_, Some(Status::Failed | Status::Infeasible), _) => return End::Stalled,
+                (_, _, Some(status)) => return End::Stopped(status),
+                _ => {}
+            }
+            if driver.steps >= PATIENCE.max(4 * halved_at) || tolerance < f64::EPSILON {
+                return End::Stalled;
             }
             if claim.is_some() {
                 tolerance /= 10.0;
                 solver.update_eps_abs(tolerance);
                 solver.update_eps_rel(tolerance);
                 // Only an update of the data clears OSQP's status, which would otherwise stay "solved".
-                solver.update_lin_cost(&costs);
+                solver.update_lin_cost(&program.costs());
             }
         }
     }
+}
+
+/// One stretch of at most `length` iterations, which are added to `iterations`.
+fn advance(
+    solver: &mut osqp::Problem,
+    program: &Program,
+    length: u64,
+    iterations: &mut u64,
+) -> (Point, Option<Claim>) {
+    solver.update_max_iter(length.clamp(1, i32::MAX as u64) as u32);
+    let ended = without_panic(|| {
+        let status = solver.solve();
+        *iterations += u64::from(status.iter());
+        ending(&status, program)
+    });
+    let failure = (Status::Failed, "that a factorisation failed");
+    ended.unwrap_or_else(|| (program.origin(), Some(failure)))
 }

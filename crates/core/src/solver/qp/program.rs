@@ -6,6 +6,8 @@
 
 use crate::vectors::Vectors;
 
+pub(super) const OVERFLOW: &str = "the QP's numbers overflow; scale the data";
+
 /// A closed interval, whose ends may be infinite.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Bounds {

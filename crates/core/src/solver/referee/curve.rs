@@ -5,63 +5,21 @@
 use std::iter::successors;
 use std::time::Instant;
 
-use serde::{Deserialize, Serialize};
-
-use super::Referee;
-use super::tighten::shifted;
-use crate::certify::{Certificate, Verdict, certify};
+use super::judge::Referee;
+use super::tighten::{moment_of, shifted};
 use crate::error::Result;
-use crate::solver::control::Snapshot;
-use crate::solver::external::Curve;
-use crate::solver::{Backend, Control, Exchange, Limits, Outcome, run};
+use crate::solver::backend::Backend;
+use crate::solver::control::Control;
+use crate::solver::external::{Curve, Exchange};
+use crate::solver::limits::Limits;
+use crate::solver::outcome::Outcome;
+use crate::solver::run::run;
+use crate::solver::trace::{Moment, Snapshot, TracePoint};
 
 /// Tolerances this many powers of ten above a solver's first give the start of its curve.
 const LOOSER_DECADES: i32 = 3;
 /// The budgets of a solver that does not count its iterations end here.
 const MOST_ITERATIONS: u64 = 1 << 30;
-
-/// The certified gap at one moment of a run.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct TracePoint {
-    pub iteration: u64,
-    pub seconds: f64,
-    /// With the better of the iterate's dual point and the referee's.
-    pub gap: f64,
-    /// With the iterate's own. Release 1 has that as `gap`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub own_gap: Option<f64>,
-}
-
-/// What a curve needs of a judged iterate.
-#[derive(Debug, Clone, Copy)]
-pub struct Moment {
-    iteration: u64,
-    seconds: f64,
-    /// Where there is a function, and an optimum to measure it against.
-    primal: Option<f64>,
-    own_gap: f64,
-}
-
-impl Moment {
-    fn new(iteration: u64, seconds: f64, found: &Certificate) -> Self {
-        let is_bounded = matches!(found.verdict, Verdict::Certified | Verdict::Uncertified)
-            && found.primal.is_normal();
-        Self {
-            iteration,
-            seconds,
-            primal: is_bounded.then_some(found.primal),
-            own_gap: found.own_gap(),
-        }
-    }
-
-    pub(super) fn of(outcome: &Outcome) -> Self {
-        Self::new(
-            outcome.iterations,
-            outcome.solve_seconds,
-            &outcome.certificate,
-        )
-    }
-}
 
 impl Referee {
     /// The curve of the backend that gave `outcome`. It may run again for that, off the clock. The last point is its answer.
@@ -70,8 +28,7 @@ impl Referee {
         let moments = match &outcome.exchange {
             None => self.replayed(backend)?,
             Some(exchange) => {
-                let (mut moments, mut last) =
-                    (self.judged(&exchange.iterates), Moment::of(outcome));
+                let (mut moments, mut last) = (self.judged(&exchange.iterates), moment_of(outcome));
                 match moments.last() {
                     Some(before) => last.iteration = last.iteration.max(before.iteration),
                     None => moments = self.reruns(backend, outcome, exchange)?,
@@ -87,20 +44,13 @@ impl Referee {
             .flatten()
             .map_or(f64::NAN, |reference| reference.dual);
         let bound = bound.max(outcome.certificate.dual);
-        let point = |Moment {
-                         iteration,
-                         seconds,
-                         primal,
-                         own_gap,
-                     }| {
-            let gap = primal.map_or(own_gap, |primal: f64| {
-                own_gap.min((primal - bound) / primal)
-            });
+        let point = |moment: Moment| {
+            let aided_gap = moment.primal.map(|primal| (primal - bound) / primal);
             TracePoint {
-                iteration,
-                seconds,
-                gap,
-                own_gap: Some(own_gap),
+                iteration: moment.iteration,
+                seconds: moment.seconds,
+                gap: aided_gap.map_or(moment.own_gap, |gap| moment.own_gap.min(gap)),
+                own_gap: Some(moment.own_gap),
             }
         };
         Ok(moments
@@ -128,15 +78,12 @@ impl Referee {
     }
 
     fn judged(&self, snapshots: &[Snapshot]) -> Vec<Moment> {
-        let judge = |Snapshot {
-                         iteration,
-                         seconds,
-                         candidate,
-                     }: &Snapshot| {
+        let judge = |snapshot: &Snapshot| {
+            let found = self.certify_in_time(&snapshot.candidate);
             Moment::new(
-                *iteration,
-                self.posing_seconds + seconds,
-                &certify(&self.problem, candidate, self.limits.gap),
+                snapshot.iteration,
+                self.posing_seconds + snapshot.seconds,
+                &found,
             )
         };
         snapshots.iter().map(judge).collect()
@@ -179,12 +126,12 @@ impl Referee {
             (Curve::Auto | Curve::None, _) => Vec::new(),
         };
         let (mut moments, began) = (Vec::new(), Instant::now());
-        for (limits, tolerance) in requests
-            .into_iter()
-            .take_while(|_| self.may_rerun(outcome, began))
-        {
-            let mut moment = Moment::of(&self.attempt(backend, limits, tolerance)?);
-            if moment.primal == Moment::of(outcome).primal {
+        for (limits, tolerance) in requests {
+            if !self.may_rerun(outcome, began) {
+                break;
+            }
+            let mut moment = moment_of(&self.attempt(backend, limits, tolerance)?);
+            if moment.primal == moment_of(outcome).primal {
                 break;
             } else if moment.iteration == 0 {
                 moment.iteration = limits

@@ -1,12 +1,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::*;
-use crate::certify::DualSource;
+use super::Referee;
+use crate::certify::{DualSource, Verdict};
 use crate::gram::{Shape, VectorGram};
-use crate::problem::Loss;
+use crate::problem::{Candidate, Loss, Problem};
+use crate::solver::Limits;
 use crate::vectors::Vectors;
 
 /// x = 1 (-), 3 (+). The optimum is 1/2, at w = 1 and b = -2.

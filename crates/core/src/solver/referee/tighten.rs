@@ -4,35 +4,46 @@
 
 use std::time::Instant;
 
-use super::{Moment, Referee};
+use super::judge::Referee;
 use crate::certify::Verdict;
 use crate::error::Result;
-use crate::solver::{Backend, Outcome, Status};
+use crate::solver::backend::Backend;
+use crate::solver::driver::Progress;
+use crate::solver::outcome::Outcome;
+use crate::solver::status::Status;
+use crate::solver::trace::Moment;
 use crate::stop::Stop;
 
 const LEAST_TOLERANCE: f64 = 1e-15;
 /// So many runs in a row that do not halve the gap mean a floor, such as single precision sets.
-const MOST_IDLE_RUNS: usize = 3;
+const MOST_IDLE_RUNS: u32 = 3;
 /// No rerun begins once those before it have taken this many time limits, and one start-up limit.
 const TIME_LIMITS: f64 = 3.0;
 
 impl Referee {
-    /// The first certified run, or else the nearest, with those before it as its curve.
-    pub(super) fn tightened(&self, backend: &dyn Backend, first: Outcome) -> Result<Outcome> {
-        let (mut best, began) = (self.review(first), Instant::now());
-        let (mut looser, mut idle_runs, mut next) = (Vec::new(), 0, tighter(&best));
-        while let Some(tolerance) =
-            next.filter(|_| idle_runs < MOST_IDLE_RUNS && self.may_rerun(&best, began))
+    /// Runs a backend, and judges its answer as [`certify`](Self::certify) does. It is an error if the backend declines.
+    ///
+    /// Of a solver that offers a tolerance, this is the first certified run, or else the nearest.
+    pub fn solve(&self, backend: &dyn Backend) -> Result<Outcome> {
+        let mut best = self.review(self.attempt(backend, self.limits, None)?);
+        let began = Instant::now();
+        let mut looser = Vec::new();
+        let mut progress = Progress::new(0.5);
+        progress.note(best.certificate.gap);
+        let mut next = tighter(&best);
+        while let Some(tolerance) = next
+            && progress.idle_looks() < MOST_IDLE_RUNS
+            && self.may_rerun(&best, began)
         {
             let again = self.review(self.attempt(backend, self.limits, Some(tolerance))?);
             // A solver that ignores what it is asked must not be asked for ever.
             next = tighter(&again)
                 .map(|next| next.min(shifted(tolerance, -1)))
                 .filter(|&next| next >= LEAST_TOLERANCE);
-            let (gap, before) = (again.certificate.gap, best.certificate.gap);
-            idle_runs = if gap < before / 2.0 { 0 } else { idle_runs + 1 };
-            if gap < before || again.certificate.is_settled() {
-                looser.push(Moment::of(&std::mem::replace(&mut best, again)));
+            progress.note(again.certificate.gap);
+            if again.certificate.gap < best.certificate.gap || again.certificate.is_settled() {
+                looser.push(moment_of(&best));
+                best = again;
             } else if again.certificate.verdict == Verdict::Failed {
                 let cause = again.certificate.note.unwrap_or_default();
                 best.detail = Some(format!(
@@ -74,4 +85,12 @@ pub(super) fn shifted(tolerance: f64, power: i32) -> f64 {
     format!("{:.12e}", tolerance * 10_f64.powi(power))
         .parse()
         .unwrap_or(tolerance)
+}
+
+pub(super) fn moment_of(outcome: &Outcome) -> Moment {
+    Moment::new(
+        outcome.iterations,
+        outcome.solve_seconds,
+        &outcome.certificate,
+    )
 }

@@ -4,58 +4,68 @@
 //! the level above catches up with all their changes at once.
 
 use super::choice::{Window, survivors, working_set};
+use super::face;
 use super::momentum::Momentum;
-use super::newton;
 use super::options::Options;
 use super::pace::Pace;
 use super::pairs::Subproblem;
 use super::rows::{OnDemand, Rows, Square};
 use crate::numeric::Real;
-use crate::solver::Status;
 use crate::solver::ascent::{Extremes, Halt, Level, SolveState};
+use crate::solver::driver::End;
+use crate::stop::Stop;
 
 /// Steps between two looks at shrinking, where there are no blocks. It is LIBSVM's interval.
 const TEXTBOOK_ROUND: u64 = 1000;
 /// Momentum pays from this many working sets of free variables.
 const SWEPT_BLOCKS: usize = 6;
-/// Faces that the active-set method visits on one factor, whose updates gather rounding.
+/// Faces that Newton steps visit on one factor, whose updates gather rounding.
 const MOST_FACES: usize = 200;
 /// A working set that grows stops here.
 const LARGEST_BLOCK: usize = 8192;
 /// For an entry of its square in f64, and half of one of the factor, with some to spare.
 const ENTRY_BYTES: usize = 14;
 
-/// The working set's share of the cache. The rest is for kept rows, which the active-set method seldom reads.
-pub(super) fn block_bytes(cache_bytes: usize, is_active_set: bool) -> usize {
-    cache_bytes / 4 * if is_active_set { 3 } else { 1 }
+/// What does most of the work.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Steps {
+    Pairs,
+    /// Working sets grow to hold every free variable, and go straight to Newton steps on those.
+    Newton,
+}
+
+/// The working set's part of the cache. The rest is for kept rows, which Newton steps seldom read.
+pub(super) fn block_bytes(cache_bytes: usize, steps: Steps) -> usize {
+    match steps {
+        Steps::Pairs => cache_bytes / 4,
+        Steps::Newton => cache_bytes / 4 * 3,
+    }
 }
 
 pub(super) struct Descent<T> {
     options: Options,
+    steps: Steps,
     block_size: usize,
     largest_block: usize,
     rounds: usize,
-    /// Whether working sets grow to hold every free variable, and go straight to the active-set method.
-    pub is_active_set: bool,
     square: Square<T>,
 }
 
 impl<T: Real> Descent<T> {
     /// The square of a working set, with its factor, gets [`block_bytes`] of `cache_bytes`.
-    pub fn new(options: Options, cache_bytes: usize, is_active_set: bool) -> Self {
-        let side = |is_active_set, entry: usize| {
-            (block_bytes(cache_bytes, is_active_set) / entry)
-                .isqrt()
-                .max(16)
-        };
-        let block_size = options.block_size.min(side(is_active_set, size_of::<T>()));
-        let largest_block = side(true, ENTRY_BYTES).min(LARGEST_BLOCK).max(block_size);
+    pub fn new(options: Options, cache_bytes: usize, steps: Steps) -> Self {
+        let largest =
+            |steps, entry: usize| (block_bytes(cache_bytes, steps) / entry).isqrt().max(16);
+        let block_size = options.block_size.min(largest(steps, size_of::<T>()));
+        let largest_block = largest(Steps::Newton, ENTRY_BYTES)
+            .min(LARGEST_BLOCK)
+            .max(block_size);
         Self {
             options,
+            steps,
             block_size,
             largest_block,
             rounds: 0,
-            is_active_set,
             square: Square::default(),
         }
     }
@@ -74,14 +84,15 @@ impl<T: Real> Descent<T> {
                 return Ok(());
             }
             run.check_limits()?;
-            let can_shrink = self.options.shrinking
-                && level.len()
-                    > if self.options.blocks {
-                        self.block_size
-                    } else {
-                        64
-                    };
-            if let Some(survivors) = can_shrink.then(|| survivors(level, extremes)).flatten() {
+            let least_to_shrink = if self.options.blocks {
+                self.block_size
+            } else {
+                64
+            };
+            if self.options.shrinking
+                && level.len() > least_to_shrink
+                && let Some(survivors) = survivors(level, extremes)
+            {
                 // While the violation is large the survivors are a guess, so the level above is asked again sooner.
                 let share = (0.1 * extremes.violation() / run.dual.target_scale).min(0.03);
                 self.solve_below(
@@ -95,12 +106,11 @@ impl<T: Real> Descent<T> {
                 let is_crowded = level.len() > self.block_size && 2 * free > self.block_size;
                 let fits = room_for(free).min(run.dual.len()) <= self.largest_block;
                 let may_hand_over =
-                    self.options.newton && is_crowded && !self.is_active_set && fits;
+                    self.options.newton && is_crowded && self.steps == Steps::Pairs && fits;
                 if may_hand_over && pace.is_too_slow(run, extremes.violation(), free) {
-                    self.is_active_set = true;
-                    return Err(Halt::Limit(Status::Stalled));
+                    return Err(Halt::End(End::Switch));
                 }
-                if self.is_active_set {
+                if self.steps == Steps::Newton {
                     self.block_size = room_for(free)
                         .max(self.options.block_size)
                         .min(self.largest_block);
@@ -116,7 +126,7 @@ impl<T: Real> Descent<T> {
                         level,
                         self.block_size as f64 / free as f64,
                         extremes.middle(),
-                    );
+                    )?;
                 }
             } else {
                 self.textbook_round(run, level, extremes, tolerance)?;
@@ -135,8 +145,8 @@ impl<T: Real> Descent<T> {
         let before = level.beta_of(&run.dual, &members);
         let result = self.solve(run, &mut below, tolerance);
         level.take_back(below, &members);
-        if !matches!(result, Err(Halt::Limit(_))) {
-            let moved = level.catch_up(&run.dual, &members, &before);
+        if matches!(result, Ok(()) | Err(Halt::Review)) {
+            let moved = level.catch_up(&run.dual, &members, &before)?;
             run.work += (moved * level.len()) as u64;
         }
         result
@@ -162,12 +172,12 @@ impl<T: Real> Descent<T> {
         let share = match members.len() == level.len() {
             true if is_tiny => 1e-7,
             true => 1e-4,
-            false if self.is_active_set => 0.01,
+            false if self.steps == Steps::Newton => 0.01,
             false => 0.2,
         };
         let tolerance = (0.9 * tolerance).max(share * extremes.violation());
         let mut square = std::mem::take(&mut self.square);
-        let members = square.load(&run.dual, level, members);
+        let members = square.load(&run.dual, level, members)?;
         let before = level.beta_of(&run.dual, &members);
         let mut problem = Subproblem::new(&run.dual, level, &members, extremes.middle());
         let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
@@ -179,9 +189,13 @@ impl<T: Real> Descent<T> {
             tolerance,
             u64::MAX,
         );
-        let moved = match is_tiny {
-            true => level.catch_up_from(&run.dual, &before, |member| square.row(member)),
-            false => level.catch_up(&run.dual, &members, &before),
+        if matches!(result, Err(Halt::End(_) | Halt::Error(_))) {
+            return result.map(|()| Vec::new());
+        }
+        let moved = if is_tiny {
+            level.catch_up_from(&run.dual, &before, |member| square.row(member))
+        } else {
+            level.catch_up(&run.dual, &members, &before)?
         };
         self.square = square;
         run.work += (moved * level.len()) as u64;
@@ -193,13 +207,13 @@ impl<T: Real> Descent<T> {
             return Ok(Vec::new());
         }
         // Of the free ones, the newcomers are kept first, so that none stays for ever.
-        let free = newton::free_members(&problem)
+        let free = face::free_members(&problem)
             .into_iter()
             .filter_map(|k| members.get(k).copied());
         let (mut newcomers, earlier): (Vec<usize>, Vec<usize>) =
             free.partition(|m| kept.binary_search(m).is_err());
         newcomers.extend(earlier);
-        newcomers.truncate(if self.is_active_set {
+        newcomers.truncate(if self.steps == Steps::Newton {
             self.block_size * 9 / 10
         } else {
             self.block_size / 2
@@ -251,32 +265,33 @@ impl<T: Real> Descent<T> {
         tolerance: f64,
         most: u64,
     ) -> Result<(), Halt> {
-        let (began, len) = (run.steps, variables.len());
+        let (began, len) = (run.driver.steps, variables.len());
         let mut last_newton = began;
         loop {
-            let taken = run.steps - began;
-            let allowed = run
-                .control
-                .limits()
-                .max_iterations
-                .map_or(u64::MAX, |limit| limit - run.steps);
-            let burst = (run.steps / 3).clamp(4, 512).min(allowed).min(most - taken);
+            let taken = run.driver.steps - began;
+            let allowed = run.driver.iterations_left().unwrap_or(u64::MAX);
+            let burst = (run.driver.steps / 3)
+                .clamp(4, 512)
+                .min(allowed)
+                .min(most - taken);
             let (steps, is_solved) = problem.step(rows, self.options.selection, tolerance, burst);
-            run.steps += steps;
+            run.driver.steps += steps;
             run.work += 4 * steps * len as u64;
 
             // Newton's share of the time is kept near half, so it costs little where pairs would do.
-            let waited = run.steps - last_newton;
+            let waited = run.driver.steps - last_newton;
             if self.options.newton && !is_solved && waited >= len as u64 / 2 {
-                let free = newton::free_members(problem);
-                let is_due = (self.is_active_set && last_newton == began)
-                    || waited >= newton::cost_in_steps(free.len(), len);
+                let free = face::free_members(problem);
+                let is_due = (self.steps == Steps::Newton && last_newton == began)
+                    || waited >= face::cost_in_steps(free.len(), len);
                 if (2..=self.largest_block).contains(&free.len()) && is_due {
-                    let faces = if self.is_active_set { MOST_FACES } else { 1 };
-                    newton::climb(problem, rows, &free, (tolerance, faces), || {
-                        run.control.should_stop(0).is_some()
-                    });
-                    last_newton = run.steps;
+                    let faces = if self.steps == Steps::Newton {
+                        MOST_FACES
+                    } else {
+                        1
+                    };
+                    face::climb(problem, rows, &free, tolerance, faces, &Stop::current());
+                    last_newton = run.driver.steps;
                 }
             }
 

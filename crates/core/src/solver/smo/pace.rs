@@ -1,6 +1,6 @@
-//! When pairs have become so slow that the active-set method should take over.
+//! When pairs have become so slow that Newton steps should take over.
 //!
-//! Its cost is known beforehand: a few factorisations of the free variables' K, and a pass in f64. That of pairs shows in
+//! Their cost is known beforehand: a few factorisations of the free variables' K, and a pass in f64. That of pairs shows in
 //! the work since the violation last halved, and a dozen halvings remain.
 
 use crate::problem::Loss;

@@ -8,17 +8,17 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::certify::{Verdict, certify};
 use crate::gram::products_closely;
 use crate::numeric::sum;
 use crate::problem::{Candidate, Loss};
 use crate::solver::ascent::{Dual, is_free, slope_offsets, smooth_reach};
+use crate::solver::spread::spread;
 
 const ROUNDS: usize = 5;
 /// The factorisation of this many takes a fraction of a second.
 const MOST_FREE: usize = 1000;
 
-/// A certified answer on the face of the dual's point, if that face is the optimum's. `bias` is a guess.
+/// The best answer on the face of the dual's point, if it lies within that face. `bias` is a guess.
 pub(super) fn refined(dual: &Dual, bias: f64, gap: f64) -> Option<Candidate> {
     let free: Vec<usize> = (0..dual.len())
         .filter(|&i| is_free(&dual.terms[i], dual.beta[i]))
@@ -42,17 +42,8 @@ pub(super) fn refined(dual: &Dual, bias: f64, gap: f64) -> Option<Candidate> {
             .all(|residual| residual.abs() <= face.clearance)
         {
             // Repeated rows would round their shares, so the first of them takes the whole coefficient.
-            let mut coefficients = vec![0.0; dual.problem.len()];
-            dual.rows
-                .iter()
-                .zip(&beta)
-                .for_each(|(&row, &beta)| coefficients[row] = beta);
-            let answer = dual
-                .point(&beta)
-                .with_coefficients(coefficients)
-                .with_bias(bias);
-            return (certify(dual.problem, &answer, gap).verdict == Verdict::Certified)
-                .then_some(answer);
+            let coefficients = spread(dual.problem.len(), &dual.rows, beta.iter().copied());
+            return Some(dual.point(&beta).with_coefficients(coefficients));
         }
         system.correct(&mut unknowns, residuals);
         for (&i, &new) in face.free.iter().zip(&unknowns) {

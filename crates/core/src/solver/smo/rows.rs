@@ -3,6 +3,8 @@
 use rayon::prelude::*;
 
 use super::pairs::Subproblem;
+use crate::data::memory;
+use crate::error::Result;
 use crate::numeric::{Aligned, Real};
 use crate::solver::ascent::{Dual, Level, Matrix};
 
@@ -30,7 +32,12 @@ impl<T: Real> Square<T> {
     ///
     /// Those that the last square had keep their places. Then only the newcomers' rows are fetched or computed, and
     /// symmetry gives their columns.
-    pub fn load(&mut self, dual: &Dual, level: &mut Level<T>, members: Vec<usize>) -> Vec<usize> {
+    pub fn load(
+        &mut self,
+        dual: &Dual,
+        level: &mut Level<T>,
+        members: Vec<usize>,
+    ) -> Result<Vec<usize>> {
         let members = if members.len() < level.len() {
             self.arranged(level, members)
         } else {
@@ -39,6 +46,12 @@ impl<T: Real> Square<T> {
         let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
         let (len, stride) = (members.len(), Subproblem::<T>::stride(dual, members.len()));
         if self.values.len() < (len + 1) * stride {
+            self.values = Aligned::default();
+            // A factor of the free variables may take half as much again.
+            memory::require(
+                12.0 * ((len + 1) * stride) as f64,
+                "the working set's part of K",
+            )?;
             self.values = Aligned::zeros((len + 1) * stride);
         }
         let stays = |k: usize| self.variables.len() == len && self.variables[k] == variables[k];
@@ -54,7 +67,7 @@ impl<T: Real> Square<T> {
                 .map(|(k, row)| (members[*k], &mut **row))
                 .collect(),
             &members,
-        );
+        )?;
         for (k, row) in &mut new {
             row[*k] = T::of(dual.diagonal[variables[*k]]);
             row[len..].fill(T::ZERO);
@@ -66,7 +79,7 @@ impl<T: Real> Square<T> {
                     .for_each(|(j, new)| old.iter_mut().for_each(|(i, old)| old[*j] = new[*i]));
             });
         (self.variables, self.stride) = (variables, stride);
-        members
+        Ok(members)
     }
 
     fn arranged(&self, level: &Level<T>, members: Vec<usize>) -> Vec<usize> {
@@ -164,7 +177,7 @@ mod tests {
             let problem = problem(700, width, GAUSSIAN, Loss::SquaredHinge, 2.0);
             let dual = Dual::new(&problem, &**problem.gram(), &[], false, None);
             let (mut level, mut square) = (
-                Level::<f64>::whole(&dual, 1 << 24, keeps_rows),
+                Level::<f64>::whole(&dual, 1 << 24, keeps_rows).unwrap(),
                 Square::default(),
             );
             let whole = gram::full(dual.gram);
@@ -177,7 +190,7 @@ mod tests {
                 (0, 1, 700),
             ] {
                 let wanted: Vec<usize> = (first..).step_by(step).take(len).collect();
-                let mut members = square.load(&dual, &mut level, wanted.clone());
+                let mut members = square.load(&dual, &mut level, wanted.clone()).unwrap();
                 for (a, &i) in members.iter().enumerate() {
                     let expected = members
                         .iter()

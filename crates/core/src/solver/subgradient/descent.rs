@@ -2,7 +2,7 @@
 
 use super::slopes;
 use super::space::{Element, Space, blend};
-use crate::certify::certify;
+use crate::error::Result;
 use crate::problem::{Candidate, Formulation, Problem};
 use crate::vectors::dot;
 
@@ -31,7 +31,6 @@ impl Iterate {
 }
 
 pub(super) struct Descent<'a> {
-    problem: &'a Problem,
     formulation: Formulation,
     space: Space<'a>,
     pub current: Iterate,
@@ -43,48 +42,43 @@ pub(super) struct Descent<'a> {
 }
 
 impl<'a> Descent<'a> {
-    pub fn new(problem: &'a Problem, cache_mb: usize) -> Self {
-        let (space, beta) = (
-            Space::new(problem, cache_mb.saturating_mul(1 << 20)),
-            vec![0.0; problem.len()],
-        );
-        let (upper, lower) = ((f64::INFINITY, space.zero()), (0.0, beta.clone()));
-        let current = Iterate {
-            point: space.zero(),
-            beta,
-            image: space.zero(),
-            weight: 0.0,
-        };
+    pub fn new(problem: &'a Problem, cache_mb: usize) -> Result<Self> {
+        let space = Space::new(problem, cache_mb.saturating_mul(1 << 20))?;
+        let beta = vec![0.0; problem.len()];
         let mut descent = Self {
-            problem,
             formulation: problem.formulation(),
             epoch_start: space.zero(),
+            upper: (f64::INFINITY, space.zero()),
+            lower: (0.0, beta.clone()),
+            current: Iterate {
+                point: space.zero(),
+                beta,
+                image: space.zero(),
+                weight: 0.0,
+            },
             space,
-            current,
-            upper,
-            lower,
         };
-        descent.go_to(descent.space.zero());
-        if descent.problem.kind().is_homogeneous() {
+        descent.go_to(descent.space.zero())?;
+        if problem.kind().is_homogeneous() {
             // The optimum is below 0, and beta = 0 is not feasible.
             descent.lower.0 = f64::NEG_INFINITY;
             descent.try_averages(&[descent.current.clone()]);
         }
-        descent
+        Ok(descent)
     }
 
     /// Goes back to the best point, and gives the first step's length from there: `share` of the bound that
     /// strong convexity puts on the distance to the optimum, but no more than the last epoch gained.
-    pub fn restart(&mut self, share: f64) -> f64 {
+    pub fn restart(&mut self, share: f64) -> Result<f64> {
         let best = self.upper.1.clone();
         let gained = self.space.distance(&best, &self.epoch_start);
         let step = share * (2.0 * (self.upper.0 - self.lower.0).max(0.0)).sqrt();
         // Starting w(beta) from nothing drops the rounding that its updates have gathered.
         self.current.beta.fill(0.0);
         self.current.image = self.space.zero();
-        self.go_to(best.clone());
+        self.go_to(best.clone())?;
         self.epoch_start = best;
-        if gained > 0.0 { step.min(gained) } else { step }
+        Ok(if gained > 0.0 { step.min(gained) } else { step })
     }
 
     pub fn subgradient_length(&self) -> f64 {
@@ -93,17 +87,19 @@ impl<'a> Descent<'a> {
     }
 
     /// Moves by `rate` times the subgradient.
-    pub fn descend(&mut self, rate: f64) {
+    pub fn descend(&mut self, rate: f64) -> Result<()> {
         let mut point = self.current.point.clone();
         point.blend(1.0 - rate, rate, &self.current.image);
-        self.go_to(point);
+        self.go_to(point)
     }
 
-    fn go_to(&mut self, point: Element) {
+    fn go_to(&mut self, point: Element) -> Result<()> {
         let beta = self.try_upper(&point);
         self.space
-            .shift(&mut self.current.image, &self.current.beta, &beta);
-        (self.current.point, self.current.beta) = (point, beta);
+            .shift(&mut self.current.image, &self.current.beta, &beta)?;
+        self.current.point = point;
+        self.current.beta = beta;
+        Ok(())
     }
 
     /// Keeps `point` if it is the best so far, and gives the slopes there.
@@ -147,11 +143,8 @@ impl<'a> Descent<'a> {
         }
     }
 
-    /// Whether the certificate would find this gap, or more passes cannot help since rounding hides the rest.
+    /// Whether its own bounds are this close.
     pub fn is_within(&self, gap: f64) -> bool {
-        self.upper.0 - self.lower.0 <= gap * self.upper.0.max(-self.lower.0) && {
-            let found = certify(self.problem, &self.candidate(), gap);
-            found.gap + found.allowance <= gap || found.gap <= found.allowance
-        }
+        self.upper.0 - self.lower.0 <= gap * self.upper.0.max(-self.lower.0)
     }
 }

@@ -1,7 +1,10 @@
 //! Functions in the kernel's space: by their weights where the features are explicit, else by coefficients.
 
-use crate::gram::{Gram, apply, full};
+use crate::data::memory;
+use crate::error::Result;
+use crate::gram::{Gram, apply_until, whole};
 use crate::problem::{Function, Problem};
+use crate::stop::Stop;
 use crate::vectors::{add_scaled, dot};
 
 /// A function, with its values at the samples.
@@ -33,14 +36,16 @@ pub(super) struct Space<'a> {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(problem: &'a Problem, cache_bytes: usize) -> Self {
-        let (gram, n) = (&**problem.gram(), problem.len());
-        let is_stored = gram.features().is_none() && n * n * size_of::<f64>() <= cache_bytes;
-        Self {
+    pub fn new(problem: &'a Problem, cache_bytes: usize) -> Result<Self> {
+        let gram = &**problem.gram();
+        let bytes = problem.len().pow(2) * size_of::<f64>();
+        let is_stored =
+            gram.features().is_none() && bytes <= memory::affordable(cache_bytes.min(bytes));
+        Ok(Self {
             gram,
-            stored: is_stored.then(|| full(gram)),
-            all: (0..n).collect(),
-        }
+            stored: is_stored.then(|| whole(gram)).transpose()?,
+            all: (0..problem.len()).collect(),
+        })
     }
 
     pub fn zero(&self) -> Element {
@@ -55,7 +60,7 @@ impl<'a> Space<'a> {
     }
 
     /// Turns w(`from`) into w(`to`). Few entries differ between one pass and the next, and only those cost.
-    pub fn shift(&self, image: &mut Element, from: &[f64], to: &[f64]) {
+    pub fn shift(&self, image: &mut Element, from: &[f64], to: &[f64]) -> Result<()> {
         let changed: Vec<usize> = self
             .all
             .iter()
@@ -74,7 +79,7 @@ impl<'a> Space<'a> {
                 .iter_mut()
                 .zip(vectors.rows())
                 .for_each(|(value, row)| *value = row.dot(&image.coordinates));
-            return;
+            return Ok(());
         }
         image.coordinates.copy_from_slice(to);
         let n = self.all.len();
@@ -87,9 +92,10 @@ impl<'a> Space<'a> {
             None => add_scaled(
                 &mut image.values,
                 1.0,
-                &apply(self.gram, &self.all, &changed, &changes),
+                &apply_until(&Stop::current(), self.gram, &self.all, &changed, &changes)?,
             ),
         }
+        Ok(())
     }
 
     pub fn squared_norm(&self, element: &Element) -> f64 {

@@ -1,4 +1,4 @@
-//! An active-set method on a working set, which ends the zigzag of pairs at large C (Scheinberg 2006).
+//! Newton steps on the free variables of a working set, which end the zigzag of pairs at large C (Scheinberg 2006).
 //!
 //! With the others held, the best step of the free variables solves (K_FF + ridge) d = G_F - b 1 with sum d = 0. Where
 //! one meets its bound on the way, it is fixed there, its row leaves the Cholesky factor L, and the step is solved
@@ -9,6 +9,7 @@ use super::pairs::Subproblem;
 use super::rows::Rows;
 use crate::numeric::{Cholesky, Real, padded};
 use crate::solver::ascent::{is_free, slope_offsets, smooth_reach};
+use crate::stop::Stop;
 use crate::vectors::{add_scaled, dot};
 
 pub(super) fn free_members<T: Real>(problem: &Subproblem<T>) -> Vec<usize> {
@@ -23,15 +24,16 @@ pub(super) fn cost_in_steps(free: usize, len: usize) -> u64 {
 }
 
 /// Climbs from face to face, from the one that `free` spans, until no variable violates by half of `tolerance`, or it
-/// has been on `most_faces`, or `is_late`.
+/// has been on `most_faces`, or it is stopped.
 pub(super) fn climb<T: Real>(
     problem: &mut Subproblem<T>,
     rows: &mut dyn Rows<T>,
     free: &[usize],
-    (tolerance, most_faces): (f64, usize),
-    is_late: impl Fn() -> bool,
+    tolerance: f64,
+    most_faces: usize,
+    stop: &Stop,
 ) {
-    let Some(mut face) = Face::of(problem, rows, free, &is_late) else {
+    let Some(mut face) = Face::of(problem, rows, free, stop) else {
         return;
     };
     let mut gradient: Vec<f64> = problem.gradient.iter().map(|slope| slope.get()).collect();
@@ -41,7 +43,7 @@ pub(super) fn climb<T: Real>(
             .iter()
             .map(|at| (at.member, problem.beta[at.member]))
             .collect();
-        let is_on_top = face.ascend(problem, &gradient, &is_late);
+        let is_on_top = face.ascend(problem, &gradient, stop);
         for (k, change) in before
             .into_iter()
             .map(|(k, before)| (k, problem.beta[k] - before))
@@ -57,7 +59,7 @@ pub(super) fn climb<T: Real>(
         } else {
             Vec::new()
         };
-        if !face.take_in(rows, joining) {
+        if !face.take_in(rows, joining, stop) {
             break;
         }
     }
@@ -119,7 +121,7 @@ impl Face {
         problem: &Subproblem<T>,
         rows: &mut dyn Rows<T>,
         free: &[usize],
-        is_late: impl Fn() -> bool,
+        stop: &Stop,
     ) -> Option<Self> {
         let mut active: Vec<Active> = free
             .iter()
@@ -142,7 +144,7 @@ impl Face {
             face.ridge = safety * T::EPSILON * (free.len() as f64).sqrt();
             let mut factor = Cholesky::default();
             factor
-                .extend(free.len(), |i| face.row(rows, i), || !is_late())
+                .extend(free.len(), |i| face.row(rows, i), || stop.check().is_ok())
                 .then_some(factor)
         })?;
         Some(face)
@@ -166,7 +168,7 @@ impl Face {
         &mut self,
         problem: &mut Subproblem<T>,
         gradient: &[f64],
-        is_late: impl Fn() -> bool,
+        stop: &Stop,
     ) -> bool {
         let mut slopes: Vec<f64> = self
             .active
@@ -183,7 +185,7 @@ impl Face {
         };
         let mut whitened: Vec<Vec<f64>> = (0..problem.sides).map(ones).chain([slopes]).collect();
         self.factor.substitute(&mut whitened, 0);
-        while self.active.len() > 1 && !is_late() {
+        while self.active.len() > 1 && stop.check().is_ok() {
             for side in 0..problem.sides {
                 let (normals, later) = whitened.split_at_mut(side + 1);
                 let normal = &normals[side];
@@ -274,10 +276,19 @@ impl Face {
     }
 
     /// Returns whether any has joined.
-    fn take_in<T: Real>(&mut self, rows: &mut dyn Rows<T>, joining: Vec<Active>) -> bool {
+    fn take_in<T: Real>(
+        &mut self,
+        rows: &mut dyn Rows<T>,
+        joining: Vec<Active>,
+        stop: &Stop,
+    ) -> bool {
         let (before, mut factor) = (self.active.len(), std::mem::take(&mut self.factor));
         self.active.extend(joining);
-        factor.extend(self.active.len(), |i| self.row(rows, i), || true);
+        factor.extend(
+            self.active.len(),
+            |i| self.row(rows, i),
+            || stop.check().is_ok(),
+        );
         self.active.truncate(factor.len());
         self.factor = factor;
         self.active.len() > before
