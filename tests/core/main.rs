@@ -11,6 +11,8 @@ mod extremes;
 mod invariance;
 mod libsvm_model;
 mod nu;
+mod offsets;
 mod path;
 mod path_command;
 mod rational;
+mod routes;

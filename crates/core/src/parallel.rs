@@ -58,7 +58,9 @@ pub(crate) fn share_out<I: Send, B>(
                 })
             };
             let mut own = None;
-            std::iter::from_fn(take).for_each(|item| work(own.get_or_insert_with(&buffers), item));
+            for item in std::iter::from_fn(take) {
+                work(own.get_or_insert_with(&buffers), item);
+            }
         });
 }
 
@@ -93,12 +95,10 @@ pub(crate) fn try_each_at_most<J: Sync, R: Send>(
     jobs: &[J],
     work: impl Fn(&J) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let (next, workers) = (
-        AtomicUsize::new(0),
-        rayon::current_num_threads()
-            .min(jobs.len())
-            .min(at_once.max(1)),
-    );
+    let next = AtomicUsize::new(0);
+    let workers = rayon::current_num_threads()
+        .min(jobs.len())
+        .min(at_once.max(1));
     let worker = |_| {
         let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         // Jobs are taken in order, so all before one that fails have been taken.
@@ -128,7 +128,8 @@ mod tests {
 
     #[test]
     fn jobs_keep_their_order_and_their_limit_and_the_first_failure_counts() {
-        let (jobs, busy): (Vec<usize>, _) = ((0..500).collect(), AtomicUsize::new(0));
+        let jobs: Vec<usize> = (0..500).collect();
+        let busy = AtomicUsize::new(0);
         let run = |at_once: usize, fails_from: usize| {
             Threads::new(7, &Stop::new()).unwrap().run(|| {
                 try_each_at_most(at_once, &jobs, |&job| {

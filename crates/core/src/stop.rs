@@ -72,7 +72,8 @@ impl Stop {
     ) -> Result<T> {
         self.check()?;
         let threads = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads());
-        let (pool, (sender, receiver)) = (threads.build().map_err(Error::new)?, mpsc::channel());
+        let pool = threads.build().map_err(Error::new)?;
+        let (sender, receiver) = mpsc::channel();
         pool.spawn(move || drop(sender.send(routine())));
         loop {
             match receiver.recv_timeout(Duration::from_millis(20)) {

@@ -44,12 +44,12 @@ impl Basis {
 
     /// Adds point `j`, whose row of K is `row`, unless to rounding it depends on the members.
     pub fn add(&mut self, j: usize, row: &[f64], diagonal: &[f64]) -> bool {
-        let shares = self
+        let new_row = self
             .factor
             .forward(self.members.iter().map(|&i| row[i] + self.lift).collect());
-        let unexplained = row[j] + self.lift - dot(&shares, &shares);
+        let unexplained = row[j] + self.lift - dot(&new_row, &new_row);
         let length = |i: usize| (diagonal[i] + self.lift).sqrt();
-        let combination = self.factor.backward(shares.clone());
+        let combination = self.factor.backward(new_row.clone());
         let reach = length(j)
             + self
                 .members
@@ -59,7 +59,7 @@ impl Basis {
                 .sum::<f64>();
         let is_independent = unexplained > 2.0 * f64::EPSILON * reach * reach;
         if is_independent {
-            self.factor.push(shares, unexplained.sqrt());
+            self.factor.push(new_row, unexplained.sqrt());
             self.members.push(j);
         }
         is_independent

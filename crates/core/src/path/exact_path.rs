@@ -156,10 +156,9 @@ impl ExactPath {
             |scaled: &[f64], lambda: f64| scaled.iter().map(|a| a / lambda).collect::<Vec<f64>>();
         let passed = self.knots.partition_point(|knot| knot.lambda > lambda);
         let mut upper = vec![0.0; self.problem.len()];
-        self.knots
-            .iter()
-            .take(passed.max(1))
-            .for_each(|knot| knot.apply(&mut upper));
+        for knot in self.knots.iter().take(passed.max(1)) {
+            knot.apply(&mut upper);
+        }
         let Some(above) = self.knots[..passed].last() else {
             // Up to the first breakpoint, alpha is in proportion to C.
             return Candidate::new().with_beta(if lambda > 0.0 {
@@ -173,22 +172,24 @@ impl ExactPath {
         };
         let mut lower = upper.clone();
         below.apply(&mut lower);
-        let share = (lambda - below.lambda) / (above.lambda - below.lambda);
+        let fraction = (lambda - below.lambda) / (above.lambda - below.lambda);
         let between: Vec<f64> = lower
             .iter()
             .zip(&upper)
-            .map(|(lower, upper)| lower + share * (upper - lower))
+            .map(|(lower, upper)| lower + fraction * (upper - lower))
             .collect();
         if below.lambda > 0.0 {
             return Candidate::new().with_beta(over(&between, lambda));
         }
         // The function is that of the last breakpoint, whose coefficients are smaller and so more accurate.
         let last = over(&upper, above.lambda);
-        let beta = match lower.iter().all(|&a| a == 0.0) {
-            true => last.clone(),
-            false if lambda > 0.0 => over(&between, lambda),
+        let beta = if lower.iter().all(|&a| a == 0.0) {
+            last.clone()
+        } else if lambda > 0.0 {
+            over(&between, lambda)
+        } else {
             // What remains at lambda = 0 is a witness that there is no hard margin.
-            false => lower,
+            lower
         };
         Candidate::new().with_beta(beta).with_coefficients(last)
     }
@@ -196,8 +197,8 @@ impl ExactPath {
 
 impl Breakpoint {
     fn apply(&self, scaled: &mut [f64]) {
-        self.changes
-            .iter()
-            .for_each(|&(i, value)| scaled[i] = value);
+        for &(i, value) in &self.changes {
+            scaled[i] = value;
+        }
     }
 }

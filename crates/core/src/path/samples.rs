@@ -49,7 +49,8 @@ impl ExactPath {
         } else {
             1.0
         };
-        let (least, most) = (first / 2.0, room * costs.next_back().unwrap_or(first));
+        let least = first / 2.0;
+        let most = room * costs.next_back().unwrap_or(first);
         let costs: Vec<f64> = (0..SAMPLES)
             .map(|k| least * (most / least).powf(k as f64 / (SAMPLES - 1) as f64))
             .collect();
@@ -62,10 +63,8 @@ impl ExactPath {
             )
         };
         let functions: Vec<Expansion> = candidates.iter().map(expansion).collect();
-        let (n, gram) = (
-            self.problem.len(),
-            &**joint.as_ref().unwrap_or(self.problem.gram()),
-        );
+        let n = self.problem.len();
+        let gram = &**joint.as_ref().unwrap_or(self.problem.gram());
         let unbiased: Vec<_> = functions.iter().map(|function| (function, 0.0)).collect();
         let values = values_of(&unbiased, gram, &(0..gram.len()).collect::<Vec<_>>())?;
         let sample = |((cost, candidate), mut values): ((f64, Candidate), Vec<f64>)| {
@@ -73,9 +72,9 @@ impl ExactPath {
                 .problem
                 .with_cost(cost)
                 .map_or([0.0; 2], |at| optimal_biases(&at, &values[..n]));
-            values
-                .iter_mut()
-                .for_each(|value| *value += low.midpoint(high));
+            for value in values.iter_mut() {
+                *value += low.midpoint(high);
+            }
             let training_error = assess(posed, &values[..n], train)?.error();
             let held_out_error = held_out
                 .map(|test| assess(posed, &values[n..], test))

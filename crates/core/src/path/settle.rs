@@ -22,7 +22,8 @@ impl State<'_> {
         if self.has_bias {
             let ends = (self.lower.clone(), self.upper.clone());
             for i in (0..self.len()).filter(|&i| self.labels[i] != heavier) {
-                (self.lower[i], self.upper[i]) = (far_ends[i], far_ends[i]);
+                self.lower[i] = far_ends[i];
+                self.upper[i] = far_ends[i];
             }
             self.shed(heavier, surplus.abs());
             self.settle();
@@ -44,7 +45,8 @@ impl State<'_> {
     /// Takes `surplus` of weight from the `heavier` class, first where it lies furthest from the other.
     fn shed(&mut self, heavier: f64, mut surplus: f64) {
         let total = |y: f64| self.scaled.iter().map(|a| (a * y).max(0.0)).sum::<f64>();
-        let (positive, negative) = (total(1.0), total(-1.0));
+        let positive = total(1.0);
+        let negative = total(-1.0);
         let means: Vec<f64> = self
             .scaled
             .iter()
@@ -123,7 +125,8 @@ impl State<'_> {
     /// Adds `j` to the basis. While it depends on the members, it trades weight with them, which leaves w as it is.
     fn bring_in(&mut self, j: usize) {
         while !self.enter(j) {
-            let (way, row) = (self.way_in(j), self.row(j));
+            let way = self.way_in(j);
+            let row = self.row(j);
             let direction = self.basis.solve(|i| -way * row[i], -way);
             let mut rates = self.effect(&direction);
             add_scaled(&mut rates, way, row);

@@ -27,7 +27,7 @@ pub(super) struct State<'a> {
     in_basis: Vec<bool>,
     /// The size of the elbow on the last piece of the path.
     pub elbow: usize,
-    /// The share of lambda that was last skipped.
+    /// The fraction of lambda that was last skipped.
     pub skip: f64,
     stop: Stop,
 }
@@ -35,7 +35,8 @@ pub(super) struct State<'a> {
 impl<'a> State<'a> {
     /// The point with every coefficient at zero. `kernel` is the whole of K.
     pub fn new(problem: &'a Problem, kernel: &'a [f64]) -> Self {
-        let (n, labels) = (problem.len(), problem.targets());
+        let n = problem.len();
+        let labels = problem.targets();
         let diagonal: Vec<f64> = kernel.iter().step_by(n + 1).copied().collect();
         let mean = diagonal.iter().sum::<f64>() / n as f64;
         let lift = if mean > 0.0 { mean } else { 1.0 };
@@ -125,11 +126,9 @@ impl<'a> State<'a> {
     /// K v + v0 at every point.
     pub fn effect(&self, direction: &Direction) -> Vec<f64> {
         let mut effect = vec![direction.bias; self.len()];
-        self.basis
-            .members()
-            .iter()
-            .zip(&direction.members)
-            .for_each(|(&i, &v)| add_scaled(&mut effect, v, self.row(i)));
+        for (&i, &v) in self.basis.members().iter().zip(&direction.members) {
+            add_scaled(&mut effect, v, self.row(i));
+        }
         effect
     }
 
@@ -148,10 +147,9 @@ impl<'a> State<'a> {
         for (i, &a) in self.scaled.iter().enumerate().filter(|&(_, &a)| a != 0.0) {
             add_scaled(&mut residuals, a, self.row(i));
         }
-        residuals
-            .iter_mut()
-            .zip(self.labels)
-            .for_each(|(g, y)| *g += self.scaled_bias - self.lambda * y);
+        for (g, y) in residuals.iter_mut().zip(self.labels) {
+            *g += self.scaled_bias - self.lambda * y;
+        }
         self.residuals = residuals;
     }
 

@@ -11,7 +11,7 @@ use super::basis::Direction;
 use super::state::State;
 use crate::vectors::add_scaled;
 
-/// Events closer than this share of lambda are one breakpoint.
+/// Events closer than this fraction of lambda are one breakpoint.
 const TIE: f64 = 1e-11;
 
 /// Where a step ended.
@@ -68,14 +68,16 @@ impl State<'_> {
         let mut rates = self.effect(&direction);
         add_scaled(&mut rates, 1.0, self.labels);
         let mut events = self.events(&direction, &rates);
-        let (from, mut travelled) = (self.lambda, 0.0);
+        let from = self.lambda;
+        let mut travelled = 0.0;
         events.retain(|event| event.0 < from - floor);
         while let Some(next) =
             (0..events.len()).min_by(|&a, &b| order(&events[a], &events[b], from))
         {
             let (distance, i, event) = events.swap_remove(next);
             self.advance(distance - travelled, &direction, &rates);
-            (self.lambda, travelled) = (from - distance, distance);
+            self.lambda = from - distance;
+            travelled = distance;
             match event {
                 Event::Leave { place } => self.leave(place, direction.members[place]),
                 Event::Enter if self.enter(i) => {}
@@ -126,8 +128,8 @@ impl State<'_> {
 }
 
 fn order(a: &(f64, usize, Event), b: &(f64, usize, Event), lambda: f64) -> std::cmp::Ordering {
-    let level = 16.0 * f64::EPSILON * lambda;
-    a.0.max(level)
-        .total_cmp(&b.0.max(level))
+    let resolution = 16.0 * f64::EPSILON * lambda;
+    a.0.max(resolution)
+        .total_cmp(&b.0.max(resolution))
         .then(a.1.cmp(&b.1))
 }

@@ -31,7 +31,9 @@ fn a_spoiled_point_is_solved_afresh_and_the_path_goes_on() {
         let mut state = State::new(&problem, &kernel);
         state.start();
         state.lambda /= 20.0;
-        state.scaled.iter_mut().for_each(|a| *a *= 0.7);
+        for a in state.scaled.iter_mut() {
+            *a *= 0.7;
+        }
         let verdict = |state: &State| {
             let candidate =
                 Candidate::new().with_beta(state.scaled.iter().map(|a| a / state.lambda).collect());

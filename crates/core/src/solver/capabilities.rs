@@ -47,8 +47,7 @@ impl Capabilities {
                 problem.kind()
             ));
         }
-        self.no_hard_margin
-            .filter(|_| problem.is_hard_margin())
-            .map(Into::into)
+        let reason = self.no_hard_margin?;
+        problem.is_hard_margin().then(|| reason.into())
     }
 }

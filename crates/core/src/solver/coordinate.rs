@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::ascent::{
-    Dual, Finish, Halt, Level, SolveState, in_stages, slope_offsets, sums, with_dual,
+    ActiveSet, Dual, Finish, Halt, SolveState, in_stages, slope_offsets, sums, with_dual,
 };
 use super::backend::Backend;
 use super::capabilities::Capabilities;
@@ -67,20 +67,20 @@ impl Route for Coordinate {
     }
 
     fn run(&self, problem: &Problem, driver: &mut Driver) -> Result<End> {
-        with_dual(problem, driver, true, |run| {
-            let mut level = Level::<f64>::whole(&run.dual, 0, false)?;
-            let mut passes = Passes::new(&run.dual, *self);
+        with_dual(problem, driver, true, |state| {
+            let mut active = ActiveSet::<f64>::whole(&state.dual, 0, false)?;
+            let mut passes = Passes::new(&state.dual, *self);
             let finish = Finish {
                 rescale: true,
                 tolerance: None,
             };
             let first_review = 100 * passes.size;
             in_stages(
-                run,
-                &mut level,
+                state,
+                &mut active,
                 finish,
                 first_review,
-                |run, level, tolerance| passes.solve(run, level, tolerance),
+                |state, active, tolerance| passes.solve(state, active, tolerance),
             )
         })
     }
@@ -88,7 +88,7 @@ impl Route for Coordinate {
 
 /// All that a step needs of one variable, side by side in memory.
 #[derive(Clone, Copy)]
-struct Active<'a> {
+struct Variable<'a> {
     variable: usize,
     row: Row<'a>,
     term: Term,
@@ -123,14 +123,15 @@ impl<'a> Passes<'a> {
         let x = dual
             .features()
             .expect("problems without features are declined");
-        let share = dual.equalities.sum.map_or(0.0, |_| 1.0 / dual.len() as f64);
-        let mean = dual.combination(x, (0..dual.len()).map(|i| (i, share)));
-        let (mean_norm, typical) = (dot(&mean, &mean), share * dual.diagonal.iter().sum::<f64>());
+        let fraction = dual.equalities.sum.map_or(0.0, |_| 1.0 / dual.len() as f64);
+        let mean = dual.combination(x, (0..dual.len()).map(|i| (i, fraction)));
+        let mean_norm = dot(&mean, &mean);
+        let typical = fraction * dual.diagonal.iter().sum::<f64>();
         // Among few rows a pass has too few steps to bring S back by itself, so the penalty must.
-        let rho = RHO_SHARE.max(20.0 * share).min(1.0)
+        let rho = RHO_FRACTION.max(20.0 * fraction).min(1.0)
             * (typical - mean_norm)
                 .max(1e-6 * typical)
-                .max(1e-200 * share);
+                .max(1e-200 * fraction);
         let size = dual
             .rows
             .iter()
@@ -151,31 +152,29 @@ impl<'a> Passes<'a> {
     /// Works on the variables near a violation, then looks at all of them again, until none violates by `tolerance`.
     fn solve(
         &mut self,
-        run: &mut SolveState<'a>,
-        level: &mut Level<'a, f64>,
+        state: &mut SolveState<'a>,
+        active: &mut ActiveSet<'a, f64>,
         tolerance: f64,
     ) -> std::result::Result<(), Halt> {
         loop {
-            let extremes = level.extremes(&run.dual);
+            let extremes = active.extremes(&state.dual);
             if extremes.violation() <= tolerance {
                 return Ok(());
             }
-            run.check_limits()?;
+            state.check_limits()?;
             // The worst pair is a poor guide to the bias while a few variables are far off, so the multiplier is kept.
-            let (middle, worst) = (
-                self.bias.max(extremes.down).min(extremes.up),
-                extremes.violation(),
-            );
+            let middle = self.bias.max(extremes.down).min(extremes.up);
+            let worst = extremes.violation();
             let mut typical = Typical::default();
-            level
-                .slopes()
-                .for_each(|(up, down)| typical.add((up - middle).max(middle - down)));
-            let members = level.near(middle, self.reach(REACH_OF_CHOICE * typical.value()));
-            let before = level.beta_of(&run.dual, &members);
-            let goal = (0.5 * tolerance).max(0.1 * worst.min(run.dual.target_scale));
-            self.bias = run.dual.equalities.allowed_bias(middle);
-            let ended = self.solve_among(run, &members, goal);
-            let dual = &mut run.dual;
+            for (up, down) in active.slopes() {
+                typical.add((up - middle).max(middle - down));
+            }
+            let members = active.near(middle, self.reach(REACH_OF_CHOICE * typical.value()));
+            let before = active.beta_of(&state.dual, &members);
+            let goal = (0.5 * tolerance).max(0.1 * worst.min(state.dual.target_scale));
+            self.bias = state.dual.equalities.allowed_bias(middle);
+            let ended = self.solve_among(state, &members, goal);
+            let dual = &mut state.dual;
             sums::take_back(
                 dual.equalities,
                 &dual.terms,
@@ -183,8 +182,8 @@ impl<'a> Passes<'a> {
                 &members,
                 &before,
             );
-            let moved = level.catch_up(&run.dual, &members, &before)?;
-            run.work += self.size;
+            let moved = active.catch_up(&state.dual, &members, &before)?;
+            state.work += self.size;
             ended?;
             if moved == 0 {
                 return Err(Halt::Review);
@@ -194,24 +193,24 @@ impl<'a> Passes<'a> {
 
     fn solve_among(
         &mut self,
-        run: &mut SolveState,
+        state: &mut SolveState,
         variables: &[usize],
         goal: f64,
     ) -> std::result::Result<(), Halt> {
-        let w = run.dual.weights(self.x);
+        let w = state.dual.weights(self.x);
         let mut sums = Sums {
             along_mean: dot(&w, &self.mean),
-            total: sum(run.dual.beta.iter().copied()),
+            total: sum(state.dual.beta.iter().copied()),
             w,
         };
         self.bias += sums.along_mean;
-        let dual = &run.dual;
+        let dual = &state.dual;
         let activate = |&variable: &usize| {
             let row = self.x.row(dual.rows[variable]);
             let along_mean = row.dot(&self.mean);
             let curvature =
                 (dual.diagonal[variable] - 2.0 * along_mean + self.mean_norm).max(0.0) + self.rho;
-            Active {
+            Variable {
                 variable,
                 row,
                 term: dual.terms[variable],
@@ -220,31 +219,33 @@ impl<'a> Passes<'a> {
                 curvature,
             }
         };
-        let mut active: Vec<Active> = variables
+        let mut in_play: Vec<Variable> = variables
             .par_iter()
             .with_min_len(512)
             .map(activate)
             .collect();
-        let (mut violation, mut typical, began) = (f64::INFINITY, f64::INFINITY, run.work);
+        let mut violation = f64::INFINITY;
+        let mut typical = f64::INFINITY;
+        let began = state.work;
         // A set that shrank by mistake must not be polished for long, and an empty one would add no work to end on.
         while violation > goal
-            && !active.is_empty()
-            && run.work - began < (8 * self.size).max(1 << 17)
+            && !in_play.is_empty()
+            && state.work - began < (8 * self.size).max(1 << 17)
         {
-            run.check_limits()?;
-            if run.work / self.size >= self.options.passes {
+            state.check_limits()?;
+            if state.work / self.size >= self.options.passes {
                 return Err(Halt::End(End::Stopped(Status::IterationLimit)));
             }
-            active.shuffle(&mut self.random);
+            in_play.shuffle(&mut self.random);
             (violation, typical) = self.pass(
-                run,
-                &mut active,
+                state,
+                &mut in_play,
                 &mut sums,
                 self.reach(REACH_OF_PASS * typical),
             );
             self.bias += self.rho * sums.total;
-            run.driver.steps += 1;
-            run.snapshot();
+            state.driver.steps += 1;
+            state.snapshot();
         }
         self.bias -= sums.along_mean;
         Ok(())
@@ -262,25 +263,30 @@ impl<'a> Passes<'a> {
     /// Returns the worst violation that it met, and the typical one.
     fn pass(
         &self,
-        run: &mut SolveState,
-        active: &mut Vec<Active>,
+        state: &mut SolveState,
+        in_play: &mut Vec<Variable>,
         sums: &mut Sums,
         reach: f64,
     ) -> (f64, f64) {
-        let (mut most_up, mut most_down, mut typical) = (0.0_f64, 0.0_f64, Typical::default());
-        let mut step = |at: &mut Active| {
-            let (row, term) = (at.row, &at.term);
-            run.work += row.values.len() as u64 + ROW_OVERHEAD;
+        let mut most_up = 0.0_f64;
+        let mut most_down = 0.0_f64;
+        let mut typical = Typical::default();
+        let mut step = |at: &mut Variable| {
+            let row = at.row;
+            let term = &at.term;
+            state.work += row.values.len() as u64 + ROW_OVERHEAD;
             // (x - m).(w - S m), and then the multiplier's terms.
             let value =
                 row.dot(&sums.w) - sums.along_mean - sums.total * (at.along_mean - self.mean_norm);
             let gradient = term.t - term.d * at.beta - value - self.bias - self.rho * sums.total;
             let (up, down) = slope_offsets(term, at.beta);
-            let (up, down) = (gradient + up, gradient + down);
+            let up = gradient + up;
+            let down = gradient + down;
             if up <= 0.0 && down >= 0.0 {
                 return up >= -reach || down <= reach;
             }
-            (most_up, most_down) = (most_up.max(up), most_down.min(down));
+            most_up = most_up.max(up);
+            most_down = most_down.min(down);
             typical.add(up.max(-down));
             let beta = Term {
                 d: at.curvature,
@@ -288,25 +294,25 @@ impl<'a> Passes<'a> {
             }
             .argmax(gradient + at.curvature * at.beta);
             let change = beta - std::mem::replace(&mut at.beta, beta);
-            run.dual.beta[at.variable] = beta;
+            state.dual.beta[at.variable] = beta;
             row.add_to(change, &mut sums.w);
             sums.along_mean += change * at.along_mean;
             sums.total += change;
             true
         };
         let mut kept = 0;
-        for place in 0..active.len() {
+        for place in 0..in_play.len() {
             // The order is random, so the hardware cannot guess the next rows.
-            if let Some(ahead) = active.get(place + ROWS_AHEAD) {
+            if let Some(ahead) = in_play.get(place + ROWS_AHEAD) {
                 prefetch(ahead.row.values);
                 prefetch(ahead.row.columns.unwrap_or_default());
             }
-            if step(&mut active[place]) {
-                active[kept] = active[place];
+            if step(&mut in_play[place]) {
+                in_play[kept] = in_play[place];
                 kept += 1;
             }
         }
-        active.truncate(kept);
+        in_play.truncate(kept);
         (
             (most_up - most_down).max(self.rho * sums.total.abs()),
             typical.value(),
@@ -324,7 +330,8 @@ struct Typical {
 impl Typical {
     fn add(&mut self, violation: f64) {
         if violation > 0.0 {
-            (self.total, self.count) = (self.total + violation, self.count + 1.0);
+            self.total = self.total + violation;
+            self.count = self.count + 1.0;
         }
     }
 
@@ -337,7 +344,7 @@ impl Typical {
 const ROW_OVERHEAD: u64 = 16;
 const ROWS_AHEAD: usize = 4;
 /// rho over the mean of |x - m|^2. A larger one holds S nearer zero, but shortens every step.
-const RHO_SHARE: f64 = 0.02;
+const RHO_FRACTION: f64 = 0.02;
 /// How many typical violations a variable may be from moving, and still join a set of passes, or stay in one.
 const REACH_OF_CHOICE: f64 = 2.0;
 const REACH_OF_PASS: f64 = 0.7;

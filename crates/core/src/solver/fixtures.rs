@@ -17,7 +17,8 @@ pub(super) const GAUSSIAN: Shape = Shape::Gaussian { gamma: 0.2 };
 /// Overlapping classes, in which every tenth row repeats the one before.
 pub(super) fn problem(len: usize, width: usize, shape: Shape, loss: Loss, cost: f64) -> Problem {
     let mut random = ChaCha8Rng::seed_from_u64(7);
-    let (mut values, mut targets) = (Vec::<f64>::new(), Vec::new());
+    let mut values = Vec::<f64>::new();
+    let mut targets = Vec::new();
     for i in 0..len {
         let row: Vec<f64> = match i % 10 {
             9 => values[values.len() - width..].to_vec(),

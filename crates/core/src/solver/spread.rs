@@ -7,9 +7,8 @@ pub(super) fn spread(
     values: impl IntoIterator<Item = f64>,
 ) -> Vec<f64> {
     let mut spread = vec![0.0; len];
-    places
-        .iter()
-        .zip(values)
-        .for_each(|(&place, value)| spread[place] = value);
+    for (&place, value) in places.iter().zip(values) {
+        spread[place] = value;
+    }
     spread
 }

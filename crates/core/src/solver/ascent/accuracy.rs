@@ -3,9 +3,9 @@
 //! An error in a kernel value enters the gradient times the change in beta since the last correction, so f32 values
 //! lead to f64 answers as long as those changes shrink.
 
+use super::active_set::ActiveSet;
 use super::dual::Dual;
 use super::gap::near_members;
-use super::level::Level;
 use crate::error::Result;
 use crate::gram::Product;
 use crate::numeric::Real;
@@ -72,12 +72,12 @@ impl Accuracy {
     pub fn correct<T: Real>(
         &mut self,
         dual: &Dual,
-        level: &mut Level<T>,
+        active: &mut ActiveSet<T>,
         negligible: f64,
     ) -> Result<()> {
         let drift = self.drift::<T>(dual);
         let mut reach = 16.0 * self.noise.max(drift);
-        let mut near = near_members(dual, level, reach);
+        let mut near = near_members(dual, active, reach);
         let costs: f64 = near.iter().map(|&i| dual.cost(i)).sum();
         let earlier_ones_stand = self.noise_per_drift * drift * (costs + dual.mass()) < negligible;
         if !earlier_ones_stand {
@@ -89,13 +89,13 @@ impl Accuracy {
         loop {
             let is_everyone = near.len() == dual.len();
             near.retain(|&i| !std::mem::replace(&mut self.is_corrected[i], true));
-            largest = largest.max(self.recompute(dual, level, &near)?);
+            largest = largest.max(self.recompute(dual, active, &near)?);
             self.noise = self.noise.max(largest);
             if is_everyone || 4.0 * self.noise <= reach || !self.noise.is_finite() {
                 break;
             }
             reach = 16.0 * self.noise;
-            near = near_members(dual, level, reach);
+            near = near_members(dual, active, reach);
         }
         self.rounding = self.usual_and_proved.0;
         if !earlier_ones_stand {
@@ -112,7 +112,7 @@ impl Accuracy {
     fn recompute<T: Real>(
         &mut self,
         dual: &Dual,
-        level: &mut Level<T>,
+        active: &mut ActiveSet<T>,
         members: &[usize],
     ) -> Result<f64> {
         let exact = if members.is_empty() {
@@ -120,16 +120,18 @@ impl Accuracy {
         } else {
             dual.exact_values(members)?
         };
-        level.matrix.evaluations +=
+        active.matrix.evaluations +=
             (members.len() * dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as u64;
         let mut error = 0.0_f64;
         for (&i, value) in members.iter().zip(exact.values) {
-            let gradient =
-                dual.terms[i].t - level.tilt_of(i) - dual.terms[i].d * dual.beta[i] - value;
-            error = error.max((gradient - level.gradient[i]).abs());
-            level.gradient[i] = gradient;
+            let gradient = dual.terms[i].t
+                - active.multiplier_term(i)
+                - dual.terms[i].d * dual.beta[i]
+                - value;
+            error = error.max((gradient - active.gradient[i]).abs());
+            active.gradient[i] = gradient;
         }
-        level.align();
+        active.align();
         let greatest = |of: Vec<f64>, factor: f64, so_far: f64| {
             so_far
                 .max(factor * of.into_iter().fold(0.0, f64::max) + f64::EPSILON * dual.target_scale)
@@ -144,7 +146,8 @@ impl Accuracy {
 
     /// Leaves room for the first tier's bound, as far as half the gap allows. Beyond that, the second tier must decide.
     pub fn leave_room(&mut self, dual: &Dual, objective: f64, asked: f64) {
-        let ((usual, proved), mass) = (self.usual_and_proved, dual.mass());
+        let (usual, proved) = self.usual_and_proved;
+        let mass = dual.mass();
         self.rounding = (asked * objective.abs() / (6.0 * mass))
             .min(proved)
             .max(usual);

@@ -2,7 +2,7 @@
 
 pub(super) struct Cache {
     capacity: usize,
-    /// For each member of the level.
+    /// For each member of the active set.
     slots: Vec<Option<u32>>,
     /// For each slot in use: its member, and the request that last wanted it.
     entries: Vec<(usize, u64)>,

@@ -10,22 +10,22 @@ const BAND_VALUES: usize = 1 << 15;
 
 /// The problem's features about their mean, and that mean, where centring is possible and keeps them compact.
 pub(super) fn centred_features(problem: &Problem) -> Option<(Vectors, Vec<f64>)> {
-    let x = problem
-        .gram()
-        .features()
-        .filter(|_| problem.equalities().sum == Some(0.0))?
-        .vectors;
+    if problem.equalities().sum != Some(0.0) {
+        return None;
+    }
+    let x = problem.gram().features()?.vectors;
     if x.len().saturating_mul(x.width()) > 2 * x.values().len() || x.width() == 0 {
         return None;
     }
-    let (rows, width) = (BAND_VALUES.div_ceil(x.width()), x.width());
+    let rows = BAND_VALUES.div_ceil(x.width());
+    let width = x.width();
     let mut values = vec![0.0; x.len() * width];
     let copy = |(band, out): (usize, &mut [f64])| {
         let mut sum = vec![0.0; width];
         for (i, out) in (band * rows..).zip(out.chunks_mut(width)) {
             match x.row(i) {
                 Row { values, .. } if values.len() == width => out.copy_from_slice(values),
-                row => row.entries().for_each(|(j, value)| out[j] = value),
+                row => row.add_to(1.0, out),
             }
             add_scaled(&mut sum, 1.0 / x.len() as f64, out);
         }

@@ -37,7 +37,8 @@ impl<'a> Dual<'a> {
         start: Option<&Candidate>,
     ) -> Self {
         let repeats = Repeats::new(problem, merge_repeats);
-        let (mut rows, mut terms) = (repeats.rows().to_vec(), repeats.terms(problem));
+        let mut rows = repeats.rows().to_vec();
+        let mut terms = repeats.terms(problem);
         let start = start.and_then(|start| start.beta.as_ref());
         let mut beta = match start
             .filter(|beta| beta.len() == problem.len() && beta.iter().all(|beta| beta.is_finite()))
@@ -224,7 +225,8 @@ fn split_signs(rows: &mut Vec<usize>, terms: &mut Vec<Term>, beta: &mut Vec<f64>
             rows.push(rows[i]);
             terms.push(negative);
             beta.push(beta[i].min(0.0));
-            (terms[i], beta[i]) = (positive, beta[i].max(0.0));
+            terms[i] = positive;
+            beta[i] = beta[i].max(0.0);
         }
     }
 }

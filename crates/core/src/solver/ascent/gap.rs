@@ -4,13 +4,13 @@
 //! variables near a violation have any slackness. A margin just under 1 costs C - alpha and one just
 //! over costs alpha, so where alpha is far below C, a scale s a little above 1 closes most of the gap.
 
+use super::active_set::ActiveSet;
 use super::dual::Dual;
-use super::level::Level;
 use crate::numeric::{Real, sum};
 use crate::problem::Term;
 
-/// Scales to try: 1, plus these shares of the violation.
-const LIFTS: [f64; 5] = [0.0, 0.1, 0.22, 0.38, 0.6];
+/// Scales to try beside 1: 1 plus these fractions of the violation.
+const LIFTS: [f64; 4] = [0.1, 0.22, 0.38, 0.6];
 const BISECTIONS: usize = 14;
 
 #[derive(Debug, Clone, Copy)]
@@ -19,31 +19,33 @@ pub(super) struct Estimate {
     pub gap: f64,
     pub scale: f64,
     pub bias: f64,
+    /// P - D
+    excess: f64,
 }
 
 /// The members whose slopes come within `noise`, and a few violations, of the bias.
-pub(super) fn near_members<T: Real>(dual: &Dual, level: &Level<T>, noise: f64) -> Vec<usize> {
-    let extremes = level.extremes(dual);
-    level.near(
+pub(super) fn near_members<T: Real>(dual: &Dual, active: &ActiveSet<T>, noise: f64) -> Vec<usize> {
+    let extremes = active.extremes(dual);
+    active.near(
         extremes.middle(),
         2.0 * extremes.violation().max(0.0) + noise,
     )
 }
 
-/// `level` holds every variable. Margins are taken `rounding` lower than computed, as the certificate will allow for.
+/// `active` holds every variable. Margins are taken `rounding` lower than computed, as the certificate will allow for.
 /// A gap below `ample` need not be the least.
 pub(super) fn estimate<T: Real>(
     dual: &Dual,
-    level: &Level<T>,
+    active: &ActiveSet<T>,
     rescale: bool,
     rounding: f64,
     ample: f64,
 ) -> Estimate {
-    let tilted = |i: usize| Term {
-        t: dual.terms[i].t - level.tilt_of(i),
+    let shifted = |i: usize| Term {
+        t: dual.terms[i].t - active.multiplier_term(i),
         ..dual.terms[i]
     };
-    let value = |i: usize| tilted(i).t - dual.terms[i].d * dual.beta[i] - level.gradient[i];
+    let value = |i: usize| shifted(i).t - dual.terms[i].d * dual.beta[i] - active.gradient[i];
     let support = || (0..dual.len()).filter(|&i| dual.beta[i] != 0.0);
     let squared_norm = sum(support().map(|i| dual.beta[i] * value(i))).max(0.0);
     let objective = sum(support().map(|i| dual.terms[i].gain(dual.beta[i], dual.terms[i].t)))
@@ -51,87 +53,127 @@ pub(super) fn estimate<T: Real>(
 
     let is_of_margin = dual.problem.loss().is_of_margin() && dual.problem.nu().is_none();
     let rounding = if is_of_margin { rounding } else { 0.0 };
-    let mut sides: Vec<Vec<(Term, f64, f64)>> = vec![Vec::new(); dual.sides()];
-    for i in near_members(dual, level, 16.0 * rounding) {
-        sides[dual.terms[i].side() % dual.sides()].push((tilted(i), dual.beta[i], value(i)));
+    let mut sides: Vec<Vec<Member>> = vec![Vec::new(); dual.sides()];
+    for i in near_members(dual, active, 16.0 * rounding) {
+        sides[dual.terms[i].side() % dual.sides()].push(Member {
+            term: shifted(i),
+            beta: dual.beta[i],
+            value: value(i),
+        });
     }
-    let extremes = level.extremes(dual);
-    let width = extremes.violation().max(0.0) + 8.0 * rounding;
-    let least_slackness = |near: &[(Term, f64, f64)], scale: f64, bisections: usize| {
-        let residual =
-            |term: &Term, value: f64, bias: f64| term.t * (1.0 + rounding) - scale * (value + bias);
-        let slope = |bias: f64| {
-            near.iter()
-                .map(|(term, beta, value)| beta - term.argmax(residual(term, *value, bias)))
-                .sum::<f64>()
+    let extremes = active.extremes(dual);
+    let search = Search {
+        dual,
+        sides,
+        objective,
+        squared_norm,
+        rounding,
+        middle: dual.equalities.allowed_bias(extremes.middle()),
+        width: extremes.violation().max(0.0) + 8.0 * rounding,
+    };
+    // A Newton step often lands a tiny problem so near the optimum that no search could matter.
+    if dual.is_tiny() {
+        let found = search.at_scale(1.0, 0);
+        if found.gap < ample {
+            return found;
+        }
+    }
+    let mut best = search.at_scale(1.0, BISECTIONS);
+    if rescale && is_of_margin {
+        for lift in LIFTS {
+            let next = search.at_scale(1.0 + lift * search.width.min(1.0), BISECTIONS);
+            // The excess is convex in the scale, so the first rise ends the search.
+            if next.excess >= best.excess {
+                break;
+            }
+            best = next;
+        }
+    }
+    best
+}
+
+/// A variable that may have slackness.
+#[derive(Clone)]
+struct Member {
+    term: Term,
+    beta: f64,
+    /// K beta
+    value: f64,
+}
+
+/// The search for the scale and the bias with the least P.
+struct Search<'a> {
+    dual: &'a Dual<'a>,
+    sides: Vec<Vec<Member>>,
+    objective: f64,
+    squared_norm: f64,
+    rounding: f64,
+    /// The bias is within `width` of this.
+    middle: f64,
+    width: f64,
+}
+
+impl Search<'_> {
+    fn at_scale(&self, scale: f64, bisections: usize) -> Estimate {
+        let mut slackness = 0.0;
+        let mut bias = 0.0;
+        for members in &self.sides {
+            let (least, at) = self.least_slackness(members, scale, bisections);
+            slackness += least;
+            bias += at / self.sides.len() as f64;
+        }
+        let excess = (scale - 1.0).powi(2) * self.squared_norm / 2.0 + slackness;
+        let gap = if self.dual.problem.kind().is_homogeneous() {
+            (excess.max(0.0) / self.objective.abs()).min(1.0)
+        } else if excess <= 0.0 {
+            0.0
+        } else {
+            1.0 / (1.0 + self.objective.max(0.0) / excess)
         };
-        let (mut bias, mut step) = (dual.equalities.allowed_bias(extremes.middle()), width / 2.0);
-        for _ in (0..bisections).filter(|_| dual.equalities.sum.is_some()) {
+        Estimate {
+            dual: self.objective,
+            gap,
+            scale,
+            bias,
+            excess,
+        }
+    }
+
+    /// The least slackness of one side's members, and the bias that gives it.
+    fn least_slackness(&self, members: &[Member], scale: f64, bisections: usize) -> (f64, f64) {
+        let residual = |member: &Member, bias: f64| {
+            member.term.t * (1.0 + self.rounding) - scale * (member.value + bias)
+        };
+        let slope = |bias: f64| -> f64 {
+            let of_member =
+                |member: &Member| member.beta - member.term.argmax(residual(member, bias));
+            members.iter().map(of_member).sum()
+        };
+        let slackness = |bias: f64| -> f64 {
+            let of_member = |member: &Member| {
+                let residual = residual(member, bias);
+                let term = &member.term;
+                term.gain(term.argmax(residual), residual) - term.gain(member.beta, residual)
+            };
+            members.iter().map(of_member).sum()
+        };
+        let mut bias = self.middle;
+        if self.dual.equalities.sum.is_none() {
+            return (slackness(bias), bias);
+        }
+        let mut step = self.width / 2.0;
+        for _ in 0..bisections {
             bias -= step.copysign(slope(bias));
             step /= 2.0;
         }
-        let slackness = |bias: f64| {
-            let of_member = |(term, beta, value): &(Term, f64, f64)| {
-                let residual = residual(term, *value, bias);
-                term.gain(term.argmax(residual), residual) - term.gain(*beta, residual)
-            };
-            (near.iter().map(of_member).sum::<f64>(), bias)
-        };
         // The minimum is at a kink, whose sides are as unlike as C and alpha. So the bracket's ends compete too.
-        let ends = [bias - 2.0 * step, bias + 2.0 * step]
-            .into_iter()
-            .filter(|_| dual.equalities.sum.is_some());
-        ends.map(slackness).fold(
-            slackness(bias),
-            |least, end| if end.0 < least.0 { end } else { least },
-        )
-    };
-    let at_scale = |scale: f64, bisections: usize| {
-        let (slackness, bias) = sides
-            .iter()
-            .map(|near| least_slackness(near, scale, bisections))
-            .fold((0.0, 0.0), |all, side| {
-                (all.0 + side.0, all.1 + side.1 / sides.len() as f64)
-            });
-        let excess = (scale - 1.0).powi(2) * squared_norm / 2.0 + slackness;
-        let gap = match dual.problem.kind().is_homogeneous() {
-            true => (excess.max(0.0) / objective.abs()).min(1.0),
-            false if excess <= 0.0 => 0.0,
-            false => 1.0 / (1.0 + objective.max(0.0) / excess),
-        };
-        (
-            excess,
-            Estimate {
-                dual: objective,
-                gap,
-                scale,
-                bias,
-            },
-        )
-    };
-    // An active-set step often lands a tiny problem so near the optimum that no search could matter.
-    if let Some((_, found)) = dual
-        .is_tiny()
-        .then(|| at_scale(1.0, 0))
-        .filter(|(_, found)| found.gap < ample)
-    {
-        return found;
-    }
-    let lifts = if rescale && is_of_margin {
-        &LIFTS[..]
-    } else {
-        &LIFTS[..1]
-    };
-    // The excess is convex in the scale, so the first rise ends the search.
-    let mut best = at_scale(1.0, BISECTIONS);
-    for next in lifts[1..]
-        .iter()
-        .map(|lift| at_scale(1.0 + lift * width.min(1.0), BISECTIONS))
-    {
-        if next.0 >= best.0 {
-            break;
+        let mut least = (slackness(bias), bias);
+        for end in [bias - 2.0 * step, bias + 2.0 * step] {
+            let at_end = slackness(end);
+            if at_end < least.0 {
+                least = (at_end, end);
+            }
         }
-        best = next;
+        least
     }
-    best.1
 }

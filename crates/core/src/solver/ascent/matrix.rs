@@ -1,4 +1,4 @@
-//! K among the members of one level: computed by the tuned path, and kept where that pays.
+//! K among the members of one active set: computed by the tuned path, and kept where that pays.
 //!
 //! The columns are cut into stripes. Each has its packed panel and its own part of the kept rows,
 //! so that threads share nothing, and a row that is not kept never leaves the nearest cache.
@@ -42,7 +42,7 @@ pub(in crate::solver) struct Matrix<'a, T> {
     cache: Cache,
     /// Stripe after stripe, each with `width` values for every slot of the cache.
     kept: Arena,
-    /// For the kept rows of this level and the levels below it.
+    /// For the kept rows of this active set and the active sets below it.
     bytes: usize,
     pub evaluations: u64,
 }
@@ -61,7 +61,7 @@ impl<'s, 'a, T: Real> Stripe<'s, 'a, T> {
     }
 }
 
-/// Stripes of nearly one width, so that threads finish together. A short level has narrower ones, so that there are
+/// Stripes of nearly one width, so that threads finish together. A short active set has narrower ones, so that there are
 /// some for many threads. Their number changes digits, so it cannot follow the thread count.
 fn stripe_width(len: usize) -> usize {
     let fewest = (len / 256).min(8);
@@ -79,7 +79,7 @@ impl<'a, T: Real> Matrix<'a, T> {
         gram.as_vector_gram().inspect(|gram| gram.prepare::<T>());
         let width = stripe_width(rows.len());
         let row_len = rows.len().next_multiple_of(width);
-        // A quarter is left for the levels below.
+        // A quarter is left for the active sets below.
         let wanted = if keeps_rows {
             rows.len().min(bytes / 4 * 3 / (row_len * size_of::<T>()))
         } else {
@@ -152,10 +152,9 @@ impl<'a, T: Real> Matrix<'a, T> {
             || (),
             |(), (stripe, members)| {
                 let places = self.places(members);
-                slots
-                    .iter()
-                    .zip(stripe.kept.chunks_mut(width))
-                    .for_each(|(&slot, out)| self.gather(slot, &places, out));
+                for (&slot, out) in slots.iter().zip(stripe.kept.chunks_mut(width)) {
+                    self.gather(slot, &places, out);
+                }
             },
         );
         subset
@@ -194,9 +193,9 @@ impl<'a, T: Real> Matrix<'a, T> {
 
     fn gather(&self, slot: usize, places: &[usize], out: &mut [T]) {
         let kept = &self.kept.values::<T>()[slot * self.width..];
-        out.iter_mut()
-            .zip(places)
-            .for_each(|(out, &place)| *out = kept[place]);
+        for (out, &place) in out.iter_mut().zip(places) {
+            *out = kept[place];
+        }
     }
 
     /// Fills the start of each row, which comes with its member, with K(member, columns).
@@ -208,20 +207,20 @@ impl<'a, T: Real> Matrix<'a, T> {
             self.keep_if_few(rows.iter().map(|row| row.0))?;
         }
         let width = stripe_width(columns.len());
-        let (mut known, mut missing) = (Vec::new(), Vec::new());
+        let mut known = Vec::new();
+        let mut missing = Vec::new();
         let mut parts: Vec<Vec<&mut [T]>> = columns
             .chunks(width)
             .map(|_| Vec::with_capacity(rows.len()))
             .collect();
         for (member, row) in rows {
-            if let Some(slot) = self.cache.slot(member).filter(|_| fetches) {
+            if fetches && let Some(slot) = self.cache.slot(member) {
                 known.push((slot, row));
             } else {
                 missing.push(self.rows[member]);
-                parts
-                    .iter_mut()
-                    .zip(row[..columns.len()].chunks_mut(width))
-                    .for_each(|(part, piece)| part.push(piece));
+                for (part, piece) in parts.iter_mut().zip(row[..columns.len()].chunks_mut(width)) {
+                    part.push(piece);
+                }
             }
         }
         self.evaluations += (missing.len() * columns.len()) as u64;
@@ -284,8 +283,10 @@ impl<'a, T: Real> Matrix<'a, T> {
         gradient: &mut [f64],
     ) -> Result<()> {
         let stop = Stop::current();
-        let (mut stored, mut missing, mut missing_factors, mut homes) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut stored = Vec::new();
+        let mut missing = Vec::new();
+        let mut missing_factors = Vec::new();
+        let mut homes = Vec::new();
         for ((place, &member), &change) in self
             .cache
             .request(members)
@@ -306,7 +307,8 @@ impl<'a, T: Real> Matrix<'a, T> {
         let (stored, stored_factors): (Vec<usize>, Vec<T>) = stored.into_iter().unzip();
         self.evaluations += (missing.len() * self.rows.len()) as u64;
 
-        let (width, isa) = (self.width, Isa::current());
+        let width = self.width;
+        let isa = Isa::current();
         let buffers = || (Scratch::default(), Aligned::zeros(2 * PANEL_COLUMNS));
         let stripes = self
             .stripes()
@@ -316,10 +318,9 @@ impl<'a, T: Real> Matrix<'a, T> {
         try_share_out(stripes, buffers, |(scratch, sums), (stripe, gradient)| {
             let len = gradient.len();
             let mut flush = |sums: &mut [T]| {
-                gradient
-                    .iter_mut()
-                    .zip(&*sums)
-                    .for_each(|(gradient, sum)| *gradient -= sum.get());
+                for (gradient, sum) in gradient.iter_mut().zip(&*sums) {
+                    *gradient -= sum.get();
+                }
                 sums.fill(T::ZERO);
             };
             for (slots, factors) in stored
@@ -368,7 +369,9 @@ impl<'a, T: Real> Matrix<'a, T> {
 
     /// One whole row, for SMO without blocks.
     pub fn row(&mut self, member: usize, out: &mut [T]) {
-        let (width, row, out) = (self.width, self.rows[member], &mut out[..self.rows.len()]);
+        let width = self.width;
+        let row = self.rows[member];
+        let out = &mut out[..self.rows.len()];
         match self.cache.request(&[member])[0] {
             Place::Stored(slot) => {
                 for (stripe, out) in self.stripes().into_iter().zip(out.chunks_mut(width)) {

@@ -1,12 +1,12 @@
 //! What our own dual methods share: the variables, their gradient, and the stages that end on the gap.
 
 mod accuracy;
+mod active_set;
 mod arena;
 mod cache;
 mod centring;
 mod dual;
 mod gap;
-mod level;
 mod matrix;
 mod repeats;
 mod slopes;
@@ -14,8 +14,8 @@ mod stages;
 mod state;
 pub(super) mod sums;
 
+pub(super) use active_set::{ActiveSet, Extremes};
 pub(super) use dual::Dual;
-pub(super) use level::{Extremes, Level};
 pub(super) use matrix::{Matrix, is_costly};
 pub(super) use slopes::{is_free, slope_offsets, smooth_reach};
 pub(super) use stages::{Finish, in_stages};

@@ -9,7 +9,7 @@ use crate::problem::{Problem, Term};
 use crate::vectors::Vectors;
 
 /// Rows that are worth a thread.
-const SHARE: usize = 1024;
+const ROWS_PER_THREAD: usize = 1024;
 
 pub(super) struct Repeats {
     /// The first row of each group.
@@ -21,19 +21,13 @@ pub(super) struct Repeats {
 
 impl Repeats {
     pub fn new(problem: &Problem, merge: bool) -> Self {
-        let vectors = problem
-            .gram()
-            .as_vector_gram()
-            .map(|gram| gram.parts().0)
-            .filter(|_| merge);
-        let mut later = vectors
-            .map_or(Vec::new(), |x| later_twins(problem, x))
-            .into_iter()
-            .peekable();
-        let (mut rows, mut weights) = (
-            Vec::with_capacity(problem.len()),
-            Vec::with_capacity(problem.len()),
-        );
+        let twins = match problem.gram().as_vector_gram() {
+            Some(gram) if merge => later_twins(problem, gram.parts().0),
+            _ => Vec::new(),
+        };
+        let mut later = twins.into_iter().peekable();
+        let mut rows = Vec::with_capacity(problem.len());
+        let mut weights = Vec::with_capacity(problem.len());
         let mut groups: Vec<Option<u32>> = Vec::with_capacity(problem.len());
         for i in 0..problem.len() {
             let group = match later.next_if(|&(row, _)| row == i) {
@@ -73,10 +67,11 @@ impl Repeats {
     /// A feasible point of the rows as one of the groups.
     pub fn merge(&self, beta: &[f64], terms: &[Term]) -> Vec<f64> {
         let mut merged = vec![0.0; self.rows.len()];
-        self.groups
-            .iter()
-            .zip(beta)
-            .for_each(|(group, beta)| group.iter().for_each(|&g| merged[g as usize] += beta));
+        for (group, beta) in self.groups.iter().zip(beta) {
+            for &g in group.iter() {
+                merged[g as usize] += beta;
+            }
+        }
         merged
             .iter()
             .zip(terms)
@@ -86,8 +81,9 @@ impl Repeats {
 
     /// Shares each group's coefficient among its rows, by weight.
     pub fn split(&self, problem: &Problem, merged: &[f64]) -> Vec<f64> {
-        let share = |i: usize, group: usize| {
-            let (beta, weight) = (merged[group], self.weights[group]);
+        let part_of = |i: usize, group: usize| {
+            let beta = merged[group];
+            let weight = self.weights[group];
             // A group on its bound puts each of its rows exactly on theirs.
             if beta.abs() == problem.cost() * weight {
                 problem.cost_of(i).copysign(beta)
@@ -98,7 +94,7 @@ impl Repeats {
         self.groups
             .iter()
             .enumerate()
-            .map(|(i, group)| group.map_or(0.0, |group| share(i, group as usize)))
+            .map(|(i, group)| group.map_or(0.0, |group| part_of(i, group as usize)))
             .collect()
     }
 }
@@ -109,26 +105,26 @@ fn later_twins(problem: &Problem, x: &Vectors) -> Vec<(usize, usize)> {
         let mut hasher = FxHasher::default();
         (x.row(i).columns, problem.targets()[i].to_bits()).hash(&mut hasher);
         // The rotation brings the bits that differ between round numbers to where the product spreads them.
-        x.row(i)
-            .values
-            .iter()
-            .for_each(|value| hasher.write_u64(value.to_bits() ^ value.to_bits().rotate_left(29)));
+        for value in x.row(i).values.iter() {
+            hasher.write_u64(value.to_bits() ^ value.to_bits().rotate_left(29));
+        }
         hasher.finish()
     };
     let fingerprints: Vec<u64> = (0..problem.len())
         .into_par_iter()
-        .with_min_len(SHARE)
+        .with_min_len(ROWS_PER_THREAD)
         .map(fingerprint)
         .collect();
     let are_twins = |i: usize, j: usize| {
-        let (a, b) = (x.row(i), x.row(j));
+        let a = x.row(i);
+        let b = x.row(j);
         a.values == b.values
             && a.columns == b.columns
             && problem.targets()[i] == problem.targets()[j]
     };
     // Equal fingerprints fall into one shard, so the number of shards changes nothing.
     let shards = rayon::current_num_threads()
-        .min(problem.len().div_ceil(SHARE))
+        .min(problem.len().div_ceil(ROWS_PER_THREAD))
         .max(1)
         .next_power_of_two();
     let in_shard = |shard: usize| {
@@ -162,11 +158,9 @@ mod tests {
     #[test]
     fn a_row_joins_the_first_equal_one_that_has_weight_on_any_number_of_threads() {
         let len = 5000;
-        let (value, target, weight) = (
-            |i: usize| i * i % 997,
-            |i: usize| i.is_multiple_of(3),
-            |i: usize| i % 7,
-        );
+        let value = |i: usize| i * i % 997;
+        let target = |i: usize| i.is_multiple_of(3);
+        let weight = |i: usize| i % 7;
         let x = Vectors::dense(len, 1, (0..len).map(|i| value(i) as f64).collect());
         let targets = (0..len)
             .map(|i| if target(i) { 1.0 } else { -1.0 })

@@ -7,8 +7,8 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::accuracy::{Accuracy, is_far_above_rounding};
+use super::active_set::ActiveSet;
 use super::gap::estimate;
-use super::level::Level;
 use super::state::{Halt, SolveState};
 use crate::error::Result;
 use crate::numeric::Real;
@@ -29,7 +29,7 @@ pub(in crate::solver) struct Finish {
     pub tolerance: Option<f64>,
 }
 
-/// What a review found of a stage that does not end the run.
+/// What a review found of a stage that does not end the state.
 struct Shortfall {
     dual: f64,
     gap: f64,
@@ -43,21 +43,21 @@ type Review = ControlFlow<End, Shortfall>;
 ///
 /// The true gap is also looked at after `first_review` units of work, and each time that the work has doubled.
 pub(in crate::solver) fn in_stages<'a, T: Real>(
-    run: &mut SolveState<'a>,
-    level: &mut Level<'a, T>,
+    state: &mut SolveState<'a>,
+    active: &mut ActiveSet<'a, T>,
     finish: Finish,
     first_review: u64,
-    method: impl FnMut(&mut SolveState<'a>, &mut Level<'a, T>, f64) -> std::result::Result<(), Halt>,
+    method: impl FnMut(&mut SolveState<'a>, &mut ActiveSet<'a, T>, f64) -> std::result::Result<(), Halt>,
 ) -> Result<End> {
-    let end = Stages::new(run, level, finish).run(run, level, first_review, method);
+    let end = Stages::new(state, active, finish).run(state, active, first_review, method);
     if !matches!(end, Ok(End::Reached(_) | End::NoMargin(_))) {
-        let is_finite = run.dual.beta.iter().all(|beta| beta.is_finite());
+        let is_finite = state.dual.beta.iter().all(|beta| beta.is_finite());
         let gap = if is_finite {
             UNREVIEWED_GAP
         } else {
             f64::INFINITY
         };
-        run.driver.offer(run.dual.candidate(1.0), gap);
+        state.driver.offer(state.dual.candidate(1.0), gap);
     }
     end
 }
@@ -73,18 +73,18 @@ struct Stages {
 }
 
 impl Stages {
-    fn new<T: Real>(run: &mut SolveState, level: &Level<T>, finish: Finish) -> Self {
-        let dual = &mut run.dual;
+    fn new<T: Real>(state: &mut SolveState, active: &ActiveSet<T>, finish: Finish) -> Self {
+        let dual = &mut state.dual;
         if dual.problem.nu().is_some() {
             // D is 0 at a start on one point, and the violation then tells the size.
-            let by_violation = 1e-2 * dual.mass() * level.extremes(dual).violation();
-            let by_objective = estimate(dual, level, false, 0.0, 0.0).dual.abs();
+            let by_violation = 1e-2 * dual.mass() * active.extremes(dual).violation();
+            let by_objective = estimate(dual, active, false, 0.0, 0.0).dual.abs();
             dual.measure_margin(by_objective.max(by_violation));
         }
         if dual.problem.is_hard_margin() {
-            run.ceiling = 1e6 / dual.largest_diagonal().max(1e-20);
+            state.ceiling = 1e6 / dual.largest_diagonal().max(1e-20);
         }
-        let asked = run.driver.gap;
+        let asked = state.driver.gap;
         let is_smooth = dual.terms.iter().any(|term| term.d > 0.0);
         let first = if dual.is_tiny() {
             asked.clamp(1e-7, 0.1)
@@ -104,20 +104,20 @@ impl Stages {
 
     fn run<'a, T: Real>(
         mut self,
-        run: &mut SolveState<'a>,
-        level: &mut Level<'a, T>,
+        state: &mut SolveState<'a>,
+        active: &mut ActiveSet<'a, T>,
         first_review: u64,
         mut method: impl FnMut(
             &mut SolveState<'a>,
-            &mut Level<'a, T>,
+            &mut ActiveSet<'a, T>,
             f64,
         ) -> std::result::Result<(), Halt>,
     ) -> Result<End> {
         // Single precision has double behind it, so it is given up sooner.
         let patience = if T::EPSILON > f64::EPSILON { 2 } else { 4 };
         loop {
-            run.review_at = 2 * run.work + first_review + (1 << 22);
-            let met_tolerance = match method(run, level, self.tolerance) {
+            state.review_at = 2 * state.work + first_review + (1 << 22);
+            let met_tolerance = match method(state, active, self.tolerance) {
                 Ok(()) => true,
                 Err(Halt::Review) => false,
                 Err(Halt::End(end)) => return Ok(end),
@@ -125,24 +125,24 @@ impl Stages {
             };
             // LIBSVM's rule: no pair violates by more than the tolerance, whatever the gap is.
             if met_tolerance && self.finish.tolerance.is_some() {
-                return Ok(End::Reached(run.dual.candidate(1.0)));
+                return Ok(End::Reached(state.dual.candidate(1.0)));
             }
-            let review = if run.dual.problem.is_hard_margin() {
-                self.by_certificate(run, level)?
+            let review = if state.dual.problem.is_hard_margin() {
+                self.by_certificate(state, active)?
             } else {
-                self.by_gap(run, level, met_tolerance)?
+                self.by_gap(state, active, met_tolerance)?
             };
             let found = match review {
                 Break(end) => return Ok(end),
                 Continue(found) => found,
             };
-            run.dual.measure_margin(found.dual);
+            state.dual.measure_margin(found.dual);
             self.note_progress(&found, met_tolerance);
             if self.progress.idle_looks() >= patience {
                 return Ok(End::Stalled);
             }
             if met_tolerance {
-                self.tighten(run, level, &found);
+                self.tighten(state, active, &found);
             }
         }
     }
@@ -161,9 +161,9 @@ impl Stages {
         self.greatest_dual = self.greatest_dual.max(found.dual);
     }
 
-    fn tighten<T: Real>(&mut self, run: &SolveState, level: &Level<T>, found: &Shortfall) {
+    fn tighten<T: Real>(&mut self, state: &SolveState, active: &ActiveSet<T>, found: &Shortfall) {
         // A warm start can begin far within the tolerance, and would then take no step for several stages.
-        let violation = self.tolerance.min(level.extremes(&run.dual).violation());
+        let violation = self.tolerance.min(active.extremes(&state.dual).violation());
         let of_gap = 0.7 * found.goal / found.gap;
         let of_violation = if self.is_smooth {
             of_gap.sqrt()
@@ -172,57 +172,57 @@ impl Stages {
         };
         self.tolerance = (violation * of_violation.clamp(1e-4, 0.6))
             .max(self.accuracy.rounding / 4.0)
-            .max(f64::EPSILON * run.dual.target_scale);
+            .max(f64::EPSILON * state.dual.target_scale);
     }
 
     /// Only the certificate can say whether a hard margin's diverging point is a witness.
     fn by_certificate<T: Real>(
         &mut self,
-        run: &mut SolveState,
-        level: &mut Level<T>,
+        state: &mut SolveState,
+        active: &mut ActiveSet<T>,
     ) -> Result<Review> {
-        let certificate = match run.driver.judge(run.dual.candidate(1.0)) {
+        let certificate = match state.driver.judge(state.dual.candidate(1.0)) {
             Break(end) => return Ok(Break(end)),
             Continue(certificate) => certificate,
         };
-        self.accuracy.correct(&run.dual, level, 0.0)?;
-        let largest = run
+        self.accuracy.correct(&state.dual, active, 0.0)?;
+        let largest = state
             .dual
             .beta
             .iter()
             .map(|beta| beta.abs())
             .fold(0.0, f64::max);
-        run.ceiling = run.ceiling.max(100.0 * largest);
+        state.ceiling = state.ceiling.max(100.0 * largest);
         Ok(Continue(Shortfall {
             dual: certificate.dual(),
-            gap: certificate.gap().max(run.driver.gap),
-            goal: run.driver.gap / 2.0,
+            gap: certificate.gap().max(state.driver.gap),
+            goal: state.driver.gap / 2.0,
         }))
     }
 
     /// The gap from the gradient, which is corrected first wherever its error could decide.
     fn by_gap<T: Real>(
         &mut self,
-        run: &mut SolveState,
-        level: &mut Level<T>,
+        state: &mut SolveState,
+        active: &mut ActiveSet<T>,
         met_tolerance: bool,
     ) -> Result<Review> {
-        let dual = &run.dual;
-        let asked = run.driver.gap;
+        let dual = &state.dual;
+        let asked = state.driver.gap;
         let accuracy = &mut self.accuracy;
         let rescale = self.finish.rescale;
-        let mut found = estimate(dual, level, rescale, accuracy.rounding, 0.01 * asked);
+        let mut found = estimate(dual, active, rescale, accuracy.rounding, 0.01 * asked);
         let is_decisive = found.gap <= asked
             || !met_tolerance
             || self.tolerance < 30.0 * accuracy.drift::<T>(dual);
-        let is_sure =
-            found.gap <= asked && is_far_above_rounding(dual, run.driver.steps, asked * found.dual);
+        let is_sure = found.gap <= asked
+            && is_far_above_rounding(dual, state.driver.steps, asked * found.dual);
         if is_decisive && !is_sure {
-            accuracy.correct(dual, level, 0.01 * asked * found.dual.abs())?;
+            accuracy.correct(dual, active, 0.01 * asked * found.dual.abs())?;
             accuracy.leave_room(dual, found.dual, asked);
-            found = estimate(dual, level, rescale, accuracy.rounding, 0.01 * asked);
+            found = estimate(dual, active, rescale, accuracy.rounding, 0.01 * asked);
         }
-        run.bias = found.bias;
+        state.bias = found.bias;
         let allowance = accuracy.allowance(dual, found.dual);
         let mut goal = (0.98 * asked - allowance).max(0.05 * asked.max(allowance));
         let candidate = dual.candidate(found.scale);
@@ -232,17 +232,17 @@ impl Stages {
             } else if allowance < asked {
                 return Ok(Break(End::Reached(candidate)));
             } else {
-                run.driver.offer(candidate, found.gap);
+                state.driver.offer(candidate, found.gap);
                 return Ok(Break(End::Stalled));
             }
         }
         if dual.problem.kind().is_homogeneous()
             && found.gap >= 1.0
-            && let Some(end) = no_margin(run, found.dual, &candidate)
+            && let Some(end) = no_margin(state, found.dual, &candidate)
         {
             return Ok(Break(end));
         }
-        run.driver.offer(candidate, found.gap);
+        state.driver.offer(candidate, found.gap);
         Ok(Continue(Shortfall {
             dual: found.dual,
             gap: found.gap,
@@ -252,16 +252,16 @@ impl Stages {
 }
 
 /// Where a nu leaves no margin, D = -|w|^2 / 2 goes to 0 and the gap stays at 1. The run then ends with a witness.
-fn no_margin(run: &mut SolveState, objective: f64, candidate: &Candidate) -> Option<End> {
-    let margin_ceiling = (-2.0 * objective).max(0.0).sqrt() / run.dual.mass();
-    if !run.driver.hulls_nearly_meet(margin_ceiling) {
+fn no_margin(state: &mut SolveState, objective: f64, candidate: &Candidate) -> Option<End> {
+    let margin_ceiling = (-2.0 * objective).max(0.0).sqrt() / state.dual.mass();
+    if !state.driver.hulls_nearly_meet(margin_ceiling) {
         return None;
     }
-    let proved_ceiling = match run.driver.judge(candidate.clone()) {
+    let proved_ceiling = match state.driver.judge(candidate.clone()) {
         Break(end) => return Some(end),
         Continue(rough) => rough.margin_ceiling()?,
     };
-    let is_lost = run.dual.features().is_none()
-        && proved_ceiling.powi(2) <= LOST_IN_ROUNDING * run.dual.largest_diagonal();
+    let is_lost = state.dual.features().is_none()
+        && proved_ceiling.powi(2) <= LOST_IN_ROUNDING * state.dual.largest_diagonal();
     is_lost.then(|| End::NoMargin(candidate.clone()))
 }

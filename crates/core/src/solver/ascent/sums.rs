@@ -28,7 +28,8 @@ pub(super) fn fill(equalities: Equalities, terms: &[Term], beta: &mut [f64]) {
                 break;
             }
             let moved = (beta[i] + lack).clamp(terms[i].lo, terms[i].hi);
-            (beta[i], lack) = (moved, lack - (moved - beta[i]));
+            lack -= moved - beta[i];
+            beta[i] = moved;
         }
     }
 }

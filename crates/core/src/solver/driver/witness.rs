@@ -212,7 +212,9 @@ fn columns_of(x: &Vectors, used: &[usize]) -> Option<Vec<Vec<f64>>> {
 
 fn exact_dot(a: &[f64], b: &[f64]) -> f64 {
     let mut total = BallSum::default();
-    a.iter().zip(b).for_each(|(&a, &b)| total.add_product(a, b));
+    for (&a, &b) in a.iter().zip(b) {
+        total.add_product(a, b);
+    }
     total.wide().narrow().mid
 }
 

@@ -13,7 +13,8 @@
 
 use std::ops::ControlFlow::Break;
 
-use super::envelope::{Envelope, Totals};
+use super::chunk::Totals;
+use super::envelope::Envelope;
 use super::system::{Equations, System};
 use crate::error::Result;
 use crate::gram::Factor;
@@ -22,15 +23,15 @@ use crate::solver::ascent::{Dual, SolveState};
 use crate::solver::driver::{Driver, End, Progress};
 use crate::vectors::{add_scaled, dot};
 
-/// A subproblem is solved when the Newton decrement is this share of the anchor's charge.
+/// A subproblem is solved when the Newton decrement is this fraction of the anchor's charge.
 const SOLVED_AT: f64 = 0.1;
-/// Rows within this share of the last band's width from a kink stay awake.
+/// Rows within this fraction of the last band's width from a kink stay active.
 const REACH: f64 = 0.3;
-/// The share of the gap at which a run ends. The rest is for the certificate's allowance.
+/// The fraction of the gap at which a run ends. The rest is for the certificate's allowance.
 const GOAL: f64 = 0.8;
-/// Margins are returned this share of the gap above 1, so that rounding leaves none just below, where it would cost C.
+/// Margins are returned this fraction of the gap above 1, so that rounding leaves none just below, where it would cost C.
 const LIFT: f64 = 0.05;
-/// So many exact steps or new anchors in a row that gain nothing end the run.
+/// So many exact steps or new anchors in a row that gain nothing end the state.
 const PATIENCE: u32 = 24;
 
 /// Answers further from the optimum than this are not worth keeping.
@@ -46,11 +47,11 @@ pub(super) struct Schedule {
 /// Solves a problem with features. If they are the rows of a `factor` of K, answers are given through K.
 pub(super) fn run(
     schedule: Schedule,
-    run: &mut SolveState,
+    state: &mut SolveState,
     factor: Option<&Factor>,
 ) -> Result<End> {
-    let driver = &mut *run.driver;
-    let mut newton = Iterate::new(&run.dual, factor, schedule.equations, driver.gap);
+    let driver = &mut *state.driver;
+    let mut newton = Iterate::new(&state.dual, factor, schedule.equations, driver.gap);
     let end = iterate(&mut newton, schedule, driver);
     if !matches!(end, Ok(End::Reached(_) | End::NoMargin(_))) {
         driver.offer(newton.candidate(), newton.audited_gap());
@@ -67,7 +68,7 @@ fn iterate(newton: &mut Iterate, schedule: Schedule, driver: &mut Driver) -> Res
     };
     loop {
         let mut is_solved = last.is_exact || last.decrement < SOLVED_AT * newton.totals.charge;
-        if (is_solved || newton.gap().whole <= goal) && newton.wake() {
+        if (is_solved || newton.gap().whole <= goal) && newton.unshrink() {
             is_solved = false;
             last.is_exact = false;
         }
@@ -169,21 +170,16 @@ impl<'a> Iterate<'a> {
         let x = dual
             .features()
             .expect("the backend gives every problem features");
-        let (problem, longest_row) = (dual.problem, dual.largest_diagonal().sqrt());
+        let problem = dual.problem;
+        let longest_row = dual.largest_diagonal().sqrt();
         let is_smooth = dual.terms.iter().any(|term| term.d > 0.0);
         // The first band holds every row, so that the first step is ridge regression.
-        let mu = match problem.cost() {
-            _ if is_smooth => 0.0,
-            f64::INFINITY => {
-                (1e-2 * dual.diagonal.iter().sum::<f64>() / dual.len() as f64).max(1e-300)
-            }
-            cost => {
-                2.0 * if dual.target_scale > 0.0 {
-                    dual.target_scale
-                } else {
-                    1.0
-                } / cost
-            }
+        let mu = if is_smooth {
+            0.0
+        } else if problem.is_hard_margin() {
+            (1e-2 * dual.diagonal.iter().sum::<f64>() / dual.len() as f64).max(1e-300)
+        } else {
+            2.0 * dual.target_scale / problem.cost()
         };
         let scale = if problem.loss().is_of_margin() && !is_smooth {
             1.0 + LIFT * asked
@@ -200,7 +196,8 @@ impl<'a> Iterate<'a> {
         let bias = dual.equalities.allowed_bias(ends.0.midpoint(ends.1));
         let function = std::iter::repeat_n(0.0, x.width()).chain([bias]).collect();
         let mut envelope = Envelope::new(dual, x, bias, mu, scale);
-        let (totals, system) = (envelope.advance(0.0), System::new(dual, x, equations));
+        let totals = envelope.advance(0.0);
+        let system = System::new(dual, x, equations);
         Self {
             dual,
             factor,
@@ -218,7 +215,8 @@ impl<'a> Iterate<'a> {
     }
 
     fn step(&mut self) -> Result<Step> {
-        let (width, mut descent) = (self.weights().len(), self.envelope.pull());
+        let width = self.weights().len();
+        let mut descent = self.envelope.pull();
         add_scaled(&mut descent, -1.0, self.weights());
         descent[width] = self
             .dual
@@ -242,13 +240,13 @@ impl<'a> Iterate<'a> {
         })
     }
 
-    /// Whether a row slept that should not have.
-    fn wake(&mut self) -> bool {
-        let has_woken = self.envelope.has_anchor() && self.envelope.wake(&self.function);
-        if has_woken {
+    /// Whether a row was shrunk that should not have.
+    fn unshrink(&mut self) -> bool {
+        let has_grown = self.envelope.has_anchor() && self.envelope.unshrink(&self.function);
+        if has_grown {
             self.totals = self.envelope.advance(0.0);
         }
-        has_woken
+        has_grown
     }
 
     fn move_anchor(&mut self, narrowing: f64) {
@@ -290,7 +288,7 @@ impl<'a> Iterate<'a> {
         let of_gradient =
             (apart + excess * self.longest_row).powi(2) / 2.0 + excess * self.dual.target_scale;
         // A hard margin's loss is no number until every margin is met.
-        let share = |part: f64| {
+        let fraction = |part: f64| {
             if part <= 0.0 {
                 0.0
             } else {
@@ -298,8 +296,8 @@ impl<'a> Iterate<'a> {
             }
         };
         Gap {
-            whole: share(of_gradient + totals.slackness),
-            of_slackness: share(totals.slackness),
+            whole: fraction(of_gradient + totals.slackness),
+            of_slackness: fraction(totals.slackness),
         }
     }
 

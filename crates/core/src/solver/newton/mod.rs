@@ -3,9 +3,11 @@
 //! `route` finds the features, `method` has the mathematics, `envelope` the smoothed losses and the passes over the rows,
 //! and `system` the Newton equations.
 
+mod chunk;
 mod envelope;
 mod method;
 mod route;
+mod row;
 mod size;
 mod system;
 #[cfg(test)]

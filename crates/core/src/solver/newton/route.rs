@@ -96,8 +96,8 @@ impl Route for Newton {
             budget: self.steps,
         };
         if problem.gram().features().is_some() {
-            return with_dual(problem, driver, true, |run| {
-                method::run(schedule, run, None)
+            return with_dual(problem, driver, true, |state| {
+                method::run(schedule, state, None)
             });
         }
         if !problem
@@ -115,8 +115,8 @@ impl Route for Newton {
         )?;
         let features = VectorGram::new(Arc::new(factor.features()), Shape::Linear);
         let linear = problem.with_gram(Arc::new(features));
-        with_dual(&linear, driver, true, |run| {
-            method::run(schedule, run, Some(&factor))
+        with_dual(&linear, driver, true, |state| {
+            method::run(schedule, state, Some(&factor))
         })
     }
 }

@@ -7,7 +7,8 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::envelope::{Envelope, ROW_OVERHEAD, add_row, value};
+use super::envelope::{Envelope, ROW_OVERHEAD};
+use super::row::{add_row, value};
 use super::size::Size;
 use crate::data::memory;
 use crate::error::Result;
@@ -16,7 +17,7 @@ use crate::solver::ascent::Dual;
 use crate::stop::Stop;
 use crate::vectors::{Vectors, add_scaled, dot, sum_of};
 
-/// Conjugate gradients end when the residual has fallen to this share.
+/// Conjugate gradients end when the residual has fallen to this fraction.
 const FORCING: f64 = 0.1;
 const MOST_PRODUCTS: usize = 1000;
 /// Rows that are packed for one product.
@@ -70,7 +71,8 @@ impl<'a> System<'a> {
     /// The direction, which is 0 if the equations have no solution.
     pub fn solve(&mut self, envelope: &mut Envelope, descent: &[f64]) -> Result<Vec<f64>> {
         let stop = Stop::current();
-        let (changes, count) = (envelope.take_changes(), envelope.curved_count());
+        let changes = envelope.take_changes();
+        let count = envelope.curved_count();
         let Some(kept) = &mut self.kept else {
             return self.by_conjugate_gradients(
                 &envelope.curved_rows(),
@@ -81,13 +83,16 @@ impl<'a> System<'a> {
         };
         kept.most_rows = kept.most_rows.max(count);
         if changes.len() >= count || kept.most_rows / 16 > count {
-            (kept.gram, kept.most_rows) = (gram_of(self.x, &envelope.curved_rows())?, count);
+            kept.gram = gram_of(self.x, &envelope.curved_rows())?;
+            kept.most_rows = count;
         } else if !changes.is_empty() {
             add_scaled(&mut kept.gram, 1.0, &gram_of(self.x, &changes)?);
         }
-        let (width, sigma) = (self.x.width(), envelope.sigma());
-        let (len, stride) = (width + usize::from(self.has_bias), padded(width + 1));
-        // Where sigma G drowns I, rounding can leave a pivot below 0. A share of the diagonal then damps the step.
+        let width = self.x.width();
+        let sigma = envelope.sigma();
+        let len = width + usize::from(self.has_bias);
+        let stride = padded(width + 1);
+        // Where sigma G drowns I, rounding can leave a pivot below 0. A fraction of the diagonal then damps the step.
         for damping in [0.0, 1e-14, 1e-12, 1e-9] {
             let entry = |i: usize, j: usize| match sigma * kept.gram[i * stride + j] {
                 entry if i != j => entry,
@@ -107,7 +112,8 @@ impl<'a> System<'a> {
             }
             stop.check()?;
             if damping == 0.0 {
-                (kept.gram, kept.most_rows) = (gram_of(self.x, &envelope.curved_rows())?, count);
+                kept.gram = gram_of(self.x, &envelope.curved_rows())?;
+                kept.most_rows = count;
             }
         }
         Ok(vec![0.0; width + 1])
@@ -121,7 +127,8 @@ impl<'a> System<'a> {
         descent: &[f64],
         stop: &Stop,
     ) -> Result<Vec<f64>> {
-        let (x, width) = (self.x, self.x.width());
+        let x = self.x;
+        let width = self.x.width();
         let row_cost = x.values().len() / x.len() + ROW_OVERHEAD;
         let group = ((1 << 15).max(2 * width) / row_cost).max(1);
         let mut sums = vec![vec![0.0; width + 1]; rows.len().div_ceil(group).max(1)];
@@ -130,16 +137,16 @@ impl<'a> System<'a> {
                 .zip(rows.par_chunks(group))
                 .for_each(|(sum, rows)| {
                     sum.fill(0.0);
-                    rows.iter()
-                        .for_each(|&(row, weight)| add(row, sigma * weight, sum));
+                    for &(row, weight) in rows.iter() {
+                        add(row, sigma * weight, sum);
+                    }
                 });
             sum_of(sums.iter().map(Vec::as_slice))
         };
         let mut inverse = over_rows(&|row, factor, sum| {
-            x.row(row)
-                .entries()
-                .chain([(width, 1.0)])
-                .for_each(|(j, value)| sum[j] += factor * value * value);
+            for (j, value) in x.row(row).entries().chain([(width, 1.0)]) {
+                sum[j] += factor * value * value;
+            }
         });
         let ridge = sigma * self.bias_ridge;
         inverse[width] = if self.has_bias {
@@ -152,11 +159,12 @@ impl<'a> System<'a> {
             let mean = inverse[..width].iter().sum::<f64>() / rows.len().max(1) as f64;
             inverse[..width].fill(mean);
         }
-        inverse[..width]
-            .iter_mut()
-            .for_each(|entry| *entry = 1.0 / (1.0 + *entry));
+        for entry in inverse[..width].iter_mut() {
+            *entry = 1.0 / (1.0 + *entry);
+        }
 
-        let (mut solution, mut residual) = (vec![0.0; width + 1], descent.to_vec());
+        let mut solution = vec![0.0; width + 1];
+        let mut residual = descent.to_vec();
         let mut direction: Vec<f64> = residual
             .iter()
             .zip(&inverse)
@@ -177,11 +185,9 @@ impl<'a> System<'a> {
             let step = size / dot(&direction, &image);
             add_scaled(&mut solution, step, &direction);
             add_scaled(&mut residual, -step, &image);
-            image
-                .iter_mut()
-                .zip(&residual)
-                .zip(&inverse)
-                .for_each(|((scaled, r), inverse)| *scaled = r * inverse);
+            for ((scaled, r), inverse) in image.iter_mut().zip(&residual).zip(&inverse) {
+                *scaled = r * inverse;
+            }
             let earlier = std::mem::replace(&mut size, dot(&image, &residual));
             add_scaled(&mut image, size / earlier, &direction);
             direction = image;
@@ -192,7 +198,8 @@ impl<'a> System<'a> {
 
 /// The lower triangle of sum v (x, 1)(x, 1)' over (row, v), in padded rows.
 fn gram_of(x: &Vectors, rows: &[(usize, f64)]) -> Result<Vec<f64>> {
-    let (width, stride) = (x.width(), padded(x.width() + 1));
+    let width = x.width();
+    let stride = padded(x.width() + 1);
     // An entry that is scattered costs as much as this many in registers.
     let is_sparse = x.is_sparse() && 4 * x.values().len() < x.len() * width;
     // Each group has a matrix of its own, so it must outweigh one, and all must fit in memory.
@@ -234,13 +241,14 @@ fn gram_of(x: &Vectors, rows: &[(usize, f64)]) -> Result<Vec<f64>> {
 
 fn scatter(x: &Vectors, rows: &[(usize, f64)], stride: usize, gram: &mut [f64]) {
     for &(row, weight) in rows {
-        let (values, columns) = (x.row(row).values, x.row(row).columns.unwrap_or_default());
+        let values = x.row(row).values;
+        let columns = x.row(row).columns.unwrap_or_default();
         for (k, (&i, value)) in columns.iter().zip(values).enumerate() {
-            let (out, factor) = (&mut gram[i as usize * stride..][..stride], weight * value);
-            columns[..=k]
-                .iter()
-                .zip(values)
-                .for_each(|(&j, other)| out[j as usize] += factor * other);
+            let out = &mut gram[i as usize * stride..][..stride];
+            let factor = weight * value;
+            for (&j, other) in columns[..=k].iter().zip(values) {
+                out[j as usize] += factor * other;
+            }
         }
         add_row(
             x.row(row),
@@ -254,10 +262,8 @@ fn multiply(x: &Vectors, rows: &[(usize, f64)], stride: usize, gram: &mut [f64])
     let [mut left, mut right] =
         [(); 2].map(|()| Aligned::<f64>::zeros(rows.len().min(PACKED_ROWS) * stride));
     for rows in rows.chunks(PACKED_ROWS) {
-        let (left, right) = (
-            &mut left[..rows.len() * stride],
-            &mut right[..rows.len() * stride],
-        );
+        let left = &mut left[..rows.len() * stride];
+        let right = &mut right[..rows.len() * stride];
         right.fill(0.0);
         for ((&(row, weight), left), right) in rows
             .iter()
@@ -265,9 +271,9 @@ fn multiply(x: &Vectors, rows: &[(usize, f64)], stride: usize, gram: &mut [f64])
             .zip(right.chunks_mut(stride))
         {
             add_row(x.row(row), 1.0, &mut right[..=x.width()]);
-            left.iter_mut()
-                .zip(right)
-                .for_each(|(left, right)| *left = weight * *right);
+            for (left, right) in left.iter_mut().zip(right) {
+                *left = weight * *right;
+            }
         }
         Isa::current().run(OuterProducts {
             left,

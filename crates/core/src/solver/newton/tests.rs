@@ -51,9 +51,9 @@ fn the_steps_stay_few_at_any_cost_and_scale() {
 fn both_kinds_of_equations_find_the_optimum_of_pairs_on_sparse_weighted_rows() {
     let thinned = |x: &Vectors| {
         let mut sparse = Vectors::sparse(x.width());
-        x.rows()
-            .enumerate()
-            .for_each(|(i, row)| sparse.push(row.entries().filter(|(j, _)| (i + j) % 7 == 0)));
+        for (i, row) in x.rows().enumerate() {
+            sparse.push(row.entries().filter(|(j, _)| (i + j) % 7 == 0));
+        }
         sparse
     };
     for (loss, has_bias) in LOSSES

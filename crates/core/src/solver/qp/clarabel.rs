@@ -132,9 +132,9 @@ impl Conic {
         }
         let width = program.variables.len();
         let mut matrix = Vectors::sparse(width);
-        sides.iter().for_each(|&(i, sign, _)| {
-            matrix.push(program.matrix.row(i).entries().map(|(j, x)| (j, sign * x)))
-        });
+        for &(i, sign, _) in sides.iter() {
+            matrix.push(program.matrix.row(i).entries().map(|(j, x)| (j, sign * x)));
+        }
         let csc = |height, columns: Columns| {
             CscMatrix::new(height, width, columns.starts, columns.rows, columns.values)
         };
@@ -168,17 +168,17 @@ impl Conic {
         );
         let mut solver = solver.map_err(Error::new)?;
         solver.print_to_stream(Box::new(std::io::stderr()));
-        let ((clock, readings), stop) = (mpsc::channel(), Stop::current());
+        let (clock, readings) = mpsc::channel();
+        let stop = Stop::current();
         solver.set_termination_callback(move |info: &DefaultInfo<f64>| {
             clock.send(info.solve_time).is_err() || stop.is_requested()
         });
         solver.solve();
         let solution = solver.solution;
         let mut multipliers = vec![0.0; self.program_rows];
-        self.sources
-            .iter()
-            .zip(&solution.z)
-            .for_each(|(&(i, sign), z)| multipliers[i] += sign * z);
+        for (&(i, sign), z) in self.sources.iter().zip(&solution.z) {
+            multipliers[i] += sign * z;
+        }
         let iterations = solution.iterations;
         // At a limit Clarabel calls a nearly good point "almost solved", which hides why it stopped.
         let claim = match claim(solution.status) {

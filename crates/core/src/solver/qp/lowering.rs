@@ -144,7 +144,9 @@ fn dual(
     equalities: Equalities,
 ) -> Program {
     let mut program = Program::new();
-    kernel.iter_mut().for_each(|entry| *entry *= unit);
+    for entry in kernel.iter_mut() {
+        *entry *= unit;
+    }
     for (k, (row, &(i, term))) in kernel.chunks_mut(terms.len()).zip(terms).enumerate() {
         row[k] += term.d;
         program.add_variable(
@@ -293,10 +295,9 @@ impl Lifting {
         };
         let with_beta = || {
             let mut beta = vec![0.0; self.len];
-            self.samples_of_rows
-                .iter()
-                .zip(&point.multipliers)
-                .for_each(|(&i, y)| beta[i] -= y * self.unit);
+            for (&i, y) in self.samples_of_rows.iter().zip(&point.multipliers) {
+                beta[i] -= y * self.unit;
+            }
             Candidate::new().with_beta(beta)
         };
         match &self.unknowns {
@@ -330,13 +331,11 @@ mod tests {
             eps: 0.0,
             d: 0.0,
         };
-        let (terms, equalities) = (
-            [0, 1, 2].map(|i| (i, term(i))),
-            Equalities {
-                sum: Some(0.0),
-                mass: Some(2.0),
-            },
-        );
+        let terms = [0, 1, 2].map(|i| (i, term(i)));
+        let equalities = Equalities {
+            sum: Some(0.0),
+            mass: Some(2.0),
+        };
         let solved =
             |program: Program| crate::solver::qp::clarabel::solved(&program.with_bounds_as_rows());
         let beta = solved(dual(

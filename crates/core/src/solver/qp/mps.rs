@@ -56,7 +56,8 @@ pub(super) fn write(program: &Program, title: &str, out: &mut dyn Write) -> io::
     }
     writeln!(out, "BOUNDS")?;
     for variable in &program.variables {
-        let (name, Bounds { lower, upper }) = (variable.name, variable.bounds);
+        let name = variable.name;
+        let Bounds { lower, upper } = variable.bounds;
         match (lower.is_finite(), upper.is_finite()) {
             (false, false) => writeln!(out, " FR bound {name}")?,
             (false, true) => writeln!(out, " MI bound {name}\n UP bound {name} {upper:?}")?,

@@ -19,9 +19,9 @@ pub(super) fn write(program: &Program, out: &mut dyn Write) -> io::Result<()> {
     let width = program.variables.len();
     let mut hessian = vec![0.0; width * width];
     for j in 0..width {
-        program.hessian.column(j).for_each(|(i, value)| {
-            (hessian[i * width + j], hessian[j * width + i]) = (value, value)
-        });
+        for (i, value) in program.hessian.column(j) {
+            (hessian[i * width + j], hessian[j * width + i]) = (value, value);
+        }
     }
     let [mut inequalities, mut equalities] = [(); 2].map(|()| (Vec::new(), Vec::new()));
     for (row, (_, bounds)) in program.matrix.rows().zip(&program.rows) {

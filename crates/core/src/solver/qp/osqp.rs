@@ -108,10 +108,8 @@ impl Options {
 
     /// The fewest iterations after which OSQP's two periodic duties are both just done.
     fn stretch(&self) -> u64 {
-        let (rho, check) = (
-            u64::from(self.adaptive_rho_interval),
-            u64::from(self.check_termination),
-        );
+        let rho = u64::from(self.adaptive_rho_interval);
+        let check = u64::from(self.check_termination);
         let common = (1..=check.min(1000))
             .map(|k| k * rho)
             .find(|length| length % check == 0);
@@ -137,19 +135,15 @@ impl Options {
             .delta(self.delta)
             .scaled_termination(self.scaled_termination)
             .check_termination(Some(self.check_termination));
-        let (ncols, matrix) = (
-            program.variables.len(),
-            Columns::of_rows(&program.matrix, program.variables.len()),
-        );
+        let ncols = program.variables.len();
+        let matrix = Columns::of_rows(&program.matrix, program.variables.len());
         let ends = program
             .rows
             .iter()
             .map(|(_, bounds)| (bounds.lower.max(-UNBOUNDED), bounds.upper.min(UNBOUNDED)));
         let (lower, upper): (Vec<f64>, Vec<f64>) = ends.unzip();
-        let (hessian, matrix) = (
-            borrowed(&program.hessian, ncols, ncols),
-            borrowed(&matrix, lower.len(), ncols),
-        );
+        let hessian = borrowed(&program.hessian, ncols, ncols);
+        let matrix = borrowed(&matrix, lower.len(), ncols);
         osqp::Problem::new(hessian, &program.costs(), matrix, &lower, &upper, &settings)
     }
 }

@@ -56,19 +56,19 @@ impl Columns {
     /// The matrix with these rows.
     pub fn of_rows(matrix: &Vectors, width: usize) -> Self {
         let mut starts = vec![0; width + 1];
-        matrix
-            .rows()
-            .flat_map(|row| row.entries())
-            .for_each(|(j, _)| starts[j + 1] += 1);
-        (0..width).for_each(|j| starts[j + 1] += starts[j]);
-        let (mut next, mut rows, mut values) = (
-            starts.clone(),
-            vec![0; starts[width]],
-            vec![0.0; starts[width]],
-        );
+        for (j, _) in matrix.rows().flat_map(|row| row.entries()) {
+            starts[j + 1] += 1;
+        }
+        for j in 0..width {
+            starts[j + 1] += starts[j];
+        }
+        let mut next = starts.clone();
+        let mut rows = vec![0; starts[width]];
+        let mut values = vec![0.0; starts[width]];
         for (i, row) in matrix.rows().enumerate() {
             for (j, value) in row.entries() {
-                (rows[next[j]], values[next[j]]) = (i, value);
+                rows[next[j]] = i;
+                values[next[j]] = value;
                 next[j] += 1;
             }
         }

@@ -28,7 +28,8 @@ impl Referee {
         let moments = match &outcome.exchange {
             None => self.replayed(backend)?,
             Some(exchange) => {
-                let (mut moments, mut last) = (self.judged(&exchange.iterates), moment_of(outcome));
+                let mut moments = self.judged(&exchange.iterates);
+                let mut last = moment_of(outcome);
                 match moments.last() {
                     Some(before) => last.iteration = last.iteration.max(before.iteration),
                     None => moments = self.reruns(backend, outcome, exchange)?,
@@ -96,7 +97,8 @@ impl Referee {
         outcome: &Outcome,
         exchange: &Exchange,
     ) -> Result<Vec<Moment>> {
-        let (limits, mut known) = (self.limits, Vec::new());
+        let limits = self.limits;
+        let mut known = Vec::new();
         let requests: Vec<(Limits, Option<f64>)> = match (exchange.curve, exchange.tolerance) {
             (Curve::Iterations, tolerance) => {
                 let counted = Some(outcome.iterations).filter(|&count| count > 0);
@@ -125,7 +127,8 @@ impl Referee {
             }
             (Curve::Auto | Curve::None, _) => Vec::new(),
         };
-        let (mut moments, began) = (Vec::new(), Instant::now());
+        let mut moments = Vec::new();
+        let began = Instant::now();
         for (limits, tolerance) in requests {
             if !self.may_rerun(outcome, began) {
                 break;
@@ -133,11 +136,9 @@ impl Referee {
             let mut moment = moment_of(&self.attempt(backend, limits, tolerance)?);
             if moment.primal == moment_of(outcome).primal {
                 break;
-            } else if moment.iteration == 0 {
-                moment.iteration = limits
-                    .max_iterations
-                    .filter(|_| exchange.curve == Curve::Iterations)
-                    .unwrap_or(0);
+            }
+            if moment.iteration == 0 && exchange.curve == Curve::Iterations {
+                moment.iteration = limits.max_iterations.unwrap_or(0);
             }
             moments.push(moment);
         }

@@ -18,8 +18,8 @@ use crate::solver::run::judged_run;
 use crate::solver::status::Status;
 use crate::stop::{self, Stop};
 
-/// The referee solves to this share of the asked gap, which is then all that it adds to a function's true distance.
-const SHARE_OF_GAP: f64 = 1e-3;
+/// The referee solves to this fraction of the asked gap, which is then all that it adds to a function's true distance.
+const FRACTION_OF_GAP: f64 = 1e-3;
 /// Few problems can be solved more closely in double precision.
 const FINEST_GAP: f64 = 1e-13;
 
@@ -97,7 +97,8 @@ impl Referee {
         if is_spent {
             return outcome;
         }
-        let (began, certificate) = (Instant::now(), self.aided(outcome.certificate));
+        let began = Instant::now();
+        let certificate = self.aided(outcome.certificate);
         Outcome {
             certificate,
             certify_seconds: outcome.certify_seconds + began.elapsed().as_secs_f64(),
@@ -162,7 +163,7 @@ impl Referee {
     }
 
     fn own_solution(&self) -> Value {
-        let gap = (SHARE_OF_GAP * self.limits.gap)
+        let gap = (FRACTION_OF_GAP * self.limits.gap)
             .max(FINEST_GAP)
             .min(self.limits.gap);
         let limits = self

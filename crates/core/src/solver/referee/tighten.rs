@@ -72,12 +72,8 @@ impl Referee {
 fn tighter(outcome: &Outcome) -> Option<f64> {
     let is_early = matches!(outcome.status, Status::Converged | Status::Unknown)
         && outcome.certificate.verdict == Verdict::Uncertified;
-    outcome
-        .exchange
-        .as_ref()?
-        .tolerance
-        .filter(|_| is_early)
-        .map(|tolerance| shifted(tolerance, -1))
+    let tolerance = outcome.exchange.as_ref()?.tolerance?;
+    is_early.then(|| shifted(tolerance, -1))
 }
 
 /// `tolerance` times ten to the `power`, without the stray last digits that would show in tables.

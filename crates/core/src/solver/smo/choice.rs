@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::numeric::Real;
-use crate::solver::ascent::{Extremes, Level};
+use crate::solver::ascent::{ActiveSet, Extremes};
 
 /// Every `step`-th member, from `first` on.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,25 +31,25 @@ impl Window {
 ///
 /// Keeping part of the last set stops two sets from undoing each other (Wen et al., "ThunderSVM", 2018).
 pub(super) fn working_set<T: Real>(
-    level: &Level<T>,
+    active: &ActiveSet<T>,
     extremes: Extremes,
     kept: &[usize],
     size: usize,
     window: Window,
 ) -> Vec<usize> {
-    if level.len() <= size {
-        return (0..level.len()).collect();
+    if active.len() <= size {
+        return (0..active.len()).collect();
     }
     let unit = 1.0 / extremes.violation().min(f64::MAX);
     let (rising, falling) = rayon::join(
         || {
-            best(level.len(), window, size, |member| {
-                (level.slopes_of(member).0 - extremes.down) * unit
+            best(active.len(), window, size, |member| {
+                (active.slopes_of(member).0 - extremes.down) * unit
             })
         },
         || {
-            best(level.len(), window, size, |member| {
-                (extremes.up - level.slopes_of(member).1) * unit
+            best(active.len(), window, size, |member| {
+                (extremes.up - active.slopes_of(member).1) * unit
             })
         },
     );
@@ -57,7 +57,7 @@ pub(super) fn working_set<T: Real>(
         .flat_map(|rank| [rising.get(rank), falling.get(rank)])
         .flatten()
         .copied();
-    let mut is_chosen = vec![false; level.len()];
+    let mut is_chosen = vec![false; active.len()];
     let candidates = kept.iter().copied().chain(in_turn);
     let mut chosen: Vec<usize> = candidates
         .filter(|&m| !std::mem::replace(&mut is_chosen[m], true))
@@ -101,14 +101,17 @@ fn best_keys(
 ) -> Vec<u64> {
     // Positive floats rise with their bits. So a score and a member make one integer, which sorts without branches.
     let key_of = |score: f32, member: usize| u64::from(!score.to_bits()) << 32 | member as u64;
-    let (mut keys, mut len, mut floor) = (vec![0; 3 * count], 0, 0.0);
+    let mut keys = vec![0; 3 * count];
+    let mut len = 0;
+    let mut floor = 0.0;
     for member in members {
         let score = score(member) as f32;
         keys[len] = key_of(score, member);
         len += usize::from(score > floor);
         if len == keys.len() {
             let last = *keys.select_nth_unstable(count - 1).1;
-            (len, floor) = (count, f32::from_bits(!(last >> 32) as u32));
+            len = count;
+            floor = f32::from_bits(!(last >> 32) as u32);
         }
     }
     keys.truncate(len);
@@ -119,12 +122,13 @@ fn best_keys(
     keys
 }
 
-/// The members that could still be in a violating pair, if they are few enough to be worth a level of their own.
+/// The members that could still be in a violating pair, if they are few enough to be worth an active set of their own.
 ///
 /// The others sit on a bound with a slope that points outward for every bias in question (Joachims 1999).
-pub(super) fn survivors<T: Real>(level: &Level<T>, extremes: Extremes) -> Option<Vec<usize>> {
-    let (middle, reach) = (extremes.middle(), extremes.violation() / 2.0);
-    (2 * level.count_near(middle, reach) <= level.len()).then(|| level.near(middle, reach))
+pub(super) fn survivors<T: Real>(active: &ActiveSet<T>, extremes: Extremes) -> Option<Vec<usize>> {
+    let middle = extremes.middle();
+    let reach = extremes.violation() / 2.0;
+    (2 * active.count_near(middle, reach) <= active.len()).then(|| active.near(middle, reach))
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The loop: shrink where that is possible, and otherwise solve one working set and update the gradient.
 //!
-//! Shrinking is recursion. The survivors are a level of their own, and when they are nearly solved
-//! the level above catches up with all their changes at once.
+//! Shrinking is recursion. The survivors are an active set of their own, and when they are nearly solved
+//! the active set above catches up with all their changes at once.
 
 use super::choice::{Window, survivors, working_set};
 use super::face;
@@ -11,7 +11,7 @@ use super::pace::Pace;
 use super::pairs::Subproblem;
 use super::rows::{OnDemand, Rows, Square};
 use crate::numeric::Real;
-use crate::solver::ascent::{Extremes, Halt, Level, SolveState};
+use crate::solver::ascent::{ActiveSet, Extremes, Halt, SolveState};
 use crate::solver::driver::End;
 use crate::stop::Stop;
 
@@ -70,44 +70,46 @@ impl<T: Real> Descent<T> {
         }
     }
 
-    /// Works until no pair of the level's members violates by more than `tolerance`.
+    /// Works until no pair of the active set's members violates by more than `tolerance`.
     pub fn solve<'a>(
         &mut self,
-        run: &mut SolveState<'a>,
-        level: &mut Level<'a, T>,
+        state: &mut SolveState<'a>,
+        active: &mut ActiveSet<'a, T>,
         tolerance: f64,
     ) -> Result<(), Halt> {
-        let (mut kept, mut pace, mut momentum) = (Vec::new(), Pace::default(), Momentum::default());
+        let mut kept = Vec::new();
+        let mut pace = Pace::default();
+        let mut momentum = Momentum::default();
         loop {
-            let extremes = level.extremes(&run.dual);
+            let extremes = active.extremes(&state.dual);
             if extremes.violation() <= tolerance {
                 return Ok(());
             }
-            run.check_limits()?;
+            state.check_limits()?;
             let least_to_shrink = if self.options.blocks {
                 self.block_size
             } else {
                 64
             };
             if self.options.shrinking
-                && level.len() > least_to_shrink
-                && let Some(survivors) = survivors(level, extremes)
+                && active.len() > least_to_shrink
+                && let Some(survivors) = survivors(active, extremes)
             {
-                // While the violation is large the survivors are a guess, so the level above is asked again sooner.
-                let share = (0.1 * extremes.violation() / run.dual.target_scale).min(0.03);
+                // While the violation is large the survivors are a guess, so the active set above is asked again sooner.
+                let fraction = (0.1 * extremes.violation() / state.dual.target_scale).min(0.03);
                 self.solve_below(
-                    run,
-                    level,
+                    state,
+                    active,
                     survivors,
-                    tolerance.max(share * extremes.violation()),
+                    tolerance.max(fraction * extremes.violation()),
                 )?;
             } else if self.options.blocks {
-                let free = level.count_free();
-                let is_crowded = level.len() > self.block_size && 2 * free > self.block_size;
-                let fits = room_for(free).min(run.dual.len()) <= self.largest_block;
+                let free = active.count_free();
+                let is_crowded = active.len() > self.block_size && 2 * free > self.block_size;
+                let fits = room_for(free).min(state.dual.len()) <= self.largest_block;
                 let may_hand_over =
                     self.options.newton && is_crowded && self.steps == Steps::Pairs && fits;
-                if may_hand_over && pace.is_too_slow(run, extremes.violation(), free) {
+                if may_hand_over && pace.is_too_slow(state, extremes.violation(), free) {
                     return Err(Halt::End(End::Switch));
                 }
                 if self.steps == Steps::Newton {
@@ -115,74 +117,78 @@ impl<T: Real> Descent<T> {
                         .max(self.options.block_size)
                         .min(self.largest_block);
                 }
-                kept = self.block_round(run, level, extremes, &kept, tolerance)?;
+                kept = self.block_round(state, active, extremes, &kept, tolerance)?;
                 let has_sweeps = !fits || free > SWEPT_BLOCKS * self.block_size;
                 if self.options.momentum
                     && has_sweeps
-                    && level.extremes(&run.dual).violation() > tolerance
+                    && active.extremes(&state.dual).violation() > tolerance
                 {
                     momentum.after_round(
-                        run,
-                        level,
+                        state,
+                        active,
                         self.block_size as f64 / free as f64,
                         extremes.middle(),
                     )?;
                 }
             } else {
-                self.textbook_round(run, level, extremes, tolerance)?;
+                self.textbook_round(state, active, extremes, tolerance)?;
             }
         }
     }
 
     fn solve_below<'a>(
         &mut self,
-        run: &mut SolveState<'a>,
-        level: &mut Level<'a, T>,
+        state: &mut SolveState<'a>,
+        active: &mut ActiveSet<'a, T>,
         survivors: Vec<usize>,
         tolerance: f64,
     ) -> Result<(), Halt> {
-        let (mut below, members) = level.subset(survivors);
-        let before = level.beta_of(&run.dual, &members);
-        let result = self.solve(run, &mut below, tolerance);
-        level.take_back(below, &members);
+        let (mut below, members) = active.subset(survivors);
+        let before = active.beta_of(&state.dual, &members);
+        let result = self.solve(state, &mut below, tolerance);
+        active.take_back(below, &members);
         if matches!(result, Ok(()) | Err(Halt::Review)) {
-            let moved = level.catch_up(&run.dual, &members, &before)?;
-            run.work += (moved * level.len()) as u64;
+            let moved = active.catch_up(&state.dual, &members, &before)?;
+            state.work += (moved * active.len()) as u64;
         }
         result
     }
 
-    /// Solves a working set part of the way, since the rest of the level will move it again. Returns the members to keep.
+    /// Solves a working set part of the way, since the rest of the active set will move it again. Returns the members to keep.
     fn block_round<'a>(
         &mut self,
-        run: &mut SolveState<'a>,
-        level: &mut Level<'a, T>,
+        state: &mut SolveState<'a>,
+        active: &mut ActiveSet<'a, T>,
         extremes: Extremes,
         kept: &[usize],
         tolerance: f64,
     ) -> Result<Vec<usize>, Halt> {
-        let window = Window::for_round(self.rounds, level.len(), self.block_size);
+        let window = Window::for_round(self.rounds, active.len(), self.block_size);
         self.rounds += 1;
-        let members = working_set(level, extremes, kept, self.block_size, window);
+        let members = working_set(active, extremes, kept, self.block_size, window);
         if members.is_empty() && window != Window::WHOLE {
             return Ok(members);
         }
-        let is_tiny =
-            run.dual.is_tiny() && members.len() == level.len() && run.dual.features().is_none();
-        let share = match members.len() == level.len() {
-            true if is_tiny => 1e-7,
-            true => 1e-4,
-            false if self.steps == Steps::Newton => 0.01,
-            false => 0.2,
+        let is_tiny = state.dual.is_tiny()
+            && members.len() == active.len()
+            && state.dual.features().is_none();
+        let fraction = if is_tiny {
+            1e-7
+        } else if members.len() == active.len() {
+            1e-4
+        } else if self.steps == Steps::Newton {
+            0.01
+        } else {
+            0.2
         };
-        let tolerance = (0.9 * tolerance).max(share * extremes.violation());
+        let tolerance = (0.9 * tolerance).max(fraction * extremes.violation());
         let mut square = std::mem::take(&mut self.square);
-        let members = square.load(&run.dual, level, members)?;
-        let before = level.beta_of(&run.dual, &members);
-        let mut problem = Subproblem::new(&run.dual, level, &members, extremes.middle());
-        let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
+        let members = square.load(&state.dual, active, members)?;
+        let before = active.beta_of(&state.dual, &members);
+        let mut problem = Subproblem::new(&state.dual, active, &members, extremes.middle());
+        let variables: Vec<usize> = members.iter().map(|&m| active.variables[m]).collect();
         let result = self.take_steps(
-            run,
+            state,
             &mut problem,
             &mut square,
             &variables,
@@ -193,12 +199,12 @@ impl<T: Real> Descent<T> {
             return result.map(|()| Vec::new());
         }
         let moved = if is_tiny {
-            level.catch_up_from(&run.dual, &before, |member| square.row(member))
+            active.catch_up_from(&state.dual, &before, |member| square.row(member))
         } else {
-            level.catch_up(&run.dual, &members, &before)?
+            active.catch_up(&state.dual, &members, &before)?
         };
         self.square = square;
-        run.work += (moved * level.len()) as u64;
+        state.work += (moved * active.len()) as u64;
         result?;
         if moved == 0 && window == Window::WHOLE {
             return Err(Halt::Review);
@@ -224,30 +230,28 @@ impl<T: Real> Descent<T> {
 
     fn textbook_round<'a>(
         &mut self,
-        run: &mut SolveState<'a>,
-        level: &mut Level<'a, T>,
+        state: &mut SolveState<'a>,
+        active: &mut ActiveSet<'a, T>,
         extremes: Extremes,
         tolerance: f64,
     ) -> Result<(), Halt> {
-        let (members, variables): (Vec<usize>, _) =
-            ((0..level.len()).collect(), level.variables.clone());
-        let mut problem = Subproblem::new(&run.dual, level, &members, extremes.middle());
+        let members: Vec<usize> = (0..active.len()).collect();
+        let variables = active.variables.clone();
+        let mut problem = Subproblem::new(&state.dual, active, &members, extremes.middle());
         let before = problem.beta.clone();
         let result = self.take_steps(
-            run,
+            state,
             &mut problem,
-            &mut OnDemand::new(&run.dual, level),
+            &mut OnDemand::new(&state.dual, active),
             &variables,
             0.99 * tolerance,
             TEXTBOOK_ROUND,
         );
-        level
-            .gradient
-            .iter_mut()
-            .zip(&*problem.gradient)
-            .for_each(|(slope, new)| *slope = new.get() + problem.shift);
-        level.reopen(&run.dual, &members);
-        level.align();
+        for (slope, new) in active.gradient.iter_mut().zip(&*problem.gradient) {
+            *slope = new.get() + problem.shift;
+        }
+        active.reopen(&state.dual, &members);
+        active.align();
         if problem.beta == before {
             result.and(Err(Halt::Review))
         } else {
@@ -258,28 +262,29 @@ impl<T: Real> Descent<T> {
     /// Steps on a subproblem, in bursts between which the limits are checked. The dual's point follows.
     fn take_steps(
         &self,
-        run: &mut SolveState,
+        state: &mut SolveState,
         problem: &mut Subproblem<T>,
         rows: &mut dyn Rows<T>,
         variables: &[usize],
         tolerance: f64,
         most: u64,
     ) -> Result<(), Halt> {
-        let (began, len) = (run.driver.steps, variables.len());
+        let began = state.driver.steps;
+        let len = variables.len();
         let mut last_newton = began;
         loop {
-            let taken = run.driver.steps - began;
-            let allowed = run.driver.iterations_left().unwrap_or(u64::MAX);
-            let burst = (run.driver.steps / 3)
+            let taken = state.driver.steps - began;
+            let allowed = state.driver.iterations_left().unwrap_or(u64::MAX);
+            let burst = (state.driver.steps / 3)
                 .clamp(4, 512)
                 .min(allowed)
                 .min(most - taken);
             let (steps, is_solved) = problem.step(rows, self.options.selection, tolerance, burst);
-            run.driver.steps += steps;
-            run.work += 4 * steps * len as u64;
+            state.driver.steps += steps;
+            state.work += 4 * steps * len as u64;
 
             // Newton's share of the time is kept near half, so it costs little where pairs would do.
-            let waited = run.driver.steps - last_newton;
+            let waited = state.driver.steps - last_newton;
             if self.options.newton && !is_solved && waited >= len as u64 / 2 {
                 let free = face::free_members(problem);
                 let is_due = (self.steps == Steps::Newton && last_newton == began)
@@ -291,22 +296,21 @@ impl<T: Real> Descent<T> {
                         1
                     };
                     face::climb(problem, rows, &free, tolerance, faces, &Stop::current());
-                    last_newton = run.driver.steps;
+                    last_newton = state.driver.steps;
                 }
             }
 
-            variables
-                .iter()
-                .zip(&problem.beta)
-                .for_each(|(&variable, &beta)| run.dual.beta[variable] = beta);
-            run.snapshot();
-            if !problem.beta.iter().all(|beta| beta.abs() <= run.ceiling) {
+            for (&variable, &beta) in variables.iter().zip(&problem.beta) {
+                state.dual.beta[variable] = beta;
+            }
+            state.snapshot();
+            if !problem.beta.iter().all(|beta| beta.abs() <= state.ceiling) {
                 return Err(Halt::Review);
             }
             if is_solved || taken + steps == most {
                 return Ok(());
             }
-            run.check_limits()?;
+            state.check_limits()?;
         }
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn climb<T: Real>(
     let mut gradient: Vec<f64> = problem.gradient.iter().map(|slope| slope.get()).collect();
     for left in (0..most_faces).rev() {
         let before: Vec<(usize, f64)> = face
-            .active
+            .moving
             .iter()
             .map(|at| (at.member, problem.beta[at.member]))
             .collect();
@@ -49,10 +49,9 @@ pub(super) fn climb<T: Real>(
             .map(|(k, before)| (k, problem.beta[k] - before))
             .filter(|at| at.1 != 0.0)
         {
-            gradient
-                .iter_mut()
-                .zip(rows.one(k))
-                .for_each(|(slope, value)| *slope -= change * value.get());
+            for (slope, value) in gradient.iter_mut().zip(rows.one(k)) {
+                *slope -= change * value.get();
+            }
         }
         let joining = if is_on_top && left > 0 {
             face.violators(problem, &gradient, tolerance / 2.0)
@@ -63,16 +62,14 @@ pub(super) fn climb<T: Real>(
             break;
         }
     }
-    problem
-        .gradient
-        .iter_mut()
-        .zip(gradient)
-        .for_each(|(slope, new)| *slope = T::of(new));
+    for (slope, new) in problem.gradient.iter_mut().zip(gradient) {
+        *slope = T::of(new);
+    }
 }
 
 /// A variable that may move, on one smooth stretch of its term.
 #[derive(Clone, Copy)]
-struct Active {
+struct Moving {
     member: usize,
     side: usize,
     bottom: f64,
@@ -81,35 +78,28 @@ struct Active {
     offset: f64,
 }
 
-impl Active {
+impl Moving {
     /// The stretch above its beta if `rises`, and else the one below.
     fn new<T: Real>(problem: &Subproblem<T>, member: usize, rises: bool) -> Self {
-        let (term, beta) = (&problem.terms[member], problem.beta[member]);
-        let ((bottom, top), (up, down)) = (smooth_reach(term, beta), slope_offsets(term, beta));
-        let (side, is_at_end) = (problem.side(member), up != down);
-        match rises {
-            true => Self {
-                member,
-                side,
-                bottom: if is_at_end { beta } else { bottom },
-                top,
-                offset: up,
-            },
-            false => Self {
-                member,
-                side,
-                bottom,
-                top: if is_at_end { beta } else { top },
-                offset: down,
-            },
+        let term = &problem.terms[member];
+        let beta = problem.beta[member];
+        let (bottom, top) = smooth_reach(term, beta);
+        let (up, down) = slope_offsets(term, beta);
+        let is_at_end = up != down;
+        Self {
+            member,
+            side: problem.side(member),
+            bottom: if is_at_end && rises { beta } else { bottom },
+            top: if is_at_end && !rises { beta } else { top },
+            offset: if rises { up } else { down },
         }
     }
 }
 
-/// The active variables, with the factor of K among them + ridge + rho 1 1' on each side. The last term is zero on
+/// The moving variables, with the factor of K among them + ridge + rho 1 1' on each side. The last term is zero on
 /// sum d = 0, and makes the matrix definite across it.
 struct Face {
-    active: Vec<Active>,
+    moving: Vec<Moving>,
     factor: Cholesky,
     rho: f64,
     /// Relative to the diagonal.
@@ -123,19 +113,19 @@ impl Face {
         free: &[usize],
         stop: &Stop,
     ) -> Option<Self> {
-        let mut active: Vec<Active> = free
+        let mut moving: Vec<Moving> = free
             .iter()
-            .map(|&k| Active::new(problem, k, true))
+            .map(|&k| Moving::new(problem, k, true))
             .collect();
         // A row leaves the factor more cheaply the later it stands, and those near a bound are the first to leave.
-        let room = |at: &Active| {
+        let room = |at: &Moving| {
             (at.top - problem.beta[at.member]).min(problem.beta[at.member] - at.bottom)
         };
-        active.sort_by(|a, b| room(b).total_cmp(&room(a)));
+        moving.sort_by(|a, b| room(b).total_cmp(&room(a)));
         let rho = free.iter().map(|&k| problem.diagonal[k].get()).sum::<f64>()
             / (free.len() * free.len()) as f64;
         let mut face = Self {
-            active,
+            moving,
             factor: Cholesky::default(),
             rho,
             ridge: 0.0,
@@ -152,13 +142,14 @@ impl Face {
 
     /// A row of the matrix, up to and with its diagonal.
     fn row<T: Real>(&self, rows: &mut dyn Rows<T>, place: usize) -> Vec<f64> {
-        let (own, values) = (self.active[place], rows.one(self.active[place].member));
-        let entry = |at: &Active| {
+        let own = self.moving[place];
+        let values = rows.one(self.moving[place].member);
+        let entry = |at: &Moving| {
             values[at.member].get() + if at.side == own.side { self.rho } else { 0.0 }
         };
         // The factor fills it up to whole registers.
         let mut row = Vec::with_capacity(padded(place + 1));
-        row.extend(self.active[..=place].iter().map(entry));
+        row.extend(self.moving[..=place].iter().map(entry));
         row[place] *= 1.0 + self.ridge;
         row
     }
@@ -171,29 +162,29 @@ impl Face {
         stop: &Stop,
     ) -> bool {
         let mut slopes: Vec<f64> = self
-            .active
+            .moving
             .iter()
             .map(|at| gradient[at.member] + at.offset)
             .collect();
         self.centre(&mut slopes);
         // Each side's row of ones, and then the slopes, all times the inverse of L.
         let ones = |side: usize| {
-            self.active
+            self.moving
                 .iter()
                 .map(|at| f64::from(u8::from(at.side == side)))
                 .collect()
         };
         let mut whitened: Vec<Vec<f64>> = (0..problem.sides).map(ones).chain([slopes]).collect();
         self.factor.substitute(&mut whitened, 0);
-        while self.active.len() > 1 && stop.check().is_ok() {
+        while self.moving.len() > 1 && stop.check().is_ok() {
             for side in 0..problem.sides {
                 let (normals, later) = whitened.split_at_mut(side + 1);
                 let normal = &normals[side];
-                if self.active.iter().any(|at| at.side == side) {
-                    later.iter_mut().for_each(|it| {
-                        let share = dot(it, normal) / dot(normal, normal);
-                        add_scaled(it, -share, normal);
-                    });
+                if self.moving.iter().any(|at| at.side == side) {
+                    for it in later.iter_mut() {
+                        let along = dot(it, normal) / dot(normal, normal);
+                        add_scaled(it, -along, normal);
+                    }
                 }
             }
             let mut direction = self.factor.backward(whitened[problem.sides].clone());
@@ -201,12 +192,12 @@ impl Face {
             if !direction.iter().all(|d| d.is_finite()) {
                 return false;
             }
-            let wall = |at: &Active, d: f64| if d > 0.0 { at.top } else { at.bottom };
+            let wall = |at: &Moving, d: f64| if d > 0.0 { at.top } else { at.bottom };
             let room =
-                |(at, &d): (&Active, &f64)| ((wall(at, d) - problem.beta[at.member]) / d).abs();
-            let rooms: Vec<f64> = self.active.iter().zip(&direction).map(room).collect();
+                |(at, &d): (&Moving, &f64)| ((wall(at, d) - problem.beta[at.member]) / d).abs();
+            let rooms: Vec<f64> = self.moving.iter().zip(&direction).map(room).collect();
             let size = rooms.iter().copied().fold(1.0, f64::min);
-            for ((at, &d), &room) in self.active.iter().zip(&direction).zip(&rooms) {
+            for ((at, &d), &room) in self.moving.iter().zip(&direction).zip(&rooms) {
                 let moved = (problem.beta[at.member] + size * d)
                     .max(at.bottom)
                     .min(at.top);
@@ -216,21 +207,21 @@ impl Face {
                 return true;
             }
             // The step's own equation gives the new slopes, up to a constant on each side.
-            whitened[problem.sides]
-                .iter_mut()
-                .for_each(|entry| *entry *= 1.0 - size);
+            for entry in whitened[problem.sides].iter_mut() {
+                *entry *= 1.0 - size;
+            }
             for place in (0..rooms.len()).rev().filter(|&place| rooms[place] == size) {
                 self.factor.remove_with(place, &mut whitened);
-                self.active.remove(place);
+                self.moving.remove(place);
             }
         }
         false
     }
 
-    /// The mean on each side, which is NaN on a side without an active variable.
+    /// The mean on each side, which is NaN on a side without a moving variable.
     fn means(&self, entries: impl Iterator<Item = f64>) -> [f64; 2] {
         let mut totals = [(0.0, 0.0); 2];
-        for (entry, at) in entries.zip(&self.active) {
+        for (entry, at) in entries.zip(&self.moving) {
             totals[at.side] = (totals[at.side].0 + entry, totals[at.side].1 + 1.0);
         }
         totals.map(|(total, count)| total / count)
@@ -238,10 +229,9 @@ impl Face {
 
     fn centre(&self, vector: &mut [f64]) {
         let means = self.means(vector.iter().copied());
-        vector
-            .iter_mut()
-            .zip(&self.active)
-            .for_each(|(entry, at)| *entry -= means[at.side]);
+        for (entry, at) in vector.iter_mut().zip(&self.moving) {
+            *entry -= means[at.side];
+        }
     }
 
     /// The fixed variables whose slopes are furthest beyond the bias, if by more than `least`. The worst is first.
@@ -250,12 +240,12 @@ impl Face {
         problem: &Subproblem<T>,
         gradient: &[f64],
         least: f64,
-    ) -> Vec<Active> {
-        let biases = self.means(self.active.iter().map(|at| gradient[at.member] + at.offset));
+    ) -> Vec<Moving> {
+        let biases = self.means(self.moving.iter().map(|at| gradient[at.member] + at.offset));
         let mut is_fixed = vec![true; problem.beta.len()];
-        self.active
-            .iter()
-            .for_each(|at| is_fixed[at.member] = false);
+        for at in &self.moving {
+            is_fixed[at.member] = false;
+        }
         let violation = |k: usize| {
             let (up, down) = slope_offsets(&problem.terms[k], problem.beta[k]);
             let beyond = gradient[k] - biases[problem.side(k)];
@@ -264,13 +254,13 @@ impl Face {
             } else {
                 (-(beyond + down), false)
             };
-            (is_fixed[k] && by > least).then(|| (by, Active::new(problem, k, rises)))
+            (is_fixed[k] && by > least).then(|| (by, Moving::new(problem, k, rises)))
         };
-        let mut found: Vec<(f64, Active)> = (0..problem.beta.len()).filter_map(violation).collect();
+        let mut found: Vec<(f64, Moving)> = (0..problem.beta.len()).filter_map(violation).collect();
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         found
             .into_iter()
-            .take(4 + self.active.len() / 16)
+            .take(4 + self.moving.len() / 16)
             .map(|(_, at)| at)
             .collect()
     }
@@ -279,18 +269,19 @@ impl Face {
     fn take_in<T: Real>(
         &mut self,
         rows: &mut dyn Rows<T>,
-        joining: Vec<Active>,
+        joining: Vec<Moving>,
         stop: &Stop,
     ) -> bool {
-        let (before, mut factor) = (self.active.len(), std::mem::take(&mut self.factor));
-        self.active.extend(joining);
+        let before = self.moving.len();
+        let mut factor = std::mem::take(&mut self.factor);
+        self.moving.extend(joining);
         factor.extend(
-            self.active.len(),
+            self.moving.len(),
             |i| self.row(rows, i),
             || stop.check().is_ok(),
         );
-        self.active.truncate(factor.len());
+        self.moving.truncate(factor.len());
         self.factor = factor;
-        self.active.len() > before
+        self.moving.len() > before
     }
 }

@@ -1,14 +1,14 @@
 //! Momentum across sweeps, for free sets that no working set holds.
 //!
-//! There pairs zigzag, and a sweep gains a share 1 / kappa of what is left. After each sweep the free variables go on
-//! by k / (k + 3) of their last move, which makes that share about 1 / sqrt(kappa) (Nesterov 1983; Lin, Mairal and
+//! There pairs zigzag, and a sweep gains a fraction 1 / kappa of what is left. After each sweep the free variables go on
+//! by k / (k + 3) of their last move, which makes that fraction about 1 / sqrt(kappa) (Nesterov 1983; Lin, Mairal and
 //! Harchaoui, "A universal catalyst for first-order optimization", 2015). A sweep that ends lower than the last one is
 //! undone, and k starts again (O'Donoghue and Candes, "Adaptive restart for accelerated gradient schemes", 2015).
 
 use crate::error::Result;
 use crate::numeric::Real;
 use crate::problem::Term;
-use crate::solver::ascent::{Dual, Level, SolveState, sums};
+use crate::solver::ascent::{ActiveSet, Dual, SolveState, sums};
 
 /// A sweep's working sets hold this many times the free variables. Half of each is kept from the last, and going on
 /// costs as much as half of such a sweep.
@@ -19,7 +19,7 @@ pub(super) struct Momentum {
     /// The members' beta and gradient after the last sweep.
     last: Option<(Vec<f64>, Vec<f64>)>,
     sweeps: f64,
-    /// The rounds since then, as a share of the free variables.
+    /// The rounds since then, as a fraction of the free variables.
     covered: f64,
 }
 
@@ -27,32 +27,37 @@ impl Momentum {
     /// Notes a round whose working set was this `fraction` of the free variables, and goes on if that ends a sweep.
     pub fn after_round<T: Real>(
         &mut self,
-        run: &mut SolveState,
-        level: &mut Level<T>,
+        state: &mut SolveState,
+        active: &mut ActiveSet<T>,
         fraction: f64,
         bias: f64,
     ) -> Result<()> {
         self.covered += fraction;
         if self.covered >= SWEEP {
             self.covered = 0.0;
-            run.work += (self.push(&mut run.dual, level, bias)? * level.len()) as u64;
+            state.work += (self.push(&mut state.dual, active, bias)? * active.len()) as u64;
         }
         Ok(())
     }
 
     /// Returns how many variables it moved.
-    fn push<T: Real>(&mut self, dual: &mut Dual, level: &mut Level<T>, bias: f64) -> Result<usize> {
-        let members: Vec<usize> = (0..level.len()).collect();
-        let now = level.beta_of(dual, &members);
+    fn push<T: Real>(
+        &mut self,
+        dual: &mut Dual,
+        active: &mut ActiveSet<T>,
+        bias: f64,
+    ) -> Result<usize> {
+        let members: Vec<usize> = (0..active.len()).collect();
+        let now = active.beta_of(dual, &members);
         let gradient: Vec<f64> = members
             .iter()
-            .map(|&m| level.gradient[m] + level.tilt_of(m) - bias)
+            .map(|&m| active.gradient[m] + active.multiplier_term(m) - bias)
             .collect();
         let Some((then, earlier_gradient)) = self.last.replace((now.clone(), gradient.clone()))
         else {
             return Ok(0);
         };
-        let terms: Vec<Term> = level.variables.iter().map(|&i| dual.terms[i]).collect();
+        let terms: Vec<Term> = active.variables.iter().map(|&i| dual.terms[i]).collect();
         let gain = |m: usize| {
             let slope = gradient[m].midpoint(earlier_gradient[m]);
             (now[m] - then[m]) * slope - terms[m].eps * (now[m].abs() - then[m].abs())
@@ -68,9 +73,9 @@ impl Momentum {
             self.last = Some((then.clone(), earlier_gradient));
             then
         };
-        for (&variable, beta) in level.variables.iter().zip(next) {
+        for (&variable, beta) in active.variables.iter().zip(next) {
             dual.beta[variable] = beta;
         }
-        level.catch_up(dual, &members, &now)
+        active.catch_up(dual, &members, &now)
     }
 }

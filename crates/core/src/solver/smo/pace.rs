@@ -6,7 +6,7 @@
 use crate::problem::Loss;
 use crate::solver::ascent::SolveState;
 
-/// Above this violation, as a share of the targets, so many variables have yet to change sides that pairs are cheaper.
+/// Above this violation, as a fraction of the targets, so many variables have yet to change sides that pairs are cheaper.
 const SETTLED: f64 = 0.3;
 const HALVINGS: f64 = 14.0;
 
@@ -17,20 +17,21 @@ pub(super) struct Pace {
 }
 
 impl Pace {
-    pub fn is_too_slow(&mut self, run: &SolveState, violation: f64, free: usize) -> bool {
+    pub fn is_too_slow(&mut self, state: &SolveState, violation: f64, free: usize) -> bool {
         // The squared loss has no bounds, so that one factorisation solves it.
-        let is_linear_system = run.dual.problem.loss() == Loss::Squared;
-        if violation > SETTLED * run.dual.target_scale && !is_linear_system {
+        let is_linear_system = state.dual.problem.loss() == Loss::Squared;
+        if violation > SETTLED * state.dual.target_scale && !is_linear_system {
             return false;
         }
         // While variables still pour in, pairs are making headway, and the factor would grow far beyond today's size.
         self.halved
             .take_if(|&mut (earlier, _, few)| violation <= earlier / 2.0 || 4 * free > 5 * few);
-        let predicted =
-            HALVINGS * (run.work - self.halved.get_or_insert((violation, run.work, free)).1) as f64;
+        let predicted = HALVINGS
+            * (state.work - self.halved.get_or_insert((violation, state.work, free)).1) as f64;
         let of_factors = (free as f64).powi(3) * if is_linear_system { 0.1 } else { 1.0 };
         let of_pass = || {
-            (6 * run.dual.len() * run.dual.beta.iter().filter(|&&beta| beta != 0.0).count()) as f64
+            (6 * state.dual.len() * state.dual.beta.iter().filter(|&&beta| beta != 0.0).count())
+                as f64
         };
         predicted > of_factors && predicted > of_factors + of_pass()
     }

@@ -12,7 +12,7 @@ use super::rows::Rows;
 use super::scans::{BestPartner, UpdateAndFindSteepest};
 use crate::numeric::{Aligned, Isa, Lanes, Real, Routine, padded};
 use crate::problem::Term;
-use crate::solver::ascent::Level;
+use crate::solver::ascent::ActiveSet;
 use crate::solver::ascent::{Dual, slope_offsets, smooth_reach};
 
 const SLACK_TERM: Term = Term {
@@ -38,12 +38,12 @@ pub(super) struct Subproblem<T> {
 }
 
 impl<T: Real> Subproblem<T> {
-    pub fn new(dual: &Dual, level: &Level<T>, members: &[usize], shift: f64) -> Self {
+    pub fn new(dual: &Dual, active: &ActiveSet<T>, members: &[usize], shift: f64) -> Self {
         let stride = Self::stride(dual, members.len());
-        let variables = || members.iter().map(|&m| level.variables[m]);
+        let variables = || members.iter().map(|&m| active.variables[m]);
         let mut this = Self {
             terms: variables().map(|i| dual.terms[i]).collect(),
-            beta: level.beta_of(dual, members),
+            beta: active.beta_of(dual, members),
             gradient: Aligned::zeros(stride),
             shift,
             up: Aligned::filled(T::of(f64::NEG_INFINITY), stride * dual.sides()),
@@ -52,17 +52,17 @@ impl<T: Real> Subproblem<T> {
             diagonal: Aligned::zeros(stride),
         };
         for (k, (&member, variable)) in members.iter().zip(variables()).enumerate() {
-            (this.gradient[k], this.diagonal[k]) = (
-                T::of(level.gradient[member] - shift),
-                T::of(dual.diagonal[variable]),
-            );
+            this.gradient[k] = T::of(active.gradient[member] - shift);
+            this.diagonal[k] = T::of(dual.diagonal[variable]);
         }
         if dual.equalities.sum.is_none() {
             this.gradient[members.len()] = T::of(-shift);
             this.terms.push(SLACK_TERM);
             this.beta.push(0.0);
         }
-        (0..this.beta.len()).for_each(|k| this.set(k, this.beta[k]));
+        for k in 0..this.beta.len() {
+            this.set(k, this.beta[k]);
+        }
         this
     }
 
@@ -75,7 +75,9 @@ impl<T: Real> Subproblem<T> {
     pub fn set(&mut self, k: usize, beta: f64) {
         let (up, down) = slope_offsets(&self.terms[k], beta);
         let place = self.side(k) * self.gradient.len() + k;
-        (self.beta[k], self.up[place], self.down[place]) = (beta, T::of(up), T::of(down));
+        self.beta[k] = beta;
+        self.up[place] = T::of(up);
+        self.down[place] = T::of(down);
     }
 
     #[inline(always)]
@@ -122,8 +124,11 @@ impl<T: Real> Routine<T> for Steps<'_, T> {
             limit,
         } = self;
         // The offsets of the side whose turn it is begin at `first`. With one side, `turn` is 0.
-        let (mut first, turn) = (0, (p.sides - 1) * p.gradient.len());
-        let (mut step, mut solved_sides, mut steepest) = (0, 0, None);
+        let mut first = 0;
+        let turn = (p.sides - 1) * p.gradient.len();
+        let mut step = 0;
+        let mut solved_sides = 0;
+        let mut steepest = None;
         while step < limit {
             if step == 0 || solved_sides > 0 {
                 let change = (&*p.diagonal, &*p.diagonal, T::ZERO);
@@ -134,7 +139,9 @@ impl<T: Real> Routine<T> for Steps<'_, T> {
                 }
                 .run::<V>();
             }
-            let (gradient, down, diagonal) = (&*p.gradient, &p.down[first..], &*p.diagonal);
+            let gradient = &*p.gradient;
+            let down = &p.down[first..];
+            let diagonal = &*p.diagonal;
             first = turn - first;
             let partner = match steepest {
                 Some((i, up_i)) => BestPartner {
@@ -158,17 +165,17 @@ impl<T: Real> Routine<T> for Steps<'_, T> {
                 }
                 continue;
             };
-            (step, solved_sides) = (step + 1, 0);
+            step = step + 1;
+            solved_sides = 0;
 
             let (row_i, row_j) = rows.two(i, j);
             let slope = up_i.get() - (gradient[j] + down[j]).get();
             let own = p.diagonal[i].get() + p.diagonal[j].get();
             let curvature = (own - 2.0 * row_i[j].get()).max(least_curvature::<T>(own));
-            let (top, bottom) = (
-                smooth_reach(&p.terms[i], p.beta[i]).1,
-                smooth_reach(&p.terms[j], p.beta[j]).0,
-            );
-            let (room_i, room_j) = (top - p.beta[i], p.beta[j] - bottom);
+            let top = smooth_reach(&p.terms[i], p.beta[i]).1;
+            let bottom = smooth_reach(&p.terms[j], p.beta[j]).0;
+            let room_i = top - p.beta[i];
+            let room_j = p.beta[j] - bottom;
             let size = (slope / curvature).min(room_i).min(room_j);
             // A variable that reaches its bound is put exactly on it.
             p.set(

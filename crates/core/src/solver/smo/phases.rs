@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::gram::Shape;
 use crate::numeric::Real;
 use crate::problem::Problem;
-use crate::solver::ascent::{Dual, Finish, Level, SolveState, in_stages, is_costly, with_dual};
+use crate::solver::ascent::{ActiveSet, Dual, Finish, SolveState, in_stages, is_costly, with_dual};
 use crate::solver::backend::Backend;
 use crate::solver::capabilities::Capabilities;
 use crate::solver::driver::{Alone, Driver, End, Route};
@@ -28,31 +28,36 @@ impl Smo {
         Ok(Box::new(Alone(Self { options })))
     }
 
-    fn in_phases(&self, run: &mut SolveState) -> Result<End> {
+    fn in_phases(&self, state: &mut SolveState) -> Result<End> {
         let mut end = End::Stalled;
-        if self.options.precision == Precision::Mixed && suits_single_precision(&run.dual) {
-            end = self.phase::<f32>(run, Steps::Pairs)?;
+        if self.options.precision == Precision::Mixed && suits_single_precision(&state.dual) {
+            end = self.phase::<f32>(state, Steps::Pairs)?;
         }
         if matches!(end, End::Stalled) {
-            end = self.phase::<f64>(run, Steps::Pairs)?;
+            end = self.phase::<f64>(state, Steps::Pairs)?;
         }
         // Single precision would drown the small eigenvalues that make pairs slow.
         if matches!(end, End::Switch) {
-            end = self.phase::<f64>(run, Steps::Newton)?;
+            end = self.phase::<f64>(state, Steps::Newton)?;
         }
         if matches!(end, End::Stalled)
             && self.options.newton
             && self.options.tolerance.is_none()
-            && let Some(rounded) = rounding::refined(&run.dual, run.bias, run.driver.gap)
+            && let Some(rounded) = rounding::refined(&state.dual, state.bias, state.driver.gap)
         {
-            end = run.driver.judge(rounded).break_value().unwrap_or(end);
+            end = state.driver.judge(rounded).break_value().unwrap_or(end);
         }
         Ok(end)
     }
 
-    fn phase<T: Real>(&self, run: &mut SolveState, steps: Steps) -> Result<End> {
-        let dual = &run.dual;
-        let mut bytes = run.driver.control.limits().cache_mb.saturating_mul(1 << 20);
+    fn phase<T: Real>(&self, state: &mut SolveState, steps: Steps) -> Result<End> {
+        let dual = &state.dual;
+        let mut bytes = state
+            .driver
+            .control
+            .limits()
+            .cache_mb
+            .saturating_mul(1 << 20);
         // Asking the system costs as much as a small solve, whose K fits anywhere.
         if dual.len() > self.options.block_size.min(512) {
             bytes = memory::affordable(bytes);
@@ -60,7 +65,8 @@ impl Smo {
         let is_worth_keeping =
             !dual.is_tiny() && dual.features().is_none() && is_costly::<T>(dual.gram);
         let keeps_rows = !self.options.blocks || is_worth_keeping;
-        let mut level = Level::<T>::whole(dual, bytes - block_bytes(bytes, steps), keeps_rows)?;
+        let mut active =
+            ActiveSet::<T>::whole(dual, bytes - block_bytes(bytes, steps), keeps_rows)?;
         let mut descent = Descent::new(self.options, bytes, steps);
         let finish = Finish {
             rescale: self.options.rescale,
@@ -68,13 +74,13 @@ impl Smo {
         };
         let first_review = 16 * (dual.len() as u64).pow(2);
         let end = in_stages(
-            run,
-            &mut level,
+            state,
+            &mut active,
             finish,
             first_review,
-            |run, level, tolerance| descent.solve(run, level, tolerance),
+            |state, active, tolerance| descent.solve(state, active, tolerance),
         );
-        run.driver.evaluations += level.matrix.evaluations;
+        state.driver.evaluations += active.matrix.evaluations;
         end
     }
 }
@@ -92,8 +98,8 @@ impl Route for Smo {
     }
 
     fn run(&self, problem: &Problem, driver: &mut Driver) -> Result<End> {
-        with_dual(problem, driver, self.options.merge_repeats, |run| {
-            self.in_phases(run)
+        with_dual(problem, driver, self.options.merge_repeats, |state| {
+            self.in_phases(state)
         })
     }
 }

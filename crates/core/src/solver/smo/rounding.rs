@@ -86,12 +86,12 @@ impl<'d, 'a> Face<'d, 'a> {
     }
 
     fn matrix(&self) -> DMatrix<f64> {
-        let (rows, len) = (self.rows(), self.free.len());
+        let rows = self.rows();
+        let len = self.free.len();
         let mut matrix = self.dual.problem.kernel_block(&rows, &rows);
-        self.free
-            .iter()
-            .enumerate()
-            .for_each(|(k, &i)| matrix[(k, k)] += self.dual.terms[i].d);
+        for (k, &i) in self.free.iter().enumerate() {
+            matrix[(k, k)] += self.dual.terms[i].d;
+        }
         if self.dual.equalities.sum.is_some() {
             matrix = matrix
                 .insert_column(len, 1.0)

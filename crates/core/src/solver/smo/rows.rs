@@ -6,7 +6,7 @@ use super::pairs::Subproblem;
 use crate::data::memory;
 use crate::error::Result;
 use crate::numeric::{Aligned, Real};
-use crate::solver::ascent::{Dual, Level, Matrix};
+use crate::solver::ascent::{ActiveSet, Dual, Matrix};
 
 /// Rows that take their new columns together, so that the lines being written stay in the nearest cache.
 const MIRRORED_ROWS: usize = 8;
@@ -35,16 +35,17 @@ impl<T: Real> Square<T> {
     pub fn load(
         &mut self,
         dual: &Dual,
-        level: &mut Level<T>,
+        active: &mut ActiveSet<T>,
         members: Vec<usize>,
     ) -> Result<Vec<usize>> {
-        let members = if members.len() < level.len() {
-            self.arranged(level, members)
+        let members = if members.len() < active.len() {
+            self.arranged(active, members)
         } else {
             members
         };
-        let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
-        let (len, stride) = (members.len(), Subproblem::<T>::stride(dual, members.len()));
+        let variables: Vec<usize> = members.iter().map(|&m| active.variables[m]).collect();
+        let len = members.len();
+        let stride = Subproblem::<T>::stride(dual, members.len());
         if self.values.len() < (len + 1) * stride {
             self.values = Aligned::default();
             // A factor of the free variables may take half as much again.
@@ -62,7 +63,7 @@ impl<T: Real> Square<T> {
             .chunks_mut(stride)
             .enumerate()
             .partition(|&(k, _)| stays(k));
-        level.matrix.block(
+        active.matrix.block(
             new.iter_mut()
                 .map(|(k, row)| (members[*k], &mut **row))
                 .collect(),
@@ -75,25 +76,31 @@ impl<T: Real> Square<T> {
         old.par_chunks_mut(MIRRORED_ROWS)
             .with_min_len(4)
             .for_each(|old| {
-                new.iter()
-                    .for_each(|(j, new)| old.iter_mut().for_each(|(i, old)| old[*j] = new[*i]));
+                for (j, new) in new.iter() {
+                    for (i, old) in old.iter_mut() {
+                        old[*j] = new[*i];
+                    }
+                }
             });
-        (self.variables, self.stride) = (variables, stride);
+        self.variables = variables;
+        self.stride = stride;
         Ok(members)
     }
 
-    fn arranged(&self, level: &Level<T>, members: Vec<usize>) -> Vec<usize> {
+    fn arranged(&self, active: &ActiveSet<T>, members: Vec<usize>) -> Vec<usize> {
         if members.len() != self.variables.len() {
             return members;
         }
-        let variables: Vec<usize> = members.iter().map(|&m| level.variables[m]).collect();
+        let variables: Vec<usize> = members.iter().map(|&m| active.variables[m]).collect();
         let staying: Vec<Option<usize>> = self
             .variables
             .iter()
             .map(|old| variables.binary_search(old).ok())
             .collect();
         let mut is_new = vec![true; members.len()];
-        staying.iter().flatten().for_each(|&k| is_new[k] = false);
+        for &k in staying.iter().flatten() {
+            is_new[k] = false;
+        }
         let mut newcomers = (0..members.len()).filter(|&k| is_new[k]);
         staying
             .into_iter()
@@ -117,7 +124,7 @@ impl<T: Real> Rows<T> for Square<T> {
     }
 }
 
-/// Rows over a whole level, each computed when it is first wanted, as in the textbook.
+/// Rows over a whole active set, each computed when it is first wanted, as in the textbook.
 pub(super) struct OnDemand<'m, 'a, T> {
     matrix: &'m mut Matrix<'a, T>,
     diagonal: Vec<T>,
@@ -125,15 +132,15 @@ pub(super) struct OnDemand<'m, 'a, T> {
 }
 
 impl<'m, 'a, T: Real> OnDemand<'m, 'a, T> {
-    pub fn new(dual: &Dual, level: &'m mut Level<'a, T>) -> Self {
-        let stride = Subproblem::<T>::stride(dual, level.len());
-        let diagonal = level
+    pub fn new(dual: &Dual, active: &'m mut ActiveSet<'a, T>) -> Self {
+        let stride = Subproblem::<T>::stride(dual, active.len());
+        let diagonal = active
             .variables
             .iter()
             .map(|&variable| T::of(dual.diagonal[variable]))
             .collect();
         Self {
-            matrix: &mut level.matrix,
+            matrix: &mut active.matrix,
             diagonal,
             buffers: [Aligned::zeros(stride), Aligned::zeros(stride)],
         }
@@ -176,10 +183,8 @@ mod tests {
         for (width, keeps_rows) in [(3, false), (45, false), (45, true)] {
             let problem = problem(700, width, GAUSSIAN, Loss::SquaredHinge, 2.0);
             let dual = Dual::new(&problem, &**problem.gram(), &[], false, None);
-            let (mut level, mut square) = (
-                Level::<f64>::whole(&dual, 1 << 24, keeps_rows).unwrap(),
-                Square::default(),
-            );
+            let mut active = ActiveSet::<f64>::whole(&dual, 1 << 24, keeps_rows).unwrap();
+            let mut square = Square::default();
             let whole = gram::full(dual.gram);
             for (first, step, len) in [
                 (0, 2, 300),
@@ -190,7 +195,7 @@ mod tests {
                 (0, 1, 700),
             ] {
                 let wanted: Vec<usize> = (first..).step_by(step).take(len).collect();
-                let mut members = square.load(&dual, &mut level, wanted.clone()).unwrap();
+                let mut members = square.load(&dual, &mut active, wanted.clone()).unwrap();
                 for (a, &i) in members.iter().enumerate() {
                     let expected = members
                         .iter()

@@ -48,7 +48,8 @@ impl<V> Leader<V> {
             V::splat(T::ZERO).sub(self.register),
         ))
         .get();
-        let (scores, registers) = (self.score.spill(), self.register.spill());
+        let scores = self.score.spill();
+        let registers = self.register.spill();
         let mut first = 0;
         for lane in (0..V::COUNT).rev() {
             first = if (scores[lane] == best) & (registers[lane].get() == register) {
@@ -67,7 +68,8 @@ impl<V> Leader<V> {
 
 #[inline(always)]
 fn greatest<T: Real, V: Lanes<T>>(register: V) -> T {
-    let (mut lanes, mut half): ([T; WIDEST], _) = (register.spill(), V::COUNT / 2);
+    let mut lanes: [T; WIDEST] = register.spill();
+    let mut half = V::COUNT / 2;
     while half > 0 {
         for lane in 0..half {
             lanes[lane] = if lanes[lane] > lanes[lane + half] {
@@ -94,7 +96,8 @@ impl<T: Real> Routine<T> for UpdateAndFindSteepest<'_, T> {
     #[inline(always)]
     fn run<V: Lanes<T>>(self) -> Self::Output {
         let (row_i, row_j, size) = self.change;
-        let (size, mut leader) = (V::splat(size), Leader::<V>::new(f64::NEG_INFINITY));
+        let size = V::splat(size);
+        let mut leader = Leader::<V>::new(f64::NEG_INFINITY);
         let rows = row_i
             .chunks_exact(V::COUNT)
             .zip(row_j.chunks_exact(V::COUNT));
@@ -130,10 +133,13 @@ impl<T: Real> Routine<T> for BestPartner<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) -> Self::Output {
-        let (zero, minus_two) = (V::splat(T::ZERO), V::splat(T::of(-2.0)));
-        let (up_i, own) = (V::splat(self.up_i), V::splat(self.diagonal[self.i]));
+        let zero = V::splat(T::ZERO);
+        let minus_two = V::splat(T::of(-2.0));
+        let up_i = V::splat(self.up_i);
+        let own = V::splat(self.diagonal[self.i]);
         let least = V::splat(T::of(least_curvature::<T>(self.diagonal[self.i].get())));
-        let (mut leader, mut violation) = (Leader::<V>::new(0.0), zero);
+        let mut leader = Leader::<V>::new(0.0);
+        let mut violation = zero;
         let slopes = self
             .gradient
             .chunks_exact(V::COUNT)

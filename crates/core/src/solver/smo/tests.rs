@@ -175,13 +175,11 @@ fn the_thread_count_changes_no_digit() {
 
 #[test]
 fn newton_steps_end_the_zigzag_at_large_cost() {
-    let (problem, limits) = (
-        problem(200, 2, Shape::Linear, Loss::Hinge, 1e5),
-        Limits {
-            max_iterations: Some(100_000),
-            ..Limits::default()
-        },
-    );
+    let problem = problem(200, 2, Shape::Linear, Loss::Hinge, 1e5);
+    let limits = Limits {
+        max_iterations: Some(100_000),
+        ..Limits::default()
+    };
     certified(&problem, "smo", json!({}), limits);
     assert_eq!(
         run(&problem, "smo", json!({"newton": false}), limits).status,
@@ -252,10 +250,8 @@ fn overlapping_classes_of_many_rows_have_no_hard_margin() {
 #[test]
 fn a_warm_start_with_few_violators_is_finished_without_shrinking() {
     let x: Vec<f64> = (0..400).map(|i| f64::from(i) - 201.5).collect();
-    let (targets, gram) = (
-        x.iter().map(|x| x.signum()).collect(),
-        Vectors::dense(400, 1, x),
-    );
+    let targets = x.iter().map(|x| x.signum()).collect();
+    let gram = Vectors::dense(400, 1, x);
     let problem = Problem::new(
         Arc::new(VectorGram::new(Arc::new(gram), Shape::Linear)),
         targets,
@@ -265,13 +261,12 @@ fn a_warm_start_with_few_violators_is_finished_without_shrinking() {
     for has_bias in [true, false] {
         let problem = problem.clone().unwrap().with_bias(has_bias);
         let mut beta = vec![0.0; 400];
-        (beta[201], beta[202]) = (-1.9, 1.9);
+        beta[201] = -1.9;
+        beta[202] = 1.9;
         let settings =
             serde_json::from_value(json!({"shrinking": false, "block_size": 4})).unwrap();
-        let (smo, start) = (
-            solver::backend("smo", &settings).unwrap(),
-            Candidate::new().with_beta(beta),
-        );
+        let smo = solver::backend("smo", &settings).unwrap();
+        let start = Candidate::new().with_beta(beta);
         let found = solver::solve_from(&problem, &*smo, &Limits::default(), Some(start))
             .unwrap()
             .certificate;
@@ -282,10 +277,8 @@ fn a_warm_start_with_few_violators_is_finished_without_shrinking() {
 
 #[test]
 fn a_start_at_the_answer_saves_steps_and_a_wild_one_does_no_harm() {
-    let (problem, smo) = (
-        problem(1300, 5, GAUSSIAN, Loss::Hinge, 3.0),
-        solver::builtin_backend("smo").unwrap(),
-    );
+    let problem = problem(1300, 5, GAUSSIAN, Loss::Hinge, 3.0);
+    let smo = solver::builtin_backend("smo").unwrap();
     let from = |beta: Vec<f64>| {
         solver::solve_from(
             &problem,

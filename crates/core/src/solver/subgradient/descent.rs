@@ -19,14 +19,14 @@ impl Iterate {
     /// Takes `other` into this weighted mean.
     pub fn absorb(&mut self, other: &Self, weight: f64) {
         self.weight += weight;
-        let share = if self.weight > 0.0 {
+        let fraction = if self.weight > 0.0 {
             weight / self.weight
         } else {
             1.0
         };
-        self.point.blend(1.0 - share, share, &other.point);
-        blend(&mut self.beta, 1.0 - share, share, &other.beta);
-        self.image.blend(1.0 - share, share, &other.image);
+        self.point.blend(1.0 - fraction, fraction, &other.point);
+        blend(&mut self.beta, 1.0 - fraction, fraction, &other.beta);
+        self.image.blend(1.0 - fraction, fraction, &other.image);
     }
 }
 
@@ -67,12 +67,12 @@ impl<'a> Descent<'a> {
         Ok(descent)
     }
 
-    /// Goes back to the best point, and gives the first step's length from there: `share` of the bound that
+    /// Goes back to the best point, and gives the first step's length from there: `fraction` of the bound that
     /// strong convexity puts on the distance to the optimum, but no more than the last epoch gained.
-    pub fn restart(&mut self, share: f64) -> Result<f64> {
+    pub fn restart(&mut self, fraction: f64) -> Result<f64> {
         let best = self.upper.1.clone();
         let gained = self.space.distance(&best, &self.epoch_start);
-        let step = share * (2.0 * (self.upper.0 - self.lower.0).max(0.0)).sqrt();
+        let step = fraction * (2.0 * (self.upper.0 - self.lower.0).max(0.0)).sqrt();
         // Starting w(beta) from nothing drops the rounding that its updates have gathered.
         self.current.beta.fill(0.0);
         self.current.image = self.space.zero();

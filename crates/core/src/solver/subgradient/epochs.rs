@@ -31,7 +31,7 @@ pub(in crate::solver) struct Subgradient {
     schedule: Schedule,
     /// The budget, where no iteration limit is given. The default is eleven whole epochs.
     passes: u64,
-    /// An epoch's first step, as a share of the bound on the distance to the optimum.
+    /// An epoch's first step, as a fraction of the bound on the distance to the optimum.
     first_step: f64,
 }
 

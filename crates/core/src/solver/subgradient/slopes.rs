@@ -56,10 +56,13 @@ fn smooth_bias(terms: &[Term], residuals: &[f64], total: f64) -> f64 {
         });
     let mut bias = low.midpoint(high);
     for _ in 0..100 {
-        let (mut sum, mut size, mut rate) = (-total, 0.0, 0.0);
+        let mut sum = -total;
+        let mut size = 0.0;
+        let mut rate = 0.0;
         for (term, u) in terms.iter().zip(residuals) {
             let slope = term.argmax(u - bias);
-            (sum, size) = (sum + slope, size + slope.abs());
+            sum = sum + slope;
+            size = size + slope.abs();
             rate += if term.lo < slope && slope < term.hi {
                 1.0 / term.d
             } else {
@@ -89,20 +92,25 @@ fn balanced_steps(terms: &[Term], residuals: &[f64], total: f64) -> Vec<f64> {
         steps.extend(falls.into_iter().filter(|&(_, fall, _)| fall > 0.0));
     }
     let mut slopes: Vec<f64> = terms.iter().map(|term| term.hi).collect();
-    let (mut surplus, mut open) = (slopes.iter().sum::<f64>() - total, &mut steps[..]);
+    let mut surplus = slopes.iter().sum::<f64>() - total;
+    let mut open = &mut steps[..];
     while open.len() > 1 {
         let middle = open.len() / 2;
         open.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0).then(a.2.cmp(&b.2)));
         let (below, above) = open.split_at_mut(middle);
         let total: f64 = below.iter().map(|&(_, fall, _)| fall).sum();
         if total <= surplus {
-            below.iter().for_each(|&(_, fall, i)| slopes[i] -= fall);
-            (surplus, open) = (surplus - total, above);
+            for &(_, fall, i) in below.iter() {
+                slopes[i] -= fall;
+            }
+            surplus = surplus - total;
+            open = above;
         } else {
             open = below;
         }
     }
-    open.iter()
-        .for_each(|&(_, fall, i)| slopes[i] -= surplus.min(fall));
+    for &(_, fall, i) in open.iter() {
+        slopes[i] -= surplus.min(fall);
+    }
     slopes
 }

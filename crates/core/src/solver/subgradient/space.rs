@@ -15,17 +15,17 @@ pub(super) struct Element {
 }
 
 impl Element {
-    /// `self = keep * self + share * other`
-    pub fn blend(&mut self, keep: f64, share: f64, other: &Self) {
-        blend(&mut self.coordinates, keep, share, &other.coordinates);
-        blend(&mut self.values, keep, share, &other.values);
+    /// `self = keep * self + fraction * other`
+    pub fn blend(&mut self, keep: f64, fraction: f64, other: &Self) {
+        blend(&mut self.coordinates, keep, fraction, &other.coordinates);
+        blend(&mut self.values, keep, fraction, &other.values);
     }
 }
 
-pub(super) fn blend(own: &mut [f64], keep: f64, share: f64, other: &[f64]) {
-    own.iter_mut()
-        .zip(other)
-        .for_each(|(own, other)| *own = keep * *own + share * other);
+pub(super) fn blend(own: &mut [f64], keep: f64, fraction: f64, other: &[f64]) {
+    for (own, other) in own.iter_mut().zip(other) {
+        *own = keep * *own + fraction * other;
+    }
 }
 
 pub(super) struct Space<'a> {
@@ -70,15 +70,12 @@ impl<'a> Space<'a> {
         let changes: Vec<f64> = changed.iter().map(|&i| to[i] - from[i]).collect();
         if let Some(features) = self.gram.features() {
             let vectors = features.vectors;
-            changed
-                .iter()
-                .zip(changes)
-                .for_each(|(&i, change)| vectors.row(i).add_to(change, &mut image.coordinates));
-            image
-                .values
-                .iter_mut()
-                .zip(vectors.rows())
-                .for_each(|(value, row)| *value = row.dot(&image.coordinates));
+            for (&i, change) in changed.iter().zip(changes) {
+                vectors.row(i).add_to(change, &mut image.coordinates);
+            }
+            for (value, row) in image.values.iter_mut().zip(vectors.rows()) {
+                *value = row.dot(&image.coordinates);
+            }
             return Ok(());
         }
         image.coordinates.copy_from_slice(to);
@@ -86,8 +83,9 @@ impl<'a> Space<'a> {
         match &self.stored {
             Some(kernel) => {
                 let rows = changed.iter().map(|&i| &kernel[i * n..][..n]);
-                rows.zip(changes)
-                    .for_each(|(row, change)| add_scaled(&mut image.values, change, row));
+                for (row, change) in rows.zip(changes) {
+                    add_scaled(&mut image.values, change, row);
+                }
             }
             None => add_scaled(
                 &mut image.values,

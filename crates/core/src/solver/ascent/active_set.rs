@@ -1,10 +1,11 @@
-//! The variables still in play at one depth of shrinking, with the dual's gradient at them.
+//! An active set: the variables still in play at one depth of shrinking, with the dual's gradient at them.
 //!
 //! With G = t - d beta - K beta, a variable that can rise has the slope `up`, and one that can fall
 //! the slope `down`. The point is optimal exactly when max up <= min down, and b lies between the two.
 //!
-//! With two sides that holds within each. A constant on one side's gradient changes nothing there, so the gradient is
-//! kept tilted until both sides' extremes have one middle. The worst pair of all is then the worst within a side.
+//! With two sides that holds within each. The multiplier of the second equality row adds a constant to one side's gradient
+//! and takes it from the other's, and is kept such that both sides' extremes have one middle. The worst pair of all is then
+//! the worst within a side.
 
 use rayon::prelude::*;
 
@@ -17,7 +18,7 @@ use crate::numeric::Real;
 /// Members that one thread scans at a time.
 const STRETCH: usize = 8192;
 
-pub(in crate::solver) struct Level<'a, T> {
+pub(in crate::solver) struct ActiveSet<'a, T> {
     /// The variables, rising. A "member" is a place in this list.
     pub variables: Vec<usize>,
     pub gradient: Vec<f64>,
@@ -25,10 +26,10 @@ pub(in crate::solver) struct Level<'a, T> {
     free: usize,
     /// 1 or -1 for each member, if there are two sides.
     signs: Vec<f64>,
-    /// What has been taken from the gradient, times the member's sign.
-    tilt: f64,
+    /// It has been taken from the gradient, times the member's sign.
+    second_multiplier: f64,
     pub matrix: Matrix<'a, T>,
-    /// The members of the last level below, and its matrix. Near the end, nearly the same ones survive each time.
+    /// The members of the last active set below, and its matrix. Near the end, nearly the same ones survive each time.
     held: Option<(Vec<usize>, Matrix<'a, T>)>,
 }
 
@@ -71,10 +72,10 @@ impl Extremes {
     }
 }
 
-impl<'a, T: Real> Level<'a, T> {
+impl<'a, T: Real> ActiveSet<'a, T> {
     /// Every variable, at the dual's current point.
     pub fn whole(dual: &Dual<'a>, cache_bytes: usize, keeps_rows: bool) -> Result<Self> {
-        let mut level = Self {
+        let mut active = Self {
             variables: (0..dual.len()).collect(),
             gradient: dual.terms.iter().map(|term| term.t).collect(),
             offsets: dual
@@ -83,21 +84,23 @@ impl<'a, T: Real> Level<'a, T> {
                 .map(|term| slope_offsets(term, 0.0))
                 .collect(),
             free: dual.terms.iter().filter(|term| is_free(term, 0.0)).count(),
-            signs: dual
-                .terms
-                .iter()
-                .filter(|_| dual.sides() == 2)
-                .map(|term| [1.0, -1.0][term.side()])
-                .collect(),
-            tilt: 0.0,
+            signs: match dual.sides() {
+                2 => dual
+                    .terms
+                    .iter()
+                    .map(|term| [1.0, -1.0][term.side()])
+                    .collect(),
+                _ => Vec::new(),
+            },
+            second_multiplier: 0.0,
             matrix: Matrix::new(dual.gram, dual.rows.clone(), cache_bytes, keeps_rows),
             held: None,
         };
-        level.catch_up(dual, &level.variables.clone(), &vec![0.0; dual.len()])?;
-        Ok(level)
+        active.catch_up(dual, &active.variables.clone(), &vec![0.0; dual.len()])?;
+        Ok(active)
     }
 
-    /// A level of these members and perhaps a few more, and its members here.
+    /// An active set of these members and perhaps a few more, and its members here.
     pub fn subset(&mut self, wanted: Vec<usize>) -> (Self, Vec<usize>) {
         let suits = |held: &[usize]| {
             4 * held.len() <= 5 * wanted.len()
@@ -127,7 +130,7 @@ impl<'a, T: Real> Level<'a, T> {
                 .iter()
                 .map_while(|&m| self.signs.get(m).copied())
                 .collect(),
-            tilt: self.tilt,
+            second_multiplier: self.second_multiplier,
             matrix,
             held: None,
         };
@@ -135,7 +138,7 @@ impl<'a, T: Real> Level<'a, T> {
         (below, members)
     }
 
-    /// Ends a level that `subset` gave.
+    /// Ends an active set that `subset` gave.
     pub fn take_back(&mut self, below: Self, members: &[usize]) {
         self.matrix.evaluations += below.matrix.evaluations;
         self.held = self
@@ -182,12 +185,11 @@ impl<'a, T: Real> Level<'a, T> {
                     });
                 }
             };
-            let ((gradient, last_gradient), (offsets, last_offsets)) =
-                (gradient.as_chunks::<4>(), offsets.as_chunks::<4>());
-            gradient
-                .iter()
-                .zip(offsets)
-                .for_each(|(gradient, offsets)| add(gradient, offsets));
+            let (gradient, last_gradient) = gradient.as_chunks::<4>();
+            let (offsets, last_offsets) = offsets.as_chunks::<4>();
+            for (gradient, offsets) in gradient.iter().zip(offsets) {
+                add(gradient, offsets);
+            }
             add(last_gradient, last_offsets);
             found.into_iter().fold(least, Extremes::widened)
         };
@@ -202,10 +204,12 @@ impl<'a, T: Real> Level<'a, T> {
             .zip(self.offsets.par_chunks(STRETCH))
     }
 
-    /// What the tilt has taken from a member's gradient.
+    /// What the second multiplier has taken from a member's gradient.
     #[inline]
-    pub fn tilt_of(&self, member: usize) -> f64 {
-        self.signs.get(member).map_or(0.0, |sign| sign * self.tilt)
+    pub fn multiplier_term(&self, member: usize) -> f64 {
+        self.signs
+            .get(member)
+            .map_or(0.0, |sign| sign * self.second_multiplier)
     }
 
     /// Gives the two sides one middle, after the gradient has changed.
@@ -220,10 +224,8 @@ impl<'a, T: Real> Level<'a, T> {
                 .iter_mut()
                 .zip([sign * f64::INFINITY, -sign * f64::INFINITY])
             {
-                let (up, down) = (
-                    if up < hidden { up } else { hidden },
-                    if down > -hidden { down } else { -hidden },
-                );
+                let up = if up < hidden { up } else { hidden };
+                let down = if down > -hidden { down } else { -hidden };
                 *side = side.widened(Extremes { up, down });
             }
         }
@@ -231,12 +233,11 @@ impl<'a, T: Real> Level<'a, T> {
             .iter()
             .all(|side| side.up.is_finite() || side.down.is_finite())
         {
-            let tilt = (sides[0].middle() - sides[1].middle()) / 2.0;
-            self.gradient
-                .iter_mut()
-                .zip(&self.signs)
-                .for_each(|(gradient, sign)| *gradient -= sign * tilt);
-            self.tilt += tilt;
+            let second_multiplier = (sides[0].middle() - sides[1].middle()) / 2.0;
+            for (gradient, sign) in self.gradient.iter_mut().zip(&self.signs) {
+                *gradient -= sign * second_multiplier;
+            }
+            self.second_multiplier += second_multiplier;
         }
     }
 
@@ -333,10 +334,9 @@ impl<'a, T: Real> Level<'a, T> {
         for (member, before) in before.iter().enumerate() {
             let change = dual.beta[self.variables[member]] - before;
             if change != 0.0 {
-                self.gradient
-                    .iter_mut()
-                    .zip(row(member))
-                    .for_each(|(slope, value)| *slope -= change * value.get());
+                for (slope, value) in self.gradient.iter_mut().zip(row(member)) {
+                    *slope -= change * value.get();
+                }
                 self.reopen(dual, &[member]);
                 moved += 1;
             }
@@ -375,10 +375,10 @@ mod tests {
         let problem = Problem::new(gram, [1.0, -1.0].repeat(128), Loss::Hinge, 1.0).unwrap();
         let dual = Dual::new(&problem, &**problem.gram(), &[], false, None);
         let second_size = |bytes: usize, wanted: std::ops::Range<usize>| {
-            let mut level = Level::<f64>::whole(&dual, bytes, true).unwrap();
-            let (below, members) = level.subset((0..100).collect());
-            level.take_back(below, &members);
-            level.subset(wanted.collect()).1.len()
+            let mut active = ActiveSet::<f64>::whole(&dual, bytes, true).unwrap();
+            let (below, members) = active.subset((0..100).collect());
+            active.take_back(below, &members);
+            active.subset(wanted.collect()).1.len()
         };
         assert_eq!(second_size(1 << 20, 5..95), 100);
         assert_eq!(second_size(1 << 20, 11..101), 90, "one member is new");
@@ -386,7 +386,7 @@ mod tests {
         assert_eq!(
             second_size(1 << 17, 5..95),
             90,
-            "both levels together could outgrow the cache"
+            "both active sets together could outgrow the cache"
         );
     }
 }
