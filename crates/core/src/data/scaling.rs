@@ -155,6 +155,27 @@ impl Scaling {
 }
 
 impl Scaler {
+    /// Centres the features that lie so far from 0 that squares would drown the rows' differences, if there are any.
+    ///
+    /// It is a standard scaling in which they count as constant, so nothing is divided. Each value is within a factor of
+    /// two of its centre, so the subtraction is exact.
+    pub(crate) fn centring_far_features(vectors: &Vectors) -> Option<Self> {
+        const FAR: f64 = 1e3;
+        let mut features = Scaling::Minmax.fit(vectors).features;
+        let widest = features
+            .iter()
+            .map(|feature| feature.spread)
+            .fold(0.0, f64::max);
+        features.retain(|feature| feature.centre.abs() > FAR * widest);
+        for feature in &mut features {
+            feature.spread = 0.0;
+        }
+        (!features.is_empty()).then_some(Self {
+            method: Scaling::Standard,
+            features,
+        })
+    }
+
     pub fn method(&self) -> Scaling {
         self.method
     }

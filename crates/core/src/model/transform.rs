@@ -62,6 +62,32 @@ impl Transform {
         ))
     }
 
+    /// For a problem that depends on distances alone: where the kernel is linear, measures far-off features from the middle
+    /// of the `counted` rows, in `samples` and from then on. Returns whether there were any.
+    pub(crate) fn centre_far_features(
+        &mut self,
+        samples: &mut Samples,
+        counted: &[usize],
+    ) -> Result<bool> {
+        let is_linear = self
+            .kernel
+            .kernel()
+            .degrees()
+            .is_some_and(|degrees| degrees <= 0b11);
+        if !is_linear || self.scaler.method() != Scaling::None {
+            return Ok(false);
+        }
+        let centring = samples
+            .as_vectors()
+            .and_then(|x| Scaler::centring_far_features(&x.select(counted)));
+        let Some(centring) = centring else {
+            return Ok(false);
+        };
+        *samples = scaled(&centring, samples)?;
+        self.scaler = centring;
+        Ok(true)
+    }
+
     /// The Gram matrix over `known`, which are scaled training rows, and then `new`'s rows.
     pub fn joint(&self, known: &Samples, new: &Dataset) -> Result<Arc<dyn Gram>> {
         let joint = || {

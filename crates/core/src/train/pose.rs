@@ -123,12 +123,19 @@ impl Spec {
 
     pub(super) fn bind(&self, data: &Dataset, targets: &Targets) -> Result<Prepared> {
         let bind = || {
-            let (transform, samples, fitting) =
-                Transform::fit(&self.posed_kernel(), self.scale, data, &targets.counted())?;
+            let counted = targets.counted();
+            let (mut transform, mut samples, fitting) =
+                Transform::fit(&self.posed_kernel(), self.scale, data, &counted)?;
+            // R^2 = 2 b + |w|^2, so no bias could hold the radius of a ball that is far from the origin.
+            let is_centred = matches!(self.form()?, Form::Svdd { .. })
+                && transform.centre_far_features(&mut samples, &counted)?;
             let began = Instant::now();
             let gram = transform.kernel.gram(&samples)?;
             let seconds = fitting + began.elapsed().as_secs_f64();
-            let (gram, notes) = kernel::checked(gram, self.repair)?;
+            let (gram, mut notes) = kernel::checked(gram, self.repair)?;
+            if is_centred {
+                notes.push("features that lie far from 0 are measured from their middle, which moves the ball's centre and not its radius".into());
+            }
             Ok(Prepared {
                 transform,
                 samples,
