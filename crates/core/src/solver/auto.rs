@@ -9,7 +9,7 @@ use super::capabilities::{Capabilities, Method};
 use super::control::Control;
 use super::coordinate::Coordinate;
 use super::driver::{Route, drive};
-use super::exact_fit::ExactFit;
+use super::exact_fit::{ExactFit, hugeness};
 use super::newton::{Newton, Size};
 use super::qp::interior_point;
 use super::settings::{Settings, is_stock};
@@ -25,6 +25,11 @@ const MANY_ROWS: f64 = 1000.0;
 const COORDINATE_PASSES: u64 = 80;
 /// The interior point method costs rows times features squared a step; up to this, that is seconds in all.
 const INTERIOR_POINT_WORK: f64 = 1e9;
+
+/// No accident of scaling makes a regression's C this many times the natural one: an exact fit is meant.
+const BEYOND_DOUBT: f64 = 1e12;
+/// From here on, the rounding of one coefficient of the size of C outweighs any gap. Only an exact fit can be certified.
+const BEYOND_PRECISION: f64 = 1e26;
 
 pub(super) struct Auto;
 
@@ -70,11 +75,16 @@ fn routes(problem: &Problem) -> Vec<&'static dyn Route> {
         routes: general_routes,
     };
     let mut routes = general_routes(problem);
-    if EXACT_FIT.decline(problem).is_none() {
-        // Few features seldom fit many rows exactly, so there the usual route has the first try.
-        let size = Size::of(problem);
-        routes.insert(usize::from(2.0 * size.width <= size.rows), &EXACT_FIT);
+    let Some(hugeness) = hugeness(problem) else {
+        return routes;
+    };
+    if hugeness > BEYOND_PRECISION {
+        return vec![&EXACT_FIT];
     }
+    // Few features seldom fit many rows exactly, so there the usual route has the first try.
+    let size = Size::of(problem);
+    let is_unlikely = 2.0 * size.width <= size.rows && hugeness < BEYOND_DOUBT;
+    routes.insert(usize::from(is_unlikely), &EXACT_FIT);
     routes
 }
 

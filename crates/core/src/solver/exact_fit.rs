@@ -11,8 +11,7 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use super::capabilities::Capabilities;
-use super::control::Control;
-use super::driver::{Driver, End, Route, drive, half_range, radius_of};
+use super::driver::{Driver, End, Route, half_range, radius_of, solve_related};
 use crate::certify::certify;
 use crate::error::Result;
 use crate::problem::{Candidate, Form, Loss, Problem};
@@ -43,22 +42,21 @@ fn natural_cost(problem: &Problem) -> f64 {
     half_range(problem) / radius_of(problem).powi(2) / least_weight(problem)
 }
 
+/// C over the natural C, for a problem with a tube whose C is huge.
+pub(super) fn hugeness(problem: &Problem) -> Option<f64> {
+    if !matches!(problem.loss(), Loss::EpsilonInsensitive(epsilon) if epsilon > 0.0) {
+        return None;
+    }
+    let natural = natural_cost(problem);
+    let multiple = problem.cost() / natural;
+    (natural.is_normal() && multiple > HUGE).then_some(multiple)
+}
+
 impl ExactFit {
-    /// Solves a related problem from the driver's start, on its clock, and makes the answer the next start.
     fn solve(&self, related: &Problem, gap: f64, driver: &mut Driver) -> Result<Candidate> {
-        let limits = driver
-            .control
-            .limits()
-            .with_gap(gap)
-            .with_time_limit(driver.control.seconds_left())
-            .with_max_iterations(driver.iterations_left());
-        let mut control = Control::new(limits).starting_from(driver.start.take());
-        let (answer, _) = drive(related, &mut control, &(self.routes)(related))?;
-        driver.steps += answer.iterations;
-        driver.evaluations += answer.kernel_evaluations.unwrap_or(0);
-        driver.start = Some(answer.candidate.clone());
-        driver.snapshot(|| answer.candidate.clone());
-        Ok(answer.candidate)
+        let answer = solve_related(related, gap, &(self.routes)(related), driver)?;
+        driver.snapshot(|| answer.clone());
+        Ok(answer)
     }
 
     /// `mass` and `optimum` are those of a rough answer that has no coefficient near its bound.
@@ -92,15 +90,6 @@ impl Route for ExactFit {
 
     fn capabilities(&self) -> Capabilities {
         Capabilities::default()
-    }
-
-    fn decline(&self, problem: &Problem) -> Option<String> {
-        let has_tube = matches!(problem.loss(), Loss::EpsilonInsensitive(epsilon) if epsilon > 0.0);
-        let suits = has_tube && {
-            let natural = natural_cost(problem);
-            natural.is_normal() && problem.cost() > HUGE * natural
-        };
-        (!suits).then(|| "it is for a tube at a huge C".into())
     }
 
     fn run(&self, problem: &Problem, driver: &mut Driver) -> Result<End> {

@@ -11,6 +11,6 @@ mod witness;
 
 pub(super) use offset::half_range;
 pub(super) use progress::Progress;
-pub(super) use route::{Alone, Route, drive};
+pub(super) use route::{Alone, Route, drive, solve_related};
 pub(super) use state::{Driver, End};
 pub(super) use witness::radius_of;

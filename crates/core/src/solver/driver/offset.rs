@@ -3,7 +3,8 @@
 //! A constant added to the targets moves the optimal bias and nothing else. Routes hand in no bias, so an answer for
 //! the shifted targets is an answer for the given ones as it stands.
 
-use crate::problem::{Loss, Problem};
+use crate::error::Result;
+use crate::problem::{Form, Loss, Problem};
 
 /// Targets are shifted where their middle is this many times their half range. Each is then within a factor of two of
 /// the middle, so that the subtraction is exact (Sterbenz's lemma).
@@ -41,16 +42,42 @@ pub(super) fn is_fitted_by_a_constant(problem: &Problem) -> bool {
     }
 }
 
-/// The problem with its targets about their middle, if they are so far from 0 that their differences would lose digits.
-pub(super) fn with_targets_centred(problem: &Problem) -> Option<Problem> {
-    if problem.loss().is_of_margin() || !problem.has_bias() {
-        return None;
+/// A problem with its targets measured from their middle.
+pub(super) struct Centred {
+    pub problem: Problem,
+    pub middle: f64,
+}
+
+impl Centred {
+    /// Only targets so far from 0 that their differences would lose digits are moved.
+    pub fn of(problem: &Problem) -> Option<Self> {
+        if problem.loss().is_of_margin() || !problem.has_bias() {
+            return None;
+        }
+        let [least, greatest] = ends(problem);
+        let middle = least.midpoint(greatest);
+        if middle.abs() <= FAR * half_range(problem) {
+            return None;
+        }
+        let problem = with_targets_less(problem, middle).ok()?;
+        Some(Self { problem, middle })
     }
-    let [least, greatest] = ends(problem);
-    let middle = least.midpoint(greatest);
-    if middle.abs() <= FAR * half_range(problem) {
-        return None;
-    }
-    let targets = problem.targets().iter().map(|target| target - middle);
-    problem.with_targets(targets.collect()).ok()
+}
+
+fn with_targets_less(problem: &Problem, constant: f64) -> Result<Problem> {
+    let targets = problem.targets().iter().map(|target| target - constant);
+    problem.with_targets(targets.collect())
+}
+
+/// What is left of a regression once its bias is fixed, and with it the `epsilon` that a nu has found.
+pub(super) fn with_fixed_bias(
+    problem: &Problem,
+    bias: f64,
+    epsilon: Option<f64>,
+) -> Result<Problem> {
+    with_targets_less(problem, bias)?.with_form(Form::SoftMargin {
+        loss: epsilon.map_or(problem.loss(), Loss::EpsilonInsensitive),
+        cost: problem.cost(),
+        has_bias: false,
+    })
 }

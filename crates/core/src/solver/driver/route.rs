@@ -2,11 +2,11 @@
 
 use std::ops::ControlFlow::Break;
 
-use super::offset::{is_fitted_by_a_constant, with_targets_centred};
+use super::offset::{Centred, is_fitted_by_a_constant, with_fixed_bias};
 use super::state::{Driver, End};
-use crate::certify::certify;
+use crate::certify::{Verdict, certify};
 use crate::error::{Result, refuse};
-use crate::problem::{Candidate, Problem};
+use crate::problem::{Candidate, Function, Problem};
 use crate::solver::backend::{Answer, Backend};
 use crate::solver::capabilities::Capabilities;
 use crate::solver::control::Control;
@@ -67,17 +67,76 @@ pub(in crate::solver) fn drive(
         let answer = Answer::new(Status::Converged, zero, 0);
         return Ok((answer.with_detail("a constant fits every row"), 0));
     }
-    let centred = with_targets_centred(problem);
-    let problem = centred.as_ref().unwrap_or(problem);
-    let mut driver = Driver::new(problem, control);
+    let centred = Centred::of(problem);
+    let posed = centred.as_ref().map_or(problem, |centred| &centred.problem);
+    let mut driver = Driver::new(posed, control);
     if centred.is_some() {
         // The other half is for the rounding of so large a bias.
         driver.gap /= 2.0;
     }
-    let (end, taken) = run_in_turn(problem, &mut driver, routes)?;
+    let (mut end, taken) = run_in_turn(posed, &mut driver, routes)?;
+    if let (Some(centred), End::Reached(answer)) = (&centred, &mut end)
+        && let Some(refitted) = at_rounded_bias(problem, centred, answer, routes, &mut driver)
+    {
+        *answer = refitted;
+    }
     let answer = answer_at(end, &mut driver);
     *control = driver.control;
     Ok((answer, taken))
+}
+
+/// Solves another problem on the same rows, from the driver's start and within its limits. The answer is the next start.
+pub(in crate::solver) fn solve_related(
+    related: &Problem,
+    gap: f64,
+    routes: &[&dyn Route],
+    driver: &mut Driver,
+) -> Result<Candidate> {
+    let limits = driver
+        .control
+        .limits()
+        .with_gap(gap)
+        .with_time_limit(driver.control.seconds_left())
+        .with_max_iterations(driver.iterations_left());
+    let mut control = Control::new(limits).starting_from(driver.start.take());
+    let (answer, _) = drive(related, &mut control, routes)?;
+    driver.steps += answer.iterations;
+    driver.evaluations += answer.kernel_evaluations.unwrap_or(0);
+    driver.start = Some(answer.candidate.clone());
+    Ok(answer.candidate)
+}
+
+/// A better answer, where only the rounding of its large bias keeps this one from the gap.
+///
+/// That rounding moves every row on a kink of its loss, and so costs in proportion to its size. Once w has been fitted
+/// again with the bias fixed, it costs only its square. The dual point stays, since the second one need not sum to 0.
+fn at_rounded_bias(
+    problem: &Problem,
+    centred: &Centred,
+    answer: &Candidate,
+    routes: &[&dyn Route],
+    driver: &mut Driver,
+) -> Option<Candidate> {
+    let asked = driver.control.gap();
+    let as_given = certify(problem, answer, asked);
+    if as_given.verdict() != Verdict::Uncertified {
+        return None;
+    }
+    let as_solved = certify(&centred.problem, answer, asked);
+    if as_solved.verdict() != Verdict::Certified {
+        return None;
+    }
+    let bias = centred.middle + as_solved.bias();
+    let related = with_fixed_bias(problem, bias, as_solved.epsilon()).ok()?;
+    driver.start = Some(answer.clone());
+    let second = solve_related(&related, asked / 4.0, routes, driver).ok()?;
+    let coefficients = second.beta.map(Function::Coefficients);
+    let refitted = Candidate {
+        beta: answer.beta.clone(),
+        function: second.function.or(coefficients),
+        bias: Some(bias),
+    };
+    (certify(problem, &refitted, asked).gap() < as_given.gap()).then_some(refitted)
 }
 
 fn run_in_turn(
