@@ -48,7 +48,7 @@ pub use proof::Proof;
 pub use read::{Decimal, Delimiter, Format, ReadOptions};
 pub use remedy::{Advice, Change, OptionName, Remedy, Spelling};
 pub use solver::{
-    Answer, Backend, Capabilities, Control, Limits, Method, Outcome, Referee, Status,
+    Answer, Backend, Capabilities, Control, Limits, Method, Outcome, Referee, Status, TracePoint,
     builtin_backend, builtin_backend_names, builtin_backend_with, solve, solve_from,
 };
 pub use stop::Stop;

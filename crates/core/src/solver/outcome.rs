@@ -2,9 +2,12 @@
 
 use std::time::Instant;
 
-use super::{Answer, Exchange, Method, Status};
+use super::backend::Answer;
+use super::capabilities::Method;
+use super::external::Exchange;
+use super::status::Status;
 use crate::certify::{Certificate, Verdict, certify};
-use crate::problem::Problem;
+use crate::problem::{Candidate, Problem};
 
 /// One judged solve.
 #[derive(Debug, Clone)]
@@ -58,8 +61,7 @@ impl Outcome {
         self.exchange.as_ref()
     }
 
-    /// Certifies an answer that took `solve_seconds`.
-    #[doc(hidden)]
+    /// Certifies an answer that the solver of this name found elsewhere, in `solve_seconds`.
     pub fn judge(
         problem: &Problem,
         solver: &str,
@@ -69,10 +71,9 @@ impl Outcome {
     ) -> Self {
         let began = Instant::now();
         let mut certificate = certify(problem, &answer.candidate, asked_gap);
-        if answer.status == Status::Failed
-            && certificate.verdict == Verdict::Failed
-            && answer.detail.is_some()
-        {
+        // Why there is no answer says more than that there is none.
+        let is_explained = answer.status == Status::Failed || answer.candidate == Candidate::new();
+        if is_explained && certificate.verdict == Verdict::Failed && answer.detail.is_some() {
             certificate.note.clone_from(&answer.detail);
         }
         let Answer {

@@ -16,7 +16,9 @@ pub struct Snapshot {
 /// The certified gap at one moment of a run.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct TracePoint {
+    /// In the backend's own iterations.
     pub iteration: u64,
+    /// On the backend's clock.
     pub seconds: f64,
     /// With the better of the iterate's dual point and the referee's.
     pub gap: f64,

@@ -23,7 +23,6 @@ const MOST_ITERATIONS: u64 = 1 << 30;
 
 impl Referee {
     /// The curve of the backend that gave `outcome`. It may run again for that, off the clock. The last point is its answer.
-    #[doc(hidden)]
     pub fn curve(&self, backend: &dyn Backend, outcome: &Outcome) -> Result<Vec<TracePoint>> {
         let moments = match &outcome.exchange {
             None => self.replayed(backend)?,

@@ -86,8 +86,7 @@ impl Referee {
         })
     }
 
-    /// An outcome that was judged by its own dual point, judged again.
-    #[doc(hidden)]
+    /// An outcome that was judged by its own dual point, judged again as [`certify`](Self::certify) does.
     pub fn review(&self, outcome: Outcome) -> Outcome {
         // The referee's solver is this one, and would end in the same place.
         let is_spent = outcome.method == Method::Portfolio
