@@ -5,6 +5,8 @@ use dualgap::{
     builtin_backend, builtin_backend_names,
 };
 
+use crate::common::Scratch;
+
 fn wave(k: usize) -> f64 {
     ((k * k) as f64).sin()
 }
@@ -191,4 +193,29 @@ fn the_thread_count_changes_no_digit_of_least_squares() {
         });
         assert!(one == five, "{kernel}");
     }
+}
+
+/// Rows this long cancel exactly in a pivot once rho has changed, at which OSQP's binding panics.
+#[test]
+fn a_failed_factorisation_in_osqp_is_a_claim_and_prints_nothing() {
+    if !builtin_backend_names().contains(&"osqp-dual") {
+        return;
+    }
+    let scratch = Scratch::new();
+    let data = scratch.file("long.svm", "1 1:6e7\n-1 1:4e7\n1 1:1e7\n-1 1:-4e7\n");
+    let settings = ["--set", "scaling=0", "--set", "rho=1e6"];
+    let ran = scratch.run(
+        &[
+            &["solve", &data, "--solver", "osqp-dual", "--json"],
+            &settings[..],
+        ]
+        .concat(),
+    );
+    assert!(
+        ran.json()["detail"]
+            .as_str()
+            .unwrap()
+            .contains("a factorisation failed")
+    );
+    assert!(!ran.stderr.contains("panick"), "{}", ran.stderr);
 }
