@@ -50,6 +50,8 @@ def keys(title: str, table: dict[str, Any]) -> Iterator[str]:
     for key, about in table["properties"].items():
         meaning = " ".join(about.get("description", "").split()).replace("|", r"\|")
         default = about.get("default")
+        if key in ("limits", "report", "slurm"):
+            meaning = f"See [below](#{key})."
         if isinstance(default, int | float) and "default" not in meaning:
             meaning += f" Default: `{json.dumps(default)}`."
         yield f"| `{key}` | {meaning} |"
