@@ -56,7 +56,8 @@ pub(super) struct CompareCommand {
 
 impl CompareCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        let (spec, limits) = (self.problem.spec()?, self.solving.limits()?);
+        let spec = self.problem.spec()?;
+        let limits = self.solving.limits()?;
         let backends = self.solving.backends(&self.names()?, &self.externals)?;
         if let Some(out) = &self.out {
             self.data

@@ -1,10 +1,10 @@
 //! `dualgap completions`
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 use dualgap_core::internal::error::Result;
 
-use super::{Arguments, ExitCode, Global};
+use super::{ExitCode, Global};
 
 /// Print a shell's completion script
 #[derive(Args)]
@@ -17,14 +17,9 @@ pub(super) struct CompletionsCommand {
 }
 
 impl CompletionsCommand {
-    pub fn run(self, global: Global) -> Result<ExitCode> {
+    pub fn run(self, mut program: Command, global: Global) -> Result<ExitCode> {
         let mut script = Vec::new();
-        clap_complete::generate(
-            self.shell,
-            &mut Arguments::command(),
-            "dualgap",
-            &mut script,
-        );
+        clap_complete::generate(self.shell, &mut program, "dualgap", &mut script);
         let script = String::from_utf8_lossy(&script);
         global.print(
             || serde_json::json!({"script": script}),

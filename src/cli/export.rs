@@ -52,7 +52,8 @@ impl ExportCommand {
             constraints,
         } = solver::export(posed.problem(), self.form, &self.to)?;
         drop(spinner);
-        let (form, file) = (self.form.name(), self.to.display().to_string());
+        let form = self.form.name();
+        let file = self.to.display().to_string();
         let json = || json!({"file": file, "form": form, "variables": variables, "constraints": constraints, "positive_label": posed.positive_label()});
         let text = || {
             output::fields(&[

@@ -36,7 +36,8 @@ impl Internal {
                 ))?;
             }
             Self::SlurmReport { submission } => {
-                let (submission, bar) = (Submission::open(&submission)?, StageBar::default());
+                let submission = Submission::open(&submission)?;
+                let bar = StageBar::default();
                 let run = submission.run(&bar);
                 run.review()?;
                 run.prove()?;

@@ -10,6 +10,7 @@ mod completions;
 mod curve_args;
 mod data_args;
 mod describe;
+mod dry_run;
 mod export;
 mod external_args;
 mod files;
@@ -44,8 +45,10 @@ use std::io::{self, Write};
 use std::process::{self, ExitCode};
 use std::sync::Once;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use dualgap_core::{ErrorKind, Result, Threads};
+
+use output::{Global, success_if};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -85,23 +88,6 @@ enum Command {
     Completions(completions::CompletionsCommand),
     #[command(subcommand, hide = true)]
     Internal(internal::Internal),
-}
-
-/// Options that every command takes.
-#[derive(Args, Clone, Copy)]
-#[command(next_help_heading = "General", about = None, long_about = None)]
-struct Global {
-    /// Print one JSON object in place of text
-    #[arg(long, global = true, display_order = 100)]
-    json: bool,
-    /// Threads to work with [default: all cores]
-    #[arg(long, global = true, value_name = "N", display_order = 100, value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-}
-
-/// 1 is for a command that ran, and found against: not certified, not PSD, a contradiction.
-fn success_if(is_good: bool) -> ExitCode {
-    ExitCode::from(u8::from(!is_good))
 }
 
 impl Arguments {
@@ -146,7 +132,7 @@ impl Arguments {
             Command::Path(command) => command.run(global),
             Command::Export(command) => command.run(global),
             Command::Describe(command) => command.run(global),
-            Command::Completions(command) => command.run(global),
+            Command::Completions(command) => command.run(Self::command(), global),
         }
     }
 }

@@ -3,13 +3,30 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
 
+use clap::Args;
 use dualgap_core::internal::data::Note;
 use dualgap_core::internal::error::{Error, Result};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::Global;
+/// Options that every command takes.
+#[derive(Args, Clone, Copy)]
+#[command(next_help_heading = "General", about = None, long_about = None)]
+pub(super) struct Global {
+    /// Print one JSON object in place of text
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+    /// Threads to work with [default: all cores]
+    #[arg(long, global = true, value_name = "N", display_order = 100, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+/// 1 is for a command that ran, and found against: not certified, not PSD, a contradiction.
+pub(super) fn success_if(is_good: bool) -> ExitCode {
+    ExitCode::from(u8::from(!is_good))
+}
 
 impl Global {
     /// Prints a command's result, as the one or the other. The object gets its `schema` field here.

@@ -111,7 +111,8 @@ impl PathCommand {
             Instance::pose(&train, &spec)
         })?;
 
-        let (spinner, began) = (progress::spinner("following the path"), Instant::now());
+        let spinner = progress::spinner("following the path");
+        let began = Instant::now();
         let path = instance.posed.path(largest_cost, &limits)?;
         let seconds = instance.posed.seconds() + began.elapsed().as_secs_f64();
         if let Some(cost) = self.at {
@@ -208,10 +209,12 @@ fn breakpoints_json(path: &ExactPath) -> Vec<Value> {
 }
 
 fn breakpoints_text(path: &ExactPath) -> String {
-    let (points, shown) = (path.breakpoints(), path.breakpoints().len().min(SHOWN));
+    let points = path.breakpoints();
+    let shown = path.breakpoints().len().min(SHOWN);
     let row = |k: usize| {
         let point = &points[k];
-        let (cost, lambda) = (significant(point.cost(), 5), significant(point.lambda(), 5));
+        let cost = significant(point.cost(), 5);
+        let lambda = significant(point.lambda(), 5);
         vec![
             (k + 1).to_string(),
             cost,

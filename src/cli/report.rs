@@ -74,7 +74,8 @@ impl ReportCommand {
 
     fn difference(&self, new: &Path, old: &Path) -> Result<Reported> {
         let load = |folder| Results::load(&Store::at(folder), Store::at(folder).manifest()?);
-        let (results, earlier) = (load(new)?, load(old)?);
+        let results = load(new)?;
+        let earlier = load(old)?;
         let name = |folder: &Path| {
             folder
                 .file_name()
@@ -98,9 +99,9 @@ impl ReportCommand {
             .check()?;
         let report =
             report::Report::write_difference([&results, &earlier], [&new_name, &old_name], &out)?;
-        self.summary
-            .iter()
-            .try_for_each(|folder| report.write_summary(folder))?;
+        if let Some(folder) = &self.summary {
+            report.write_summary(folder)?;
+        }
         Ok(Reported { results, report })
     }
 }
@@ -118,9 +119,9 @@ impl Reported {
         let _claim = store.claim("report", true)?;
         let results = Results::load(store, manifest)?;
         let report = report::Report::write(store, &results)?;
-        summary
-            .iter()
-            .try_for_each(|folder| report.write_summary(folder))?;
+        if let Some(folder) = summary {
+            report.write_summary(folder)?;
+        }
         Ok(Self { results, report })
     }
 
@@ -164,17 +165,16 @@ impl Reported {
 }
 
 fn bulleted(sentence: &str) -> String {
-    let mut lines = vec!["-".to_owned()];
+    let mut text = "-".to_owned();
+    let mut width = 1;
     for word in sentence.split_whitespace() {
-        if lines.last().is_some_and(|line| {
-            line.len() > 1 && line.chars().count() + word.chars().count() >= LINE_WIDTH
-        }) {
-            lines.push(" ".into());
+        let length = word.chars().count();
+        if width > 1 && width + length >= LINE_WIDTH {
+            text += "\n ";
+            width = 1;
         }
-        lines
-            .last_mut()
-            .into_iter()
-            .for_each(|line| line.extend([" ", word]));
+        text.extend([" ", word]);
+        width += 1 + length;
     }
-    lines.join("\n") + "\n"
+    text + "\n"
 }

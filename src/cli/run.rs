@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use dualgap_core::internal::error::{Error, Result};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::dry_run::dry_run;
 use super::files::Files;
-use super::output::{fields, print_text, remark, table};
+use super::output::{fields, print_text, remark};
 use super::progress::StageBar;
 use super::report::Reported;
 use super::{ExitCode, Global, progress, success_if};
@@ -155,58 +156,6 @@ pub(super) fn tally_text(Tally { total, ran, reused }: Tally, failed: usize) -> 
     text
 }
 
-fn dry_run(run: &Runner, survey: &[JobState], global: Global) -> Result<ExitCode> {
-    let spinner = progress::spinner("posing the problems");
-    let refusals = run.refusals(survey)?;
-    drop(spinner);
-    let jobs = || survey.iter().zip(&refusals);
-    let (total, due) = (
-        run.plan.entries().len(),
-        survey.iter().filter(|job| job.is_due).count(),
-    );
-    let json = || {
-        let job = |(JobState { entry, is_due, .. }, refusal): (&JobState, _)| json!({"problem": entry.case.place.to_json(), "solver": entry.solver, "key": entry.key, "due": is_due, "refusal": refusal});
-        json!({"jobs": {"total": total, "ran": 0, "reused": survey.len() - due, "due": due}, "plan": jobs().map(job).collect::<Value>()})
-    };
-    let text = || {
-        let axes = [
-            vec!["data"],
-            run.plan
-                .manifest
-                .varying_axes()
-                .into_iter()
-                .filter(|&axis| axis != "data")
-                .collect(),
-        ]
-        .concat();
-        let row = |(job, refusal): (&JobState, &Option<String>)| {
-            let levels = axes.iter().map(|axis| {
-                job.entry
-                    .case
-                    .place
-                    .level(axis)
-                    .map_or("-".into(), |level| level.0.clone())
-            });
-            let state = match refusal {
-                Some(reason) => format!("refused: {reason}"),
-                None => if job.is_due { "to run" } else { "stored" }.into(),
-            };
-            levels.chain([job.entry.solver.into(), state]).collect()
-        };
-        let listing = table(
-            &[&axes[..], &["solver", "state"]].concat(),
-            &jobs().map(row).collect::<Vec<_>>(),
-        );
-        let refused = refusals.iter().flatten().count();
-        format!(
-            "{listing}\n{}: {due} to run, {} stored; {refused} refused",
-            count(survey.len(), "job"),
-            survey.len() - due
-        )
-    };
-    global.print(json, text).map(|()| ExitCode::SUCCESS)
-}
-
 fn recertify(run: &Runner, global: Global) -> Result<ExitCode> {
     let found = experiment::verify(run.store, &run.plan.input_paths(), run.progress)?;
     let Verification {
@@ -230,14 +179,11 @@ fn submit(run: &Runner, survey: &[JobState], wait: bool, global: Global) -> Resu
     });
     let submitted = experiment::submit(run, &due, wait)?;
     drop(spinner);
-    submitted
-        .notes
-        .iter()
-        .for_each(|note| remark(format_args!("warning: {note}")));
-    let (page, reused) = (
-        crate::report::page_in(run.store.folder()),
-        survey.len() - due.len(),
-    );
+    for note in &submitted.notes {
+        remark(format_args!("warning: {note}"));
+    }
+    let page = crate::report::page_in(run.store.folder());
+    let reused = survey.len() - due.len();
     let jobs = json!({"total": run.plan.entries().len(), "ran": 0, "reused": reused, "submitted": due.len()});
     let text = || {
         fields(&[

@@ -45,7 +45,8 @@ pub(super) struct SolveCommand {
 
 impl SolveCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        let (spec, limits) = (self.problem.spec()?, self.solving.limits()?);
+        let spec = self.problem.spec()?;
+        let limits = self.solving.limits()?;
         let backend = self.solving.backend(&self.solver, self.external.as_ref())?;
         let scripts = self.external.iter().flat_map(|external| &external.words);
         let files = self

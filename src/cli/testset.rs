@@ -7,7 +7,7 @@ use clap::Args;
 use dualgap_core::internal::error::Result;
 use dualgap_core::internal::solver::{Form, Limits};
 use serde_json::json;
-use toml::{Table, Value};
+use toml::Table;
 
 use super::external_args::ExternalCommand;
 use super::files::Files;
@@ -88,27 +88,25 @@ impl TestsetCommand {
             .with_time_limit(self.time_limit)
             .check()?;
         let mut changes = Table::new();
-        let table = |entries: Vec<(&str, Value)>| {
-            Value::Table(
-                entries
-                    .into_iter()
-                    .map(|(key, value)| (key.into(), value))
-                    .collect(),
-            )
-        };
-        changes.extend(
-            (!self.solvers.is_empty()).then(|| ("solvers".into(), self.solvers.clone().into())),
-        );
-        changes.extend(self.gap.map(|gap| ("gap".into(), gap.into())));
-        changes.extend(
-            self.time_limit
-                .map(|seconds| ("limits".into(), table(vec![("seconds", seconds.into())]))),
-        );
-        let external = |ExternalCommand { name, words }| {
-            table(vec![("name", name.into()), ("command", words.into())])
-        };
-        let externals: Vec<Value> = self.external.iter().cloned().map(external).collect();
-        changes.extend((!externals.is_empty()).then(|| ("external".into(), externals.into())));
+        if !self.solvers.is_empty() {
+            changes.insert("solvers".into(), self.solvers.clone().into());
+        }
+        if let Some(gap) = self.gap {
+            changes.insert("gap".into(), gap.into());
+        }
+        if let Some(seconds) = self.time_limit {
+            changes.insert("limits".into(), toml::toml!(seconds = seconds).into());
+        }
+        let mut externals = Vec::new();
+        for ExternalCommand { name, words } in self.external.iter().cloned() {
+            externals.push(Table::from_iter([
+                ("name".into(), name.into()),
+                ("command".into(), words.into()),
+            ]));
+        }
+        if !externals.is_empty() {
+            changes.insert("external".into(), externals.into());
+        }
         Ok(changes)
     }
 }
@@ -129,9 +127,9 @@ fn rank(plan: Plan, store: &Store, global: Global) -> Result<ExitCode> {
     };
     let written = Reported::of(store, plan.manifest, None)?;
     let departures = testset::departures(&written.results);
-    departures
-        .iter()
-        .for_each(|departure| remark(format_args!("warning: {departure}")));
+    for departure in &departures {
+        remark(format_args!("warning: {departure}"));
+    }
     let jobs = tally_text(tally, 0);
     global.print(
         || written.json(json!({"jobs": tally, "departures": departures})),

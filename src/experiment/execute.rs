@@ -62,15 +62,13 @@ pub(super) fn job(
     for on_pause in TRIES {
         let started = now();
         let found = order(job, inputs, store, Work::Job, on_pause)?;
-        let (paused, stamp) = (
-            found.paused.as_secs_f64(),
-            Stamp {
-                started,
-                ended: now(),
-                machine: Machine::this(),
-                among_strangers,
-            },
-        );
+        let paused = found.paused.as_secs_f64();
+        let stamp = Stamp {
+            started,
+            ended: now(),
+            machine: Machine::this(),
+            among_strangers,
+        };
         if paused > 0.0 && on_pause == OnPause::Abandon {
             continue;
         }
@@ -104,7 +102,8 @@ fn record(
         cut: mut stop,
         ..
     } = found;
-    let (mut found, mut solution) = (None::<Measured>, None);
+    let mut found = None::<Measured>;
+    let mut solution = None;
     for delivery in deliveries {
         match (delivery, &mut found) {
             (Delivery::Measured(measured, text), _) => (found, solution) = (Some(*measured), text),

@@ -51,7 +51,8 @@ pub(crate) fn digest(bytes: &[u8]) -> String {
 
 /// SHA-256 of a stream, in hexadecimal.
 pub(crate) fn digest_stream(mut stream: impl std::io::Read) -> std::io::Result<String> {
-    let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+    let mut hasher = Sha256::new();
+    let mut buffer = vec![0; 1 << 16];
     loop {
         match stream.read(&mut buffer)? {
             0 => return Ok(hexadecimal(hasher.finalize().as_slice())),

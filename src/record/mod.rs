@@ -1,23 +1,27 @@
 //! Versioned jobs and results, and their store.
 
+mod claim;
 pub(crate) mod exhibit;
+mod files;
 mod job;
 mod key;
 mod machine;
 mod manifest;
+mod merge;
+mod place;
 mod results;
 mod review;
 mod store;
 
+pub(crate) use files::{not_ours, read_versioned};
 pub(crate) use job::{Conclusion, Ending, Measured, Metrics, Record, Stamp};
 pub(crate) use key::{Key, digest, digest_stream};
 pub(crate) use machine::Machine;
-pub(crate) use manifest::{
-    Case, Level, Manifest, MetricPlot, Place, Presentation, Published, Slot,
-};
+pub(crate) use manifest::{Case, Manifest, MetricPlot, Presentation, Published, Slot};
+pub(crate) use place::{Level, Place};
 pub(crate) use results::Results;
 pub(crate) use review::{Member, Review, ReviewedPair};
-pub(crate) use store::{Store, not_ours, read_versioned};
+pub(crate) use store::Store;
 
 /// The version of records, reviews and manifests. 2 brought the problems with a nu, and 3 the ending `startup_limit`.
 pub(crate) const SCHEMA: u32 = 3;

@@ -12,30 +12,25 @@
 //! ```
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
-use std::io::ErrorKind;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use dualgap_core::internal::atomic_file::{self, identity};
+use dualgap_core::internal::atomic_file;
 use dualgap_core::internal::error::{Error, Result};
 use dualgap_core::internal::report::SolveReport;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use super::claim::Claim;
+use super::files::{not_ours, read_versioned, remove, write};
 use super::{Key, Manifest, Record, Review, SCHEMA};
 
-const MANIFEST: &str = "experiment.json";
+pub(super) const MANIFEST: &str = "experiment.json";
 const INPUTS: &str = ".inputs";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Store {
     folder: PathBuf,
-}
-
-/// The sole right to work on something. The system takes it back however its holder ends.
-pub(crate) struct Claim {
-    path: PathBuf,
-    _locked: File,
 }
 
 impl Store {
@@ -65,7 +60,7 @@ impl Store {
         self.folder.join(kind).join(format!("{key}.json"))
     }
 
-    fn solution_path(&self, key: &Key) -> PathBuf {
+    pub(super) fn solution_path(&self, key: &Key) -> PathBuf {
         self.path("solutions", key)
     }
 
@@ -184,7 +179,8 @@ impl Store {
                 .find_map(|(ups, above)| Some((ups, path.strip_prefix(above).ok()?)))?;
             Some(format!("{}{}\n", "../".repeat(ups), rest.to_str()?))
         };
-        let (file, earlier) = (self.folder.join(INPUTS), self.input_paths());
+        let file = self.folder.join(INPUTS);
+        let earlier = self.input_paths();
         let known: BTreeSet<String> = earlier.into_iter().filter_map(line).collect();
         let new: BTreeSet<String> = paths
             .into_iter()
@@ -211,10 +207,8 @@ impl Store {
     }
 
     pub fn put_record(&self, record: &Record, solution: Option<&[u8]>) -> Result<()> {
-        let (path, solution_path) = (
-            self.path("records", &record.key),
-            self.solution_path(&record.key),
-        );
+        let path = self.path("records", &record.key);
+        let solution_path = self.solution_path(&record.key);
         // An earlier record goes first, so that no interruption leaves it beside this run's solution.
         remove(&path)?;
         remove(&self.proof_path(&record.key))?;
@@ -237,10 +231,8 @@ impl Store {
         key: &Key,
         solve: &dyn Fn() -> serde_json::Value,
     ) -> serde_json::Value {
-        let (_claim, path) = (
-            self.claim(&key.to_string(), true),
-            self.path("referee", key),
-        );
+        let _claim = self.claim(&key.to_string(), true);
+        let path = self.path("referee", key);
         if let Ok(Some(Ok(kept))) = read_versioned(&path) {
             return kept;
         }
@@ -251,138 +243,6 @@ impl Store {
 
     /// Claims `name`, a key or a fixed word. While another process holds it, this waits, or else gives `None`.
     pub fn claim(&self, name: &str, wait: bool) -> Result<Option<Claim>> {
-        let path = self.folder.join("claims").join(name);
-        let unwritable = |cause| Error::in_file(&path, format_args!("cannot write: {cause}"));
-        fs::create_dir_all(self.folder.join("claims")).map_err(unwritable)?;
-        loop {
-            let file = File::options()
-                .append(true)
-                .create(true)
-                .open(&path)
-                .map_err(unwritable)?;
-            match if wait {
-                file.lock().map_err(TryLockError::Error)
-            } else {
-                file.try_lock()
-            } {
-                Err(TryLockError::WouldBlock) => return Ok(None),
-                // The last holder has removed this file, and a third process may have locked a new one.
-                Ok(()) if !is_at(&file, &path) => {}
-                // Some cluster file systems have no locks. Work may then be done twice, but files stay whole.
-                _ => {
-                    return Ok(Some(Claim {
-                        path,
-                        _locked: file,
-                    }));
-                }
-            }
-        }
-    }
-
-    /// Copies in what the others have and this store lacks, and widens the manifest to all of them.
-    pub fn absorb(&self, others: &[Self]) -> Result<()> {
-        let mut merged = self
-            .folder
-            .join(MANIFEST)
-            .exists()
-            .then(|| self.manifest())
-            .transpose()?;
-        for other in others {
-            let theirs = other.manifest()?;
-            merged
-                .get_or_insert_with(|| theirs.clone())
-                .absorb(theirs)
-                .map_err(|cause| cause.at(other.folder.display()))?;
-        }
-        let Some(merged) = merged else { return Ok(()) };
-        for other in others {
-            for key in merged.keys() {
-                if let Some(record) = other.whole_record(key)?
-                    && self.whole_record(key)?.is_none()
-                {
-                    self.put_record(
-                        &record,
-                        read_if_present(&other.solution_path(key))?.as_deref(),
-                    )?;
-                    if other.has_whole_proof(key)
-                        && let Some(proof) = read_if_present(&other.proof_path(key))?
-                    {
-                        atomic_file::write(&self.proof_path(key), proof)?;
-                    }
-                }
-            }
-            for key in merged.cases.iter().filter_map(|case| case.review.as_ref()) {
-                if let (None, Some(review)) = (self.review(key)?, other.review(key)?) {
-                    self.put_review(&review)?;
-                }
-            }
-        }
-        self.put_input_paths(others.iter().flat_map(Self::input_paths))?;
-        self.put_manifest(&merged)
-    }
-}
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        // A file left behind is harmless, since only its lock means anything.
-        let _ = fs::remove_file(&self.path);
-    }
-}
-
-/// The refusal to replace a file that a folder had before we came.
-pub(crate) fn not_ours(path: &Path) -> Error {
-    Error::in_file(
-        path,
-        "this is not an earlier output of dualgap, so it is not replaced; choose another folder",
-    )
-}
-
-fn is_at(file: &File, path: &Path) -> bool {
-    matches!((file.metadata(), fs::metadata(path)), (Ok(open), Ok(named)) if identity(&open) == identity(&named))
-}
-
-/// The file's content, or what is wrong with it; `None` if there is no file. A newer version is an error.
-pub(crate) fn read_versioned<T: DeserializeOwned>(
-    path: &Path,
-) -> Result<Option<std::result::Result<T, String>>> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        schema: u64,
-    }
-    let Some(bytes) = read_if_present(path)? else {
-        return Ok(None);
-    };
-    if let Ok(Versioned { schema }) = serde_json::from_slice(&bytes)
-        && schema > SCHEMA.into()
-    {
-        let cause = format!(
-            "its schema is {schema}, and this dualgap reads up to {SCHEMA}: use a newer dualgap"
-        );
-        return Err(Error::in_file(path, cause));
-    }
-    Ok(Some(
-        serde_json::from_slice(&bytes).map_err(|cause| format!("damaged: {cause}")),
-    ))
-}
-
-fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
-    match fs::read(path) {
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(Error::in_file(path, format_args!("cannot read: {cause}"))),
-    }
-}
-
-fn write(path: &Path, content: &impl Serialize) -> Result<()> {
-    atomic_file::write_with(path, |file| Ok(serde_json::to_writer(file, content)?))
-}
-
-fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::in_file(
-            path,
-            format_args!("cannot replace: {cause}"),
-        )),
-        _ => Ok(()),
+        Claim::take(&self.folder.join("claims"), name, wait)
     }
 }

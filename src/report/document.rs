@@ -79,9 +79,9 @@ impl Section {
                 .find(|candidate| taken.insert((is_table, candidate.clone())))
                 .unwrap_or_default();
         }
-        self.folds
-            .iter_mut()
-            .for_each(|fold| fold.settle_names(taken));
+        for fold in &mut self.folds {
+            fold.settle_names(taken);
+        }
     }
 }
 
@@ -96,9 +96,9 @@ impl Document {
 
     pub fn settled(mut self) -> Self {
         let mut taken = HashSet::new();
-        self.sections
-            .iter_mut()
-            .for_each(|section| section.settle_names(&mut taken));
+        for section in &mut self.sections {
+            section.settle_names(&mut taken);
+        }
         self
     }
 

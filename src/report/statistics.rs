@@ -25,10 +25,8 @@ impl Spread {
         let last = sorted.len().checked_sub(1)?;
         let [least, lower, median, upper, most] = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| {
             let place = share * last as f64;
-            let (below, above) = (
-                sorted[place.floor() as usize],
-                sorted[place.ceil() as usize],
-            );
+            let below = sorted[place.floor() as usize];
+            let above = sorted[place.ceil() as usize];
             below + place.fract() * (above - below)
         });
         Some(Self {

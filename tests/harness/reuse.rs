@@ -150,3 +150,25 @@ fn a_proof_or_a_picture_that_is_cut_short_is_made_again() {
     lab.json("report out --out merged");
     assert_eq!(lab.files("merged/proofs"), lab.files("out/proofs"));
 }
+
+#[test]
+fn the_modules_that_a_script_imports_are_part_of_its_key() {
+    for command in ["true code/mine.py", "true -m code.mine"] {
+        let lab = Lab::with(&format!(
+            "data = {{ path = 'two.svm' }}\n{}",
+            external("mine", command)
+        ));
+        lab.write("code/mine.py", "import numpy, steps as s\n");
+        lab.write(
+            "code/steps.py",
+            "import mine\nif True:\n    from rules.line import search\n",
+        );
+        lab.write("code/rules/line.py", "1");
+        assert_eq!(lab.run(), (1, 0));
+        lab.write("code/rules/log.txt", "");
+        lab.write("plots.py", "");
+        assert_eq!(lab.run(), (0, 1), "{command}");
+        lab.write("code/rules/line.py", "2");
+        assert_eq!(lab.run(), (1, 0), "{command}");
+    }
+}

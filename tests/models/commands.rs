@@ -157,7 +157,7 @@ fn what_would_be_lost_or_misread_is_refused() {
     for (options, cause) in [
         (["--scale", "minmax"], "svm-scale"),
         (["--kernel", "cosine"], "cosine"),
-        (["--multiclass", "ovr"], "rest"),
+        (["--multiclass", "one-vs-rest"], "rest"),
     ] {
         scratch
             .run(

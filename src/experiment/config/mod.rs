@@ -14,13 +14,12 @@ use dualgap_core::internal::read::ReadOptions;
 pub(super) use problem::ProblemGrid;
 pub(crate) use source::Source;
 pub(super) use source::{key_named_in, reworded};
-pub(super) use values::{Many, Numbers};
+pub(super) use values::{MOST_JOBS, Many, Numbers};
 
 use crate::record::MetricPlot;
 
 /// The version of the config format.
 const SCHEMA: u32 = 1;
-pub(super) const MOST_JOBS: usize = 100_000;
 
 /// A dualgap experiment: a grid of problems, and the solvers to run on each.
 #[derive(Debug, Deserialize, JsonSchema)]

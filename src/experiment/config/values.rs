@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 
-use super::MOST_JOBS;
+pub(crate) const MOST_JOBS: usize = 100_000;
 
 /// One value or a list of them. It is empty only where the key was left out.
 #[derive(Debug, Clone)]

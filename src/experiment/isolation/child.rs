@@ -112,10 +112,8 @@ impl MemoryGauge {
             1024.0
         };
         let usage_mb = |who| getrusage(who).map_or(0.0, |usage| usage.max_rss() as f64 / unit);
-        let (children, own) = (
-            usage_mb(UsageWho::RUSAGE_CHILDREN),
-            family::peak_mb(process::id()),
-        );
+        let children = usage_mb(UsageWho::RUSAGE_CHILDREN);
+        let own = family::peak_mb(process::id());
         if self.is_external {
             // Linux starts a child's count at its parent's peak. Below that, only what was seen is the child's own.
             let is_exact = own.is_none_or(|own| children > own + UNCERTAIN_MB);

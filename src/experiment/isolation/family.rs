@@ -102,7 +102,9 @@ pub(super) fn end_descendants(ancestor: u32) {
         if found.is_empty() {
             return;
         }
-        found.iter().copied().for_each(end);
+        for &member in &found {
+            end(member);
+        }
         ended.extend(found);
     }
 }

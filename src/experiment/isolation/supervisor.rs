@@ -102,12 +102,18 @@ pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
 fn listen<T: DeserializeOwned + Send + 'static>(output: ChildStdout) -> Receiver<Message<T>> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
-        let lines = BufReader::new(output)
+        for line in BufReader::new(output)
             .split(b'\n')
-            .map_while(io::Result::ok);
-        let mut messages = lines
-            .filter_map(|line| serde_json::from_slice(line.strip_prefix(PREFIX.as_bytes())?).ok());
-        messages.try_for_each(|message| sender.send(message).ok())
+            .map_while(io::Result::ok)
+        {
+            if let Some(Ok(message)) = line
+                .strip_prefix(PREFIX.as_bytes())
+                .map(serde_json::from_slice)
+                && sender.send(message).is_err()
+            {
+                break;
+            }
+        }
     });
     receiver
 }
@@ -156,7 +162,9 @@ fn watch<T>(
             Ok(Message::Done) => return Watched::Done,
             Err(RecvTimeoutError::Disconnected) => {
                 // They are no longer the child's, so only the last look at them can find them.
-                descendants.into_iter().for_each(family::end);
+                for process in descendants {
+                    family::end(process);
+                }
                 return Watched::Vanished(phase.doing);
             }
             Err(RecvTimeoutError::Timeout) => {

@@ -7,6 +7,7 @@ mod grid;
 mod presentation;
 mod problems;
 
+mod scripts;
 mod solvers;
 
 use std::collections::{BTreeMap, HashSet};

@@ -91,7 +91,8 @@ pub(super) fn presentation(
             else {
                 continue;
             };
-            let (known, bare) = (levels(axis), |text: &str| text.replace(' ', ""));
+            let known = levels(axis);
+            let bare = |text: &str| text.replace(' ', "");
             let found = known.iter().find(|known| {
                 bare(known) == bare(&level.0)
                     || level

@@ -7,8 +7,9 @@ use dualgap_core::internal::solver::{self, Settings};
 use serde_json::Value;
 
 use super::axis::{cross, level_of};
+use super::scripts::files_of;
 use crate::experiment::config::{Config, Many, Source};
-use crate::experiment::inputs::{Content, Inputs};
+use crate::experiment::inputs::Inputs;
 use crate::experiment::job::Solver;
 use crate::record::{Place, SOLVE};
 
@@ -166,27 +167,4 @@ fn variants(
         )
     };
     Ok(points.into_iter().map(named).collect())
-}
-
-/// The scripts that a command names, also inside a line for a shell, and what it is said to depend on.
-fn files_of(
-    command: &[String],
-    depends: &[String],
-    inputs: &mut Inputs,
-) -> Result<BTreeMap<String, Content>> {
-    let mut words = command.to_vec();
-    for line in command.iter().filter_map(|argument| shlex::split(argument)) {
-        // What the line writes to is no input.
-        let is_read = |k: &usize| *k == 0 || !line[k - 1].ends_with('>');
-        words.extend(
-            (0..line.len())
-                .filter(is_read)
-                .map(|k| line[k].trim_end_matches(';').to_owned()),
-        );
-    }
-    let mut files = inputs.register_named(words.iter().map(String::as_str))?;
-    for name in depends {
-        files.insert(name.clone(), inputs.register(&inputs.find(name)?)?);
-    }
-    Ok(files)
 }

@@ -18,10 +18,10 @@ use super::progress::Progress;
 use super::run::{JobState, Runner};
 use super::shard::Shard;
 use crate::record::{Key, SCHEMA, Store, VERSION, read_versioned, slug};
-use sbatch::Sbatch;
+use sbatch::{SCRIPT_NAME, Sbatch};
 
 const SCRIPT: &str = "#!/bin/sh\nexec \"$@\"\n";
-const SCRIPT_NAME: &str = "task.sh";
+
 const FROZEN_NAME: &str = "plan.json";
 /// Slurm's default MaxArraySize allows indices up to this.
 const MOST_TASKS: usize = 1000;
@@ -51,7 +51,8 @@ pub(crate) struct Submitted {
 
 /// Submits `due`, which is not empty. With `wait`, returns when the report has been built.
 pub(crate) fn submit(run: &Runner, due: &[&JobState], wait: bool) -> Result<Submitted> {
-    let (plan, slurm) = (run.plan, &run.plan.slurm);
+    let plan = run.plan;
+    let slurm = &run.plan.slurm;
     run.begin(due)?;
     let entries: Vec<Entry> = due.iter().map(|state| state.entry).collect();
     // With no more tasks than problems, the solvers of one problem are timed on one node.

@@ -8,9 +8,10 @@ use std::process::{Command, Stdio};
 
 use dualgap_core::internal::error::{Error, Result, refuse};
 
-use super::SCRIPT_NAME;
 use crate::experiment::config::SlurmEntry;
 use crate::experiment::isolation::launch_words;
+
+pub(super) const SCRIPT_NAME: &str = "task.sh";
 
 pub(super) struct Sbatch<'a> {
     /// Jobs start here, and their logs go here.

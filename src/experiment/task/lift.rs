@@ -9,7 +9,7 @@ use dualgap_core::internal::vectors::Vectors;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{JobContext, JobTask};
+use super::context::{JobContext, JobTask};
 use crate::exhibits::boundary::Rule;
 use crate::record::Measured;
 use crate::record::exhibit::{Axis, Chart, Field, Figure, Plot, significant};
@@ -63,8 +63,10 @@ impl Classifier {
         // f = w_a a + w_b b + w_h (a^2 + b^2) + bias is known from its values at four points.
         let probes = Vectors::dense(4, 2, vec![0.0, 0.0, 1.0, 0.0, -1.0, 0.0, 0.0, 1.0]);
         let f = self.at(&Dataset::new("four points", probes.into(), None))?;
-        let (bias, w_h) = (f[0], f[1].midpoint(f[2]) - f[0]);
-        let (w_a, w_b) = (f[1] - bias - w_h, f[3] - bias - w_h);
+        let bias = f[0];
+        let w_h = f[1].midpoint(f[2]) - f[0];
+        let w_a = f[1] - bias - w_h;
+        let w_b = f[3] - bias - w_h;
         let (sine, cosine) = w_b.atan2(w_a).sin_cos();
         let mut series = plane.series.clone();
         for point in series.iter_mut().flat_map(|series| &mut series.points) {
@@ -97,10 +99,8 @@ impl JobTask for LiftTask {
         if job.spec.scale() != Scaling::None || *job.spec.kernel() != Default::default() {
             refuse!("the task `lift` brings its own kernels, and takes no scaling");
         }
-        let (flat, lifted) = (
-            Classifier::of("linear", job)?,
-            Classifier::of("circle_map", job)?,
-        );
+        let flat = Classifier::of("linear", job)?;
+        let lifted = Classifier::of("circle_map", job)?;
         let drawn = |rule: &Classifier| {
             rule.in_the_plane(job.train).ok_or_else(|| {
                 Error::new(
@@ -123,13 +123,11 @@ impl JobTask for LiftTask {
             .into_iter()
             .find(|&verdict| verdict != Verdict::Certified)
             .unwrap_or(Verdict::Certified);
-        let (rows, mut measured) = (
-            job.train.len(),
-            Measured {
-                verdict: Some(verdict),
-                ..Measured::default()
-            },
-        );
+        let rows = job.train.len();
+        let mut measured = Measured {
+            verdict: Some(verdict),
+            ..Measured::default()
+        };
         let errors = [flat.error(job.train)?, lifted.error(job.train)?];
         let [before, after] = errors.map(|error| (error * rows as f64).round());
         measured.exhibit.findings.push(format!(

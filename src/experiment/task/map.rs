@@ -11,7 +11,7 @@ use dualgap_core::internal::train::{Posed, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{JobContext, JobTask};
+use super::context::{JobContext, JobTask};
 use crate::record::Measured;
 use crate::record::exhibit::{
     Axis, Cell, Chart, Exhibit, Figure, Mark, Plot, Series, Table, significant,

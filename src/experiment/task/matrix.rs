@@ -6,7 +6,7 @@ use dualgap_core::internal::gram::psd;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{JobContext, JobTask};
+use super::context::{JobContext, JobTask};
 use crate::exhibits;
 use crate::exhibits::clusters::ClusterStudy;
 use crate::record::Measured;
@@ -39,9 +39,9 @@ fn measured(matrix: &GramMatrix, metrics: Vec<(&str, f64)>, exhibit: Exhibit) ->
         exhibit,
         ..Measured::default()
     };
-    metrics
-        .into_iter()
-        .for_each(|(name, value)| measured.metrics.set(name, value));
+    for (name, value) in metrics {
+        measured.metrics.set(name, value);
+    }
     measured
 }
 

@@ -8,7 +8,7 @@ use dualgap_core::internal::path::{PathEnd, least_held_out_error};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{JobContext, JobTask};
+use super::context::{JobContext, JobTask};
 use crate::exhibits;
 use crate::record::Measured;
 
@@ -32,7 +32,8 @@ impl JobTask for PathTask {
     }
 
     fn run(&self, job: &JobContext) -> Result<Measured> {
-        let (began, posed) = (Instant::now(), job.spec.pose(job.train)?);
+        let began = Instant::now();
+        let posed = job.spec.pose(job.train)?;
         let path = posed.path(self.largest_cost.unwrap_or(f64::INFINITY), &job.limits)?;
         let seconds = began.elapsed().as_secs_f64();
         let samples = path.samples(&posed, job.train, job.test)?;
@@ -64,9 +65,9 @@ impl JobTask for PathTask {
             ("test_error", test_error),
             ("seconds", seconds),
         ];
-        metrics
-            .into_iter()
-            .for_each(|(name, value)| measured.metrics.set(name, value));
+        for (name, value) in metrics {
+            measured.metrics.set(name, value);
+        }
         Ok(measured)
     }
 }

@@ -9,8 +9,8 @@ use dualgap_core::internal::train::{Solving, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::context::{JobContext, JobTask};
 use super::truth::Truth;
-use super::{JobContext, JobTask};
 use crate::exhibits;
 use crate::exhibits::outliers::{Outliers, is_scored};
 use crate::record::Measured;
@@ -178,7 +178,8 @@ pub(super) fn fit_and_measure(
         add_extras(&assessment, curves, measured);
     }
     if let Some(truth) = truth {
-        let (error, least) = (truth.error_of(&trained.model)?, truth.bayes_error());
+        let error = truth.error_of(&trained.model)?;
+        let least = truth.bayes_error();
         measured.metrics.set("exact_error", error);
         measured.metrics.set("bayes_error", least);
         measured.exhibit.findings.push(format!(
@@ -215,9 +216,9 @@ fn add_extras(
     };
     if curves {
         metrics.set("test_balanced_accuracy", by_class.balanced_accuracy());
-        ByClass::MEASURES.iter().for_each(|&(name, measure)| {
-            metrics.set(&format!("test_{name}"), by_class.overall(measure))
-        });
+        for (name, measure) in ByClass::MEASURES {
+            metrics.set(&format!("test_{name}"), by_class.overall(measure));
+        }
         exhibit
             .tables
             .push(exhibits::assessment::class_table(confusion, by_class));

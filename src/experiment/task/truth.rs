@@ -85,7 +85,8 @@ impl Truth {
             .filter(|vectors| vectors.width() == 2)?
             .to_dense();
         let points = vectors.values().as_chunks::<2>().0;
-        let (first, last) = (*points.first()?, *points.last()?);
+        let first = *points.first()?;
+        let last = *points.last()?;
         let columns = points.iter().position(|point| point[1] != first[1])?;
         let lasts = [columns - 1, (points.len() - 1) / columns].map(|last| last as f64);
         let is_in_place = |(k, point): (usize, &[f64; 2])| {

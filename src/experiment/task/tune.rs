@@ -10,8 +10,8 @@ use dualgap_core::internal::train::{Grid, Solving, kernels_of};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::context::{JobContext, JobTask};
 use super::train::{Extras, fit_and_measure};
-use super::{JobContext, JobTask};
 use crate::exhibits;
 use crate::record::Measured;
 
@@ -78,7 +78,8 @@ impl JobTask for TuneTask {
     }
 
     fn run(&self, job: &JobContext) -> Result<Measured> {
-        let (began, spec) = (Instant::now(), job.spec);
+        let began = Instant::now();
+        let spec = job.spec;
         let extras = Extras {
             truth: None,
             probabilities: self.probabilities,
@@ -92,7 +93,8 @@ impl JobTask for TuneTask {
             &grid,
             Solving::silent(job.backend, &job.limits),
         )?;
-        let (best, metric) = (tuning.best(), tuning.metric().to_string().replace('-', "_"));
+        let best = tuning.best();
+        let metric = tuning.metric().to_string().replace('-', "_");
         let mut measured = Measured {
             notes: tuning.notes().iter().map(ToString::to_string).collect(),
             exhibit: exhibits::tuning::exhibit(&tuning),

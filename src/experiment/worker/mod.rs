@@ -82,7 +82,8 @@ fn other_task(job: &Job, Partition { train, test }: &Partition, inputs: &Inputs)
         inputs,
     };
     announce_timed(&format!("doing `{}`", job.task), job.seconds_on_the_clock());
-    let (gauge, began) = (MemoryGauge::start(job.solver.is_external()), Instant::now());
+    let gauge = MemoryGauge::start(job.solver.is_external());
+    let began = Instant::now();
     let mut measured = (task::find(&job.task)?.run)(&job.options, &context)?;
     if measured.metrics.get("seconds").is_none() {
         measured

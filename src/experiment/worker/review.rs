@@ -85,7 +85,8 @@ pub(super) fn reviewed_pairs(agreement: &Agreement, answers: &[Key]) -> Vec<Revi
 
 /// (y f(x), alpha / C) for the two hinges, and nothing for the other losses.
 fn kkt_points(problem: &Problem, found: &Certificate) -> Vec<[f64; 2]> {
-    let (alpha, targets) = (problem.flip_by_label(found.beta()), problem.targets());
+    let alpha = problem.flip_by_label(found.beta());
+    let targets = problem.targets();
     let largest = alpha.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
     // Without labels the step is at the boundary itself, which is drawn where a margin would be.
     let offset = f64::from(problem.kind().is_unsupervised());

@@ -73,7 +73,8 @@ pub(super) fn solve(
         deliver(&Delivery::Declined(reason));
         return Ok(());
     }
-    let (store, key) = (store.clone(), job.referee_key());
+    let store = store.clone();
+    let key = job.referee_key();
     let referee = posed
         .referee(&job.solve_limits())
         .kept_by(move |solve| store.referee_solution(&key, solve));

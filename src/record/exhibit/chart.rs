@@ -155,7 +155,8 @@ impl Series {
         mark: Mark,
         points: impl IntoIterator<Item = [f64; 2]>,
     ) -> Self {
-        let (name, points) = (name.into(), points.into_iter().collect());
+        let name = name.into();
+        let points = points.into_iter().collect();
         let is_black = matches!(
             mark,
             Mark::Rings | Mark::Squares | Mark::Curve | Mark::Segments | Mark::ToLevel(_)
@@ -230,10 +231,8 @@ impl Field {
     pub fn around(points: &[[f64; 2]], side: usize) -> Self {
         let ends = |axis: usize| {
             let along = || points.iter().map(|point| point[axis]);
-            let (low, high) = (
-                along().reduce(f64::min).unwrap_or(0.0),
-                along().reduce(f64::max).unwrap_or(0.0),
-            );
+            let low = along().reduce(f64::min).unwrap_or(0.0);
+            let high = along().reduce(f64::max).unwrap_or(0.0);
             let room = if high > low {
                 0.06 * (high - low)
             } else {

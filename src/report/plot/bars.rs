@@ -48,10 +48,8 @@ pub(super) fn draw(scene: &mut Scene, plot: &Bars, palette: &Palette) {
     };
     frame::bottom_axis(scene, area, scale, &plot.axis.label, true);
     for (k, bar) in bars.iter().enumerate() {
-        let (y, look) = (
-            area.top + (k as f64 + 0.5) * pitch,
-            palette.look(&bar.colour),
-        );
+        let y = area.top + (k as f64 + 0.5) * pitch;
+        let look = palette.look(&bar.colour);
         for (line, name) in names[k].iter().enumerate() {
             let offset = (line as f64 - (names[k].len() as f64 - 1.0) / 2.0) * 1.2 * SIZE;
             scene.text(
@@ -78,9 +76,9 @@ pub(super) fn draw(scene: &mut Scene, plot: &Bars, palette: &Palette) {
         }
         if let Some([Some(low), Some(high)]) = bar.spread.map(|ends| ends.map(page_x)) {
             scene.line([[low, y], [high, y]], 1.0, BLACK);
-            [low, high]
-                .into_iter()
-                .for_each(|x| scene.line([[x, y - 3.5], [x, y + 3.5]], 1.0, BLACK));
+            for x in [low, high] {
+                scene.line([[x, y - 3.5], [x, y + 3.5]], 1.0, BLACK);
+            }
         }
     }
     scene.outline(area, 0.75, BLACK);

@@ -146,9 +146,11 @@ impl<'a> Canvas<'a> {
                 .map(|rule| rule.at);
             Scale::new(axis, points.chain(spreads).chain(rules), 0.04)
         };
-        let (x, y) = (scale(0), scale(1));
+        let x = scale(0);
+        let y = scale(1);
         let left_at = |height: f64| EDGE + frame::left_axis_width(y, &chart.y.label, height);
-        let (right, usual) = (page.width - RIGHT_EDGE, page.plot_height);
+        let right = page.width - RIGHT_EDGE;
+        let usual = page.plot_height;
         let aspect = y.length() / x.length();
         // A sliver would show less than unequal units do.
         let is_equal = chart.equal_units && (200.0 / page.width..=2.0).contains(&aspect);
@@ -212,9 +214,9 @@ impl<'a> Canvas<'a> {
     }
 
     fn stroke(&self, scene: &mut Scene, key: LegendKey, line: &[Point]) {
-        clipped(line, self.area)
-            .iter()
-            .for_each(|piece| key.stroke(scene, &thinned(piece)));
+        for piece in clipped(line, self.area) {
+            key.stroke(scene, &thinned(&piece));
+        }
     }
 
     fn series(&self, scene: &mut Scene, series: &Series, look: Look, radius: f64) {
@@ -248,7 +250,9 @@ impl<'a> Canvas<'a> {
                 let marked = pieces
                     .iter()
                     .flat_map(|piece| stations(piece, MARKER_SPACING, look.stagger()));
-                marked.for_each(|place| key.mark(scene, place, 3.0));
+                for place in marked {
+                    key.mark(scene, place, 3.0);
+                }
             }
         }
         if !matches!(series.mark, Mark::Line | Mark::Steps) {
@@ -262,8 +266,11 @@ impl<'a> Canvas<'a> {
                 .into_iter()
                 .flatten()
                 .filter(|&place| self.area.holds(place));
-            let apart = within.filter(|place| covered.insert(place.map(|at| at.round() as i64)));
-            apart.for_each(|place| key.mark(scene, place, radius));
+            for place in within {
+                if covered.insert(place.map(|at| at.round() as i64)) {
+                    key.mark(scene, place, radius);
+                }
+            }
         }
     }
 
@@ -318,8 +325,9 @@ impl<'a> Canvas<'a> {
         }
         for ends in ends {
             scene.line(ends, 1.0, look.colour);
-            ends.iter()
-                .for_each(|&[x, y]| scene.line([[x - 3.0, y], [x + 3.0, y]], 1.0, look.colour));
+            for [x, y] in ends {
+                scene.line([[x - 3.0, y], [x + 3.0, y]], 1.0, look.colour);
+            }
         }
     }
 

@@ -45,7 +45,8 @@ impl Outline {
 }
 
 pub(super) fn outlines(field: &Field, level: f64) -> Vec<Outline> {
-    let (columns, rows) = (field.columns, field.values.len() / field.columns.max(1));
+    let columns = field.columns;
+    let rows = field.values.len() / field.columns.max(1);
     if columns < 2 || rows < 2 {
         return Vec::new();
     }

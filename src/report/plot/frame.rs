@@ -128,7 +128,9 @@ pub(super) fn legend(
     names: &[&str],
     mut sample: impl FnMut(&mut Scene, usize, [Point; 2]),
 ) {
-    let (size, indent, apart) = (TEXT - 1.0, SAMPLE_WIDTH + 6.0, 16.0);
+    let size = TEXT - 1.0;
+    let indent = SAMPLE_WIDTH + 6.0;
+    let apart = 16.0;
     let room = scene.page.width - 2.0 * EDGE;
     let entries: Vec<_> = names
         .iter()
@@ -143,7 +145,8 @@ pub(super) fn legend(
     let rows = (1..entries.len())
         .find(|&rows| total(rows) <= room)
         .unwrap_or(entries.len());
-    let (mut left, top) = ((scene.page.width - total(rows)) / 2.0, scene.height + 6.0);
+    let mut left = (scene.page.width - total(rows)) / 2.0;
+    let top = scene.height + 6.0;
     for (c, column) in entries.chunks(rows).enumerate() {
         let mut y = top + LINE / 2.0;
         for (r, lines) in column.iter().enumerate() {

@@ -12,11 +12,13 @@ const BAR_HEIGHT: f64 = 10.0;
 const OUTLINES: [Rgb; 3] = [[0xd5, 0x5e, 0x00], [0xf0, 0xc0, 0x20], [0xcc, 0x79, 0xa7]];
 
 pub(super) fn draw(scene: &mut Scene, matrix: &Matrix) {
-    let (rows, columns) = (matrix.rows.len(), matrix.columns.len());
+    let rows = matrix.rows.len();
+    let columns = matrix.columns.len();
     if rows == 0 || columns == 0 {
         return frame::note(scene, "There is nothing to draw.");
     }
-    let (width, least_text) = (scene.page.width, scene.page.least_text);
+    let width = scene.page.width;
+    let least_text = scene.page.least_text;
     let size = if rows.max(columns) > 12 {
         scene.small_text()
     } else {
@@ -28,7 +30,8 @@ pub(super) fn draw(scene: &mut Scene, matrix: &Matrix) {
             .map(|name| shortened(name, size, f64::min(0.39 * width, 170.0)))
             .collect::<Vec<_>>()
     };
-    let (row_names, column_names) = (fitted(&matrix.rows), fitted(&matrix.columns));
+    let row_names = fitted(&matrix.rows);
+    let column_names = fitted(&matrix.columns);
     let scale = Scale::new(
         &matrix.scale,
         matrix.cells.iter().filter_map(|cell| cell.value),
@@ -44,9 +47,11 @@ pub(super) fn draw(scene: &mut Scene, matrix: &Matrix) {
         right,
         bottom: scene.height + height,
     };
-    let (across, down) = ((right - left) / columns as f64, height / rows as f64);
+    let across = (right - left) / columns as f64;
+    let down = height / rows as f64;
     let cell_area = |row: usize, column: usize, inset: f64| {
-        let (left, top) = (left + column as f64 * across, area.top + row as f64 * down);
+        let left = left + column as f64 * across;
+        let top = area.top + row as f64 * down;
         Area {
             left: left + inset,
             top: top + inset,
@@ -181,7 +186,8 @@ fn write(scene: &mut Scene, cell: &Cell, place: Area, size: f64, colour: Rgb) {
 /// Under all that is drawn so far, which leaves the page's whole width to the cells.
 fn colour_bar(scene: &mut Scene, scale: Scale, label: &str) {
     const SHADES: u32 = 40;
-    let (middle, top) = (scene.page.width / 2.0, scene.height + 6.0);
+    let middle = scene.page.width / 2.0;
+    let top = scene.height + 6.0;
     let bar = Area {
         left: middle - 130.0,
         top,

@@ -42,7 +42,8 @@ pub(super) fn png(scene: &Scene) -> Result<Vec<u8>> {
         // Iterators here take most of a report's time in a build without optimisation.
         let mut at = 0;
         while at < line.len() {
-            let (upper, lower) = (2 * at - at % 3, 2 * at - at % 3 + stride);
+            let upper = 2 * at - at % 3;
+            let lower = 2 * at - at % 3 + stride;
             line[at] = ((rows[upper] as u16
                 + rows[upper + 3] as u16
                 + rows[lower] as u16
@@ -91,10 +92,8 @@ fn paint(scene: &Scene, mut backend: impl DrawingBackend, is_bitmap: bool) -> Re
                 colour,
                 opacity,
             } if is_bitmap && *opacity == 1.0 && points.len() > 2 => {
-                let (pen, radius) = (
-                    ink(*colour).stroke_width(whole(*width) as u32),
-                    whole(*width) as u32 / 2,
-                );
+                let pen = ink(*colour).stroke_width(whole(*width) as u32);
+                let radius = whole(*width) as u32 / 2;
                 let path: Vec<_> = points.iter().map(place).collect();
                 let mut joints = path[1..path.len() - 1].iter();
                 let joined =
@@ -165,10 +164,8 @@ fn paint(scene: &Scene, mut backend: impl DrawingBackend, is_bitmap: bool) -> Re
                     .transform(turn)
                     .color(&ink(*colour))
                     .pos(Pos::new(side, VPos::Center));
-                let (lift, is_level) = (
-                    text_lift * size,
-                    !matches!(anchor, Anchor::Upright | Anchor::Hanging),
-                );
+                let lift = text_lift * size;
+                let is_level = !matches!(anchor, Anchor::Upright | Anchor::Hanging);
                 let at = if is_level {
                     [at[0], at[1] + lift]
                 } else {

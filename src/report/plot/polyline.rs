@@ -14,22 +14,26 @@ fn distance(a: Point, b: Point) -> f64 {
 pub(super) fn clipped(line: &[Point], area: Area) -> Vec<Vec<Point>> {
     let mut pieces: Vec<Vec<Point>> = Vec::new();
     for pair in line.windows(2) {
-        let (a, b) = (pair[0], pair[1]);
-        let (mut enter, mut leave) = (0f64, 1f64);
+        let a = pair[0];
+        let b = pair[1];
+        let mut enter = 0f64;
+        let mut leave = 1f64;
         for (axis, low, high) in [
             (0, area.left - 0.01, area.right + 0.01),
             (1, area.top - 0.01, area.bottom + 0.01),
         ] {
             let run = b[axis] - a[axis];
             if run != 0.0 {
-                let (first, second) = ((low - a[axis]) / run, (high - a[axis]) / run);
+                let first = (low - a[axis]) / run;
+                let second = (high - a[axis]) / run;
                 (enter, leave) = (enter.max(first.min(second)), leave.min(first.max(second)));
             } else if !(low..=high).contains(&a[axis]) {
                 leave = -1.0;
             }
         }
         if enter <= leave {
-            let (from, to) = (between(a, b, enter), between(a, b, leave));
+            let from = between(a, b, enter);
+            let to = between(a, b, leave);
             match pieces.last_mut() {
                 Some(piece) if enter == 0.0 => piece.push(to),
                 _ => pieces.push(vec![from, to]),
@@ -48,7 +52,8 @@ pub(super) fn thinned(line: &[Point]) -> Vec<Point> {
         Vec::new()
     };
     while let Some((first, last)) = spans.pop() {
-        let (a, b) = (line[first], line[last]);
+        let a = line[first];
+        let b = line[last];
         let offset = |p: Point| distance(p, between(a, b, share_nearest(a, b, p).clamp(0.0, 1.0)));
         match (first + 1..last)
             .map(|k| (offset(line[k]), k))
@@ -73,7 +78,8 @@ pub(super) fn thinned(line: &[Point]) -> Vec<Point> {
 pub(super) fn stations(line: &[Point], spacing: f64, first: f64) -> Vec<Point> {
     let length: f64 = line.windows(2).map(|pair| distance(pair[0], pair[1])).sum();
     let spacing = (length / (length / spacing).ceil().clamp(1.0, 12.0)).max(1.0);
-    let (mut stations, mut ahead) = (Vec::new(), first * spacing);
+    let mut stations = Vec::new();
+    let mut ahead = first * spacing;
     for pair in line.windows(2) {
         let length = distance(pair[0], pair[1]);
         while ahead < length {
@@ -126,10 +132,13 @@ pub(super) fn dashed(line: &[Point], pattern: &[f64]) -> Vec<Vec<Point>> {
     };
     let mut lengths = pattern.iter().copied().cycle();
     let mut next_length = || lengths.next().unwrap_or(f64::INFINITY);
-    let (mut dashes, mut dash, mut inked, mut left) =
-        (Vec::new(), vec![start], true, next_length());
+    let mut dashes = Vec::new();
+    let mut dash = vec![start];
+    let mut inked = true;
+    let mut left = next_length();
     for pair in line.windows(2) {
-        let (length, mut done) = (distance(pair[0], pair[1]), 0.0);
+        let length = distance(pair[0], pair[1]);
+        let mut done = 0.0;
         while length - done > left {
             done += left;
             let cut = between(pair[0], pair[1], done / length);

@@ -233,7 +233,8 @@ pub(super) fn wrap(text: &str, size: f64, room: f64, most: usize) -> Vec<String>
         }
     };
     let text: String = text.chars().take(1000).map(printable).collect();
-    let (mut rest, mut lines) = (text.trim(), Vec::new());
+    let mut rest = text.trim();
+    let mut lines = Vec::new();
     while !rest.is_empty() && lines.len() < most {
         if width_of(rest, size) <= room {
             lines.push(rest.to_owned());

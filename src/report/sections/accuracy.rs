@@ -1,6 +1,6 @@
 //! Work against accuracy: what each further digit costs.
 
-use super::GAP_LABEL;
+use super::charts::GAP_LABEL;
 use crate::record::exhibit::{Axis, Chart, Figure, Mark, Plot, Series};
 use crate::report::document::Section;
 use crate::report::grid::{ResultGrid, Run};

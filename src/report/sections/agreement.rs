@@ -129,13 +129,11 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
         grid.solvers().collect(),
         Axis::linear("share of problems").between(0.0, 1.0),
         |a, b| {
-            let (pairs, agree) = (
-                between(a, b),
-                between(a, b)
-                    .iter()
-                    .filter(|pair| pair.finding == Finding::Agree)
-                    .count(),
-            );
+            let pairs = between(a, b);
+            let agree = between(a, b)
+                .iter()
+                .filter(|pair| pair.finding == Finding::Agree)
+                .count();
             (!pairs.is_empty()).then(|| {
                 Cell::shown(
                     agree as f64 / pairs.len() as f64,
@@ -213,7 +211,7 @@ fn finding(pairs: &[&ReviewedPair]) -> String {
 }
 
 fn distance_cell(distance: f64) -> Cell {
-    Cell::shown(distance.max(super::GAP_FLOOR), words::gap(distance))
+    Cell::shown(distance.max(super::charts::GAP_FLOOR), words::gap(distance))
 }
 
 fn matrix(solvers: Vec<&str>, scale: Axis, cell: impl Fn(&str, &str) -> Option<Cell>) -> Plot {

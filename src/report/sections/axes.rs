@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::charts::{GAP_FLOOR, GAP_LABEL, SECONDS_LABEL, asked_gap, axis_for, titled};
 use super::scoreboard::scores;
-use super::{GAP_FLOOR, GAP_LABEL, SECONDS_LABEL, asked_gap, axis_for, titled};
 use crate::record::exhibit::{Axis, Cell, Chart, Figure, Mark, Plot, Series, Table, significant};
 use crate::record::{Level, Place};
 use crate::report::document::Section;
@@ -78,7 +78,8 @@ fn finding(axis: &str, levels: &Levels) -> Option<String> {
     });
     let mut shares: Vec<_> = shares.collect();
     shares.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (best, worst) = (shares.first()?, shares.last()?);
+    let best = shares.first()?;
+    let worst = shares.last()?;
     let at = |(share, runs, level): &(f64, usize, String)| {
         format!("{} of {} ({level})", percent(*share), count(*runs, "run"))
     };
@@ -181,9 +182,8 @@ pub(super) fn reach(grid: &ResultGrid, axis: &str, panel: &Place, steps: &Steps)
     });
     by_reach.sort_by_key(|(reach, _)| std::cmp::Reverse(*reach));
     let clauses = by_reach.iter().map(|(reach, solvers)| {
-        let (solvers, at) = (list(solvers.iter().copied()), |step: usize| {
-            significant(steps[step].0, 6)
-        });
+        let solvers = list(solvers.iter().copied());
+        let at = |step: usize| significant(steps[step].0, 6);
         match *reach {
             0 => format!("{solvers} not even at {axis} = {}", at(0)),
             reach => format!("{solvers} up to {axis} = {}", at(reach - 1)),
@@ -210,9 +210,11 @@ pub(super) fn lines(
     steps: &Steps,
     value: impl Fn(&Run) -> Option<f64>,
 ) -> Vec<Series> {
-    let (mut series, mut unproven) = (Vec::new(), Vec::new());
+    let mut series = Vec::new();
+    let mut unproven = Vec::new();
     for solver in grid.solvers() {
-        let (mut points, mut spreads) = (Vec::new(), Vec::new());
+        let mut points = Vec::new();
+        let mut spreads = Vec::new();
         for (x, rows) in steps {
             let runs: Vec<&Run> = rows.iter().filter_map(|row| row.run(solver)).collect();
             let Some(spread) = Spread::of(runs.iter().filter_map(|run| value(run))) else {

@@ -1,6 +1,6 @@
 //! What the solvers said of themselves, beside what the certificate found.
 
-use super::{GAP_FLOOR, GAP_LABEL, asked_gap};
+use super::charts::{GAP_FLOOR, GAP_LABEL, asked_gap};
 use crate::record::exhibit::{Axis, Cell, Chart, Figure, Mark, Plot, Series, Table, significant};
 use crate::report::document::Section;
 use crate::report::grid::{ResultGrid, Run};

@@ -2,7 +2,8 @@
 
 use dualgap_core::internal::solver::TracePoint;
 
-use super::{GAP_FLOOR, GAP_LABEL, SECONDS_LABEL, agreement};
+use super::agreement;
+use super::charts::{GAP_FLOOR, GAP_LABEL, SECONDS_LABEL};
 use crate::record::exhibit::{Axis, Cell, Chart, Exhibit, Figure, Mark, Plot, Series, Table};
 use crate::record::{Member, SOLVE};
 use crate::report::document::Section;
@@ -34,9 +35,9 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     if let Some(richest) = folds.iter_mut().rev().max_by_key(|fold| fold.figures.len()) {
         richest.is_open = true;
     }
-    folds
-        .iter_mut()
-        .for_each(|fold| fold.is_appendix = !fold.is_open && grid.manifest.task == SOLVE);
+    for fold in &mut folds {
+        fold.is_appendix = !fold.is_open && grid.manifest.task == SOLVE;
+    }
     let mut section = Section::new("Problem by problem");
     let shown = grid.rows.iter().filter(|row| row.case.detailed).count();
     if shown < grid.rows.len() {
@@ -62,9 +63,9 @@ fn problem(grid: &ResultGrid, row: &CaseRow, number: usize) -> Section {
                 .iter_mut()
                 .map(|table| &mut table.title)
                 .chain(exhibit.figures.iter_mut().map(|figure| &mut figure.title));
-            titles
-                .chain(&mut exhibit.findings)
-                .for_each(|text| *text = format!("{}: {text}", run.solver));
+            for text in titles.chain(&mut exhibit.findings) {
+                *text = format!("{}: {text}", run.solver);
+            }
             prefix = format!("{prefix}-{}", run.solver);
         }
         section.show(&exhibit, &prefix);

@@ -97,10 +97,8 @@ fn changes(grid: &ResultGrid, matches: &[Match], [new_name, old_name]: [&str; 2]
         .iter()
         .filter(|(new, old)| new.worst().conclusion() != old.worst().conclusion())
         .collect();
-    let (won, lost) = (
-        changed.iter().filter(|(new, _)| new.is_settled()),
-        changed.iter().filter(|(_, old)| old.is_settled()),
-    );
+    let won = changed.iter().filter(|(new, _)| new.is_settled());
+    let lost = changed.iter().filter(|(_, old)| old.is_settled());
     section.findings.push(match changed.len() {
         0 => format!("The verdict is the same in all {}.", count(matches.len(), "run")),
         some => format!(
@@ -144,7 +142,9 @@ fn times(matches: &[Match], [new_name, old_name]: [&str; 2], measure: &str) -> S
     let mut section = Section::new("Times").saying(format!(
         "A ratio is the time in {new_name} over that in {old_name}, as a geometric mean over the runs certified in both."
     ));
-    let (mut rows, mut series, mut ratios) = (Vec::new(), Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut series = Vec::new();
+    let mut ratios = Vec::new();
     for (solver, matches) in group(matches, |(new, _)| new.solver) {
         let both: Vec<_> = matches
             .iter()

@@ -70,7 +70,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
         let columns = [
             "solver",
             "version",
-            super::SECONDS_LABEL,
+            super::charts::SECONDS_LABEL,
             "its own (s)",
             "measured (s)",
             "process (s)",
@@ -106,7 +106,9 @@ fn about_clock(solver: &str, runs: &[&Run]) -> Option<String> {
         .iter()
         .max_by(|a, b| (a.0 - a.1).abs().total_cmp(&(b.0 - b.1).abs()));
     let difference = worst.map(|&(own, ours)| {
-        let (runs, own, ours) = (count(large.len(), "run"), words::duration(own), words::duration(ours));
+        let runs = count(large.len(), "run");
+let own = words::duration(own);
+let ours = words::duration(ours);
         format!("its own time differs much from the measured one in {runs}, at worst {own} against {ours}")
     });
     let remark = match (rest, difference) {

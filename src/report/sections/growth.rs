@@ -1,7 +1,7 @@
 //! Time and memory against the number of samples, with fitted exponents.
 
 use super::axes::{Steps, caption, lines, reach};
-use super::{SECONDS_LABEL, titled};
+use super::charts::{SECONDS_LABEL, titled};
 use crate::record::exhibit::{Axis, Cell, Chart, Figure, Mark, Plot, Series, Table};
 use crate::report::document::Section;
 use crate::report::grid::{ResultGrid, Run, along};
@@ -48,10 +48,8 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
                     fits.into_iter()
                         .filter_map(|(solver, fit)| Some(fitted_line(solver, fit?))),
                 );
-                let (title, chart) = (
-                    titled(&format!("{what} against n"), panel),
-                    Chart::new(Axis::log("n"), Axis::log(label), series),
-                );
+                let title = titled(&format!("{what} against n"), panel);
+                let chart = Chart::new(Axis::log("n"), Axis::log(label), series);
                 Figure::new(&title, &title, Plot::Chart(chart)).with_caption(format!(
                     "Thin lines without markers are the fits. {}",
                     caption(grid, "n", &steps)

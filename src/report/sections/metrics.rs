@@ -2,7 +2,6 @@
 
 use dualgap_core::Verdict;
 
-use super::plots;
 use crate::record::exhibit::{Cell, Table, significant};
 use crate::record::{Conclusion, Ending, Level, Place, SOLVE};
 use crate::report::document::Section;
@@ -105,7 +104,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
             short => section.tables.push(short),
         }
     }
-    plots::add_to(&mut section, grid);
+
     section
 }
 

@@ -3,6 +3,7 @@
 mod accuracy;
 mod agreement;
 mod axes;
+mod charts;
 mod claims;
 mod details;
 mod difference;
@@ -25,7 +26,6 @@ use super::document::Document;
 use super::grid::ResultGrid;
 use super::words::count;
 use crate::record::SOLVE;
-use crate::record::exhibit::Axis;
 
 pub(super) fn of(grid: &ResultGrid) -> Document {
     let manifest = grid.manifest;
@@ -61,50 +61,15 @@ pub(super) fn of(grid: &ResultGrid) -> Document {
         document.add(growth::section(grid));
         document.add(agreement::section(grid));
         document.add(accuracy::section(grid));
-        axes::sections(grid)
-            .into_iter()
-            .for_each(|section| document.add(section));
+        for section in axes::sections(grid) {
+            document.add(section);
+        }
     }
-    document.add(metrics::section(grid));
+    let mut results = metrics::section(grid);
+    plots::add_to(&mut results, grid);
+    document.add(results);
     document.add(details::section(grid));
     document.add(trouble::section(grid));
     document.add(provenance::section(grid));
     document.settled()
-}
-
-/// A gap at rounding level may be zero or below, which a logarithmic axis cannot show.
-const GAP_FLOOR: f64 = 1e-16;
-const GAP_LABEL: &str = "relative duality gap";
-const SECONDS_LABEL: &str = "time without certificate (s)";
-
-/// An axis that is logarithmic where the values are positive and far apart.
-fn axis_for(label: &str, values: impl IntoIterator<Item = f64>) -> Axis {
-    let (least, most) = values
-        .into_iter()
-        .fold((f64::INFINITY, 0.0_f64), |(a, b), value| {
-            (a.min(value), b.max(value))
-        });
-    if least > 0.0 && most > 30.0 * least {
-        Axis::log(label)
-    } else {
-        Axis::linear(label)
-    }
-}
-
-/// The gap that was asked for, if it is the same everywhere.
-fn asked_gap(grid: &ResultGrid) -> Option<f64> {
-    let first = grid.rows.first()?.case.asked_gap;
-    grid.rows
-        .iter()
-        .all(|row| row.case.asked_gap == first)
-        .then_some(first)
-}
-
-/// `text`, and after it the panel's name if it has one.
-fn titled(text: &str, panel: &crate::record::Place) -> String {
-    if panel.levels().next().is_none() {
-        text.into()
-    } else {
-        format!("{text}: {}", panel.describe())
-    }
 }

@@ -2,7 +2,7 @@
 
 use dualgap_core::Verdict;
 
-use super::titled;
+use super::charts::titled;
 use crate::record::Conclusion;
 use crate::record::exhibit::{Axis, Chart, Colour, Figure, Mark, Plot, Series};
 use crate::report::document::Section;
@@ -87,10 +87,8 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
             },
             Series::new("margin errors", Mark::LineAndPoints, line(1)),
         ];
-        let (title, chart) = (
-            titled("Shares against ν", &panel),
-            Chart::new(Axis::linear("ν"), Axis::linear("share of the rows"), series),
-        );
+        let title = titled("Shares against ν", &panel);
+        let chart = Chart::new(Axis::linear("ν"), Axis::linear("share of the rows"), series);
         section.figures.extend(
             (steps.len() > 1)
                 .then(|| Figure::new(titled("nu-property", &panel), &title, Plot::Chart(chart))),

@@ -1,7 +1,7 @@
 //! The figures that the config asks for: any column of `results.csv` against any other.
 
+use super::charts::{axis_for, titled};
 use super::metrics::{axes, label, names, place_of};
-use super::{axis_for, titled};
 use crate::record::exhibit::{
     Axis, Bar, Bars, Cell, Chart, Colour, Figure, Mark, Plot, Series, significant,
 };
@@ -87,10 +87,8 @@ pub(super) fn add_to(section: &mut Section, grid: &ResultGrid) {
 impl<'a> Request<'a> {
     /// A name that is both an axis and a metric is the axis as x, and the metric as y.
     fn new(grid: &'a ResultGrid<'a>, plot: &'a MetricPlot) -> crate::Result<Self> {
-        let (metrics, levels) = (
-            names(grid),
-            [grid.manifest.axes(), vec!["solver", REPEAT]].concat(),
-        );
+        let metrics = names(grid);
+        let levels = [grid.manifest.axes(), vec!["solver", REPEAT]].concat();
         let level = |name: &'a str| levels.contains(&name).then_some(Source::Level(name));
         let metric = |name: &'a str| {
             [name, name.strip_suffix(FOUND).unwrap_or(name)]

@@ -22,13 +22,11 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     let records: Vec<&Record> = records.into_iter().map(|(_, same)| same[0]).collect();
     let mut section = Section::new("How this was run");
     let machines = group(&records, |record| &record.stamp.machine.id);
-    let (beside, among_strangers) = (
-        side_by_side(&records),
-        records
-            .iter()
-            .filter(|record| record.stamp.among_strangers)
-            .count(),
-    );
+    let beside = side_by_side(&records);
+    let among_strangers = records
+        .iter()
+        .filter(|record| record.stamp.among_strangers)
+        .count();
     let mut caveats = Vec::new();
     caveats.extend((beside > 0).then(|| {
         format!(
@@ -215,7 +213,7 @@ fn every_run(grid: &ResultGrid) -> Table {
             "claim",
             "verdict",
             "gap",
-            super::SECONDS_LABEL,
+            super::charts::SECONDS_LABEL,
             "peak memory (MB)",
         ])
         .collect();

@@ -11,7 +11,9 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
         "A value matches if ours is within the tolerance that the config states, or else rounds to the printed digits. \
          Over several seeds ours is the mean, with its standard error.",
     );
-    let (mut rows, mut differing, mut matching) = (Vec::new(), Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut differing = Vec::new();
+    let mut matching = 0;
     let all = &grid.manifest.presentation.published;
     for published in all {
         let runs: Vec<&Run> = grid
@@ -23,7 +25,8 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
         let tolerance = published
             .tolerance
             .unwrap_or_else(|| half_last_digit(published.value));
-        let (metric, at) = (spoken(&published.metric), published.at.describe());
+        let metric = spoken(&published.metric);
+        let at = published.at.describe();
         let finding = match ours {
             Some((mean, _)) if (mean - published.value).abs() <= tolerance * (1.0 + 1e-9) => {
                 matching += 1;

@@ -2,7 +2,7 @@
 
 use dualgap_core::Verdict;
 
-use super::{asked_gap, axis_for};
+use super::charts::{asked_gap, axis_for};
 use crate::record::exhibit::{
     Axis, Bar, Bars, Cell, Chart, Colour, Figure, Mark, Plot, Series, Table,
 };
@@ -138,10 +138,8 @@ fn who_was_fastest(problems: usize, scores: &[Score]) -> Option<String> {
     let [best, next, ..] = scores else {
         return None;
     };
-    let (time, ratio) = (
-        duration(best.mean_seconds),
-        factor(next.mean_seconds / best.mean_seconds),
-    );
+    let time = duration(best.mean_seconds);
+    let ratio = factor(next.mean_seconds / best.mean_seconds);
     let with_certificate = format!(
         "without the certificate, and {} with it",
         duration(best.mean_with_certificate?)

@@ -15,7 +15,8 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     if !grid.runs().any(is_aided) {
         return section;
     }
-    let (mut rows, mut helped) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut helped = Vec::new();
     for solver in grid.solvers() {
         let runs: Vec<&Run> = grid.runs().filter(|run| run.solver == solver).collect();
         let certified = runs.iter().filter(|run| run.is_settled()).count();

@@ -9,10 +9,8 @@ use crate::report::words::{self, count, list, spoken};
 const MOST_ROWS: usize = 40;
 
 pub(super) fn missing(grid: &ResultGrid) -> Option<String> {
-    let (planned, stored) = (
-        grid.manifest.keys().count(),
-        grid.runs().map(|run| run.records.len()).sum::<usize>(),
-    );
+    let planned = grid.manifest.keys().count();
+    let stored = grid.runs().map(|run| run.records.len()).sum::<usize>();
     (stored < planned).then(|| {
         format!(
             "This report is incomplete: {} of {} have no result yet. Solvers are compared on the {} that all have tried.",

@@ -1,6 +1,6 @@
 //! Two solvers head to head, where the config asks for it.
 
-use super::titled;
+use super::charts::titled;
 use crate::record::exhibit::{Axis, Cell, Figure, Matrix, Plot, Table, significant};
 use crate::report::document::Section;
 use crate::report::grid::{CaseRow, ResultGrid, along};
@@ -35,10 +35,8 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
                 let is_exact = pair
                     .iter()
                     .all(|solver| row.run(solver).is_some_and(|run| run.is_settled()));
-                let (at_least, place) = (
-                    if is_exact { "" } else { "at least " },
-                    row.place.describe(),
-                );
+                let at_least = if is_exact { "" } else { "at least " };
+                let place = row.place.describe();
                 format!(
                     "{solver} was faster on {wins} (at best {at_least}{} times, at {place})",
                     factor(ratio)
@@ -103,7 +101,8 @@ fn dividing_line(
             Some(row.number(above)? / row.number(below)?)
         });
         // Raising the threshold past a step turns its wins into errors of the rule, and its losses into hits.
-        let (mut hits, mut best) = (wins, None);
+        let mut hits = wins;
+        let mut best = None;
         for two in steps.windows(2) {
             let won = two[0].1.iter().filter(|(ratio, _)| *ratio > 1.0).count();
             hits = hits + (two[0].1.len() - won) - won;
@@ -127,7 +126,8 @@ fn dividing_line(
 }
 
 fn ratio(row: &CaseRow, [first, second]: &[String; 2]) -> Option<f64> {
-    let (first, second) = (row.run(first)?, row.run(second)?);
+    let first = row.run(first)?;
+    let second = row.run(second)?;
     let are_timed = !first.was_ended_off_the_clock() && !second.was_ended_off_the_clock();
     (are_timed && (first.is_settled() || second.is_settled()))
         .then(|| second.charged_seconds() / first.charged_seconds())

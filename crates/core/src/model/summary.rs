@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::certify::{DualSource, Proved, Verdict};
 use crate::numeric::{Ball, BallSum};
 use crate::problem::Kind;
+use crate::report::Findings;
 use crate::solver::{Outcome, Status};
 
 /// What a model keeps of a part's certificate. A number that is not finite, or that the way of judging does not have, is absent.
@@ -49,25 +50,27 @@ pub struct CertificateSummary {
 impl CertificateSummary {
     /// What a model would keep of this outcome.
     pub fn of(outcome: &Outcome) -> Self {
-        let (found, finite) = (&outcome.certificate, |x: f64| x.is_finite().then_some(x));
+        let found = Findings::of(outcome.certificate());
+        let normal_equations = outcome.certificate().normal_equations;
         Self {
             verdict: found.verdict,
-            solver: outcome.solver.clone(),
-            status: outcome.status,
-            asked_gap: outcome.asked_gap,
+            solver: outcome.solver().into(),
+            status: outcome.status(),
+            asked_gap: outcome.asked_gap(),
             proved: Some(found.proved),
-            dual_source: Some(found.dual_source()),
-            own_gap: found.unaided.as_ref().and_then(|own| finite(own.gap)),
-            primal: finite(found.primal),
-            dual: finite(found.dual),
-            gap: finite(found.gap),
-            allowance: finite(found.allowance),
-            normal_equations: found.normal_equations,
-            support_vectors: found
-                .normal_equations
+            dual_source: Some(found.dual_source),
+            own_gap: found
+                .own_gap
+                .filter(|_| found.dual_source == DualSource::Referee),
+            primal: found.primal,
+            dual: found.dual,
+            gap: found.gap,
+            allowance: found.allowance,
+            normal_equations,
+            support_vectors: normal_equations
                 .is_none()
-                .then_some(found.support.free + found.support.bounded),
-            note: found.note.clone(),
+                .then(|| found.support_vectors().unwrap_or(0)),
+            note: found.note,
         }
     }
 

@@ -13,10 +13,8 @@ use crate::problem::class_of;
 pub enum Multiclass {
     /// A problem for each pair of classes; the class with the most votes wins
     #[default]
-    #[cfg_attr(feature = "clap", value(alias = "ovo"))]
     OneVsOne,
     /// A problem for each class against all others; the greatest decision value wins
-    #[cfg_attr(feature = "clap", value(alias = "ovr"))]
     OneVsRest,
 }
 

@@ -89,11 +89,10 @@ fn caption(text: &str, label: &str) -> String {
 }
 
 fn set_table(table: &Table, of: &str) -> String {
-    let (title, input) = (
-        format!("{}{of}.", table.title),
-        format!("\\input{{tables/{}}}\n", table.name),
-    );
-    let (narrow, wide) = (Layout::of(table, COLUMN), Layout::of(table, PAGE));
+    let title = format!("{}{of}.", table.title);
+    let input = format!("\\input{{tables/{}}}\n", table.name);
+    let narrow = Layout::of(table, COLUMN);
+    let wide = Layout::of(table, PAGE);
     let float = match narrow.is_whole() && narrow.height() <= MOST_LINES {
         true => "table",
         false if wide.height() <= MOST_LINES + 6 => "table*",

@@ -276,7 +276,8 @@ mod tests {
         let wide = Table::new("t", "", &columns, (0..60).map(row).collect());
         for room in [PAGE, TEXT, COLUMN] {
             let layout = Layout::of(&wide, room);
-            let (text, blocks) = (layout.latex(), layout.blocks.len());
+            let text = layout.latex();
+            let blocks = layout.blocks.len();
             assert!(layout.width() <= room && blocks > 1);
             assert_eq!(text.matches("\\toprule").count(), 2 * blocks);
             for (k, cell) in wide.rows.iter().flat_map(|row| row.iter().enumerate()) {

@@ -6,7 +6,8 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Exchange, PROTOCOL, Times};
+use super::exchange::{Exchange, Times};
+use super::question::PROTOCOL;
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::problem::{Candidate, Problem};
 use crate::solver::{Answer, Status};
@@ -70,10 +71,8 @@ pub(super) fn parse(json: &Value, problem: &Problem) -> Result<Answer> {
     {
         return Err(Error::unknown("key", key, &KEYS));
     }
-    let (status, message) = (
-        field(json, "status")?.unwrap_or(Status::Unknown),
-        words(json, "message")?,
-    );
+    let status = field(json, "status")?.unwrap_or(Status::Unknown);
+    let message = words(json, "message")?;
     let has_point = KEYS[..3].iter().any(|&key| !json[key].is_null());
     let gives_up = !matches!(status, Status::Converged | Status::Unknown) && !has_point;
     let candidate = if gives_up {

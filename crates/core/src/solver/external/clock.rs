@@ -24,7 +24,8 @@ impl Clock {
     pub fn listening_to(output: impl Read + Send + 'static) -> Self {
         let (sender, marks) = mpsc::channel();
         thread::spawn(move || {
-            let (mut output, mut line) = (BufReader::new(output), Vec::new());
+            let mut output = BufReader::new(output);
+            let mut line = Vec::new();
             while output
                 .by_ref()
                 .take(LONGEST_LINE)
@@ -49,8 +50,9 @@ impl Clock {
 
     /// The seconds so far, if the solver has started its clock.
     pub fn read(&mut self) -> Option<f64> {
-        let waiting: Vec<_> = self.marks.try_iter().collect();
-        waiting.into_iter().for_each(|mark| self.take(mark));
+        while let Ok(mark) = self.marks.try_recv() {
+            self.take(mark);
+        }
         self.at(Instant::now())
     }
 
@@ -67,11 +69,12 @@ impl Clock {
     fn take(&mut self, (when, starts): (Instant, bool)) {
         match (starts, self.running_since) {
             (true, None) => {
-                (self.past, self.running_since) = (Some(self.past.unwrap_or_default()), Some(when))
+                self.past.get_or_insert_default();
+                self.running_since = Some(when);
             }
             (false, Some(since)) => {
-                (self.past, self.running_since) =
-                    (self.past.map(|past| past + (when - since)), None)
+                *self.past.get_or_insert_default() += when - since;
+                self.running_since = None;
             }
             _ => {}
         }

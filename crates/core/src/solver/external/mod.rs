@@ -22,22 +22,17 @@ use crate::atomic_file::Janitor;
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::problem::Problem;
 use process::{Allowance, Exit};
-use question::Input;
+use question::{Input, Terms};
 
-/// The newest. Only a problem with a nu is asked in it.
-const PROTOCOL: u64 = 2;
 const STARTUP_SECONDS: f64 = 10.0;
 
 pub struct External {
     name: String,
     command: Vec<String>,
     directory: PathBuf,
-    input: Input,
+    terms: Terms,
     curve: Curve,
     startup_limit: f64,
-    settings: Settings,
-    seed: u64,
-    is_traced: bool,
 }
 
 impl External {
@@ -51,7 +46,8 @@ impl External {
         if command.is_empty() {
             refuse!("the command of `{name}` is empty");
         }
-        let (mut settings, named) = (settings.clone(), |error: Error| error.at(name));
+        let mut settings = settings.clone();
+        let named = |error: Error| error.at(name);
         let input = take(&mut settings, "input")
             .map_err(named)?
             .unwrap_or(Input::Samples);
@@ -66,28 +62,31 @@ impl External {
                 "{name}: setting `startup_limit`: it must be from 0 to 86400 seconds, but is {startup_limit}"
             );
         }
-        let (name, command, directory) = (name.into(), command.into(), directory.into());
         Ok(Self {
-            name,
-            command,
-            directory,
-            input,
+            name: name.into(),
+            command: command.into(),
+            directory: directory.into(),
+            terms: Terms {
+                input,
+                settings,
+                seed: 0,
+                wants_trace: false,
+            },
             curve,
             startup_limit,
-            settings,
-            seed: 0,
-            is_traced: false,
         })
     }
 
     /// Sets the seed that the solver is told to use.
-    pub fn with_seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub fn with_seed(mut self, seed: u64) -> Self {
+        self.terms.seed = seed;
+        self
     }
 
     /// Sets whether the solver is asked for its iterates.
-    pub fn traced(self, is_traced: bool) -> Self {
-        Self { is_traced, ..self }
+    pub fn traced(mut self, is_traced: bool) -> Self {
+        self.terms.wants_trace = is_traced && self.curve != Curve::None;
+        self
     }
 
     /// The seconds that a solver with these settings may take off its clock.
@@ -149,7 +148,7 @@ impl Backend for External {
     }
 
     fn decline(&self, problem: &Problem) -> Option<String> {
-        question::oversize(problem, self.input)
+        question::oversize(problem, self.terms.input)
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
@@ -158,7 +157,7 @@ impl Backend for External {
             Error::in_file(&std::env::temp_dir(), format_args!("cannot write: {cause}"))
         })?;
         let _janitor = Janitor::of(folder.path());
-        let kernel_seconds = question::write(folder.path(), problem, self, control)?;
+        let kernel_seconds = question::write(folder.path(), problem, &self.terms, control)?;
         let solving = control.limits().time_limit.unwrap_or(f64::INFINITY);
         let allowance = Allowance {
             solving,
@@ -178,16 +177,16 @@ impl Backend for External {
             Exit::Failed(cause) => Answer::failed(cause),
             Exit::Killed => ended(measured, allowance),
         };
-        let (exchange, with_kernel) = (answer.exchange.get_or_insert_default(), |seconds| {
-            seconds + kernel_seconds
-        });
+        let exchange = answer.exchange.get_or_insert_default();
+        let with_kernel = |seconds| seconds + kernel_seconds;
         exchange.times = Times {
             own: exchange.times.own.map(with_kernel),
             marked: measured.marked.map(with_kernel),
             process: with_kernel(measured.process),
         };
-        (exchange.curve, exchange.startup_limit) = (self.curve, self.startup_limit);
-        if self.is_traced && self.curve != Curve::None {
+        exchange.curve = self.curve;
+        exchange.startup_limit = self.startup_limit;
+        if self.terms.wants_trace {
             match trace::read(folder.path(), problem, kernel_seconds) {
                 Ok(iterates) => exchange.iterates = iterates,
                 Err(fault) => exchange.trace_fault = Some(fault.to_string()),

@@ -8,8 +8,8 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use super::Times;
 use super::clock::Clock;
+use super::exchange::Times;
 use crate::stop::Stop;
 
 /// A solver that is out of time still has to end its step.
@@ -130,12 +130,16 @@ fn wait(
     allowance: Allowance,
     times: &mut Times,
 ) -> io::Result<Option<ExitStatus>> {
-    let (group, stop) = (Group::start()?, Stop::current());
-    let (began, mut child) = (Instant::now(), command.process_group(group.id()).spawn()?);
+    let group = Group::start()?;
+    let stop = Stop::current();
+    let began = Instant::now();
+    let mut child = command.process_group(group.id()).spawn()?;
     let mut clock = Clock::listening_to(child.stdout.take().expect("stdout is piped"));
-    let (mut in_all, mut is_told) = (allowance.solving + allowance.startup + GRACE_SECONDS, false);
+    let mut in_all = allowance.solving + allowance.startup + GRACE_SECONDS;
+    let mut is_told = false;
     let status = loop {
-        let (status, elapsed) = (child.try_wait()?, began.elapsed());
+        let status = child.try_wait()?;
+        let elapsed = began.elapsed();
         let is_late = clock
             .read()
             .is_some_and(|seconds| seconds > allowance.solving + GRACE_SECONDS);

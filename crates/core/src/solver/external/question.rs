@@ -8,13 +8,14 @@ use std::time::Instant;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Curve, External, PROTOCOL};
 use crate::error::{Error, Result};
 use crate::gram::{Shape, VectorGram};
 use crate::problem::{Loss, Problem};
-use crate::solver::Control;
+use crate::solver::{Control, Settings};
 use crate::vectors::Vectors;
 
+/// The newest. Only a problem with a nu is asked in it, so that a solver of the first goes on working.
+pub(super) const PROTOCOL: u64 = 2;
 const MAX_KERNEL_BYTES: f64 = 8e9;
 const ROWS_AT_ONCE: usize = 128;
 
@@ -24,6 +25,14 @@ const ROWS_AT_ONCE: usize = 128;
 pub(super) enum Input {
     Samples,
     Kernel,
+}
+
+/// What a solver is told beside the problem and its limits.
+pub(super) struct Terms {
+    pub input: Input,
+    pub settings: Settings,
+    pub seed: u64,
+    pub wants_trace: bool,
 }
 
 /// The samples and their kernel, unless K itself is to be sent.
@@ -38,9 +47,11 @@ fn samples(problem: &Problem, input: Input) -> Option<(&Vectors, Shape)> {
 }
 
 pub(super) fn oversize(problem: &Problem, input: Input) -> Option<String> {
-    let (rows, bytes) = (problem.len(), 8.0 * (problem.len() as f64).powi(2));
+    let rows = problem.len();
+    let bytes = 8.0 * (problem.len() as f64).powi(2);
     (samples(problem, input).is_none() && bytes > MAX_KERNEL_BYTES).then(|| {
-        let (size, limit) = (bytes / 1e9, MAX_KERNEL_BYTES / 1e9);
+        let size = bytes / 1e9;
+let limit = MAX_KERNEL_BYTES / 1e9;
         format!("K of {rows} rows would be a file of {size:.1} GB, over the limit of {limit} GB; use the solver `smo`")
     })
 }
@@ -49,11 +60,11 @@ pub(super) fn oversize(problem: &Problem, input: Input) -> Option<String> {
 pub(super) fn write(
     folder: &Path,
     problem: &Problem,
-    solver: &External,
+    terms: &Terms,
     control: &Control,
 ) -> Result<f64> {
-    let samples = samples(problem, solver.input);
-    let description = description(problem, samples, solver, control);
+    let samples = samples(problem, terms.input);
+    let description = description(problem, samples, terms, control);
     create(&folder.join("problem.json"), |file| {
         writeln!(file, "{description}")
     })?;
@@ -80,7 +91,7 @@ fn create<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<T>) ->
 fn description(
     problem: &Problem,
     samples: Option<(&Vectors, Shape)>,
-    solver: &External,
+    terms: &Terms,
     control: &Control,
 ) -> Value {
     let limits = control.limits();
@@ -110,15 +121,16 @@ fn description(
         "max_iterations": limits.max_iterations,
         "cache_mb": limits.cache_mb,
         "tolerance": control.tolerance,
-        "seed": solver.seed,
-        "trace": solver.is_traced && solver.curve != Curve::None,
-        "settings": solver.settings,
+        "seed": terms.seed,
+        "trace": terms.wants_trace,
+        "settings": terms.settings,
         "targets": problem.targets(),
         "row_weights": (0..problem.len()).map(|i| problem.weight(i)).collect::<Vec<_>>(),
     });
     if let Some(nu) = problem.nu() {
         // Under a new name for the loss, a solver that never reads `protocol` does not take it for the C form either.
-        (description["protocol"], description["loss"]) = (json!(PROTOCOL), json!(problem.kind()));
+        description["protocol"] = json!(PROTOCOL);
+        description["loss"] = json!(problem.kind());
         description["nu"] = json!(nu);
     }
     description
@@ -127,8 +139,9 @@ fn description(
 fn write_samples(file: &mut dyn Write, problem: &Problem, vectors: &Vectors) -> io::Result<()> {
     for (target, row) in problem.targets().iter().zip(vectors.rows()) {
         write!(file, "{target}")?;
-        row.nonzeros()
-            .try_for_each(|(j, value)| write!(file, " {}:{value:?}", j + 1))?;
+        for (j, value) in row.nonzeros() {
+            write!(file, " {}:{value:?}", j + 1)?;
+        }
         writeln!(file)?;
     }
     Ok(())
@@ -137,7 +150,8 @@ fn write_samples(file: &mut dyn Write, problem: &Problem, vectors: &Vectors) -> 
 fn write_kernel(file: &mut dyn Write, problem: &Problem) -> io::Result<f64> {
     let (all, mut seconds): (Vec<usize>, _) = ((0..problem.len()).collect(), 0.0);
     for rows in all.chunks(ROWS_AT_ONCE) {
-        let (mut block, began) = (vec![0.0; rows.len() * all.len()], Instant::now());
+        let mut block = vec![0.0; rows.len() * all.len()];
+        let began = Instant::now();
         problem.gram().block(rows, &all, &mut block);
         seconds += began.elapsed().as_secs_f64();
         file.write_all(
