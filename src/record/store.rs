@@ -68,6 +68,10 @@ impl Store {
         self.solution_path(key).is_file()
     }
 
+    pub fn has_review(&self, key: &Key) -> bool {
+        self.path("reviews", key).is_file()
+    }
+
     pub fn proof_path(&self, key: &Key) -> PathBuf {
         self.path("proofs", key)
     }

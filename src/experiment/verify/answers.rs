@@ -207,14 +207,15 @@ impl<'a> Checker<'a> {
     /// A review that is stale, or of an earlier config, is in no report.
     fn add_reviews(&mut self, results: &'a Results) {
         for case in &results.manifest.cases {
+            let Some(key) = &case.review else { continue };
+            let name = format!("the agreement on {} (review {key})", case.place.describe());
+            self.names.insert(key, name);
+            if self.store.has_review(key) && !matches!(self.store.review(key), Ok(Some(_))) {
+                self.note(key, Audit::Unchecked("it is damaged".into()));
+            }
             let Some(review) = results.review(case) else {
                 continue;
             };
-            let key = &review.key;
-            let name = format!("the agreement on {} (review {key})", case.place.describe());
-            if self.names.insert(key, name).is_some() {
-                continue;
-            }
             let jobs = review.of.iter().map(|(key, _)| key).collect();
             let has_own_key = [true, false]
                 .iter()

@@ -2,7 +2,7 @@
 //!
 //! All of it follows from the fresh certificate. No stored number has a say in its own tolerance.
 
-use dualgap_core::internal::certify::Certificate;
+use dualgap_core::internal::certify::{Certificate, Standing, standings};
 use dualgap_core::internal::gram::Gram;
 use dualgap_core::internal::inside::InsideProblem;
 use dualgap_core::internal::problem::{Kind, Problem};
@@ -151,14 +151,15 @@ fn reach(found: &Certificate, lengths: &[f64]) -> f64 {
     }
 }
 
-/// The share of the weight whose side of the margin rounding decides.
+/// The share of the weight that is at its bound, and whose side of the margin rounding decides.
 fn on_the_margin(problem: &Problem, found: &Certificate, slack: f64) -> f64 {
     let edge = Edge::of(problem.loss(), found.rule());
     let is_error = |i: usize, shift: f64| {
         edge.slack(problem.targets()[i], found.decision_values()[i] + shift) > 0.0
     };
+    let standings = standings(problem, found.beta());
     share_of_weight(problem, |i| {
-        is_error(i, -2.0 * slack) != is_error(i, 2.0 * slack)
+        standings[i] == Standing::Bounded && is_error(i, -2.0 * slack) != is_error(i, 2.0 * slack)
     })
 }
 
