@@ -110,6 +110,7 @@ fn record(
             (Delivery::Trace(trace), Some(measured)) => measured.trace = trace,
             (Delivery::Declined(cause), _) => stop = Some((Ending::Declined, cause)),
             (Delivery::Invalid(cause), _) => stop = Some((Ending::Invalid, cause)),
+            (Delivery::OutOfMemory(cause), _) => stop = Some((Ending::MemoryLimit, cause)),
             _ => {}
         }
     }
@@ -190,7 +191,7 @@ fn on_stored(
 ) -> Result<(Vec<Delivery>, Option<String>)> {
     let found = order(job, inputs, store, work, OnPause::Continue)?;
     let fault = match found.deliveries.last() {
-        Some(Delivery::Invalid(cause)) => Some(cause.clone()),
+        Some(Delivery::Invalid(cause) | Delivery::OutOfMemory(cause)) => Some(cause.clone()),
         _ => found.cut.map(|(_, cause)| cause),
     };
     Ok((found.deliveries, fault))

@@ -39,6 +39,7 @@ pub(super) enum Delivery {
     Trace(Vec<TracePoint>),
     Declined(String),
     Invalid(String),
+    OutOfMemory(String),
     Review {
         members: Vec<Member>,
         pairs: Vec<ReviewedPair>,

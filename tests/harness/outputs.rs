@@ -211,7 +211,7 @@ fn a_lack_of_memory_is_a_message_with_the_size() {
     let message = String::from_utf8_lossy(&ran.stderr);
     assert_eq!(ran.status.code(), Some(2), "{message}");
     assert!(
-        message.contains("1152000000 bytes") && message.contains("fewer rows"),
+        message.contains("not enough memory") && message.contains("1152 MB"),
         "{message}"
     );
 }
@@ -260,4 +260,15 @@ fn an_export_adds_to_its_own_index_and_replaces_nobody_elses_file() {
         lab.read("optima.csv").lines().count(),
         1 + listed["problems"].as_array().unwrap().len()
     );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_job_that_lacks_memory_is_a_row_that_says_so() {
+    let lab = Lab::with(
+        "solvers = 'smo'\ndata = { generator = 'gaussians(rows=12000)' }\nproblem = { kernel = 'sigmoid' }",
+    );
+    let ran = lab.shell("ulimit -v 700000; dualgap run lab.toml --out out --threads 1");
+    assert!(ran.status.success(), "{ran:?}");
+    assert_eq!(lab.jobs("out")[0]["verdict"], "memory_limit");
 }

@@ -130,6 +130,7 @@ pub(crate) struct LimitsEntry {
     pub memory_mb: u64,
     /// In the solver's own iterations. Unlike the time limit, this one is repeatable.
     pub iterations: Option<u64>,
+    /// For the solve. An external solver gets it as OMP_NUM_THREADS and its like.
     pub threads: usize,
     /// For kernel values. By default a quarter of memory_mb, and at most 1000.
     pub cache_mb: Option<usize>,
@@ -181,7 +182,7 @@ pub(crate) struct ExternalEntry {
     /// Handed to it as they are. A list makes a solver for each value.
     #[serde(default)]
     pub settings: BTreeMap<String, Many<Value>>,
-    /// Files or folders, beyond those in the command, whose change makes its results stale.
+    /// Files or folders, beyond those in the command and the Python modules that they import, whose change makes its results stale.
     #[serde(default)]
     pub depends: Many<String>,
 }
@@ -233,7 +234,9 @@ pub(crate) struct PublishedEntry {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SlurmEntry {
+    /// As for sbatch. By default the cluster's.
     pub partition: Option<String>,
+    /// As for sbatch. By default the cluster's.
     pub account: Option<String>,
     /// For each task of the array, as sbatch spells it. By default enough for its jobs' limits, up to the partition's.
     pub time: Option<String>,

@@ -77,9 +77,10 @@ pub(super) const ALWAYS: [(&str, &[&str]); 8] = [
         &["reviews/members/kkt", "reviews/members/boundary"],
     ),
     (
-        "what rounding decides: the last digits, labels on the boundary, and certified signs at a gap near rounding",
+        "what rounding decides: the last digits, the shift of a matrix, labels on the boundary, and certified signs at a gap near rounding",
         &[
             "reviews/pairs/certified_signs",
+            "solutions/diagonal_shift",
             "solutions/kkt/worst_points/row",
         ],
     ),

@@ -8,7 +8,7 @@ mod stored;
 
 use std::time::Instant;
 
-use dualgap_core::internal::error::Result;
+use dualgap_core::internal::error::{ErrorKind, Result};
 
 pub(crate) use stored::{judge_stored, report_of};
 
@@ -24,16 +24,16 @@ use crate::record::{Key, SOLVE, Store};
 pub(crate) fn serve() -> Result<()> {
     receive_order(|order: Order| {
         announce("reading the data", order.job.seconds_off_the_clock());
-        match order
-            .job
-            .data
-            .files()
-            .try_for_each(|content| order.inputs.verify(content))
-        {
-            Err(cause) => deliver(&Delivery::Abort(cause.to_string())),
-            Ok(()) => {
-                work(&order).unwrap_or_else(|cause| deliver(&Delivery::Invalid(cause.to_string())))
+        for content in order.job.data.files() {
+            if let Err(cause) = order.inputs.verify(content) {
+                return deliver(&Delivery::Abort(cause.to_string()));
             }
+        }
+        if let Err(cause) = work(&order) {
+            deliver(&match cause.kind() {
+                ErrorKind::OutOfMemory => Delivery::OutOfMemory(cause.to_string()),
+                _ => Delivery::Invalid(cause.to_string()),
+            });
         }
     })
 }

@@ -48,7 +48,11 @@ impl Backend for Metered<'_> {
         announce_timed("solving", self.job.seconds_on_the_clock() + writing);
         let announcing = control.seconds() - before;
         let answer = match self.backend.solve(problem, control) {
-            Err(refusal) if refusal.kind() == ErrorKind::Declined => return Err(refusal),
+            Err(refusal)
+                if matches!(refusal.kind(), ErrorKind::Declined | ErrorKind::OutOfMemory) =>
+            {
+                return Err(refusal);
+            }
             answer => answer.unwrap_or_else(Answer::failed),
         };
         let reading = (control.seconds() - announcing, self.gauge.read());

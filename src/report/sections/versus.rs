@@ -46,7 +46,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
         let leads = leads.collect::<Vec<_>>().join(", and ");
         let rule = dividing_line(grid, first, &ratios, wins).unwrap_or_default();
         section.findings.push(format!(
-            "{first} against {second}, on {}: {leads}.{rule}",
+            "{first} against {second}, on {} and without the certificate: {leads}.{rule}",
             count(ratios.len(), "problem")
         ));
         let mean = shifted_geometric_mean(ratios.iter().map(|(ratio, _)| *ratio), 0.0);

@@ -2,7 +2,7 @@
 //!
 //! All of it follows from the fresh certificate. No stored number has a say in its own tolerance.
 
-use dualgap_core::internal::certify::{Certificate, Standing, standings};
+use dualgap_core::internal::certify::{BoundStatus, Certificate, bound_statuses};
 use dualgap_core::internal::gram::Gram;
 use dualgap_core::internal::inside::InsideProblem;
 use dualgap_core::internal::problem::{Kind, Problem};
@@ -157,9 +157,9 @@ fn on_the_margin(problem: &Problem, found: &Certificate, slack: f64) -> f64 {
     let is_error = |i: usize, shift: f64| {
         edge.slack(problem.targets()[i], found.decision_values()[i] + shift) > 0.0
     };
-    let standings = standings(problem, found.beta());
+    let statuses = bound_statuses(problem, found.beta());
     share_of_weight(problem, |i| {
-        standings[i] == Standing::Bounded && is_error(i, -2.0 * slack) != is_error(i, 2.0 * slack)
+        statuses[i] == BoundStatus::Bounded && is_error(i, -2.0 * slack) != is_error(i, 2.0 * slack)
     })
 }
 

@@ -1,4 +1,4 @@
-//! A solver in any language, as a backend. docs/adding-a-solver.md is the protocol's reference.
+//! A solver in any language, as a backend. docs/protocol.md is the protocol's reference.
 //!
 //! The problem is written to a fresh folder, the command gets that folder as its last argument, and it
 //! leaves `answer.json` there. Whatever goes wrong on its side is a failed answer, never an error of ours.
