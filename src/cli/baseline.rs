@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use dualgap_core::internal::analysis;
 use dualgap_core::internal::error::Result;
-use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::inside::{CheckLabels, InsideDataset};
 use dualgap_core::internal::model::Confusion;
 use serde_json::json;
 
@@ -29,6 +29,7 @@ pub(super) struct BaselineCommand {
 impl BaselineCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let data = self.matrix.read()?;
+        data.check_label_column()?;
         let test = self
             .test
             .map(|path| self.matrix.data.file.read_like(&path, data.schema()))

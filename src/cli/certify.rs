@@ -1,15 +1,15 @@
 //! `dualgap certify`
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dualgap_core::internal::data::Dataset;
-use dualgap_core::internal::error::{Error, Result, refuse};
+use dualgap_core::internal::error::{Error, Result};
 use dualgap_core::internal::model::worst_verdict;
 use dualgap_core::internal::problem::Candidate;
-use dualgap_core::internal::read::decode;
+use dualgap_core::internal::read::read_text;
 use dualgap_core::internal::solver::{Answer, Limits, Outcome, Status};
 use dualgap_core::internal::train::Divided;
 use dualgap_core::internal::train::{Posed, Spec};
@@ -66,7 +66,7 @@ impl CertifyCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         self.limits().check()?;
         let (mut spec, path) = (self.problem.spec()?, self.path());
-        let given = match (&self.libsvm_model, &self.liblinear_model) {
+        let mut given = match (&self.libsvm_model, &self.liblinear_model) {
             (Some(_), _) => Given::Model(ForeignModel::libsvm(
                 path,
                 &mut spec,
@@ -80,11 +80,12 @@ impl CertifyCommand {
             .reading([path])
             .writing("--proof", &self.proof.path)
             .check()?;
-        let data = self.data.read_for(&spec)?;
-        if let Given::Model(model) = &given
-            && let Some(labels) = model.many_labels()
-        {
-            return self.part_by_part(&data, &spec, model, &labels, global);
+        let mut data = self.data.read_for(&spec)?;
+        if let Given::Model(model) = &mut given {
+            model.find_classes(&mut data, &spec)?;
+            if model.has_many_classes() {
+                return self.part_by_part(&data, &spec, model, global);
+            }
         }
         let instance = Instance::pose(&data, &spec)?;
         let posed = &instance.posed;
@@ -136,24 +137,9 @@ impl CertifyCommand {
         data: &Dataset,
         spec: &Spec,
         model: &ForeignModel,
-        labels: &[f64],
         global: Global,
     ) -> Result<ExitCode> {
         let divided = Divided::new(spec, data)?;
-        let is_in_data = |&label: &f64| {
-            divided
-                .classes()
-                .iter()
-                .any(|class| class.parse() == Ok(label))
-        };
-        if divided.classes().len() != labels.len() || !labels.iter().all(is_in_data) {
-            let (model, own) = (self.path().display(), divided.classes().join(", "));
-            refuse!(
-                "{model}: its classes are {:.200}, but those of {} are {own:.200}",
-                format!("{labels:?}"),
-                data.name()
-            );
-        }
         let prove = self
             .proof
             .path
@@ -257,6 +243,7 @@ fn read_json(path: &Path) -> Result<Value> {
                 .map_err(|cause| Error::in_file(path, format_args!("cannot open: {cause}")))?,
         )
     };
-    serde_json::from_reader(BufReader::new(decode(source)))
+    let text = read_text(source).map_err(|cause| Error::io(path, "read", cause))?;
+    serde_json::from_str(&text)
         .map_err(|cause| Error::in_file(path, format_args!("cannot be read as JSON: {cause}")))
 }

@@ -41,7 +41,7 @@ impl ClusterCommand {
             .writing("--to", &self.to)
             .plotting(&self.plot)?
             .check()?;
-        let matrix = self.matrix.matrix(&self.matrix.read_unless_bare()?)?;
+        let matrix = self.matrix.matrix(&self.matrix.read_for_clusters()?)?;
         let spinner = progress::spinner("clustering");
         let study = ClusterStudy::of(&matrix, self.clusters, self.seed)?;
         let (exhibit, clustering) = (study.exhibit(), &study.clustering);

@@ -6,8 +6,9 @@ use clap::Args;
 use clap::builder::BoolishValueParser;
 use dualgap_core::internal::data::{Dataset, Labels, Missing, Note, Schema};
 use dualgap_core::internal::error::Result;
-use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::inside::{CheckLabels, EditDataset, InsideDataset};
 use dualgap_core::internal::kernel::Kernel;
+use dualgap_core::internal::model::Model;
 use dualgap_core::internal::read::{self, Decimal, Delimiter, Format, ReadOptions};
 use dualgap_core::internal::train::Spec;
 
@@ -53,6 +54,14 @@ pub(super) struct DataArgs {
         help_heading = "Data"
     )]
     categories: Vec<String>,
+    /// Columns that are features, even if they seem to number the rows
+    #[arg(
+        long,
+        value_name = "COLUMNS",
+        value_delimiter = ',',
+        help_heading = "Data"
+    )]
+    numbers: Vec<String>,
     #[command(flatten)]
     pub file: FileArgs,
 }
@@ -95,6 +104,7 @@ impl DataArgs {
             wants_text,
             ignore: self.ignore.clone(),
             categories: self.categories.clone(),
+            numbers: self.numbers.clone(),
             ..self.file.options()
         }
     }
@@ -116,16 +126,16 @@ impl DataArgs {
 
     /// Reads DATA, for a kernel that takes texts or one that does not.
     pub fn read(&self, wants_text: bool) -> Result<Dataset> {
-        watched(&self.path, || {
-            Dataset::read_with(&self.path, &self.options(wants_text))
-        })
+        self.read_with(&self.options(wants_text))
+    }
+
+    pub fn read_with(&self, options: &ReadOptions) -> Result<Dataset> {
+        watched(&self.path, || Dataset::read_with(&self.path, options))
     }
 
     /// Reads DATA as the problem that `spec` poses needs it.
     pub fn read_for(&self, spec: &Spec) -> Result<Dataset> {
-        watched(&self.path, || {
-            Dataset::read_with(&self.path, &self.options_for(spec))
-        })
+        self.read_with(&self.options_for(spec))
     }
 
     /// The training rows, and the held-out ones: a file of them, or a seeded share of DATA.
@@ -136,15 +146,19 @@ impl DataArgs {
         fraction: Option<f64>,
         seed: u64,
     ) -> Result<(Dataset, Option<Dataset>)> {
-        let data = self.read_for(spec)?;
-        if let Some(fraction) = fraction.filter(|&fraction| fraction != 0.0) {
-            return spec
-                .hold_out(data, fraction, seed)
-                .map(|(train, test)| (train, Some(test)));
+        let mut data = self.read_for(spec)?;
+        let mut test = match (fraction, test) {
+            (Some(fraction), _) if fraction != 0.0 => {
+                let (train, held_out) = spec.hold_out(data, fraction, seed)?;
+                data = train;
+                Some(held_out)
+            }
+            (_, Some(path)) => Some(self.file.read_like(path, data.schema())?),
+            _ => None,
+        };
+        if spec.kind().is_unsupervised() {
+            data.learn_inlier_label(test.as_mut());
         }
-        let test = test
-            .map(|path| self.file.read_like(path, data.schema()))
-            .transpose()?;
         if let (Some(test), Some(Labels::Classes(trained))) = (&test, data.labels())
             && spec.has_classes(&data)
         {
@@ -156,24 +170,14 @@ impl DataArgs {
 
 impl FileArgs {
     pub fn options(&self) -> ReadOptions {
-        let Self {
-            missing,
-            format,
-            delimiter,
-            decimal,
-            header,
-            first_index,
-            ..
-        } = *self;
-        let sheet = self.sheet.clone();
         ReadOptions {
-            missing,
-            format,
-            delimiter,
-            decimal,
-            header,
-            sheet,
-            first_index,
+            missing: self.missing,
+            format: self.format,
+            delimiter: self.delimiter,
+            decimal: self.decimal,
+            header: self.header,
+            sheet: self.sheet.clone(),
+            first_index: self.first_index,
             ..ReadOptions::default()
         }
     }
@@ -182,6 +186,10 @@ impl FileArgs {
     pub fn read_like(&self, path: &Path, schema: &Schema) -> Result<Dataset> {
         watched(path, || read::read_like(path, schema, &self.options()))
     }
+
+    pub fn read_for(&self, path: &Path, model: &Model) -> Result<Dataset> {
+        watched(path, || model.read_with(path, &self.options()))
+    }
 }
 
 /// Warnings are printed at once, since they may explain an error that follows.
@@ -189,17 +197,19 @@ fn watched(path: &Path, read: impl FnOnce() -> Result<Dataset>) -> Result<Datase
     let spinner = progress::spinner(format!("reading {}", path.display()));
     let data = read()?;
     drop(spinner);
-    data.notes().iter().for_each(|note| warn(&data, note));
+    for note in data.notes() {
+        warn(&data, note);
+    }
     Ok(data)
 }
 
 /// Refuses test rows with none of the `trained` classes, and warns of those with only some.
 pub(super) fn check_labels(test: &Dataset, trained: &[String]) -> Result<()> {
-    if let (Some(Labels::Classes(classes)), false) = (test.labels(), trained.is_empty()) {
-        classes
-            .check_known(trained)
-            .map_err(|error| error.at(test.name()))?
-            .inspect(|note| warn(test, note));
+    if matches!(test.labels(), Some(Labels::Classes(_)))
+        && !trained.is_empty()
+        && let Some(note) = test.check_known(trained)?
+    {
+        warn(test, &note);
     }
     Ok(())
 }

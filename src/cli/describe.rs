@@ -6,7 +6,7 @@ use clap::Args;
 use dualgap_core::internal::data::{Dataset, Labels, Samples, excerpt};
 use dualgap_core::internal::error::Result;
 use dualgap_core::internal::inside::InsideDataset;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::data_args::DataArgs;
 use super::{ExitCode, Global, output};
@@ -57,71 +57,67 @@ fn listed(count: usize, item: impl Fn(usize) -> String) -> String {
 impl DescribeCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         let began = Instant::now();
-        let data = self
-            .data
-            .read(self.texts || self.data.options(false).column.is_some())?;
+        let has_texts = self.texts || self.data.options(false).column.is_some();
+        let data = self.data.read(has_texts)?;
         let seconds = began.elapsed().as_secs_f64();
-        let vectors = data.samples().as_vectors();
-        let classes: Option<Vec<(&String, usize)>> = match data.labels() {
-            Some(Labels::Classes(classes)) => {
-                Some(classes.names.iter().zip(classes.counts()).collect())
-            }
-            _ => None,
-        };
-        let json = || {
-            let classes = classes.as_ref().map(|all| {
-                all.iter()
-                    .map(|(label, rows)| json!({"label": label, "rows": rows}))
-            });
-            json!({
-                "kind": data.samples().kind(),
-                "rows": data.len(),
-                "features": vectors.map(|vectors| vectors.width()),
-                "stored_values": vectors.map(|vectors| vectors.values().len()),
-                "classes": classes.map(Iterator::collect::<Vec<_>>),
-                "notes": data.notes(),
-                "seconds": {"read": seconds},
-            })
-        };
-        let text = || {
-            let labels = match (&classes, data.labels()) {
-                (Some(all), _) => listed(all.len(), |k| {
-                    format!("`{}` ({})", excerpt(all[k].0), all[k].1)
-                }),
-                (None, Some(_)) => "numbers, for regression".into(),
-                (None, None) => "none".into(),
-            };
-            let width = vectors.map_or(0, |vectors| vectors.width());
-            let values = vectors.map(|vectors| {
-                let extreme = |pick: fn(f64, f64) -> f64| {
-                    vectors.values().iter().copied().reduce(pick).unwrap_or(0.0)
-                };
-                let (least, most) = (
-                    significant(extreme(f64::min), 6),
-                    significant(extreme(f64::max), 6),
-                );
-                let storage = if vectors.is_sparse() {
-                    "that are not zero"
-                } else {
-                    "in dense rows"
-                };
-                format!(
-                    "{} {storage}, from {least} to {most}",
-                    vectors.values().len()
-                )
-            });
-            output::fields(&[
-                ("data", size(&data)),
-                (
-                    "features",
-                    listed(width, |j| excerpt(&data.schema().feature_name(j))),
-                ),
-                ("values", values.unwrap_or_default()),
-                ("labels", labels),
-                ("notes", output::notes(data.notes())),
-            ])
-        };
-        global.print(json, text)?;
+        global.print(|| to_json(&data, seconds), || to_text(&data))?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn to_json(data: &Dataset, seconds: f64) -> Value {
+    let vectors = data.samples().as_vectors();
+    let classes = match data.labels() {
+        Some(Labels::Classes(classes)) => {
+            let counted = classes.names.iter().zip(classes.counts());
+            counted
+                .map(|(label, rows)| json!({"label": label, "rows": rows}))
+                .collect()
+        }
+        _ => Value::Null,
+    };
+    json!({
+        "kind": data.samples().kind(),
+        "rows": data.len(),
+        "features": vectors.map(|vectors| vectors.width()),
+        "stored_values": vectors.map(|vectors| vectors.values().len()),
+        "classes": classes,
+        "notes": data.notes(),
+        "seconds": {"read": seconds},
+    })
+}
+
+fn to_text(data: &Dataset) -> String {
+    let labels = match data.labels() {
+        Some(Labels::Classes(classes)) => {
+            let counts = classes.counts();
+            listed(counts.len(), |k| {
+                format!("`{}` ({})", excerpt(&classes.names[k]), counts[k])
+            })
+        }
+        Some(Labels::Numbers(_)) => "numbers, for regression".into(),
+        None => "none".into(),
+    };
+    let mut fields = vec![("data", size(data))];
+    if let Some(vectors) = data.samples().as_vectors() {
+        let values = vectors.values();
+        let extreme = |pick| significant(values.iter().copied().reduce(pick).unwrap_or(0.0), 6);
+        let [least, most] = [f64::min, f64::max].map(extreme);
+        let storage = if vectors.is_sparse() {
+            "that are not zero"
+        } else {
+            "in dense rows"
+        };
+        fields.push((
+            "features",
+            listed(vectors.width(), |j| excerpt(&data.schema().feature_name(j))),
+        ));
+        fields.push((
+            "values",
+            format!("{} {storage}, from {least} to {most}", values.len()),
+        ));
+    }
+    fields.push(("labels", labels));
+    fields.push(("notes", output::notes(data.notes())));
+    output::fields(&fields)
 }

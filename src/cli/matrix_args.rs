@@ -6,7 +6,7 @@ use clap::Args;
 use dualgap_core::internal::analysis::GramMatrix;
 use dualgap_core::internal::data::{Dataset, Note, Scaling};
 use dualgap_core::internal::error::Result;
-use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::inside::{CheckLabels, InsideDataset};
 use dualgap_core::internal::kernel::{Kernel, Repair};
 use dualgap_core::internal::train::Spec;
 
@@ -66,7 +66,19 @@ impl MatrixArgs {
                 Dataset::read_with(&self.data.path, &options.with_no_label(true)).unwrap_or(data),
             );
         }
+        data.check_label_column()?;
         Ok(data)
+    }
+
+    /// For clusters, where a last column is as likely to be a feature as a label.
+    pub fn read_for_clusters(&self) -> Result<Dataset> {
+        let kernel = self.kernel()?;
+        if kernel.is_precomputed() {
+            return self.read_unless_bare();
+        }
+        let mut options = self.data.options(kernel.wants_text());
+        options.optional_label = true;
+        self.data.read_with(&options)
     }
 
     pub fn matrix(&self, data: &Dataset) -> Result<GramMatrix> {

@@ -7,15 +7,16 @@ use std::time::Instant;
 use clap::Args;
 use dualgap_core::internal::atomic_file;
 use dualgap_core::internal::certify::Verdict;
+use dualgap_core::internal::data::Dataset;
 use dualgap_core::internal::error::{Error, Result};
 use dualgap_core::internal::inside::InsideDataset;
-use dualgap_core::internal::inside::InsideModel;
 use dualgap_core::internal::model::{Assessment, Assessor, Batches, Model, Predictions};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::curve_args::CurveArgs;
 use super::data_args::{FileArgs, check_labels};
 use super::files::Files;
+use super::flags::as_flag;
 use super::prediction_output::{RowFields, write_csv};
 use super::training::{tables_text, warn_of_accuracy};
 use super::{ExitCode, Global, output, progress};
@@ -57,7 +58,7 @@ pub(super) struct PredictCommand {
     curves: CurveArgs,
 }
 
-/// The batches, each of which goes to the assessment and to the JSON on its way to the CSV.
+/// The batches, each of which goes to the scores and to the JSON on its way to the CSV.
 struct Pass<'a> {
     batches: Batches<'a>,
     assessor: Option<Assessor<'a>>,
@@ -66,31 +67,111 @@ struct Pass<'a> {
     seconds: f64,
 }
 
+impl Pass<'_> {
+    fn take_in(&mut self, batch: Predictions) -> Result<Predictions> {
+        if let Some(assessor) = &mut self.assessor {
+            assessor.add(&batch);
+        }
+        if let Some(outliers) = &mut self.outliers {
+            outliers.add(&batch);
+        }
+        if let Some(fields) = &mut self.fields {
+            let unwritable =
+                |cause| Error::io(&std::env::temp_dir(), "write a temporary file", cause);
+            fields.add(&batch).map_err(unwritable)?;
+        }
+        Ok(batch)
+    }
+}
+
 impl Iterator for Pass<'_> {
     type Item = Result<Predictions>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (began, batch) = (Instant::now(), self.batches.next()?);
+        let began = Instant::now();
+        let batch = self.batches.next()?;
         self.seconds += began.elapsed().as_secs_f64();
-        Some(batch.and_then(|batch| {
-            self.assessor
-                .iter_mut()
-                .for_each(|assessor| assessor.add(&batch));
-            self.outliers
-                .iter_mut()
-                .for_each(|outliers| outliers.add(&batch));
-            let kept = self
-                .fields
-                .iter_mut()
-                .try_for_each(|fields| fields.add(&batch));
-            kept.map(|()| batch)
-                .map_err(|cause| Error::io(&std::env::temp_dir(), "write a temporary file", cause))
-        }))
+        Some(batch.and_then(|batch| self.take_in(batch)))
     }
+}
+
+/// Placeholders where the labels would be must not cost the user the predictions, so they are only warned of.
+fn assessor<'a>(model: &Model, data: &'a Dataset) -> Option<Assessor<'a>> {
+    if data.labels().is_none() || !is_scored(model.kind(), data) {
+        return None;
+    }
+    check_labels(data, model.classes())
+        .and_then(|()| Assessor::new(model.classes(), data))
+        .inspect_err(|error| {
+            output::remark(format_args!(
+                "warning: no score: {}",
+                error.worded(&as_flag)
+            ))
+        })
+        .ok()
 }
 
 impl PredictCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
+        let model = self.load()?;
+        let data = self.file.read_for(&self.data, &model)?;
+        let assessor = assessor(&model, &data);
+        let lack = format!("{} has no labels of the model's classes", data.name());
+        let lack = assessor.is_none().then_some(&*lack);
+        self.curves
+            .check(!model.classes().is_empty(), model.has_probabilities(), lack)?;
+
+        let prints_csv = !global.json && self.to.is_none();
+        let spinner = (!prints_csv).then(|| progress::spinner("predicting"));
+        let began = Instant::now();
+        let mut batches = model.predict_batches(&data)?;
+        if self.parts && (prints_csv || self.to.is_some()) {
+            batches = batches.with_values();
+        }
+        let mut pass = Pass {
+            batches,
+            assessor,
+            fields: global.json.then(RowFields::default),
+            outliers: model.kind().is_unsupervised().then(Outliers::default),
+            seconds: began.elapsed().as_secs_f64(),
+        };
+        let rows = pass.by_ref().map(|batch| batch.map_err(io::Error::other));
+        if let Some(path) = &self.to {
+            atomic_file::write_with(path, |file| write_csv(&model, self.parts, rows, file))?;
+        } else if prints_csv {
+            output::to_stdout(|out| write_csv(&model, self.parts, rows, out))?;
+        }
+        // The rest, where there is no CSV or its reader has had enough.
+        for batch in &mut pass {
+            batch?;
+        }
+        drop(spinner);
+
+        let assessment = pass.assessor.take().map(Assessor::finish).transpose()?;
+        self.draw(assessment.as_ref())?;
+        if let Some(assessment) = &assessment {
+            warn_of_accuracy(assessment);
+        }
+        if let Some(fields) = pass.fields.take() {
+            let others = summary_json(&model, &data, &pass, assessment.as_ref());
+            let parts = (self.parts && !model.classes().is_empty()).then_some(&pass.batches);
+            output::to_stdout(|out| fields.print(&model, &others, parts, out))?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let summary = summary_text(pass.outliers, assessment.as_ref());
+        match (prints_csv, summary.is_empty()) {
+            (true, true) => {}
+            (true, false) => output::remark(summary.trim_end()),
+            (false, true) => output::print_text(&format!("{} rows predicted", data.len()))?,
+            (false, false) => output::print_text(&summary)?,
+        }
+        if model.has_probabilities() {
+            output::remark(format_args!("note: {UNCOVERED}"));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn load(&self) -> Result<Model> {
         let model = Model::load(&self.model)?;
         let files = Files::default()
             .reading([&self.model, &self.data])
@@ -101,112 +182,13 @@ impl PredictCommand {
             .plotting(&self.plot)?
             .check()?;
         if model.verdict() != Verdict::Certified {
+            let path = self.model.display();
             output::remark(format_args!(
-                "warning: {}: the model's verdict is {}",
-                self.model.display(),
+                "warning: {path}: the model's verdict is {}",
                 model.verdict()
             ));
         }
-        let data = self.file.read_like(&self.data, &model.contents().columns)?;
-        // Placeholders where the labels would be must not cost the user the predictions.
-        let assessor = data
-            .labels()
-            .as_ref()
-            .filter(|_| is_scored(model.kind(), &data))
-            .and_then(|_| {
-                check_labels(&data, model.classes())
-                    .and_then(|()| Assessor::new(model.classes(), &data))
-                    .map_err(|error| output::remark(format_args!("warning: no score: {error}")))
-                    .ok()
-            });
-        let lack = assessor
-            .is_none()
-            .then(|| format!("{} has no labels of the model's classes", data.name()));
-        self.curves.check(
-            !model.classes().is_empty(),
-            model.has_probabilities(),
-            lack.as_deref(),
-        )?;
-
-        let (prints_csv, began) = (!global.json && self.to.is_none(), Instant::now());
-        let spinner = (!prints_csv).then(|| progress::spinner("predicting"));
-        let batches = model.predict_batches(&data)?;
-        let batches = if self.parts && (prints_csv || self.to.is_some()) {
-            batches.with_values()
-        } else {
-            batches
-        };
-        let (fields, seconds) = (
-            global.json.then(RowFields::default),
-            began.elapsed().as_secs_f64(),
-        );
-        let outliers = model.kind().is_unsupervised().then(Outliers::default);
-        let mut pass = Pass {
-            batches,
-            assessor,
-            fields,
-            outliers,
-            seconds,
-        };
-        let rows = pass.by_ref().map(|batch| batch.map_err(io::Error::other));
-        match &self.to {
-            Some(path) => {
-                atomic_file::write_with(path, |file| write_csv(&model, self.parts, rows, file))?
-            }
-            None if prints_csv => {
-                output::to_stdout(|out| write_csv(&model, self.parts, rows, out))?
-            }
-            None => {}
-        }
-        // The rest, where there is no CSV or its reader has had enough.
-        pass.try_for_each(|batch| batch.map(drop))?;
-        drop(spinner);
-
-        let assessment = pass.assessor.map(Assessor::finish).transpose()?;
-        self.draw(assessment.as_ref())?;
-        assessment.iter().for_each(warn_of_accuracy);
-        let uncovered = model.has_probabilities().then_some(UNCOVERED);
-        if let Some(fields) = pass.fields {
-            let (classes, mut others) = (model.classes(), json!({}));
-            if let [_, positive] = classes {
-                others["positive_label"] = json!(positive);
-            }
-            if !classes.is_empty() {
-                others["classes"] = json!(classes);
-            }
-            others["notes"] = uncovered.into_iter().collect();
-            others["test"] = assessment.as_ref().map(Assessment::to_json).into();
-            pass.outliers
-                .iter()
-                .for_each(|outliers| others["outliers"] = json!(outliers));
-            others["seconds"] = json!({"predict": pass.seconds});
-            let parts = (self.parts && !classes.is_empty()).then_some(&pass.batches);
-            return output::to_stdout(|out| fields.print(&model, &others, parts, out))
-                .map(|()| ExitCode::SUCCESS);
-        }
-        let summary = assessment.map(|found| {
-            format!(
-                "{}\n{}",
-                exhibits::assessment::lines(&found),
-                tables_text(&found)
-            )
-        });
-        let summary = pass
-            .outliers
-            .map(|outliers| format!("{outliers}\n{}", summary.as_deref().unwrap_or_default()))
-            .or(summary);
-        match prints_csv {
-            true => summary
-                .into_iter()
-                .for_each(|summary| output::remark(summary.trim_end())),
-            false => output::print_text(
-                &summary.unwrap_or_else(|| format!("{} rows predicted", data.len())),
-            )?,
-        }
-        uncovered
-            .into_iter()
-            .for_each(|note| output::remark(format_args!("note: {note}")));
-        Ok(ExitCode::SUCCESS)
+        Ok(model)
     }
 
     fn draw(&self, assessment: Option<&Assessment>) -> Result<()> {
@@ -221,4 +203,41 @@ impl PredictCommand {
         }
         assessment.map_or(Ok(()), |assessment| self.curves.draw(assessment))
     }
+}
+
+fn summary_json(
+    model: &Model,
+    data: &Dataset,
+    pass: &Pass,
+    assessment: Option<&Assessment>,
+) -> Value {
+    let mut json = json!({});
+    if let [_, positive] = model.classes() {
+        json["positive_label"] = json!(positive);
+    }
+    if !model.classes().is_empty() {
+        json["classes"] = json!(model.classes());
+    }
+    let decided = data.notes().iter().map(ToString::to_string);
+    json["notes"] = decided
+        .chain(model.has_probabilities().then(|| UNCOVERED.into()))
+        .collect();
+    json["test"] = assessment.map(Assessment::to_json).into();
+    if let Some(outliers) = pass.outliers {
+        json["outliers"] = json!(outliers);
+    }
+    json["seconds"] = json!({"predict": pass.seconds});
+    json
+}
+
+fn summary_text(outliers: Option<Outliers>, assessment: Option<&Assessment>) -> String {
+    let mut text = outliers.map_or(String::new(), |outliers| format!("{outliers}\n"));
+    if let Some(found) = assessment {
+        text += &format!(
+            "{}\n{}",
+            exhibits::assessment::lines(found),
+            tables_text(found)
+        );
+    }
+    text
 }

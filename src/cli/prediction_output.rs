@@ -21,6 +21,41 @@ fn part_names(model: &Model) -> impl Iterator<Item = String> {
         .map(|part| part.sides().describe(model.classes()))
 }
 
+fn csv_header(model: &Model, with_parts: bool) -> Vec<String> {
+    let classes = model.classes();
+    let of_classes =
+        |what: &'static str| classes.iter().map(move |class| format!("{what} {class}"));
+    let mut header = vec!["prediction".to_owned()];
+    match classes.len() {
+        2 => header.push("decision".into()),
+        _ => header.extend(of_classes("score")),
+    }
+    if model.has_probabilities() {
+        header.extend(of_classes("probability"));
+    }
+    if with_parts {
+        header.extend(part_names(model).map(|name| format!("decision {name}")));
+    }
+    header
+}
+
+/// The numbers of row `i`, in the order of the header.
+fn numbers_of_row(batch: &Predictions, i: usize, with_parts: bool, numbers: &mut Vec<f64>) {
+    let count = batch.classes.len();
+    numbers.clear();
+    if count > 2 {
+        numbers.extend(&batch.scores[i * count..][..count]);
+    } else {
+        numbers.push(batch.values[0][i]);
+    }
+    if let Some(probabilities) = &batch.probabilities {
+        numbers.extend(&probabilities[i * count..][..count]);
+    }
+    if with_parts {
+        numbers.extend(batch.values.iter().map(|values| values[i]));
+    }
+}
+
 /// `with_parts` is for more than two classes, since fewer always have their one decision value.
 pub(super) fn write_csv(
     model: &Model,
@@ -28,50 +63,25 @@ pub(super) fn write_csv(
     batches: impl Iterator<Item = io::Result<Predictions>>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let (classes, count) = (model.classes(), model.classes().len());
-    let of_classes =
-        |what: &'static str| classes.iter().map(move |class| format!("{what} {class}"));
-    let mut header = vec!["prediction".to_owned()];
-    header.extend((count == 2).then(|| "decision".into()));
-    header.extend(of_classes("score").filter(|_| count > 2));
-    header.extend(of_classes("probability").filter(|_| model.has_probabilities()));
-    header.extend(
-        part_names(model)
-            .take_while(|_| count > 2 && with_parts)
-            .map(|name| format!("decision {name}")),
-    );
-    let (mut table, mut header, mut text) =
-        (csv::Writer::from_writer(out), Some(header), String::new());
-    let labels = Vec::from_iter(classes.iter().map(|class| inert(class)));
-    for batch in batches {
+    let with_parts = with_parts && model.classes().len() > 2;
+    let labels = Vec::from_iter(model.classes().iter().map(|class| inert(class)));
+    let mut table = csv::Writer::from_writer(out);
+    let mut numbers = Vec::new();
+    let mut text = String::new();
+    for (k, batch) in batches.enumerate() {
         let batch = batch?;
-        header
-            .take()
-            .map(|header| table.write_record(header))
-            .transpose()
-            .map_err(io_error)?;
-        for i in 0..batch.len() {
-            let values = || batch.values.iter().map(|values| &values[i]);
-            let own = if count > 2 {
-                &batch.scores[i * count..][..count]
-            } else {
-                &batch.values[0][i..=i]
-            };
-            let probabilities = batch
-                .probabilities
-                .iter()
-                .flat_map(|all| &all[i * count..][..count]);
-            batch
-                .winners
-                .get(i)
-                .map(|&class| table.write_field(&labels[class]))
-                .transpose()
+        // A failure of the first batch leaves no output at all.
+        if k == 0 {
+            table
+                .write_record(csv_header(model, with_parts))
                 .map_err(io_error)?;
-            for number in own
-                .iter()
-                .chain(probabilities)
-                .chain(values().take_while(|_| count > 2 && with_parts))
-            {
+        }
+        for i in 0..batch.len() {
+            if let Some(&class) = batch.winners.get(i) {
+                table.write_field(&labels[class]).map_err(io_error)?;
+            }
+            numbers_of_row(&batch, i, with_parts, &mut numbers);
+            for number in &numbers {
                 text.clear();
                 let _ = write!(text, "{number}");
                 table.write_field(&text).map_err(io_error)?;
@@ -79,10 +89,6 @@ pub(super) fn write_csv(
             table.write_record(None::<&str>).map_err(io_error)?;
         }
     }
-    header
-        .map(|header| table.write_record(header))
-        .transpose()
-        .map_err(io_error)?;
     table.flush()
 }
 
@@ -109,10 +115,10 @@ impl RowFields {
             2 => self.extend("decision", &batch.values[0])?,
             _ => self.extend("scores", &Vec::from_iter(batch.scores.chunks(count)))?,
         }
-        batch
-            .probabilities
-            .iter()
-            .try_for_each(|all| self.extend("probabilities", &Vec::from_iter(all.chunks(count))))
+        if let Some(all) = &batch.probabilities {
+            self.extend("probabilities", &Vec::from_iter(all.chunks(count)))?;
+        }
+        Ok(())
     }
 
     fn extend(&mut self, key: &'static str, entries: &[impl Serialize]) -> io::Result<()> {
@@ -124,7 +130,9 @@ impl RowFields {
                 .and_then(|()| field.write_all(&open[1..]));
         }
         let mut field = SpooledTempFile::new(FIELD_BYTES_IN_MEMORY);
-        field.write_all(open).map(|()| self.0.push((key, field)))
+        field.write_all(open)?;
+        self.0.push((key, field));
+        Ok(())
     }
 
     /// Prints one object of the `others`, these fields, and if there are `parts` their decision values.
@@ -142,7 +150,8 @@ impl RowFields {
             write!(out, "]")?;
         }
         if let Some(batches) = parts {
-            let (mut names, mut opening) = (part_names(model), ",\"parts\":[");
+            let mut names = part_names(model);
+            let mut opening = ",\"parts\":[";
             for some in batches.by_part() {
                 for (values, name) in some.map_err(io::Error::other)?.into_iter().zip(&mut names) {
                     write!(
@@ -157,11 +166,9 @@ impl RowFields {
             }
             write!(out, "]")?;
         }
-        others
-            .as_object()
-            .into_iter()
-            .flatten()
-            .try_for_each(|(key, value)| write!(out, ",\"{key}\":{value}"))?;
+        for (key, value) in others.as_object().into_iter().flatten() {
+            write!(out, ",\"{key}\":{value}")?;
+        }
         writeln!(out, "}}")
     }
 }

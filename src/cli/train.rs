@@ -6,6 +6,7 @@ use clap::Args;
 use dualgap_core::internal::certify::Verdict;
 use dualgap_core::internal::data::Dataset;
 use dualgap_core::internal::error::Result;
+use dualgap_core::internal::inside::InsideModel;
 use dualgap_core::internal::model::Assessment;
 use dualgap_core::internal::train::Spec;
 

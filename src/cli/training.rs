@@ -87,6 +87,8 @@ pub(super) struct Finished {
     outliers: Option<Outliers>,
     pub places: Places,
     saved: Vec<PathBuf>,
+    /// What the reader decided of the training file and of the test file.
+    reading: Vec<String>,
     seconds: f64,
 }
 
@@ -208,7 +210,16 @@ impl TrainingArgs {
                 },
             )
         })?;
+        let mut reading = Vec::from_iter(train.notes().iter().map(ToString::to_string));
+        if let Some(test) = test {
+            reading.extend(
+                test.notes()
+                    .iter()
+                    .map(|note| format!("{}: {note}", test.name())),
+            );
+        }
         let mut finished = Finished {
+            reading,
             seconds: began.elapsed().as_secs_f64(),
             places: files.places(trained.verdict() == Verdict::Certified),
             trained,
@@ -289,7 +300,7 @@ impl Finished {
             "saved": self.saved.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
             "test": self.test.as_ref().map(Assessment::to_json),
             "outliers": self.outliers,
-            "notes": self.trained.notes,
+            "notes": Vec::from_iter(self.reading.iter().chain(&self.trained.notes)),
             "seconds": {"train": self.seconds},
         });
         let parts = model.parts().iter().map(|part| PartJson {

@@ -124,7 +124,10 @@ impl TuneCommand {
         );
         let is_cut_short = interrupt::STOP.is_requested();
         for note in tuning.notes() {
-            output::remark(note);
+            output::remark(format_args!(
+                "warning: {}",
+                note.worded(&super::flags::as_flag)
+            ));
         }
         if let Some(path) = &self.plot {
             plot::save(&exhibit.figures[0], &files.places(!is_cut_short).of(path))?;
@@ -152,6 +155,7 @@ impl TuneCommand {
         let json = || {
             let mut json = tuning.to_json();
             json["seconds"] = serde_json::json!({"tune": seconds});
+            json["notes"] = serde_json::json!([train.notes(), tuning.notes()].concat());
             json["interrupted"] = is_cut_short.into();
             json["model"] = serde_json::json!(finished.as_ref().map(Finished::to_json));
             json

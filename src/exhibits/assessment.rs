@@ -76,10 +76,10 @@ pub(crate) fn lines(assessment: &Assessment) -> String {
             .filter(|(_, value)| !value.is_nan())
             .map(|(name, value)| format!("{name} {}", share(value)));
         let figures = Vec::from_iter(figures).join(", ");
-        lines.push(format!(
-            "balanced accuracy {}%",
-            significant(100.0 * by_class.balanced_accuracy(), 5)
-        ));
+        let balanced = 100.0 * by_class.balanced_accuracy();
+        if !balanced.is_nan() {
+            lines.push(format!("balanced accuracy {}%", significant(balanced, 5)));
+        }
         lines.extend((!figures.is_empty()).then(|| format!("{whose}: {figures}")));
         lines.extend(
             by_class.labels[0]

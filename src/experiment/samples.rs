@@ -118,6 +118,9 @@ impl Data {
             }
             _ => {}
         }
+        if spec.kind().is_unsupervised() {
+            train.learn_inlier_label(test.as_mut());
+        }
         Ok(Partition { train, test })
     }
 

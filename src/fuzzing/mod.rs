@@ -13,7 +13,7 @@ use dualgap_core::internal::data::{Dataset, Missing, Samples, Texts};
 use dualgap_core::internal::gram;
 use dualgap_core::internal::inside::InsideDataset;
 use dualgap_core::internal::kernel::Kernel;
-use dualgap_core::internal::model::{LiblinearModel, LibsvmModel, Model};
+use dualgap_core::internal::model::{LiblinearModel, LibsvmModel, Model, TrainingRows};
 use dualgap_core::internal::problem::Candidate;
 use dualgap_core::internal::read::{Format, ReadOptions};
 use dualgap_core::internal::train::Spec;
@@ -246,16 +246,21 @@ pub fn libsvm_model(bytes: &[u8]) -> bool {
         data.samples().as_vectors(),
     );
     if let Ok(model) = LiblinearModel::read(&path) {
-        let _ = model.candidate(posed.problem(), Some("1"));
+        let _ = model.candidate(posed.problem(), model.labels.first().map(|_| 1));
         return true;
     }
-    let Ok(pairs) = LibsvmModel::read(&path) else {
+    let (Ok(model), Some(vectors)) = (LibsvmModel::read(&path), rows) else {
         return false;
     };
-    for pair in pairs {
-        let candidate =
-            rows.map(|rows| pair.candidate(posed.problem(), rows, &[0, 1, 2, 3], 1, Some(1.0)));
-        let _ = (pair.kernel.parse::<Kernel>(), candidate);
+    let rows = TrainingRows {
+        vectors,
+        members: &[0, 1, 2, 3],
+        first_index: 1,
+    };
+    let _ = model.kernel.parse::<Kernel>();
+    model.possible_classes(rows, &[0, 0, 1, 1].map(Some));
+    for positive in 1..model.labels.len().max(2) {
+        let _ = model.candidate(posed.problem(), rows, Some([0, positive]), None);
     }
     true
 }

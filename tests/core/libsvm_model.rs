@@ -64,6 +64,93 @@ fn classes_that_were_renamed_for_libsvm_are_told_by_the_support_vectors() {
     }
 }
 
+/// Two rows at the distance d have the alphas 2 / d^2, and the boundary halfway.
+#[test]
+fn the_codes_of_a_factor_stand_for_its_levels_in_any_order() {
+    let head = "svm_type c_svc\nkernel_type linear\n";
+    let two = format!(
+        "{head}nr_class 2\ntotal_sv 2\nrho -2\nlabel 1 2\nnr_sv 1 1\nSV\n0.5 1:1\n-0.5 1:3\n"
+    );
+    let verdict = |data: &str, model: &str| judge(data, model, &[]).json()["verdict"].clone();
+    let data = |[a, b]: [&str; 2]| format!("x,label\n0.5,{a}\n1,{a}\n3,{b}\n4.5,{b}\n");
+    for labels in [
+        ["0", "1"],
+        ["1", "0"],
+        ["-1", "1"],
+        ["2", "3"],
+        ["1", "2"],
+        ["yes", "no"],
+    ] {
+        assert_eq!(verdict(&data(labels), &two), "certified", "{labels:?}");
+    }
+    // This model has the data's own labels, and gives every row the wrong one.
+    assert_eq!(verdict(&data(["2", "1"]), &two), "uncertified");
+    let (rho, far) = (-4.0 / 3.0, 1.0 / 18.0);
+    let three = format!(
+        "{head}nr_class 3\ntotal_sv 3\nrho -2 {rho} -2.5\nlabel 1 2 3\nnr_sv 1 1 1\nSV\n0.5 {far} 1:1\n-0.5 0.125 1:3\n-{far} -0.125 1:7\n"
+    );
+    for [a, b, c] in [
+        ["0", "1", "2"],
+        ["ash", "elm", "oak"],
+        ["low", "mid", "high"],
+        ["1", "10", "2"],
+        ["3", "1", "2"],
+    ] {
+        let found = judge(
+            &format!("x,label\n0.5,{a}\n1,{a}\n3,{b}\n7,{c}\n8.5,{c}\n"),
+            &three,
+            &[],
+        )
+        .json();
+        assert_eq!(found["verdict"], "certified", "{a}");
+        assert!(
+            found["notes"]
+                .to_string()
+                .contains(&format!("stand for `{a}`, `{b}`, `{c}`"))
+        );
+    }
+}
+
+#[test]
+fn our_own_exports_are_certified_as_what_they_were_trained_as() {
+    let scratch = Scratch::new();
+    for (data, options) in [
+        ("three.svm", "-C 2"),
+        ("repeats.svm", "--loss squared-hinge"),
+        ("repeats.svm", "--no-bias"),
+        ("three.svm", "--penalised-bias 2"),
+        ("three.svm", "--nu 0.8"),
+        ("responses.svm", "--loss epsilon-insensitive --epsilon 0.25"),
+        ("responses.svm", "--loss epsilon-insensitive --nu 0.5"),
+        ("responses.svm", "--loss squared"),
+    ] {
+        let data = scratch.file("data", fixture(data));
+        let options = Vec::from_iter(options.split(' '));
+        for kernel in ["linear", "poly(degree=2)", "rbf(gamma=0.5)"] {
+            let train = [
+                "train",
+                &data,
+                "--kernel",
+                kernel,
+                "--gap",
+                "1e-8",
+                "--export-libsvm",
+                "model",
+            ];
+            scratch.json(&[&train[..], &options].concat());
+            let found = scratch
+                .json(&[&["certify", &data, "--libsvm-model", "model"], &options[..]].concat());
+            assert_eq!(found["verdict"], "certified", "{kernel} {options:?}");
+        }
+    }
+    let data = scratch.file("data", fixture("three.svm"));
+    scratch.json(&["train", &data, "-C", "0.01", "--export-libsvm", "model"]);
+    assert_eq!(
+        scratch.json(&["certify", &data, "--libsvm-model", "model"])["verdict"],
+        "uncertified"
+    );
+}
+
 #[test]
 fn a_precomputed_kernels_model_names_its_rows() {
     let model = "svm_type c_svc\nkernel_type precomputed\nnr_class 2\ntotal_sv 2\nrho 2\nlabel 1 -1\nnr_sv 1 1\nSV\n0.5 0:2\n-0.5 0:1\n";
@@ -95,8 +182,7 @@ fn each_pair_of_three_classes_is_judged() {
         &found["parts"][1]["verdict"],
     ];
     assert_eq!(verdicts, ["uncertified", "uncertified", "certified"]);
-    judge(&data, &model.replace("label 5 2 9", "label 5 2 8"), &[])
-        .assert_refused(&["the.model", "classes"]);
+    judge(&fixture("repeats.svm"), &model, &[]).assert_refused(&["the.model", "classes"]);
 }
 
 /// svm-train had `-s 1 -n 0.6`, `-s 2 -n 0.45` and `-s 4 -n 0.5 -c 2`. It printed minus each optimum, that of nu-SVC over

@@ -85,16 +85,139 @@ fn run_reads_them_too() {
 #[test]
 fn a_warning_comes_before_the_error_that_it_explains() {
     let scratch = Scratch::new();
-    let ran = scratch.run(&[
-        "solve",
-        &scratch.file("cases.csv", "x,label\n1,Yes\n2,yes\n3,no\n"),
-    ]);
-    ran.assert_refused(&[
-        "warning: ",
-        "`Yes` and `yes`",
-        "error: ",
-        "there are 3 (1 of `Yes`, 1 of `no`, 1 of `yes`)",
-    ]);
+    let file = scratch.file("cases.csv", "x,label\n1,Yes\n2,yes\n3,no\n");
+    scratch
+        .run(&["train", &file])
+        .assert_refused(&["`Yes` and `yes`", "--task classes"]);
+    scratch
+        .run(&["solve", &file, "--task", "classes"])
+        .assert_refused(&[
+            "warning: ",
+            "`Yes` and `yes`",
+            "error: ",
+            "there are 3 (1 of `Yes`, 1 of `no`, 1 of `yes`)",
+        ]);
+}
+
+#[test]
+fn a_measurement_in_the_last_column_is_a_response_or_a_question() {
+    let scratch = Scratch::new();
+    let row = |k: usize| {
+        format!(
+            "{},{},{}.25\n",
+            ["b", "m"][k / 10],
+            k / 10 * 9 + k % 3,
+            k * 7 % 20
+        )
+    };
+    let file = scratch.file(
+        "d.csv",
+        "diagnosis,radius,texture\n".to_owned() + &String::from_iter((0..20).map(row)),
+    );
+    for command in ["train", "tune", "gram", "baseline"] {
+        scratch
+            .run(&[command, &file])
+            .assert_refused(&["d.csv", "`texture`", "--label"]);
+    }
+    let answer = scratch.json(&["train", &file, "--label", "diagnosis", "--test", &file]);
+    assert_eq!(answer["test"]["accuracy"], 1.0);
+    assert_eq!(answer["notes"][0], "the label is column `diagnosis`");
+    let answer = scratch.json(&["train", &file, "--loss", "squared"]);
+    assert_eq!(answer["classes"], json!([]));
+}
+
+#[test]
+fn outliers_are_the_rows_without_the_label_that_training_had() {
+    let scratch = Scratch::new();
+    let cloud = |centre: f64, label: &str, rows: u32| {
+        let row = |k: u32| {
+            format!(
+                "{},{},{label}\n",
+                centre + f64::from(k % 7) / 9.0,
+                f64::from(k % 5) / 9.0
+            )
+        };
+        String::from_iter((0..rows).map(row))
+    };
+    for (usual, fault) in [("0", "1"), ("-1", "1"), ("1", "-1"), ("ok", "broken")] {
+        let good = scratch.file("good.csv", format!("a,b,label\n{}", cloud(0.0, usual, 35)));
+        let faults = format!("a,b,label\n{}", cloud(9.0, fault, 4));
+        let both = scratch.file("both.csv", format!("{faults}0.3,0.2,{usual}\n"));
+        let train = [
+            "train",
+            &good,
+            "--task",
+            "svdd",
+            "--nu",
+            "0.1",
+            "--model",
+            "model.json",
+        ];
+        assert_eq!(
+            scratch.json(&[&train[..], &["--test", &both]].concat())["test"]["accuracy"],
+            1.0
+        );
+        assert_eq!(
+            scratch.json(&["predict", "model.json", &both])["test"]["accuracy"],
+            1.0
+        );
+        let answer = scratch.json(&["predict", "model.json", &scratch.file("bad.csv", faults)]);
+        assert_eq!(answer["outliers"]["count"], 4);
+        let accuracy = if fault == "-1" {
+            json!(1.0)
+        } else {
+            json!(null)
+        };
+        assert_eq!(answer["test"]["accuracy"], accuracy);
+        assert!(answer["test"]["balanced_accuracy"].is_null());
+    }
+}
+
+/// At so small a C every fold names the large class, so the recalls are 1 and 0.
+#[test]
+fn a_constant_rule_has_the_balanced_accuracy_of_chance_in_any_folds() {
+    let scratch = Scratch::new();
+    for (labels, chance) in [
+        ("aaaaaaaaaaaaaaaaaabb", 0.5),
+        ("aaaaaaaaaaaaaaabbccc", 1.0 / 3.0),
+    ] {
+        let rows = labels
+            .chars()
+            .enumerate()
+            .map(|(k, label)| format!("{},{label}\n", k % 7));
+        let file = scratch.file("d.csv", "x,label\n".to_owned() + &String::from_iter(rows));
+        for folds in ["2", "5", "20"] {
+            let tune = ["tune", &file, "-C", "1e-4", "--folds", folds, "--metric"];
+            let answer = scratch.json(&[&tune[..], &["balanced-accuracy"]].concat());
+            assert_near(number(&answer["best"]["score"]), chance, 1e-12);
+            for metric in ["f1", "auc", "average-precision"]
+                .into_iter()
+                .filter(|_| folds != "2")
+            {
+                scratch
+                    .run(&[&tune[..], &[metric]].concat())
+                    .assert_refused(&["no row of the class", "--folds"]);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_model_remembers_how_its_training_file_counted() {
+    let scratch = Scratch::new();
+    let train = scratch.file("train.svm", "-1 0:1 1:5 2:1\n1 0:5 1:1 2:1\n");
+    let test = scratch.file("test.svm", "-1 1:1 2:5\n1 1:5 2:1\n");
+    scratch.json(&["train", &train, "--model", "model.json"]);
+    for command in [
+        &["predict", "model.json", &test][..],
+        &["train", &train, "--test", &test],
+    ] {
+        scratch
+            .run(command)
+            .assert_refused(&["test.svm", "--first-index 1"]);
+        let answer = scratch.json(&[command, &["--first-index", "1"]].concat());
+        assert_eq!(answer["test"]["accuracy"], 1.0);
+    }
 }
 
 #[test]
@@ -123,11 +246,15 @@ fn test_labels_that_training_never_saw_give_no_silent_score() {
     let train = scratch.file("train.csv", "x,label\n0,no\n2,yes\n");
     let (all, some) = (
         scratch.file("all.csv", "0,no.\n2,yes.\n"),
-        scratch.file("some.csv", "0,no\n2,yes.\n"),
+        scratch.file("some.csv", "0,no\n2,maybe\n"),
     );
     scratch
         .run(&["train", &train, "--test", &all])
         .assert_refused(&["all.csv", "`yes.`", "`yes`"]);
+    let misspelt = scratch.file("misspelt.csv", "0,no\n2,Yes\n");
+    scratch
+        .run(&["train", &train, "--test", &misspelt])
+        .assert_refused(&["`Yes`", "`yes`"]);
     let ran = scratch.run(&[
         "train",
         &train,
@@ -137,7 +264,7 @@ fn test_labels_that_training_never_saw_give_no_silent_score() {
         "model.json",
         "--json",
     ]);
-    assert!(ran.stderr.contains("no label `yes.`") && ran.json()["test"]["accuracy"] == 0.5);
+    assert!(ran.stderr.contains("no label `maybe`") && ran.json()["test"]["accuracy"] == 0.5);
     let ran = scratch.run(&["predict", "model.json", &all, "--json"]);
     assert!(ran.stderr.contains("warning: no score") && ran.json()["test"].is_null());
     assert_eq!(ran.json()["predictions"], json!(["no", "yes"]));

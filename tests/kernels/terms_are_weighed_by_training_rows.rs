@@ -26,6 +26,14 @@ fn assert_features(kernel: &str, features: DMatrix<f64>) {
 }
 
 #[test]
+fn curly_apostrophes_are_straight_ones() {
+    for kernel in ["bow", "bow(lowercase=false)"] {
+        let found = values(kernel, &texts(&["don't go", "don’t go", "dont go"]));
+        assert_eq!(found, matrix![2.0, 2.0, 1.0; 2.0, 2.0, 1.0; 1.0, 1.0, 2.0]);
+    }
+}
+
+#[test]
 fn term_frequencies_and_idf() {
     assert_features("bow(idf=true)", counts() * idf());
     assert_features("bow(tf=binary)", counts().map(|count| count.min(1.0)));

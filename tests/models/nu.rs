@@ -43,7 +43,7 @@ fn a_saved_model_has_version_2_and_the_certified_decision_values() {
             .unwrap()
             .to_bytes()
             .unwrap();
-        assert!(bytes.starts_with(br#"{"format":"dualgap-model","version":2,"#));
+        assert!(bytes.starts_with(br#"{"format":"dualgap-model","version":3,"#));
         let (model, outcome) = (
             Model::from_bytes(&bytes).unwrap(),
             spec.pose(&labelled(&x)).unwrap().solve(&*backend, &limits),

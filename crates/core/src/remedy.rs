@@ -69,6 +69,7 @@ pub enum OptionName {
     Column,
     Ignore,
     Categories,
+    Numbers,
     Missing,
     Format,
     Delimiter,
@@ -114,7 +115,12 @@ impl OptionName {
     pub fn as_key(self, value: Option<&str>) -> Option<String> {
         let key = self.key();
         Some(match value {
+            None if self == Self::Texts => return None,
             None => format!("`{key}`"),
+            Some(column) if self == Self::Label => format!("`{key} = {column:?}`"),
+            Some(column) if matches!(self, Self::Ignore | Self::Categories | Self::Numbers) => {
+                format!("`{key} = [{column:?}]`")
+            }
             Some("yes") => format!("`{key} = true`"),
             Some("no") => format!("`{key} = false`"),
             Some(number) if number.parse::<f64>().is_ok() => format!("`{key} = {number}`"),

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use dualgap_core::internal::error::{Error, Result};
-use dualgap_core::internal::read::decode;
+use dualgap_core::internal::read::read_text;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue};
 
@@ -26,15 +26,15 @@ impl Source {
     pub fn read(path: &Path) -> Result<Self> {
         let unreadable =
             |cause| Error::in_file(path, format_args!("cannot read the config: {cause}"));
-        let file = File::open(path).map_err(unreadable)?;
-        let text =
-            std::io::read_to_string(decode(file).take(MOST_BYTES + 1)).map_err(unreadable)?;
-        if text.len() as u64 > MOST_BYTES {
+        let mut file = File::open(path).map_err(unreadable)?.take(MOST_BYTES + 1);
+        let text = read_text(&mut file);
+        if file.limit() == 0 {
             return Err(Error::in_file(
                 path,
                 "a config may have 1 MiB at most; is this a data file?",
             ));
         }
+        let text = text.map_err(unreadable)?;
         let folder = std::path::absolute(path)
             .map_err(unreadable)?
             .parent()

@@ -3,6 +3,7 @@
 use dualgap_core::internal::certify::{Certificate, Verdict};
 use dualgap_core::internal::data::{Dataset, Scaling};
 use dualgap_core::internal::error::{Error, Result, refuse};
+use dualgap_core::internal::inside::InsideDataset;
 use dualgap_core::internal::train;
 use dualgap_core::internal::train::Posed;
 use dualgap_core::internal::vectors::Vectors;

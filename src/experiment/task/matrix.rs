@@ -3,6 +3,7 @@
 use dualgap_core::internal::analysis::{self, GramMatrix};
 use dualgap_core::internal::error::Result;
 use dualgap_core::internal::gram::psd;
+use dualgap_core::internal::inside::InsideDataset;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

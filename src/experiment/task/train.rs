@@ -3,6 +3,7 @@
 use dualgap_core::internal::certify::Verdict;
 use dualgap_core::internal::data::Dataset;
 use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::inside::InsideModel;
 use dualgap_core::internal::model::{Assessment, ByClass, Model};
 use dualgap_core::internal::train;
 use dualgap_core::internal::train::{Solving, Spec};

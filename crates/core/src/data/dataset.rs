@@ -1,9 +1,11 @@
 //! Samples with their labels and weights.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::doubts::Doubts;
 use super::{Grouping, Labels, Note, Samples, Schema};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use crate::vectors::Vectors;
 
 /// Samples with their labels, as read from a file or generated.
@@ -19,6 +21,9 @@ pub struct Dataset {
     /// The (row, feature) of each imputed number, in that order.
     pub(crate) imputed: Vec<(usize, usize)>,
     pub(crate) grouping: Option<Grouping>,
+    pub(crate) doubts: Doubts,
+    /// For a model without labels, the label that its training rows usually had.
+    pub(crate) inlier_label: Option<String>,
 }
 
 impl Dataset {
@@ -33,8 +38,7 @@ impl Dataset {
     }
 
     /// Data that came from no file.
-    #[doc(hidden)]
-    pub fn new(name: impl Into<String>, samples: Samples, labels: Option<Labels>) -> Self {
+    pub(crate) fn new(name: impl Into<String>, samples: Samples, labels: Option<Labels>) -> Self {
         let schema = Schema::plain(&samples);
         Self {
             name: name.into(),
@@ -45,6 +49,8 @@ impl Dataset {
             notes: Vec::new(),
             imputed: Vec::new(),
             grouping: None,
+            doubts: Doubts::default(),
+            inlier_label: None,
         }
     }
 
@@ -72,25 +78,33 @@ impl Dataset {
     }
 
     /// The labels, for work that cannot do without them.
-    #[doc(hidden)]
-    pub fn labelled(&self) -> Result<&Labels> {
+    pub(crate) fn labelled(&self) -> Result<&Labels> {
         let cause = "there are no labels; a table needs a column of them beside its samples";
         self.labels
             .as_ref()
             .ok_or_else(|| Error::new(cause).at(&self.name))
     }
 
-    /// Whether there are labels that say which rows are outliers: -1 for those, and 1 for the others.
-    #[doc(hidden)]
-    pub fn marks_outliers(&self) -> bool {
-        self.labels
-            .as_ref()
-            .and_then(|labels| labels.numbers().ok())
-            .is_some_and(|all| all.iter().all(|y| y.abs() == 1.0))
+    /// Notes what speaks against a training file's labels as classes. `guessed` names a column that is the label only
+    /// by its place.
+    #[cfg(feature = "files")]
+    pub(crate) fn weigh_labels(&mut self, guessed: Option<&str>) {
+        if let Some(labels) = &self.labels {
+            self.doubts = Doubts::of(labels, guessed);
+        }
+        if let Some(Labels::Classes(classes)) = &self.labels
+            && !classes.words().is_empty()
+            && let Some(pair) = super::spelling::lookalikes(&classes.names)
+        {
+            let note = super::Warning::Spelling.note(format_args!("the labels {pair}"));
+            self.notes.push(note);
+        }
     }
 
-    /// These rows, in this order. For a training and a test part, use [`divide`](Self::divide).
-    #[doc(hidden)]
+    /// These rows, in this order, counted from 0. Imputed numbers stay the means of all rows.
+    ///
+    /// # Panics
+    /// If there is no such row.
     pub fn select(&self, rows: &[usize]) -> Self {
         let imputed_in = |(new, &old): (usize, &usize)| {
             let from = self.imputed.partition_point(|&(row, _)| row < old);
@@ -111,7 +125,45 @@ impl Dataset {
             notes: self.notes.clone(),
             imputed: rows.iter().enumerate().flat_map(imputed_in).collect(),
             grouping: self.grouping.as_ref().map(|grouping| grouping.select(rows)),
+            doubts: self.doubts.clone(),
+            inlier_label: self.inlier_label.clone(),
         }
+    }
+
+    /// The same samples with a group each, such as a patient. Cross-validation keeps a group in one fold.
+    ///
+    /// It takes the place of any earlier groups or folds.
+    pub fn with_groups(self, groups: impl IntoIterator<Item = impl ToString>) -> Result<Self> {
+        Ok(Self {
+            grouping: Some(Grouping::groups(&self.one_for_each_row("groups", groups)?)),
+            ..self
+        })
+    }
+
+    /// The same samples with the fold that tests each. Every different name is a fold.
+    ///
+    /// It takes the place of any earlier groups or folds.
+    pub fn with_folds(self, folds: impl IntoIterator<Item = impl ToString>) -> Result<Self> {
+        Ok(Self {
+            grouping: Some(Grouping::folds(&self.one_for_each_row("folds", folds)?)?),
+            ..self
+        })
+    }
+
+    fn one_for_each_row(
+        &self,
+        what: &str,
+        names: impl IntoIterator<Item = impl ToString>,
+    ) -> Result<Vec<String>> {
+        let names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
+        if names.len() != self.len() {
+            refuse!(
+                "there are {} names of {what} for {} rows",
+                names.len(),
+                self.len()
+            );
+        }
+        Ok(names)
     }
 
     pub(super) fn means_of_known_values(&self) -> Vec<f64> {
@@ -119,7 +171,9 @@ impl Dataset {
             return Vec::new();
         };
         let mut known = vec![self.len(); vectors.width()];
-        self.imputed.iter().for_each(|&(_, j)| known[j] -= 1);
+        for &(_, j) in &self.imputed {
+            known[j] -= 1;
+        }
         let mut means = vec![0.0; vectors.width()];
         for (i, row) in vectors.rows().enumerate() {
             for (j, value) in row
@@ -136,12 +190,10 @@ impl Dataset {
         let Samples::Vectors(vectors) = &self.samples else {
             return;
         };
-        let (mut filled, mut gaps) = (
-            Vectors::sparse(vectors.width()),
-            self.imputed.iter().peekable(),
-        );
+        let mut filled = Vectors::sparse(vectors.width());
+        let mut gaps = self.imputed.iter().peekable();
         for (i, row) in vectors.rows().enumerate() {
-            let mut entries: std::collections::BTreeMap<usize, f64> = row.nonzeros().collect();
+            let mut entries: BTreeMap<usize, f64> = row.nonzeros().collect();
             while let Some(&(_, j)) = gaps.next_if(|gap| gap.0 == i) {
                 entries.insert(j, means[j]);
             }

@@ -134,6 +134,7 @@ impl Dataset {
         }
         Ok(Self {
             labels: Some(Labels::from_spellings(spellings)?),
+            doubts: Default::default(),
             ..self
         })
     }

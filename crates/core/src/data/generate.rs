@@ -141,7 +141,9 @@ impl Generator {
             }
             Family::Circles => {
                 let scale = if is_positive { 0.5 } else { 1.0 } / fill_normal(x, random).sqrt();
-                x.iter_mut().for_each(|value| *value *= scale);
+                for value in x.iter_mut() {
+                    *value *= scale;
+                }
             }
             Family::Moons => {
                 let (sin, cos) = (PI * random.random::<f64>()).sin_cos();
@@ -169,8 +171,9 @@ impl Generator {
             }
         }
         if self.noise > 0.0 {
-            x.iter_mut()
-                .for_each(|value| *value += self.noise * normal(random));
+            for value in x {
+                *value += self.noise * normal(random);
+            }
         }
     }
 }
@@ -208,10 +211,8 @@ fn upper_quantile(tail: f64) -> f64 {
 }
 
 pub fn generate(generator: &Generator, seed: u64) -> Result<Dataset> {
-    let (rows, width) = (
-        generator.rows,
-        generator.dimension + generator.noise_features,
-    );
+    let rows = generator.rows;
+    let width = generator.dimension + generator.noise_features;
     let mut values = limits::dense_matrix(rows, width).map_err(|error| error.at(generator))?;
     values.resize(rows * width, 0.0);
     let offset = upper_quantile(generator.overlap);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Dataset, Labels, limits};
+use super::{Labels, limits};
 use crate::error::{Result, refuse};
 
 /// A number for each row. After a selection of rows, some numbers may have no row left.
@@ -45,49 +45,10 @@ impl Grouping {
         let (Self::Groups(of_row) | Self::Folds(of_row)) = self;
         let mut members =
             vec![Vec::new(); of_row.iter().max().map_or(0, |&last| last as usize + 1)];
-        of_row
-            .iter()
-            .enumerate()
-            .for_each(|(i, &number)| members[number as usize].push(i));
+        for (i, &number) in of_row.iter().enumerate() {
+            members[number as usize].push(i);
+        }
         members.retain(|rows| !rows.is_empty());
         members
-    }
-}
-
-impl Dataset {
-    /// The same samples with a group each, such as a patient. Cross-validation keeps a group in one fold.
-    ///
-    /// It takes the place of any earlier groups or folds.
-    pub fn with_groups(self, groups: impl IntoIterator<Item = impl ToString>) -> Result<Self> {
-        Ok(Self {
-            grouping: Some(Grouping::groups(&self.one_for_each_row("groups", groups)?)),
-            ..self
-        })
-    }
-
-    /// The same samples with the fold that tests each. Every different name is a fold.
-    ///
-    /// It takes the place of any earlier groups or folds.
-    pub fn with_folds(self, folds: impl IntoIterator<Item = impl ToString>) -> Result<Self> {
-        Ok(Self {
-            grouping: Some(Grouping::folds(&self.one_for_each_row("folds", folds)?)?),
-            ..self
-        })
-    }
-
-    fn one_for_each_row(
-        &self,
-        what: &str,
-        names: impl IntoIterator<Item = impl ToString>,
-    ) -> Result<Vec<String>> {
-        let names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
-        if names.len() != self.len() {
-            refuse!(
-                "there are {} names of {what} for {} rows",
-                names.len(),
-                self.len()
-            );
-        }
-        Ok(names)
     }
 }

@@ -1,5 +1,6 @@
 //! The stated limits on data. docs/data.md lists them.
 
+use super::memory;
 use crate::error::{Result, refuse};
 
 pub const ROWS: usize = 200_000_000;
@@ -36,14 +37,14 @@ pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
         refuse!(TooLarge: "the data would hold {total} numbers, over the limit of {VALUES}");
     }
     if items.try_reserve(more).is_err() {
-        refuse!(TooLarge: "there is not enough memory for {total} numbers");
+        refuse!(OutOfMemory: "there is not enough memory for {total} numbers");
     }
     Ok(())
 }
 
 /// Room for a dense matrix.
 pub fn dense_matrix(rows: usize, columns: usize) -> Result<Vec<f64>> {
-    let mut values = Vec::new();
-    reserve(&mut values, rows.saturating_mul(columns))?;
-    Ok(values)
+    let len = rows.saturating_mul(columns);
+    reserve(&mut Vec::<()>::new(), len)?;
+    memory::with_capacity(len, "a dense matrix")
 }

@@ -4,6 +4,8 @@ use std::fmt::{self, Display};
 
 use serde::{Serialize, Serializer};
 
+use crate::remedy::{OptionName, Remedy, Spelling, with_remedies};
+
 const WARNING: &str = "warning: ";
 
 /// A sentence on what was decided or noticed. It is displayed and serialised with `warning: ` in front, if it is one.
@@ -11,6 +13,7 @@ const WARNING: &str = "warning: ";
 pub struct Note {
     warning: Option<Warning>,
     text: String,
+    remedies: Vec<Remedy>,
 }
 
 /// Why the user should look at the data again.
@@ -32,11 +35,11 @@ pub enum Warning {
 }
 
 impl Warning {
-    #[doc(hidden)]
-    pub fn note(self, text: impl Display) -> Note {
+    pub(crate) fn note(self, text: impl Display) -> Note {
         Note {
             warning: Some(self),
             text: text.to_string(),
+            remedies: Vec::new(),
         }
     }
 }
@@ -52,8 +55,17 @@ impl Note {
         &self.text
     }
 
-    /// The sentence of a stored note, if that was a warning.
-    #[doc(hidden)]
+    /// The sentence, with its remedies in a front end's own spelling.
+    pub fn worded(&self, spelling: Spelling) -> String {
+        with_remedies(&self.text, &self.remedies, spelling)
+    }
+
+    pub(crate) fn with_remedy(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
+    }
+
+    /// The sentence of a displayed or serialised note, if that was a warning.
     pub fn stored_warning(stored: &str) -> Option<&str> {
         stored.strip_prefix(WARNING)
     }
@@ -64,6 +76,7 @@ impl<T: Into<String>> From<T> for Note {
         Self {
             warning: None,
             text: text.into(),
+            remedies: Vec::new(),
         }
     }
 }
@@ -74,7 +87,7 @@ impl Display for Note {
             formatter,
             "{}{}",
             self.warning.map_or("", |_| WARNING),
-            self.text
+            self.worded(&OptionName::as_key)
         )
     }
 }
@@ -94,4 +107,15 @@ pub fn excerpt(text: &str) -> String {
     shown
         .chain(text.chars().nth(40).map_or("", |_| "...").chars())
         .collect()
+}
+
+/// The first few of a user's names, for a message.
+pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut names = names.into_iter();
+    let first = names.by_ref().take(10);
+    let mut shown = Vec::from_iter(first.map(|name| format!("`{}`", excerpt(name.as_ref()))));
+    if names.next().is_some() {
+        shown.push("...".into());
+    }
+    shown.join(", ")
 }

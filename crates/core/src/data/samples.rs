@@ -71,10 +71,10 @@ impl Graph {
     /// An edge may be given in either direction, or in both. Its ends are places in `node_labels`.
     pub(crate) fn new(node_labels: Vec<i64>, edges: &[(u32, u32)]) -> Self {
         let mut neighbours = vec![Vec::new(); node_labels.len()];
-        edges
-            .iter()
-            .flat_map(|&(a, b)| [(a, b), (b, a)])
-            .for_each(|(a, b)| neighbours[a as usize].push(b));
+        for &(a, b) in edges {
+            neighbours[a as usize].push(b);
+            neighbours[b as usize].push(a);
+        }
         for list in &mut neighbours {
             list.sort_unstable();
             list.dedup();
@@ -121,7 +121,9 @@ impl Texts {
     }
 
     fn with_rows_of(mut self, other: &Self, rows: impl Iterator<Item = usize>) -> Self {
-        rows.for_each(|i| self.push(other.strings[i].clone(), other.origin(i)));
+        for i in rows {
+            self.push(other.strings[i].clone(), other.origin(i));
+        }
         self
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::limits;
 use crate::error::{Result, refuse};
+use crate::remedy::OptionName;
 use crate::vectors::Vectors;
 
 /// How features are brought to one size.
@@ -84,7 +85,7 @@ fn is_constant(least: f64, most: f64) -> bool {
 }
 
 impl Scaling {
-    #[doc(hidden)]
+    /// As options spell it.
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
@@ -106,16 +107,14 @@ impl Scaling {
         let mut summaries = FxHashMap::<usize, Summary>::default();
         let mut pass = |update: &dyn Fn(&mut Summary, f64, f64)| {
             for (row, &weight) in vectors.rows().zip(weights) {
-                row.nonzeros()
-                    .for_each(|(j, x)| update(summaries.entry(j).or_default(), x, weight));
+                for (j, x) in row.nonzeros() {
+                    update(summaries.entry(j).or_default(), x, weight);
+                }
             }
         };
         pass(&|s, x, weight| {
-            (s.least, s.most) = if s.count == 0 {
-                (x, x)
-            } else {
-                (s.least.min(x), s.most.max(x))
-            };
+            s.least = if s.count == 0 { x } else { s.least.min(x) };
+            s.most = if s.count == 0 { x } else { s.most.max(x) };
             s.count += 1;
             s.weight += weight;
         });
@@ -199,8 +198,13 @@ impl Scaler {
             vectors.len(),
             if is_dense { width } else { self.features.len() },
         )
-        .map_err(|error| error.at("scaling makes sparse rows dense (--scale none keeps them)"))?;
-        let (mut sparse, mut entries) = (Vectors::sparse(width), Vec::new());
+        .map_err(|error| {
+            error
+                .at("scaling makes sparse rows dense")
+                .with_remedy(OptionName::Scale.set("none"))
+        })?;
+        let mut sparse = Vectors::sparse(width);
+        let mut entries = Vec::new();
         for (i, row) in vectors.rows().enumerate() {
             self.scale_row(row.nonzeros(), &mut entries);
             if let Some((j, _)) = entries.iter().find(|(_, value)| !value.is_finite()) {
@@ -212,9 +216,9 @@ impl Scaler {
             }
             if is_dense {
                 values.resize((i + 1) * width, 0.0);
-                entries
-                    .iter()
-                    .for_each(|&(j, value)| values[i * width + j] = value);
+                for &(j, value) in &entries {
+                    values[i * width + j] = value;
+                }
             } else {
                 sparse.push(entries.iter().copied());
             }

@@ -29,9 +29,21 @@ pub enum Schema {
     Indexed {
         first_index: u8,
         width: usize,
+        /// Of a file that counts from 0. A later file need not have an index 0, and so show that it does too.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        landmark: Option<Landmark>,
     },
     Table(TableSchema),
     Graphs,
+}
+
+/// An index that many more of the training rows have than the one before it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Landmark {
+    pub index: u32,
+    /// Of the rows that have it.
+    pub share: f64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -39,7 +51,7 @@ pub enum Schema {
 pub struct TableSchema {
     /// Whether the names come from a header. Without one they are the columns' numbers, from 1.
     pub named: bool,
-    /// In the file's order, without its row numbers.
+    /// In the file's order.
     pub columns: Vec<Column>,
     pub missing: Missing,
 }
@@ -89,18 +101,26 @@ impl TableSchema {
 impl Role {
     /// Whether samples are made from the column.
     pub fn is_input(&self) -> bool {
-        matches!(
-            self,
-            Self::Number { .. } | Self::Category { .. } | Self::Text
-        )
+        self.is_feature() || *self == Self::Text
+    }
+
+    /// Whether vectors are made from the column.
+    pub fn is_feature(&self) -> bool {
+        matches!(self, Self::Number { .. } | Self::Category { .. })
+    }
+
+    pub fn levels(&self) -> &[String] {
+        match self {
+            Self::Category { levels } => levels,
+            _ => &[],
+        }
     }
 
     /// The number of features that the column becomes.
     pub fn width(&self) -> usize {
         match self {
             Self::Number { .. } => 1,
-            Self::Category { levels } => levels.len(),
-            Self::Text | Self::Label | Self::Weight | Self::Ignored | Self::Group | Self::Fold => 0,
+            _ => self.levels().len(),
         }
     }
 }
@@ -111,6 +131,7 @@ impl Schema {
             Samples::Vectors(vectors) => Self::Indexed {
                 first_index: 1,
                 width: vectors.width(),
+                landmark: None,
             },
             Samples::Texts(_) => {
                 let column = |name: &str, role| Column {
@@ -134,6 +155,18 @@ impl Schema {
             Self::Indexed { width, .. } => (*width).min(limits::INDEX + 1),
             Self::Table(table) => table.columns.iter().map(|column| column.role.width()).sum(),
             Self::Graphs => 0,
+        }
+    }
+
+    /// The number of columns that a table needs to give one sample.
+    pub fn inputs(&self) -> usize {
+        match self {
+            Self::Table(table) => table
+                .columns
+                .iter()
+                .filter(|own| own.role.is_input())
+                .count(),
+            _ => self.width(),
         }
     }
 

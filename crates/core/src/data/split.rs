@@ -18,9 +18,9 @@ pub struct Split {
 
 impl Dataset {
     /// The training and the test part. Missing numbers in both are imputed afresh, from the training rows alone.
-    #[doc(hidden)]
-    pub fn divide(&self, split: &Split) -> (Self, Self) {
-        let (mut train, mut test) = (self.select(&split.train), self.select(&split.test));
+    pub(crate) fn divide(&self, split: &Split) -> (Self, Self) {
+        let mut train = self.select(&split.train);
+        let mut test = self.select(&split.test);
         if !self.imputed.is_empty() {
             let means = train.means_of_known_values();
             train.impute(&means);
@@ -49,13 +49,13 @@ impl Split {
             train: Vec::new(),
             test: Vec::new(),
         };
-        is_test.enumerate().for_each(|(i, is_test)| {
+        for (i, is_test) in is_test.enumerate() {
             if is_test {
-                split.test.push(i)
+                split.test.push(i);
             } else {
-                split.train.push(i)
+                split.train.push(i);
             }
-        });
+        }
         split
     }
 }
@@ -65,18 +65,18 @@ fn strata(data: &Dataset, stratify: bool, seed: u64) -> Vec<Vec<usize>> {
     let mut strata = match &data.labels {
         Some(Labels::Classes(classes)) if stratify => {
             let mut strata = vec![Vec::new(); classes.names.len()];
-            classes
-                .of_row
-                .iter()
-                .enumerate()
-                .for_each(|(i, &class)| strata[class as usize].push(i));
+            for (i, &class) in classes.of_row.iter().enumerate() {
+                strata[class as usize].push(i);
+            }
             strata
         }
         _ => vec![(0..data.len()).collect()],
     };
     strata.retain(|rows| !rows.is_empty());
     let mut random = random(seed);
-    strata.iter_mut().for_each(|rows| rows.shuffle(&mut random));
+    for rows in &mut strata {
+        rows.shuffle(&mut random);
+    }
     strata
 }
 
@@ -85,6 +85,17 @@ fn random(seed: u64) -> ChaCha8Rng {
     // Generators take the same seed, and must not share their random numbers with the split.
     random.set_stream(u64::MAX);
     random
+}
+
+/// For each row, the one of these sets that has it.
+fn set_of_row(sets: &[Vec<usize>]) -> Vec<usize> {
+    let mut set_of = vec![0; sets.iter().map(Vec::len).sum()];
+    for (set, rows) in sets.iter().enumerate() {
+        for &i in rows {
+            set_of[i] = set;
+        }
+    }
+    set_of
 }
 
 /// Each row's part, where whole groups are dealt to parts that should get these shares of every stratum.
@@ -96,17 +107,11 @@ fn deal(
     shares: &[f64],
     seed: u64,
 ) -> Vec<usize> {
-    let mut stratum_of = vec![0; strata.iter().map(Vec::len).sum()];
-    strata
-        .iter()
-        .enumerate()
-        .for_each(|(s, rows)| rows.iter().for_each(|&i| stratum_of[i] = s));
+    let stratum_of = set_of_row(strata);
     groups.shuffle(&mut random(seed));
     groups.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
-    let (mut got, mut sizes) = (
-        vec![vec![0.0; strata.len()]; shares.len()],
-        vec![0; shares.len()],
-    );
+    let mut got = vec![vec![0.0; strata.len()]; shares.len()];
+    let mut sizes = vec![0; shares.len()];
     let mut part_of = vec![0; stratum_of.len()];
     for mut rows in groups {
         rows.sort_by_key(|&i| stratum_of[i]);
@@ -130,9 +135,13 @@ fn deal(
         let part = (0..shares.len())
             .min_by(|&a, &b| cost(a).total_cmp(&cost(b)).then(sizes[a].cmp(&sizes[b])))
             .unwrap_or(0);
-        brought.iter().for_each(|&(s, new)| got[part][s] += new);
+        for (s, new) in brought {
+            got[part][s] += new;
+        }
         sizes[part] += rows.len();
-        rows.iter().for_each(|&i| part_of[i] = part);
+        for i in rows {
+            part_of[i] = part;
+        }
     }
     part_of
 }
@@ -186,9 +195,9 @@ pub fn hold_out(data: &Dataset, fraction: f64, stratify: bool, seed: u64) -> Res
         return Ok(split);
     }
     let mut is_test = vec![true; data.len()];
-    subsample(data, data.len() - held, stratify, seed)
-        .iter()
-        .for_each(|&i| is_test[i] = false);
+    for i in subsample(data, data.len() - held, stratify, seed) {
+        is_test[i] = false;
+    }
     Ok(Split::by(is_test.into_iter()))
 }
 
@@ -236,13 +245,8 @@ pub(crate) fn any_folds(
     stratify: bool,
     seed: u64,
 ) -> Result<Vec<Split>> {
-    let (name, sets) = (
-        &data.name,
-        data.grouping
-            .as_ref()
-            .map(Grouping::members)
-            .unwrap_or_default(),
-    );
+    let name = &data.name;
+    let sets = data.grouping.as_ref().map_or(Vec::new(), Grouping::members);
     let k = match (&data.grouping, asked.unwrap_or(USUAL_FOLDS), sets.len()) {
         (Some(Grouping::Folds(_)), _, ..2) => {
             refuse!("{name}: all rows are in one fold, and there must be at least 2")
@@ -266,18 +270,16 @@ pub(crate) fn any_folds(
     }
     limits::reserve(&mut Vec::<()>::new(), k.saturating_mul(data.len()))
         .map_err(|error| error.at("too many folds"))?;
-    let (strata, mut fold_of) = (strata(data, stratify, seed), vec![0; data.len()]);
+    let strata = strata(data, stratify, seed);
+    let mut fold_of = vec![0; data.len()];
     match &data.grouping {
-        None => strata
-            .iter()
-            .flatten()
-            .enumerate()
-            .for_each(|(turn, &i)| fold_of[i] = turn % k),
+        None => {
+            for (turn, &i) in strata.iter().flatten().enumerate() {
+                fold_of[i] = turn % k;
+            }
+        }
         Some(Grouping::Groups(_)) => fold_of = deal(sets, &strata, &vec![1.0; k], seed),
-        Some(Grouping::Folds(_)) => sets
-            .iter()
-            .enumerate()
-            .for_each(|(fold, rows)| rows.iter().for_each(|&i| fold_of[i] = fold)),
+        Some(Grouping::Folds(_)) => fold_of = set_of_row(&sets),
     }
     Ok((0..k)
         .map(|fold| Split::by(fold_of.iter().map(|&own| own == fold)))

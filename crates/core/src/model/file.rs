@@ -12,7 +12,7 @@ use crate::error::{Error, Result, refuse};
 use crate::remedy::OptionName;
 
 const FORMAT: &str = "dualgap-model";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 #[derive(Deserialize)]
 struct Header {
@@ -69,8 +69,7 @@ impl Model {
     #[cfg(feature = "files")]
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let text = std::fs::File::open(path)
-            .and_then(|file| std::io::read_to_string(crate::read::decode(file)));
+        let text = std::fs::File::open(path).and_then(crate::read::read_text);
         let text = text.map_err(|cause| Error::io(path, "read", cause))?;
         Self::from_bytes(text.as_bytes()).map_err(|error| error.at(path.display()))
     }

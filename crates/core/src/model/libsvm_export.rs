@@ -45,20 +45,17 @@ impl Model {
             self.kind(),
         )?;
         // A penalised bias predicts as a free one of the same value does.
-        let (mut contents, constant) = (
-            self.contents.clone(),
-            transform.kernel.apart_from_constant().1,
-        );
+        let mut contents = self.contents.clone();
+        let constant = transform.kernel.apart_from_constant().1;
         for part in &mut contents.parts {
             let (function, bias) = part.function.apart_from_constant(constant);
-            (part.function, part.bias) = (function, part.bias() + bias);
+            part.function = function;
+            part.bias = part.bias() + bias;
             part.function.divide(part.rule.divisor());
             if self.kind().is_unsupervised() {
                 // SVDD takes k(x, x) off, which is 1.
-                (part.sides, part.bias) = (
-                    Sides::Response,
-                    part.bias - f64::from(self.kind() == Kind::Svdd),
-                );
+                part.bias -= f64::from(self.kind() == Kind::Svdd);
+                part.sides = Sides::Response;
             }
         }
         atomic_file::write_with(path.as_ref(), |file| {
@@ -197,9 +194,9 @@ impl Contents {
         };
         for ((_, vector), coefficients) in &slots {
             write!(file, "{}", spaced(coefficients.iter().map(|&c| number(c))))?;
-            self.entries(*vector)
-                .iter()
-                .try_for_each(|(j, x)| write!(file, " {}:{}", j + first_index, number(*x)))?;
+            for (j, x) in self.entries(*vector) {
+                write!(file, " {}:{}", j + first_index, number(x))?;
+            }
             writeln!(file, " ")?;
         }
         Ok(())

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use assessment::{Assessment, Assessor, ByClass, ClassScores, Confusion, Metric, Ranking};
 #[cfg(feature = "files")]
-pub use libsvm::{LiblinearModel, LibsvmModel};
+pub use libsvm::{LiblinearModel, LibsvmModel, TrainingRows, match_classes};
 pub(crate) use libsvm_export::in_libsvm_terms;
 pub use predict::Batches;
 pub(crate) use predict::batch_rows;
@@ -53,6 +53,9 @@ pub struct Contents {
     pub classes: Vec<String>,
     pub multiclass: Multiclass,
     pub columns: Schema,
+    /// Without labels, the one that the training rows usually had. In a later file it marks the inliers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inlier_label: Option<String>,
     pub transform: Transform,
     /// In the order of [`Multiclass::parts`].
     pub parts: Vec<Part>,
@@ -243,7 +246,9 @@ impl Model {
         path: impl AsRef<std::path::Path>,
         options: &crate::ReadOptions,
     ) -> Result<Dataset> {
-        crate::read::read_like(path.as_ref(), &self.contents.columns, options)
+        let mut data = crate::read::read_like(path.as_ref(), &self.contents.columns, options)?;
+        data.inlier_label.clone_from(&self.contents.inlier_label);
+        Ok(data)
     }
 
     /// Refuses a model with a part that has no function at all.

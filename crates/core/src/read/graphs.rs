@@ -12,123 +12,95 @@ use sha2::{Digest, Sha256};
 use super::input::{Input, as_str, shown};
 use super::number;
 use crate::data::labels::LabelsBuilder;
-use crate::data::{Dataset, Graph, Labels, Note, Warning, limits};
+use crate::data::{Dataset, Graph, Warning, limits};
 use crate::error::{Error, Result, refuse};
+use crate::remedy::OptionName;
 
 const EDGES: &str = "_A.txt";
+const LABELS: [&str; 2] = ["_graph_labels.txt", "_graph_attributes.txt"];
+const UNUSED: [&str; 3] = [
+    "_edge_labels.txt",
+    "_edge_attributes.txt",
+    "_node_attributes.txt",
+];
+
+/// The graphs, while their files are read.
+struct Graphs {
+    /// As the files number them, rising.
+    numbers: Vec<usize>,
+    /// For each node, its graph and its place there.
+    nodes: Vec<(usize, u32)>,
+    node_labels: Vec<Vec<i64>>,
+    edges: Vec<Vec<(u32, u32)>>,
+}
 
 pub(super) fn read(folder: &Path, label: Option<&str>) -> Result<Dataset> {
-    let entries = fs::read_dir(folder).map_err(|cause| Error::io(folder, "open", cause))?;
-    let mut names: Vec<String> = entries
-        .flatten()
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect();
-    // A leading dot marks the copies that macOS leaves in archives.
-    names.retain(|name| !name.starts_with('.'));
-    let stems: Vec<&str> = names
-        .iter()
-        .filter_map(|name| name.strip_suffix(EDGES))
-        .collect();
-    let [stem] = stems[..] else {
-        let cause = format!(
-            "a folder must hold graphs in the TU format, with one NAME{EDGES}, but has {}",
-            stems.len()
-        );
-        return Err(Error::in_file(folder, cause));
-    };
+    let stem = stem(folder)?;
     let path = |part: &str| folder.join(format!("{stem}{part}"));
-    let optional = |part: &str| {
-        path(part)
-            .exists()
-            .then(|| Input::open(&path(part)))
-            .transpose()
-    };
-    let (mut edge_file, mut indicator) = (
-        Input::open(&path(EDGES))?,
-        Input::open(&path("_graph_indicator.txt"))?,
-    );
-    let mut graph_of_node = Vec::new();
-    each_line(&mut indicator, |_, line| match number::parse_whole(line) {
-        Some(graph @ ..=limits::ROWS) => {
-            limits::reserve(&mut graph_of_node, 1).map(|()| graph_of_node.push(graph))
-        }
-        _ => refuse!(
-            "expected a graph's number from 1 to {}, but found `{}`",
-            limits::ROWS,
-            shown(line)
-        ),
-    })?;
-    let numbers = Vec::from_iter(BTreeSet::from_iter(graph_of_node.iter().copied()));
-    if numbers.is_empty() {
-        refuse!("{}: the file is empty", indicator.name());
-    }
-    // The node labels of each graph, and for each node its graph and its place there.
-    let (mut node_labels, mut nodes) = (vec![Vec::new(); numbers.len()], Vec::new());
-    for graph in graph_of_node
-        .into_iter()
-        .map(|graph| numbers.partition_point(|&other| other < graph))
+    let mut notes = Vec::new();
+    let mut graphs = Graphs::of_nodes(Input::open(&path("_graph_indicator.txt"))?)?;
+    if each_line(&mut Input::open(&path(EDGES))?, |_, line| {
+        graphs.add_edge(line)
+    })? == 0
     {
-        nodes.push((graph, node_labels[graph].len() as u32));
-        node_labels[graph].push(0);
-    }
-    let (mut edges, mut notes) = (vec![Vec::new(); node_labels.len()], Vec::new());
-    each_line(&mut edge_file, |_, line| {
-        edge(line, &nodes, &numbers).map(|(graph, edge)| edges[graph].push(edge))
-    })?;
-    if edges.iter().all(Vec::is_empty) {
-        notes.push(Warning::Layout.note(format!(
+        let text = format!(
             "{} is empty, so no graph has an edge",
-            edge_file.name()
-        )));
+            path(EDGES).display()
+        );
+        notes.push(Warning::Layout.note(text));
     }
-    match optional("_node_labels.txt")? {
-        None => notes.push("there are no node labels, so all nodes start alike".into()),
-        Some(mut input) => {
-            let mut width = None;
-            let count = each_line(&mut input, |k, line| {
-                let Some(&(graph, place)) = nodes.get(k) else {
-                    refuse!("there are only {} nodes", nodes.len())
-                };
-                node_label(line, &mut width).map(|label| node_labels[graph][place as usize] = label)
-            })?;
-            if count < nodes.len() {
-                refuse!(
-                    "{}: there are {count} lines for {} nodes",
-                    input.name(),
-                    nodes.len()
-                );
-            }
-        }
+    let node_labels = path("_node_labels.txt");
+    if node_labels.exists() {
+        graphs.label_nodes(Input::open(&node_labels)?)?;
+    } else {
+        notes.push("there are no node labels, so all nodes start alike".into());
     }
-    let input = optional("_graph_labels.txt")?
-        .map_or_else(|| optional("_graph_attributes.txt"), |f| Ok(Some(f)))?;
-    let labels = input
-        .map(|input| graph_labels(input, &numbers, label, &mut notes))
-        .transpose()?;
-    if [
-        "_edge_labels.txt",
-        "_edge_attributes.txt",
-        "_node_attributes.txt",
-    ]
-    .iter()
-    .any(|part| path(part).exists())
-    {
+    if UNUSED.iter().any(|part| path(part).exists()) {
         notes.push("edge labels and attributes are not used".into());
     }
-    let graphs: Vec<Graph> = node_labels
-        .into_iter()
-        .zip(edges)
-        .map(|(labels, edges)| Graph::new(labels, &edges))
-        .collect();
-    Ok(Dataset {
-        notes,
-        ..Dataset::new(folder.display().to_string(), graphs.into(), labels)
-    })
+    let mut samples = Vec::new();
+    for (labels, edges) in graphs.node_labels.into_iter().zip(graphs.edges) {
+        samples.push(Graph::new(labels, &edges));
+    }
+    let mut data = Dataset::new(folder.display().to_string(), samples.into(), None);
+    data.notes = notes;
+    if let Some(labels) = LABELS.map(path).iter().find(|path| path.exists()) {
+        label_graphs(&mut data, Input::open(labels)?, &graphs.numbers, label)?;
+    }
+    Ok(data)
+}
+
+/// The NAME that the folder's files start with.
+fn stem(folder: &Path) -> Result<String> {
+    let mut stems = Vec::new();
+    for entry in fs::read_dir(folder)
+        .map_err(|cause| Error::io(folder, "open", cause))?
+        .flatten()
+    {
+        // A leading dot marks the copies that macOS leaves in archives.
+        if let Some(stem) = entry
+            .file_name()
+            .to_str()
+            .and_then(|name| name.strip_suffix(EDGES))
+            && !stem.starts_with('.')
+        {
+            stems.push(stem.to_owned());
+        }
+    }
+    if stems.len() != 1 {
+        refuse!(
+            "{}: a folder must hold graphs in the TU format, with one NAME{EDGES}, but has {}",
+            folder.display(),
+            stems.len()
+        );
+    }
+    Ok(stems.remove(0))
 }
 
 /// Hands over each line that is not blank, and returns their number.
 fn each_line(input: &mut Input, mut take: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<usize> {
-    let (mut lines, mut count) = (input.lines()?, 0);
+    let mut lines = input.lines()?;
+    let mut count = 0;
     while let Some(line) = lines.next()? {
         if !line.trim_ascii().is_empty() {
             limits::admit_row(count)
@@ -145,64 +117,144 @@ fn fields(line: &[u8]) -> impl Iterator<Item = &[u8]> {
         .filter(|field| !field.is_empty())
 }
 
-/// Several columns make one label: their digest, which is the same in every folder.
-fn node_label(line: &[u8], width: &mut Option<usize>) -> Result<i64> {
-    let Ok(labels) = fields(line)
-        .map(|field| as_str(field).parse())
-        .collect::<std::result::Result<Vec<i64>, _>>()
-    else {
-        refuse!("the label `{}` is not a whole number", shown(line))
-    };
-    match (&labels[..], *width.get_or_insert(labels.len())) {
-        (_, width) if width != labels.len() => {
+impl Graphs {
+    fn of_nodes(mut indicator: Input) -> Result<Self> {
+        let mut number_of_node = Vec::new();
+        each_line(&mut indicator, |_, line| {
+            let Some(number @ ..=limits::ROWS) = number::parse_whole(line) else {
+                refuse!(
+                    "expected a graph's number from 1 to {}, but found `{}`",
+                    limits::ROWS,
+                    shown(line)
+                )
+            };
+            limits::reserve(&mut number_of_node, 1)?;
+            number_of_node.push(number);
+            Ok(())
+        })?;
+        let numbers = Vec::from_iter(BTreeSet::from_iter(number_of_node.iter().copied()));
+        if numbers.is_empty() {
+            refuse!("{}: the file is empty", indicator.name());
+        }
+        let mut node_labels = vec![Vec::new(); numbers.len()];
+        let mut nodes = Vec::new();
+        for number in number_of_node {
+            let graph = numbers.partition_point(|&other| other < number);
+            nodes.push((graph, node_labels[graph].len() as u32));
+            node_labels[graph].push(0);
+        }
+        let edges = vec![Vec::new(); numbers.len()];
+        Ok(Self {
+            numbers,
+            nodes,
+            node_labels,
+            edges,
+        })
+    }
+
+    fn add_edge(&mut self, line: &[u8]) -> Result<()> {
+        let mut ends = fields(line).map(number::parse_whole);
+        let (Some(Some(from)), Some(Some(to)), None) = (ends.next(), ends.next(), ends.next())
+        else {
             refuse!(
-                "there are {} labels, but the first node has {width}",
-                labels.len()
+                "expected two node numbers, as in `1, 2`, but found `{}`",
+                shown(line)
             )
-        }
-        (&[label], _) => Ok(label),
-        _ => {
-            let digest = Sha256::digest(
-                labels
-                    .iter()
-                    .flat_map(|label| label.to_le_bytes())
-                    .collect::<Vec<_>>(),
+        };
+        let node = |number: usize| match self.nodes.get(number.wrapping_sub(1)) {
+            Some(&node) => Ok(node),
+            None => refuse!(
+                "there is no node {number}: they run from 1 to {}",
+                self.nodes.len()
+            ),
+        };
+        let (graph, a) = node(from)?;
+        let (other, b) = node(to)?;
+        if graph != other {
+            refuse!(
+                "the edge joins node {from} of graph {} to node {to} of graph {}",
+                self.numbers[graph],
+                self.numbers[other]
             );
-            Ok(i64::from_le_bytes(digest.as_chunks().0[0]))
         }
+        self.edges[graph].push((a, b));
+        Ok(())
+    }
+
+    fn label_nodes(&mut self, mut input: Input) -> Result<()> {
+        let nodes = self.nodes.len();
+        let mut width = None;
+        let count = each_line(&mut input, |k, line| {
+            let Some(&(graph, place)) = self.nodes.get(k) else {
+                refuse!("there are only {nodes} nodes")
+            };
+            self.node_labels[graph][place as usize] = node_label(line, &mut width)?;
+            Ok(())
+        })?;
+        if count < nodes {
+            refuse!(
+                "{}: there are {count} lines for {nodes} nodes",
+                input.name()
+            );
+        }
+        Ok(())
     }
 }
 
+/// Several columns make one label: their digest, which is the same in every folder.
+fn node_label(line: &[u8], width: &mut Option<usize>) -> Result<i64> {
+    let labels: Option<Vec<i64>> = fields(line)
+        .map(|field| as_str(field).parse().ok())
+        .collect();
+    let Some(labels) = labels else {
+        refuse!("the label `{}` is not a whole number", shown(line))
+    };
+    let width = *width.get_or_insert(labels.len());
+    if width != labels.len() {
+        refuse!(
+            "there are {} labels, but the first node has {width}",
+            labels.len()
+        );
+    }
+    if let [label] = labels[..] {
+        return Ok(label);
+    }
+    let bytes: Vec<u8> = labels
+        .iter()
+        .flat_map(|label| label.to_le_bytes())
+        .collect();
+    Ok(i64::from_le_bytes(Sha256::digest(bytes).as_chunks().0[0]))
+}
+
 /// The file has a line for each of the graphs with these `numbers`, or for the skipped numbers too.
-fn graph_labels(
+fn label_graphs(
+    data: &mut Dataset,
     mut input: Input,
     numbers: &[usize],
     column: Option<&str>,
-    notes: &mut Vec<Note>,
-) -> Result<Labels> {
-    let (lines, graphs, last) = (
-        each_line(&mut input, |_, _| Ok(()))?,
-        numbers.len(),
-        numbers[numbers.len() - 1],
-    );
+) -> Result<()> {
+    let lines = each_line(&mut input, |_, _| Ok(()))?;
+    let graphs = numbers.len();
+    let last = numbers[graphs - 1];
     let is_by_number = lines == last && numbers[0] > 0;
-    let (mut builder, mut has_columns) = (LabelsBuilder::default(), false);
+    let mut labels = LabelsBuilder::default();
+    let mut has_columns = false;
     each_line(&mut input, |k, line| {
-        let own = column.map(|column| {
-            column
-                .parse::<usize>()
-                .ok()
-                .and_then(|j| fields(line).nth(j.checked_sub(1)?))
-        });
-        has_columns |= column.is_none() && line.contains(&b',');
-        match own.unwrap_or(Some(line)) {
-            _ if is_by_number && numbers.binary_search(&(k + 1)).is_err() => Ok(()),
-            _ if !is_by_number && k == graphs => refuse!("there are only {graphs} graphs"),
-            Some(label) => builder.push(as_str(label)),
-            None => refuse!(
-                "--label must be the number of one of the {} columns here",
-                fields(line).count()
-            ),
+        if is_by_number && numbers.binary_search(&(k + 1)).is_err() {
+            return Ok(());
+        }
+        if !is_by_number && k == graphs {
+            refuse!("there are only {graphs} graphs");
+        }
+        let Some(column) = column else {
+            has_columns |= line.contains(&b',');
+            return labels.push(as_str(line));
+        };
+        let place = column.parse::<usize>().ok().and_then(|j| j.checked_sub(1));
+        match place.and_then(|j| fields(line).nth(j)) {
+            Some(label) => labels.push(as_str(label)),
+            None => refuse!([OptionName::Label.give().saying("with the number of one")]
+                "there is no column `{column}` among the {} here", fields(line).count()),
         }
     })?;
     if lines < graphs {
@@ -211,41 +263,25 @@ fn graph_labels(
             input.name()
         );
     }
-    let several = "the graphs have several labels, and each combination is a class; --label picks one by its number";
-    notes.extend(has_columns.then(|| Warning::Layout.note(several)));
-    notes.extend((last > graphs).then(|| {
-        format!(
+    if last > graphs {
+        let note = format!(
             "numbers of graphs that have no nodes, and are left out: {}",
             last - graphs
-        )
-        .into()
-    }));
-    Ok(builder.finish(notes))
-}
-
-/// The graph of a line's edge, and the places of its ends there.
-fn edge(line: &[u8], nodes: &[(usize, u32)], numbers: &[usize]) -> Result<(usize, (u32, u32))> {
-    let mut ends = fields(line).map(number::parse_whole);
-    let (Some(Some(from)), Some(Some(to)), None) = (ends.next(), ends.next(), ends.next()) else {
-        refuse!(
-            "expected two node numbers, as in `1, 2`, but found `{}`",
-            shown(line)
-        )
-    };
-    let node = |number: usize| match number.checked_sub(1).and_then(|k| nodes.get(k)) {
-        Some(&node) => Ok(node),
-        None => refuse!(
-            "there is no node {number}: they run from 1 to {}",
-            nodes.len()
-        ),
-    };
-    let ((graph, a), (other, b)) = (node(from)?, node(to)?);
-    if graph != other {
-        refuse!(
-            "the edge joins node {from} of graph {} to node {to} of graph {}",
-            numbers[graph],
-            numbers[other]
+        );
+        data.notes.push(note.into());
+    }
+    data.labels = Some(labels.finish());
+    data.weigh_labels(None);
+    if has_columns {
+        data.doubts.of_classes = Some(
+            Error::new("each graph has several labels")
+                .with_remedy(OptionName::Label.give().saying("with the number of one"))
+                .with_remedy(
+                    OptionName::Task
+                        .set("classes")
+                        .saying("to make each combination a class"),
+                ),
         );
     }
-    Ok((graph, (a, b)))
+    Ok(())
 }

@@ -7,7 +7,6 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::lines::Lines;
-use super::text;
 use crate::data::{excerpt, limits};
 use crate::error::{Error, Result, refuse};
 
@@ -115,9 +114,11 @@ impl Input {
 
     /// A zip archive, within the limit on size. Its stated sizes may lie, so it is unpacked once, to nowhere.
     pub fn archive(&mut self) -> Result<BufReader<&mut dyn Seekable>> {
-        let (name, size) = (self.name.clone(), Rc::new(self.size.into()));
+        let name = self.name.clone();
+        let size = Rc::new(self.size.into());
         let damaged = |cause| not_a_workbook(cause).at(&name);
-        let (mut archive, mut unpacked) = (zip::ZipArchive::new(self.raw()?).map_err(damaged)?, 0);
+        let mut archive = zip::ZipArchive::new(self.raw()?).map_err(damaged)?;
+        let mut unpacked = 0;
         for k in 0..archive.len() {
             let mut part = SizeLimited {
                 inner: archive.by_index(k).map_err(damaged)?,
@@ -139,7 +140,9 @@ impl Input {
 
     /// The lines, from the first.
     pub fn lines(&mut self) -> Result<Lines<'_>> {
-        let (name, compression, packed) = (self.name.clone(), self.compression, Rc::default());
+        let name = self.name.clone();
+        let compression = self.compression;
+        let packed = Rc::default();
         let raw = BufReader::new(Counted {
             inner: self.raw()?,
             count: Rc::clone(&packed),
@@ -151,23 +154,20 @@ impl Input {
             Compression::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(raw)),
             Compression::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(raw, true, 300 << 10)),
         };
-        Ok(Lines::new(
-            name,
-            text::decode(SizeLimited::new(inner, packed)),
-        ))
+        Lines::new(name, SizeLimited::new(inner, packed))
     }
 
-    /// The first lines that are not blank, and the blank ones between them.
+    /// The first lines that are not blank.
     pub fn head(&mut self) -> Result<Vec<u8>> {
-        let (mut lines, mut head, mut count) = (self.lines()?, Vec::new(), 0);
+        let mut lines = self.lines()?;
+        let mut head = Vec::new();
+        let mut count = 0;
         while count < HEAD_LINES && (head.len() < HEAD_BYTES || count < 8) {
             let Some(line) = lines.next()? else { break };
             if !line.trim_ascii().is_empty() {
                 head.extend_from_slice(line);
-                count += 1;
-            }
-            if !head.is_empty() && !head.ends_with(b"\n\n") {
                 head.push(b'\n');
+                count += 1;
             }
         }
         Ok(head)
@@ -223,18 +223,13 @@ impl<R: Read> Read for SizeLimited<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
         self.unpacked += count as u64;
+        let in_proportion = self.packed.get().saturating_mul(limits::EXPANSION);
         let cause = if self.unpacked > limits::TEXT_BYTES {
             format!(
                 "the content is over the limit of {} GiB",
                 limits::TEXT_BYTES >> 30
             )
-        } else if self.unpacked
-            > self
-                .packed
-                .get()
-                .saturating_mul(limits::EXPANSION)
-                .max(limits::FREE_EXPANSION_BYTES)
-        {
+        } else if self.unpacked > in_proportion.max(limits::FREE_EXPANSION_BYTES) {
             format!(
                 "the content is over the limit of {} times its packed size; unpack it first",
                 limits::EXPANSION

@@ -1,11 +1,15 @@
 //! LIBSVM's sparse format: a label and then `index:value` pairs on each line.
 
+use rustc_hash::FxHashMap;
+
 use super::input::{Input, as_str, shown};
 use super::number;
 use super::options::Context;
 use crate::data::labels::LabelsBuilder;
+use crate::data::schema::Landmark;
 use crate::data::{Dataset, Schema, Warning, limits};
 use crate::error::{Result, refuse};
+use crate::remedy::OptionName;
 use crate::vectors::Vectors;
 
 /// The words of a line, up to its comment.
@@ -26,29 +30,29 @@ fn split_pair(token: &[u8]) -> Option<(&[u8], &[u8])> {
 
 /// Whether most of a file's first lines look like this format. A damaged line must not make it a table.
 pub(super) fn is_libsvm(head: &[u8], has_table_extension: bool, training: Option<&Schema>) -> bool {
-    let is_pair = |token: &[u8]| {
-        let is_index = |index: &[u8]| index == b"qid" || number::parse(index).is_some();
-        split_pair(token).is_some_and(|(index, value)| {
-            is_index(index)
-                && !value.contains(&b':')
-                && (!has_table_extension || number::parse(value).is_some())
-        })
+    // A pair counts for two words if a space follows its colon.
+    let words_of_pair = |token: &&[u8]| match split_pair(token) {
+        Some((index, _)) if index != b"qid" && number::parse(index).is_none() => 0,
+        Some((_, value)) if has_table_extension => usize::from(number::parse(value).is_some()),
+        Some((_, b"")) => 2,
+        Some((_, value)) => usize::from(!value.contains(&b':')),
+        None => 0,
     };
-    let (mut for_it, mut against, mut bare) = (0, 0, 0);
+    let mut for_it = 0;
+    let mut against = 0;
+    let mut bare = 0;
     for line in head.split(|&byte| byte == b'\n') {
         let words: Vec<&[u8]> = tokens(line).take(4).collect();
         match words[..] {
             [] => {}
             [label] if number::parse(label).is_some() => bare += 1,
-            _ if 2 * words.iter().filter(|word| is_pair(word)).count() >= words.len() => {
-                for_it += 1
-            }
+            _ if 2 * words.iter().map(words_of_pair).sum::<usize>() >= words.len() => for_it += 1,
             _ => against += 1,
         }
     }
     // Lines of one number each are rows of zeros, unless a table of one column is the likelier.
     let expects_a_column =
-        has_table_extension || training.is_some_and(|schema| schema.width() == 1);
+        has_table_extension || training.is_some_and(|schema| schema.inputs() == 1);
     if for_it + against == 0 {
         bare == 0 || !expects_a_column
     } else {
@@ -101,8 +105,19 @@ impl Rows {
                 .is_some()
         });
         self.entries.clear();
-        for token in tokens {
-            self.entries.push(entry(token)?);
+        while let Some(token) = tokens.next() {
+            let Some((index, mut value)) = split_pair(token) else {
+                refuse!(
+                    "expected index:value, but found `{}`; is the file cut off?",
+                    shown(token)
+                )
+            };
+            if value.is_empty() {
+                value = tokens
+                    .next_if(|next| !next.contains(&b':'))
+                    .unwrap_or_default();
+            }
+            self.entries.push(entry(index, value)?);
         }
         if !self.entries.is_sorted_by(|a, b| a.0 < b.0) {
             self.entries.sort_unstable_by_key(|entry| entry.0);
@@ -125,39 +140,91 @@ impl Rows {
         }
         Ok(())
     }
+
+    /// The index that tells best, by how many rows have it, whether a later file counts as this one does.
+    fn landmark(&self) -> Option<Landmark> {
+        let sample = self
+            .starts
+            .windows(2)
+            .step_by(self.starts.len().div_ceil(1000));
+        let rows = sample.len() as f64;
+        let mut counts = FxHashMap::<u32, i32>::default();
+        for span in sample {
+            for &index in &self.indices[span[0]..span[1]] {
+                *counts.entry(index).or_default() += 1;
+            }
+        }
+        let before = |index: u32| counts.get(&index.wrapping_sub(1)).copied().unwrap_or(0);
+        let step = |index: &u32| (counts[index] - before(*index), std::cmp::Reverse(*index));
+        let index = counts.keys().copied().max_by_key(step)?;
+        let share = f64::from(counts[&index]) / rows;
+        Some(Landmark { index, share })
+    }
+
+    /// Whether these rows, which have no index 0, seem to be one off from a training file that counted from 0.
+    fn seem_shifted(&self, width: usize, landmark: Option<Landmark>) -> bool {
+        let Landmark { index, share } = landmark.unwrap_or(Landmark {
+            index: 0,
+            share: 0.5,
+        });
+        let rows = (self.starts.len() - 1) as f64;
+        let found = self.indices.iter().filter(|&&own| own == index).count() as f64;
+        let is_lacking = found < rows * share / 2.0 && (1.0 - share).powf(rows) < 0.05;
+        is_lacking || self.end - 1 == width
+    }
+
+    fn first_index(&self, context: Context) -> Result<u8> {
+        let trained = match context.training {
+            Some(&Schema::Indexed {
+                first_index,
+                width,
+                landmark,
+            }) => Some((first_index, width, landmark)),
+            _ => None,
+        };
+        Ok(match (context.options.first_index, trained, self.zero_at) {
+            (Some(given @ 2..), ..) => refuse!("the first index must be 0 or 1, but is {given}"),
+            (None | Some(1), Some((1, ..)), Some(line)) => {
+                refuse!([OptionName::FirstIndex.set(0).saying("if this file counts from 0, and in training too if that did")]
+                    "line {line} has an index 0, but the training file's indices were taken to start at 1")
+            }
+            (_, _, Some(_)) => 0,
+            (Some(given), ..) => given,
+            (None, Some((0, width, landmark)), _)
+                if self.end > 0 && self.seem_shifted(width, landmark) =>
+            {
+                refuse!([OptionName::FirstIndex.set(1).saying("if they do"), OptionName::FirstIndex.set(0)]
+                    "the training file's indices start at 0, but these seem to start at 1")
+            }
+            (None, Some((first_index, ..)), _) => first_index.min(1),
+            (None, None, _) => 1,
+        })
+    }
 }
 
 #[inline]
-fn entry(token: &[u8]) -> Result<(u32, f64)> {
-    let Some((index, value)) = split_pair(token) else {
-        refuse!(
-            "expected index:value, but found `{}`; is the file cut off?",
-            shown(token)
-        )
-    };
+fn entry(index: &[u8], value: &[u8]) -> Result<(u32, f64)> {
+    let pair = || format!("{}:{}", shown(index), shown(value));
     match (number::parse_whole(index), number::parse(value)) {
         (Some(index @ ..=limits::INDEX), Some(value)) if value.is_finite() => {
             Ok((index as u32, value))
         }
         (None, _) => refuse!(
             "the index in `{}` is not a whole number, 0 or above",
-            shown(token)
+            pair()
         ),
         (Some(..=limits::INDEX), _) if value.is_empty() => {
-            refuse!("`{}` has no value; is the file cut off?", shown(token))
+            refuse!("`{}` has no value; is the file cut off?", pair())
         }
-        (Some(..=limits::INDEX), _) => {
-            refuse!("the value in `{}` is not a finite number", shown(token))
-        }
-        _ => {
-            refuse!(TooLarge: "the index in `{}` is over the limit of {}", shown(token), limits::INDEX)
-        }
+        (Some(..=limits::INDEX), _) => refuse!("the value in `{}` is not a finite number", pair()),
+        _ => refuse!(TooLarge: "the index in `{}` is over the limit of {}", pair(), limits::INDEX),
     }
 }
 
 pub(super) fn read(mut input: Input, context: Context) -> Result<Dataset> {
     let name = input.name().to_owned();
-    let (mut lines, mut rows) = (input.lines()?, Rows::default());
+    let mut lines = input.lines()?;
+    let mut rows = Rows::default();
     loop {
         let line_number = lines.number() + 1;
         let Some(line) = lines.next()? else { break };
@@ -167,50 +234,43 @@ pub(super) fn read(mut input: Input, context: Context) -> Result<Dataset> {
     if rows.starts.is_empty() {
         refuse!("{name}: the file has no rows");
     }
-    let trained_from = match context.training {
-        Some(Schema::Indexed { first_index, .. }) => Some(*first_index),
-        _ => None,
-    };
-    let first_index = context
-        .options
-        .first_index
-        .or(trained_from)
-        .unwrap_or(u8::from(rows.zero_at.is_none()));
-    match (first_index, rows.zero_at) {
-        (2.., _) => refuse!("{name}: the first index must be 0 or 1, but is {first_index}"),
-        (1, Some(line)) => refuse!(
-            "{name}, line {line}: there is an index 0, but indices were taken to start at 1; \
-             if they start at 0, pass --first-index 0, in training too"
-        ),
-        (1, None) => rows.indices.iter_mut().for_each(|index| *index -= 1),
-        (0, _) => {}
-    }
-    let own_width = rows.end.saturating_sub(first_index.into());
-    let trained_width = context.training.map(Schema::width);
-    let mut notes = Vec::from_iter((first_index == 0).then(|| "feature indices start at 0".into()));
-    match (context.training, trained_width) {
-        (Some(Schema::Table(_)), Some(width @ 1..)) if own_width > width => {
-            refuse!("{name}: there are {own_width} features, but the training table had {width}")
-        }
-        (_, Some(width)) if own_width > 2 * width => {
-            notes.push(Warning::UnseenInTraining.note(format!(
-                "there are {own_width} features, but training had only {width}"
-            )));
-        }
-        _ => {}
-    }
-    let width = own_width.max(trained_width.unwrap_or(0)).max(1);
     rows.starts.push(rows.values.len());
-    let labels = (rows.labelled == Some(true) && !context.options.no_label)
-        .then(|| rows.labels.finish(&mut notes));
+    let first_index = rows.first_index(context).map_err(|error| error.at(&name))?;
+    let mut notes = Vec::new();
+    let mut landmark = None;
+    if first_index == 0 {
+        notes.push("feature indices start at 0".into());
+        landmark = rows.landmark();
+    } else {
+        for index in &mut rows.indices {
+            *index -= 1;
+        }
+    }
+    let own = rows.end.saturating_sub(first_index.into());
+    let trained = context.training.map_or(0, Schema::width);
+    if context.trained_table().is_some() && (1..own).contains(&trained) {
+        refuse!("{name}: there are {own} features, but the training table had {trained}");
+    }
+    if context.training.is_some() && own > 2 * trained {
+        let text = format!("there are {own} features, but training had only {trained}");
+        notes.push(Warning::UnseenInTraining.note(text));
+    }
+    let width = own.max(trained).max(1);
+    let has_labels = rows.labelled == Some(true) && !context.options.no_label;
+    let labels = has_labels.then(|| rows.labels.finish());
     let vectors = Vectors::compressed(width, rows.starts, rows.indices, rows.values);
-    let schema = context
-        .training
-        .cloned()
-        .unwrap_or(Schema::Indexed { first_index, width });
-    Ok(Dataset {
-        schema,
-        notes,
-        ..Dataset::new(name, vectors.into(), labels)
-    })
+    let mut data = Dataset::new(name, vectors.into(), labels);
+    data.notes = notes;
+    match context.training {
+        Some(schema) => data.schema = schema.clone(),
+        None => {
+            data.schema = Schema::Indexed {
+                first_index,
+                width,
+                landmark,
+            };
+            data.weigh_labels(None);
+        }
+    }
+    Ok(data)
 }

@@ -1,13 +1,17 @@
-//! Lines of bounded length, whichever of LF, CR LF and CR ends them.
+//! Lines of UTF-8 and of bounded length, whichever of LF, CR LF and CR ends them.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Read};
 
+use encoding_rs::Encoding;
+
+use super::text;
 use crate::data::limits;
 use crate::error::ErrorKind::TooLarge;
 use crate::error::{Error, Result};
 
-const CHUNK: usize = 64 << 10;
+const CHUNK: u64 = 64 << 10;
 
 pub(super) struct Lines<'a> {
     name: String,
@@ -18,18 +22,23 @@ pub(super) struct Lines<'a> {
     /// The last line ended in CR, so an LF that follows belongs to it.
     after_return: bool,
     number: usize,
+    /// ASCII reads alike in every encoding, so the first line with anything else settles it.
+    encoding: Option<&'static Encoding>,
+    decoded: String,
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(name: String, source: impl Read + 'a) -> Self {
-        Self {
+    pub fn new(name: String, source: impl Read + 'a) -> Result<Self> {
+        Ok(Self {
+            source: text::by_mark(source).map_err(|cause| damaged(cause).at(&name))?,
             name,
-            source: Box::new(source),
             buffer: Vec::new(),
             start: 0,
             after_return: false,
             number: 0,
-        }
+            encoding: None,
+            decoded: String::new(),
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -43,78 +52,89 @@ impl<'a> Lines<'a> {
 
     /// An error at the line last returned.
     pub fn error(&self, cause: impl Display) -> Error {
-        Error::at_line(self.name.as_ref(), self.number, cause)
+        self.locate(Error::new(cause))
     }
 
     /// An error with the line last returned as its place.
     pub fn locate(&self, error: Error) -> Error {
-        self.error(&error).of_kind(error.kind())
+        error.at(format_args!("{}, line {}", self.name, self.number))
     }
 
     /// The next line, without its end.
     pub fn next(&mut self) -> Result<Option<&[u8]>> {
         self.number += 1;
-        if std::mem::take(&mut self.after_return)
-            && (self.start < self.buffer.len() || self.fill()?)
-        {
+        if self.after_return && (self.start < self.buffer.len() || self.fill()?) {
             self.start += usize::from(self.buffer[self.start] == b'\n');
         }
+        let length = self.next_length()?;
+        let end = self.buffer.get(self.start + length).copied();
+        self.after_return = end == Some(b'\r');
+        if end == Some(0) {
+            let cause = "a zero byte: this is not text, or is UTF-16 without a byte-order mark";
+            return Err(self.error(cause));
+        }
+        if end.is_none() && length == 0 {
+            return Ok(None);
+        }
+        let line = &self.buffer[self.start..self.start + length];
+        self.start += length + usize::from(end.is_some());
+        if line.is_ascii() {
+            // DOS ends a file with ^Z.
+            return Ok(Some(if line == b"\x1a" { b"" } else { line }));
+        }
+        let encoding = *self.encoding.get_or_insert_with(|| text::encoding_of(line));
+        let line = match encoding.decode_without_bom_handling_and_without_replacement(line) {
+            Some(Cow::Borrowed(line)) => line,
+            Some(Cow::Owned(line)) => {
+                self.decoded = line;
+                &self.decoded
+            }
+            None => {
+                return Err(self.error(format_args!(
+                    "the line is not {}, as the file was so far; save all of it as UTF-8",
+                    encoding.name()
+                )));
+            }
+        };
+        // Files that were joined with `cat` keep each part's byte-order mark.
+        Ok(Some(line.trim_start_matches('\u{feff}').as_bytes()))
+    }
+
+    /// Reads on to a line end, a zero byte or the file's end, and says how far that is from `start`.
+    fn next_length(&mut self) -> Result<usize> {
         let mut length = 0;
-        let end = loop {
+        loop {
             let rest = &self.buffer[self.start + length..];
             let found = memchr::memchr3(b'\n', b'\r', 0, rest);
             length += found.unwrap_or(rest.len());
             if length > limits::LINE_BYTES {
-                return Err(self
-                    .error(format_args!(
-                        "the line is over the limit of {} MiB",
-                        limits::LINE_BYTES >> 20
-                    ))
-                    .of_kind(TooLarge));
+                let limit = limits::LINE_BYTES >> 20;
+                let cause = format!("the line is over the limit of {limit} MiB");
+                return Err(self.error(cause).of_kind(TooLarge));
             }
-            if found.is_some() {
-                break Some(self.buffer[self.start + length]);
+            if found.is_some() || !self.fill()? {
+                return Ok(length);
             }
-            if !self.fill()? {
-                break None;
-            }
-        };
-        match end {
-            Some(0) => {
-                return Err(self.error(
-                    "a zero byte: this is not text, or is UTF-16 without a byte-order mark",
-                ));
-            }
-            None if length == 0 => return Ok(None),
-            _ => self.after_return = end == Some(b'\r'),
         }
-        let line = &self.buffer[self.start..self.start + length];
-        self.start += length + usize::from(end.is_some());
-        // Files that were joined with `cat` keep each part's byte-order mark, and DOS ends a file with ^Z.
-        Ok(Some(if line == b"\x1a" {
-            b""
-        } else {
-            line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line)
-        }))
     }
 
     /// Reads on, and says whether there was more.
     fn fill(&mut self) -> Result<bool> {
         self.buffer.drain(..std::mem::take(&mut self.start));
-        match self
-            .source
-            .by_ref()
-            .take(CHUNK as u64)
-            .read_to_end(&mut self.buffer)
-        {
+        let mut chunk = self.source.by_ref().take(CHUNK);
+        match chunk.read_to_end(&mut self.buffer) {
             Ok(count) => Ok(count > 0),
             Err(cause) if cause.kind() == io::ErrorKind::FileTooLarge => {
                 Err(Error::new(cause).of_kind(TooLarge).at(&self.name))
             }
             Err(cause) => {
                 self.number += memchr::memchr_iter(b'\n', &self.buffer).count();
-                Err(self.error(format_args!("the file is cut off or damaged: {cause}")))
+                Err(self.locate(damaged(cause)))
             }
         }
     }
+}
+
+fn damaged(cause: io::Error) -> Error {
+    Error::new(format_args!("the file is cut off or damaged: {cause}"))
 }

@@ -14,9 +14,11 @@ use std::io::Cursor;
 use std::path::Path;
 
 pub use options::{Decimal, Delimiter, Format, ReadOptions};
-pub use text::decode;
+pub(crate) use table::Fields;
+pub use text::read_text;
 
-use crate::data::{Dataset, Samples, Schema, generate};
+use crate::data::schema::Role;
+use crate::data::{Dataset, Schema, generate};
 use crate::error::{Error, Result, refuse};
 use input::Input;
 use options::Context;
@@ -32,13 +34,8 @@ pub fn builtin(name: &str) -> Result<Dataset> {
 /// Reads test rows, or rows to predict, into the features that the training file had. Labels may be absent.
 /// The options are for the file's own dialect, and the schema settles what each column is.
 pub fn read_like(path: &Path, schema: &Schema, options: &ReadOptions) -> Result<Dataset> {
-    let data = read_path(
-        path,
-        Context {
-            options,
-            training: Some(schema),
-        },
-    )?;
+    let training = Some(schema);
+    let data = read_path(path, Context { options, training })?;
     if data.samples.kind() != schema.kind() {
         refuse!(
             "{}: these are {}, but the training data are {}",
@@ -48,6 +45,19 @@ pub fn read_like(path: &Path, schema: &Schema, options: &ReadOptions) -> Result<
         );
     }
     Ok(data)
+}
+
+/// The rows of a delimited file that holds no data set, with at most `most_bytes` of text.
+pub(crate) fn read_fields(path: &Path, most_bytes: usize) -> Result<Vec<Fields>> {
+    let options = &ReadOptions::default();
+    table::read_fields(
+        Input::open(path)?,
+        most_bytes,
+        Context {
+            options,
+            training: None,
+        },
+    )
 }
 
 fn read_path(path: &Path, context: Context) -> Result<Dataset> {
@@ -60,29 +70,25 @@ fn read_path(path: &Path, context: Context) -> Result<Dataset> {
         }
         Some(("generator", expression)) => {
             let data = generate(&expression.parse()?, 0)?;
-            refuse_table_options(context, "generated data")
-                .map_err(|error| error.at(&data.name))?;
-            match (&data.samples, context.training.map(Schema::width)) {
-                (Samples::Vectors(vectors), Some(width)) if width != vectors.width() => {
+            refuse_columns(context, &data.name, "generated data", None)?;
+            let own = data.schema.width();
+            match context.training.map(Schema::width) {
+                Some(width) if width != own => {
                     refuse!(
-                        "{}: there are {} features, but training had {width}",
-                        data.name,
-                        vectors.width()
+                        "{}: there are {own} features, but training had {width}",
+                        data.name
                     )
                 }
                 _ => Ok(data),
             }
         }
         _ if path.is_dir() => {
-            let others = Context {
-                options: &ReadOptions {
-                    label: None,
-                    ..context.options.clone()
-                },
-                ..context
-            };
-            refuse_table_options(others, "a folder of graphs")
-                .map_err(|error| error.at(path.display()))?;
+            refuse_columns(
+                context,
+                &path.to_string_lossy(),
+                "a folder of graphs",
+                Some(Role::Label),
+            )?;
             graphs::read(path, context.options.label.as_deref())
         }
         _ => read_input(Input::open(path)?, context),
@@ -107,35 +113,26 @@ fn read_input(mut input: Input, context: Context) -> Result<Dataset> {
         None => Format::Table,
     };
     match format {
-        Format::Table => table::read_text(input, &head, context),
+        Format::Table => table::read_delimited(input, &head, context),
         Format::Arff => table::read_arff(input, context),
         Format::Libsvm => {
-            refuse_table_options(context, "a LIBSVM file")
-                .map_err(|error| error.at(input.name()))?;
+            refuse_columns(context, input.name(), "a LIBSVM file", None)?;
             libsvm::read(input, context)
         }
     }
 }
 
 /// An option that would have no effect must not pass as if it had one.
-fn refuse_table_options(context: Context, what: &str) -> Result<()> {
-    let options = context.options;
-    let given = [
-        ("--label", options.label.is_some()),
-        ("--weights", options.weights.is_some()),
-        ("--groups", options.groups.is_some()),
-        ("--fold-column", options.fold_column.is_some()),
-        ("--column", options.column.is_some()),
-        ("--ignore", !options.ignore.is_empty()),
-        ("--categories", !options.categories.is_empty()),
-    ];
-    match given
-        .iter()
-        .find(|(_, is_given)| *is_given && context.training.is_none())
-    {
-        Some((option, _)) => refuse!("{option} names a table's column, but this is {what}"),
-        None => Ok(()),
+fn refuse_columns(context: Context, name: &str, what: &str, except: Option<Role>) -> Result<()> {
+    for (_, role, columns) in context.options.columns() {
+        if let Some(column) = columns.first()
+            && context.training.is_none()
+            && Some(role) != except
+        {
+            refuse!("{name}: an option names a table's column, `{column}`, but this is {what}");
+        }
     }
+    Ok(())
 }
 
 impl Dataset {
@@ -155,13 +152,8 @@ impl Dataset {
     /// # Ok::<(), dualgap_core::Error>(())
     /// ```
     pub fn read_with(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        read_path(
-            path.as_ref(),
-            Context {
-                options,
-                training: None,
-            },
-        )
+        let training = None;
+        read_path(path.as_ref(), Context { options, training })
     }
 
     /// Reads a table with one column of documents, strings or trees.

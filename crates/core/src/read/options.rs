@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::schema::{Role, TableSchema};
 use crate::data::{Missing, Schema};
+use crate::remedy::OptionName;
 
 /// How to read a data file. Columns are given by name, or by number from 1.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -13,7 +15,7 @@ pub struct ReadOptions {
     pub label: Option<String>,
     /// No column is a label.
     pub no_label: bool,
-    /// No label is needed, so the last column is one only if it looks like one.
+    /// No label is needed, so a column is one only if its name says so.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub optional_label: bool,
     /// The column of sample weights.
@@ -32,6 +34,9 @@ pub struct ReadOptions {
     pub ignore: Vec<String>,
     /// Columns to one-hot encode, whatever they look like.
     pub categories: Vec<String>,
+    /// Columns that are features, even if they seem to number the rows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub numbers: Vec<String>,
     /// What to do with a missing value.
     pub missing: Option<Missing>,
     /// The file's format.
@@ -49,32 +54,63 @@ pub struct ReadOptions {
 }
 
 macro_rules! setters {
-    ($($name:ident($field:ident: $type:ty) = $value:expr, $option:literal;)*) => {$(
-        #[doc = concat!("The same options with the program's `", $option, "`.")]
+    ($($name:ident($field:ident: $type:ty) = $value:expr;)*) => {$(
+        #[doc = concat!("The same options with this [`", stringify!($field), "`](Self::", stringify!($field), ").")]
         pub fn $name(self, $field: $type) -> Self {
             Self { $field: $value, ..self }
         }
     )*};
 }
 
+fn owned(names: &[&str]) -> Vec<String> {
+    names.iter().map(|&name| name.into()).collect()
+}
+
 impl ReadOptions {
     setters! {
-        with_label(label: &str) = Some(label.into()), "--label";
-        with_no_label(no_label: bool) = no_label, "--no-label";
-        with_weights(weights: &str) = Some(weights.into()), "--weights";
-        with_groups(groups: &str) = Some(groups.into()), "--groups";
-        with_fold_column(fold_column: &str) = Some(fold_column.into()), "--fold-column";
-        with_texts(wants_text: bool) = wants_text, "--texts";
-        with_column(column: &str) = Some(column.into()), "--column";
-        with_ignore(ignore: &[&str]) = ignore.iter().map(|&name| name.into()).collect(), "--ignore";
-        with_categories(categories: &[&str]) = categories.iter().map(|&name| name.into()).collect(), "--categories";
-        with_missing(missing: Missing) = Some(missing), "--missing";
-        with_format(format: Format) = Some(format), "--format";
-        with_delimiter(delimiter: Delimiter) = Some(delimiter), "--delimiter";
-        with_decimal(decimal: Decimal) = Some(decimal), "--decimal";
-        with_header(header: bool) = Some(header), "--header";
-        with_sheet(sheet: &str) = Some(sheet.into()), "--sheet";
-        with_first_index(first_index: u8) = Some(first_index), "--first-index";
+        with_label(label: &str) = Some(label.into());
+        with_no_label(no_label: bool) = no_label;
+        with_weights(weights: &str) = Some(weights.into());
+        with_groups(groups: &str) = Some(groups.into());
+        with_fold_column(fold_column: &str) = Some(fold_column.into());
+        with_texts(wants_text: bool) = wants_text;
+        with_column(column: &str) = Some(column.into());
+        with_ignore(ignore: &[&str]) = owned(ignore);
+        with_categories(categories: &[&str]) = owned(categories);
+        with_numbers(numbers: &[&str]) = owned(numbers);
+        with_missing(missing: Missing) = Some(missing);
+        with_format(format: Format) = Some(format);
+        with_delimiter(delimiter: Delimiter) = Some(delimiter);
+        with_decimal(decimal: Decimal) = Some(decimal);
+        with_header(header: bool) = Some(header);
+        with_sheet(sheet: &str) = Some(sheet.into());
+        with_first_index(first_index: u8) = Some(first_index);
+    }
+
+    /// Each option that names columns, with the role that it gives them.
+    pub(super) fn columns(&self) -> [(OptionName, Role, &[String]); 8] {
+        [
+            (OptionName::Label, Role::Label, self.label.as_slice()),
+            (OptionName::Weights, Role::Weight, self.weights.as_slice()),
+            (OptionName::Groups, Role::Group, self.groups.as_slice()),
+            (
+                OptionName::FoldColumn,
+                Role::Fold,
+                self.fold_column.as_slice(),
+            ),
+            (OptionName::Column, Role::Text, self.column.as_slice()),
+            (OptionName::Ignore, Role::Ignored, &self.ignore),
+            (
+                OptionName::Categories,
+                Role::Category { levels: Vec::new() },
+                &self.categories,
+            ),
+            (
+                OptionName::Numbers,
+                Role::Number { fill: None },
+                &self.numbers,
+            ),
+        ]
     }
 }
 
@@ -84,6 +120,22 @@ pub(super) struct Context<'a> {
     pub options: &'a ReadOptions,
     /// The training file's schema, when a later file is read.
     pub training: Option<&'a Schema>,
+}
+
+impl<'a> Context<'a> {
+    pub fn trained_table(self) -> Option<&'a TableSchema> {
+        match self.training {
+            Some(Schema::Table(table)) => Some(table),
+            _ => None,
+        }
+    }
+
+    pub fn wants_text(self) -> bool {
+        match self.training {
+            Some(schema) => schema.kind() == "texts",
+            None => self.options.wants_text,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -120,6 +172,18 @@ pub enum Delimiter {
     #[cfg_attr(feature = "clap", value(aliases = [" ", "space"]))]
     #[serde(alias = " ")]
     Spaces,
+}
+
+impl Delimiter {
+    pub(super) fn byte(self) -> u8 {
+        match self {
+            Self::Comma => b',',
+            Self::Semicolon => b';',
+            Self::Tab => b'\t',
+            Self::Bar => b'|',
+            Self::Spaces => b' ',
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

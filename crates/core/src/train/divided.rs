@@ -7,7 +7,7 @@ use super::pose::Prepared;
 use super::targets::Targets;
 use super::{Posed, Spec};
 use crate::certify::Certificate;
-use crate::data::Dataset;
+use crate::data::{Dataset, Samples};
 use crate::error::Result;
 use crate::gram::Subset;
 use crate::model::Sides;
@@ -38,6 +38,11 @@ impl<'a> Divided<'a> {
     }
     pub fn classes(&self) -> &[String] {
         &self.targets.classes
+    }
+
+    /// All rows, as scaled.
+    pub fn samples(&self) -> &Samples {
+        &self.prepared.samples
     }
 
     pub fn sides(&self) -> Vec<Sides> {

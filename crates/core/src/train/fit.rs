@@ -128,6 +128,7 @@ impl Spec {
             classes: targets.classes,
             multiclass: self.multiclass,
             columns: data.schema.clone(),
+            inlier_label: data.inlier_label.clone(),
             transform,
             parts,
             support: samples.select(&stored),

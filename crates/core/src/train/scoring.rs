@@ -1,9 +1,10 @@
 //! What cross-validation scores by, and the warnings that such a score calls for.
 
-use super::{Grid, Trial};
+use super::Grid;
 use crate::data::{Dataset, Note, Split, Warning, same_label};
 use crate::error::{Error, Result, refuse};
-use crate::model::{Assessment, Assessor, Metric};
+use crate::model::{Assessment, Assessor, ClassScores, Metric};
+use crate::remedy::OptionName;
 
 /// A metric that is defined on every fold.
 pub(super) struct Scoring<'a> {
@@ -12,8 +13,51 @@ pub(super) struct Scoring<'a> {
     pub positive: Option<usize>,
     is_positive_chosen: bool,
     classes: &'a [String],
-    /// For each fold and each class, the rows that are tested and their weight.
-    tested: Vec<Vec<(usize, f64)>>,
+    /// For each fold and each class.
+    tested: Vec<Vec<Tested>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tested {
+    rows: usize,
+    weight: f64,
+}
+
+/// How the best choice fared.
+pub(super) struct Best<'a> {
+    pub score: f64,
+    pub standard_error: f64,
+    /// The number that were finished.
+    pub folds: usize,
+    /// Of each class, the rows that got its label.
+    pub found: &'a [usize],
+}
+
+/// Each fold's score, which is the mean of its [`figures`](Scoring::figures), or NaN if it has no model.
+///
+/// A class that a fold lacks counts there with its mean recall in the other folds. So every class weighs alike in the
+/// mean over the folds, however few folds test it.
+pub(super) fn fold_scores(folds: &[&[f64]]) -> Vec<f64> {
+    let classes = folds.iter().map(|figures| figures.len()).max().unwrap_or(0);
+    let of_class = |class: usize| mean(folds.iter().filter_map(|fold| fold.get(class).copied()));
+    let means = Vec::from_iter((0..classes).map(of_class));
+    let or_mean = |(&own, &mean): (&f64, &f64)| {
+        if own.is_nan() && classes > 1 {
+            mean
+        } else {
+            own
+        }
+    };
+    folds
+        .iter()
+        .map(|fold| mean(fold.iter().zip(&means).map(or_mean)))
+        .collect()
+}
+
+/// Of those that are defined.
+fn mean(figures: impl Iterator<Item = f64>) -> f64 {
+    let defined = Vec::from_iter(figures.filter(|figure| !figure.is_nan()));
+    defined.iter().sum::<f64>() / defined.len() as f64
 }
 
 impl<'a> Scoring<'a> {
@@ -42,29 +86,16 @@ impl<'a> Scoring<'a> {
             }
             (None, of_a_class) => (of_a_class.is_some() && classes.len() == 2).then_some(1),
         };
-        let mut tested = vec![vec![(0, 0.0); classes.len()]; splits.len()];
+        let mut tested = vec![vec![Tested::default(); classes.len()]; splits.len()];
         if !classes.is_empty() {
             let labels = data.labelled()?.classes()?;
-            // A model without labels has its own spelling of 1.
-            let place = |name: &String| {
-                let by_value = || classes.iter().position(|class| same_label(class, name));
-                classes
-                    .iter()
-                    .position(|class| class == name)
-                    .or_else(by_value)
-            };
-            let places = Vec::from_iter(labels.names.iter().map(place));
-            for (fold, i) in splits
-                .iter()
-                .enumerate()
-                .flat_map(|(fold, split)| split.test.iter().map(move |&i| (fold, i)))
-            {
-                let (rows, mass) = &mut tested[fold]
-                    [places[labels.of_row[i] as usize].expect("the row has weight")];
-                (*rows, *mass) = (
-                    *rows + 1,
-                    *mass + data.weights.as_ref().map_or(1.0, |weights| weights[i]),
-                );
+            let places = data.places_among(classes)?;
+            for (split, tested) in splits.iter().zip(&mut tested) {
+                for &i in &split.test {
+                    let class = places[labels.of_row[i] as usize].expect("the row has weight");
+                    tested[class].rows += 1;
+                    tested[class].weight += data.weights().map_or(1.0, |weights| weights[i]);
+                }
             }
         }
         let scoring = Self {
@@ -77,22 +108,23 @@ impl<'a> Scoring<'a> {
         scoring.check_defined().map(|()| scoring)
     }
 
+    /// A figure that sets a class against the others says nothing of the model in a fold that lacks either side.
     fn check_defined(&self) -> Result<()> {
+        if self.metric.of_a_class().is_none() {
+            return Ok(());
+        }
         for (fold, tested) in (1..).zip(&self.tested) {
-            let present = Vec::from_iter((0..tested.len()).filter(|&class| tested[class].0 > 0));
-            let cause = match (self.positive, &present[..]) {
-                (Some(class), _) if tested[class].0 == 0 => {
-                    format!("no row of the class `{}`", self.classes[class])
-                }
-                (_, &[only]) if self.metric.ranks() => {
-                    format!("only the class `{}`", self.classes[only])
-                }
+            let (present, absent): (Vec<usize>, Vec<usize>) =
+                (0..tested.len()).partition(|&class| tested[class].rows > 0);
+            let is_needed = |&&class: &&usize| self.positive.is_none_or(|own| own == class);
+            let cause = match (absent.iter().find(is_needed), &present[..]) {
+                (Some(&class), _) => format!("no row of the class `{}`", self.classes[class]),
+                (None, &[only]) => format!("only the class `{}`", self.classes[only]),
                 _ => continue,
             };
-            refuse!(
-                "fold {fold} tests {cause}, so it has no {}; use fewer folds, or another metric",
-                self.metric
-            );
+            let fewer = OptionName::Folds.lower().saying("to deal fewer folds");
+            refuse!([fewer, OptionName::Metric.set(Metric::BalancedAccuracy)]
+                "fold {fold} tests {cause}, so it has no {}", self.metric);
         }
         Ok(())
     }
@@ -101,8 +133,14 @@ impl<'a> Scoring<'a> {
         Assessor::for_metric(self.metric, self.classes, test)
     }
 
-    pub fn score(&self, assessment: &Assessment) -> f64 {
-        self.metric.of(assessment, self.positive)
+    /// What one fold adds to [`fold_scores`]: its score, or for the balanced accuracy each class's recall.
+    pub fn figures(&self, assessment: &Assessment) -> Vec<f64> {
+        match assessment.by_class() {
+            Some(by_class) if self.metric == Metric::BalancedAccuracy => {
+                by_class.labels.iter().map(ClassScores::recall).collect()
+            }
+            _ => vec![self.metric.of(assessment, self.positive)],
+        }
     }
 
     pub fn positive_label(&self) -> Option<String> {
@@ -110,11 +148,11 @@ impl<'a> Scoring<'a> {
     }
 
     fn rows(&self, class: usize) -> usize {
-        self.tested.iter().map(|fold| fold[class].0).sum()
+        self.tested.iter().map(|fold| fold[class].rows).sum()
     }
 
     fn mass(&self, class: usize) -> f64 {
-        self.tested.iter().map(|fold| fold[class].1).sum()
+        self.tested.iter().map(|fold| fold[class].weight).sum()
     }
 
     /// The largest class, and the mean accuracy of always naming it.
@@ -122,70 +160,76 @@ impl<'a> Scoring<'a> {
         let largest = (0..self.classes.len())
             .rev()
             .max_by(|&a, &b| self.mass(a).total_cmp(&self.mass(b)))?;
-        let share = |fold: &Vec<(usize, f64)>| {
-            fold[largest].1 / fold.iter().map(|class| class.1).sum::<f64>()
+        let share = |fold: &Vec<Tested>| {
+            fold[largest].weight / fold.iter().map(|class| class.weight).sum::<f64>()
         };
-        Some((
-            largest,
-            self.tested.iter().map(share).sum::<f64>() / self.tested.len() as f64,
-        ))
+        Some((largest, mean(self.tested.iter().map(share))))
     }
 
-    pub fn warnings(&self, best: &Trial) -> Vec<Note> {
+    pub fn warnings(&self, best: &Best) -> Vec<Note> {
         let folds = self.tested.len();
-        let small = (0..self.classes.len()).filter(|&class| self.rows(class) < folds).map(|class| {
-            let (name, count) = (&self.classes[class], self.rows(class));
-            Warning::SmallClass
-                .note(format!("the class `{name}` has {count} rows, so some of the {folds} folds test none of it"))
-        });
-        small
-            .chain(
-                self.misleading(best)
-                    .map(|text| Warning::LargestClass.note(text)),
-            )
-            .collect()
+        let mut notes = Vec::new();
+        for (class, name) in self.classes.iter().enumerate() {
+            let rows = self.rows(class);
+            if rows < folds {
+                notes.push(Warning::SmallClass.note(format_args!(
+                    "the class `{name}` has {rows} rows, so some of the {folds} folds test none of it"
+                )));
+            }
+        }
+        notes.extend(self.misleading(best));
+        notes
     }
 
     /// Why the score may say more of the largest class than of the model.
-    fn misleading(&self, best: &Trial) -> Option<String> {
-        const REMEDY: &str =
-            "try --metric balanced-accuracy or average-precision, and --class-weights balanced";
+    fn misleading(&self, best: &Best) -> Option<Note> {
         let (largest, baseline) = self.largest_class()?;
         let is_rare = |class: usize| 3.0 * self.mass(class) < self.mass(largest);
-        let (metric, name, score) = (self.metric, &self.classes[largest], best.score());
+        let metric = self.metric;
+        let name = &self.classes[largest];
         if self.positive == Some(largest)
             && !self.is_positive_chosen
             && metric != Metric::Auc
             && is_rare(0)
         {
-            let rare = &self.classes[0];
-            return Some(format!(
-                "{metric} is that of the larger class, `{name}`; for the rare `{rare}`, pass it as --positive"
+            let note = Warning::LargestClass.note(format_args!(
+                "{metric} is that of the larger class, `{name}`"
             ));
+            let rare = OptionName::Positive.set(&self.classes[0]);
+            return Some(note.with_remedy(rare.saying("for the rare one")));
         }
-        if metric != Metric::Accuracy || best.fold_scores.len() < self.tested.len() {
+        if metric != Metric::Accuracy || best.folds < self.tested.len() {
             return None;
+        }
+        let mut causes = Vec::new();
+        let score = best.score;
+        if score <= baseline + best.standard_error + 1e-12 {
+            let how = if score <= baseline + 1e-12 {
+                "no better than"
+            } else {
+                "within one standard error of"
+            };
+            causes.push(format!(
+                "the best accuracy, {score:.4}, is {how} the {baseline:.4} of always naming the largest class, `{name}`"
+            ));
         }
         let recall = |class: usize| best.found[class] as f64 / self.rows(class) as f64;
         let missed = (0..self.classes.len()).filter(|&class| is_rare(class) && recall(class) < 0.5);
-        let missed = missed
-            .min_by(|&a, &b| recall(a).total_cmp(&recall(b)))
-            .map(|class| {
-                let (found, rows, name) =
-                    (best.found[class], self.rows(class), &self.classes[class]);
-                format!("the best choice finds only {found} of the {rows} rows of `{name}`")
-            });
-        let how = if score <= baseline + 1e-12 {
-            "no better than"
-        } else {
-            "within one standard error of"
-        };
-        let level = (score <= baseline + best.standard_error() + 1e-12).then(|| {
-            format!(
-                "the best accuracy, {score:.4}, is {how} the {baseline:.4} of always naming the largest class, `{name}`"
-            )
-        });
-        let causes = Vec::from_iter(level.into_iter().chain(missed));
-        (!causes.is_empty()).then(|| format!("{}; {REMEDY}", causes.join(", and ")))
+        if let Some(class) = missed.min_by(|&a, &b| recall(a).total_cmp(&recall(b))) {
+            causes.push(format!(
+                "the best choice finds only {} of the {} rows of `{}`",
+                best.found[class],
+                self.rows(class),
+                self.classes[class]
+            ));
+        }
+        if causes.is_empty() {
+            return None;
+        }
+        let note = Warning::LargestClass.note(causes.join(", and "));
+        Some(
+            note.with_remedy(OptionName::Metric.set(Metric::BalancedAccuracy))
+                .with_remedy(OptionName::ClassWeights.set("balanced")),
+        )
     }
 }

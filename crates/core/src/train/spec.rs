@@ -355,6 +355,11 @@ impl Spec {
         words.join(", ")
     }
 
+    /// The B of a bias that is the weight of a constant feature.
+    pub fn penalised_bias(&self) -> Option<f64> {
+        self.penalised_bias
+    }
+
     /// Whether the labels are classes to tell apart, by which splits are then stratified.
     pub fn has_classes(&self, data: &Dataset) -> bool {
         !self.is_regression(data) && !self.kind().is_unsupervised()

@@ -51,8 +51,9 @@ impl Targets {
         let targets = if spec.is_regression(data) {
             Self::of_responses(spec, labels, own)
         } else {
-            labels
-                .classes()
+            data.doubts
+                .check_classes(spec.task.is_some())
+                .and_then(|()| labels.classes())
                 .and_then(|classes| Self::of_classes(classes, own, &spec.class_weights))
         };
         targets.map_err(|error| error.at(&data.name))

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::scoring::Scoring;
+use super::scoring::{Best, Scoring, fold_scores};
 use super::{Grid, Spec};
 use crate::certify::Verdict;
 use crate::data::Note;
@@ -12,8 +12,8 @@ use crate::problem::Kind;
 
 /// How the model of one kernel, one C and one fold did.
 pub(super) struct FoldResult {
-    /// NaN where there is no model.
-    score: f64,
+    /// None where there is no model.
+    figures: Vec<f64>,
     /// Of each class, the rows that got its label.
     found: Vec<usize>,
     /// Each part's verdict and gap.
@@ -23,7 +23,7 @@ pub(super) struct FoldResult {
 impl FoldResult {
     pub fn new(parts: &[Part], assessment: Option<&Assessment>, scoring: &Scoring) -> Self {
         Self {
-            score: assessment.map_or(f64::NAN, |assessment| scoring.score(assessment)),
+            figures: assessment.map_or(Vec::new(), |assessment| scoring.figures(assessment)),
             found: assessment
                 .and_then(Assessment::confusion)
                 .map(|confusion| confusion.found())
@@ -98,7 +98,7 @@ impl Trial {
             .unwrap_or(0);
         Self {
             spec,
-            fold_scores: folds.clone().map(|fold| fold.score).collect(),
+            fold_scores: fold_scores(&Vec::from_iter(folds.clone().map(|fold| &fold.figures[..]))),
             verdict: worst_verdict(solves().map(|solve| solve.0)),
             solves: solves().count(),
             certified: solves()
@@ -232,7 +232,12 @@ impl Tuning {
             .min_by(|a, b| by_cost(a, b).then(loss(*a).total_cmp(&loss(*b))))
             .unwrap_or(best);
         Ok(Self {
-            notes: scoring.warnings(&trials[best]),
+            notes: scoring.warnings(&Best {
+                score: trials[best].score(),
+                standard_error: trials[best].standard_error(),
+                folds: trials[best].fold_scores.len(),
+                found: &trials[best].found,
+            }),
             trials,
             costs: grid.costs.clone(),
             nus: grid.nus.clone(),

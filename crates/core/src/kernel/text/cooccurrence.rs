@@ -20,8 +20,9 @@ const REACH: usize = 1000;
 pub(super) fn affinities(counts: &Vectors, neighbours: usize) -> Vec<Related> {
     let mut holding = vec![Vec::new(); counts.width()];
     for (document, row) in counts.rows().enumerate() {
-        row.entries()
-            .for_each(|(term, _)| holding[term].push(document));
+        for (term, _) in row.entries() {
+            holding[term].push(document);
+        }
     }
     let mut ranked: Vec<usize> = (0..counts.width())
         .filter(|&a| holding[a].len() >= LEAST_SHARED as usize)
@@ -34,9 +35,9 @@ pub(super) fn affinities(counts: &Vectors, neighbours: usize) -> Vec<Related> {
     // Each document's terms by their ranks, which rise.
     let mut documents = vec![Vec::new(); counts.len()];
     for (rank, &term) in (0_u32..).zip(&ranked) {
-        holding[term]
-            .iter()
-            .for_each(|&document| documents[document].push(rank));
+        for &document in &holding[term] {
+            documents[document].push(rank);
+        }
     }
     let related = |(shared, met): &mut (Vec<u32>, Vec<u32>), rank: usize| {
         let own = || {
@@ -44,7 +45,8 @@ pub(super) fn affinities(counts: &Vectors, neighbours: usize) -> Vec<Related> {
                 .iter()
                 .map(|&document| &documents[document])
         };
-        let (mut first, mut last) = (0, u32::MAX);
+        let mut first = 0;
+        let mut last = u32::MAX;
         for ranks in own().filter(|ranks| ranks.len() > REACH) {
             let place = ranks.partition_point(|&other| (other as usize) < rank);
             first = place
@@ -62,14 +64,16 @@ pub(super) fn affinities(counts: &Vectors, neighbours: usize) -> Vec<Related> {
             count += usize::from(shared[other as usize] == 0);
             shared[other as usize] += 1;
         }
-        let (mut related, mut least) = (Related::new(), 0.0);
+        let mut related = Related::new();
+        let mut least = 0.0;
         let keep_greatest = |related: &mut Related| {
             related.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
             related.truncate(neighbours);
         };
         for other in met[..count].iter().map(|&other| other as usize) {
             let both = std::mem::take(&mut shared[other]);
-            let (n_ab, each) = (f64::from(both), sizes[rank] * sizes[other]);
+            let n_ab = f64::from(both);
+            let each = sizes[rank] * sizes[other];
             // Squared, and with room for rounding, so that most pairs need no root.
             if n_ab * n_ab >= 0.999_999 * least * least * each
                 && both >= LEAST_SHARED
@@ -93,10 +97,9 @@ pub(super) fn affinities(counts: &Vectors, neighbours: usize) -> Vec<Related> {
         .map_init(buffers, related)
         .collect();
     let mut all = vec![Related::new(); counts.width()];
-    ranked
-        .iter()
-        .zip(rows)
-        .for_each(|(&term, row)| all[term] = row);
+    for (&term, row) in ranked.iter().zip(rows) {
+        all[term] = row;
+    }
     all
 }
 

@@ -76,7 +76,8 @@ impl Routine<f64> for Recursion<'_> {
             t,
             table,
         } = self;
-        let (width, squared) = (t.len() + 1, decay * decay);
+        let width = t.len() + 1;
+        let squared = decay * decay;
         table.clear();
         table.resize(width, [1.0; LANES]);
         table.resize(length * width, [0.0; LANES]);
@@ -140,7 +141,8 @@ impl Pairwise for Subsequences {
     /// No term is negative. On its way to the total, one is rounded at most twice for each character that it passes, four
     /// times for each match, and once for each character in the two last sums.
     fn error(&self, i: usize, j: usize, value: f64) -> f64 {
-        let (s, t) = (self.strings[i].len(), self.strings[j].len());
+        let s = self.strings[i].len();
+        let t = self.strings[j].len();
         if s.min(t) < self.length {
             return 0.0;
         }
@@ -157,16 +159,16 @@ impl Pairwise for Subsequences {
         let string = |place: usize| &self.strings[columns[place]];
         let mut places: Vec<usize> = (0..columns.len()).collect();
         places.sort_by_key(|&place| string(place).len());
-        let (mut lanes, mut table) = (Vec::new(), Vec::new());
+        let mut lanes = Vec::new();
+        let mut table = Vec::new();
         for group in places.chunks(LANES) {
             stop.check()?;
             lanes.clear();
             lanes.resize(string(group[group.len() - 1]).len(), [PADDING; LANES]);
             for (lane, &place) in group.iter().enumerate() {
-                lanes
-                    .iter_mut()
-                    .zip(string(place))
-                    .for_each(|(entry, &character)| entry[lane] = code(character));
+                for (entry, &character) in lanes.iter_mut().zip(string(place)) {
+                    entry[lane] = code(character);
+                }
             }
             let values = Isa::current().run(Recursion {
                 kernel: self,
@@ -174,10 +176,9 @@ impl Pairwise for Subsequences {
                 t: &lanes,
                 table: &mut table,
             });
-            group
-                .iter()
-                .zip(values)
-                .for_each(|(&place, value)| out[place] = value);
+            for (&place, value) in group.iter().zip(values) {
+                out[place] = value;
+            }
         }
         Ok(())
     }

@@ -59,7 +59,8 @@ impl Tree {
                 productions.number(&key[..])
             };
             let rank = met.entry(production).or_default();
-            let (first_child, child_count) = (children.len() as u32, node.children.len() as u32);
+            let first_child = children.len() as u32;
+            let child_count = node.children.len() as u32;
             nodes.push(Node {
                 production,
                 rank: *rank,
@@ -84,7 +85,8 @@ pub struct SubsetTrees {
 
 impl SubsetTrees {
     pub fn new(texts: &Texts, decay: f64) -> Result<Self> {
-        let (mut labels, mut productions) = (Numbering::after(&[]), Numbering::after(&[]));
+        let mut labels = Numbering::after(&[]);
+        let mut productions = Numbering::after(&[]);
         let trees = texts.strings().iter().enumerate().map(|(i, text)| {
             let parsed = tree::parse(text).map_err(|error| error.at(texts.place(i)))?;
             Ok(Tree::new(&parsed, &mut labels, &mut productions))
@@ -121,7 +123,8 @@ impl Pairwise for SubsetTrees {
                 .push(*node);
         }
         // D(a, b) is deltas[starts[b] + a.rank], for the pairs with the same production.
-        let (mut starts, mut deltas) = (Vec::new(), Vec::<f64>::new());
+        let mut starts = Vec::new();
+        let mut deltas = Vec::<f64>::new();
         for (entry, &j) in out.iter_mut().zip(columns) {
             let theirs = &self.trees[j];
             starts.clear();

@@ -20,7 +20,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node<'_>>> {
             "a tree starts with `(`, as in (S (NP dogs) (VP bark)), but this text is `{text:.40}`"
         );
     }
-    let (mut nodes, mut open) = (Vec::new(), Vec::new());
+    let mut nodes = Vec::new();
+    let mut open = Vec::new();
     while !rest.is_empty() {
         rest = step(rest, &mut nodes, &mut open)
             .map(str::trim_start)

@@ -18,6 +18,9 @@ use crate::kernel::numbering::{Numbering, tally};
 use crate::numeric::roundings;
 use crate::vectors::Vectors;
 
+/// The apostrophes that word processors and phones put for `'`.
+const CURLY: [char; 2] = ['\u{2018}', '\u{2019}'];
+
 /// What a term that occurs c times counts for: c, 1, or 1 + ln c.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Frequency {
@@ -54,18 +57,17 @@ pub struct Vocabulary {
 impl Words {
     pub fn fit(&self, texts: &Texts) -> Result<Vocabulary> {
         let mut numbering = Numbering::after(&[]);
-        let counts = self.term_counts(texts, &mut numbering);
+        let counts = self.term_counts(texts, &mut numbering, &CURLY);
         let mut document_counts = vec![0; numbering.len()];
-        counts
-            .rows()
-            .flat_map(|row| row.entries())
-            .for_each(|(term, _)| document_counts[term] += 1);
+        for (term, _) in counts.rows().flat_map(|row| row.entries()) {
+            document_counts[term] += 1;
+        }
         let affinities = match &self.affinity {
             None => Vec::new(),
             #[cfg(feature = "files")]
-            Some(Affinity::File(path)) => {
-                super::affinity_file::read(path, &mut |term| numbering.number(&*self.folded(term)))?
-            }
+            Some(Affinity::File(path)) => super::affinity_file::read(path, &mut |term| {
+                numbering.number(&*self.folded(term, &CURLY))
+            })?,
             #[cfg(not(feature = "files"))]
             Some(Affinity::File(path)) => {
                 crate::refuse!("{}: reading it needs the feature `files`", path.display())
@@ -84,7 +86,10 @@ impl Words {
 
     /// The rows of D R P. A term that training never met has a column of its own, so it counts in its document's norm.
     pub fn features(&self, texts: &Texts, vocabulary: &Vocabulary) -> Vectors {
-        let counts = self.term_counts(texts, &mut Numbering::after(&vocabulary.terms));
+        // The vocabulary of a model of version 1 or 2 may tell the apostrophes apart, and its weights rest on that.
+        let tells_apart = vocabulary.terms.iter().any(|term| term.contains(CURLY));
+        let apostrophes: &[char] = if tells_apart { &[] } else { &CURLY };
+        let counts = self.term_counts(texts, &mut Numbering::after(&vocabulary.terms), apostrophes);
         let mut features = Vectors::sparse(counts.width());
         let mut entries: Vec<(usize, f64)> = Vec::new();
         for row in counts.rows() {
@@ -158,27 +163,36 @@ impl Words {
         }
     }
 
-    /// An accent is the same whether it is stored with its letter or after it.
-    fn folded<'a>(&self, word: &'a str) -> Cow<'a, str> {
+    /// An accent is the same whether it is stored with its letter or after it, and each of `apostrophes` is `'`.
+    fn folded<'a>(&self, word: &'a str, apostrophes: &[char]) -> Cow<'a, str> {
         match (word.is_ascii(), self.lowercase) {
             (true, true) if word.bytes().any(|byte| byte.is_ascii_uppercase()) => {
                 word.to_ascii_lowercase().into()
             }
             (true, _) => word.into(),
-            (false, true) => word.to_lowercase().nfc().collect(),
-            (false, false) => word.nfc().collect(),
+            (false, true) => word
+                .to_lowercase()
+                .replace(apostrophes, "'")
+                .nfc()
+                .collect(),
+            (false, false) => word.replace(apostrophes, "'").nfc().collect(),
         }
     }
 
     /// Words end where Unicode's annex 29 says.
-    fn term_counts(&self, texts: &Texts, numbering: &mut Numbering<String>) -> Vectors {
+    fn term_counts(
+        &self,
+        texts: &Texts,
+        numbering: &mut Numbering<String>,
+        apostrophes: &[char],
+    ) -> Vectors {
         let mut counts = Vectors::sparse(numbering.len());
         let mut terms = Vec::new();
         for text in texts.strings() {
             terms.clear();
             terms.extend(
                 text.unicode_words()
-                    .map(|word| numbering.number(&*self.folded(word))),
+                    .map(|word| numbering.number(&*self.folded(word, apostrophes))),
             );
             counts.push(tally(&mut terms));
         }

@@ -2,10 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::{Assessment, ByClass, ClassScores, Confusion, Metric, Ranking, Reliability};
+use super::confusion::Confusion;
+use super::metric::Metric;
+use super::ranking::Ranking;
+use super::reliability::Reliability;
+use super::scores::{Assessment, ByClass, ClassScores};
 use crate::data::Dataset;
 use crate::error::{Result, refuse};
-use crate::model::Predictions;
+use crate::model::{Model, Predictions};
 
 /// More than two classes are not ranked past this many different scores, which would grow with rows times classes.
 /// Votes take few values, and count once each.
@@ -29,6 +33,32 @@ struct ClassTally {
     rankings: Vec<Ranking>,
     most_ranked: usize,
     reliability: Option<Box<Reliability>>,
+}
+
+impl Model {
+    /// Predicts labelled rows in batches, and holds the predictions against the labels.
+    pub(crate) fn assess(&self, data: &Dataset) -> Result<Assessment> {
+        let mut assessor = Assessor::new(self.classes(), data)?;
+        for batch in self.predict_batches(data)? {
+            assessor.add(&batch?);
+        }
+        assessor.finish()
+    }
+}
+
+impl Assessment {
+    /// Without the figures that rank the rows.
+    pub fn new(predictions: &Predictions, data: &Dataset) -> Result<Self> {
+        Self::weighted(predictions, data, data.weights.as_deref())
+    }
+
+    pub(crate) fn weighted(
+        predictions: &Predictions,
+        data: &Dataset,
+        weights: Option<&[f64]>,
+    ) -> Result<Self> {
+        Assessor::with(&predictions.classes, data, weights, 0)?.all_at_once(predictions)
+    }
 }
 
 impl<'a> Assessor<'a> {
@@ -91,7 +121,8 @@ impl<'a> Assessor<'a> {
 
     /// Takes the predictions for the next rows.
     pub fn add(&mut self, batch: &Predictions) {
-        let (first, weights) = (self.done, self.weights);
+        let first = self.done;
+        let weights = self.weights;
         self.done += batch.len();
         match &mut self.tally {
             _ if self.done > self.data.len() => {}
@@ -122,10 +153,8 @@ impl<'a> Assessor<'a> {
             |of: &dyn Fn(usize) -> f64| (0..total).map(|i| weight(i) * of(i)).sum::<f64>() / mass;
         match self.tally {
             Tally::Numbers { truth, values } => {
-                let (centre, squared) = (
-                    mean(&|i| truth[i]),
-                    mean(&|i| (truth[i] - values[i]).powi(2)),
-                );
+                let centre = mean(&|i| truth[i]);
+                let squared = mean(&|i| (truth[i] - values[i]).powi(2));
                 let r_squared = 1.0 - squared / mean(&|i| (truth[i] - centre).powi(2));
                 let mae = mean(&|i| (truth[i] - values[i]).abs());
                 Ok(Assessment::Regression {
@@ -148,10 +177,9 @@ impl<'a> Assessor<'a> {
                     labels[predicted].named += weight(i);
                     labels[truth].found += if truth == predicted { weight(i) } else { 0.0 };
                 }
-                labels
-                    .iter_mut()
-                    .zip(rankings)
-                    .for_each(|(class, ranking)| class.ranking = Some(ranking));
+                for (class, ranking) in labels.iter_mut().zip(rankings) {
+                    class.ranking = Some(ranking);
+                }
                 let by_class = ByClass {
                     labels,
                     positive: (confusion.classes().len() == 2).then_some(1),
@@ -170,13 +198,11 @@ impl<'a> Assessor<'a> {
 
 impl ClassTally {
     fn add(&mut self, batch: &Predictions, first: usize, weight: impl Fn(usize) -> f64 + Sync) {
-        let (rows, classes) = (
-            &mut self.confusion.rows[first..][..batch.len()],
-            batch.classes.len(),
-        );
-        rows.iter_mut()
-            .zip(&batch.winners)
-            .for_each(|(row, &winner)| row.1 = winner);
+        let rows = &mut self.confusion.rows[first..][..batch.len()];
+        let classes = batch.classes.len();
+        for (row, &winner) in rows.iter_mut().zip(&batch.winners) {
+            row.1 = winner;
+        }
         let score = |r: usize, class: usize| match (classes, class) {
             (2, 0) => -batch.values[0][r],
             (2, _) => batch.values[0][r],

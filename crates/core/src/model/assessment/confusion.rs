@@ -1,6 +1,6 @@
 //! Which label was predicted for which.
 
-use crate::data::{Dataset, same_label};
+use crate::data::Dataset;
 use crate::error::Result;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -15,36 +15,19 @@ pub struct Confusion {
 impl Confusion {
     /// `winners` are places in `known`, one for each row of `data`.
     pub(crate) fn new(known: &[String], winners: &[usize], data: &Dataset) -> Result<Self> {
-        let truth = data
-            .labelled()?
-            .classes()
-            .map_err(|error| error.at(&data.name))?;
-        truth
-            .check_known(known)
-            .map_err(|error| error.at(&data.name))?;
-        let (mut labels, mut places) = (known.to_vec(), vec![0; truth.names.len()]);
-        for (class, _) in truth
-            .counts()
-            .into_iter()
-            .enumerate()
-            .filter(|&(_, count)| count > 0)
-        {
-            let name = &truth.names[class];
-            let by_value = || known.iter().position(|label| same_label(label, name));
-            places[class] = known
-                .iter()
-                .position(|label| label == name)
-                .or_else(by_value)
-                .unwrap_or_else(|| {
-                    labels.push(name.clone());
-                    labels.len() - 1
-                });
+        data.check_known(known)?;
+        let truth = data.labelled()?.classes()?;
+        let counts = truth.counts();
+        let mut labels = known.to_vec();
+        let mut places = Vec::new();
+        for (class, place) in data.places_among(known)?.into_iter().enumerate() {
+            places.push(place.unwrap_or(labels.len()));
+            if place.is_none() && counts[class] > 0 {
+                labels.push(truth.names[class].clone());
+            }
         }
-        let rows = truth
-            .of_row
-            .iter()
-            .zip(winners)
-            .map(|(&class, &winner)| (places[class as usize], winner));
+        let rows = truth.of_row.iter().zip(winners);
+        let rows = rows.map(|(&class, &winner)| (places[class as usize], winner));
         Ok(Self {
             labels,
             classes: known.len(),
@@ -55,18 +38,18 @@ impl Confusion {
     /// For each true label, how often each of the rule's classes was predicted.
     pub fn counts(&self) -> Vec<Vec<usize>> {
         let mut counts = vec![vec![0; self.classes]; self.labels.len()];
-        self.rows
-            .iter()
-            .for_each(|&(truth, predicted)| counts[truth][predicted] += 1);
+        for &(truth, predicted) in &self.rows {
+            counts[truth][predicted] += 1;
+        }
         counts
     }
 
     /// For each of the rule's classes, its rows that got its label.
     pub(crate) fn found(&self) -> Vec<usize> {
         let mut found = vec![0; self.classes];
-        self.rows
-            .iter()
-            .for_each(|&(truth, predicted)| found[predicted] += usize::from(truth == predicted));
+        for &(truth, predicted) in &self.rows {
+            found[predicted] += usize::from(truth == predicted);
+        }
         found
     }
 

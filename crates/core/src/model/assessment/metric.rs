@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Assessment, ClassScores, Measure};
+use super::scores::{Assessment, ClassScores, Measure};
 use crate::error::{Result, refuse};
 
 /// A figure of predictions against their true labels, with each row at its own weight.
@@ -81,8 +81,7 @@ impl Metric {
     }
 
     /// For a metric that passed its check. `positive` is a class whose own figure is wanted.
-    #[doc(hidden)]
-    pub fn of(self, assessment: &Assessment, positive: Option<usize>) -> f64 {
+    pub(crate) fn of(self, assessment: &Assessment, positive: Option<usize>) -> f64 {
         match (assessment, self.of_a_class()) {
             (Assessment::Classes { by_class, .. }, Some(measure)) => positive.map_or_else(
                 || by_class.overall(measure),

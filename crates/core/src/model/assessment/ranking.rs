@@ -71,9 +71,12 @@ impl Ranking {
         self.0.iter().zip(self.accepted()).map(won).sum::<f64>() / positives
     }
 
-    /// It is NaN without positives.
+    /// It is NaN unless there are both, since without negatives every ranking gets 1.
     pub fn average_precision(&self) -> f64 {
-        let [_, positives] = self.accepted().last().unwrap_or_default();
+        let [negatives, positives] = self.accepted().last().unwrap_or_default();
+        if negatives == 0.0 {
+            return f64::NAN;
+        }
         let gain = |((_, level), [wrong, right]): (&(f64, [f64; 2]), [f64; 2])| {
             level[1] * (right / (wrong + right))
         };
@@ -125,7 +128,7 @@ mod tests {
         for side in [false, true] {
             let mut ranking = Ranking::default();
             ranking.extend([(1.0, side, 1.0), (2.0, side, 1.0)].into_iter());
-            assert!(ranking.auc().is_nan());
+            assert!(ranking.auc().is_nan() && ranking.average_precision().is_nan());
         }
     }
 }

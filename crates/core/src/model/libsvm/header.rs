@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use std::fs::File;
-use std::io;
 use std::path::Path;
 
 use crate::error::{Error, Result, refuse};
-use crate::read::decode;
+use crate::read::read_text;
+use crate::remedy::OptionName;
 
 /// One program's header.
 pub(super) struct Layout {
@@ -23,9 +23,9 @@ pub(super) struct Header<'a> {
     fields: BTreeMap<&'a str, (usize, Vec<&'a str>)>,
 }
 
-pub(super) fn read_text(path: &Path) -> Result<String> {
+pub(super) fn read_file(path: &Path) -> Result<String> {
     File::open(path)
-        .and_then(|file| io::read_to_string(decode(file)))
+        .and_then(read_text)
         .map_err(|cause| Error::io(path, "read", cause))
 }
 
@@ -49,26 +49,28 @@ impl<'a> Header<'a> {
         layout: &Layout,
         lines: &mut impl Iterator<Item = (usize, &'a str)>,
     ) -> Result<Self> {
-        let (Layout { program, keys, end }, mut fields) = (layout, BTreeMap::new());
+        let Layout { program, keys, end } = layout;
+        let mut fields = BTreeMap::new();
         for (line, text) in lines {
             let mut words = text.split_whitespace();
-            let cause = match words.next().unwrap_or_default() {
-                key if key == *end => return Ok(Self { path, fields }),
-                key if !keys.contains(&key) => match key {
-                    "svm_type" => "this is a LIBSVM model, which --libsvm-model reads".into(),
-                    "solver_type" => {
-                        "this is a LIBLINEAR model, which --liblinear-model reads".into()
-                    }
-                    _ => {
-                        Error::unknown(&format!("key of a {program} model"), key, keys).to_string()
-                    }
-                },
-                key if fields.insert(key, (line, words.collect())).is_some() => {
-                    format!("`{key}` is given twice")
+            let key = words.next().unwrap_or_default();
+            if key == *end {
+                return Ok(Self { path, fields });
+            }
+            let error = if !keys.contains(&key) {
+                match key {
+                    "svm_type" => Error::new("this is a LIBSVM model")
+                        .with_remedy(OptionName::LibsvmModel.give()),
+                    "solver_type" => Error::new("this is a LIBLINEAR model")
+                        .with_remedy(OptionName::LiblinearModel.give()),
+                    _ => Error::unknown(&format!("key of a {program} model"), key, keys),
                 }
-                _ => continue,
+            } else if fields.insert(key, (line, words.collect())).is_some() {
+                Error::new(format_args!("`{key}` is given twice"))
+            } else {
+                continue;
             };
-            return Err(Error::at_line(path, line, cause));
+            return Err(error.at(format_args!("{}, line {line}", path.display())));
         }
         Err(Error::in_file(
             path,
@@ -127,17 +129,16 @@ impl<'a> Header<'a> {
 
     /// Two or more, and no two alike.
     pub fn labels(&self) -> Result<Vec<f64>> {
-        let (classes, listed) = (
-            self.counts("nr_class", 1)?[0],
-            self.fields.get("label").map(|(_, words)| words.len()),
-        );
+        let classes = self.counts("nr_class", 1)?[0];
+        let listed = self.fields.get("label").map(|(_, words)| words.len());
         if let Some(listed) = listed.filter(|&listed| listed != classes || classes < 2) {
             return Err(self.fault(
                 "nr_class",
                 format_args!("the model has {classes} classes, and {listed} labels"),
             ));
         }
-        let (labels, mut seen) = (self.numbers("label", classes.max(2))?, HashSet::new());
+        let labels = self.numbers("label", classes.max(2))?;
+        let mut seen = HashSet::new();
         match labels
             .iter()
             .find(|label| !seen.insert((**label + 0.0).to_bits()))

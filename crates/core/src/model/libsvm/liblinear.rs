@@ -4,9 +4,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::header::{Header, Layout, lines, number, read_text};
+use super::header::{Header, Layout, lines, number, read_file};
+use super::weights;
 use crate::error::{Error, Result};
-use crate::problem::{Candidate, Expansion, Loss, Problem};
+use crate::problem::{Candidate, Loss, Problem};
 
 const LAYOUT: Layout = Layout {
     program: "LIBLINEAR",
@@ -45,7 +46,7 @@ pub struct LiblinearModel {
 
 impl LiblinearModel {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(path, &read_text(path)?)
+        Self::parse(path, &read_file(path)?)
     }
 
     /// `path` is for messages.
@@ -59,7 +60,8 @@ impl LiblinearModel {
             (false, true) => (Loss::EpsilonInsensitive(0.0), Vec::new()),
             (false, false) => (Loss::Squared, Vec::new()),
         };
-        let (features, bias) = (header.counts("nr_feature", 1)?[0], header.number("bias")?);
+        let features = header.counts("nr_feature", 1)?[0];
+        let bias = header.number("bias")?;
         let mut functions = vec![Vec::new(); if labels.len() > 2 { labels.len() } else { 1 }];
         for (line, text) in lines {
             let weights = text
@@ -75,12 +77,12 @@ impl LiblinearModel {
                 );
                 return Err(Error::at_line(path, line, cause));
             }
-            functions
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(function, weight)| function.push(weight));
+            for (function, weight) in functions.iter_mut().zip(weights) {
+                function.push(weight);
+            }
         }
-        let (found, expected) = (functions[0].len(), features + usize::from(bias >= 0.0));
+        let found = functions[0].len();
+        let expected = features + usize::from(bias >= 0.0);
         if found != expected {
             return Err(header.fault(
                 "nr_feature",
@@ -96,41 +98,20 @@ impl LiblinearModel {
         })
     }
 
-    /// The function for the class `positive_label`, or of a regression, as an answer to `problem`.
-    pub fn candidate(&self, problem: &Problem, positive_label: Option<&str>) -> Result<Candidate> {
-        let fault = |cause: &str| {
-            Error::in_file(
-                &self.path,
-                format_args!("{cause}; give the very file that it was trained on"),
-            )
+    /// The function for the label at the place `positive`, or of a regression, as an answer to `problem`.
+    pub fn candidate(&self, problem: &Problem, positive: Option<usize>) -> Result<Candidate> {
+        let mut function = match positive {
+            Some(1) if self.functions.len() == 1 => self.functions[0].iter().map(|w| -w).collect(),
+            label => self.functions[label.unwrap_or(0)].clone(),
         };
-        let place = |label: &str| self.labels.iter().position(|&own| label.parse() == Ok(own));
-        let (sign, function) = match positive_label.map(|label| (label, place(label))) {
-            None => (1.0, 0),
-            Some((label, None)) => return Err(fault(&format!("the model has no class `{label}`"))),
-            Some((_, Some(1))) if self.functions.len() == 1 => (-1.0, 0),
-            Some((_, Some(class))) => (1.0, class),
-        };
-        let mut weights: Vec<f64> = self.functions[function]
-            .iter()
-            .map(|weight| sign * weight)
-            .collect();
         if self.constant_feature.is_some() {
-            weights.rotate_right(1);
+            function.rotate_right(1);
         }
-        let features = problem
-            .gram()
-            .features()
-            .ok_or_else(|| fault("the data are not rows of numbers"))?;
-        let count = |weights: &[f64]| weights.iter().filter(|&&weight| weight != 0.0).count();
-        let (given, columns) = (count(&weights), (0..weights.len()).collect());
-        let weights = Expansion::Features { columns, weights }.weights(features);
-        // To drop such a weight would be to judge another function.
-        if count(&weights) != given {
-            return Err(fault(
-                "the model has weights on features that the data lack",
-            ));
-        }
-        Ok(Candidate::new().with_weights(weights))
+        let nonzeros = function
+            .into_iter()
+            .enumerate()
+            .filter(|entry| entry.1 != 0.0);
+        weights::candidate(problem, nonzeros.collect(), 0.0)
+            .map_err(|error| error.at(self.path.display()))
     }
 }

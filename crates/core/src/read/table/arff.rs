@@ -1,14 +1,16 @@
 //! Weka's ARFF: declared attributes, and then dense or sparse rows, each perhaps with a weight in braces.
 //!
 //! As in Weka, commas and spaces alike part values. Where that fails, a value may have spaces without quotes.
+//! KEEL adds the lines `@inputs` and `@outputs`, and may write a missing value as `<null>`.
 
 use rustc_hash::FxHashSet;
 
-use super::builder::read_records;
-use super::record::{Declared, Record, Source};
+use super::record::{Declared, Record, Source, Use, Values};
+use super::stream::read_table;
 use crate::data::Dataset;
 use crate::error::{Error, Result, refuse};
 use crate::read::input::{Input, as_str, shown};
+use crate::read::lines::Lines;
 use crate::read::number;
 use crate::read::options::{Context, Decimal};
 
@@ -47,15 +49,18 @@ fn skip_gaps(rest: &mut &[u8]) {
 fn take(rest: &mut &[u8], stops: &[u8]) -> Result<Option<Vec<u8>>> {
     skip_gaps(rest);
     let Some(&quote @ (b'\'' | b'"')) = rest.first() else {
-        let value;
-        (value, *rest) = rest.split_at(
-            rest.iter()
-                .position(|byte| stops.contains(byte))
-                .unwrap_or(rest.len()),
-        );
-        return Ok((!value.is_empty()).then(|| value.trim_ascii().to_vec()));
+        let end = rest.iter().position(|byte| stops.contains(byte));
+        let value = rest
+            .split_off(..end.unwrap_or(rest.len()))
+            .unwrap_or_default();
+        return Ok(match value.trim_ascii() {
+            b"" => None,
+            b"<null>" => Some(b"?".to_vec()),
+            value => Some(value.to_vec()),
+        });
     };
-    let (mut value, mut bytes) = (Vec::new(), rest[1..].iter());
+    let mut value = Vec::new();
+    let mut bytes = rest[1..].iter();
     loop {
         match bytes.next() {
             Some(&byte) if byte == quote => break,
@@ -77,6 +82,12 @@ fn take(rest: &mut &[u8], stops: &[u8]) -> Result<Option<Vec<u8>>> {
     }))
 }
 
+/// The names or values up to a closing brace, which commas part if there are any.
+fn take_list(mut rest: &[u8]) -> Result<Vec<Vec<u8>>> {
+    let stops: &[u8] = if rest.contains(&b',') { b",}" } else { b" \t}" };
+    std::iter::from_fn(|| take(&mut rest, stops).transpose()).collect()
+}
+
 struct Attribute {
     name: Vec<u8>,
     declared: Declared,
@@ -89,37 +100,76 @@ impl Attribute {
     fn parse(mut rest: &[u8]) -> Result<Self> {
         let name = take(&mut rest, b" \t{")?.unwrap_or_default();
         let is = |kinds: &[&str]| kinds.iter().any(|kind| after(rest, kind).is_some());
-        let (declared, levels) = match after(rest, "{") {
-            Some(mut rest) => {
-                let stops: &[u8] = if rest.contains(&b',') { b",}" } else { b" \t}" };
-                (
-                    Declared::Nominal,
-                    std::iter::from_fn(|| take(&mut rest, stops).transpose())
-                        .collect::<Result<_>>()?,
-                )
-            }
-            None if is(&["numeric", "real", "integer"]) => (Declared::Nothing, Vec::new()),
-            None if is(&["string", "date"]) => (Declared::Text, Vec::new()),
-            None => refuse!(
+        let mut levels = Vec::new();
+        let values = if let Some(list) = after(rest, "{") {
+            levels = take_list(list)?;
+            Values::Nominal
+        } else if is(&["numeric", "real", "integer"]) {
+            Values::Any
+        } else if is(&["string", "date"]) {
+            Values::Text
+        } else {
+            refuse!(
                 "an attribute of the type `{}` cannot be read",
                 shown(rest.trim_ascii())
-            ),
+            )
         };
         Ok(Self {
             name,
-            declared,
+            declared: Declared {
+                values,
+                usage: Use::Any,
+            },
             default: levels.first().map_or(b"0".into(), Vec::clone),
             levels: levels.into_iter().collect(),
         })
     }
 
     fn admits(&self, value: &[u8]) -> bool {
-        let is_number = || self.declared == Declared::Nothing && number::parse(value).is_some();
-        value == b"?"
-            || self.declared == Declared::Text
-            || self.levels.contains(value)
-            || is_number()
+        match self.declared.values {
+            _ if value == b"?" => true,
+            Values::Any => number::parse(value).is_some(),
+            Values::Nominal => self.levels.contains(value),
+            Values::Text => true,
+        }
     }
+}
+
+/// Takes a line above the data, and says whether it is the last.
+fn declare(line: &[u8], attributes: &mut Vec<Attribute>) -> Result<bool> {
+    let list = |keyword: &str| after(line, &format!("{keyword}s")).or(after(line, keyword));
+    if let Some(rest) = after(line, "@attribute") {
+        attributes.push(Attribute::parse(rest)?);
+    } else if let Some(names) = list("@input") {
+        let inputs = named(names, attributes)?;
+        for attribute in attributes {
+            if !inputs.contains(&attribute.name) && attribute.declared.usage == Use::Any {
+                attribute.declared.usage = Use::Unused;
+            }
+        }
+    } else if let Some(names) = list("@output") {
+        let outputs = named(names, attributes)?;
+        for attribute in attributes {
+            if outputs.contains(&attribute.name) {
+                attribute.declared.usage = Use::Output;
+            }
+        }
+    } else if after(line, "@data").is_some() && !attributes.is_empty() {
+        return Ok(true);
+    } else if !is_skipped(line) && after(line, "@relation").is_none() {
+        refuse!("expected @attribute, or @data after the attributes");
+    }
+    Ok(false)
+}
+
+/// A list of names, each of which must be an attribute's.
+fn named(list: &[u8], attributes: &[Attribute]) -> Result<FxHashSet<Vec<u8>>> {
+    let names = take_list(list)?;
+    let known: FxHashSet<&Vec<u8>> = attributes.iter().map(|own| &own.name).collect();
+    if let Some(name) = names.iter().find(|name| !known.contains(name)) {
+        refuse!("there is no attribute `{}`", shown(name));
+    }
+    Ok(names.into_iter().collect())
 }
 
 fn split_row(
@@ -162,16 +212,14 @@ fn split_row(
             attributes.len()
         );
     }
-    if let Some((j, Attribute { name, .. })) = attributes
-        .iter()
-        .enumerate()
-        .find(|(j, a)| !a.admits(record.untrimmed(*j)))
-    {
-        refuse!(
-            "`{}` is not a value that `{}` is declared to take",
-            shown(record.field(j)),
-            shown(name)
-        );
+    for (j, attribute) in attributes.iter().enumerate() {
+        if !attribute.admits(record.untrimmed(j)) {
+            let value = shown(record.field(j));
+            refuse!(
+                "`{value}` is not a value that `{}` is declared to take",
+                shown(&attribute.name)
+            );
+        }
     }
     let weight =
         after(rest, "{").and_then(|rest| as_str(rest).split_once('}')?.0.trim().parse().ok());
@@ -185,61 +233,61 @@ fn split_row(
     Ok(())
 }
 
-pub(in crate::read) fn read_arff(mut input: Input, context: Context) -> Result<Dataset> {
-    let name = input.name().to_owned();
-    let (mut lines, mut attributes, mut header) = (input.lines()?, Vec::new(), Record::default());
+fn next_row(lines: &mut Lines, attributes: &[Attribute], record: &mut Record) -> Result<bool> {
     loop {
-        let Some(line) = lines.next()? else {
-            refuse!("{name}: there is no @data line; is the file cut off?")
-        };
-        match after(line, "@attribute").map(Attribute::parse) {
-            Some(parsed) => attributes.push(
-                parsed
-                    .and_then(|a| header.push(&a.name).map(|()| a))
-                    .map_err(|e| lines.locate(e))?,
-            ),
-            None if after(line, "@data").is_some() && !attributes.is_empty() => break,
-            None if is_skipped(line) || after(line, "@relation").is_some() => {}
-            None => return Err(lines.error("expected @attribute, or @data after the attributes")),
-        }
-    }
-    header.line = lines.number();
-    let mut header = Some(header);
-    let mut next = |record: &mut Record| {
-        if let Some(header) = header.take() {
-            *record = header;
-            return Ok(true);
-        }
         record.restart(lines.number() + 1);
         let Some(line) = lines.next()? else {
             return Ok(false);
         };
-        let mut split = |stops| {
-            if is_skipped(line) {
-                Ok(())
-            } else {
-                split_row(line, stops, &attributes, record)
-            }
+        if is_skipped(line) {
+            continue;
+        }
+        if let Err(error) = split_row(line, WEKA, attributes, record)
+            && split_row(line, COMMAS, attributes, record).is_err()
+        {
+            return Err(lines.locate(error));
+        }
+        return Ok(true);
+    }
+}
+
+pub(in crate::read) fn read_arff(mut input: Input, context: Context) -> Result<Dataset> {
+    let name = input.name().to_owned();
+    let mut lines = input.lines()?;
+    let mut attributes = Vec::new();
+    let mut header = Record::default();
+    loop {
+        let Some(line) = lines.next()? else {
+            refuse!("{name}: there is no @data line; is the file cut off?")
         };
-        let split = split(WEKA).or_else(|error| split(COMMAS).map_err(|_| error));
-        split.map(|()| true).map_err(|error| lines.locate(error))
+        if declare(line, &mut attributes).map_err(|error| lines.locate(error))? {
+            break;
+        }
+        if let Some(new) = attributes.get(header.len()) {
+            header
+                .push(&new.name)
+                .map_err(|error| lines.locate(error))?;
+        }
+    }
+    header.line = lines.number();
+    let mut header = Some(header);
+    let mut next = |record: &mut Record| match header.take() {
+        Some(header) => {
+            *record = header;
+            Ok(true)
+        }
+        None => next_row(&mut lines, &attributes, record),
     };
-    let types: Vec<Declared> = attributes
-        .iter()
-        .map(|attribute| attribute.declared)
-        .collect();
-    let options = context
+    let declared: Vec<Declared> = attributes.iter().map(|own| own.declared).collect();
+    let options = &context
         .options
         .clone()
         .with_header(true)
         .with_decimal(Decimal::Point);
-    read_records(
+    read_table(
         &name,
         &mut next,
-        Source::Arff(&types),
-        Context {
-            options: &options,
-            ..context
-        },
+        Source::Arff(&declared),
+        Context { options, ..context },
     )
 }

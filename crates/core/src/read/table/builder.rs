@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::cell::{NumberParser, is_missing};
 use super::column::ColumnReader;
 use super::encode::{self, Cells};
 use super::layout::Layout;
-use super::record::{Declared, NextRecord, Record, Source};
-use super::roles::{self, Roles};
+use super::record::{Gap, Record, Source};
+use super::roles::Roles;
 use crate::data::labels::LabelsBuilder;
-use crate::data::schema::{Role, TableSchema};
+use crate::data::schema::{Column, Role, TableSchema};
 use crate::data::{
     Dataset, Grouping, Labels, Missing, Note, Schema, Texts, Warning, excerpt, limits,
 };
@@ -17,84 +19,26 @@ use crate::error::{Error, Result, refuse};
 use crate::read::input::{as_str, shown};
 use crate::read::number;
 use crate::read::options::{Context, Delimiter};
+use crate::remedy::OptionName;
 
-/// How many records, and about how many bytes, the layout is judged by.
-const HEAD_RECORDS: usize = 1000;
-const HEAD_BYTES: usize = 1 << 20;
-
-pub(super) fn read_records(
-    name: &str,
-    next: NextRecord,
-    source: Source,
-    context: Context,
-) -> Result<Dataset> {
-    let mut next_filled = |record: &mut Record| loop {
-        match next(record) {
-            Ok(true) if record.bytes.trim_ascii().is_empty() => {}
-            other => return other,
-        }
-    };
-    let (mut head, mut bytes, mut record) = (Vec::new(), 0, Record::default());
-    while head.len() < HEAD_RECORDS
-        && (bytes < HEAD_BYTES || head.len() < 8)
-        && next_filled(&mut record)?
-    {
-        bytes += record.bytes.len() + record.len();
-        head.push(record.clone());
-    }
-    let Some(widest) = head.iter().map(Record::len).max() else {
-        refuse!("{name}: the file has no rows")
-    };
-    let lined_up = (source == Source::Text(Delimiter::Tab))
-        .then(|| lined_up_width(&head))
-        .flatten();
-    let even_out = |record: &mut Record, width: usize| match lined_up {
-        Some(width) if record.len() > width => record.drop_empty_fields(),
-        None if source == Source::Sheet => record.pad(width),
-        _ => {}
-    };
-    head.iter_mut().for_each(|record| even_out(record, widest));
-    let layout = Layout::of(name, &head, context)?;
-    let body = &head[layout.first_row..];
-    let mut notes = layout.notes.clone();
-    let roles =
-        roles::assign(&layout, body, context, &mut notes).map_err(|error| error.at(name))?;
-    let mut builder = Builder {
-        name: name.into(),
-        notes,
-        ..Builder::new(roles, source, context)
-    };
-    body.iter()
-        .try_for_each(|record| builder.push(record, &layout))?;
-    while next_filled(&mut record)? {
-        even_out(&mut record, layout.width);
-        builder.push(&record, &layout)?;
-    }
-    builder.finish(layout.named)
-}
-
-/// Where all rows have as many values, but not as many tabs, a run of tabs only lines the columns up.
-fn lined_up_width(head: &[Record]) -> Option<usize> {
-    let rows = &head[head
-        .iter()
-        .position(|row| row.filled_count() > 1 && !row.field(0).starts_with(b"#"))?..];
-    let (width, is_even) = (
-        rows[0].filled_count(),
-        rows.iter().all(|row| row.len() == rows[0].len()),
-    );
-    (rows.iter().all(|row| row.filled_count() == width) && (!is_even || rows[0].len() == width))
-        .then_some(width)
-}
-
-#[derive(Default)]
-struct Builder<'a> {
+pub(super) struct Builder<'a> {
     name: Arc<str>,
+    layout: &'a Layout,
+    source: Source<'a>,
     training: Option<&'a Schema>,
     missing: Missing,
+    is_label_guessed: bool,
     readers: Vec<ColumnReader>,
     numbers: NumberParser,
+    notes: Vec<Note>,
+    seen: Seen,
+}
+
+/// What the rows so far held.
+#[derive(Default)]
+struct Seen {
     rows: usize,
-    dropped: Vec<usize>,
+    dropped_lines: Vec<usize>,
     cells: Vec<f64>,
     texts: Texts,
     labels: LabelsBuilder,
@@ -106,71 +50,102 @@ struct Builder<'a> {
     lacks_a_weight: bool,
     /// Each row's group or fold.
     sets: Vec<String>,
-    notes: Vec<Note>,
-}
-
-/// The refusal of a missing value, with its remedies.
-fn missing_value(field: &[u8], remedy: &str) -> Error {
-    let is_word = field.iter().any(u8::is_ascii_alphabetic);
-    let keep = if is_word {
-        format!("; if `{}` is a category, pass --missing keep", shown(field))
-    } else {
-        "".into()
-    };
-    Error::new(format_args!(
-        "the value is missing; pass --missing drop to leave such rows out{remedy}{keep}"
-    ))
 }
 
 impl<'a> Builder<'a> {
-    fn new(roles: Roles, source: Source, context: Context<'a>) -> Self {
+    pub fn new(
+        name: &str,
+        layout: &'a Layout,
+        roles: Roles,
+        source: Source<'a>,
+        context: Context<'a>,
+        notes: Vec<Note>,
+    ) -> Self {
         let Context { options, training } = context;
         // Rows that training dropped are not dropped unasked from a later file, whose predictions go by row.
-        let missing = options.missing.unwrap_or(match training {
-            Some(Schema::Table(trained)) if trained.missing != Missing::Drop => trained.missing,
+        let missing = options.missing.unwrap_or(match context.trained_table() {
+            Some(trained) if trained.missing != Missing::Drop => trained.missing,
             _ => Missing::Refuse,
         });
-        let declared = |j: usize| {
-            if let Source::Arff(types) = source {
-                types[j]
-            } else {
-                Declared::Nothing
-            }
+        let reader = |(place, column)| {
+            ColumnReader::new(
+                place,
+                column,
+                source.declared(place).values,
+                missing,
+                training.is_none(),
+            )
         };
-        let reader =
-            |(j, column)| ColumnReader::new(j, column, declared(j), missing, training.is_none());
-        let readers = roles.into_iter().map(reader).collect();
-        let numbers = NumberParser::new(
-            options.decimal,
-            source == Source::Text(Delimiter::Semicolon),
-        );
         Self {
+            name: name.into(),
+            layout,
+            source,
             training,
             missing,
-            readers,
-            numbers,
-            ..Self::default()
+            is_label_guessed: roles.is_label_guessed,
+            readers: roles.columns.into_iter().map(reader).collect(),
+            numbers: NumberParser::new(
+                options.decimal,
+                source == Source::Text(Delimiter::Semicolon),
+            ),
+            notes,
+            seen: Seen::default(),
         }
     }
 
-    fn push(&mut self, record: &Record, layout: &Layout) -> Result<()> {
-        let has_room = limits::admit_row(self.rows)
-            .and_then(|()| limits::reserve(&mut self.cells, self.readers.len()));
-        layout
+    fn reader_of(&self, role: Role) -> Option<&ColumnReader> {
+        self.readers
+            .iter()
+            .find(|reader| reader.column.role == role)
+    }
+
+    fn has_labels(&self) -> bool {
+        self.reader_of(Role::Label).is_some() && self.seen.unlabelled_at.is_none()
+    }
+
+    /// Whether a row with nothing in it is likelier to be a sample than a spreadsheet's padding.
+    fn expects_empty_rows(&self) -> bool {
+        let can_predict = self.missing == Missing::Impute || self.reader_of(Role::Text).is_some();
+        self.training.is_some() && can_predict && !self.has_labels()
+    }
+
+    /// Takes a record, after the empty rows above it. In a later file those count, since predictions go by row.
+    pub fn push(&mut self, record: &Record) -> Result<()> {
+        if self.training.is_some() && record.follows_gap() {
+            let gap = record.gap;
+            let lines_are_rows = self.layout.width == 1
+                || (self.source == Source::Sheet && self.expects_empty_rows());
+            let count = gap.empty_rows + if lines_are_rows { gap.blank_lines } else { 0 };
+            self.push_empty(count, gap.last_line)?;
+        }
+        self.push_row(record)
+    }
+
+    fn push_empty(&mut self, count: usize, last_line: usize) -> Result<()> {
+        let mut empty = Record::default();
+        empty.pad(self.layout.width);
+        for line in last_line + 1 - count..=last_line {
+            empty.line = line;
+            self.push_row(&empty)?;
+        }
+        Ok(())
+    }
+
+    fn push_row(&mut self, record: &Record) -> Result<()> {
+        self.layout
             .check(record)
-            .and(has_room)
+            .and_then(|()| limits::admit_row(self.seen.rows))
+            .and_then(|()| limits::reserve(&mut self.seen.cells, self.readers.len()))
             .map_err(|error| error.at(format_args!("{}, line {}", self.name, record.line)))?;
-        let may_drop = matches!(self.missing, Missing::Drop | Missing::Impute);
-        if may_drop && self.readers.iter().any(|reader| self.drops(reader, record)) {
-            self.dropped.push(record.line);
+        if self.drops(record) {
+            self.seen.dropped_lines.push(record.line);
             return Ok(());
         }
         for k in 0..self.readers.len() {
             if let Err(error) = self.take(k, record) {
-                let ColumnReader {
-                    column, stray_at, ..
-                } = &self.readers[k];
-                let (line, column) = (stray_at.unwrap_or(record.line), excerpt(&column.name));
+                let reader = &self.readers[k];
+                let line = reader.stray_at.unwrap_or(record.line);
+                let column = excerpt(&reader.column.name);
                 return Err(error.at(format_args!(
                     "{}, line {line}, column `{column}`",
                     self.name
@@ -178,174 +153,133 @@ impl<'a> Builder<'a> {
             }
         }
         if let Some(weight) = record.weight {
-            self.weights.resize(self.rows + 1, 1.0);
-            self.weights[self.rows] *= weight;
+            self.seen.weights.resize(self.seen.rows + 1, 1.0);
+            self.seen.weights[self.seen.rows] *= weight;
         }
-        self.rows += 1;
+        self.seen.rows += 1;
         Ok(())
     }
 
-    fn drops(&self, reader: &ColumnReader, record: &Record) -> bool {
-        let cannot_be_kept = match reader.column.role {
-            Role::Number { .. } | Role::Category { .. } => self.missing == Missing::Drop,
-            Role::Label | Role::Weight | Role::Group | Role::Fold => self.training.is_none(),
-            Role::Text | Role::Ignored => false,
+    fn drops(&self, record: &Record) -> bool {
+        let lacks_what_it_needs = |reader: &ColumnReader| {
+            let is_needed = match reader.column.role {
+                Role::Number { .. } | Role::Category { .. } => self.missing == Missing::Drop,
+                Role::Label | Role::Weight | Role::Group | Role::Fold => self.training.is_none(),
+                Role::Text => self.missing == Missing::Drop && record.bytes.is_empty(),
+                Role::Ignored => false,
+            };
+            is_needed && reader.is_missing(record.field(reader.place))
         };
-        cannot_be_kept && reader.is_missing(record.field(reader.place))
+        matches!(self.missing, Missing::Drop | Missing::Impute)
+            && self.readers.iter().any(lacks_what_it_needs)
     }
 
     #[inline]
     fn take(&mut self, k: usize, record: &Record) -> Result<()> {
         let reader = &mut self.readers[k];
-        let (field, line) = (record.field(reader.place), record.line);
+        let seen = &mut self.seen;
+        let field = record.field(reader.place);
+        let line = record.line;
+        let is_later = self.training.is_some();
         match reader.column.role {
             Role::Number { .. } | Role::Category { .. } => {
-                let cell = reader.cell(field, line, &mut self.numbers, self.training.is_none())?;
-                let has_no_fill =
-                    || self.training.is_some() && reader.column.role == Role::Number { fill: None };
-                if cell.is_nan() && (self.missing != Missing::Impute || has_no_fill()) {
-                    let when = if self.training.is_some() {
-                        " in training"
-                    } else {
-                        ""
-                    };
-                    return Err(missing_value(
-                        field,
-                        &format!(", or --missing impute{when}"),
-                    ));
+                let cell = reader.cell(field, line, &mut self.numbers)?;
+                let can_impute = !is_later || reader.column.role != Role::Number { fill: None };
+                if cell.is_nan() && !(can_impute && self.missing == Missing::Impute) {
+                    let mut impute = OptionName::Missing.set("impute");
+                    if !can_impute {
+                        impute = impute.saying("in training");
+                    }
+                    return Err(missing_value(field).with_remedy(impute));
                 }
-                self.cells.push(cell);
+                seen.cells.push(cell);
             }
-            Role::Text => self
-                .texts
-                .push(as_str(field).into(), Some((self.name.clone(), line))),
-            Role::Label | Role::Weight if reader.is_missing(field) => {
-                match (self.training, &reader.column.role) {
-                    (None, _) => return Err(missing_value(field, "")),
-                    (_, Role::Label) => _ = self.unlabelled_at.get_or_insert(line),
-                    _ => self.lacks_a_weight = true,
-                }
+            Role::Text => {
+                let text = as_str(field);
+                let text = if text.is_ascii() {
+                    text.into()
+                } else {
+                    text.nfc().collect()
+                };
+                seen.texts.push(text, Some((self.name.clone(), line)));
             }
-            Role::Label => match self
-                .numbers
-                .read(field, line)?
-                .filter(|_| !is_missing(field))
-            {
-                Some(value) if !value.is_finite() => {
+            Role::Ignored => {}
+            _ if reader.is_missing(field) => match reader.column.role {
+                Role::Label if is_later => _ = seen.unlabelled_at.get_or_insert(line),
+                Role::Weight if is_later => seen.lacks_a_weight = true,
+                _ => return Err(missing_value(field)),
+            },
+            Role::Label => match self.numbers.read(field, line)? {
+                Some(value) if value.is_finite() => seen.labels.push(&respelt(field, value))?,
+                Some(_) if !is_missing(field) => {
                     refuse!("`{}` is not a finite number", shown(field))
                 }
-                // A number in another convention is respelt, so that it is one wherever the label goes.
-                Some(value) if number::parse(field) != Some(value) => {
-                    self.labels.push(&value.to_string())?
-                }
-                Some(_) => self.labels.push(as_str(field))?,
-                None => {
-                    self.first_word_label
+                _ => {
+                    seen.first_word_label
                         .get_or_insert_with(|| (line, shown(field)));
-                    self.labels.push(as_str(record.untrimmed(reader.place)))?;
+                    seen.labels.push(as_str(field))?;
                 }
             },
             Role::Weight => match self.numbers.read(field, line)? {
-                Some(weight) if weight.is_finite() && weight >= 0.0 => self.weights.push(weight),
+                Some(weight) if weight.is_finite() && weight >= 0.0 => seen.weights.push(weight),
                 _ => refuse!(
                     "a weight must be a finite number, 0 or above, but is `{}`",
                     shown(field)
                 ),
             },
-            Role::Group | Role::Fold if reader.is_missing(field) => {
-                return Err(missing_value(field, ""));
-            }
-            Role::Group | Role::Fold => self.sets.push(as_str(field).into()),
-            Role::Ignored => {}
+            Role::Group | Role::Fold => seen.sets.push(as_str(field).into()),
         }
         Ok(())
     }
 
-    fn note_what_was_seen(&mut self) -> Result<()> {
-        self.numbers.check_settled(&self.name)?;
-        if self.rows == 0 {
-            refuse!(
-                "{}: every row has a missing value; --ignore leaves out a column that is the cause",
-                self.name
+    /// `gap` is what follows the last row.
+    pub fn finish(mut self, gap: Gap) -> Result<Dataset> {
+        if self.expects_empty_rows() {
+            self.push_empty(gap.empty_rows, gap.last_line)?;
+        } else if self.training.is_some() && gap.empty_rows > 0 {
+            let note = format!(
+                "rows of empty fields at the end are left out: {}",
+                gap.empty_rows
             );
+            self.notes.push(note.into());
         }
-        self.notes.extend(
-            self.numbers
-                .has_decimal_commas()
-                .then(|| "numbers have decimal commas".into()),
-        );
-        if let [first, ..] = self.dropped[..] {
-            let text = format!(
-                "rows left out for a missing value: {}, the first on line {first}",
-                self.dropped.len()
-            );
+        self.numbers.check_settled(&self.name)?;
+        self.note_what_was_seen();
+        let labels = self.labels()?;
+        let name = self.name.clone();
+        self.into_dataset(labels).map_err(|error| error.at(name))
+    }
+
+    fn note_what_was_seen(&mut self) {
+        if self.numbers.has_decimal_commas() {
+            self.notes.push("numbers have decimal commas".into());
+        }
+        if let [first, ..] = self.seen.dropped_lines[..] {
+            let count = self.seen.dropped_lines.len();
+            let text =
+                format!("rows left out for a missing value: {count}, the first on line {first}");
             self.notes.push(Warning::DroppedRows.note(text));
         }
-        self.notes.extend(
-            self.readers
-                .iter()
-                .filter_map(|reader| reader.unseen.clone()),
-        );
-        let unlabelled = |line| format!("line {line} has no label, so labels are not used").into();
-        self.notes.extend(self.unlabelled_at.map(unlabelled));
-        Ok(())
+        for reader in &mut self.readers {
+            self.notes.extend(reader.unseen.take());
+        }
+        if let Some(line) = self
+            .seen
+            .unlabelled_at
+            .filter(|_| !self.seen.labels.is_empty())
+        {
+            let text = format!("line {line} has no label, so labels are not used");
+            self.notes.push(Warning::Layout.note(text));
+        }
     }
 
-    fn finish(mut self, named: bool) -> Result<Dataset> {
-        self.note_what_was_seen()?;
-        let has = |role: Role| self.readers.iter().any(|reader| reader.column.role == role);
-        let (has_texts, has_labels) = (
-            has(Role::Text),
-            has(Role::Label) && self.unlabelled_at.is_none(),
-        );
-        let in_file = |error: Error| error.at(&self.name);
-        let folds = has(Role::Fold)
-            .then(|| Grouping::folds(&self.sets))
-            .transpose()
-            .map_err(in_file)?;
-        let grouping = folds.or_else(|| has(Role::Group).then(|| Grouping::groups(&self.sets)));
-        let mut cells = Cells {
-            rows: self.rows,
-            values: self.cells,
-        };
-        let mut undeclared = self.readers.iter().filter(|reader| !reader.is_declared);
-        undeclared
-            .try_for_each(|reader| encode::check_is_category(&reader.column, self.rows))
-            .map_err(in_file)?;
-        let mut columns: Vec<_> = self
-            .readers
-            .into_iter()
-            .map(|reader| reader.column)
-            .collect();
-        let sets = columns
-            .iter_mut()
-            .filter(|column| matches!(column.role, Role::Group | Role::Fold));
-        sets.for_each(|column| column.role = Role::Ignored);
-        if self.training.is_none() {
-            cells
-                .learn(&mut columns, self.missing, &mut self.notes)
-                .map_err(in_file)?;
+    fn labels(&mut self) -> Result<Option<Labels>> {
+        if !self.has_labels() {
+            return Ok(None);
         }
-        let (samples, imputed) = if has_texts {
-            (self.texts.into(), Vec::new())
-        } else {
-            cells
-                .into_vectors(&columns)
-                .map(|(vectors, imputed)| (vectors.into(), imputed))
-                .map_err(in_file)?
-        };
-        if !imputed.is_empty() {
-            self.notes.push(
-                format!(
-                    "missing numbers filled in with the training mean: {}",
-                    imputed.len()
-                )
-                .into(),
-            );
-        }
-        let labels = has_labels.then(|| self.labels.finish(&mut self.notes));
-        if let (Some(Labels::Classes(classes)), Some((line, word))) =
-            (&labels, &self.first_word_label)
+        let labels = std::mem::take(&mut self.seen.labels).finish();
+        if let (Labels::Classes(classes), Some((line, word))) =
+            (&labels, &self.seen.first_word_label)
             && classes.have_stray_words()
         {
             refuse!(
@@ -353,29 +287,108 @@ impl<'a> Builder<'a> {
                 self.name
             );
         }
-        let has_weights = !self.weights.is_empty() && !self.lacks_a_weight;
-        self.weights
-            .resize(if has_weights { self.rows } else { 0 }, 1.0);
-        let own_schema = || {
-            Schema::Table(TableSchema {
-                named,
-                columns,
-                missing: self.missing,
-            })
-        };
-        let (schema, weights) = (
-            self.training.cloned().unwrap_or_else(own_schema),
-            has_weights.then_some(self.weights),
-        );
-        Ok(Dataset {
-            name: self.name.to_string(),
-            samples,
-            labels,
-            weights,
-            schema,
-            notes: self.notes,
-            imputed,
-            grouping,
-        })
+        Ok(Some(labels))
     }
+
+    fn grouping(&self) -> Result<Option<Grouping>> {
+        if self.reader_of(Role::Fold).is_some() {
+            return Grouping::folds(&self.seen.sets).map(Some);
+        }
+        Ok(self
+            .reader_of(Role::Group)
+            .map(|_| Grouping::groups(&self.seen.sets)))
+    }
+
+    fn into_dataset(mut self, labels: Option<Labels>) -> Result<Dataset> {
+        let rows = self.seen.rows;
+        if rows == 0 {
+            refuse!([OptionName::Ignore.give().saying("to leave out a column that is the cause")]
+                "every row has a missing value");
+        }
+        let grouping = self.grouping()?;
+        let has_texts = self.reader_of(Role::Text).is_some();
+        // A label that the file declares, or that training had, is beyond doubt.
+        let label = self
+            .reader_of(Role::Label)
+            .filter(|reader| !reader.is_declared);
+        let label = label.map(|reader| reader.column.name.clone());
+        let mut columns: Vec<Column> = Vec::new();
+        for ColumnReader {
+            mut column,
+            is_declared,
+            ..
+        } in self.readers
+        {
+            if !is_declared {
+                encode::check_is_category(&column, rows)?;
+            }
+            if matches!(column.role, Role::Group | Role::Fold) {
+                column.role = Role::Ignored;
+            }
+            columns.push(column);
+        }
+        let mut cells = Cells {
+            rows,
+            values: self.seen.cells,
+        };
+        if self.training.is_none() {
+            cells.learn(&mut columns, self.missing, &mut self.notes)?;
+        }
+        let imputed = cells.impute(&columns);
+        if !imputed.is_empty() {
+            let note = format!(
+                "missing numbers filled in with the training mean: {}",
+                imputed.len()
+            );
+            self.notes.push(note.into());
+        }
+        let samples = if has_texts {
+            self.seen.texts.into()
+        } else {
+            cells.into_vectors(&columns)?.into()
+        };
+        let mut data = Dataset::new(&*self.name, samples, labels);
+        if !self.seen.weights.is_empty() && !self.seen.lacks_a_weight {
+            self.seen.weights.resize(rows, 1.0);
+            data.weights = Some(self.seen.weights);
+        }
+        data.schema = self.training.cloned().unwrap_or(Schema::Table(TableSchema {
+            named: self.layout.is_named(),
+            columns,
+            missing: self.missing,
+        }));
+        data.notes = self.notes;
+        data.imputed = imputed;
+        data.grouping = grouping;
+        if let Some(name) = label {
+            data.weigh_labels(self.is_label_guessed.then_some(&name));
+        }
+        Ok(data)
+    }
+}
+
+/// A number in another convention is respelt, so that it is one wherever the label goes. Its digits stay if they can.
+fn respelt(field: &[u8], value: f64) -> std::borrow::Cow<'_, str> {
+    if number::parse(field) == Some(value) {
+        return as_str(field).into();
+    }
+    let pointed = as_str(field).replace(',', ".");
+    if pointed.parse() == Ok(value) {
+        pointed.into()
+    } else {
+        value.to_string().into()
+    }
+}
+
+fn missing_value(field: &[u8]) -> Error {
+    let error = Error::new("the value is missing").with_remedy(
+        OptionName::Missing
+            .set("drop")
+            .saying("to leave such rows out"),
+    );
+    if !field.iter().any(u8::is_ascii_alphabetic) {
+        return error;
+    }
+    let keep = OptionName::Missing.set("keep");
+    error.with_remedy(keep.saying(format_args!("if `{}` is a category", shown(field))))
 }

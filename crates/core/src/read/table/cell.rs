@@ -1,9 +1,12 @@
 //! What a field holds: nothing, a number in either decimal convention, or a word.
 
-use crate::error::{Result, refuse};
+use std::fmt::Display;
+
+use crate::error::{Error, Result};
 use crate::read::input::{as_str, shown};
 use crate::read::number;
 use crate::read::options::Decimal;
+use crate::remedy::OptionName;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -22,10 +25,12 @@ pub(super) fn is_missing(field: &[u8]) -> bool {
 }
 
 pub(super) fn kind(field: &[u8]) -> Kind {
-    match () {
-        () if is_missing(field) => Kind::Missing,
-        () if any_value(field).is_some() => Kind::Number,
-        () => Kind::Word,
+    if is_missing(field) {
+        Kind::Missing
+    } else if any_value(field).is_some() {
+        Kind::Number
+    } else {
+        Kind::Word
     }
 }
 
@@ -35,53 +40,50 @@ pub(super) fn any_value(field: &[u8]) -> Option<f64> {
 
 /// The number that a field spells with this decimal mark. The other mark, a space or an apostrophe may group thousands.
 fn value(field: &[u8], decimal: Decimal) -> Option<f64> {
-    let (mark, other) = if decimal == Decimal::Point {
-        ('.', ',')
-    } else {
-        (',', '.')
-    };
-    if let Some(value) =
-        number::parse(field).filter(|_| decimal == Decimal::Point || !field.contains(&b'.'))
+    if let Some(value) = number::parse(field)
+        && (decimal == Decimal::Point || !field.contains(&b'.'))
     {
         return Some(value);
     }
     if field.len() > 400 || !field.iter().any(u8::is_ascii_digit) {
         return None;
     }
+    let [mark, other] = if decimal == Decimal::Point {
+        ['.', ',']
+    } else {
+        [',', '.']
+    };
     let text = as_str(field).trim().replace('\u{2212}', "-");
-    let (whole, fraction) = text
-        .split_once(mark)
-        .map_or((&text[..], None), |(whole, fraction)| {
-            (whole, Some(fraction))
-        });
-    let groups: Vec<&str> = whole
-        .split([
-            other, ' ', '\'', '\u{2019}', '\u{a0}', '\u{202f}', '\u{2009}',
-        ])
-        .collect();
+    let (whole, fraction) = text.split_at(text.find(mark).unwrap_or(text.len()));
+    let separators = [
+        other, ' ', '\'', '\u{2019}', '\u{a0}', '\u{202f}', '\u{2009}',
+    ];
+    let groups: Vec<&str> = whole.split(separators).collect();
     let has_digits = |group: &str, least| {
-        (least..=3).contains(&group.len()) && group.bytes().all(|b| b.is_ascii_digit())
+        (least..=3).contains(&group.len()) && group.bytes().all(|byte| byte.is_ascii_digit())
     };
     let first = groups[0].strip_prefix(['-', '+']).unwrap_or(groups[0]);
     let is_grouped = has_digits(first, 1)
         && !first.starts_with('0')
-        && groups[1..].iter().all(|g| has_digits(g, 3));
-    let text = fraction.map_or_else(
-        || groups.concat(),
-        |fraction| format!("{}.{fraction}", groups.concat()),
-    );
-    text.parse()
+        && groups[1..].iter().all(|group| has_digits(group, 3));
+    if groups.len() > 1 && !is_grouped {
+        return None;
+    }
+    (groups.concat() + &fraction.replacen(mark, ".", 1))
+        .parse()
         .ok()
-        .filter(|_| groups.len() == 1 || is_grouped)
 }
 
-const REMEDY: &str = "pass --decimal point or --decimal comma";
+fn in_doubt(cause: impl Display) -> Error {
+    Error::new(cause)
+        .with_remedy(OptionName::Decimal.set("point"))
+        .with_remedy(OptionName::Decimal.set("comma"))
+}
 
 /// Reads a file's numbers, and holds them to one decimal mark.
 ///
 /// A field such as `1,234` has two readings. It is read with its mark as the decimal one, and the file is refused
 /// if another field contradicts that, or if nothing in it makes that the likely reading.
-#[derive(Default)]
 pub(super) struct NumberParser {
     given: Option<Decimal>,
     prefers_comma: bool,
@@ -116,29 +118,26 @@ impl NumberParser {
         if let Some(decimal) = self.given {
             return Ok(value(field, decimal));
         }
-        let (decimal, number, is_sure) =
-            match (value(field, Decimal::Point), value(field, Decimal::Comma)) {
-                (None, None) => return Ok(None),
-                (Some(point), Some(comma))
-                    if point == comma && !field.iter().any(|byte| b".,".contains(byte)) =>
-                {
-                    return Ok(Some(point));
-                }
-                (Some(point), None) => (Decimal::Point, point, true),
-                (None, Some(comma)) => (Decimal::Comma, comma, true),
-                (Some(point), Some(_)) if field.contains(&b'.') => (Decimal::Point, point, false),
-                (Some(_), Some(comma)) => (Decimal::Comma, comma, false),
-            };
+        let point = value(field, Decimal::Point);
+        let comma = value(field, Decimal::Comma);
+        let decimal = match (point, comma) {
+            (None, None) => return Ok(None),
+            (Some(_), Some(_)) if !field.iter().any(|byte| b".,".contains(byte)) => {
+                return Ok(point);
+            }
+            (Some(_), None) => Decimal::Point,
+            (Some(_), Some(_)) if field.contains(&b'.') => Decimal::Point,
+            _ => Decimal::Comma,
+        };
         if let Some((other_line, other)) = &self.seen[1 - decimal as usize] {
-            let cause = format!(
-                "`{}` and `{other}` on line {other_line} seem to have different decimal marks",
+            return Err(in_doubt(format_args!(
+                "`{}` and `{other}` on line {other_line} have different decimal marks, unless one groups thousands",
                 shown(field)
-            );
-            refuse!("{cause}; if one of them groups thousands, {REMEDY}");
+            )));
         }
         self.seen[decimal as usize].get_or_insert_with(|| (line, shown(field)));
-        self.is_settled |= is_sure;
-        Ok(Some(number))
+        self.is_settled |= point.is_none() || comma.is_none();
+        Ok([point, comma][decimal as usize])
     }
 
     pub fn has_decimal_commas(&self) -> bool {
@@ -152,11 +151,11 @@ impl NumberParser {
         } else {
             Decimal::Comma
         };
-        let (Some((line, field)), false) = (&self.seen[unlikely as usize], self.is_settled) else {
-            return Ok(());
-        };
-        refuse!(
-            "{file}, line {line}: the mark in `{field}` may be decimal or group thousands; {REMEDY}"
-        )
+        match &self.seen[unlikely as usize] {
+            Some((line, field)) if !self.is_settled => Err(in_doubt(format_args!(
+                "{file}, line {line}: the mark in `{field}` may be decimal or group thousands"
+            ))),
+            _ => Ok(()),
+        }
     }
 }

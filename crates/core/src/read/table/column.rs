@@ -6,18 +6,21 @@ use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::cell::{Kind, NumberParser, is_missing, kind};
-use super::encode::{self, MISSING};
-use super::record::Declared;
+use super::encode::{MISSING, NO_LEVEL};
+use super::record::Values;
 use crate::data::schema::{Column, Role};
+use crate::data::spelling::likeness;
 use crate::data::{Missing, Note, Warning, excerpt, limits};
 use crate::error::{Error, Result, refuse};
 use crate::read::input::{as_str, shown};
+use crate::remedy::OptionName;
 
 /// A column, with what has been seen in it.
 pub(super) struct ColumnReader {
     pub place: usize,
     pub column: Column,
-    /// Whether it holds numbers or levels is settled by an option or by the training file, not by its first value.
+    is_training: bool,
+    /// Whether it holds numbers or levels is settled by an option or by a file, not by its first value.
     pub is_declared: bool,
     is_text: bool,
     /// `NA` and the like are words here. Only `?` and an empty field are missing.
@@ -25,6 +28,8 @@ pub(super) struct ColumnReader {
     /// The line and text of its first value.
     first: Option<(usize, String)>,
     level_of: FxHashMap<String, usize>,
+    /// In a later file, the training levels that another spelling is refused for.
+    level_like: FxHashMap<String, usize>,
     /// The warning for the first level that training did not have.
     pub unseen: Option<Note>,
     /// The line of a word that a later number showed to be a stray one.
@@ -35,38 +40,35 @@ impl ColumnReader {
     pub fn new(
         place: usize,
         mut column: Column,
-        declared: Declared,
+        values: Values,
         missing: Missing,
         is_training: bool,
     ) -> Self {
         let is_category = matches!(column.role, Role::Category { .. });
-        let is_asked =
-            missing == Missing::Keep || (is_training && is_category && missing == Missing::Refuse);
-        let (is_literal, is_text) = (
-            is_asked || declared != Declared::Nothing,
-            declared == Declared::Text,
-        );
-        if is_training
-            && declared != Declared::Nothing
-            && matches!(column.role, Role::Number { .. })
-        {
+        let is_literal = values != Values::Any
+            || missing == Missing::Keep
+            || (is_training && is_category && missing == Missing::Refuse);
+        if is_training && values != Values::Any && matches!(column.role, Role::Number { .. }) {
             column.role = Role::Category { levels: Vec::new() };
         }
-        let levels = if let Role::Category { levels } = &column.role {
-            &levels[..]
-        } else {
-            &[]
-        };
-        let level_of = levels.iter().cloned().zip(0..).collect();
-        let is_declared = !is_training || is_category || declared == Declared::Nominal;
+        let mut level_of = FxHashMap::default();
+        let mut level_like = FxHashMap::default();
+        for (k, level) in column.role.levels().iter().enumerate() {
+            level_of.insert(level.clone(), k);
+            if missing != Missing::Impute {
+                level_like.insert(likeness(level), k);
+            }
+        }
         Self {
             place,
             column,
-            is_declared,
-            is_text,
+            is_training,
+            is_declared: !is_training || is_category || values == Values::Nominal,
+            is_text: values == Values::Text,
             is_literal,
             first: None,
             level_of,
+            level_like,
             unseen: None,
             stray_at: None,
         }
@@ -83,13 +85,7 @@ impl ColumnReader {
 
     /// The number to keep for a feature's field.
     #[inline]
-    pub fn cell(
-        &mut self,
-        field: &[u8],
-        line: usize,
-        numbers: &mut NumberParser,
-        is_training: bool,
-    ) -> Result<f64> {
+    pub fn cell(&mut self, field: &[u8], line: usize, numbers: &mut NumberParser) -> Result<f64> {
         if matches!(self.column.role, Role::Number { .. }) {
             match numbers.read(field, line)? {
                 Some(value) if value.is_finite() => {
@@ -105,55 +101,70 @@ impl ColumnReader {
                     shown(field)
                 ),
                 _ => match &self.first {
-                    Some(number) => return Err(stray_word(&shown(field), number)),
+                    Some(number) => return Err(self.stray_word(&shown(field), number)),
                     None => self.column.role = Role::Category { levels: Vec::new() },
                 },
             }
         }
-        self.level(field, line, is_training)
-    }
-
-    fn level(&mut self, field: &[u8], line: usize, is_training: bool) -> Result<f64> {
         let text = if field.is_ascii() {
             Cow::from(as_str(field))
         } else {
             as_str(field).nfc().collect()
         };
-        if let Some(&level) = self.level_of.get(text.trim()) {
-            return Ok(level as f64);
+        match self.level_of.get(text.trim()) {
+            Some(&level) => Ok(level as f64),
+            None if self.is_missing(field) => Ok(MISSING),
+            None if self.is_training => self.new_level(text.trim(), line),
+            None => self.unseen_level(text.trim(), line),
         }
-        let is_missing = self.is_missing(field);
-        let (false, Role::Category { levels }) = (is_missing, &mut self.column.role) else {
-            return Ok(MISSING);
-        };
-        if !is_training {
-            let (name, level) = (excerpt(&self.column.name), shown(field));
-            let text = || {
-                format!(
-                    "line {line}, column `{name}`: training had no `{level}`, so it counts as no category"
-                )
-            };
-            self.unseen
-                .get_or_insert_with(|| Warning::UnseenInTraining.note(text()));
-            return Ok(encode::NO_LEVEL);
-        }
-        let word = self.first.get_or_insert_with(|| (line, shown(field)));
-        if !self.is_declared && !self.is_text && kind(field) == Kind::Number {
-            self.stray_at = Some(word.0);
-            return Err(stray_word(&word.1, &(line, shown(field))));
-        }
-        if levels.len() == limits::LEVELS {
-            refuse!(TooLarge: "over the limit of {} different words; leave the column out with --ignore", limits::LEVELS);
-        }
-        self.level_of.insert(text.trim().into(), levels.len());
-        levels.push(text.trim().into());
-        Ok((levels.len() - 1) as f64)
     }
-}
 
-fn stray_word(word: &str, (line, number): &(usize, String)) -> Error {
-    let remedy = "mend it, or name the column in --categories or --ignore";
-    Error::new(format_args!(
-        "`{word}` is not a number, but line {line} has the number {number}; {remedy}"
-    ))
+    fn new_level(&mut self, text: &str, line: usize) -> Result<f64> {
+        let (word_line, word) = self
+            .first
+            .get_or_insert_with(|| (line, excerpt(text)))
+            .clone();
+        if !self.is_declared && !self.is_text && kind(text.as_bytes()) == Kind::Number {
+            self.stray_at = Some(word_line);
+            return Err(self.stray_word(&word, &(line, excerpt(text))));
+        }
+        let level = self.level_of.len();
+        if level == limits::LEVELS {
+            refuse!(TooLarge: [OptionName::Ignore.set(&self.column.name)]
+                "over the limit of {} different words", limits::LEVELS);
+        }
+        self.level_of.insert(text.into(), level);
+        if let Role::Category { levels } = &mut self.column.role {
+            levels.push(text.into());
+        }
+        Ok(level as f64)
+    }
+
+    fn unseen_level(&mut self, text: &str, line: usize) -> Result<f64> {
+        let level = excerpt(text);
+        if let Some(&known) = self.level_like.get(&likeness(text)) {
+            let known = excerpt(&self.column.role.levels()[known]);
+            refuse!([OptionName::Missing.set("impute").saying("to take it as no category")]
+                "training had no `{level}`, but had `{known}`");
+        }
+        let name = excerpt(&self.column.name);
+        self.unseen.get_or_insert_with(|| {
+            Warning::UnseenInTraining.note(format_args!(
+                "line {line}, column `{name}`: training had no `{level}`, so it counts as no category"
+            ))
+        });
+        Ok(NO_LEVEL)
+    }
+
+    fn stray_word(&self, word: &str, (line, number): &(usize, String)) -> Error {
+        Error::new(format_args!(
+            "`{word}` is not a number, but line {line} has the number {number}"
+        ))
+        .with_remedy(
+            OptionName::Categories
+                .set(&self.column.name)
+                .saying("if both are categories"),
+        )
+        .with_remedy(OptionName::Ignore.set(&self.column.name))
+    }
 }

@@ -6,6 +6,7 @@
 use super::record::Record;
 use crate::data::limits;
 use crate::error::{Error, Result, refuse};
+use crate::read::input::Input;
 use crate::read::lines::Lines;
 use crate::read::options::Delimiter;
 
@@ -29,16 +30,23 @@ impl Splitter {
         }
     }
 
-    /// The bytes that end a field.
-    #[inline]
-    pub fn stops(self) -> [u8; 2] {
-        match self.delimiter {
-            Delimiter::Comma => [b','; 2],
-            Delimiter::Semicolon => [b';'; 2],
-            Delimiter::Tab => [b'\t'; 2],
-            Delimiter::Bar => [b'|'; 2],
-            Delimiter::Spaces => [b' ', b'\t'],
+    /// Between tabs, quotes are plain text unless each one in the file opens a field, closes one, or is doubled within one.
+    pub fn of_file(delimiter: Delimiter, input: &mut Input) -> Result<Self> {
+        if delimiter != Delimiter::Tab {
+            return Ok(Self::new(delimiter, true));
         }
+        let mut trial = Self::new(delimiter, true);
+        let mut record = Record::default();
+        let mut lines = input.lines()?;
+        while let Some(line) = lines.next()? {
+            record.restart(0);
+            if line.contains(&b'"')
+                && (trial.split(line, &mut record).is_err() || trial.saw_bare_quote)
+            {
+                return Ok(Self::new(delimiter, false));
+            }
+        }
+        Ok(Self::new(delimiter, !trial.is_open))
     }
 
     /// Reads the next row, which a quoted field may spread over several lines.
@@ -67,8 +75,11 @@ impl Splitter {
 
     /// Adds a line's fields to the record, and says whether that completes it.
     pub fn split(&mut self, line: &[u8], record: &mut Record) -> Result<bool> {
-        let ([stop, other_stop], in_runs) = (self.stops(), self.delimiter == Delimiter::Spaces);
+        let in_runs = self.delimiter == Delimiter::Spaces;
+        let stop = self.delimiter.byte();
+        let other_stop = if in_runs { b'\t' } else { stop };
         let has_quote = self.quoted && memchr::memchr(b'"', line).is_some();
+        record.has_quotes |= has_quote;
         let mut rest = line;
         loop {
             if in_runs && !self.is_open {
@@ -79,14 +90,16 @@ impl Splitter {
             }
             let indent = || rest.iter().take_while(|&&byte| byte == b' ').count();
             if has_quote && !self.is_open && rest.get(indent()) == Some(&b'"') {
-                (rest, self.is_open) = (&rest[indent() + 1..], true);
+                rest = &rest[indent() + 1..];
+                self.is_open = true;
             }
             let was_quoted = self.is_open;
             if self.is_open {
                 let Some(after) = copy_quoted(rest, record) else {
                     return Ok(false);
                 };
-                (rest, self.is_open) = (after, false);
+                rest = after;
+                self.is_open = false;
             }
             let end = rest
                 .iter()
@@ -121,18 +134,4 @@ fn copy_quoted<'a>(mut rest: &'a [u8], record: &mut Record) -> Option<&'a [u8]> 
     record.bytes.extend_from_slice(rest);
     record.bytes.push(b'\n');
     None
-}
-
-/// Whether every quote of a tab-separated file opens a field, closes one, or is doubled within one.
-pub(super) fn quotes_are_well_formed(mut lines: Lines) -> Result<bool> {
-    let (mut splitter, mut record) = (Splitter::new(Delimiter::Tab, true), Record::default());
-    while let Some(line) = lines.next()? {
-        record.restart(0);
-        if line.contains(&b'"')
-            && (splitter.split(line, &mut record).is_err() || splitter.saw_bare_quote)
-        {
-            return Ok(false);
-        }
-    }
-    Ok(!splitter.is_open)
 }

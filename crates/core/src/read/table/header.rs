@@ -1,193 +1,215 @@
 //! Tells a header from a row.
 
 use rustc_hash::FxHashSet;
-use unicode_normalization::UnicodeNormalization;
 
 use super::cell::{Kind, any_value, kind};
+use super::names::{KnownNames, folded};
+use super::profile::Profile;
 use super::record::Record;
-use crate::data::Schema;
+use crate::data::schema::TableSchema;
 use crate::read::input::as_str;
 use crate::read::options::Context;
 
-/// A name without what people vary: letter case, Unicode form, a `#` in front, and spaces, underscores or hyphens between words.
-pub(super) fn folded(name: &str) -> String {
-    let is_gap = |c: char| c.is_whitespace() || matches!(c, '_' | '-');
-    let name: String = name.strip_prefix('#').unwrap_or(name).nfkc().collect();
-    name.split(is_gap)
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join(" ")
-        .to_lowercase()
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FirstRow {
+    Header,
+    Data,
+    Unclear,
 }
 
-/// Whether a field is a word that the user, the training file or custom gives as a column's name.
-pub(super) fn is_known_name(field: &[u8], context: Context) -> bool {
-    let (name, options) = (folded(as_str(field)), context.options);
-    let trained = match context.training {
-        Some(Schema::Table(table)) if table.named => &table.columns[..table.columns.len().min(20)],
-        _ => &[],
-    };
-    let given = [
-        &options.label,
-        &options.weights,
-        &options.column,
-        &options.groups,
-        &options.fold_column,
-    ]
-    .into_iter()
-    .flatten();
-    let mut known = given
-        .chain(&options.ignore)
-        .chain(&options.categories)
-        .chain(trained.iter().map(|c| &c.name));
-    kind(field) == Kind::Word && (name == "label" || known.any(|known| folded(known) == name))
+/// A field of the first row, with the column below it.
+struct Top<'a> {
+    field: &'a [u8],
+    kind: Kind,
+    below: Profile<'a>,
 }
 
-/// Whether more of a column's fields are numbers than words.
-pub(super) fn is_numeric(rows: &[Record], j: usize) -> bool {
-    let count = |wanted| {
-        rows.iter()
-            .take(100)
-            .filter(|row| kind(row.field(j)) == wanted)
-            .count()
-    };
-    count(Kind::Number) > count(Kind::Word)
-}
-
-pub(super) fn has_fractions(rows: &[Record], j: usize) -> bool {
-    rows.iter()
-        .any(|row| any_value(row.field(j)).is_some_and(|value| value.fract() != 0.0))
-}
-
-pub(super) fn distinct(rows: &[Record], j: usize) -> usize {
-    rows.iter()
-        .map(|row| row.field(j))
-        .collect::<FxHashSet<_>>()
-        .len()
-}
-
-/// Whether `first` names the columns of `rows`; None if that cannot be told. Its field 0 stands over field `shift`.
-pub(super) fn is_header(
-    first: &Record,
-    rows: &[Record],
-    shift: usize,
-    context: Context,
-) -> Option<bool> {
-    if first.fields().any(|field| is_known_name(field, context)) {
-        return Some(true);
+impl Top<'_> {
+    fn is_word_that_recurs(&self) -> bool {
+        self.kind == Kind::Word && self.below.contains(self.field)
     }
-    let kinds: Vec<Kind> = first.fields().map(kind).collect();
+
+    fn is_word_above_numbers(&self) -> bool {
+        self.kind == Kind::Word && self.below.is_numbers() && !self.below.contains(self.field)
+    }
+
+    fn is_number_above_words(&self) -> bool {
+        self.kind == Kind::Number && self.below.is_words()
+    }
+
+    fn is_whole_above_fractions(&self) -> bool {
+        let is_whole = any_value(self.field).is_some_and(|x| x.fract() == 0.0);
+        is_whole && 10 * self.below.fractions() >= 9 * self.below.len().max(4)
+    }
+
+    fn is_far_out(&self) -> bool {
+        let least = self.below.numbers().fold(f64::MAX, f64::min);
+        let most = self.below.numbers().fold(f64::MIN, f64::max);
+        let ranges = if self.below.len() < 4 { 300.0 } else { 3.0 };
+        let is_far = |x: f64| (x - most).max(least - x) > ranges * (most - least);
+        least < most && any_value(self.field).is_some_and(is_far)
+    }
+
+    fn is_class_of_its_own(&self) -> bool {
+        self.below.is_closed() && !self.below.contains(self.field)
+    }
+
+    fn is_name_above_texts(&self) -> bool {
+        let is_longer = |text: &[u8]| text.contains(&b' ') || text.len() > 2 * self.field.len();
+        !self.field.contains(&b' ') && self.below.fields().all(is_longer)
+    }
+}
+
+/// What `first` is to the `rows` below it. Its field 0 stands above field `shift`.
+pub(super) fn judge(first: &Record, rows: &[Record], shift: usize, context: Context) -> FirstRow {
+    let top = |(j, field)| Top {
+        field,
+        kind: kind(field),
+        below: Profile::of(rows, j + shift),
+    };
+    let tops: Vec<Top> = first.fields().enumerate().map(top).collect();
+    let tops = &tops[..first.filled_len()];
+    let has_numbers = tops.iter().any(|top| top.kind == Kind::Number);
+    if let Some(verdict) = context
+        .trained_table()
+        .and_then(|table| by_training(tops, table))
+    {
+        return verdict;
+    }
+    // Beside numbers, a name of the training file's may well be a class.
+    let known = if has_numbers {
+        KnownNames::given(context)
+    } else {
+        KnownNames::all(context)
+    };
+    let is_name = |top: &Top| known.has(top.field) && !top.is_word_that_recurs();
+    if tops.iter().any(is_name) || tops.iter().all(|top| known.has(top.field)) {
+        return FirstRow::Header;
+    }
     if rows.is_empty() {
-        return Some(!kinds.contains(&Kind::Number) && context.training.is_none());
+        let is_header = !has_numbers && context.training.is_none();
+        return if is_header {
+            FirstRow::Header
+        } else {
+            FirstRow::Data
+        };
     }
-    let numeric: Vec<usize> = (0..first.len())
-        .filter(|&j| is_numeric(rows, j + shift))
-        .collect();
-    let over_numbers = |wanted| numeric.iter().filter(|&&j| kinds[j] == wanted).count();
-    // pandas names columns 0, 1, 2, ... when it has no names, and leaves the name of its index empty.
-    let has_index =
-        first.field(0).is_empty() && rows[0].field(0) == b"0" && distinct(rows, 0) == rows.len();
-    let numbered = first
-        .fields()
-        .skip(has_index.into())
-        .enumerate()
-        .take_while(|(k, f)| **f == *k.to_string().as_bytes());
-    let numbered = numbered.count() + usize::from(has_index);
-    if numbered >= first.filled_len().saturating_sub(1).max(3) {
-        let differs = (0..numbered).any(|j| {
-            has_fractions(rows, j) || rows.iter().any(|row| any_value(row.field(j)).is_none())
+    let is_bare_text = context.wants_text() && tops.len() == 1;
+    let words = tops.iter().filter(|top| top.is_word_above_numbers());
+    let numbers = tops.iter().filter(|top| top.kind == Kind::Number);
+    if words.count() > numbers.count() && !is_bare_text {
+        FirstRow::Header
+    } else if tops.iter().any(Top::is_word_that_recurs) {
+        FirstRow::Data
+    } else if has_numbers {
+        of_numbers(tops, rows, context)
+    } else {
+        of_words(tops, context)
+    }
+}
+
+/// A later file's header has the training file's names, and its rows have that file's categories.
+fn by_training(tops: &[Top], trained: &TableSchema) -> Option<FirstRow> {
+    let fields: FxHashSet<String> = tops.iter().map(|top| folded(as_str(top.field))).collect();
+    let inputs = || trained.columns.iter().filter(|own| own.role.is_input());
+    if trained.named && inputs().all(|column| fields.contains(&folded(&column.name))) {
+        let could_be_values = inputs().count() < 3
+            && inputs().all(|column| column.name.len() < 3)
+            && tops.iter().all(|top| top.kind != Kind::Word);
+        return Some(if could_be_values {
+            FirstRow::Unclear
+        } else {
+            FirstRow::Header
         });
-        return (has_index || differs || numbered > 5).then_some(true);
     }
-    match (over_numbers(Kind::Word), over_numbers(Kind::Number)) {
-        (1.., 0) => Some(true),
-        (words, numbers @ 1..) => match words.min(1) + signs_of_names(first, rows, context) {
-            0 => Some(false),
-            signs => (signs > 1 || words > numbers).then_some(true),
-        },
-        (0, 0) => {
-            let is_prose =
-                |field: &[u8]| field.len() > 40 || field.split(|&byte| byte == b' ').count() > 4;
-            if (0..first.len()).any(|j| recurs(first.field(j), rows, j + shift))
-                || first.fields().any(is_prose)
-            {
-                return Some(false);
-            }
-            let has_repeats = (0..first.len()).any(|j| distinct(rows, j + shift) < rows.len());
-            // A later file is likelier to be laid out as the training file was, and to open with a rare class.
-            let had_none = matches!(context.training, Some(Schema::Table(table)) if !table.named);
-            let is_header = first.fields().any(is_usual_name)
-                || (has_repeats && first.filled_len() > 1 && !had_none);
-            if is_header {
-                Some(true)
-            } else {
-                (context.training.is_some() || first.filled_len() == 1).then_some(false)
-            }
+    let mut levels = inputs().flat_map(|column| column.role.levels());
+    let has_level =
+        levels.any(|level| kind(level.as_bytes()) == Kind::Word && fields.contains(&folded(level)));
+    has_level.then_some(FirstRow::Data)
+}
+
+/// A first row with no number, and no word that comes again.
+fn of_words(tops: &[Top], context: Context) -> FirstRow {
+    let is_prose = |top: &Top| top.field.len() > 40 || as_str(top.field).split(' ').count() > 4;
+    if tops.iter().any(is_prose) {
+        return FirstRow::Data;
+    }
+    let is_unlike = |top: &&Top| {
+        top.is_name_above_texts() || (top.is_class_of_its_own() && top.below.distinct() > 1)
+    };
+    let unlike = tops.iter().filter(is_unlike).count();
+    match tops {
+        [only] if unlike == 1 && only.below.len() >= 10 => FirstRow::Unclear,
+        [_] => FirstRow::Data,
+        [first, ..] if 2 * unlike > tops.len() && first.below.len() >= 4 => FirstRow::Header,
+        _ if context.training.is_some() => FirstRow::Data,
+        _ => FirstRow::Unclear,
+    }
+}
+
+/// A first row with numbers, which may yet be names, such as wavelengths.
+fn of_numbers(tops: &[Top], rows: &[Record], context: Context) -> FirstRow {
+    let own: Vec<f64> = tops.iter().filter_map(|top| any_value(top.field)).collect();
+    let numbers_of = |row: &Record| Vec::from_iter(row.fields().filter_map(any_value));
+    let is_alone_in =
+        |has: fn(&[f64]) -> bool| has(&own) && !rows.iter().any(|row| has(&numbers_of(row)));
+    let most_are = |is: &dyn Fn(&Top) -> bool| {
+        2 * tops.iter().filter(|top| is(top)).count() > own.len().max(2)
+    };
+    let has_stray_word = tops.iter().any(Top::is_word_above_numbers);
+    let has_stray_number = tops.iter().any(Top::is_number_above_words);
+
+    // pandas names columns 0, 1, 2, ... when it has no names, and leaves the name of its index empty.
+    if own.len() >= 2 && own.iter().zip(0..).all(|(&x, k)| x == f64::from(k)) {
+        let has_index = tops[0].field.is_empty() && tops[0].below.is_unique();
+        let is_long = own.len() > 5 && is_alone_in(has_even_steps);
+        let differs = has_stray_number || most_are(&|top| top.is_whole_above_fractions());
+        if has_index || is_long || (own.len() > 2 && differs) {
+            return FirstRow::Header;
+        }
+        if is_alone_in(has_even_steps) {
+            return FirstRow::Unclear;
         }
     }
+    let is_spectrum = is_alone_in(is_long_and_monotone);
+    let has_new_word = |top: &Top| top.kind == Kind::Word && top.is_class_of_its_own();
+    if is_spectrum && (has_stray_word || tops.iter().any(has_new_word)) {
+        return FirstRow::Header;
+    }
+    if has_stray_word && !context.wants_text() {
+        return FirstRow::Unclear;
+    }
+    // No two columns have one name, and a later file's names would have been the training file's.
+    let names: FxHashSet<&[u8]> = tops.iter().map(|top| top.field).collect();
+    if names.len() < tops.len() || context.training.is_some() {
+        return FirstRow::Data;
+    }
+    let is_suspect = is_spectrum
+        || has_stray_number
+        || (rows.len() >= 4 && is_alone_in(has_even_steps))
+        || most_are(&|top| top.is_far_out() || top.is_whole_above_fractions())
+        || (rows.len() >= 20 && tops[0].is_class_of_its_own())
+        || tops[tops.len() - 1].is_class_of_its_own();
+    if is_suspect {
+        FirstRow::Unclear
+    } else {
+        FirstRow::Data
+    }
 }
 
-pub(super) fn is_usual_name(field: &[u8]) -> bool {
-    ["label", "text", "class", "sequence", "target"].contains(&&*folded(as_str(field)))
+fn has_even_steps(numbers: &[f64]) -> bool {
+    let [first, second, _, ..] = *numbers else {
+        return false;
+    };
+    let step = second - first;
+    let is_step = |pair: &[f64]| (pair[1] - pair[0] - step).abs() < 1e-9 * step.abs();
+    numbers.windows(2).all(is_step)
 }
 
-pub(super) fn recurs(field: &[u8], rows: &[Record], j: usize) -> bool {
-    !field.is_empty() && rows.iter().any(|row| row.field(j) == field)
-}
-
-/// The signs that a row's numbers are names, such as wavelengths. One is reason to ask, and two settle it.
-fn signs_of_names(first: &Record, rows: &[Record], context: Context) -> usize {
-    let numbers = |row: &Record| row.fields().filter_map(any_value).collect::<Vec<f64>>();
-    let (own, below): (_, Vec<_>) = (numbers(first), rows.iter().map(numbers).collect());
-    let is_rare = |holds: &dyn Fn(&[f64]) -> bool, most| {
-        holds(&own) && below.iter().filter(|x| holds(x)).count() <= most
+/// Either end may be the label's, and is passed over.
+fn is_long_and_monotone(numbers: &[f64]) -> bool {
+    let [_, inner @ .., _] = numbers else {
+        return false;
     };
-    // Either end may be the label's.
-    let is_monotone = |x: &[f64]| x.is_sorted_by(|a, b| a < b) || x.is_sorted_by(|a, b| a > b);
-    if is_rare(&|x| x.len() >= 10 && is_monotone(&x[1..x.len() - 1]), 0) {
-        return 2;
-    }
-    if let Some(Schema::Table(trained)) = context.training {
-        let (mut fields, inputs) = (first.fields(), || {
-            trained
-                .columns
-                .iter()
-                .filter(|column| column.role.is_input())
-        });
-        let has_names = trained.named
-            && inputs().all(|column| fields.any(|field| field == column.name.as_bytes()));
-        return usize::from(has_names)
-            * (inputs().count().min(2) - usize::from(own.contains(&0.0)));
-    }
-    let words = || (0..first.len()).filter(|&j| kind(first.field(j)) == Kind::Word);
-    if rows.len() < 2
-        || words()
-            .chain([first.len() - 1])
-            .any(|j| recurs(first.field(j), rows, j))
-    {
-        return 0;
-    }
-    let ranges = if rows.len() < 4 { 300.0 } else { 3.0 };
-    let is_far_out = |&j: &usize| {
-        let column = || rows.iter().filter_map(|row| any_value(row.field(j)));
-        let (least, most) = (
-            column().fold(f64::MAX, f64::min),
-            column().fold(f64::MIN, f64::max),
-        );
-        any_value(first.field(j))
-            .is_some_and(|x| (x - most).max(least - x) > ranges * (most - least))
-    };
-    let is_far_out = 2 * (0..first.len()).filter(is_far_out).count() > own.len().max(2);
-    let is_class_of_its_own = words().any(|j| (2..=rows.len() / 2).contains(&distinct(rows, j)));
-    let steps = |x: &[f64]| {
-        x.len() > 2
-            && x.windows(2)
-                .all(|w| w[1] != w[0] && w[1] - w[0] == x[1] - x[0])
-    };
-    let is_whole = |x: &Vec<f64>| x.iter().all(|x| x.fract() == 0.0);
-    let counts = rows.len() >= 4
-        && is_rare(&steps, rows.len() / 4)
-        && is_whole(&own)
-        && !below.iter().all(is_whole);
-    usize::from(is_far_out) + usize::from(is_class_of_its_own) + usize::from(counts)
+    inner.len() >= 6 && (inner.is_sorted_by(|a, b| a < b) || inner.is_sorted_by(|a, b| a > b))
 }

@@ -1,124 +1,222 @@
-//! Finds where a table starts, whether it has a header, and which columns are only row numbers or empty.
+//! A table's shape: where its rows start, how wide they are, and what its columns are called.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cell::{Kind, kind};
-use super::header::{
-    distinct, folded, has_fractions, is_header, is_known_name, is_usual_name, recurs,
-};
-use super::record::Record;
+use super::header::{self, FirstRow};
+use super::names::{KnownNames, folded};
+use super::profile::Profile;
+use super::record::{Record, Source};
+use super::titles::Widths;
 use crate::data::schema::Role;
-use crate::data::{Note, Schema, Warning};
+use crate::data::{Note, excerpt};
 use crate::error::{Error, Result, refuse};
 use crate::read::input::{as_str, shown};
 use crate::read::options::Context;
-
-/// The most lines of title above a table.
-const TITLE_RECORDS: usize = 50;
+use crate::remedy::OptionName;
 
 pub(super) struct Layout {
     /// The first record that is data.
     pub first_row: usize,
     /// The number of fields that a row must have.
     pub width: usize,
-    pub named: bool,
-    /// The place in a record and the name of each column that holds data.
-    pub columns: Vec<(usize, String)>,
+    pub header: Option<Record>,
+    pub columns: Vec<Heading>,
     /// The places of columns that have neither a name nor, so far, a value.
     blanks: Vec<usize>,
-    pub notes: Vec<Note>,
 }
 
-/// The value that occurs most often, and of several the greatest.
-pub(super) fn commonest(values: impl Iterator<Item = usize>) -> Option<usize> {
-    let mut counts = FxHashMap::<usize, usize>::default();
-    values.for_each(|value| *counts.entry(value).or_default() += 1);
-    counts
-        .into_iter()
-        .max_by_key(|&(value, count)| (count, value))
-        .map(|(value, _)| value)
+pub(super) struct Heading {
+    /// Among a record's fields.
+    pub place: usize,
+    /// Its number from 1 if it has no other. It is empty for the row names that pandas and R write.
+    pub name: String,
 }
 
-/// The usual number of a row's fields, in all and up to the last that is filled.
-#[derive(Clone, Copy)]
-struct Widths {
-    all: usize,
-    filled: usize,
-}
-
-impl Widths {
-    fn of(rows: &[Record]) -> Self {
-        // Later rows count twice, and earlier ones only if they are not plainly titles.
-        let (early, late) = rows.split_at(rows.len().min(2 * TITLE_RECORDS) / 2);
-        let counted = || {
-            early
-                .iter()
-                .filter(|row| row.filled_count() > 1)
-                .chain(late)
-                .chain(late)
+impl Layout {
+    pub fn of(
+        file: &str,
+        head: &[Record],
+        source: Source,
+        context: Context,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self> {
+        let widths = Widths::of(head);
+        let start = match source {
+            Source::Arff(_) => 0,
+            _ => widths.titles(head, context),
         };
-        let commonest = |width: fn(&Record) -> usize| commonest(counted().map(width)).unwrap_or(0);
-        Self {
-            all: commonest(Record::len),
-            filled: commonest(Record::filled_len),
+        let line = head[start].line;
+        if start > 0 {
+            notes.push(format!("the table starts at line {line}").into());
         }
+        Self::from_record(start, head, widths, context, notes)
+            .map_err(|error| error.at(format_args!("{file}, line {line}")))
     }
 
-    /// R writes no name above its row names.
-    fn lacks_first_name(self, first: &Record, rows: &[Record]) -> bool {
-        first.len() + 1 == self.filled
-            && first.len() > 1
-            && distinct(rows, 0) == rows.len()
-            && !has_fractions(rows, 0)
+    fn from_record(
+        start: usize,
+        head: &[Record],
+        widths: Widths,
+        context: Context,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self> {
+        let (titles, table) = head.split_at(start);
+        let first = &table[0];
+        let shift = widths.shift(first, &table[1..]);
+        let verdict = header::judge(first, &table[1..], shift, context);
+        let mut header = None;
+        if verdict != FirstRow::Header && context.options.header != Some(false) {
+            let as_header = |title| commented_header(title, table, widths.filled, context);
+            header = titles.iter().rev().find_map(as_header);
+        }
+        let mut first_row = start;
+        match context.options.header {
+            _ if header.is_some() => {}
+            None if verdict == FirstRow::Unclear => {
+                let fields: Vec<String> = first.fields().take(6).map(shown).collect();
+                refuse!([OptionName::Header.set("yes"), OptionName::Header.set("no")]
+                    "cannot tell if `{}` is a header or a row", fields.join(", "))
+            }
+            given if given.unwrap_or(verdict == FirstRow::Header) => {
+                header = Some(first.clone());
+                first_row += 1;
+            }
+            _ => notes.push("there is no header, so columns go by their numbers".into()),
+        }
+        let rows = &head[first_row..];
+        if rows.is_empty() {
+            refuse!("this is a header, and there are no rows below it");
+        }
+        // In a later file, a column that training had may lack all its values.
+        let trained = context
+            .trained_table()
+            .map_or(0, |table| table.columns.len());
+        let keeps_blanks = header.is_none() && widths.all <= trained;
+        let names = match &header {
+            Some(header) => names_in(header, rows, shift, widths.filled, context, notes)?,
+            None if keeps_blanks => vec![String::new(); widths.all],
+            None => {
+                let regular = rows.iter().filter(|row| row.len() == widths.all);
+                vec![String::new(); regular.map(Record::filled_len).max().unwrap_or(1)]
+            }
+        };
+        let mut layout = Self {
+            first_row,
+            width: names.len(),
+            header,
+            columns: Vec::new(),
+            blanks: Vec::new(),
+        };
+        let mut seen = FxHashSet::default();
+        for (place, mut name) in names.into_iter().enumerate() {
+            let below = Profile::of(rows, place);
+            let is_unnamed = name.is_empty() || name.starts_with("Unnamed: ") || name == "...1";
+            if is_unnamed && !keeps_blanks && below.fields().all(<[u8]>::is_empty) {
+                layout.blanks.push(place);
+                continue;
+            }
+            // Row names need not differ: tables that were joined repeat their numbers.
+            let is_leading = layout.is_named() && seen.is_empty() && place + 1 < layout.width;
+            if is_unnamed && is_leading && below.fractions() == 0 {
+                name.clear();
+            } else if name.is_empty() {
+                name = (place + 1).to_string();
+            }
+            if !name.is_empty() && !seen.insert(name.clone()) {
+                refuse!("two columns are named `{}`", excerpt(&name));
+            }
+            layout.columns.push(Heading { place, name });
+        }
+        Ok(layout)
     }
 
-    fn could_be_title(self, record: &Record) -> bool {
-        let starts_as_data = record
-            .fields()
-            .find(|field| !field.is_empty())
-            .is_some_and(|f| kind(f) == Kind::Number);
-        let is_comment = record.field(0).starts_with(b"#") && record.filled_len() != self.filled;
-        is_comment || (!starts_as_data && !(self.filled..=self.all).contains(&record.filled_len()))
+    pub fn is_named(&self) -> bool {
+        self.header.is_some()
+    }
+
+    /// Refuses a record that is no row of this table.
+    pub fn check(&self, record: &Record) -> Result<()> {
+        let count = record.len();
+        let width = self.width;
+        let usual = if self.is_named() {
+            "the header has"
+        } else {
+            "most rows have"
+        };
+        if count < width {
+            let plural = if count == 1 { "" } else { "s" };
+            refuse!("the row has {count} field{plural}, but {usual} {width}");
+        }
+        if count > width && record.filled_len() > width {
+            refuse!(
+                "the row has {count} fields, but {usual} {width}; a field that holds the delimiter needs quotes"
+            );
+        }
+        if let Some(j) = self.blanks.iter().find(|&&j| !record.field(j).is_empty()) {
+            refuse!(
+                "column {} has a value here, but no name and none above",
+                j + 1
+            );
+        }
+        let is_header = |header: &Record| header.bytes == record.bytes && header.has_word();
+        if width > 1 && self.header.as_ref().is_some_and(is_header) {
+            refuse!("the header comes again here; were two files joined?");
+        }
+        Ok(())
     }
 }
 
-/// The number of records above the table.
-fn titles(head: &[Record], widths: Widths, context: Context) -> usize {
-    let is_header_at = |k: usize| {
-        let (first, rows) = (&head[k], &head[k + 1..]);
-        let shift = usize::from(widths.lacks_first_name(first, rows));
-        !rows.is_empty()
-            && (shift == 1 || !widths.could_be_title(first))
-            && context.options.header != Some(false)
-            && is_header(first, rows, shift, context) == Some(true)
-    };
-    let is_title = |k: usize| {
-        // A title can have as many fields as a row by chance. Then what follows it tells.
-        let stands_apart = head[k + 1].line > head[k].line + 1
-            && !head[k].fields().any(|f| is_known_name(f, context));
-        let is_short = widths.could_be_title(&head[k]);
-        let is_among_comments = head[k..=k + 1].iter().all(|record| record.field(0) == b"#");
-        if is_among_comments || is_short && !widths.lacks_first_name(&head[k], &head[k + 1..]) {
-            return true;
-        }
-        let has_numbers = head[k].fields().all(|field| kind(field) != Kind::Word);
-        !has_numbers
-            && (is_short || stands_apart)
-            && (is_header_at(k + 1) || widths.could_be_title(&head[k + 1]) && is_short)
-    };
-    let count = (0..(head.len() - 1).min(TITLE_RECORDS))
-        .take_while(|&k| is_title(k))
-        .count();
-    if count == 0 || is_header_at(count) {
-        return count;
+/// A name for each field of a row, which is empty where the header gives none.
+fn names_in(
+    header: &Record,
+    rows: &[Record],
+    shift: usize,
+    width: usize,
+    context: Context,
+    notes: &mut Vec<Note>,
+) -> Result<Vec<String>> {
+    let mut names = vec![String::new(); shift];
+    for field in header.fields().take(header.filled_len()) {
+        names.push(as_str(field).trim().to_owned());
     }
-    // With no header below them, lines of several fields may be damaged rows, which must not be lost.
-    let recurs =
-        |record: &Record| (0..record.len()).any(|j| recurs(record.field(j), &head[count..], j));
-    let is_plainly_text = |record: &&Record| {
-        record.field(0).starts_with(b"#") || (record.filled_count() == 1 && !recurs(record))
+    if let Some(uncommented) = names[0].strip_prefix("# ") {
+        names[0] = uncommented.to_owned();
+    }
+    let has_label = names
+        .iter()
+        .any(|name| ["label", "class", "target"].contains(&&*folded(name)));
+    if names.len() + 1 == width && header.len() < width && !has_label {
+        let cause = format!("the header has {} names for {width} columns", width - 1);
+        let Some(place) = unnamed_label(rows, width, context) else {
+            let last = OptionName::Label
+                .set(width)
+                .saying("if that column is the label, and has no name");
+            refuse!([OptionName::Label.set(1), last] "{cause}");
+        };
+        names.insert(place, "label".into());
+        notes.push(format!("{cause}, so column {} is taken as the label", place + 1).into());
+    }
+    // An unnamed last column is one only if the header has a field for it.
+    let width = names.len().max(width.min(header.len() + shift));
+    names.resize(width, String::new());
+    Ok(names)
+}
+
+/// Under a header that is one name short, the end of the rows that holds the label.
+fn unnamed_label(rows: &[Record], width: usize, context: Context) -> Option<usize> {
+    let is_label = |&j: &usize| match (context.trained_table(), &context.options.label) {
+        (Some(trained), _) => trained
+            .columns
+            .get(j)
+            .is_some_and(|own| own.role == Role::Label),
+        (_, Some(given)) => given.parse() == Ok(j + 1),
+        _ => {
+            let is_beside_numbers =
+                (0..width).all(|k| Profile::of(rows, k).is_numbers() == (k != j));
+            is_beside_numbers && Profile::of(rows, j).repeats()
+        }
     };
-    head[..count].iter().take_while(is_plainly_text).count()
+    [0, width - 1].into_iter().find(is_label)
 }
 
 /// NumPy writes its header as a comment, and not always with the rows' delimiter.
@@ -128,212 +226,59 @@ fn commented_header(
     width: usize,
     context: Context,
 ) -> Option<Record> {
-    let text = comment.fields().collect::<Vec<_>>().join(&b' ');
-    let marks: &[u8] = if text.iter().any(|byte| b",;|".contains(byte)) {
-        b",;|"
-    } else {
-        b" \t"
-    };
+    let text = Vec::from_iter(comment.fields()).join(&b' ');
+    let has_marks = text.iter().any(|byte| b",;|".contains(byte));
+    let marks: &[u8] = if has_marks { b",;|" } else { b" \t" };
     let mut header = Record::default();
-    let names = text
-        .strip_prefix(b"#")?
-        .split(|byte| marks.contains(byte))
-        .filter(|name| !name.is_empty());
-    names
-        .into_iter()
-        .try_for_each(|name| header.push(name))
-        .ok()?;
-    let is_expected =
-        context.training.is_none() || header.fields().any(|name| is_known_name(name, context));
-    let fits = header.len() == width && header.fields().collect::<FxHashSet<_>>().len() == width;
-    (is_expected && fits && is_header(&header, rows, 0, context) == Some(true)).then_some(header)
-}
-
-/// Under a header that is one name short, the end of the rows that holds the label.
-fn unnamed_label(rows: &[Record], width: usize, context: Context) -> Option<usize> {
-    let is_label = |&j: &usize| match (context.training, &context.options.label) {
-        (Some(Schema::Table(trained)), _) => trained
-            .columns
-            .get(j)
-            .is_some_and(|column| column.role == Role::Label),
-        (_, Some(given)) => given.parse() == Ok(j + 1),
-        _ => 2 * distinct(rows, j) <= rows.len(),
-    };
-    let mut ends = [0, width - 1].into_iter().filter(is_label);
-    ends.next().filter(|_| ends.next().is_none())
-}
-
-impl Layout {
-    pub fn check(&self, record: &Record) -> Result<()> {
-        let (count, width) = (record.len(), self.width);
-        if count < width || (count > width && record.filled_len() > width) {
-            let remedy = if count > width {
-                "; a field that holds the delimiter needs quotes"
-            } else {
-                ""
-            };
-            let source = if self.named {
-                "the header has"
-            } else {
-                "most rows have"
-            };
-            refuse!(
-                "the row has {count} field{}, but {source} {width}{remedy}",
-                if count == 1 { "" } else { "s" }
-            );
+    for name in text.strip_prefix(b"#")?.split(|byte| marks.contains(byte)) {
+        if !name.is_empty() {
+            header.push(name).ok()?;
         }
-        if let Some(j) = self.blanks.iter().find(|&&j| !record.field(j).is_empty()) {
-            refuse!(
-                "column {} has a value here, but no name and none above",
-                j + 1
-            );
-        }
-        Ok(())
     }
+    let known = KnownNames::all(context);
+    let is_expected = context.training.is_none() || header.fields().any(|name| known.has(name));
+    let fits = header.len() == width && FxHashSet::from_iter(header.fields()).len() == width;
+    let is_header =
+        is_expected && fits && header::judge(&header, rows, 0, context) == FirstRow::Header;
+    is_header.then_some(header)
+}
 
-    pub fn of(name: &str, head: &[Record], context: Context) -> Result<Self> {
-        let widths = Widths::of(head);
-        let start = titles(head, widths, context);
-        let (first, below) = (&head[start], &head[start + 1..]);
-        let refusal = |cause: String| Err(Error::at_line(name.as_ref(), first.line, cause));
-        let shift = usize::from(widths.lacks_first_name(first, below) && !below.is_empty());
-        let looks_named = is_header(first, below, shift, context);
-        let mut above = head[..start]
-            .iter()
-            .rev()
-            .filter(|_| looks_named != Some(true) && context.options.header != Some(false));
-        let comment = above
-            .find_map(|comment| commented_header(comment, &head[start..], widths.filled, context));
-        let Some(named) = comment
-            .as_ref()
-            .map(|_| true)
-            .or(context.options.header)
-            .or(looks_named)
-        else {
-            let start = first
-                .fields()
-                .take(6)
-                .map(shown)
-                .collect::<Vec<_>>()
-                .join(", ");
-            return refusal(format!(
-                "cannot tell if `{start}` is a header or a row; pass --header yes or --header no"
-            ));
+/// Looks up a layout's columns by name: as spelt, or else folded, where that leaves only one.
+pub(super) struct Lookup<'a> {
+    columns: &'a [Heading],
+    exact: FxHashMap<&'a str, usize>,
+    folded: FxHashMap<String, Option<usize>>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn of(layout: &'a Layout) -> Self {
+        let mut lookup = Self {
+            columns: &layout.columns,
+            exact: FxHashMap::default(),
+            folded: FxHashMap::default(),
         };
-        let first_row = start + usize::from(named && comment.is_none());
-        let (rows, header) = (&head[first_row..], comment.as_ref().unwrap_or(first));
-        if rows.is_empty() {
-            return refusal("this is a header, and there are no rows below it".into());
+        for (k, column) in layout.columns.iter().enumerate() {
+            lookup.exact.insert(&column.name, k);
+            let entry = lookup.folded.entry(folded(&column.name));
+            entry.and_modify(|only| *only = None).or_insert(Some(k));
         }
-        let mut notes = Vec::from_iter(
-            (start > 0).then(|| format!("the table starts at line {}", first.line).into()),
-        );
-        let mut names: Vec<String> = Vec::new();
-        if named {
-            names.resize(shift, String::new());
-            names.extend(
-                header
-                    .fields()
-                    .take(header.filled_len())
-                    .map(|field| as_str(field).trim().to_owned()),
-            );
-            names[0] = names[0].strip_prefix("# ").unwrap_or(&names[0]).to_owned();
-            let width = widths.filled;
-            if shift == 0
-                && names.len() + 1 == width
-                && header.len() < width
-                && !header.fields().any(is_usual_name)
-            {
-                let cause = format!("the header has {} names for {width} columns", width - 1);
-                let Some(j) = unnamed_label(rows, width, context) else {
-                    return refusal(format!(
-                        "{cause}; if the label has no name, pass --label 1 or --label {width}"
-                    ));
-                };
-                names.insert(j, "label".into());
-                notes.push(Warning::Layout.note(format!(
-                    "{cause}, so column {} is taken as the label",
-                    j + 1
-                )));
-            }
-            // An unnamed last column is one only if the header has a field for it.
-            names.resize(
-                names.len().max(width.min(header.len() + shift)),
-                String::new(),
-            );
-        } else {
-            notes.push("there is no header, so columns go by their numbers".into());
-            let regular = rows.iter().filter(|row| row.len() == widths.all);
-            names.resize(
-                regular.map(Record::filled_len).max().unwrap_or(1),
-                String::new(),
-            );
-        }
-        let (mut columns, mut blanks) = (Vec::new(), Vec::new());
-        for (j, name) in names.iter().enumerate() {
-            let is_unnamed = name.is_empty() || name.starts_with("Unnamed: ") || name == "...1";
-            if is_unnamed && rows.iter().all(|row| row.field(j).is_empty()) {
-                blanks.push(j);
-            } else if named
-                && columns.is_empty()
-                && j + 1 < names.len()
-                && is_index(name, is_unnamed, rows, j, context)
-            {
-                notes.push(
-                    format!(
-                        "column {} only numbers or names the rows, and is left out",
-                        j + 1
-                    )
-                    .into(),
-                );
-            } else {
-                columns.push((
-                    j,
-                    if name.is_empty() {
-                        (j + 1).to_string()
-                    } else {
-                        name.clone()
-                    },
-                ));
-            }
-        }
-        let mut seen = FxHashSet::default();
-        if let Some((_, twice)) = columns.iter().find(|(_, name)| !seen.insert(name)) {
-            return refusal(format!(
-                "two columns are named `{}`",
-                shown(twice.as_bytes())
-            ));
-        }
-        Ok(Self {
-            first_row,
-            width: names.len(),
-            named,
-            columns,
-            blanks,
-            notes,
-        })
+        lookup
     }
-}
 
-/// Whether a column holds 0, 1, 2, ... or 1, 2, 3, ...
-pub(super) fn counts_rows(rows: &[Record], j: usize) -> bool {
-    let counts_from = |from: usize| {
-        rows.iter()
-            .zip(from..)
-            .all(|(row, k)| row.field(j) == k.to_string().as_bytes())
-    };
-    counts_from(0) || counts_from(1)
-}
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let exact = self.exact.get(name).copied();
+        exact.or_else(|| *self.folded.get(&folded(name))?)
+    }
 
-/// An unnamed index need not count the rows: tables that were joined repeat their numbers.
-fn is_index(name: &str, is_unnamed: bool, rows: &[Record], j: usize, context: Context) -> bool {
-    let has_usual_name = name == "#"
-        || ["index", "id", "row", "rownames", "no", "no.", "nr"].contains(&&*folded(name));
-    let counts =
-        || has_usual_name && counts_rows(rows, j) && !is_known_name(name.as_bytes(), context);
-    if is_unnamed {
-        !has_fractions(rows, j)
-    } else {
-        counts()
+    /// The column that an option gives by name, or by its number in the file.
+    pub fn given(&self, name: &str) -> Result<usize> {
+        let has_number = |column: &Heading| Ok(column.place + 1) == name.trim().parse();
+        let found = self
+            .find(name)
+            .or_else(|| self.columns.iter().position(has_number));
+        found.ok_or_else(|| {
+            let known: Vec<String> = self.columns.iter().map(|own| excerpt(&own.name)).collect();
+            Error::unknown("column", name, &known)
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! One row of a table, as fields of bytes.
 
+use super::cell::{Kind, kind};
 use crate::data::limits;
 use crate::error::{Result, refuse};
 use crate::read::options::Delimiter;
@@ -12,11 +13,25 @@ pub(super) struct Record {
     pub bytes: Vec<u8>,
     ends: Vec<usize>,
     pub weight: Option<f64>,
+    pub has_quotes: bool,
+    /// What stood between it and the last record that held something.
+    pub gap: Gap,
+}
+
+/// Records that hold nothing.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Gap {
+    /// Those with delimiters or quotes.
+    pub empty_rows: usize,
+    pub blank_lines: usize,
+    pub last_line: usize,
 }
 
 impl Record {
     pub fn restart(&mut self, line: usize) {
-        (self.line, self.weight) = (line, None);
+        self.line = line;
+        self.weight = None;
+        self.has_quotes = false;
         self.bytes.clear();
         self.ends.clear();
     }
@@ -73,6 +88,18 @@ impl Record {
     pub fn filled_count(&self) -> usize {
         self.fields().filter(|field| !field.is_empty()).count()
     }
+
+    pub fn has_word(&self) -> bool {
+        self.fields().any(|field| kind(field) == Kind::Word)
+    }
+
+    pub fn is_comment(&self) -> bool {
+        self.field(0).starts_with(b"#")
+    }
+
+    pub fn follows_gap(&self) -> bool {
+        self.gap.empty_rows + self.gap.blank_lines > 0
+    }
 }
 
 /// Reads a table's next row into the record, and says whether there was one.
@@ -87,11 +114,35 @@ pub(super) enum Source<'a> {
     Arff(&'a [Declared]),
 }
 
-/// What a file says of a column's type.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Declared {
-    Nothing,
+impl Source<'_> {
+    pub fn declared(self, place: usize) -> Declared {
+        match self {
+            Self::Arff(columns) => columns[place],
+            _ => Declared::default(),
+        }
+    }
+}
+
+/// What a file says of a column.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Declared {
+    pub values: Values,
+    pub usage: Use,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Values {
+    #[default]
+    Any,
     Nominal,
     /// A string or a date, which is no number even if it is all digits.
     Text,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Use {
+    #[default]
+    Any,
+    Output,
+    Unused,
 }

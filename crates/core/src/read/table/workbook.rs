@@ -2,15 +2,24 @@
 
 use calamine::{Data, DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::builder::read_records;
 use super::record::{Record, Source};
-use crate::data::{Dataset, Warning, excerpt};
+use super::stream::read_table;
+use crate::data::{Dataset, excerpt};
 use crate::error::{Error, Result, refuse};
 use crate::read::input::{Input, not_a_workbook};
 use crate::read::options::{Context, Decimal};
+use crate::remedy::OptionName;
 
-/// Excel's own limit.
-const SHEET_COLUMNS: u32 = 16_384;
+/// Excel's own limits.
+const SHEET_COLUMNS: usize = 16_384;
+const SHEET_ROWS: usize = 1 << 20;
+
+/// A cell that holds something. Its line counts from 1, and its column from 0.
+struct Cell {
+    line: usize,
+    column: usize,
+    text: String,
+}
 
 fn spelling(value: &DataRef, decimal: Option<Decimal>) -> String {
     match value {
@@ -29,10 +38,12 @@ fn spelling(value: &DataRef, decimal: Option<Decimal>) -> String {
 }
 
 pub(in crate::read) fn read_workbook(mut input: Input, context: Context) -> Result<Dataset> {
-    let (name, options) = (input.name().to_owned(), context.options);
+    let name = input.name().to_owned();
+    let options = context.options;
     let damaged = |cause| not_a_workbook(cause).at(&name);
     let mut workbook = Xlsx::new(input.archive()?).map_err(damaged)?;
-    let (mut sheets, all) = (workbook.sheets_metadata().to_vec(), workbook.sheet_names());
+    let all = workbook.sheet_names();
+    let mut sheets = workbook.sheets_metadata().to_vec();
     sheets.retain(|sheet| match &options.sheet {
         Some(wanted) => sheet.name.to_lowercase() == wanted.to_lowercase(),
         None => sheet.visible == SheetVisible::Visible,
@@ -40,65 +51,59 @@ pub(in crate::read) fn read_workbook(mut input: Input, context: Context) -> Resu
     if let (Some(wanted), []) = (&options.sheet, &sheets[..]) {
         return Err(Error::unknown("sheet", wanted, &all).at(&name));
     }
-    for sheet in sheets
-        .iter()
-        .filter(|sheet| sheet.typ == SheetType::WorkSheet)
-    {
+    sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
+    for sheet in sheets {
         let mut cells = workbook
             .worksheet_cells_reader(&sheet.name)
             .map_err(damaged)?;
-        let mut next_filled = || loop {
-            let Some(cell) = cells.next_cell().map_err(damaged)? else {
-                return Ok(None);
-            };
-            let text = spelling(cell.get_value(), options.decimal);
-            if !text.trim().is_empty() {
-                return Result::Ok(Some((cell.get_position(), text)));
-            }
-        };
-        let mut ahead @ Some(_) = next_filled()? else {
-            continue;
-        };
-        let mut next = |record: &mut Record| {
-            record.restart(ahead.as_ref().map_or(0, |((row, _), _)| *row as usize + 1));
-            while let Some(((_, column), text)) =
-                ahead.take_if(|((row, _), _)| *row as usize + 1 == record.line)
-            {
-                if column >= SHEET_COLUMNS || (column as usize) < record.len() {
-                    return Err(not_a_workbook(format_args!(
-                        "a cell of row {} is out of place",
-                        record.line
-                    ))
-                    .at(&name));
+        let mut next_cell = || {
+            while let Some(cell) = cells.next_cell().map_err(damaged)? {
+                let (row, column) = cell.get_position();
+                let text = spelling(cell.get_value(), options.decimal);
+                if !text.trim().is_empty() {
+                    return Ok(Some(Cell {
+                        line: row as usize + 1,
+                        column: column as usize,
+                        text,
+                    }));
                 }
-                record.pad(column as usize);
-                record.push(text.as_bytes())?;
-                ahead = next_filled()?;
             }
-            Ok(record.line > 0)
+            Result::Ok(None)
         };
-        let choice = format!(
-            "read from the sheet `{}` of {}; --sheet picks another",
-            excerpt(&sheet.name),
-            all.len()
-        );
-        let mut data = read_records(&name, &mut next, Source::Sheet, context).map_err(|error| {
-            if all.len() > 1 {
-                Error::new(format_args!("{error} ({choice})"))
-            } else {
-                error
+        let mut ahead = next_cell()?;
+        if ahead.is_none() {
+            continue;
+        }
+        let mut line = 0;
+        let mut next = |record: &mut Record| {
+            line += 1;
+            record.restart(line);
+            let has_more = ahead.is_some();
+            while let Some(cell) = ahead.take_if(|cell| cell.line <= line || cell.line > SHEET_ROWS)
+            {
+                if cell.line != line || !(record.len()..SHEET_COLUMNS).contains(&cell.column) {
+                    let cause = format!("a cell of row {} is out of place", cell.line);
+                    return Err(not_a_workbook(cause).at(&name));
+                }
+                record.pad(cell.column);
+                record.push(cell.text.as_bytes())?;
+                ahead = next_cell()?;
             }
-        })?;
-        // A training sheet without labels is most likely a cover page.
-        let is_doubtful =
-            data.labels.is_none() && context.training.is_none() && options.sheet.is_none();
-        let note = if is_doubtful {
-            Warning::Layout.note(choice)
-        } else {
-            choice.into()
+            Ok(has_more)
         };
-        data.notes.extend((all.len() > 1).then_some(note));
-        return Ok(data);
+        let mut read = read_table(&name, &mut next, Source::Sheet, context);
+        if all.len() > 1 {
+            let sheet = excerpt(&sheet.name);
+            let other = OptionName::Sheet
+                .give()
+                .saying(format_args!("to read another than `{sheet}`"));
+            read = read.map_err(|error| error.with_remedy(other));
+            if let Ok(data) = &mut read {
+                data.notes
+                    .push(format!("read from the sheet `{sheet}` of {}", all.len()).into());
+            }
+        }
+        return read;
     }
     refuse!("{name}: the sheet is empty")
 }

@@ -50,7 +50,7 @@ fn a_workbooks_table_is_found_and_its_numbers_stay_as_they_are() {
         rows(&read_with(CHART_FIRST, "decimal = 'comma'").unwrap()),
         [[1.125], [2.5], [0.5]]
     );
-    assert_refused(read(CHART_FIRST), &["--decimal", "`data`"]);
+    assert_refused(read(CHART_FIRST), &["decimal = ", "`data`"]);
 }
 
 #[test]
@@ -106,10 +106,30 @@ fn arff_declarations_say_what_is_missing_and_what_is_a_number() {
     );
     for kind in ["string", "date yyyyMMdd"] {
         let dates = file(kind, "20240101,NA\n20240102,b\n");
-        assert_refused(read(&dates), &["`x`", "--categories"]);
+        assert_refused(read(&dates), &["`x`", "categories = "]);
         assert_eq!(
             rows(&read_with(&dates, "categories = ['x']").unwrap()),
             [[1.0, 0.0], [0.0, 1.0]]
         );
     }
+}
+
+#[test]
+fn keel_names_its_inputs_and_its_output() {
+    let file = |uses: &str| {
+        format!(
+            "@relation pond\n@attribute Kind{{pos, neg}}\n@attribute Depth real[0.5, 4.0]\n@attribute Fish integer [1, 9]\n\
+             {uses}\n@data\nneg, 0.5, 1\npos, 4.0, 9\npos, <null>, 3\n"
+        )
+    };
+    let read = |uses| read_with(file(uses), "missing = 'drop'");
+    let both = read("@inputs Depth, Fish\n@outputs Kind").unwrap();
+    assert_eq!(rows(&both), [[0.5, 1.0], [4.0, 9.0]]);
+    assert_eq!(labels(&both), ["neg", "pos"]);
+    assert_eq!(
+        rows(&read("@output Kind\n@input Fish").unwrap()),
+        [[1.0], [9.0], [3.0]]
+    );
+    assert_refused(read("@outputs Kind, Fish"), &["`Kind`, `Fish`", "`label`"]);
+    assert_refused(read("@inputs Width"), &["line 5", "`Width`"]);
 }

@@ -51,13 +51,16 @@ fn labels_may_have_several_columns() {
     };
     assert!(a == c && b == e && a != b && a != d && b != d);
     assert_eq!(labels(&data), ["1", "2"]);
-    assert_noted(
-        &read_all_changed(&changes, "").unwrap(),
-        "warning: the graphs have several labels",
+    assert_refused(
+        read_all_changed(&changes, "")
+            .unwrap()
+            .doubts
+            .check_classes(false),
+        &["several labels", "`label`"],
     );
     assert_refused(
         read_all_changed(&changes, "label = '3'"),
-        &["line 1", "--label"],
+        &["line 1", "`label`"],
     );
     assert_refused(
         read_changed("node_labels", "1\n1, 2\n"),

@@ -22,55 +22,106 @@ fn label_first(delimiter: &str) -> String {
 }
 
 #[test]
-fn a_header_of_numbers_is_a_header_or_a_question() {
-    for header in ["1100,1102,variety", "7157,672,type", "0,1,2"] {
+fn a_first_row_of_numbers_that_is_unlike_the_rest_is_asked_about() {
+    let numeric = BODY.replace("no", "0").replace("yes", "1");
+    let measured = table("", 40, |k| {
+        format!(
+            "{},{},{}",
+            noise(k),
+            noise(3 * k * k + 5),
+            noise(k * k * k + 50)
+        )
+    });
+    let wavy = |i: usize| {
+        Vec::from_iter((0..12).map(|j| (400 + (7 * i + 5 * j * j) % 23).to_string())).join(",")
+    };
+    let spectra = table("", 6, wavy);
+    let rising = "400,401,403,404,407,410,411,413,415,416,420,421";
+    for (first, body) in [
+        ("1100,1102,variety", BODY),
+        ("1,2,variety", BODY),
+        ("1100,1102,fat", &numeric),
+        ("1,2,3", &numeric),
+        ("0.75,1.5,10", &numeric),
+        ("1100,1150,1170", &measured),
+        ("2,5,10", &measured),
+        ("0.5,1.5,2.5", &measured),
+        (rising, &spectra),
+    ] {
+        let file = format!("{first}\n{body}");
+        let count = read(body).unwrap().len();
+        let ways = answers(read(&file), OptionName::Header);
+        let lengths = ways.iter().map(|way| read_with(&file, way).unwrap().len());
+        assert_eq!(Vec::from_iter(lengths), [count, count + 1], "{first}");
+    }
+}
+
+#[test]
+fn numbers_are_a_header_on_clear_evidence() {
+    for header in ["0,1,2", "1100,1102,class"] {
         assert_is_body(read(format!("{header}\n{BODY}")));
     }
-    let numeric = BODY.replace("no", "0").replace("yes", "1");
-    assert_eq!(read(format!("1100,1102,fat\n{numeric}")).unwrap().len(), 6);
-    for file in [
-        format!("1,2,variety\n{BODY}"),
-        format!("1,2,3\n{numeric}"),
-        format!("1100,1150,1170\n{numeric}"),
-    ] {
-        assert_refused(read(&file), &["line 1", "--header"]);
-        assert_eq!(
-            [true, false].map(|is| read_with(&file, &format!("header = {is}")).unwrap().len()),
-            [6, 7]
-        );
-    }
-    assert_refused(
-        read("1100,1102,variety\n0.1,0.2,a\n0.3,0.1,b\n"),
-        &["--header"],
-    );
-    // Counts in the range of the wavelengths.
-    let line = |value: &dyn Fn(usize) -> usize| {
-        (0..12)
-            .map(|j| format!("{},", value(j)))
-            .collect::<String>()
-            + "1\n"
-    };
-    let spectra: String = (1..7)
-        .map(|i| line(&|j| 400 + (7 * i + 5 * j * j) % 23))
-        .collect();
-    assert_eq!(read(line(&|j| 400 + 2 * j) + &spectra).unwrap().len(), 6);
-    assert_eq!(read(spectra).unwrap().len(), 6);
+    let row = |i: usize| Vec::from_iter((0..13).map(|j| noise(i + j * j).to_string())).join(",");
+    let header = "400,401,403,404,407,410,411,413,415,416,420,421,fat";
+    assert_eq!(read(table(header, 6, row)).unwrap().len(), 6);
 }
 
 #[test]
 fn a_first_row_that_is_merely_large_or_rising_is_a_row() {
-    for first in ["1100,1102,no", "1,2,yes"] {
+    for first in ["1100,1102,no", "1,2,yes", "0,1,no"] {
         assert_eq!(read(format!("{first}\n{BODY}")).unwrap().len(), 7);
     }
     assert_eq!(
         read("1,2,3\n2,3,4\n3,4,5.5\n4,5,6\n5,6,7\n").unwrap().len(),
         5
     );
+    let row = |i: usize| {
+        Vec::from_iter((0..12).map(|j| noise(i + j * j).to_string())).join(",")
+            + [",a", ",b"][i % 2]
+    };
+    assert_eq!(
+        read(table("1,2,3,5,8,13,21,34,55,89,144,233,a", 6, row))
+            .unwrap()
+            .len(),
+        7
+    );
+    assert_eq!(
+        read("0.1,0.2,target\n0.3,0.1,clutter\n0.2,0.4,target\n")
+            .unwrap()
+            .len(),
+        3
+    );
+}
+
+#[test]
+fn words_above_words_are_a_header_only_if_most_are_unlike_their_columns() {
+    let body = "ham,see you\nspam,win cash\nham,at noon\nspam,free prize\n";
+    let texts = |first: &str| read_with(format!("{first}\n{body}"), "wants_text = true");
+    assert_eq!(texts("v1,v2").unwrap().len(), 4);
+    assert_eq!(texts("ham,ok").unwrap().len(), 5);
+    answers(texts("fraud,send money"), OptionName::Header);
+    assert_refused(
+        read_with(format!("label,text\n{body}").repeat(2), "wants_text = true"),
+        &["line 6", "header comes again"],
+    );
+}
+
+#[test]
+fn spaces_and_tabs_line_columns_up_together() {
+    for gaps in [["   ", "\t"], ["\t", "  "], [" ", "\t"], [" \t ", " \t"]] {
+        let line = |line: &str| line.replacen(',', gaps[0], 1).replacen(',', gaps[1], 1) + "\n";
+        for file in [BODY.to_owned(), format!("a,b,label\n{BODY}")] {
+            assert_is_body(read(String::from_iter(file.lines().map(line))));
+        }
+    }
+    assert_is_body(read(BODY.replacen(',', " ", 3).replace(',', "\t")));
+    let kinds = read("Type 1\t0.5\ta\nType 2\t1.5\tb\nType 1\t2.5\tb\n").unwrap();
+    assert_eq!(kinds.schema.feature_name(0), "1=Type 1");
 }
 
 #[test]
 fn a_later_file_knows_the_training_files_header_of_numbers() {
-    let training = read(format!("1100,1102,variety\n{BODY}")).unwrap();
+    let training = read_with(format!("1100,1102,variety\n{BODY}"), "header = true").unwrap();
     for file in ["1100,1102,variety\n1,2,no\n", "1100,1102\n1,2\n", "1,2\n"] {
         assert_eq!(rows(&read_after(&training, file).unwrap()), [[1.0, 2.0]]);
     }
@@ -103,12 +154,12 @@ fn a_header_in_a_comment_names_the_label() {
 fn a_header_may_leave_the_label_unnamed() {
     for body in [BODY.into(), label_first(",")] {
         let training = read(format!("a,b\n{body}")).unwrap();
-        assert_noted(&training, "warning: the header has 2 names for 3 columns");
+        assert_noted(&training, "the header has 2 names for 3 columns");
         assert_is_body(read_after(&training, &format!("a,b\n{body}")));
         assert_is_body(Ok(training));
     }
     let either = "a,b\nu,1,p\nu,2,q\nv,3,p\nv,4,q\n";
-    assert_refused(read(either), &["line 1", "--label 1 or --label 3"]);
+    assert_refused(read(either), &["line 1", "label = \"1\"", "label = \"3\""]);
     assert_eq!(
         labels(&read_with(either, "label = '1'").unwrap()),
         ["u", "u", "v", "v"]

@@ -30,6 +30,7 @@ fn every_dialect_gives_the_same_rows() {
         "0 1:0.5 2:1\r1 1:2.5 2:1.5\r0 1:0\r1 2:4".into(),
         "\u{feff}# a, b\r\n-1 qid:7 2:1\t1:.5 # a:b\r\n+1.0  1:2.5e0 2:+1.5 \r\n\r\n -1\r\n1 2:4."
             .into(),
+        "-1  1: .50  2: 1\n1  1: 2.5  2:1.5\n-1\n1  2: 4\n".into(),
         [gzip(start), gzip(end)].concat(),
         [bzip2(start), bzip2(end)].concat(),
         XZ.to_vec(),
@@ -52,6 +53,7 @@ fn a_bad_line_is_refused_by_number_and_cause() {
         ("1 2:1 2:5", "repeated"),
         ("1 2:0 1:1 2:0", "repeated"),
         ("1 4:", "cut off"),
+        ("1 4: 5:1", "no value"),
         ("1 1:1 4", "cut off"),
         ("1 1:nan", "nan"),
         ("1 1:1e999", "finite"),
@@ -70,7 +72,7 @@ fn a_bad_line_is_refused_by_number_and_cause() {
     }
     assert_refused(read(" \n\n"), &["empty"]);
     assert_refused(read("# nothing\n"), &["no rows"]);
-    assert_refused(read_with(CLEAN, "weights = 'w'"), &["--weights", "LIBSVM"]);
+    assert_refused(read_with(CLEAN, "weights = 'w'"), &["`w`", "LIBSVM"]);
 }
 
 #[test]
@@ -95,7 +97,9 @@ fn a_huge_index_costs_no_memory() {
 #[test]
 fn limits_end_what_would_not_end() {
     assert_refused(
-        Lines::new("endless".into(), std::io::repeat(b'1')).next(),
+        Lines::new("endless".into(), std::io::repeat(b'1'))
+            .unwrap()
+            .next(),
         &["line 1", "64 MiB"],
     );
     assert_refused(

@@ -4,7 +4,6 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::read::number;
 
 fn finite() -> impl Strategy<Value = f64> {
     prop_oneof![
@@ -15,11 +14,6 @@ fn finite() -> impl Strategy<Value = f64> {
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn the_short_path_parses_as_the_standard_library_does(text in "[-+]?[0-9]{0,9}[.e]?[0-9]{0,9}") {
-        prop_assert_eq!(number::parse(text.as_bytes()).map(f64::to_bits), text.parse().ok().map(f64::to_bits));
-    }
 
     #[test]
     fn numbers_survive_any_dialect(

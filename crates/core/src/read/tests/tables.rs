@@ -105,7 +105,7 @@ fn damage_is_refused_by_line_and_column() {
     for (file, words) in [
         (
             "w,h,label\n1,2,a\n3,,b\n5,6,b\n",
-            &["line 3", "`h`", "--missing"][..],
+            &["line 3", "`h`", "missing = "][..],
         ),
         (
             "w,h,label\n1,2,a\n3,NA,b\n5,6,b\n",
@@ -121,7 +121,8 @@ fn damage_is_refused_by_line_and_column() {
             &["line 3", "4 fields"],
         ),
         ("w,h,label\n1,2\n3,4\n5,6\n", &["line 2", "2 fields"]),
-        ("1,a\n3,4,b\n5,6,b\n7,8,a\n", &["line 1", "2 fields"]),
+        ("1,a\n3,4,b\n5,6,b\n7,8,a\n", &["line 1"]),
+        ("1,2\n3,4,b\n5,6,b\n7,8,a\n", &["line 1", "2 fields"]),
         ("red,1\nred,4,b\nblue,6,b\nred,8,a\n", &["line 1"]),
         (
             "w,h,label\n1,2,a\n\n3,tall,b\n5,6,b\n",
@@ -146,23 +147,23 @@ fn damage_is_refused_by_line_and_column() {
         ),
         ("w,w,label\n1,2,a\n3,4,b\n", &["line 1", "`w`"]),
         ("w,h,label\n", &["no rows"]),
-        ("1,x,a\n3,4,b\n5,6,b\n", &["line 1", "--header"]),
-        ("w,label\n12%,a\n15%,b\n", &["`w`", "12%", "--categories"]),
+        ("1,x,a\n3,4,b\n5,6,b\n", &["line 1", "header = "]),
+        ("w,label\n12%,a\n15%,b\n", &["`w`", "12%", "categories = "]),
         (
             "day,label\n2024-01-02,a\n2024-01-03,b\n",
             &["`day`", "dates"],
         ),
         (
             "w;h;label\n1,5;2;a\n3;4.5;b\n",
-            &["line 3", "line 2", "--decimal"],
+            &["line 3", "line 2", "decimal = "],
         ),
         (
             "w,label\n\"1,250\",a\n900,b\n",
-            &["line 2", "1,250", "--decimal"],
+            &["line 2", "1,250", "decimal = "],
         ),
         (
             "w;label\n1.250;a\n900;b\n",
-            &["line 2", "1.250", "--decimal"],
+            &["line 2", "1.250", "decimal = "],
         ),
     ] {
         assert_refused(read(file), words);
@@ -210,7 +211,7 @@ fn columns_are_chosen_by_name_or_number() {
     assert_noted(&data, "the label is column `y`");
     assert_refused(
         read_with(CLEAN, "label = 'lable'"),
-        &["--label", "did you mean `label`"],
+        &["did you mean `label`"],
     );
     assert_refused(read_with(CLEAN, "weights = 'a'"), &["line 5", "weight"]);
     assert_eq!(
@@ -233,10 +234,14 @@ fn categories_are_one_hot_in_sorted_order() {
     );
     assert_eq!(data.schema.feature_name(1), "colour=green");
     assert_noted(&data, "`colour` (3)");
+    assert_refused(
+        read("c,label\nRed,a\nred,b\n"),
+        &["`Red` and `red`", "categories = "],
+    );
     let names: String = (0..30).map(|k| format!("name{k},1,a\n")).collect();
     assert_refused(
         read(format!("who,x,label\n{names}")),
-        &["`who`", "--ignore"],
+        &["`who`", "ignore = "],
     );
 }
 
@@ -289,7 +294,6 @@ fn labels_are_ordered_by_value_or_spelling() {
     assert_refused(read(measured + "1,n.d.\n"), &["line 41", "`n.d.`"]);
     let spaced = read("x,label\n1,yes \n2,yes\n3,no\n").unwrap();
     assert_eq!(labels(&spaced), ["yes", "yes", "no"]);
-    assert_noted(&spaced, "warning: the label `yes` has stray spaces");
 }
 
 #[test]
@@ -330,7 +334,7 @@ fn built_in_sets_have_their_published_sizes() {
 #[test]
 fn a_category_or_a_label_may_be_called_na() {
     let file = "region,label\nNA,null\nEU,some\n";
-    assert_refused(read(file), &["line 2", "`NA`", "--missing keep"]);
+    assert_refused(read(file), &["line 2", "`NA`", "keep"]);
     let data = read_with(file, "missing = 'keep'").unwrap();
     for data in [&data, &read_after(&data, file).unwrap()] {
         assert_eq!(

@@ -48,7 +48,7 @@ fn one_of_several_text_columns_must_be_named() {
     let file = "n,question,tree,label\n5,Who?,(S x),a\n3,Why?,(S y),b\n";
     assert_refused(
         read_with(file, "wants_text = true"),
-        &["`question`, `tree`", "--column"],
+        &["`question`, `tree`", "`column`"],
     );
     assert_eq!(
         strings(&read_with(file, "wants_text = true\ncolumn = 'tree'").unwrap()),
@@ -117,17 +117,39 @@ fn a_later_corpus_may_open_with_a_class_that_does_not_come_again() {
 }
 
 #[test]
-fn lines_that_could_be_columns_stay_whole_with_a_warning() {
+fn lines_that_could_be_columns_are_asked_about() {
     let training = read_texts("ham\tsee you\nspam\tWin now\nham\tok\n");
     for file in [
         "Hi, at noon\nHi, see you\n",
         "ham,at noon\nspam,free prize\n",
     ] {
-        let later = read_after(&training, file).unwrap();
-        assert_eq!(strings(&later), file.lines().collect::<Vec<_>>());
-        assert_noted(
-            &later,
-            "warning: each line is taken as one text; if `,` parts columns",
+        let ways = answers(read_after(&training, file), OptionName::Delimiter);
+        assert!(
+            read_after_with(&training, file, &ways[0])
+                .unwrap()
+                .labels
+                .is_some()
         );
+        let whole = read_after_with(&training, file, &ways[1]).unwrap();
+        assert_eq!(strings(&whole), Vec::from_iter(file.lines()));
     }
+}
+
+#[test]
+fn each_line_to_predict_is_one_text_whatever_words_it_has() {
+    let training = read_texts("label,message\nham,see you\nspam,win prize\n");
+    for file in [
+        "please message me now\nwin a free prize\nsee you at noon",
+        "message me\nwin cash\nsee you",
+        "hi, message, please\nwell, no, thanks",
+        "the label is off\n\n#hash tag\nok",
+        "win\n123\n456",
+    ] {
+        for header in ["", "message\n"] {
+            let later = read_after(&training, &format!("{header}{file}\n\n")).unwrap();
+            assert_eq!(strings(&later), Vec::from_iter(file.lines()), "{header}");
+        }
+    }
+    let quoted = read_after(&training, "message\n\"\"\nwin\n\"\"\n").unwrap();
+    assert_eq!(strings(&quoted), ["", "win", ""]);
 }
