@@ -38,7 +38,9 @@ def liblinear_newton(case: Case, tolerance: float) -> tuple[float, Any]:
     x, y = case.data
     problem = liblinearutil.problem(y, x)
     problem.set_bias(1)
-    is_multicore = "liblinear-multicore" in importlib.metadata.packages_distributions()["liblinear"][0].replace("_", "-")
+    is_multicore = "liblinear-multicore" in importlib.metadata.packages_distributions()["liblinear"][0].replace(
+        "_", "-"
+    )
     flags = liblinearutil.parameter(f"-q -s 2 -B 1 -c {case.c} -e {tolerance}" + f" -m {THREADS}" * is_multicore)
     seconds, model = timed(lambda: liblinearutil.train(problem, flags))
     weights, bias = model.get_decfun()
@@ -101,7 +103,9 @@ def race(loss: str, name: str, peer: Peer, cases: list[Case]) -> None:
             ratios += [theirs / own] if theirs else []
             cells.append(f"{own:.3g}; " + (f"×{theirs / own:.1f}" if theirs else f"not within {PEER_SECONDS} s"))
         row(base.name, *cells)
-    print(f"\nWhere the peer gets there: ×{statistics.geometric_mean(ratios):.1f}, and ×{min(ratios):.1f} at the least.")
+    print(
+        f"\nWhere the peer gets there: ×{statistics.geometric_mean(ratios):.1f}, and ×{min(ratios):.1f} at the least."
+    )
 
 
 if __name__ == "__main__":

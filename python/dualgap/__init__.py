@@ -1,6 +1,7 @@
 """Support vector machines with a proof of optimality.
 
-``SVC``, ``SVR``, ``NuSVC``, ``NuSVR`` and ``OneClassSVM`` stand in for scikit-learn's, and certify each fit.
+``SVC``, ``SVR``, ``NuSVC``, ``NuSVR``, ``OneClassSVM``, ``LinearSVC`` and ``LinearSVR`` stand in for scikit-learn's, and
+certify each fit.
 ``certify`` judges somebody else's fitted estimator. ``Problem``, ``check_psd``, ``run`` and ``load_results`` are the testbed.
 
 >>> model = SVC(C=10).fit([[0.0], [1.0], [3.0]], ["low", "low", "high"])
@@ -19,6 +20,8 @@ __all__ = [
     "Certificate",
     "Comparison",
     "ExactPath",
+    "LinearSVC",
+    "LinearSVR",
     "NuSVC",
     "NuSVR",
     "OneClassSVM",

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from os import PathLike
@@ -32,7 +32,7 @@ class Certificate:
         The problem that was judged.
     notes : tuple of str
         Why the verdict is not "certified", where the gap does not say, and what the PSD check found.
-    parts : dict of str to Certificate
+    parts : mapping of str to Certificate
         With more than two classes, a certificate for each function. The whole then has the gravest verdict,
         the largest gap, and bounds on the sum of the objectives.
     """
@@ -45,7 +45,7 @@ class Certificate:
     dual_source: str
     problem: str
     notes: tuple[str, ...] = ()
-    parts: dict[str, "Certificate"] = field(default_factory=dict, hash=False)
+    parts: Mapping[str, "Certificate"] = field(default_factory=dict, hash=False)
     _saver: Saver | None = field(default=None, compare=False)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -83,6 +83,25 @@ class Certificate:
         return f"<table>{''.join(rows)}</table>"
 
 
+class _Parts(Mapping[str, Certificate]):
+    """Each is read from its JSON when it is asked for, since 300 classes have 44,850 of them."""
+
+    def __init__(self, summaries: dict[str, str], problem: str) -> None:
+        self._summaries, self._problem = summaries, problem
+
+    def __getitem__(self, name: str) -> Certificate:
+        return certificate_of(self._summaries[name], self._problem)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._summaries)
+
+    def __len__(self) -> int:
+        return len(self._summaries)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
 def certificate_of(
     summary: str,
     problem: str,
@@ -96,15 +115,17 @@ def certificate_of(
         return absent if value is None else value
 
     found, has_parts = json.loads(summary), len(parts) > 1
+    # A model of release 1 has no proved bounds.
+    proved = found.get("proved", {})
     return Certificate(
         verdict=found["verdict"],
         gap=number(found["gap"], math.inf),
         asked_gap=found["asked_gap"],
-        lower=number(found["proved"]["lower"], -math.inf),
-        upper=number(found["proved"]["upper"], math.inf),
-        dual_source=found["dual_source"],
+        lower=number(proved.get("lower"), -math.inf),
+        upper=number(proved.get("upper"), math.inf),
+        dual_source=found.get("dual_source", "answer"),
         problem=f"{problem}, in {len(parts)} parts" if has_parts else problem,
         notes=tuple(filter(None, [found.get("note"), *notes])),
-        parts={name: certificate_of(part, problem) for name, part in parts} if has_parts else {},
+        parts=_Parts(dict(parts), problem) if has_parts else {},
         _saver=saver,
     )

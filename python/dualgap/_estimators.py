@@ -1,6 +1,7 @@
-"""The five estimators: each is its arguments, and the problem that they pose."""
+"""The five kernel machines: each is its arguments, and the problem that they pose."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,6 +26,10 @@ _SHARED = """
         The relative duality gap that is to be proved. `tol` counts only where it is smaller, and then in its place.
     time_limit : float or None, default=None
         Seconds for each solve, after which its best answer is kept.
+    warm_start : bool, default=False
+        Starts a fit from the last one's dual point, row for row. It changes only the time that the fit takes.
+    verbose : bool, default=False
+        Prints the gap as it falls, and then the certificate.
 
     Attributes
     ----------
@@ -32,17 +37,21 @@ _SHARED = """
         The proved bounds and the verdict, for the very function that predicts.
     """
 
-Estimator = TypeVar("Estimator", bound=type[Machine])
+Kind = TypeVar("Kind", bound=type)
 
 
-def _public(estimator: Estimator) -> Estimator:
-    """Completes its docstring, and has pickles name it as users do."""
-    estimator.__doc__ = f"{estimator.__doc__}{_SHARED.format(name=estimator.__name__)}"
-    estimator.__module__ = "dualgap"
-    return estimator
+def public(shared: str) -> Callable[[Kind], Kind]:
+    """Completes an estimator's docstring, and has pickles name it as users do."""
+
+    def completed(estimator: Kind) -> Kind:
+        estimator.__doc__ = f"{estimator.__doc__}{shared.format(name=estimator.__name__)}"
+        estimator.__module__ = "dualgap"
+        return estimator
+
+    return completed
 
 
-@_public
+@public(_SHARED)
 class SVC(Classifier):
     """C-support vector classification, certified."""
 
@@ -69,6 +78,7 @@ class SVC(Classifier):
         solver: str = "auto",
         gap: float = 1e-6,
         time_limit: float | None = None,
+        warm_start: bool = False,
     ) -> None:
         self._keep(locals())
 
@@ -76,7 +86,7 @@ class SVC(Classifier):
         return super()._problem() | {"C": self.C}
 
 
-@_public
+@public(_SHARED)
 class NuSVC(Classifier):
     """Nu-support vector classification, certified."""
 
@@ -103,6 +113,7 @@ class NuSVC(Classifier):
         solver: str = "auto",
         gap: float = 1e-6,
         time_limit: float | None = None,
+        warm_start: bool = False,
     ) -> None:
         self._keep(locals())
 
@@ -115,7 +126,7 @@ class NuSVC(Classifier):
         return np.ones_like(class_weights)
 
 
-@_public
+@public(_SHARED)
 class SVR(Regressor):
     """Epsilon-support vector regression, certified."""
 
@@ -139,6 +150,7 @@ class SVR(Regressor):
         solver: str = "auto",
         gap: float = 1e-6,
         time_limit: float | None = None,
+        warm_start: bool = False,
     ) -> None:
         self._keep(locals())
 
@@ -146,7 +158,7 @@ class SVR(Regressor):
         return {"task": "regression", "loss": "epsilon-insensitive", "epsilon": self.epsilon, "C": self.C}
 
 
-@_public
+@public(_SHARED)
 class NuSVR(Regressor):
     """Nu-support vector regression, certified."""
 
@@ -170,6 +182,7 @@ class NuSVR(Regressor):
         solver: str = "auto",
         gap: float = 1e-6,
         time_limit: float | None = None,
+        warm_start: bool = False,
     ) -> None:
         self._keep(locals())
 
@@ -177,7 +190,7 @@ class NuSVR(Regressor):
         return {"task": "regression", "loss": "epsilon-insensitive", "C": self.C, "nu": self.nu}
 
 
-@_public
+@public(_SHARED)
 class OneClassSVM(OutlierMixin, Machine):
     """Schölkopf's one-class SVM, certified."""
 
@@ -199,6 +212,7 @@ class OneClassSVM(OutlierMixin, Machine):
         solver: str = "auto",
         gap: float = 1e-6,
         time_limit: float | None = None,
+        warm_start: bool = False,
     ) -> None:
         self._keep(locals())
 

@@ -31,8 +31,8 @@ def certify(
     Parameters
     ----------
     estimator
-        A fitted ``SVC``, ``SVR``, ``NuSVC``, ``NuSVR`` or ``OneClassSVM`` of scikit-learn, oneDAL or dualgap;
-        a ``LinearSVC``, ``LinearSVR``, ``SGDClassifier`` or ``SGDRegressor``; or a pipeline or a search that ends in one.
+        A fitted ``SVC``, ``SVR``, ``NuSVC``, ``NuSVR``, ``OneClassSVM``, ``LinearSVC`` or ``LinearSVR`` of scikit-learn,
+        oneDAL or dualgap; an ``SGDClassifier`` or ``SGDRegressor``; or a pipeline or a search that ends in one.
     X, y, sample_weight
         What it was fitted with. An estimator does not keep its `sample_weight`, so give that again.
     gap : float
@@ -66,6 +66,5 @@ def certify(
     for ours, theirs in zip(judged.probes, posed.own_values.T, strict=True):
         if (np.abs(ours - theirs) > _LEEWAY * max(1, np.abs(theirs).max())).any():
             raise cannot_judge(estimator, "its decision values are not those of its attributes and its arguments")
-    is_weighted = (posed.weights != 1).any() or any(function.row_weights is not None for function in posed.functions)
-    problem = _native.describe(spec, bool(is_weighted))
+    problem = _native.describe(spec, bool((posed.weights != 1).any()))
     return certificate_of(judged.certificate, problem, judged.notes, judged.parts, judged.save_proof)

@@ -1,6 +1,6 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
-from typing import Self, TypedDict, final, type_check_only
+from typing import Self, TypeAlias, TypedDict, final, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ._backend import Point
 from ._options import Limits
 from ._posing import Function
-from ._samples import Floats
+from ._samples import Floats, Indices
 
 VERSION: str
 
@@ -29,29 +29,58 @@ class Data:
     def with_weights(self, weights: Floats) -> Data: ...
     def scale_gamma(self) -> float: ...
 
+_Terms: TypeAlias = tuple[Indices, Indices, Floats]
+
+@type_check_only
+class Plain(TypedDict):
+    kernel: str
+    gamma: float
+    degree: int
+    coef0: float
+    has_weights: bool
+    terms: _Terms
+    biases: Floats
+
+@type_check_only
+class Record(TypedDict):
+    options: str
+    problem: str
+    rows: int
+    notes: list[str]
+    classes: list[str]
+    width: int
+    feature_names: list[str] | None
+    has_probabilities: bool
+
 @final
 class Model:
     def __new__(cls, file: bytes) -> Self: ...
     def __reduce__(self) -> tuple[type[Self], tuple[bytes]]: ...
+    @staticmethod
+    def load(path: str | PathLike[str]) -> Model: ...
+    def save(self, path: str | PathLike[str]) -> None: ...
+    def save_libsvm(self, path: str | PathLike[str]) -> None: ...
+    def record(self) -> Record: ...
+    def certificates(self) -> tuple[str, list[tuple[str, str]]]: ...
+    def plain(self) -> Plain | None: ...
+    def biases(self) -> Floats: ...
+    def divisors(self) -> list[float]: ...
+    def coefficients(self) -> _Terms: ...
+    def weights(self) -> _Terms: ...
+    def rows(self) -> Indices: ...
+    def vectors(self) -> _Terms | None: ...
+    def texts(self) -> list[str] | None: ...
+    def with_weights(self, weights: _Terms | None) -> Model: ...
     def sigmoids(self) -> list[list[float]]: ...
     def values(self, data: Data) -> Floats: ...
+    def winners(self, data: Data) -> Indices: ...
     def probabilities(self, data: Data) -> Floats: ...
-
-@type_check_only
-class Part(TypedDict):
-    name: str
-    certificate: str
-    iterations: int
-    bias: float
-    dual: tuple[list[int], Floats]
-    coefficients: tuple[list[int], Floats]
-    weights: tuple[list[int], Floats]
 
 @type_check_only
 class Fitted(TypedDict):
     model: Model
-    parts: list[Part]
-    certificate: str
+    duals: _Terms
+    iterations: Indices
     problem: str
     cost: float
     notes: list[str]
@@ -101,7 +130,17 @@ class Path:
     def end(self) -> str: ...
     def at(self, cost: float) -> Answer: ...
 
-def fit(data: Data, options: str, seed: int | None, solver: str, asked: Limits) -> Fitted: ...
+def fit(
+    data: Data,
+    options: str,
+    seed: int | None,
+    solver: str,
+    asked: Limits,
+    start: tuple[float, _Terms] | None = None,
+    watcher: Callable[[str, int, float, float], None] | None = None,
+) -> Fitted: ...
+def completed(options: str) -> str: ...
+def scores_against_the_rest(classes: int, values: Floats) -> Floats: ...
 def check_labels(data: Data, options: str) -> None: ...
 def describe(options: str, has_weights: bool) -> str: ...
 def votes(classes: int, values: Floats) -> Floats: ...

@@ -49,6 +49,13 @@ _RULES: dict[str, Rule] = {
     "decision_function_shape": ("'ovr' or 'ovo'", lambda value: _one_of(value, "ovr", "ovo")),
     "break_ties": _FLAG,
     "shrinking": _FLAG,
+    "warm_start": _FLAG,
+    "fit_intercept": _FLAG,
+    "free_intercept": _FLAG,
+    "intercept_scaling": _FINITE_POSITIVE,
+    "penalty": ("'l2'", lambda value: _one_of(value, "l2", "l1")),
+    "multi_class": ("'ovr'", lambda value: _one_of(value, "ovr", "crammer_singer")),
+    "dual": ("'auto', True or False", lambda value: _FLAG[1](value) or _one_of(value, "auto")),
     "probability": (_FLAG[0], lambda value: _FLAG[1](value) or _one_of(value, "deprecated")),
     "solver": _TEXT,
     "gap": ("a number above 0 and below 1", lambda value: _is_number(value) and 0 < value < 1),
@@ -69,6 +76,11 @@ def check(**arguments: object) -> None:
     for name, value in arguments.items():
         if name in _RULES and not _RULES[name][1](value):
             raise BadArgument(f"{name} must be {_RULES[name][0]}, but is {value!r:.80}")
+
+
+def check_choice(name: str, value: object, words: tuple[str, ...]) -> None:
+    if not _one_of(value, *words):
+        raise BadArgument(f"{name} must be one of {', '.join(map(repr, words))}, but is {value!r:.80}")
 
 
 class Limits(NamedTuple):

@@ -12,8 +12,11 @@ from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.class_weight import compute_class_weight
 
-from ._base import Machine, dual_points
+from ._base import Machine
+from ._fitting import Estimator
 from ._kernels import expression, seen_by, translated
+from ._layout import Terms, sign_of, terms_of
+from ._losses import AGAINST_THE_REST, bias_options, loss_options
 from ._native import Data
 from ._samples import Floats, Indices, as_data, as_samples, classes_of, floats, responses_of, take, with_classes
 
@@ -28,8 +31,8 @@ class Function(NamedTuple):
     coefficients: tuple[NDArray[np.uintp], Floats] | None = None
     # One for each feature, after that of a penalised bias.
     weights: Floats | None = None
-    # Where this function's problem weighs the rows in its own way.
-    row_weights: Floats | None = None
+    # What a nu-SVC's answer was divided by, where that is known.
+    rho: float | None = None
 
 
 class Posed(NamedTuple):
@@ -84,7 +87,7 @@ class Fit:
 
     def class_factors(self, of_row: Indices, factors: Floats) -> Floats:
         """Each row's factor. Only a row that was given no weight may be of a class that the estimator lacks."""
-        dropped = self.estimator.class_weight if isinstance(self.estimator, Machine) else None
+        dropped = self.estimator.class_weight if isinstance(self.estimator, Estimator) else None
         for row in np.flatnonzero((of_row < 0) & (self.weights > 0)):
             label = np.ravel(self.y)[row]
             if not (isinstance(dropped, dict) and dropped.get(label) == 0):
@@ -118,21 +121,23 @@ def _kernel_machine(name: str, library: str, fit: Fit) -> Posed:
     }
     if name == "SVR" and estimator.C == np.inf and isinstance(estimator, Machine):
         spec["C"] = estimator._cost
-    points = dual_points(estimator.dual_coef_, estimator.n_support_, _support_rows(fit, given))
-    biases = floats(estimator.intercept_) * (1 if len(points) == 1 else -1)
-    functions = [
-        Function(bias, (rows.astype(np.uintp), values)) for bias, (rows, values) in zip(biases, points, strict=True)
-    ]
+    points = terms_of(estimator.dual_coef_, estimator.n_support_, _support_rows(fit, given)).each()
+    biases = floats(estimator.intercept_) * sign_of(len(points))
+    functions = [Function(bias, point) for bias, point in zip(biases, points, strict=True)]
     if isinstance(estimator, Machine):
-        # Ours predict by weights or coefficients of their own.
-        for place, ((columns, w), (rows, c)) in enumerate(
-            zip(estimator._weights, estimator._coefficients, strict=True)
-        ):
-            if len(columns):
-                functions[place] = functions[place]._replace(weights=np.bincount(columns, w).astype(np.float64))
-            else:
-                functions[place] = functions[place]._replace(coefficients=(rows.astype(np.uintp), floats(c)))
+        functions = _as_certified(estimator, functions)
     return Posed(spec, data, weights, functions, own_values)
+
+
+def _as_certified(estimator: Machine, functions: list[Function]) -> list[Function]:
+    """Ours predict by weights or coefficients of their own."""
+    own = [it._replace(coefficients=c) for it, c in zip(functions, estimator._coefficients().each(), strict=True)]
+    if estimator._model is not None:
+        for place, (columns, w) in enumerate(Terms(*estimator._model.weights()).each()):
+            if len(columns):
+                own[place] = functions[place]._replace(weights=np.bincount(columns.astype(np.intp), w))
+        own = [it._replace(rho=rho) for it, rho in zip(own, estimator._model.divisors(), strict=True)]
+    return own
 
 
 def _support_rows(fit: Fit, samples: Any) -> Indices:
@@ -171,43 +176,38 @@ def _linear(fit: Fit, spec: dict[str, Any], balancing_weights: Floats | None) ->
         Function(0.0, weights=np.append(bias / feature, w)) if feature else Function(bias, weights=w)
         for w, bias in zip(coef, biases, strict=True)
     ]
-    spec = {**spec, "task": "classes" if is_classifier(estimator) else "regression", "multiclass": "one-vs-rest"}
     if not is_classifier(estimator):
-        return Posed(spec, data, fit.weights, functions, own_values)
+        return Posed({**spec, "task": "regression"}, data, fit.weights, functions, own_values)
+    spec = {**spec, "task": "classes", **AGAINST_THE_REST}
     classes, weights = estimator.classes_, fit.weights * fit.class_factors(of_row, np.ones(len(estimator.classes_)))
-    if estimator.class_weight is not None:
-        factors = compute_class_weight(
-            estimator.class_weight, classes=classes, y=classes[of_row], sample_weight=balancing_weights
-        )
-        if len(functions) == 1:
-            weights = weights * factors[of_row]
-        else:
-            own = [weights * np.where(of_row == place, factor, 1) for place, factor in enumerate(factors)]
-            functions = [function._replace(row_weights=it) for function, it in zip(functions, own, strict=True)]
+    if (given := estimator.class_weight) is not None:
+        if isinstance(given, dict):
+            # Ours drops a class whose weight is 0.
+            given = {label: given[label] for label in classes.tolist() if label in given}
+        factors = compute_class_weight(given, classes=classes, y=classes[of_row], sample_weight=balancing_weights)
+        spec["class_weights"] = {str(label): float(factor) for label, factor in zip(classes, factors, strict=True)}
     return Posed(spec, data, weights, functions, own_values)
 
 
 def _loss(fit: Fit) -> dict[str, Any]:
     """The core's options for a linear estimator's loss."""
     loss, epsilon = fit.estimator.loss, getattr(fit.estimator, "epsilon", 0)
-    if loss in ("hinge", "squared_hinge"):
-        return {"loss": loss.replace("_", "-")}
-    if loss == "epsilon_insensitive":
-        return {"loss": "epsilon-insensitive", "epsilon": epsilon}
-    if loss == "squared_error" or (loss == "squared_epsilon_insensitive" and epsilon == 0):
+    if loss == "squared_error":
         return {"loss": "squared"}
+    if loss in ("hinge", "squared_hinge", "epsilon_insensitive") or (
+        loss == "squared_epsilon_insensitive" and epsilon == 0
+    ):
+        return loss_options(fit.estimator)
     raise fit.refuse(f"the loss {loss} is none of ours" + " unless epsilon is 0" * loss.startswith("squared_epsilon"))
 
 
 def _liblinear(_name: str, _library: str, fit: Fit) -> Posed:
-    """Its intercept is the weight of a constant feature, and so is penalised."""
     estimator = fit.estimator
     if getattr(estimator, "penalty", "l2") != "l2":
         raise fit.refuse(f"its penalty is {estimator.penalty}, and ours is l2")
     if getattr(estimator, "multi_class", "ovr") != "ovr":
         raise fit.refuse("Crammer and Singer's joint problem is none of ours")
-    bias = {"penalised_bias": float(estimator.intercept_scaling)} if estimator.fit_intercept else {"bias": False}
-    return _linear(fit, {**_loss(fit), "C": estimator.C, **bias}, fit.weights)
+    return _linear(fit, {**_loss(fit), "C": estimator.C, **bias_options(estimator)}, fit.weights)
 
 
 def _sgd(_name: str, _library: str, fit: Fit) -> Posed:

@@ -4,6 +4,7 @@ from ._certificate import Certificate
 from ._estimators import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from ._experiments import load_results, run
 from ._foreign import certify
+from ._linear import LinearSVC, LinearSVR
 from ._problem import Problem
 from ._solution import Comparison, ExactPath, Solution
 from ._spectrum import Spectrum, check_psd
@@ -14,6 +15,8 @@ __all__ = [
     "Certificate",
     "Comparison",
     "ExactPath",
+    "LinearSVC",
+    "LinearSVR",
     "NuSVC",
     "NuSVR",
     "OneClassSVM",

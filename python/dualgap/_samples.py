@@ -29,8 +29,15 @@ def is_texts(X: Any) -> bool:
     return is_flat and isinstance(next(iter(X), None), str)
 
 
+def is_plain(X: Any) -> bool:
+    """Whether X is an array of numbers that needs no more checks. scikit-learn's take longer than to predict a row."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in _NUMBERS
+
+
 def as_samples(X: Any) -> Any:
     """X as a list of strings, an array, a CSR matrix or a data frame of numbers. If it is one already, it is not copied."""
+    if is_plain(X):
+        return X
     if is_texts(X):
         for row, text in enumerate(X):
             if not isinstance(text, str):
@@ -52,6 +59,8 @@ def count(samples: Any) -> int:
 
 def take(samples: Any, rows: slice | Indices) -> Any:
     """These rows of anything that scikit-learn can split."""
+    if type(samples) is np.ndarray:
+        return samples[rows]
     return _safe_indexing(samples.tocsr() if sparse.issparse(samples) else samples, rows)
 
 
@@ -79,21 +88,30 @@ def as_data(samples: Any) -> Data:
 def _column(y: Any, rows: int) -> NDArray[Any]:
     if y is None:
         raise ValueError("this requires y to be passed, but the target y is None")
-    y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+    is_column = type(y) is np.ndarray and y.ndim == 1
+    if not (is_column and (y.dtype.kind in "biuU" or (y.dtype.kind == "f" and np.isfinite(y).all()))):
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
     if len(y) != rows:
         raise ValueError(f"X and y have inconsistent numbers of samples: {rows} and {len(y)}")
     return y
 
 
 def responses_of(y: Any, rows: int) -> Floats:
-    return floats(check_array(_column(y, rows), ensure_2d=False, dtype=np.float64, input_name="y"))
+    y = _column(y, rows)
+    return floats(y if y.dtype in _NUMBERS else check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"))
 
 
 def classes_of(y: Any, rows: int) -> tuple[NDArray[Any], Indices]:
     """The labels in rising order, and each row's place among them."""
     y = _column(y, rows)
-    check_classification_targets(y)
-    return np.unique(y, return_inverse=True)
+    are_labels = y.dtype.kind in "biuU" or (y.dtype.kind == "f" and (y == np.clip(y, -1e15, 1e15).round()).all())
+    if not are_labels:
+        check_classification_targets(y)
+    classes, of_row = np.unique(y, return_inverse=True)
+    if are_labels and 2 * len(classes) > rows:
+        # It warns that this may be a regression.
+        check_classification_targets(y)
+    return classes, of_row
 
 
 def with_classes(data: Data, classes: NDArray[Any], of_row: Indices) -> Data:

@@ -29,8 +29,8 @@ struct Function {
     coefficients: Option<(Array<usize>, Array<f64>)>,
     /// One for each feature, after that of a penalised bias.
     weights: Option<Array<f64>>,
-    /// The rows' weights, where this function's problem has its own.
-    row_weights: Option<Array<f64>>,
+    /// What a nu-SVC's answer was divided by, where that is known. Otherwise the dual point tells.
+    rho: Option<f64>,
 }
 
 /// A number for each row of the part, from those that are given for some rows of the data.
@@ -88,6 +88,13 @@ impl Function {
         Ok(candidate.with_bias(self.bias))
     }
 
+    fn on_own_scale(&self, candidate: Candidate, part: &PosedPart) -> Candidate {
+        match self.rho {
+            Some(rho) => candidate.times(rho),
+            None => part.posed.problem().from_libsvm_scale(candidate),
+        }
+    }
+
     /// Its values as it was given, at those of the data's `rows` that the part has, and NaN at the others.
     fn values(&self, candidate: &Candidate, part: &PosedPart, rows: &[usize]) -> Result<Vec<f64>> {
         let function = match candidate.weights() {
@@ -133,22 +140,10 @@ impl Claimed {
         work: impl Fn(usize, PosedPart) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let sides: Vec<(usize, Sides)> = whole.sides().into_iter().enumerate().collect();
-        let check = |divided: &Divided| match divided.sides().len() {
-            count if count == self.functions.len() => Ok(()),
-            _ => refuse!("some class of the estimator has no row of y with a weight above 0"),
-        };
-        check(whole)?;
-        try_each(&sides, |&(p, sides)| match &self.functions[p].row_weights {
-            Some(Array(weights)) => {
-                let own = Divided::new(
-                    &self.spec,
-                    &self.data.clone().with_weights(weights.iter().copied())?,
-                )?;
-                check(&own)?;
-                work(p, own.pose(sides)?)
-            }
-            None => work(p, whole.pose(sides)?),
-        })
+        if sides.len() != self.functions.len() {
+            refuse!("some class of the estimator has no row of y with a weight above 0");
+        }
+        try_each(&sides, |&(p, sides)| work(p, whole.pose(sides)?))
     }
 }
 
@@ -194,7 +189,7 @@ impl Judged {
                 let probes = claimed.functions[p].values(&candidate, &part, &probed)?;
                 let answer = Answer::new(
                     Status::Unknown,
-                    part.posed.problem().from_libsvm_scale(candidate),
+                    claimed.functions[p].on_own_scale(candidate, &part),
                     0,
                 );
                 let own = Outcome::judge(part.posed.problem(), "", answer, limits.gap, 0.0);

@@ -5,6 +5,7 @@
 
 mod arrays;
 mod data;
+mod fit;
 mod foreign;
 mod model;
 mod options;
@@ -17,8 +18,9 @@ mod _native {
     #[pymodule_export]
     use super::{
         data::{Data, polynomial_matrix},
+        fit::{check_labels, completed, describe, fit},
         foreign::Judged,
-        model::{Model, check_labels, describe, fit, votes},
+        model::{Model, scores_against_the_rest, votes},
         problem::{Answer, Path, Problem, Referee, routes, spectrum},
         program::run_program,
         work::Declined,

@@ -1,5 +1,7 @@
 //! Work that leaves the interpreter free, and ends at Ctrl-C.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{io, thread};
@@ -15,6 +17,10 @@ use crate::options::of_problem;
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// Work that takes longer to stop, such as a library's factorisation, is left to end by itself.
 const TIME_TO_STOP: Duration = Duration::from_millis(300);
+/// Up to this many multiplications, to wake another thread costs more than it gains.
+pub const LITTLE: usize = 1 << 20;
+/// Each leaves a few kilobytes behind, and a server may start a thread for every request.
+const MOST_CALLERS_AS_POOLS: usize = 256;
 
 pyo3::create_exception!(
     dualgap._native,
@@ -47,19 +53,60 @@ pub fn run<T: Send + 'static>(
     run_for(py, &of_problem, work)
 }
 
-/// Runs `work` on threads that end with it, so that there is no pool for a `fork` to break.
-///
-/// The calling thread only waits and looks for signals, since Python shows them to no other.
+/// [`run`] for work whose multiplications are known. If they are few, the calling thread does them itself.
+pub fn run_counted<T: Send + 'static>(
+    py: Python,
+    multiplications: usize,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> PyResult<T> {
+    static CALLERS: AtomicUsize = AtomicUsize::new(0);
+    thread_local! {
+        static CALLER: Option<Threads> = (CALLERS.fetch_add(1, Ordering::Relaxed) < MOST_CALLERS_AS_POOLS)
+            .then(Threads::of_the_caller)
+            .and_then(Result::ok);
+    }
+    if multiplications > LITTLE || CALLER.with(Option::is_none) {
+        return run(py, work);
+    }
+    // This thread is its own pool by now, and so all that the work shares out stays on it.
+    py.detach(|| catch_unwind(AssertUnwindSafe(work)))
+        .map_err(|_| fault())?
+        .map_err(exception)
+}
+
+fn fault() -> PyErr {
+    PyRuntimeError::new_err("dualgap has a fault, which it has described on stderr")
+}
+
+/// The threads that the user's settings allow one call.
+pub fn share_of_cores(py: Python) -> PyResult<usize> {
+    py.import("dualgap._threads")?
+        .call_method0("share_of_cores")?
+        .extract()
+}
+
+/// [`run_on`] the call's share of the cores.
 pub fn run_for<T: Send + 'static>(
     py: Python,
     spelling: Spelling,
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> PyResult<T> {
-    let count = py
-        .import("dualgap._threads")?
-        .call_method0("share_of_cores")?
-        .extract()?;
-    let (stop, (sender, mut receiver)) = (Stop::new(), mpsc::channel());
+    run_on(py, share_of_cores(py)?, spelling, &|| Ok(()), work)
+}
+
+/// Runs `work` on `count` threads that end with it, so that there is no pool for a `fork` to break.
+///
+/// The calling thread only waits and looks for signals, since Python shows them to no other. At each look, and at the
+/// end, it calls `meanwhile`.
+pub fn run_on<T: Send + 'static>(
+    py: Python,
+    count: usize,
+    spelling: Spelling,
+    meanwhile: &dyn Fn() -> PyResult<()>,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> PyResult<T> {
+    let stop = Stop::new();
+    let (sender, mut receiver) = mpsc::channel();
     let threads = Threads::new(count, &stop)
         .map_err(|cause| PyMemoryError::new_err(format!("cannot start the threads: {cause}")))?;
     thread::Builder::new()
@@ -71,16 +118,18 @@ pub fn run_for<T: Send + 'static>(
     };
     loop {
         match wait(LOOK_EVERY) {
-            Ok(result) => return result.map_err(|error| exception_in(spelling, &error)),
-            Err(RecvTimeoutError::Disconnected) => {
-                return Err(PyRuntimeError::new_err(
-                    "dualgap has a fault, which it has described on stderr",
-                ));
+            Ok(result) => {
+                meanwhile()?;
+                return result.map_err(|error| exception_in(spelling, &error));
             }
-            Err(RecvTimeoutError::Timeout) => py.check_signals().inspect_err(|_| {
-                stop.request();
-                drop(wait(TIME_TO_STOP));
-            })?,
+            Err(RecvTimeoutError::Disconnected) => return Err(fault()),
+            Err(RecvTimeoutError::Timeout) => {
+                if let Err(error) = py.check_signals().and_then(|()| meanwhile()) {
+                    stop.request();
+                    drop(wait(TIME_TO_STOP));
+                    return Err(error);
+                }
+            }
         }
     }
 }

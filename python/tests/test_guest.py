@@ -67,6 +67,16 @@ def test_other_threads_run_during_a_fit() -> None:
     assert max(lines.count(line) for line in lines if line[0] == "fit") > 10
 
 
+def test_more_threads_than_may_work_for_themselves_predict_a_row() -> None:
+    x, y = blobs(3)
+    model, found = dualgap.SVC().fit(x, y), []
+    for row in range(300):
+        thread = threading.Thread(target=lambda one: found.append(model.decision_function(one)), args=(x[[row % 90]],))
+        thread.start()
+        thread.join()
+    assert (np.vstack(found) == model.decision_function(x)[np.arange(300) % 90]).all()
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_fits_as_its_parent_did() -> None:
     due = upper_bound()

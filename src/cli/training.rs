@@ -183,10 +183,8 @@ impl TrainingArgs {
             bar.inc(1);
         };
         work(Solving {
-            backend: &*backend,
-            limits: &limits,
             progress: &progress,
-            wants_proof: false,
+            ..Solving::silent(&*backend, &limits)
         })
     }
 

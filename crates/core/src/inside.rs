@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::gram::Gram;
 use crate::kernel::Kernel;
 use crate::model::{Assessment, Contents, Model, Part, Sides, Transform};
-use crate::problem::Problem;
+use crate::problem::{Expansion, Problem};
 use crate::remedy::OptionName;
 use crate::solver::{Method, Outcome};
 use crate::train::Posed;
@@ -28,7 +28,7 @@ macro_rules! view {
     };
 }
 
-view!(InsidePart of Part { sides: Sides });
+view!(InsidePart of Part { sides: Sides, function: Expansion });
 view!(InsidePosed of Posed { samples: Samples, transform: Transform });
 view!(InsideProblem of Problem { gram: Arc<dyn Gram> });
 
@@ -132,6 +132,19 @@ impl EditDataset for Dataset {
     fn splittable_for(mut self, kernel: &Kernel) -> Self {
         self.samples = kernel.splittable(&self.samples);
         self
+    }
+}
+
+pub trait EditModel {
+    /// Gives each part these columns and weights as its function. The certificates stay, so they must be the part's own.
+    fn set_weights(&mut self, weights: impl Iterator<Item = (Vec<usize>, Vec<f64>)>);
+}
+
+impl EditModel for Model {
+    fn set_weights(&mut self, weights: impl Iterator<Item = (Vec<usize>, Vec<f64>)>) {
+        for (part, (columns, weights)) in self.contents.parts.iter_mut().zip(weights) {
+            part.function = Expansion::Features { columns, weights };
+        }
     }
 }
 

@@ -26,6 +26,17 @@ impl Threads {
             .map_err(Error::new)
     }
 
+    /// Makes the calling thread a pool of one for the rest of its life, which costs a few kilobytes that are never freed.
+    ///
+    /// Work that is run on it wakes no other thread, and has no token that could stop it.
+    pub fn of_the_caller() -> Result<Self> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
+        pool.use_current_thread()
+            .build()
+            .map(Self)
+            .map_err(Error::new)
+    }
+
     /// Runs `work`, and all that it asks of this library, on these threads alone.
     pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.0.install(work)

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::{Calibration, Contents, Expansion, Model, Multiclass, Sides};
+use super::{Calibration, Contents, Expansion, Model, Multiclass, Part, Sides};
 use crate::atomic_file;
 use crate::data::{Scaling, Schema};
 use crate::error::{Result, refuse};
@@ -37,21 +37,18 @@ impl Model {
             classes,
             ..
         } = &self.contents;
-        let (shape, labels) = in_libsvm_terms(
+        let (_, labels) = in_libsvm_terms(
             &transform.kernel,
             transform.scaler.method(),
             *multiclass,
             classes,
             self.kind(),
         )?;
-        // A penalised bias predicts as a free one of the same value does.
         let mut contents = self.contents.clone();
-        let constant = transform.kernel.apart_from_constant().1;
-        for part in &mut contents.parts {
-            let (function, bias) = part.function.apart_from_constant(constant);
+        let (shape, functions) = contents.plain_functions().expect("its kernel was checked");
+        for (part, (function, bias)) in contents.parts.iter_mut().zip(functions) {
             part.function = function;
-            part.bias = part.bias() + bias;
-            part.function.divide(part.rule.divisor());
+            part.bias = bias;
             if self.kind().is_unsupervised() {
                 // SVDD takes k(x, x) off, which is 1.
                 part.bias -= f64::from(self.kind() == Kind::Svdd);
@@ -100,6 +97,33 @@ pub(crate) fn in_libsvm_terms(
 }
 
 impl Contents {
+    /// A kernel that LIBSVM has, if there is one, and each part's decision values as a function of it and a bias.
+    ///
+    /// A penalised bias predicts as a free one of the same value does. Weights are then on the rows' own features.
+    pub fn plain_functions(&self) -> Option<(Shape, Vec<(Expansion, f64)>)> {
+        let (kernel, mut constant) = self.transform.kernel.apart_from_constant();
+        let mut shape = kernel.as_shape()?;
+        let mut stretch = 1.0;
+        // The explicit features of gamma <x, z> + coef0 are sqrt(coef0), and then sqrt(gamma) x.
+        if let Shape::Polynomial {
+            degree: 1,
+            gamma,
+            coef0,
+        } = shape
+            && let Expansion::Features { .. } = self.parts[0].function
+        {
+            shape = Shape::Linear;
+            constant += coef0;
+            stretch = gamma.sqrt();
+        }
+        let plain = |part: &Part| {
+            let (mut function, bias) = part.function.apart_from_constant(constant);
+            function.divide(part.rule.divisor() / stretch);
+            (function, part.bias() + bias / part.rule.divisor())
+        };
+        Some((shape, self.parts.iter().map(plain).collect()))
+    }
+
     /// The coefficients of each vector, by the class that it is filed under.
     fn slots(&self) -> BTreeMap<(usize, Vector), Vec<f64>> {
         let mut slots = BTreeMap::new();

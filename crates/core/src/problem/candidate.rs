@@ -77,6 +77,17 @@ impl Candidate {
         }
     }
 
+    /// The same with its dual point, its function and its bias multiplied by a factor.
+    pub fn times(mut self, factor: f64) -> Self {
+        let function = (self.function.iter_mut())
+            .flat_map(|(Function::Coefficients(all) | Function::Weights(all))| all);
+        let beta = self.beta.iter_mut().flatten();
+        for number in beta.chain(function).chain(&mut self.bias) {
+            *number *= factor;
+        }
+        self
+    }
+
     /// Sets the bias.
     pub fn with_bias(self, bias: f64) -> Self {
         Self {

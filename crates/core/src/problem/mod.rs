@@ -315,16 +315,11 @@ impl Problem {
     ///
     /// LIBSVM divides those of nu-SVC by the margin rho. That is undone here, since the alphas must sum to nu l.
     /// For every other kind the two scales are one.
-    pub fn from_libsvm_scale(&self, mut answer: Candidate) -> Candidate {
+    pub fn from_libsvm_scale(&self, answer: Candidate) -> Candidate {
         let beta = answer.beta().or(answer.coefficients()).unwrap_or_default();
         let rho = self.nu_l.mid / sum(beta.iter().map(|beta| beta.abs()));
         if self.kind() == Kind::NuSvc && rho.is_normal() {
-            let function = (answer.function.iter_mut())
-                .flat_map(|(Function::Coefficients(all) | Function::Weights(all))| all);
-            let beta = answer.beta.iter_mut().flatten();
-            for number in beta.chain(function).chain(&mut answer.bias) {
-                *number *= rho;
-            }
+            return answer.times(rho);
         }
         answer
     }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::limits::Limits;
 use super::status::Status;
 use super::trace::Snapshot;
+use super::watch::Watch;
 use crate::problem::Candidate;
 use crate::stop::Stop;
 
@@ -18,6 +19,7 @@ pub struct Control {
     paused: Duration,
     start: Option<Candidate>,
     trace: Option<Vec<Snapshot>>,
+    pub(super) watch: Option<Watch>,
     /// The tolerance of its own that an external solver is to use, where it has offered one.
     pub(super) tolerance: Option<f64>,
 }
@@ -34,6 +36,7 @@ impl Control {
             paused: Duration::ZERO,
             start: None,
             trace: None,
+            watch: None,
             tolerance: None,
         }
     }
@@ -77,6 +80,19 @@ impl Control {
             let seconds = self.seconds();
             let candidate = self.off_the_clock(candidate);
             self.snapshot_at(iteration, seconds, candidate);
+        } else if self.watch.is_some() {
+            self.show(iteration, candidate);
+        }
+    }
+
+    fn show(&mut self, iteration: u64, candidate: impl FnOnce() -> Candidate) {
+        let seconds = self.seconds();
+        let is_due = |watch: &&mut Watch| watch.is_due(iteration, seconds);
+        if let Some(watch) = self.watch.as_mut().filter(is_due) {
+            let pause = Instant::now();
+            watch.judge(iteration, seconds, &candidate(), self.limits.gap);
+            watch.seconds_spent += pause.elapsed().as_secs_f64();
+            self.paused += pause.elapsed();
         }
     }
 

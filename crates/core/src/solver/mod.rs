@@ -29,6 +29,7 @@ mod subgradient;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod watch;
 
 pub use backend::{Answer, Backend};
 pub use capabilities::{Capabilities, Method};
@@ -41,7 +42,9 @@ pub use qp::{Exported, Form, export};
 pub use referee::Referee;
 pub use registry::{backend, names, routes};
 pub use registry::{builtin_backend, builtin_backend_names, builtin_backend_with};
+pub(crate) use run::solve_watched;
 pub use run::{solve, solve_from};
 pub use settings::{Settings, setting_value};
 pub use status::Status;
 pub use trace::TracePoint;
+pub(crate) use watch::Watch;

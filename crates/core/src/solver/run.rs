@@ -5,6 +5,7 @@ use super::control::Control;
 use super::limits::Limits;
 use super::outcome::Outcome;
 use super::status::Status;
+use super::watch::Watch;
 use crate::error::{Error, ErrorKind, Result};
 use crate::problem::{Candidate, Problem};
 use crate::stop;
@@ -21,7 +22,19 @@ pub fn solve_from(
     limits: &Limits,
     start: Option<Candidate>,
 ) -> Result<Outcome> {
-    judged_run(problem, backend, Control::new(*limits).starting_from(start))
+    solve_watched(problem, backend, limits, start, None)
+}
+
+pub(crate) fn solve_watched(
+    problem: &Problem,
+    backend: &dyn Backend,
+    limits: &Limits,
+    start: Option<Candidate>,
+    watch: Option<Watch>,
+) -> Result<Outcome> {
+    let mut control = Control::new(*limits).starting_from(start);
+    control.watch = watch;
+    judged_run(problem, backend, control)
 }
 
 pub(super) fn judged_run(

@@ -39,6 +39,8 @@ pub fn fit(spec: &Spec, data: &Dataset, solving: Solving) -> Result<Trained> {
             &trained.midpoints,
             Solving {
                 wants_proof: false,
+                starts: &[],
+                watcher: None,
                 ..solving
             },
         ) {

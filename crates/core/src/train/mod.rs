@@ -25,7 +25,7 @@ pub use grid::Grid;
 pub use grid::kernels_of;
 pub use hard_tube::fit_hard_tube;
 pub use options::{LossName, Options};
-pub use parts::Solving;
+pub use parts::{Solving, Start};
 pub use pose::{Posed, assess, with_held_out};
 pub use spec::{ClassWeights, Spec, Task};
 pub use trained::Trained;

@@ -63,6 +63,9 @@ pub struct Options {
     /// How more than two classes become problems of two [default: one-vs-one]
     #[cfg_attr(feature = "clap", arg(skip))]
     pub multiclass: Option<Multiclass>,
+    /// With one class against the rest, only that class has its class weight, as in LIBLINEAR [default: false]
+    #[cfg_attr(feature = "clap", arg(skip))]
+    pub unweighted_rest: Option<bool>,
     /// The cost of the loss; `inf` is the hard margin [default: 1]
     #[cfg_attr(feature = "clap", arg(short = 'C', long, value_name = "X"))]
     #[cfg_attr(feature = "schemars", schemars(with = "Option<f64>"))]
@@ -130,6 +133,7 @@ impl Options {
             penalised_bias: self.penalised_bias,
             repair: self.repair,
             multiclass: self.multiclass.unwrap_or_default(),
+            unweighted_rest: self.unweighted_rest.unwrap_or(defaults.unweighted_rest),
             ..defaults
         }
     }
@@ -197,6 +201,7 @@ impl From<&Spec> for Options {
             penalised_bias: spec.penalised_bias,
             repair: spec.repair,
             multiclass: (spec.multiclass != Multiclass::default()).then_some(spec.multiclass),
+            unweighted_rest: spec.unweighted_rest.then_some(true),
             cost: spec.kind().takes_cost().then_some(spec.cost),
             lambda: None,
         }

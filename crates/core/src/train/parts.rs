@@ -1,6 +1,7 @@
 //! Solves every part of a model, at one C or along several.
 
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 
 use serde_json::Value;
 
@@ -14,10 +15,12 @@ use crate::error::Result;
 use crate::gram::{Gram, Subset};
 use crate::model::{CertificateSummary, Part, Sides, has_function};
 use crate::parallel::try_each_at_most;
-use crate::problem::{Candidate, Expansion, Function, Loss, Problem, Span};
+use crate::problem::{Candidate, Expansion, Function, Problem, Span};
 use crate::proof;
 use crate::remedy::Advice;
-use crate::solver::{Backend, Limits, Method, Outcome, PseudoInverse, Referee, solve_from};
+use crate::solver::{
+    Backend, Limits, Method, Outcome, PseudoInverse, Referee, TracePoint, Watch, solve_watched,
+};
 use crate::stop::Stop;
 
 /// Who solves, how far, and whom to tell.
@@ -30,6 +33,31 @@ pub struct Solving<'a> {
     pub progress: &'a (dyn Fn(usize) + Sync),
     /// Whether to keep each part's claim for a proof file.
     pub wants_proof: bool,
+    /// A dual point for each part to start from, or none.
+    pub starts: &'a [Start],
+    /// Is sent the gap of some iterates and of each answer, under the part's name.
+    pub watcher: Option<&'a Sender<(String, TracePoint)>>,
+}
+
+/// The dual point of a nearby problem, on the scale of its decision values. It need not be feasible.
+pub struct Start {
+    /// That problem's C.
+    pub cost: f64,
+    /// Rows of the data. Those that the part lacks are passed over.
+    pub rows: Vec<usize>,
+    pub beta: Vec<f64>,
+}
+
+impl Start {
+    fn on(&self, problem: &Problem, rows: &[usize]) -> Candidate {
+        let mut beta = vec![0.0; rows.len()];
+        for (row, &value) in self.rows.iter().zip(&self.beta) {
+            if let Ok(place) = rows.binary_search(row) {
+                beta[place] = value;
+            }
+        }
+        problem.from_libsvm_scale(grown(problem, self.cost, &beta))
+    }
 }
 
 impl<'a> Solving<'a> {
@@ -39,6 +67,8 @@ impl<'a> Solving<'a> {
             limits,
             progress: &|_| {},
             wants_proof: false,
+            starts: &[],
+            watcher: None,
         }
     }
 }
@@ -104,7 +134,12 @@ impl PartTrainer<'_> {
         let largest = all_sides.iter().map(size).max().unwrap_or(0);
         let at_once = solves_at_once(&**self.gram, largest, solving.limits);
         let stop = Stop::current();
-        let chains = try_each_at_most(at_once, &all_sides, |&sides| {
+        let numbered: Vec<(usize, Sides)> = all_sides.iter().copied().enumerate().collect();
+        let chains = try_each_at_most(at_once, &numbered, |&(p, sides)| {
+            let solving = Solving {
+                starts: solving.starts.get(p..=p).unwrap_or_default(),
+                ..solving
+            };
             if all_sides.len() == 1 {
                 return self.along(sides, &rows_of(sides), &specs, solving);
             }
@@ -146,8 +181,15 @@ impl PartTrainer<'_> {
                     degrees: spec.posed_kernel().degrees(),
                 });
             }
-            let start = previous.and_then(|(before, found)| warm_start(&problem, before, found));
-            let outcome = solve_to_keep(&problem, start, solving)?;
+            let start = match previous {
+                Some((before, found)) => (found.verdict == Verdict::Certified)
+                    .then(|| grown(&problem, before, &found.beta)),
+                None => solving.starts.first().map(|start| start.on(&problem, rows)),
+            };
+            let watch = solving.watcher.map(|watcher| {
+                Watch::new(&problem, sides.describe(&self.targets.classes), watcher)
+            });
+            let outcome = solve_to_keep(&problem, start, watch, solving)?;
             (solving.progress)(1);
             let mut solved = self.solved(&problem, &outcome, sides, rows, &members);
             if solving.wants_proof {
@@ -216,7 +258,12 @@ impl PartTrainer<'_> {
 }
 
 /// Solves, and brings the function into the form that a model keeps.
-fn solve_to_keep(problem: &Problem, start: Option<Candidate>, solving: Solving) -> Result<Outcome> {
+fn solve_to_keep(
+    problem: &Problem,
+    start: Option<Candidate>,
+    watch: Option<Watch>,
+    solving: Solving,
+) -> Result<Outcome> {
     let backend = if problem.is_least_squares() {
         &PseudoInverse
     } else {
@@ -225,12 +272,19 @@ fn solve_to_keep(problem: &Problem, start: Option<Candidate>, solving: Solving) 
     // Our own solvers bring their proofs, and one that falls short is not worth a second solve in every fold.
     let mut outcome = match backend.capabilities().method {
         Method::External => Referee::new(problem, solving.limits).solve(backend)?,
-        _ => solve_from(problem, backend, solving.limits, start)?,
+        _ => solve_watched(problem, backend, solving.limits, start, watch.clone())?,
     };
     let unaided = outcome.certificate.unaided.take();
     as_weights(problem, &mut outcome.certificate, solving.limits.gap);
     prune(problem, &mut outcome.certificate, solving.limits.gap);
     outcome.certificate.unaided = unaided;
+    if let Some(watch) = watch {
+        watch.tell(
+            outcome.iterations,
+            outcome.solve_seconds,
+            &outcome.certificate,
+        );
+    }
     Ok(outcome)
 }
 
@@ -246,17 +300,19 @@ fn midpoint(problem: &Problem, values: &[f64]) -> f64 {
     (sums[0] / weights[0] + sums[1] / weights[1]) / 2.0
 }
 
-/// The answer at a smaller C, grown with its box so that it stays feasible and its bounded entries stay bounded.
-fn warm_start(problem: &Problem, before: f64, found: Certificate) -> Option<Candidate> {
-    let has_box = matches!(problem.loss(), Loss::Hinge | Loss::EpsilonInsensitive(_))
-        && !problem.is_hard_margin();
-    let growth = if has_box && found.support.bounded > 0 {
-        problem.cost() / before
-    } else {
-        1.0
+/// A dual point at another C, grown with its box so that it stays feasible and its bounded entries stay bounded.
+fn grown(problem: &Problem, before: f64, beta: &[f64]) -> Candidate {
+    let was_bounded = |(i, &beta): (usize, &f64)| {
+        let term = problem.term_at_cost(i, before * problem.weight(i));
+        let reach = if beta > 0.0 { term.hi } else { -term.lo };
+        beta != 0.0 && beta.abs() >= (1.0 - 1e-6) * reach
     };
-    let beta = found.beta.iter().map(|beta| beta * growth).collect();
-    (found.verdict == Verdict::Certified).then(|| Candidate::new().with_beta(beta))
+    let ratio = problem.cost() / before;
+    let grows = problem.kind().takes_cost()
+        && ratio.is_normal()
+        && beta.iter().enumerate().any(was_bounded);
+    let growth = if grows { ratio } else { 1.0 };
+    Candidate::new().with_beta(beta.iter().map(|beta| beta * growth).collect())
 }
 
 /// With explicit features a model predicts by w. So it is w, as it is rounded and saved, that must be judged.

@@ -38,6 +38,8 @@ pub struct Spec {
     pub(crate) penalised_bias: Option<f64>,
     pub(crate) repair: Option<Repair>,
     pub(crate) multiclass: Multiclass,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) unweighted_rest: bool,
     /// The seed of the folds that probabilities are fitted on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) probabilities: Option<u64>,
@@ -135,6 +137,7 @@ impl Spec {
             penalised_bias: None,
             repair: None,
             multiclass: Multiclass::OneVsOne,
+            unweighted_rest: false,
             probabilities: None,
         }
     }
@@ -224,6 +227,14 @@ impl Spec {
         Self { multiclass, ..self }
     }
 
+    /// Where one class stands against the rest, gives only that class its class weight, as LIBLINEAR does.
+    pub fn with_unweighted_rest(self) -> Self {
+        Self {
+            unweighted_rest: true,
+            ..self
+        }
+    }
+
     /// Has a model give the probabilities of its classes, which no certificate covers.
     ///
     /// They are fitted to held-out decision values, at the cost of training on five folds, which `seed` deals.
@@ -293,6 +304,9 @@ impl Spec {
         if !kind.takes_cost() && self.cost != 1.0 {
             refuse!("{kind} has no C or lambda; nu takes its place");
         }
+        if self.unweighted_rest {
+            refuse!("{kind} cannot leave the rest without its class weights");
+        }
         if !has_free_bias {
             refuse!("{kind} needs a free bias, neither penalised nor fixed at zero");
         }
@@ -338,7 +352,12 @@ impl Spec {
             words.push(format!("{} scaling", self.scale.name()));
         }
         if self.class_weights != ClassWeights::Equal {
-            words.push(format!("class weights {}", self.class_weights));
+            let but = if self.unweighted_rest {
+                " (not on the rest)"
+            } else {
+                ""
+            };
+            words.push(format!("class weights {}{but}", self.class_weights));
         }
         if has_weights {
             words.push("sample weights".into());

@@ -19,6 +19,8 @@ pub(super) struct Targets {
     values: Vec<f64>,
     /// Each row's own weight times its class's.
     pub weights: Vec<f64>,
+    /// Each row's own weight, if that is all that it has among the rest.
+    among_the_rest: Option<Vec<f64>>,
 }
 
 impl Targets {
@@ -45,6 +47,7 @@ impl Targets {
                 classes: vec!["-1".into(), "1".into()],
                 values: vec![1.0; own.len()],
                 weights: own,
+                among_the_rest: None,
             });
         }
         let labels = data.labelled()?;
@@ -54,7 +57,7 @@ impl Targets {
             data.doubts
                 .check_classes(spec.task.is_some())
                 .and_then(|()| labels.classes())
-                .and_then(|classes| Self::of_classes(classes, own, &spec.class_weights))
+                .and_then(|classes| Self::of_classes(spec, classes, own))
         };
         targets.map_err(|error| error.at(&data.name))
     }
@@ -76,6 +79,7 @@ impl Targets {
             classes: Vec::new(),
             values: labels.numbers()?,
             weights,
+            among_the_rest: None,
         })
     }
 
@@ -114,16 +118,12 @@ impl Targets {
         })
     }
 
-    fn of_classes(
-        all: &Classes,
-        mut weights: Vec<f64>,
-        class_weights: &ClassWeights,
-    ) -> Result<Self> {
+    fn of_classes(spec: &Spec, all: &Classes, mut weights: Vec<f64>) -> Result<Self> {
         let mut totals = vec![0.0; all.names.len()];
         for (&class, weight) in all.of_row.iter().zip(&weights) {
             totals[class as usize] += weight;
         }
-        let factors = factors(&all.names, &totals, class_weights)?;
+        let factors = factors(&all.names, &totals, &spec.class_weights)?;
         let (mut classes, mut places) = (Vec::new(), vec![f64::NAN; totals.len()]);
         for class in (0..totals.len()).filter(|&class| totals[class] > 0.0 && factors[class] > 0.0)
         {
@@ -140,6 +140,7 @@ impl Targets {
             ),
             _ => {}
         }
+        let among_the_rest = spec.unweighted_rest.then(|| weights.clone());
         for (&class, weight) in all.of_row.iter().zip(&mut weights) {
             *weight *= factors[class as usize];
         }
@@ -151,6 +152,7 @@ impl Targets {
                 .map(|&class| places[class as usize])
                 .collect(),
             weights,
+            among_the_rest,
         })
     }
 
@@ -198,6 +200,18 @@ impl Targets {
         rows.iter().map(|&i| target(i)).collect()
     }
 
+    /// Row `i`'s weight in one part.
+    pub fn weight_in(&self, sides: Sides, i: usize) -> f64 {
+        match (&self.among_the_rest, sides) {
+            (Some(own), Sides::AgainstRest(class))
+                if self.weights[i] > 0.0 && self.values[i] != class as f64 =>
+            {
+                own[i]
+            }
+            _ => self.weights[i],
+        }
+    }
+
     /// The problem on `rows`, whose Gram matrix is `gram`.
     pub fn problem(
         &self,
@@ -206,8 +220,9 @@ impl Targets {
         rows: &[usize],
         gram: Arc<dyn Gram>,
     ) -> Result<Problem> {
-        let is_weighted = rows.iter().any(|&i| self.weights[i] != 1.0);
-        let weights = is_weighted.then(|| rows.iter().map(|&i| self.weights[i]).collect());
+        let weights = rows.iter().map(|&i| self.weight_in(sides, i));
+        let is_weighted = weights.clone().any(|weight| weight != 1.0);
+        let weights = is_weighted.then(|| weights.collect());
         let targets = self.targets_of(sides, rows);
         let mut form = spec.form()?;
         if let Form::NuSvc { nu } = &mut form {
