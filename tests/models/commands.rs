@@ -115,6 +115,24 @@ fn a_model_of_version_1_still_predicts() {
     assert_eq!(answer["predictions"], json!(["small", "medium", "large"]));
 }
 
+/// The unit ball around (1, 0), from a file that counted from 0 and had the label 0 throughout.
+#[test]
+fn a_model_of_version_3_still_knows_its_first_index_and_its_inliers() {
+    let scratch = Scratch::new();
+    let model = in_repository("tests/fixtures/model-3.json");
+    let answer = scratch.json(&[
+        "predict",
+        &model,
+        &scratch.file("new", "0 0:1.5\n1 0:1 1:2\n"),
+    ]);
+    assert_eq!(answer["predictions"], json!(["1", "-1"]));
+    assert_eq!(answer["test"]["accuracy"], 1.0);
+    let shifted = scratch.file("shifted", "0 1:1.5\n".repeat(3));
+    scratch
+        .run(&["predict", &model, &shifted])
+        .assert_refused(&["--first-index"]);
+}
+
 #[test]
 fn a_model_that_falls_short_is_saved_and_says_so() {
     let scratch = Scratch::new();

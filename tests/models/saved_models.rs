@@ -98,6 +98,21 @@ fn text_models_keep_their_vocabulary() {
     }
 }
 
+/// Up to version 2, a word with a curly apostrophe was a term of its own.
+#[test]
+fn a_vocabulary_that_tells_apostrophes_apart_keeps_its_weights() {
+    let data = Dataset::from_texts(["it's", "curly"])
+        .with_labels(["straight", "bent"])
+        .unwrap();
+    let saved = train(&with_kernel("bow"), &data).to_bytes().unwrap();
+    let old = String::from_utf8(saved).unwrap().replace("curly", "it’s");
+    let model = Model::from_bytes(old.as_bytes()).unwrap();
+    let found = model
+        .predict(&Dataset::from_texts(["it's", "it’s"]))
+        .unwrap();
+    assert_eq!(found.labels(), ["straight", "bent"]);
+}
+
 #[test]
 fn a_damaged_or_newer_file_is_refused() {
     let data = rows(&DMatrix::from_column_slice(3, 1, &[0.0, 1.0, 2.0]))

@@ -187,6 +187,7 @@ pub fn with_remedies(cause: &str, remedies: &[Remedy], spelling: Spelling) -> St
     if clauses.is_empty() {
         cause.to_owned()
     } else {
-        format!("{cause}; {}", clauses.join(", or "))
+        let joint = if cause.ends_with('?') { " Or" } else { ";" };
+        format!("{cause}{joint} {}", clauses.join(", or "))
     }
 }

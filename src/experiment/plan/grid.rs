@@ -45,7 +45,11 @@ pub(super) fn points(
                 let mut data = data.clone();
                 data.n = point.n;
                 data.reading.wants_text = point.spec.kernel().wants_text();
-                data.reading.optional_label |= point.spec.kind().is_unsupervised();
+                let clusters_a_file = task == "cluster"
+                    && data.files().next().is_some()
+                    && !point.spec.kernel().is_precomputed();
+                data.reading.optional_label |=
+                    point.spec.kind().is_unsupervised() || clusters_a_file;
                 if levels.level("weights").is_some() {
                     // A column that is another problem's weights is no feature of this one.
                     data.reading.ignore.extend(

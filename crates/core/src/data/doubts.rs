@@ -51,8 +51,12 @@ impl Doubts {
         let Some((name, values)) = &self.of_column else {
             return Ok(());
         };
+        let values = match values {
+            1 => "one value throughout".into(),
+            _ => format!("{values} different values"),
+        };
         let cause = format!(
-            "the last column, `{}`, has {values} different values, so it does not seem to hold classes",
+            "the last column, `{}`, has {values}, so it does not seem to hold classes",
             excerpt(name)
         );
         Err(Error::new(cause).with_remedy(
@@ -78,6 +82,9 @@ fn has_fractions(classes: &Classes) -> bool {
 fn look_like_classes(classes: &Classes) -> bool {
     let count = classes.names.len();
     let rows = classes.of_row.len();
+    if count == 1 {
+        return rows == 1;
+    }
     let repeat = count <= 2 || 2 * count <= rows;
     if !classes.words().is_empty() {
         return repeat || count <= FEW;

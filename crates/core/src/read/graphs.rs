@@ -117,11 +117,17 @@ fn fields(line: &[u8]) -> impl Iterator<Item = &[u8]> {
         .filter(|field| !field.is_empty())
 }
 
+/// NumPy writes a whole number as `1.0e+00` unless it is told otherwise.
+fn whole(field: &[u8]) -> Option<usize> {
+    let value = number::parse(field)?;
+    (value >= 0.0 && value.fract() == 0.0).then_some(value as usize)
+}
+
 impl Graphs {
     fn of_nodes(mut indicator: Input) -> Result<Self> {
         let mut number_of_node = Vec::new();
         each_line(&mut indicator, |_, line| {
-            let Some(number @ ..=limits::ROWS) = number::parse_whole(line) else {
+            let Some(number @ ..=limits::ROWS) = whole(line) else {
                 refuse!(
                     "expected a graph's number from 1 to {}, but found `{}`",
                     limits::ROWS,
@@ -153,7 +159,7 @@ impl Graphs {
     }
 
     fn add_edge(&mut self, line: &[u8]) -> Result<()> {
-        let mut ends = fields(line).map(number::parse_whole);
+        let mut ends = fields(line).map(whole);
         let (Some(Some(from)), Some(Some(to)), None) = (ends.next(), ends.next(), ends.next())
         else {
             refuse!(

@@ -105,7 +105,7 @@ fn read_input(mut input: Input, context: Context) -> Result<Dataset> {
             return Err(Error::new("the file is empty").at(input.name()));
         }
         Some(format) => format,
-        None if table::is_arff(&head) => Format::Arff,
+        None if table::is_arff(&head) || input.has_extension("arff") => Format::Arff,
         None if context.options.delimiter.is_some() => Format::Table,
         None if libsvm::is_libsvm(&head, input.has_table_extension(), context.training) => {
             Format::Libsvm

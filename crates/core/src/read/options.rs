@@ -17,6 +17,7 @@ pub struct ReadOptions {
     pub no_label: bool,
     /// No label is needed, so a column is one only if its name says so.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "schemars", schemars(skip))]
     pub optional_label: bool,
     /// The column of sample weights.
     pub weights: Option<String>,
@@ -29,6 +30,7 @@ pub struct ReadOptions {
     /// The column of texts, strings or trees.
     pub column: Option<String>,
     /// The kernel takes texts, not vectors.
+    #[cfg_attr(feature = "schemars", schemars(skip))]
     pub wants_text: bool,
     /// Columns to leave out.
     pub ignore: Vec<String>,

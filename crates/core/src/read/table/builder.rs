@@ -48,6 +48,8 @@ struct Seen {
     first_word_label: Option<(usize, String)>,
     weights: Vec<f64>,
     lacks_a_weight: bool,
+    /// The first line that opens with `Total`, and the number of rows up to it.
+    total_at: Option<(usize, usize)>,
     /// Each row's group or fold.
     sets: Vec<String>,
 }
@@ -157,6 +159,14 @@ impl<'a> Builder<'a> {
             self.seen.weights[self.seen.rows] *= weight;
         }
         self.seen.rows += 1;
+        if matches!(
+            record.field(0),
+            b"Total" | b"TOTAL" | b"Totals" | b"Grand Total"
+        ) {
+            self.seen
+                .total_at
+                .get_or_insert((record.line, self.seen.rows));
+        }
         Ok(())
     }
 
@@ -242,6 +252,15 @@ impl<'a> Builder<'a> {
                 gap.empty_rows
             );
             self.notes.push(note.into());
+        }
+        if let Some((line, rows)) = self.seen.total_at
+            && rows == self.seen.rows
+            && self.training.is_none()
+            && !self.readers[0].is_declared
+            && self.reader_of(Role::Text).is_none()
+        {
+            let keep = OptionName::Categories.set(1).saying("if it is a sample");
+            refuse!([keep] "{}, line {line}: the last row seems to hold totals; remove it", self.name);
         }
         self.numbers.check_settled(&self.name)?;
         self.note_what_was_seen();

@@ -50,6 +50,12 @@ pub(super) fn delimiter(head: &[u8], input: &Input, context: Context) -> Result<
         _ if new.has_names != old.has_names => new.has_names,
         (Delimiter::Spaces, _) if new.has_words_with(old.delimiter.byte()) => false,
         (_, Delimiter::Tab) if wants_text || input.has_extension("tsv") => false,
+        // Cutting at decimal commas makes more numbers, but leaves the true delimiter in the words.
+        _ if new.has_words_with(old.delimiter.byte())
+            && !old.has_words_with(new.delimiter.byte()) =>
+        {
+            false
+        }
         _ => new.score > old.score,
     };
     let best = CANDIDATES

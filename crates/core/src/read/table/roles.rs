@@ -2,6 +2,7 @@
 
 use super::label;
 use super::layout::{Heading, Layout, Lookup};
+use super::names::folded;
 use super::profile::Profile;
 use super::record::{Record, Source, Use};
 use super::row_names::{self, RowNames};
@@ -184,6 +185,9 @@ impl<'a> Casting<'a> {
         let has_choice = self.layout.columns.len() > 2;
         if has_choice || texts.len() > 1 {
             texts.retain(|column| !Profile::of(self.rows, column.place).is_numbers());
+        }
+        if texts.iter().any(|column| folded(&column.name) == "text") {
+            texts.retain(|column| folded(&column.name) == "text");
         }
         let names = listed(texts.iter().map(|column| &column.name));
         match texts[..] {

@@ -96,7 +96,16 @@ pub(in crate::read) fn read_workbook(mut input: Input, context: Context) -> Resu
             let sheet = excerpt(&sheet.name);
             let other = OptionName::Sheet
                 .give()
-                .saying(format_args!("to read another than `{sheet}`"));
+                .saying(format_args!("to choose one; `{sheet}` was read"));
+            let is_cover = |data: &Dataset| data.labels.is_none() && data.schema.inputs() == 1;
+            if options.sheet.is_none()
+                && context.training.is_none()
+                && read.as_ref().is_ok_and(is_cover)
+            {
+                read = Err(
+                    Error::new("the first sheet has one column, and may be only a cover").at(&name),
+                );
+            }
             read = read.map_err(|error| error.with_remedy(other));
             if let Ok(data) = &mut read {
                 data.notes

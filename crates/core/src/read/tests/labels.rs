@@ -49,7 +49,8 @@ fn a_column_with_a_labels_name_is_not_passed_over() {
 
 #[test]
 fn a_last_column_that_holds_no_classes_is_not_taken_for_them() {
-    let lasts: [fn(usize) -> String; 4] = [
+    let lasts: [fn(usize) -> String; 5] = [
+        |_| "checked".into(),
         |k| noise(k).to_string(),
         |k| (noise(k % 12) * 2.0).to_string(),
         |k| (18 + k * 7 % 40).to_string(),

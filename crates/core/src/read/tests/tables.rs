@@ -364,3 +364,23 @@ fn a_table_that_is_too_wide_throughout_is_refused() {
     let row = "1,".repeat(crate::data::limits::COLUMNS) + "a\n";
     assert_refused(read(row.repeat(2)), &["line 1", "limit of 1000000 columns"]);
 }
+
+#[test]
+fn decimal_commas_are_no_delimiter_beside_columns_of_words() {
+    let body = "u;p;0,5\nv;q;1,5\nu;q;2,5\nv;p;1,25\n";
+    for file in [
+        format!("first;second;price\n{body}"),
+        body.into(),
+        body.replace(';', "\t"),
+    ] {
+        assert_eq!(labels(&read(file).unwrap()), ["0.5", "1.5", "2.5", "1.25"]);
+    }
+}
+
+#[test]
+fn a_row_of_totals_is_no_sample() {
+    let file = "site,x,y\nnorth,1,2\nsouth,3,4\nTotal,4,6\n";
+    let ways = answers(read(file), OptionName::Categories);
+    assert_eq!(read_with(file, &ways[0]).unwrap().len(), 3);
+    assert_eq!(read(format!("{file}east,5,6\n")).unwrap().len(), 4);
+}

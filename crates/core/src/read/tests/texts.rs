@@ -45,6 +45,10 @@ fn a_text_knows_its_line() {
 
 #[test]
 fn one_of_several_text_columns_must_be_named() {
+    assert_eq!(
+        strings(&read_texts("text,label,remarks\nso so,a,seen\n")),
+        ["so so"]
+    );
     let file = "n,question,tree,label\n5,Who?,(S x),a\n3,Why?,(S y),b\n";
     assert_refused(
         read_with(file, "wants_text = true"),
