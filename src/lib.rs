@@ -48,10 +48,10 @@ pub use dualgap_core::{
     Change, ClassWeights, Clustering, Control, Dataset, Decimal, DecisionRule, Delimiter,
     DualSource, Error, ErrorKind, ExactPath, Format, GramMatrix, Grid, Kernel, Kind, Kkt, Limits,
     Loss, Method, Metric, Missing, Model, Multiclass, Note, OptionName, Outcome, Part, PathEnd,
-    Posed, Predictions, Problem, Proof, Proved, ReadOptions, Referee, Remedy, Repair, Result,
-    Scaling, Spec, Spectrum, Spelling, Status, Stop, Support, Task, Threads, TracePoint, Trial,
-    Tuning, Verdict, Warning, builtin_backend, builtin_backend_names, builtin_backend_with, solve,
-    solve_from,
+    PathSample, Posed, Predictions, Problem, Proof, Proved, ReadOptions, Referee, Remedy, Repair,
+    Result, Scaling, Spec, Spectrum, Spelling, Status, Stop, Support, Task, Threads, TracePoint,
+    Trial, Tuning, Verdict, Warning, builtin_backend, builtin_backend_names, builtin_backend_with,
+    solve, solve_from,
 };
 
 /// The manual's Rust code runs as doctests.

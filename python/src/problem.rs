@@ -154,7 +154,7 @@ impl Referee {
     ) -> PyResult<(Answer, String)> {
         let backend = serde_json::from_str(settings)
             .map_err(Error::new)
-            .and_then(|it| solver::backend(solver, &it));
+            .and_then(|it| solver::configured_backend(solver, &it));
         let (backend, referee, posed) = (
             backend.map_err(exception)?,
             self.referee.clone(),

@@ -135,7 +135,7 @@ impl SolveArgs {
         };
         let mut backends = built_in
             .iter()
-            .map(|name| solver::backend(name, &self.settings(name)))
+            .map(|name| solver::configured_backend(name, &self.settings(name)))
             .collect::<Result<Vec<_>>>()?;
         for ExternalCommand { name, words } in externals {
             if backends.iter().any(|backend| backend.name() == name) {

@@ -1,6 +1,6 @@
 //! A path as sentences and figures.
 
-use dualgap_core::internal::path::{ExactPath, Sample, least_held_out_error};
+use dualgap_core::internal::path::{ExactPath, PathSample, least_held_out_error};
 use dualgap_core::internal::train::Posed;
 
 use crate::record::exhibit::{Axis, Chart, Exhibit, Figure, Mark, Plot, Series, significant};
@@ -9,7 +9,7 @@ pub(crate) const FIGURES: [&str; 3] = ["path-coefficients", "path-elbow", "path-
 const MAX_LINES: usize = 200;
 const MAX_STEPS: usize = 2000;
 
-pub(crate) fn exhibit(path: &ExactPath, posed: &Posed, samples: &[Sample]) -> Exhibit {
+pub(crate) fn exhibit(path: &ExactPath, posed: &Posed, samples: &[PathSample]) -> Exhibit {
     let labels = [posed.negative_label(), posed.positive_label()].map(Option::unwrap_or_default);
     let figures = [
         coefficient_figure(path, samples, labels),
@@ -28,7 +28,7 @@ pub(crate) fn exhibit(path: &ExactPath, posed: &Posed, samples: &[Sample]) -> Ex
     }
 }
 
-fn findings(path: &ExactPath, samples: &[Sample]) -> Vec<String> {
+fn findings(path: &ExactPath, samples: &[PathSample]) -> Vec<String> {
     let points = path.breakpoints();
     let mut findings = vec![match (points.first(), points.last()) {
         (Some(first), Some(last)) => format!(
@@ -58,10 +58,10 @@ fn findings(path: &ExactPath, samples: &[Sample]) -> Vec<String> {
     findings
 }
 
-fn coefficient_figure(path: &ExactPath, samples: &[Sample], labels: [&str; 2]) -> Figure {
+fn coefficient_figure(path: &ExactPath, samples: &[PathSample], labels: [&str; 2]) -> Figure {
     let n = path.problem().len();
     let line = |i: usize| {
-        let share = |sample: &Sample| (1e4 * sample.beta[i].abs() / sample.cost).round() / 1e4;
+        let share = |sample: &PathSample| (1e4 * sample.beta[i].abs() / sample.cost).round() / 1e4;
         let points: Vec<[f64; 2]> = samples
             .iter()
             .map(|sample| [sample.cost, share(sample)])
@@ -110,8 +110,8 @@ fn elbow_figure(path: &ExactPath) -> Figure {
     )
 }
 
-fn error_figure(samples: &[Sample]) -> Figure {
-    let curve = |name: &str, error: fn(&Sample) -> Option<f64>| {
+fn error_figure(samples: &[PathSample]) -> Figure {
+    let curve = |name: &str, error: fn(&PathSample) -> Option<f64>| {
         Series::new(
             name,
             Mark::Line,

@@ -51,7 +51,7 @@ impl Solver {
     /// An external solver is told the seed, and whether its iterates are wanted.
     pub fn backend(&self, inputs: &Inputs, seed: u64, is_traced: bool) -> Result<Box<dyn Backend>> {
         match self {
-            Self::Builtin { backend, settings } => solver::backend(backend, settings),
+            Self::Builtin { backend, settings } => solver::configured_backend(backend, settings),
             Self::External {
                 command, settings, ..
             } => Ok(Box::new(

@@ -41,7 +41,7 @@ pub use model::{Batches, CertificateSummary, Metric, Model, Multiclass, Part, Pr
 /// The version of nalgebra whose matrices this crate takes and returns.
 pub use nalgebra;
 pub use parallel::Threads;
-pub use path::{Breakpoint, ExactPath, PathEnd};
+pub use path::{Breakpoint, ExactPath, PathEnd, PathSample};
 pub use problem::{Candidate, DecisionRule, Kind, Loss, Problem};
 pub use proof::Proof;
 #[cfg(feature = "files")]

@@ -14,4 +14,4 @@ mod step;
 mod tests;
 
 pub use exact_path::{Breakpoint, ExactPath, PathEnd};
-pub use samples::{Sample, least_held_out_error};
+pub use samples::{PathSample, least_held_out_error};

@@ -14,25 +14,31 @@ use crate::train::{Posed, assess, with_held_out};
 const SAMPLES: usize = 240;
 
 /// The path's solution at one C, and its shares of wrong labels.
-#[derive(Serialize)]
-pub struct Sample {
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct PathSample {
+    /// C
     #[serde(rename = "C")]
     pub cost: f64,
+    /// On the training rows.
     pub training_error: f64,
+    /// On the held-out rows, if there are any.
     pub held_out_error: Option<f64>,
+    /// The dual point, signed.
     #[serde(skip)]
     pub beta: Vec<f64>,
 }
 
 impl ExactPath {
     /// The solutions from a little before the first breakpoint to the path's end.
-    #[doc(hidden)]
+    ///
+    /// `posed` is what the path was made from, and `train` its data.
     pub fn samples(
         &self,
         posed: &Posed,
         train: &Dataset,
         held_out: Option<&Dataset>,
-    ) -> Result<Vec<Sample>> {
+    ) -> Result<Vec<PathSample>> {
         let joint = held_out
             .map(|data| with_held_out(posed, data))
             .transpose()?;
@@ -80,7 +86,7 @@ impl ExactPath {
                 .map(|test| assess(posed, &values[n..], test))
                 .transpose()?
                 .map(|test| test.error());
-            Ok(Sample {
+            Ok(PathSample {
                 cost,
                 training_error,
                 held_out_error,
@@ -97,7 +103,7 @@ impl ExactPath {
 }
 
 /// The least C at which the held-out error is least, and that error.
-pub fn least_held_out_error(samples: &[Sample]) -> Option<(f64, f64)> {
+pub fn least_held_out_error(samples: &[PathSample]) -> Option<(f64, f64)> {
     samples
         .iter()
         .filter_map(|sample| Some((sample.cost, sample.held_out_error?)))

@@ -4,7 +4,7 @@ use super::PathEnd;
 use super::follow::follow;
 use super::state::State;
 use crate::certify::{Verdict, certify};
-use crate::gram::{Shape, VectorGram, full};
+use crate::gram::{Shape, VectorGram, whole};
 use crate::problem::{Candidate, Loss, Problem};
 use crate::solver::Limits;
 use crate::vectors::Vectors;
@@ -27,7 +27,7 @@ fn a_spoiled_point_is_solved_afresh_and_the_path_goes_on() {
         lattice(Shape::Linear),
         lattice(Shape::Gaussian { gamma: 0.5 }),
     ] {
-        let kernel = full(&**problem.gram());
+        let kernel = whole(&**problem.gram()).unwrap();
         let mut state = State::new(&problem, &kernel);
         state.start();
         state.lambda /= 20.0;

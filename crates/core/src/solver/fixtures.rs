@@ -42,7 +42,8 @@ pub(super) fn problem(len: usize, width: usize, shape: Shape, loss: Loss, cost: 
 }
 
 pub(super) fn run(problem: &Problem, name: &str, settings: Value, limits: Limits) -> Outcome {
-    let backend = solver::backend(name, &serde_json::from_value(settings).unwrap()).unwrap();
+    let backend =
+        solver::configured_backend(name, &serde_json::from_value(settings).unwrap()).unwrap();
     solver::solve(problem, &*backend, &limits).unwrap()
 }
 

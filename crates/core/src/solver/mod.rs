@@ -40,8 +40,10 @@ pub use outcome::Outcome;
 pub(crate) use pseudo_inverse::PseudoInverse;
 pub use qp::{Exported, Form, export};
 pub use referee::Referee;
-pub use registry::{backend, names, routes};
-pub use registry::{builtin_backend, builtin_backend_names, builtin_backend_with};
+pub use registry::{
+    builtin_backend, builtin_backend_names, builtin_backend_with, configured_backend, routes,
+};
+pub use registry::{builtin_backend_names as names, configured_backend as backend};
 pub(crate) use run::solve_watched;
 pub use run::{solve, solve_from};
 pub use settings::{Settings, setting_value};

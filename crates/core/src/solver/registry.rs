@@ -39,8 +39,8 @@ const BACKENDS: &[(&str, Build)] = &[
     ("auto", Auto::build),
 ];
 
-/// Every built-in backend's name.
-pub fn names() -> Vec<&'static str> {
+/// The names that [`builtin_backend`] takes.
+pub fn builtin_backend_names() -> Vec<&'static str> {
     BACKENDS.iter().map(|(name, _)| *name).collect()
 }
 
@@ -49,39 +49,35 @@ pub fn routes() -> Vec<&'static str> {
     let is_route = |able: Capabilities| {
         !able.needs_features && able.takes_nu && able.method != Method::Portfolio
     };
-    names()
+    builtin_backend_names()
         .into_iter()
         .filter(|name| builtin_backend(name).is_ok_and(|it| is_route(it.capabilities())))
         .collect()
 }
 
-pub fn backend(name: &str, settings: &Settings) -> Result<Box<dyn Backend>> {
+/// The built-in backend of this name, with settings as a config holds them.
+pub fn configured_backend(name: &str, settings: &Settings) -> Result<Box<dyn Backend>> {
     match BACKENDS.iter().find(|(known, _)| *known == name) {
         Some((_, build)) => build(settings).map_err(|error| error.at(name)),
         None if name.starts_with("osqp-") && !cfg!(feature = "osqp") => Err(Error::new(format!(
             "`{name}` is missing: this program was built without the `osqp` feature"
         ))),
-        None => Err(Error::unknown("solver", name, &names())),
+        None => Err(Error::unknown("solver", name, &builtin_backend_names())),
     }
 }
 
 /// The built-in backend of this name, with its default settings.
 pub fn builtin_backend(name: &str) -> Result<Box<dyn Backend>> {
-    backend(name, &Settings::new())
+    configured_backend(name, &Settings::new())
 }
 
 /// The built-in backend of this name, with settings written as text, such as `("block_size", "256")`.
 pub fn builtin_backend_with(name: &str, settings: &[(&str, &str)]) -> Result<Box<dyn Backend>> {
-    backend(
+    configured_backend(
         name,
         &settings
             .iter()
             .map(|&(key, value)| (key.into(), setting_value(value)))
             .collect(),
     )
-}
-
-/// The names that [`builtin_backend`] takes.
-pub fn builtin_backend_names() -> Vec<&'static str> {
-    names()
 }

@@ -26,7 +26,7 @@ fn problem(cost: f64) -> Problem {
 }
 
 fn set(name: &str, settings: Value) -> Result<Box<dyn Backend>> {
-    backend(name, &serde_json::from_value(settings).unwrap())
+    configured_backend(name, &serde_json::from_value(settings).unwrap())
 }
 
 fn run(name: &str, settings: Value, cost: f64) -> Outcome {
@@ -87,7 +87,7 @@ fn a_misspelt_or_impossible_setting_is_refused_by_name() {
     ];
     for (name, key, value) in impossible
         .into_iter()
-        .filter(|(name, ..)| names().contains(name))
+        .filter(|(name, ..)| builtin_backend_names().contains(name))
     {
         assert!(
             set(name, json!({key: value})).is_err_and(|error| error.to_string().contains(key)),
@@ -106,7 +106,10 @@ fn a_librarys_own_tolerance_ends_the_run_with_its_own_claim() {
         ("osqp-dual", json!({"eps_abs": 0.1, "polish": false})),
         ("osqp-primal", json!({"stock": true})),
     ];
-    for (name, settings) in loose.into_iter().filter(|(name, _)| names().contains(name)) {
+    for (name, settings) in loose
+        .into_iter()
+        .filter(|(name, _)| builtin_backend_names().contains(name))
+    {
         let outcome = run(name, settings, 10.0);
         assert_eq!(
             (outcome.status, outcome.certificate.verdict),
@@ -125,7 +128,7 @@ fn a_budget_among_the_settings_is_kept() {
     ];
     for (name, key) in budgets
         .into_iter()
-        .filter(|(name, _)| names().contains(name))
+        .filter(|(name, _)| builtin_backend_names().contains(name))
     {
         let outcome = run(name, json!({key: 3}), 10.0);
         assert_eq!(

@@ -1,6 +1,6 @@
 //! What a regression's free bias takes from its targets.
 //!
-//! A constant added to the targets moves the optimal bias and nothing else. Routes hand in no bias, so an answer for
+//! A constant added to the targets moves the optimal bias and nothing else. Routes find no bias, so an answer for
 //! the shifted targets is an answer for the given ones as it stands.
 
 use crate::error::Result;

@@ -26,7 +26,7 @@ pub(in crate::solver) enum End {
 
 /// One solve, over all of its routes.
 ///
-/// A route's candidates have no bias. The certificate then takes the middle of those that are optimal for the function,
+/// A route's own candidates have no bias. The certificate then takes the middle of those that are optimal for the function,
 /// which the gap alone would not bring about: where w is tiny, a whole interval of biases has the same objective.
 pub(in crate::solver) struct Driver {
     problem: Problem,
@@ -117,10 +117,22 @@ impl Driver {
 
     fn judge_and_polish(
         &mut self,
-        candidate: Candidate,
+        mut candidate: Candidate,
         is_ray: bool,
     ) -> ControlFlow<End, Certificate> {
-        let found = certify(&self.problem, &candidate, self.gap);
+        let mut found = certify(&self.problem, &candidate, self.gap);
+        // Where the scaling that meets a hard margin is all of the gap, the scaled function is the better answer.
+        if found.verdict() == Verdict::Uncertified
+            && found
+                .feasibility_factor()
+                .is_some_and(|factor| factor - 1.0 >= found.gap())
+        {
+            candidate = Candidate {
+                bias: None,
+                ..found.candidate()
+            };
+            found = certify(&self.problem, &candidate, self.gap);
+        }
         let shortfall = Shortfall::of(&found);
         self.judged.offer(shortfall, candidate.clone());
         match found.verdict() {

@@ -64,7 +64,9 @@ impl Referee {
     }
 
     /// Shares its solution with the referees of other processes.
-    #[doc(hidden)]
+    ///
+    /// `keeper` returns a `solution` object that it has stored, or else calls its argument for one. The certificate
+    /// trusts a stored one no more than any other.
     pub fn kept_by(
         self,
         keeper: impl Fn(&dyn Fn() -> Value) -> Value + Send + Sync + 'static,

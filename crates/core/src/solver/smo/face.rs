@@ -5,8 +5,7 @@
 //! again. At the top of the face, the worst violators join. Along a direction in which K_FF is singular, the tiny ridge
 //! makes the step long enough to reach a bound. With two sides, d sums to 0 on each.
 
-use super::pairs::Subproblem;
-use super::rows::Rows;
+use super::pairs::{Rows, Subproblem};
 use crate::numeric::{Cholesky, Real, padded};
 use crate::solver::ascent::{is_free, slope_offsets, smooth_reach};
 use crate::stop::Stop;

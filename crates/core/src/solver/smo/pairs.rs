@@ -8,8 +8,7 @@
 //! sum. A pair with it is a step in one coordinate. With two equality rows, the sides take turns.
 
 use super::options::Selection;
-use super::rows::Rows;
-use super::scans::{BestPartner, UpdateAndFindSteepest};
+use super::scans::{BestPartner, UpdateAndFindSteepest, least_curvature};
 use crate::numeric::{Aligned, Isa, Lanes, Real, Routine, padded};
 use crate::problem::Term;
 use crate::solver::ascent::ActiveSet;
@@ -22,6 +21,14 @@ const SLACK_TERM: Term = Term {
     eps: 0.0,
     d: 0.0,
 };
+
+/// Rows over a working set, as long as its subproblem's vectors.
+pub(super) trait Rows<T> {
+    fn one(&mut self, i: usize) -> &[T];
+
+    /// Called after `one(i)`.
+    fn two(&mut self, i: usize, j: usize) -> (&[T], &[T]);
+}
 
 /// The dual over a working set, with every other variable held.
 pub(super) struct Subproblem<T> {
@@ -205,10 +212,4 @@ impl<T: Real> Routine<T> for Steps<'_, T> {
         }
         (limit, false)
     }
-}
-
-/// Two equal rows have no curvature, and rounding can make it negative. `own` is K_ii + K_jj.
-#[inline(always)]
-pub(super) fn least_curvature<T: Real>(own: f64) -> f64 {
-    if own > 0.0 { T::EPSILON * own } else { 1e-30 }
 }

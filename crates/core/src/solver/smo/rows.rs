@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::pairs::Subproblem;
+use super::pairs::{Rows, Subproblem};
 use crate::data::memory;
 use crate::error::Result;
 use crate::numeric::{Aligned, Real};
@@ -10,14 +10,6 @@ use crate::solver::ascent::{ActiveSet, Dual, Matrix};
 
 /// Rows that take their new columns together, so that the lines being written stay in the nearest cache.
 const MIRRORED_ROWS: usize = 8;
-
-/// Rows over a working set, as long as its subproblem's vectors.
-pub(super) trait Rows<T> {
-    fn one(&mut self, i: usize) -> &[T];
-
-    /// Called after `one(i)`.
-    fn two(&mut self, i: usize, j: usize) -> (&[T], &[T]);
-}
 
 /// The working set's whole square. Its memory serves round after round.
 #[derive(Default)]
@@ -185,7 +177,7 @@ mod tests {
             let dual = Dual::new(&problem, &**problem.gram(), &[], false, None);
             let mut active = ActiveSet::<f64>::whole(&dual, 1 << 24, keeps_rows).unwrap();
             let mut square = Square::default();
-            let whole = gram::full(dual.gram);
+            let whole = gram::whole(dual.gram).unwrap();
             for (first, step, len) in [
                 (0, 2, 300),
                 (40, 2, 300),

@@ -1,7 +1,6 @@
 //! The two passes over the working set that each step of SMO makes, in vector instructions.
 
 use super::options::Selection;
-use super::pairs::least_curvature;
 use crate::numeric::{Lanes, Real, Routine, WIDEST};
 
 /// The greatest score above a floor in each lane, and the first register that had it.
@@ -162,4 +161,10 @@ impl<T: Real> Routine<T> for BestPartner<'_, T> {
         let (j, _) = leader.winner()?;
         Some((j, greatest::<T, V>(violation).get()))
     }
+}
+
+/// Two equal rows have no curvature, and rounding can make it negative. `own` is K_ii + K_jj.
+#[inline(always)]
+pub(super) fn least_curvature<T: Real>(own: f64) -> f64 {
+    if own > 0.0 { T::EPSILON * own } else { 1e-30 }
 }

@@ -127,7 +127,7 @@ fn a_kernel_known_only_by_its_blocks_has_the_same_optimum() {
     );
     let stored = StoredGram::new(
         900,
-        gram::full(&**of_vectors.gram()),
+        gram::whole(&**of_vectors.gram()).unwrap(),
         Definiteness::ByConstruction,
     );
     let of_blocks = Problem::new(
@@ -265,7 +265,7 @@ fn a_warm_start_with_few_violators_is_finished_without_shrinking() {
         beta[202] = 1.9;
         let settings =
             serde_json::from_value(json!({"shrinking": false, "block_size": 4})).unwrap();
-        let smo = solver::backend("smo", &settings).unwrap();
+        let smo = solver::configured_backend("smo", &settings).unwrap();
         let start = Candidate::new().with_beta(beta);
         let found = solver::solve_from(&problem, &*smo, &Limits::default(), Some(start))
             .unwrap()
