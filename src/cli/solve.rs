@@ -22,7 +22,7 @@ use crate::experiment::Descendants;
     after_help = "Example:\n  dualgap solve builtin:wdbc --scale standard --kernel 'rbf(gamma=0.03)' -C 10 --solver smo"
 )]
 pub(super) struct SolveCommand {
-    #[arg(long, value_name = "NAME", default_value = "auto", help = format!("The backend: {}", solver::names().join(", ")))]
+    #[arg(long, value_name = "NAME", default_value = "auto", help = format!("The backend: {}", solver::builtin_backend_names().join(", ")))]
     solver: String,
     /// In place of --solver, the command of a solver that speaks the file protocol, such as 'python3 mine.py'
     #[arg(long, value_name = "COMMAND", conflicts_with = "solver")]

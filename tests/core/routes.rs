@@ -219,3 +219,19 @@ fn a_failed_factorisation_in_osqp_is_a_claim_and_prints_nothing() {
     );
     assert!(!ran.stderr.contains("panick"), "{}", ran.stderr);
 }
+
+/// The margin is 1/2 and the rows are 1.7e12 long, so pairs gain 1e-8 a step toward an optimum of 2.
+#[test]
+fn pairs_that_see_only_rounding_give_way_to_the_next_route() {
+    let data = Dataset::from_row_major(1, vec![0.0, 1.7e12, 1.7e12 + 1.0]).unwrap();
+    let posed = Spec::default()
+        .with_cost(f64::INFINITY)
+        .pose(&data.with_labels([-1, -1, 1]).unwrap())
+        .unwrap();
+    let limits = Limits::default().with_max_iterations(10_000_000);
+    let outcome = posed
+        .solve(&*builtin_backend("auto").unwrap(), &limits)
+        .unwrap();
+    assert!(outcome.detail().unwrap().starts_with("smo, then"));
+    assert_ne!(outcome.status(), Status::IterationLimit);
+}

@@ -3,20 +3,23 @@
 
 use rayon::prelude::*;
 
+use crate::data::memory;
+use crate::error::Result;
 use crate::problem::Problem;
 use crate::vectors::{Row, Vectors, add_scaled, sum_of};
 
 const BAND_VALUES: usize = 1 << 15;
 
 /// The problem's features about their mean, and that mean, where centring is possible and keeps them compact.
-pub(super) fn centred_features(problem: &Problem) -> Option<(Vectors, Vec<f64>)> {
-    if problem.equalities().sum != Some(0.0) {
-        return None;
+pub(super) fn centred_features(problem: &Problem) -> Result<Option<(Vectors, Vec<f64>)>> {
+    let Some(x) = problem.gram().features().map(|features| features.vectors) else {
+        return Ok(None);
+    };
+    let is_compact = x.len().saturating_mul(x.width()) <= 2 * x.values().len();
+    if problem.equalities().sum != Some(0.0) || !is_compact || x.width() == 0 {
+        return Ok(None);
     }
-    let x = problem.gram().features()?.vectors;
-    if x.len().saturating_mul(x.width()) > 2 * x.values().len() || x.width() == 0 {
-        return None;
-    }
+    memory::require(8.0 * (x.len() * x.width()) as f64, "the centred features")?;
     let rows = BAND_VALUES.div_ceil(x.width());
     let width = x.width();
     let mut values = vec![0.0; x.len() * width];
@@ -41,5 +44,5 @@ pub(super) fn centred_features(problem: &Problem) -> Option<(Vectors, Vec<f64>)>
         .par_chunks_mut(width)
         .with_min_len(rows)
         .for_each(|out| add_scaled(out, -1.0, &mean));
-    Some((Vectors::dense(x.len(), x.width(), values), mean))
+    Ok(Some((Vectors::dense(x.len(), x.width(), values), mean)))
 }

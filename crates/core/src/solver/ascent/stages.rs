@@ -8,6 +8,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::accuracy::{Accuracy, is_far_above_rounding};
 use super::active_set::ActiveSet;
+use super::dual::Dual;
 use super::gap::estimate;
 use super::state::{Halt, SolveState};
 use crate::error::Result;
@@ -19,6 +20,8 @@ use crate::solver::driver::{End, Progress};
 const UNREVIEWED_GAP: f64 = 0.5;
 /// Through a kernel, a margin whose square is below this fraction of K_ii is lost in the rounding of f.
 const LOST_IN_ROUNDING: f64 = 2e-12;
+/// A gradient says nothing once its rounding may be this many times the targets.
+const DROWNED: f64 = 1e3;
 
 /// How a run ends.
 #[derive(Clone, Copy)]
@@ -137,7 +140,7 @@ impl Stages {
                 Continue(found) => found,
             };
             state.dual.measure_margin(found.dual);
-            self.note_progress(&found, met_tolerance);
+            self.note_progress(&state.dual, &found, met_tolerance);
             if self.progress.idle_looks() >= patience {
                 return Ok(End::Stalled);
             }
@@ -148,14 +151,17 @@ impl Stages {
     }
 
     /// The gap does not fall steadily, but D rises, until its gains are lost in rounding.
-    fn note_progress(&mut self, found: &Shortfall, met_tolerance: bool) {
+    fn note_progress(&mut self, dual: &Dual, found: &Shortfall, met_tolerance: bool) {
         let least_rise = if met_tolerance {
             0.01 * found.gap
         } else {
             (0.01 * found.gap.powi(2)).max(1e-13)
         };
         self.progress.note(found.gap);
-        if found.dual - self.greatest_dual > least_rise * found.dual.abs() {
+        // A hard margin's D can creep up for ever, by steps that follow nothing but the gradient's rounding.
+        let is_blind = dual.problem.is_hard_margin()
+            && f64::EPSILON * dual.mass() * dual.largest_diagonal() > DROWNED * dual.target_scale;
+        if !is_blind && found.dual - self.greatest_dual > least_rise * found.dual.abs() {
             self.progress.note_other_gain();
         }
         self.greatest_dual = self.greatest_dual.max(found.dual);

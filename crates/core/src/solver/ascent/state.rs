@@ -40,12 +40,15 @@ pub(in crate::solver) struct SolveState<'a> {
     pub bias: f64,
 }
 
-/// Beside what the cache bounds: a few dozen numbers for each variable, and the samples once more, centred or packed.
+/// Beside what the cache bounds: a few dozen numbers for each variable, and some copies of w or else the packed samples.
 fn peak_bytes(problem: &Problem) -> f64 {
     let variables = problem.len() * (1 + usize::from(problem.kind() == Kind::NuSvr));
-    let vectors = problem.gram().as_vector_gram().map(|gram| gram.parts().0);
-    let values = vectors.map_or(0, |x| 2 * x.values().len() + 8 * x.width());
-    8.0 * (40 * variables + values) as f64
+    let of_samples = match problem.gram().as_vector_gram().map(VectorGram::parts) {
+        Some((x, Shape::Linear)) => 8 * x.width(),
+        Some((x, _)) => x.values().len() * 3 / 2,
+        None => 0,
+    };
+    8.0 * (40 * variables + of_samples) as f64
 }
 
 /// Sets the dual up at the driver's start, and lets `method` work on it.
@@ -55,9 +58,9 @@ pub(in crate::solver) fn with_dual(
     merge_repeats: bool,
     method: impl FnOnce(&mut SolveState) -> Result<End> + Send,
 ) -> Result<End> {
-    memory::require(peak_bytes(problem), "the solver's vectors")?;
     let work = || {
-        let (centred, centre) = centred_features(problem).unzip();
+        let (centred, centre) = centred_features(problem)?.unzip();
+        memory::require(peak_bytes(problem), "the solver's vectors")?;
         let centred = centred.map(|x| VectorGram::new(Arc::new(x), Shape::Linear));
         let gram = centred
             .as_ref()
