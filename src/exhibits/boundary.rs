@@ -21,6 +21,9 @@ const MOST_SLACKS: usize = 150;
 const MOST_CLASSES: usize = 30;
 /// A slack below this share of the targets' size is the solver's inaccuracy.
 const LEAST_SLACK: f64 = 1e-3;
+/// A smaller feasibility factor moves no line of a picture.
+const VISIBLE_FACTOR: f64 = 1.001;
+const REFEREED: &str = " The support vectors are the referee's, and not the solver's.";
 
 /// The values of each part of a rule at some rows, and each row's class where there are many.
 type Evaluation = (Vec<Vec<f64>>, Vec<usize>);
@@ -34,8 +37,8 @@ pub(crate) struct Rule<'a> {
     multiclass: Multiclass,
     edge: Edge,
     statuses: Vec<BoundStatus>,
-    /// Whether the support vectors come from a referee's dual point.
-    is_refereed: bool,
+    /// Sentences on what in the picture is not the solver's own.
+    remarks: String,
     evaluate: Evaluator<'a>,
 }
 
@@ -43,6 +46,15 @@ impl<'a> Rule<'a> {
     /// The judged function, if there is one.
     pub fn of_answer(posed: &'a Posed, found: &'a Certificate, train: &'a Dataset) -> Option<Self> {
         let (beta, source) = shown_dual_point(found);
+        let mut remarks = String::new();
+        if source == DualSource::Referee {
+            remarks += REFEREED;
+        }
+        if let Some(factor @ VISIBLE_FACTOR..) = found.feasibility_factor() {
+            let factor = significant(factor, 4);
+            remarks +=
+                &format!(" The solver's function is multiplied by {factor}, to meet the margin.");
+        }
         (found.verdict() != Verdict::Failed).then(|| Self {
             train,
             classes: posed
@@ -53,7 +65,7 @@ impl<'a> Rule<'a> {
             multiclass: Multiclass::default(),
             edge: Edge::of(posed.problem().loss(), found.rule()),
             statuses: bound_statuses(posed.problem(), beta),
-            is_refereed: source == DualSource::Referee,
+            remarks,
             evaluate: Box::new(|rows| {
                 Some((vec![posed.decision_values(found, rows).ok()?], Vec::new()))
             }),
@@ -78,6 +90,7 @@ impl<'a> Rule<'a> {
             .parts()
             .iter()
             .map(|part| part.certificate().dual_source);
+        let is_refereed = sources.any(|source| source == Some(DualSource::Referee));
         let classes = trained.model.classes().iter().map(String::as_str).collect();
         let edge = Edge::of(spec.loss(), trained.model.parts()[0].rule());
         Self {
@@ -86,7 +99,7 @@ impl<'a> Rule<'a> {
             multiclass: spec.multiclass(),
             edge,
             statuses,
-            is_refereed: sources.any(|source| source == Some(DualSource::Referee)),
+            remarks: if is_refereed { REFEREED } else { "" }.into(),
             evaluate: Box::new(evaluate),
         }
     }
@@ -434,10 +447,7 @@ impl<'a> Rule<'a> {
         if self.step() > 1 {
             caption += &format!(" One point in {} is drawn.", self.step());
         }
-        if self.is_refereed {
-            caption +=
-                " The function is the solver's own, and the support vectors are the referee's.";
-        }
+        caption += &self.remarks;
         Figure::new(name, "", Plot::Chart(chart)).with_caption(caption)
     }
 }

@@ -228,9 +228,7 @@ impl Explanation {
         };
         let columns = ["row", target, "alpha", "f(x)", fit, "slack", "role"];
         let title = match self.alpha_source {
-            DualSource::Referee => {
-                "Each point, with the referee's alpha and role, and the answer's own f"
-            }
+            DualSource::Referee => "Each point, with the referee's alpha and role",
             _ => "Each point",
         };
         Table::new(

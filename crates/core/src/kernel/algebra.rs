@@ -64,97 +64,92 @@ impl Representation {
         .is_finite()
     }
 
-    pub fn into_gram(self, len: usize) -> Arc<dyn Gram> {
-        match self {
+    pub fn into_gram(self, len: usize) -> Result<Arc<dyn Gram>> {
+        Ok(match self {
             Self::Constant(value) => Arc::new(Combined::constant(len, value)),
             Self::Affine {
                 features,
                 scale,
                 offset,
-            } => Self::Shaped(
-                features::affine(features, scale, offset),
-                Shape::Linear,
-                0.0,
-            )
-            .into_gram(len),
+            } => {
+                let features = features::affine(features, scale, offset)?;
+                Self::Shaped(features, Shape::Linear, 0.0).into_gram(len)?
+            }
             Self::Shaped(Mapped { vectors, error }, shape, of_parameters) => {
                 Arc::new(VectorGram::new(vectors, shape).with_errors(error, of_parameters))
             }
             Self::Blocks(blocks) => blocks.gram,
-        }
+        })
     }
 
-    fn into_blocks(self, len: usize) -> Blocks {
-        match self {
+    fn into_blocks(self, len: usize) -> Result<Blocks> {
+        Ok(match self {
             Self::Blocks(blocks) => blocks,
-            other => Blocks::definite(other.into_gram(len)),
-        }
+            other => Blocks::definite(other.into_gram(len)?),
+        })
     }
 
     /// Applies `rule` to the blocks of `parts`.
-    pub fn combine(rule: Rule, parts: Vec<Self>, len: usize) -> Self {
-        Self::Blocks(Combined::of(
+    pub fn combine(rule: Rule, parts: Vec<Self>, len: usize) -> Result<Self> {
+        let parts = parts.into_iter().map(|part| part.into_blocks(len));
+        Ok(Self::Blocks(Combined::of(
             rule,
-            parts
-                .into_iter()
-                .map(|part| part.into_blocks(len))
-                .collect(),
-        ))
+            parts.collect::<Result<_>>()?,
+        )))
     }
 
-    pub fn sum(parts: Vec<Self>, len: usize) -> Self {
+    pub fn sum(parts: Vec<Self>, len: usize) -> Result<Self> {
         let (constants, mut parts) = split_constants(parts);
-        let mut constant = constants
+        let constant = constants
             .into_iter()
             .fold(Ball::exact(0.0), |sum, term| sum + term);
-        let affine = |part: &Self| match *part {
-            Self::Affine {
-                ref features,
-                scale,
-                offset,
-            } => Some((features.clone(), scale, offset)),
-            _ => None,
-        };
-        if let Some(affine) = parts.iter().map(affine).collect::<Option<Vec<_>>>() {
-            let offset = affine.iter().fold(constant, |sum, part| sum + part.2);
-            let scaled: Vec<(&Mapped, Ball)> =
-                affine.iter().map(|part| (&part.0, part.1.sqrt())).collect();
-            match &affine[..] {
-                [] => return Self::Constant(constant),
-                [(features, scale, _)] => {
-                    return Self::Affine {
-                        features: features.clone(),
-                        scale: *scale,
-                        offset,
-                    };
-                }
-                _ => {
-                    if let Some(joined) = features::interleave(&scaled) {
-                        (parts, constant) = (
-                            vec![Self::Affine {
-                                features: joined,
-                                scale: 1.0.into(),
-                                offset,
-                            }],
-                            0.0.into(),
-                        );
-                    }
-                }
-            }
-        }
-        if parts.len() == 1 && constant.is_zero() {
-            parts.remove(0)
+        if let Some(affine) = Self::affine_sum(&parts, constant) {
+            Ok(affine)
+        } else if parts.len() == 1 && constant.is_zero() {
+            Ok(parts.remove(0))
         } else {
             Self::combine(Rule::Sum(constant), parts, len)
         }
     }
 
-    pub fn product(parts: Vec<Self>, len: usize) -> Self {
+    /// The sum as one product of features, if every part is such a product.
+    fn affine_sum(parts: &[Self], mut total_offset: Ball) -> Option<Self> {
+        let mut terms = Vec::new();
+        for part in parts {
+            let Self::Affine {
+                features,
+                scale,
+                offset,
+            } = part
+            else {
+                return None;
+            };
+            terms.push((features, *scale));
+            total_offset = total_offset + *offset;
+        }
+        let (features, scale) = match terms[..] {
+            [] => return Some(Self::Constant(total_offset)),
+            [(features, scale)] => (features.clone(), scale),
+            _ => {
+                for (_, scale) in &mut terms {
+                    *scale = scale.sqrt();
+                }
+                (features::interleave(&terms)?, 1.0.into())
+            }
+        };
+        Some(Self::Affine {
+            features,
+            scale,
+            offset: total_offset,
+        })
+    }
+
+    pub fn product(parts: Vec<Self>, len: usize) -> Result<Self> {
         let (constants, parts) = split_constants(parts);
         let factor = constants
             .into_iter()
             .fold(Ball::exact(1.0), |product, factor| product * factor);
-        match parts[..] {
+        Ok(match parts[..] {
             [] => Self::Constant(factor),
             [
                 Self::Affine {
@@ -167,12 +162,12 @@ impl Representation {
                 scale: factor * scale,
                 offset: factor * offset,
             },
-            _ => Self::combine(Rule::Product(factor), parts, len),
-        }
+            _ => Self::combine(Rule::Product(factor), parts, len)?,
+        })
     }
 
-    pub fn power(self, degree: u32, len: usize) -> Self {
-        match self {
+    pub fn power(self, degree: u32, len: usize) -> Result<Self> {
+        Ok(match self {
             _ if degree == 1 => self,
             Self::Constant(value) => Self::Constant(value.powi(degree)),
             Self::Affine {
@@ -191,27 +186,27 @@ impl Representation {
                     scale.relative_radius().max(offset.relative_radius()),
                 )
             }
-            _ => Self::combine(Rule::Power(degree), vec![self], len),
-        }
+            _ => Self::combine(Rule::Power(degree), vec![self], len)?,
+        })
     }
 
-    pub fn exp(self, len: usize) -> Self {
-        match self {
+    pub fn exp(self, len: usize) -> Result<Self> {
+        Ok(match self {
             Self::Constant(value) => Self::Constant(value.exp()),
-            _ => Self::combine(Rule::Exp, vec![self], len),
-        }
+            _ => Self::combine(Rule::Exp, vec![self], len)?,
+        })
     }
 
     /// A sample with k(x, x) = 0 stays at the origin.
     pub fn normalize(self, len: usize) -> Result<Self> {
         let unit =
-            |vectors, scale, offset| features::unit(&features::affine(vectors, scale, offset));
+            |vectors, scale, offset| features::unit(&features::affine(vectors, scale, offset)?);
         Ok(match self {
             Self::Affine {
                 features,
                 scale,
                 offset,
-            } => Self::linear(unit(features, scale, offset)),
+            } => Self::linear(unit(features, scale, offset)?),
             Self::Shaped(
                 features,
                 Shape::Polynomial {
@@ -222,11 +217,11 @@ impl Representation {
                 error,
             ) => {
                 let [gamma, coef0] = [gamma, coef0].map(|value| Ball::new(1.0, error) * value);
-                Self::linear(unit(features, gamma, coef0)).power(degree, len)
+                Self::linear(unit(features, gamma, coef0)?).power(degree, len)?
             }
             Self::Shaped(_, Shape::Gaussian { .. }, _) => self,
             _ => {
-                let blocks = self.into_blocks(len);
+                let blocks = self.into_blocks(len)?;
                 let diagonal = known_diagonal(&*blocks.gram)?;
                 if let Some(i) = diagonal.iter().position(|&value| value < 0.0) {
                     refuse!(
@@ -262,7 +257,7 @@ impl Representation {
                 (scale * gamma).relative_radius(),
             ),
             _ => {
-                let blocks = self.into_blocks(len);
+                let blocks = self.into_blocks(len)?;
                 let diagonal = known_diagonal(&*blocks.gram)?;
                 Self::Blocks(Combined::of(
                     Rule::Gaussian { gamma, diagonal },

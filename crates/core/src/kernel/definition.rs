@@ -177,7 +177,7 @@ impl Binding<'_> {
                     rows: Rows::of(&features.vectors),
                 },
                 other => {
-                    Definition::matrix(written.clone(), &*other.into_gram(self.samples.len()))?
+                    Definition::matrix(written.clone(), &*other.into_gram(self.samples.len())?)?
                 }
             },
             Expression::Base {

@@ -125,10 +125,9 @@ impl FittedKernel {
 
     fn bind(&self, samples: &Samples, trained: usize) -> Result<Arc<dyn Gram>> {
         check_samples(&self.expression, samples)?;
-        Ok(self
-            .binding(samples, trained)
+        self.binding(samples, trained)
             .form(&self.expression.expression)?
-            .into_gram(samples.len()))
+            .into_gram(samples.len())
     }
 
     pub(super) fn binding<'a>(&'a self, samples: &'a Samples, trained: usize) -> Binding<'a> {
@@ -200,10 +199,10 @@ impl Binding<'_> {
         };
         let form = match expression {
             Expression::Constant(value) => Ok(Representation::Constant((*value).into())),
-            Expression::Sum(parts) => Ok(Representation::sum(forms(parts)?, len)),
-            Expression::Product(parts) => Ok(Representation::product(forms(parts)?, len)),
-            Expression::Power(of, degree) => Ok(self.form(of)?.power(*degree, len)),
-            Expression::Exp(of) => Ok(self.form(of)?.exp(len)),
+            Expression::Sum(parts) => Representation::sum(forms(parts)?, len),
+            Expression::Product(parts) => Representation::product(forms(parts)?, len),
+            Expression::Power(of, degree) => self.form(of)?.power(*degree, len),
+            Expression::Exp(of) => self.form(of)?.exp(len),
             Expression::Normalize(of) => self.form(of)?.normalize(len),
             Expression::Gaussian { of, gamma, .. } => self.form(of)?.gaussian(*gamma, len),
             Expression::Base { base, .. } => self.base(base),
@@ -254,15 +253,15 @@ impl Binding<'_> {
                 definite(Arc::new(Laplacian::new(x.clone(), gamma)))
             }
             (Base::Cosine, Samples::Vectors(x), _) => {
-                Representation::linear(features::unit(&Mapped::exact(x.clone())))
+                Representation::linear(features::unit(&Mapped::exact(x.clone()))?)
             }
             (Base::Circle, Samples::Vectors(x), &Learned::Width(width)) => {
-                Representation::linear(features::circle(x, x.width().min(width as usize)))
+                Representation::linear(features::circle(x, x.width().min(width as usize))?)
             }
             (&Base::Sigmoid { gamma, coef0 }, Samples::Vectors(x), _) => {
                 match Representation::linear(Mapped::exact(x.clone())) {
                     linear if linear.is_finite() => {
-                        Representation::combine(Rule::Tanh { gamma, coef0 }, vec![linear], x.len())
+                        Representation::combine(Rule::Tanh { gamma, coef0 }, vec![linear], x.len())?
                     }
                     overflowing => overflowing,
                 }

@@ -4,10 +4,16 @@
 
 use std::sync::Arc;
 
+use crate::data::memory;
+use crate::error::Result;
 use crate::gram::VectorError;
 use crate::kernel::blocks::greatest_magnitude;
 use crate::numeric::{Ball, UNIT, roundings, sum};
 use crate::vectors::{Row, Vectors};
+
+const WHAT: &str = "the kernel's features";
+/// An entry and its column, in blocks that double as they grow.
+pub(super) const SPARSE_ENTRY_BYTES: f64 = 24.0;
 
 /// Features as they were computed, and how far the true ones may be.
 #[derive(Clone)]
@@ -41,31 +47,34 @@ impl Mapped {
 }
 
 /// Builds vectors from `fill`, which appends one row's entries in column order. They are dense if `vectors` are.
-fn mapped(vectors: &Vectors, width: usize, fill: impl Fn(Row, &mut Vec<(usize, f64)>)) -> Vectors {
-    let mut sparse = Vectors::sparse(width);
-    let mut dense = Vec::new();
+fn mapped(
+    vectors: &Vectors,
+    width: usize,
+    fill: impl Fn(Row, &mut Vec<(usize, f64)>),
+) -> Result<Vectors> {
     let mut entries = Vec::new();
-    for row in vectors.rows() {
-        fill(row, &mut entries);
-        if vectors.is_sparse() {
+    if vectors.is_sparse() {
+        let stored = vectors.values().len() + vectors.len();
+        memory::require(SPARSE_ENTRY_BYTES * stored as f64, WHAT)?;
+        let mut sparse = Vectors::sparse(width);
+        for row in vectors.rows() {
+            fill(row, &mut entries);
             sparse.push(entries.drain(..));
-        } else {
-            let start = dense.len();
-            dense.resize(start + width, 0.0);
-            for (j, value) in entries.drain(..) {
-                dense[start + j] = value;
-            }
+        }
+        return Ok(sparse);
+    }
+    let mut dense = memory::filled(0.0, vectors.len() * width, WHAT)?;
+    for (i, row) in vectors.rows().enumerate() {
+        fill(row, &mut entries);
+        for (j, value) in entries.drain(..) {
+            dense[i * width + j] = value;
         }
     }
-    if vectors.is_sparse() {
-        sparse
-    } else {
-        Vectors::dense(vectors.len(), width, dense)
-    }
+    Ok(Vectors::dense(vectors.len(), width, dense))
 }
 
 /// Features whose product is scale x.z + offset. The constant one comes first.
-pub fn affine(features: Mapped, scale: Ball, offset: Ball) -> Mapped {
+pub fn affine(features: Mapped, scale: Ball, offset: Ball) -> Result<Mapped> {
     let shift = usize::from(offset.mid > 0.0);
     let factor = scale.sqrt();
     let constant = offset.sqrt();
@@ -75,7 +84,7 @@ pub fn affine(features: Mapped, scale: Ball, offset: Ball) -> Mapped {
         _ => error.relative = error.relative.max(constant.relative_radius()),
     }
     if factor.mid == 1.0 && shift == 0 {
-        return Mapped { error, ..features };
+        return Ok(Mapped { error, ..features });
     }
     let vectors = mapped(
         &features.vectors,
@@ -87,15 +96,15 @@ pub fn affine(features: Mapped, scale: Ball, offset: Ball) -> Mapped {
                     .map(|(j, value)| (j + shift, factor.mid * value)),
             );
         },
-    );
-    Mapped {
+    )?;
+    Ok(Mapped {
         vectors: vectors.into(),
         error,
-    }
+    })
 }
 
 /// x / |x|, and 0 for x = 0.
-pub fn unit(features: &Mapped) -> Mapped {
+pub fn unit(features: &Mapped) -> Result<Mapped> {
     let x = &*features.vectors;
     let VectorError { relative, absolute } = features.error;
     let greatest = |row: Row| greatest_magnitude(row.values.iter().copied());
@@ -107,7 +116,7 @@ pub fn unit(features: &Mapped) -> Mapped {
             row.nonzeros()
                 .map(|(j, value)| (j, value / greatest / norm)),
         );
-    });
+    })?;
     // Moving x by e moves its direction by at most 2 |e| / |x|.
     let turned = if absolute == 0.0 {
         0.0
@@ -122,14 +131,14 @@ pub fn unit(features: &Mapped) -> Mapped {
         absolute: turned,
     }
     .then(roundings(7), least);
-    Mapped {
+    Ok(Mapped {
         vectors: vectors.into(),
         error,
-    }
+    })
 }
 
 /// x with |x|^2 put in at `column`: (a, b, a^2 + b^2) in the plane.
-pub fn circle(x: &Vectors, column: usize) -> Mapped {
+pub fn circle(x: &Vectors, column: usize) -> Result<Mapped> {
     let vectors = mapped(x, x.width().max(column) + 1, |row, entries| {
         entries.extend(row.entries().filter(|&(j, _)| j < column));
         entries.push((column, sum(row.values.iter().map(|value| value * value))));
@@ -138,17 +147,21 @@ pub fn circle(x: &Vectors, column: usize) -> Mapped {
                 .filter(|&(j, _)| j >= column)
                 .map(|(j, value)| (j + 1, value)),
         );
-    });
-    Mapped {
+    })?;
+    Ok(Mapped {
         vectors: vectors.into(),
         error: VectorError::default().then(roundings(3), VectorError::least_entry(x).powi(2)),
-    }
+    })
 }
 
-/// The features of all parts, each times its factor, in turns; unless their columns cannot be numbered.
+/// The features of all parts, each times its factor, in turns; unless their columns cannot be numbered, or memory is short.
 pub fn interleave(parts: &[(&Mapped, Ball)]) -> Option<Mapped> {
     let width = parts.len() * parts.iter().map(|part| part.0.vectors.width()).max()?;
-    let mut joined = (width < u32::MAX as usize / 2).then(|| Vectors::sparse(width))?;
+    let stored: usize = parts.iter().map(|part| part.0.vectors.values().len()).sum();
+    if width >= u32::MAX as usize / 2 || !memory::has_room(SPARSE_ENTRY_BYTES * stored as f64) {
+        return None;
+    }
+    let mut joined = Vectors::sparse(width);
     let mut entries = Vec::new();
     for i in 0..parts[0].0.vectors.len() {
         for (turn, (Mapped { vectors, .. }, factor)) in parts.iter().enumerate() {
@@ -176,9 +189,9 @@ pub fn interleave(parts: &[(&Mapped, Ball)]) -> Option<Mapped> {
 }
 
 pub(super) fn dense_if_smaller(vectors: Vectors) -> Vectors {
-    let is_smaller =
-        2 * vectors.len().saturating_mul(vectors.width()) <= 3 * vectors.values().len();
-    if is_smaller {
+    let entries = vectors.len().saturating_mul(vectors.width());
+    let is_smaller = entries <= 3 * vectors.values().len() / 2;
+    if is_smaller && memory::has_room(8.0 * entries as f64) {
         vectors.to_dense()
     } else {
         vectors

@@ -13,7 +13,7 @@
 //! A monomial of degree at most d is a list of d variables in rising order, in which variable 0 is the constant.
 //! Its column is the list's colexicographic rank, which does not depend on the number of variables.
 
-use super::features::{Mapped, dense_if_smaller};
+use super::features::{Mapped, SPARSE_ENTRY_BYTES, dense_if_smaller};
 use crate::data::memory;
 use crate::error::{Result, refuse};
 use crate::gram::{VectorError, check_dense_size};
@@ -128,8 +128,7 @@ fn expand(
         "use the kernel in the map's place",
     )?;
 
-    // Sparse entries of 12 bytes in blocks that double as they grow, and perhaps a dense copy.
-    memory::require(36.0 * stored, "the mapped data")?;
+    memory::require(SPARSE_ENTRY_BYTES * stored, "the mapped data")?;
 
     let stop = Stop::current();
     let mut work_since_look = 0;
