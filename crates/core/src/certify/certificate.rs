@@ -186,8 +186,11 @@ impl Certificate {
                 _ => 0.0,
             },
             support: Support::of(objective, &dual.point.beta),
-            normal_equations: (!objective.has_norm)
-                .then(|| normal_equations(objective.problem, &values)),
+            normal_equations: if objective.has_norm {
+                None
+            } else {
+                normal_equations(objective.problem, &values)
+            },
             bias: primal.bias,
             rule,
             values,

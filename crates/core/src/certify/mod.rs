@@ -25,7 +25,6 @@ mod verdict;
 
 pub use agreement::{Agreement, Finding, agreement};
 pub use certificate::{Certificate, DualSource, Proved};
-#[allow(unused_imports)]
 pub(crate) use hard_margin::HULLS_NEARLY_MEET;
 pub use judge::certify;
 pub(crate) use judge::check_shape;

@@ -3,8 +3,8 @@
 use crate::numeric::sum;
 use crate::problem::Problem;
 
-/// The residual's greatest length along a column, over the length of y.
-pub(super) fn normal_equations(problem: &Problem, values: &[f64]) -> f64 {
+/// The residual's greatest length along a column, over the length of y. A stop or a lack of memory leaves none.
+pub(super) fn normal_equations(problem: &Problem, values: &[f64]) -> Option<f64> {
     let rows = 0..problem.len();
     let residual = |i: usize| problem.weight(i).sqrt() * (problem.targets()[i] - values[i]);
     let length = |column: &[f64]| faer::ColRef::from_slice(column).norm_l2();
@@ -24,11 +24,11 @@ pub(super) fn normal_equations(problem: &Problem, values: &[f64]) -> f64 {
                 .collect::<Vec<_>>(),
         );
     }
-    for column in problem.design().chunks(problem.len()) {
+    for column in problem.design().ok()?.chunks(problem.len()) {
         worst = worst.max(along(&problem.whitened(column)));
     }
     if worst == 0.0 {
-        return 0.0;
+        return Some(0.0);
     }
-    (worst / length(&problem.whitened(problem.targets()))).min(f64::MAX)
+    Some((worst / length(&problem.whitened(problem.targets()))).min(f64::MAX))
 }

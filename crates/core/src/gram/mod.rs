@@ -22,7 +22,7 @@ pub use shape::Shape;
 pub use stored::StoredGram;
 pub use subset::Subset;
 pub use sweep::{
-    Product, apply, apply_until, full, products, products_closely, products_until, submatrix, whole,
+    Product, apply, apply_until, full, products_closely, products_until, submatrix, whole,
 };
 pub(crate) use sweep::{products_closely_on_support, products_closely_until};
 pub use symmetric::{Eigenpairs, Symmetric};

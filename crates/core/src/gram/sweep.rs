@@ -10,7 +10,6 @@ use crate::numeric::{Aligned, Ball, BallSum, Isa, RowDots, Sum, TINY, WideBall, 
 use crate::stop::Stop;
 
 const ROWS_PER_TASK: usize = 96;
-const NEVER_STOPPED: &str = "nobody else holds the token";
 
 /// K(rows, columns), row by row.
 pub fn submatrix(gram: &dyn Gram, rows: &[usize], columns: &[usize]) -> Result<Vec<f64>> {
@@ -65,7 +64,8 @@ pub fn apply_until(
 
 /// [`apply_until`], for a product that must be finished.
 pub fn apply(gram: &dyn Gram, rows: &[usize], columns: &[usize], coefficients: &[f64]) -> Vec<f64> {
-    apply_until(&Stop::new(), gram, rows, columns, coefficients).expect(NEVER_STOPPED)
+    apply_until(&Stop::new(), gram, rows, columns, coefficients)
+        .expect("nobody else holds the token")
 }
 
 /// A product K c.
@@ -106,17 +106,7 @@ pub fn products_until(
     }))
 }
 
-/// [`products_until`], for products that must be finished.
-pub fn products(
-    gram: &dyn Gram,
-    rows: &[usize],
-    columns: &[usize],
-    vectors: &[&[f64]],
-) -> Vec<Product> {
-    products_until(&Stop::new(), gram, rows, columns, vectors).expect(NEVER_STOPPED)
-}
-
-/// [`products`] at every row, which is in double-double at the rows among `columns`.
+/// [`products_until`] at every row, which is in double-double at the rows among `columns`.
 pub(crate) fn products_closely_on_support(
     stop: &Stop,
     gram: &dyn Gram,
@@ -138,7 +128,7 @@ pub(crate) fn products_closely_on_support(
     Ok(found)
 }
 
-/// [`products`] in double-double, which takes some hundred times as long.
+/// [`products_until`] in double-double, which takes some hundred times as long.
 pub fn products_closely(
     gram: &dyn Gram,
     rows: &[usize],

@@ -1,8 +1,9 @@
 //! A least squares problem as a matrix: the values of f are its columns' combinations, plus the bias.
 
 use super::Problem;
-use crate::data::Samples;
-use crate::gram::full;
+use crate::data::{Samples, memory};
+use crate::error::Result;
+use crate::gram::whole;
 use crate::numeric::sum;
 use crate::vectors::Vectors;
 
@@ -35,17 +36,17 @@ impl Problem {
     }
 
     /// The narrow features or else K, column after column.
-    pub(crate) fn design(&self) -> Vec<f64> {
+    pub(crate) fn design(&self) -> Result<Vec<f64>> {
         let Some(x) = self.narrow_features() else {
-            return full(&*self.gram);
+            return whole(&*self.gram);
         };
-        let mut columns = vec![0.0; x.len() * x.width()];
-        (0..x.len()).for_each(|i| {
-            x.row(i)
-                .entries()
-                .for_each(|(j, value)| columns[j * x.len() + i] = value)
-        });
-        columns
+        let mut columns = memory::filled(0.0, x.len() * x.width(), "the design matrix")?;
+        for (i, row) in x.rows().enumerate() {
+            for (j, value) in row.entries() {
+                columns[j * x.len() + i] = value;
+            }
+        }
+        Ok(columns)
     }
 
     /// The part of a column that the bias can take: its weighted mean, or nothing.

@@ -58,7 +58,7 @@ fn whitened(problem: &Problem, columns: &[f64]) -> Vec<f64> {
 }
 
 fn least_weights(problem: &Problem) -> Result<Vec<f64>> {
-    let design = whitened(problem, &problem.design());
+    let design = whitened(problem, &problem.design()?);
     let rows = problem.len();
     let width = design.len() / rows;
     if width == 0 {

@@ -134,7 +134,10 @@ fn a_product_is_within_its_estimated_error_and_ignores_other_rows() {
         let gram = VectorGram::new(Arc::new(x.clone()), shape);
         let all: Vec<usize> = (0..x.len()).collect();
         let coefficients: Vec<f64> = all.iter().map(|&i| (i as f64).cos()).collect();
-        let product = gram::products(&gram, &all, &all, &[&coefficients]).remove(0);
+        let product =
+            gram::products_until(&crate::Stop::new(), &gram, &all, &all, &[&coefficients])
+                .unwrap()
+                .remove(0);
         for i in (0..x.len()).step_by(37) {
             let terms = all.iter().map(|&j| {
                 coefficients[j] * by_definition(shape, x.row(i).values, x.row(j).values).0
