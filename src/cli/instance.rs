@@ -14,7 +14,7 @@ use dualgap_core::internal::train::{Posed, Spec};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::training::table_text;
+use super::output::table_text;
 use super::{ExitCode, Global, certificate_text, describe, output, progress, success_if};
 use crate::exhibits::boundary::{self, Rule};
 use crate::exhibits::points::Explanation;

@@ -111,7 +111,7 @@ pub(super) fn text(matrix: &GramMatrix, exhibit: &Exhibit) -> String {
         ("kernel", matrix.kernel().to_string()),
         ("notes", output::notes(&all_notes(matrix))),
     ]);
-    let tables = exhibit.tables.iter().map(super::training::table_text);
+    let tables = exhibit.tables.iter().map(super::output::table_text);
     [heading, exhibit.findings.join("\n") + "\n"]
         .into_iter()
         .chain(tables)

@@ -1,5 +1,6 @@
 //! Arguments and printing. Each command has a file, with its arguments and a `run`.
 
+mod assessment_text;
 mod baseline;
 mod certificate_text;
 mod certify;
@@ -14,6 +15,7 @@ mod dry_run;
 mod export;
 mod external_args;
 mod files;
+mod finished;
 mod flags;
 mod foreign_model;
 mod gram;

@@ -11,6 +11,8 @@ use dualgap_core::internal::error::{Error, Result};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::record::exhibit::Table;
+
 /// Options that every command takes.
 #[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "General", about = None, long_about = None)]
@@ -142,4 +144,12 @@ pub(super) fn table(header: &[impl AsRef<str>], rows: &[Vec<String>]) -> String 
     lines()
         .map(|row| line(row).trim_end().to_owned() + "\n")
         .collect()
+}
+
+pub(super) fn table_text(table: &Table) -> String {
+    let rows = table
+        .rows
+        .iter()
+        .map(|row| row.iter().map(|cell| cell.text.clone()).collect());
+    self::table(&table.columns, &rows.collect::<Vec<_>>())
 }

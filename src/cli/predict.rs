@@ -13,12 +13,12 @@ use dualgap_core::internal::inside::InsideDataset;
 use dualgap_core::internal::model::{Assessment, Assessor, Batches, Model, Predictions};
 use serde_json::{Value, json};
 
+use super::assessment_text::{tables_text, warn_of_accuracy};
 use super::curve_args::CurveArgs;
 use super::data_args::{FileArgs, check_labels};
 use super::files::Files;
 use super::flags::as_flag;
 use super::prediction_output::{RowFields, write_csv};
-use super::training::{tables_text, warn_of_accuracy};
 use super::{ExitCode, Global, output, progress};
 use crate::exhibits;
 use crate::exhibits::outliers::{Outliers, is_scored};

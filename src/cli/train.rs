@@ -11,8 +11,9 @@ use dualgap_core::internal::model::Assessment;
 use dualgap_core::internal::train::Spec;
 
 use super::data_args::DataArgs;
+use super::finished::{Finished, data_line};
 use super::problem_args::ProblemArgs;
-use super::training::{Finished, TrainingArgs, data_line};
+use super::training::TrainingArgs;
 use super::{ExitCode, Global, interrupt, output, success_if};
 use crate::exhibits::assessment::confusion_figure;
 use crate::exhibits::boundary::{self, Rule};

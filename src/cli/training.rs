@@ -1,4 +1,4 @@
-//! What `train` and `tune` share: fitting a model, testing it, saving it and telling of it.
+//! What `train` and `tune` share: fitting a model, testing it and saving it.
 
 use std::path::PathBuf;
 use std::sync::Once;
@@ -9,30 +9,22 @@ use dualgap_core::Verdict;
 use dualgap_core::internal::data::{Dataset, Labels};
 use dualgap_core::internal::error::Result;
 use dualgap_core::internal::inside::InsideDataset;
-use dualgap_core::internal::inside::InsideModel;
 use dualgap_core::internal::kernel::Kernel;
-use dualgap_core::internal::model::{Assessment, CertificateSummary, Multiclass};
-use dualgap_core::internal::problem::DecisionRule;
+use dualgap_core::internal::model::Multiclass;
 use dualgap_core::internal::train;
 use dualgap_core::internal::train::{Solving, Spec, Trained};
-use serde::Serialize;
-use serde_json::{Value, json};
 
+use super::assessment_text::warn_of_accuracy;
 use super::curve_args::CurveArgs;
 use super::data_args::DataArgs;
 use super::external_args::ExternalCommand;
 use super::files::{Files, Places};
-use super::instance::gamma_text;
+use super::finished::Finished;
 use super::proof_args::ProofArgs;
 use super::solve_args::SolveArgs;
 use super::{output, progress};
-use crate::exhibits;
 use crate::exhibits::outliers::{Outliers, is_scored};
 use crate::experiment::Descendants;
-use crate::record::exhibit::Table;
-
-/// The tables of more classes are for `--json` and `--plot`.
-const MOST_PRINTED_CLASSES: usize = 30;
 
 #[derive(Args)]
 pub(super) struct TrainingArgs {
@@ -78,18 +70,6 @@ pub(super) struct TrainingArgs {
     proof: ProofArgs,
     #[command(flatten)]
     curves: CurveArgs,
-}
-
-pub(super) struct Finished {
-    pub trained: Trained,
-    pub test: Option<Assessment>,
-    /// Among the test rows.
-    outliers: Option<Outliers>,
-    pub places: Places,
-    saved: Vec<PathBuf>,
-    /// What the reader decided of the training file and of the test file.
-    reading: Vec<String>,
-    seconds: f64,
 }
 
 impl TrainingArgs {
@@ -162,7 +142,8 @@ impl TrainingArgs {
             && classes.names.len() > (train.len() / 5).max(20)
             && spec.has_classes(&train)
         {
-            let (name, count) = (train.name(), classes.names.len());
+            let name = train.name();
+            let count = classes.names.len();
             output::remark(format_args!(
                 "warning: {name}: the labels make {count} classes; for regression, pass --loss squared"
             ));
@@ -172,12 +153,11 @@ impl TrainingArgs {
 
     /// Does `work` with the chosen backend, under a bar that counts the solves.
     pub fn solving<T>(&self, message: &str, work: impl FnOnce(Solving) -> Result<T>) -> Result<T> {
-        let (backend, limits) = (
-            self.solve.backend(&self.solver, self.external.as_ref())?,
-            self.solve.limits()?,
-        );
+        let backend = self.solve.backend(&self.solver, self.external.as_ref())?;
+        let limits = self.solve.limits()?;
         let _family = self.external.is_some().then(Descendants::adopt);
-        let (bar, counted) = (progress::bar(1, message), Once::new());
+        let bar = progress::bar(1, message);
+        let counted = Once::new();
         let progress = |solves: usize| {
             counted.call_once(|| bar.set_length(solves as u64));
             bar.inc(1);
@@ -260,146 +240,4 @@ impl TrainingArgs {
         }
         Ok([model, export, proof].into_iter().flatten().collect())
     }
-}
-
-/// A tree of JSON values for each of many parts would take as long as their solves.
-#[derive(Serialize)]
-pub(super) struct FinishedJson<'a> {
-    #[serde(flatten)]
-    fields: Value,
-    parts: Vec<PartJson<'a>>,
-}
-
-#[derive(Serialize)]
-struct PartJson<'a> {
-    name: String,
-    bias: f64,
-    /// What a nu leaves to be found.
-    #[serde(flatten, skip_serializing_if = "Option::is_none")]
-    reading: Option<DecisionRule>,
-    certificate: &'a CertificateSummary,
-}
-
-impl Finished {
-    pub fn to_json(&self) -> FinishedJson<'_> {
-        let model = &self.trained.model;
-        let probabilities = model.contents().probabilities.as_ref().map(|fitted| {
-            json!({"covered_by_certificate": false, "folds": fitted.folds, "seed": fitted.seed, "verdict_of_folds": fitted.verdict})
-        });
-        let fields = json!({
-            "schema": 1,
-            "verdict": model.verdict(),
-            "gap": self.trained.largest_gap(),
-            "kind": model.kind(),
-            "classes": model.classes(),
-            "resolved_gammas": model.contents().transform.kernel.resolved_gammas(),
-            "support_vectors": self.trained.support_vectors.len(),
-            "probabilities": probabilities,
-            "saved": self.saved.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
-            "test": self.test.as_ref().map(Assessment::to_json),
-            "outliers": self.outliers,
-            "notes": Vec::from_iter(self.reading.iter().chain(&self.trained.notes)),
-            "seconds": {"train": self.seconds},
-        });
-        let parts = model.parts().iter().map(|part| PartJson {
-            name: part.name(model.classes()),
-            bias: part.bias(),
-            reading: Some(part.rule()).filter(|reading| !reading.is_plain()),
-            certificate: part.certificate(),
-        });
-        FinishedJson {
-            fields,
-            parts: parts.collect(),
-        }
-    }
-
-    pub fn to_text(&self) -> String {
-        let saved: Vec<_> = self
-            .saved
-            .iter()
-            .map(|path| path.to_string_lossy())
-            .collect();
-        let is_usable = self.trained.model.check_usable().is_ok();
-        let fields = output::fields(&[
-            ("kernel", self.trained.notes.join("\n")),
-            (
-                "gamma",
-                gamma_text(&self.trained.model.contents().transform.kernel),
-            ),
-            ("model", self.trained.summary().join("\n")),
-            (
-                "advice",
-                super::flags::worded(&self.trained.advice).join("\n"),
-            ),
-            (
-                "seconds",
-                format!("{:.3}, with the certificate", self.seconds),
-            ),
-            (
-                "saved",
-                if is_usable {
-                    saved.join("\n")
-                } else {
-                    "nothing, since there is no decision rule".into()
-                },
-            ),
-            (
-                "test",
-                self.outliers
-                    .map(|outliers| outliers.to_string())
-                    .unwrap_or_default(),
-            ),
-            (
-                "test",
-                self.test
-                    .as_ref()
-                    .map(exhibits::assessment::lines)
-                    .unwrap_or_default(),
-            ),
-        ]);
-        fields + &self.test.as_ref().map(tables_text).unwrap_or_default()
-    }
-}
-
-pub(super) fn data_line(data: &Dataset) -> String {
-    let described = format!(
-        "{}, {} rows\n{}",
-        data.name(),
-        data.len(),
-        output::notes(data.notes())
-    );
-    output::fields(&[("data", described.trim_end().into())])
-}
-
-pub(super) fn warn_of_accuracy(assessment: &Assessment) {
-    exhibits::assessment::warning(assessment)
-        .iter()
-        .for_each(|text| output::remark(format_args!("warning: {text}")));
-}
-
-pub(super) fn tables_text(assessment: &Assessment) -> String {
-    match assessment {
-        Assessment::Classes {
-            confusion,
-            by_class,
-            ..
-        } if confusion.labels.len() <= MOST_PRINTED_CLASSES => {
-            let tables = [
-                exhibits::assessment::confusion_table(confusion),
-                exhibits::assessment::class_table(confusion, by_class),
-            ];
-            tables
-                .map(|table| format!("\n{}", table_text(&table)))
-                .concat()
-        }
-        _ => String::new(),
-    }
-}
-
-pub(super) fn table_text(table: &Table) -> String {
-    let rows = table
-        .rows
-        .iter()
-        .map(|row| row.iter().map(|cell| cell.text.clone()).collect());
-    output::table(&table.columns, &rows.collect::<Vec<_>>())
 }

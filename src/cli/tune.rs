@@ -11,8 +11,10 @@ use dualgap_core::internal::train;
 use dualgap_core::internal::train::{Grid, kernels_of};
 
 use super::data_args::DataArgs;
+use super::finished::{Finished, data_line};
+use super::output::table_text;
 use super::problem_args::ProblemArgs;
-use super::training::{Finished, TrainingArgs, data_line, table_text};
+use super::training::TrainingArgs;
 use super::{ExitCode, Global, interrupt, output, success_if};
 use crate::exhibits;
 use crate::report::plot;
@@ -118,10 +120,8 @@ impl TuneCommand {
         let tuning = self.training.solving("cross-validating", |solving| {
             train::cross_validate(&spec, &train, &grid, solving)
         })?;
-        let (seconds, exhibit) = (
-            began.elapsed().as_secs_f64(),
-            exhibits::tuning::exhibit(&tuning),
-        );
+        let seconds = began.elapsed().as_secs_f64();
+        let exhibit = exhibits::tuning::exhibit(&tuning);
         let is_cut_short = interrupt::STOP.is_requested();
         for note in tuning.notes() {
             output::remark(format_args!(
@@ -142,7 +142,8 @@ impl TuneCommand {
         };
 
         if is_cut_short {
-            let (trials, folds) = (tuning.trials().len(), tuning.best().fold_scores().len());
+            let trials = tuning.trials().len();
+            let folds = tuning.best().fold_scores().len();
             output::remark(format_args!(
                 "warning: interrupted with {trials} points of the grid scored, on {folds} of {} folds; no model is trained",
                 tuning.fold_of_row().iter().max().unwrap_or(&0)

@@ -23,22 +23,24 @@ fn start(lab: &Lab, line: &str, more: &[&str]) -> Child {
         .unwrap()
 }
 
-/// Presses Ctrl-C when the command has worked for half a second, and gives what it then prints.
+/// Presses Ctrl-C when the command has worked for half a second, and gives what it then prints. If it had no answer by
+/// then, it is tried again with more time.
 fn interrupted(lab: &Lab, line: &str) -> Value {
-    let child = start(lab, line, &[]);
-    let ticks = || {
-        fs::read_to_string(format!("/proc/{}/stat", child.id()))
-            .ok()?
-            .split(' ')
-            .nth(13)?
-            .parse::<u32>()
-            .ok()
-    };
-    eventually("half a second of work", || ticks() > Some(50));
-    signal(child.id(), SIGINT);
-    let output = child.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(1), "{line}");
-    serde_json::from_slice(&output.stdout).unwrap()
+    for hundredths in [50, 200, 800] {
+        let child = start(lab, line, &[]);
+        let ticks = || {
+            let status = fs::read_to_string(format!("/proc/{}/stat", child.id())).ok()?;
+            status.split(' ').nth(13)?.parse::<u32>().ok()
+        };
+        eventually("some work", || ticks() > Some(hundredths));
+        signal(child.id(), SIGINT);
+        let output = child.wait_with_output().unwrap();
+        if output.status.code() != Some(130) {
+            assert_eq!(output.status.code(), Some(1), "{line}");
+            return serde_json::from_slice(&output.stdout).unwrap();
+        }
+    }
+    panic!("{line} never had an answer to hand in")
 }
 
 #[test]

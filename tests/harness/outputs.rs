@@ -265,9 +265,7 @@ fn an_export_adds_to_its_own_index_and_replaces_nobody_elses_file() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_job_that_lacks_memory_is_a_row_that_says_so() {
-    let lab = Lab::with(
-        "solvers = 'smo'\ndata = { generator = 'gaussians(rows=12000)' }\nproblem = { kernel = 'sigmoid' }",
-    );
+    let lab = Lab::with("task = 'gram'\ndata = { generator = 'gaussians(rows=9000)' }");
     let ran = lab.shell("ulimit -v 700000; dualgap run lab.toml --out out --threads 1");
     assert!(ran.status.success(), "{ran:?}");
     assert_eq!(lab.jobs("out")[0]["verdict"], "memory_limit");

@@ -87,7 +87,8 @@ impl Source {
             return Error::in_file(&self.name, cause);
         };
         let root = DeValue::Table(root.into_inner());
-        let (mut value, mut byte) = (&root, None);
+        let mut value = &root;
+        let mut byte = None;
         for step in key.split('.') {
             let inner = match (step.parse::<usize>(), value.is_array()) {
                 (Ok(index), true) => value.get(index),
