@@ -196,9 +196,26 @@ fn forged_matrices_do_not_hold() {
         "not symmetric",
     );
 
-    let lie = json!({rows: [[1, 0, 0], [0, 1, 0], [0, 0, -8]], "problem/weights": [1, 1, 1e-9], "problem/C": 1e9, "problem/loss": "squared-hinge",
-        "solution/alpha": [1, 0.5, 0.5], "solution/coefficients": [-1, 1, 0], "lower": 2.2, "upper": null, "verdict": null});
-    is_caught(&trusted, lie, "P is less");
+    for (lie, reason) in [
+        (json!([[1, 0, 0], [0, 1, 0], [0, 0, -8]]), "is negative"),
+        (json!([[1, 0, 2], [0, 1, 0], [2, 0, 1]]), "rows 0 and 2"),
+        (
+            json!([[1, 0, 1e-9], [0, 1, 0], [1e-9, 0, 0]]),
+            "rows 0 and 2",
+        ),
+        (
+            json!([[1, 0, 0.8], [0, 1, 0.8], [0.8, 0.8, 1]]),
+            "rows 0 to 2",
+        ),
+    ] {
+        is_caught(&trusted, json!({rows: lie}), reason);
+    }
+    // It is indefinite by too little for those tests, but D is 2 + 1e-9 and the function's P is 2.
+    let crossed = json!({
+        rows: [[1, 1.000000001, 0], [1.000000001, 1, 0], [0, 0, 1]], "problem/C": 1,
+        "solution/coefficients": [0, 0, 0], "lower": 2, "upper": 2,
+    });
+    is_caught(&trusted, crossed, "refutes the trusted matrix");
 
     let sigmoid = json!({"kernel": {"sigmoid": {"gamma": 0.1, "coef0": 0}}, "samples": {"width": 2, "dense": [[1, 0], [0, 3]]},
         "solution": null, "lower": 0, "upper": null, "verdict": null});

@@ -3,7 +3,9 @@
 mod forged;
 mod malformed;
 mod nu;
+mod program;
 mod true_claims;
+mod verdicts;
 
 use serde_json::{Value, json};
 
@@ -110,39 +112,4 @@ fn given_matrix() -> Value {
         "solution": {"alpha": [1, 1, 0], "coefficients": [-1, 1, 0]}, "lower": 1, "upper": 1,
     });
     with(&two_points(), changes)
-}
-
-#[test]
-fn the_program_tells_by_its_status() {
-    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("status.json");
-    let run = |contents: String, flags: &[&str]| {
-        std::fs::write(&path, contents).unwrap();
-        let done = std::process::Command::new(env!("CARGO_BIN_EXE_dualgap-check"))
-            .args(flags)
-            .arg(&path)
-            .output();
-        let done = done.unwrap();
-        (
-            done.status.code().unwrap(),
-            String::from_utf8([done.stdout, done.stderr].concat()).unwrap(),
-        )
-    };
-    assert!(
-        matches!(run(FIXTURE.into(), &[]), (0, text) if text.ends_with("Every claim holds.\n"))
-    );
-    let (status, text) = run(
-        with(&two_points(), json!({"upper": 0.4})).to_string(),
-        &["--json"],
-    );
-    assert_eq!(
-        (
-            status,
-            &serde_json::from_str::<Value>(&text).unwrap()["parts"][0]["upper"]["finding"]
-        ),
-        (1, &json!("false"))
-    );
-    assert!(
-        matches!(run("{".into(), &[]), (2, text) if text.contains("status.json") && text.contains("line 1"))
-    );
-    assert_eq!(run(FIXTURE.into(), &["--jsno"]).0, 2);
 }

@@ -19,7 +19,8 @@ fn malformed_files_are_refused() {
         |degree: u32, coef0: f64| json!({"poly": {"degree": degree, "gamma": 1, "coef0": coef0}});
     for (changes, cause) in [
         (json!({"format": "other"}), "`format`"),
-        (json!({"version": 3, "new": 1}), "version 3"),
+        (json!({"version": 4, "new": 1}), "version 4"),
+        (json!({"version": 2, "origin": {}}), "needs version 3"),
         (json!({"uper": 1}), "unknown field `uper`"),
         (json!({"problem/mu": 1}), "unknown field `mu`"),
         (json!({"verdict": "Certified"}), "unknown variant"),
@@ -125,7 +126,7 @@ fn oversized_files_are_refused_before_the_work() {
     is_refused(
         &file,
         many(
-            5000,
+            60_000,
             json!({"sum": vec![json!({"rbf": {"gamma": 1}}); 1000]}),
         ),
         "steps",
@@ -139,18 +140,18 @@ fn oversized_files_are_refused_before_the_work() {
         refusal(file.to_string().replace("\"linear\"", &deep).as_bytes())
             .contains("recursion limit")
     );
-    assert!(refusal(&[b'{'; 1_000_001]).contains("objects"));
+    assert!(refusal(&[b'{'; 2_500_001]).contains("objects"));
 
     let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("huge.json");
     std::fs::File::create(&path)
         .unwrap()
-        .set_len((1 << 30) + 1)
+        .set_len((1 << 31) + 1)
         .unwrap();
     let message = dualgap_check::check_path(&path, &|_| {})
         .unwrap_err()
         .to_string();
     std::fs::remove_file(path).unwrap();
-    assert!(message.contains("1 GiB"));
+    assert!(message.contains("2 GiB"));
 }
 
 /// The seeded twin of the fuzz target.
@@ -212,7 +213,7 @@ fn mutated_files_never_panic() {
         }
         let report = dualgap_check::check_bytes(text.as_bytes(), &|_| {});
         counts[report.map_or(2, |report| {
-            usize::from(!report.to_string().contains("claim holds"))
+            usize::from(!report.to_string().contains("Every claim holds"))
         })] += 1;
     }
     assert!(counts.iter().all(|&count| count > 50), "{counts:?}");

@@ -194,6 +194,31 @@ fn least_squares_passes_over_dependent_columns() {
 }
 
 #[test]
+fn least_squares_passes_over_many_scaled_categories() {
+    // Each level has two rows, whose targets are 2 apart. Exact elimination on the scaled columns would be over the limit.
+    let levels = 150;
+    let entry = |i: usize, j: usize| (f64::from(i / 2 == j) - 0.1) / (1.0 + j as f64).sqrt();
+    let rows = Vec::from_iter((0..2 * levels).map(|i| {
+        let mut row = Vec::from_iter((0..levels).map(|j| entry(i, j)));
+        row.push([1.0, -1.0][i % 2] * [1.0, -1.0][i / 2 % 2]);
+        row
+    }));
+    let changes = json!({
+        "samples": {"width": levels + 1, "dense": rows},
+        "problem/targets": Vec::from_iter((0..2 * levels).map(|i| i / 2 + 2 * (i % 2))),
+        "solution": null, "lower": 299.999, "upper": null, "verdict": null,
+    });
+    let file = with(&least_squares(), changes);
+    assert!(holds(&file) && !holds(&with(&file, json!({"lower": 300.001}))));
+}
+
+#[test]
+fn least_squares_finds_a_dependence_whose_factor_is_no_binary_number() {
+    let changes = json!({"samples": {"width": 2, "dense": [[0, 0], [3, 1], [6, 2]]}, "solution/weights": [0, 0]});
+    assert!(holds(&with(&least_squares(), changes)));
+}
+
+#[test]
 fn least_squares_of_a_polynomial_goes_through_its_monomials() {
     // The residuals (1, -3, 3, -1) are orthogonal to every quadratic.
     let changes = json!({

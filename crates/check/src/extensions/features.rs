@@ -1,13 +1,13 @@
 //! Explicit features, in the columns that `weights` refer to. The rules are those of `docs/proof-files.md`.
 
-use crate::file::Kernel;
-use crate::number::{End, Interval, point, sum};
-use crate::sparse::{Rows, Sparse};
+use crate::trusted::interval::{End, Interval, point, sum};
+use crate::trusted::kernel::{Kernel, Poly};
+use crate::trusted::rows::{Rows, Sparse};
 
 const MAX_WIDTH: f64 = i32::MAX as f64;
 
 /// The kernel scale <V(x), V(z)> + offset, where `map` is V and has `columns` columns.
-pub struct Form<'a, T> {
+pub struct FeatureMap<'a, T> {
     map: Map<'a, T>,
     columns: f64,
     scale: Interval<T>,
@@ -20,8 +20,8 @@ enum Map<'a, T> {
     Rows(&'a Rows),
     Circle(&'a Rows),
     Monomials(&'a Rows, u32, &'a Kernel),
-    Interleaved(Vec<Form<'a, T>>),
-    Unit(Box<Form<'a, T>>),
+    Interleaved(Vec<FeatureMap<'a, T>>),
+    Unit(Box<FeatureMap<'a, T>>),
 }
 
 /// Least squares needs only the span of the columns. There a column may go without its factor, a root that is inexact.
@@ -43,15 +43,13 @@ impl Factors {
 
 /// C(variables + degree, degree), which is exact wherever it is below `MAX_WIDTH`.
 fn monomial_count(variables: usize, degree: u32) -> f64 {
-    let (few, many) = (
-        variables.min(degree as usize),
-        variables.max(degree as usize),
-    );
+    let few = variables.min(degree as usize);
+    let many = variables.max(degree as usize);
     (1..=few).fold(1.0, |count, k| count * (many + k) as f64 / k as f64)
 }
 
 /// Bit d is set if the kernel, as a polynomial in x, has terms of degree d. None if it is no polynomial of degree below 64.
-fn degrees(kernel: &Kernel) -> Option<u64> {
+pub fn degrees(kernel: &Kernel) -> Option<u64> {
     let times = |a: u64, b: u64| {
         (0..64)
             .filter(|d| b >> d & 1 == 1)
@@ -63,7 +61,7 @@ fn degrees(kernel: &Kernel) -> Option<u64> {
         Kernel::Constant(_) => Some(1),
         Kernel::Linear => Some(2),
         Kernel::QuadraticMap => Some(6),
-        Kernel::Poly { degree, coef0, .. } | Kernel::PolyMap { degree, coef0, .. } => {
+        Kernel::Poly(Poly { degree, coef0, .. }) | Kernel::PolyMap(Poly { degree, coef0, .. }) => {
             power(2 + u64::from(coef0 > 0.0), degree)
         }
         Kernel::Sum(_) => operands().try_fold(0, |all, next| Some(all | next?)),
@@ -73,11 +71,11 @@ fn degrees(kernel: &Kernel) -> Option<u64> {
     }
 }
 
-pub fn squared_norm<T: End>(vector: &Sparse<Interval<T>>) -> Interval<T> {
+fn squared_norm<T: End>(vector: &Sparse<Interval<T>>) -> Interval<T> {
     sum(vector.iter().map(|entry| entry.1.square()))
 }
 
-impl<'a, T: End> Form<'a, T> {
+impl<'a, T: End> FeatureMap<'a, T> {
     pub fn explicit(kernel: &'a Kernel, samples: &'a Rows) -> Option<Self> {
         Self::of(kernel, samples).filter(|form| !form.is_constant())
     }
@@ -139,11 +137,11 @@ impl<'a, T: End> Form<'a, T> {
             (Kernel::Linear, _) => linear(samples),
             (Kernel::Features(given), _) => linear(&given.rows),
             (
-                &Kernel::Poly {
+                &Kernel::Poly(Poly {
                     degree: 1,
                     gamma,
                     coef0,
-                },
+                }),
                 _,
             ) => Some(Self {
                 scale: point(gamma),
@@ -152,9 +150,10 @@ impl<'a, T: End> Form<'a, T> {
             }),
             (Kernel::Cosine, _) => linear(samples)?.unit(),
             (Kernel::Circle, _) => Self::plain(Map::Circle(samples), samples.width as f64 + 1.0),
-            (&Kernel::PolyMap { degree, .. } | &Kernel::TaylorMap { order: degree, .. }, _) => {
-                Self::monomials_of(samples, degree, kernel)
-            }
+            (
+                &Kernel::PolyMap(Poly { degree, .. }) | &Kernel::TaylorMap { order: degree, .. },
+                _,
+            ) => Self::monomials_of(samples, degree, kernel),
             (Kernel::QuadraticMap, _) => Self::monomials_of(samples, 2, kernel),
             (&Kernel::Constant(value), _) => Self::constant(point(value)),
             (Kernel::Sum(_), 0) => Self::constant(offsets),
@@ -243,9 +242,9 @@ impl<'a, T: End> Form<'a, T> {
         mapped.sort_by_key(|entry| entry.0);
         if !(&self.scale - point(1.0)).is_zero() {
             let root = factors.root(&self.scale);
-            mapped
-                .iter_mut()
-                .for_each(|entry| entry.1 = &entry.1 * &root);
+            for (_, value) in &mut mapped {
+                *value = &*value * &root;
+            }
         }
         mapped
     }
@@ -310,10 +309,9 @@ fn monomials<T: End>(
     // C(v + place - 1, place) for each variable v.
     let mut ranks = vec![1; variables.len()];
     for place in 1..=degree as usize {
-        ranks
-            .iter_mut()
-            .zip(&variables)
-            .for_each(|(rank, (v, _))| *rank = *rank * (v + place - 1) as u64 / place as u64);
+        for (rank, (v, _)) in ranks.iter_mut().zip(&variables) {
+            *rank = *rank * (v + place - 1) as u64 / place as u64;
+        }
         let extend = |so_far: &Monomial<T>, last: usize| {
             let repeats = if last == so_far.last {
                 so_far.repeats + 1
@@ -321,22 +319,18 @@ fn monomials<T: End>(
                 1
             };
             let weight = match *kernel {
-                Kernel::Poly { gamma, coef0, .. } | Kernel::PolyMap { gamma, coef0, .. } => {
-                    point(if last == 0 { coef0 } else { gamma }) * point(place as f64)
-                        / point(repeats.into())
+                Kernel::Poly(poly) | Kernel::PolyMap(poly) => {
+                    let factor = if last == 0 { poly.coef0 } else { poly.gamma };
+                    point(factor) * point(place as f64) / point(repeats.into())
                 }
                 Kernel::TaylorMap { gamma, .. } if last > 0 => {
                     point(gamma) * point(2.0) / point(repeats.into())
                 }
                 _ => point(1.0),
             };
-            let (column, value) = (
-                so_far.column + ranks[last] as usize,
-                &so_far.value * &variables[last].1,
-            );
             Monomial {
-                column,
-                value,
+                column: so_far.column + ranks[last] as usize,
+                value: &so_far.value * &variables[last].1,
                 squared_factor: weight * &so_far.squared_factor,
                 last,
                 repeats,

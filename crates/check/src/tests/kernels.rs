@@ -1,42 +1,25 @@
 //! The kernels against known values, and the features against the kernels.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
-use crate::features::{Factors, Form};
-use crate::file::Proof;
-use crate::kernel::Gram;
-use crate::number::{Big, End, Interval, sum};
-use crate::sparse::union;
-
-/// SplitMix64.
-pub struct Random(pub u64);
-
-impl Random {
-    pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
-    }
-
-    pub fn below(&mut self, end: usize) -> usize {
-        (self.bits() % end as u64) as usize
-    }
-
-    /// From -1 to 1.
-    pub fn uniform(&mut self) -> f64 {
-        self.bits() as i64 as f64 / i64::MAX as f64
-    }
-}
+use super::random::Random;
+use crate::extensions::features::{Factors, FeatureMap};
+use crate::extensions::space::shifted;
+use crate::shell::file::Proof;
+use crate::trusted::big::Big;
+use crate::trusted::interval::{End, Interval, sum};
+use crate::trusted::problem::Setting;
 
 /// Its samples are x = (1, 2, 0), z = (3, -1, 0.5) and the zero vector.
-fn proof(kernel: &Value) -> Proof {
+fn setting(kernel: &Value) -> Setting {
     let file = json!({
         "format": "dualgap-proof", "version": 1, "kernel": kernel,
         "samples": {"width": 3, "dense": [[1, 2, 0], [3, -1, 0.5], [0, 0, 0]]},
         "problem": {"loss": "squared", "C": 1, "bias": false, "targets": [0, 0, 0]},
     });
-    Proof::parse(file.to_string().as_bytes()).unwrap()
+    Proof::parse(file.to_string().as_bytes()).unwrap().setting
 }
 
 fn is_near<T: End>(found: &Interval<T>, expected: f64) -> bool {
@@ -122,8 +105,11 @@ fn kernels_have_their_known_values() {
             exp(-0.5),
         ),
     ] {
-        let proof = proof(&kernel);
-        let (coarse, fine) = (Gram::<f64>::of(&proof), Gram::<Big<256>>::of(&proof));
+        let setting = setting(&kernel);
+        let (coarse, fine) = (
+            shifted::<f64>(&setting, 0.0),
+            shifted::<Big<256>>(&setting, 0.0),
+        );
         for (j, expected) in [(1, with_z), (2, with_zero)] {
             assert!(
                 is_near(&coarse.entry(0, j), expected) && is_near(&fine.entry(j, 0), expected),
@@ -162,10 +148,10 @@ fn features_multiply_to_their_kernels() {
     }
     for _ in 0..300 {
         let kernel = draw(&mut random, 3);
-        let proof = proof(&kernel);
+        let setting = setting(&kernel);
         let (form, gram) = (
-            Form::<Big<128>>::explicit(&proof.kernel, &proof.samples).unwrap(),
-            Gram::of(&proof),
+            FeatureMap::<Big<128>>::explicit(&setting.kernel, &setting.samples).unwrap(),
+            shifted(&setting, 0.0),
         );
         for (i, j) in [(0, 0), (0, 1), (1, 1), (1, 2), (2, 2)] {
             let [x, z] = [i, j].map(|row| form.features(row, Factors::Kept));
@@ -174,7 +160,8 @@ fn features_multiply_to_their_kernels() {
                 "{kernel}"
             );
             assert!(x.len() as f64 <= form.size(i).0, "{kernel}");
-            let error = (sum(union(x, z).filter_map(|(_, x, z)| Some(x? * z?))) - gram.entry(i, j))
+            let z = BTreeMap::from_iter(z);
+            let error = (sum(x.iter().filter_map(|(j, x)| Some(x * z.get(j)?))) - gram.entry(i, j))
                 .to_f64();
             assert!(
                 -1e-25 < error.lo && error.lo <= 0.0 && 0.0 <= error.hi && error.hi < 1e-25,
@@ -202,8 +189,8 @@ fn features_stand_in_their_documented_columns() {
             &[3.0, 6.0, 3.0, -2.0, -1.0, 1.0, 0.5, 0.0, 10.25],
         ),
     ] {
-        let proof = proof(&kernel);
-        let form = Form::<Big<128>>::explicit(&proof.kernel, &proof.samples).unwrap();
+        let setting = setting(&kernel);
+        let form = FeatureMap::<Big<128>>::explicit(&setting.kernel, &setting.samples).unwrap();
         let mut found = vec![0.0; form.width()];
         form.features(1, Factors::Kept)
             .into_iter()

@@ -1,7 +1,10 @@
+//! The intervals against whole numbers, and against each other.
+
 use num_bigint::BigInt;
 
-use super::*;
-use crate::tests::Random;
+use super::random::Random;
+use crate::trusted::big::{Big, Exact};
+use crate::trusted::interval::{End, Interval, Term, point, sum};
 
 /// value 2^1074, which is whole. Infinity is a number beyond any product.
 fn whole(value: f64) -> BigInt {
@@ -216,4 +219,54 @@ fn a_long_sum_stays_narrow() {
         (total.lo - 10_499.995).abs() < 1e-9
             && total.hi - total.lo < 17.0 * f64::EPSILON * total.hi
     );
+}
+
+fn assert_encloses(found: &Interval<f64>, exact: &Interval<Exact>) {
+    let exact = exact.to_f64();
+    assert!(
+        found.lo <= exact.lo && exact.hi <= found.hi,
+        "{found:?} {exact:?}"
+    );
+}
+
+#[test]
+fn compensated_sums_enclose_exact_ones() {
+    let mut random = Random(5);
+    for round in 0..3000 {
+        let scale = 2f64.powi([0, 0, 40, -520, -540, 509][random.below(6)]);
+        let offset = [0.0, 1.0, 1e9][random.below(3)];
+        let len = [0, 1, 2, 7, 300][random.below(5)];
+        let mut number = || match round % 4 {
+            0 => any_f64(&mut random),
+            _ => scale * (offset + random.uniform()).min(1e9),
+        };
+        let pairs: Vec<(f64, f64)> = (0..len).map(|_| (number(), number())).collect();
+        for term in [Term::Product, Term::Distance, Term::SquaredDistance] {
+            let found = f64::total(term, pairs.iter().copied());
+            assert_encloses(&found, &Exact::total(term, pairs.iter().copied()));
+        }
+        let c: Vec<f64> = pairs.iter().map(|pair| pair.0).collect();
+        let ends = |&(_, z): &(f64, f64)| [z.min(z / 3.0), z.max(z / 3.0)];
+        let coarse = Vec::from_iter(
+            pairs
+                .iter()
+                .map(ends)
+                .map(|[lo, hi]| Interval::between(lo, hi)),
+        );
+        let fine = Vec::from_iter(
+            pairs
+                .iter()
+                .map(ends)
+                .map(|[lo, hi]| Interval::between(lo, hi)),
+        );
+        assert_encloses(&f64::combine(&c, &coarse), &Exact::combine(&c, &fine));
+    }
+}
+
+#[test]
+fn a_compensated_sum_keeps_what_plain_addition_drops() {
+    let small = std::iter::repeat_n((1e-16, 1.0), 100_000);
+    let total = f64::total(Term::Product, [(1.0, 1.0)].into_iter().chain(small));
+    assert!(total.lo <= 1.0 + 1e-11 && 1.0 + 1e-11 <= total.hi);
+    assert!(total.hi - total.lo < 8.0 * f64::EPSILON);
 }

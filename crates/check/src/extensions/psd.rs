@@ -1,13 +1,12 @@
-//! The proof that a matrix is positive semi-definite (after Rump, *Verification of positive definiteness*, 2006).
+//! The proof that a matrix is positive semi-definite (Lemma 12; after Rump, *Verification of positive definiteness*, 2006).
 //!
 //! Scale it to M, with a unit diagonal. For any L, if E = M - L L' is diagonally dominant with a positive diagonal, then
 //! E is PSD by Gershgorin's theorem, and so is M. A floating Cholesky factor of M - c I leaves E near c I.
 
-use crate::file::{Kernel, Proof};
-use crate::kernel::{Gram, entry_steps};
-use crate::number::{End, Interval, point};
-use crate::report::Finding;
-use crate::work::{Cost, Work};
+use super::supervisor::Supervisor;
+use crate::finding::Finding;
+use crate::trusted::interval::{End, Interval, point};
+use crate::trusted::kernel::Gram;
 
 pub const MAX_ROWS: usize = 10_000;
 
@@ -15,48 +14,22 @@ pub const MAX_ROWS: usize = 10_000;
 /// its error is below 25 times 2^-53, underflow included (Higham 2002, section 3.1, and Cauchy-Schwarz).
 const DOT_ERROR: f64 = 12.5 * f64::EPSILON;
 
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     if a.len() > 64 {
         let half = a.len().next_power_of_two() / 2;
         return dot(&a[..half], &b[..half]) + dot(&a[half..], &b[half..]);
     }
     let mut lanes = [0.0; 8];
     for (a, b) in a.chunks(8).zip(b.chunks(8)) {
-        lanes
-            .iter_mut()
-            .zip(a.iter().zip(b))
-            .for_each(|(lane, (a, b))| *lane += a * b);
+        for (lane, (a, b)) in lanes.iter_mut().zip(a.iter().zip(b)) {
+            *lane += a * b;
+        }
     }
     lanes.iter().sum()
 }
 
-/// A place at which a given matrix is not symmetric. Every other leaf and every rule is symmetric.
-pub fn asymmetry(proof: &Proof) -> Option<(usize, usize)> {
-    proof.kernel.nodes().into_iter().find_map(|node| {
-        let Kernel::Matrix(given) = node else {
-            return None;
-        };
-        (0..proof.len)
-            .flat_map(|i| (0..i).map(move |j| (i, j)))
-            .find(|&(i, j)| given.rows[i][j] != given.rows[j][i])
-    })
-}
-
-pub fn cost<T: End>(proof: &Proof, rows: &[usize]) -> Cost {
-    let (n, steps, diagonals) = (
-        rows.len() as f64,
-        entry_steps::<T>(proof),
-        Cost::of_diagonals::<T>(proof),
-    );
-    let entries = n * rows.iter().map(|&i| steps(i) + 10.0).sum::<f64>();
-    Cost {
-        steps: diagonals.steps + entries + n.powi(3) / 30.0 / T::COST,
-        ..diagonals
-    }
-}
-
-pub fn prove<T: End>(proof: &Proof, rows: &[usize], work: &Work) -> Finding {
-    let gram = Gram::<T>::of(proof);
+/// The matrix must be symmetric.
+pub fn prove<T: End>(gram: &Gram<T>, rows: &[usize], work: &impl Supervisor) -> Finding {
     let (rows, others): (Vec<usize>, Vec<usize>) =
         rows.iter().partition(|&&i| gram.diagonal[i].is_positive());
     for &i in &others {
@@ -74,19 +47,15 @@ pub fn prove<T: End>(proof: &Proof, rows: &[usize], work: &Work) -> Finding {
         }
     }
     let roots: Vec<_> = rows.iter().map(|&i| gram.diagonal[i].sqrt()).collect();
-    let (c, meter) = (
-        40.0 * f64::EPSILON * rows.len() as f64,
-        work.meter::<T>("the PSD proof", rows.len()),
-    );
+    let c = 40.0 * f64::EPSILON * rows.len() as f64;
+    work.begin("the PSD proof", rows.len());
     let product =
         |a: &[f64], b: &[f64]| point(dot(a, b)) + Interval::between(-DOT_ERROR, DOT_ERROR);
     // Each slack is E_ii less the magnitudes of the rest of its row.
-    let (mut factor, mut slacks, mut widest) = (
-        Vec::<Vec<f64>>::new(),
-        vec![Interval::<f64>::ZERO; rows.len()],
-        0.0f64,
-    );
-    for i in (0..rows.len()).inspect(|_| meter.advance()) {
+    let mut slacks = vec![Interval::<f64>::ZERO; rows.len()];
+    let mut factor: Vec<Vec<f64>> = Vec::new();
+    let mut widest = 0.0f64;
+    for i in (0..rows.len()).take_while(|_| work.advance()) {
         let mut row = Vec::with_capacity(i + 1);
         for (j, earlier) in factor.iter().enumerate() {
             let entry = (gram.entry(rows[i], rows[j]) / &roots[i] / &roots[j]).to_f64();
@@ -100,7 +69,8 @@ pub fn prove<T: End>(proof: &Proof, rows: &[usize], work: &Work) -> Finding {
                 ));
             }
             let error = (rest - point(row[j]) * point(earlier[j])).abs();
-            (slacks[i], slacks[j]) = (&slacks[i] - &error, &slacks[j] - &error);
+            slacks[i] = &slacks[i] - &error;
+            slacks[j] = &slacks[j] - &error;
             widest = widest.max(entry.hi - entry.lo);
         }
         // A positive pivot also bounds the row's norm, as `DOT_ERROR` needs.

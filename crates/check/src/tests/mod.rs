@@ -1,0 +1,4 @@
+mod arithmetic;
+mod kernels;
+mod random;
+mod walls;
