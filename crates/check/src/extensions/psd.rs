@@ -7,6 +7,7 @@ use super::supervisor::Supervisor;
 use crate::finding::Finding;
 use crate::trusted::interval::{End, Interval, point};
 use crate::trusted::kernel::Gram;
+use crate::trusted::problem::Setting;
 
 pub const MAX_ROWS: usize = 10_000;
 
@@ -28,25 +29,33 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     lanes.iter().sum()
 }
 
-/// The matrix must be symmetric.
-pub fn prove<T: End>(gram: &Gram<T>, rows: &[usize], work: &impl Supervisor) -> Finding {
+/// Of K + shift Diag(K), on some distinct samples. K must be symmetric.
+pub fn prove<T: End>(
+    setting: &Setting,
+    shift: f64,
+    samples: &[usize],
+    work: &impl Supervisor,
+) -> Finding {
+    let gram = Gram::<T>::new(&setting.kernel, &setting.samples, samples);
+    let diagonal = Vec::from_iter(gram.diagonal.iter().map(|own| own + own * point(shift)));
     let (rows, others): (Vec<usize>, Vec<usize>) =
-        rows.iter().partition(|&&i| gram.diagonal[i].is_positive());
-    for &i in &others {
-        if gram.diagonal[i].hi < T::ZERO {
+        (0..samples.len()).partition(|&k| diagonal[k].is_positive());
+    for &k in &others {
+        let i = samples[k];
+        if diagonal[k].hi < T::ZERO {
             return Finding::False(format!("K[{i}][{i}] is negative"));
         }
-        if let Some(&j) = others
+        if let Some((j, _)) = samples
             .iter()
-            .chain(&rows)
-            .find(|&&j| !gram.entry(i, j).is_zero())
+            .zip(gram.row(i))
+            .find(|(_, entry)| !entry.is_zero())
         {
             return Finding::Open(format!(
                 "K[{i}][{i}] is not surely above 0, and K[{i}][{j}] is not surely 0"
             ));
         }
     }
-    let roots: Vec<_> = rows.iter().map(|&i| gram.diagonal[i].sqrt()).collect();
+    let roots: Vec<_> = rows.iter().map(|&k| diagonal[k].sqrt()).collect();
     let c = 40.0 * f64::EPSILON * rows.len() as f64;
     work.begin("the PSD proof", rows.len());
     let product =
@@ -56,16 +65,17 @@ pub fn prove<T: End>(gram: &Gram<T>, rows: &[usize], work: &impl Supervisor) -> 
     let mut factor: Vec<Vec<f64>> = Vec::new();
     let mut widest = 0.0f64;
     for i in (0..rows.len()).take_while(|_| work.advance()) {
+        let entries = gram.row(samples[rows[i]]);
         let mut row = Vec::with_capacity(i + 1);
         for (j, earlier) in factor.iter().enumerate() {
-            let entry = (gram.entry(rows[i], rows[j]) / &roots[i] / &roots[j]).to_f64();
+            let entry = (&entries[rows[j]] / &roots[i] / &roots[j]).to_f64();
             let rest = &entry - product(&row, &earlier[..j]);
             // Any finite number would be sound here.
             row.push(((rest.lo + rest.hi) / 2.0 / earlier[j]).clamp(-2.0, 2.0));
             if row[j].is_nan() {
                 return Finding::Open(format!(
                     "K[{}][{}] is not known well enough",
-                    rows[i], rows[j]
+                    samples[rows[i]], samples[rows[j]]
                 ));
             }
             let error = (rest - point(row[j]) * point(earlier[j])).abs();

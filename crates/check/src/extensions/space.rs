@@ -2,19 +2,9 @@
 
 use super::features::{Factors, FeatureMap};
 use crate::trusted::check::Bounds;
-use crate::trusted::interval::{End, point};
-use crate::trusted::kernel::Gram;
-use crate::trusted::problem::{Part, Setting};
+use crate::trusted::interval::{End, point, sum};
+use crate::trusted::problem::{Function, Part, Setting};
 use crate::trusted::vectors::{Vectors, Workers};
-
-/// K + shift Diag(K)
-pub fn shifted<T: End>(setting: &Setting, shift: f64) -> Gram<'_, T> {
-    let mut gram = Gram::new(&setting.kernel, &setting.samples, setting.len);
-    for entry in &mut gram.diagonal {
-        *entry = &*entry + &*entry * point(shift);
-    }
-    gram
-}
 
 /// A kernel with explicit features has no shift.
 pub fn bounds<T: End>(
@@ -28,7 +18,28 @@ pub fn bounds<T: End>(
         let vectors = |part: &Part, beta: &[f64]| Vectors::of_features(&phi, part, beta, by);
         return parts.iter().map(|part| Bounds::of(part, vectors)).collect();
     }
-    let gram = shifted(setting, shift);
-    let vectors = |part: &Part, beta: &[f64]| Vectors::of_gram(&gram, part, beta, by);
+    let vectors = |part: &Part, beta: &[f64]| {
+        Vectors::of_gram(setting, part, beta, by).map(|found| shifted(found, shift, part, beta))
+    };
     parts.iter().map(|part| Bounds::of(part, vectors)).collect()
+}
+
+/// From those of K to those of K + shift Diag(K). The part's rows are distinct.
+fn shifted<T: End>(mut vectors: Vectors<T>, shift: f64, part: &Part, beta: &[f64]) -> Vectors<T> {
+    let added = Vec::from_iter(vectors.diagonal.iter().map(|own| own * point(shift)));
+    let coefficients = match &part.function {
+        Some(Function::Coefficients(coefficients)) => coefficients,
+        _ => beta,
+    };
+    for (vector, c) in [(&mut vectors.w, coefficients), (&mut vectors.u, beta)] {
+        for i in 0..c.len() {
+            vector.values[i] = &vector.values[i] + &added[i] * point(c[i]);
+        }
+        let growth = sum((0..c.len()).map(|i| &added[i] * point(c[i]).square()));
+        vector.squared_norm = &vector.squared_norm + growth;
+    }
+    for (own, added) in vectors.diagonal.iter_mut().zip(added) {
+        *own = added + &*own;
+    }
+    vectors
 }

@@ -6,60 +6,77 @@ use crate::extensions::supervisor::Cost;
 use crate::trusted::interval::End;
 use crate::trusted::kernel::Kernel;
 use crate::trusted::problem::{Function, Part, Setting};
+use crate::trusted::rows::Rows;
 
-/// For each sample, its share of the steps of an entry in its row or column.
-fn entry_steps<T: End>(setting: &Setting) -> Vec<f64> {
-    let of_exp = T::BITS as f64 / 4.0;
-    let mut steps = vec![0.0; setting.len];
-    for node in nodes(&setting.kernel) {
-        let fixed = match node {
-            Kernel::Linear | Kernel::Constant(_) | Kernel::Matrix(_) => 2.0,
-            Kernel::Sum(_) | Kernel::Product(_) => 2.0,
-            Kernel::TaylorMap { order, .. } => of_exp + 2.0 * f64::from(*order),
-            _ => of_exp,
-        };
-        let rows = match node {
-            Kernel::Features(given) => &given.rows.rows[..],
-            Kernel::Constant(_) | Kernel::Matrix(_) => &[],
-            _ if node.operands().is_empty() => &setting.samples.rows[..],
-            _ => &[],
-        };
-        for (i, steps) in steps.iter_mut().enumerate() {
-            *steps += fixed + rows.get(i).map_or(0, Vec::len) as f64;
-        }
-    }
-    steps
+/// What the kernel's tree takes for each sample.
+struct Sizes {
+    /// Its share of the steps of an entry in its row or column.
+    steps: Vec<f64>,
+    /// What is held of it as a column of K, in intervals.
+    held: Vec<f64>,
 }
 
-fn of_diagonals(setting: &Setting, steps: &[f64]) -> Cost {
-    Cost {
-        steps: 2.0 * steps.iter().sum::<f64>(),
-        intervals: 2.0 * setting.len as f64 * nodes(&setting.kernel).len() as f64,
+impl Sizes {
+    fn of<T: End>(setting: &Setting) -> Self {
+        let of_exp = T::BITS as f64 / 4.0;
+        let mut fixed = 0.0;
+        let mut on_samples = 0;
+        let mut given = Vec::new();
+        let nodes = nodes(&setting.kernel);
+        for node in &nodes {
+            fixed += match node {
+                Kernel::Linear | Kernel::Constant(_) | Kernel::Matrix(_) => 2.0,
+                Kernel::Sum(_) | Kernel::Product(_) => 2.0,
+                Kernel::TaylorMap { order, .. } => of_exp + 2.0 * f64::from(*order),
+                _ => of_exp,
+            };
+            match node {
+                Kernel::Features(features) => given.push(&features.rows),
+                Kernel::Constant(_) | Kernel::Matrix(_) => {}
+                _ => on_samples += usize::from(node.operands().is_empty()),
+            }
+        }
+        let stored = (0..setting.len).map(|i| {
+            let len = |rows: &Rows| rows.rows.get(i).map_or(0, Vec::len);
+            (on_samples * len(&setting.samples) + given.iter().map(|rows| len(rows)).sum::<usize>())
+                as f64
+        });
+        // A stored value takes 16 bytes at any precision.
+        let held = |stored: f64| 2.0 * nodes.len() as f64 + stored * 53.0 / T::BITS as f64;
+        Self {
+            steps: stored.clone().map(|stored| fixed + stored).collect(),
+            held: stored.map(held).collect(),
+        }
+    }
+
+    /// Of the entries in these rows and columns, and of the diagonal.
+    fn of_block(&self, rows: &[usize], columns: &[usize]) -> Cost {
+        let total = |of: &[f64], at: &[usize]| at.iter().map(|&i| of[i]).sum::<f64>();
+        Cost {
+            steps: (columns.len() + 2) as f64 * total(&self.steps, rows)
+                + rows.len() as f64 * total(&self.steps, columns),
+            intervals: total(&self.held, columns),
+        }
     }
 }
 
 pub fn of_psd_proof<T: End>(setting: &Setting, rows: &[usize]) -> Cost {
-    let steps = entry_steps::<T>(setting);
-    let mut cost = of_diagonals(setting, &steps);
-    cost.steps += rows.len() as f64 * rows.iter().map(|&i| steps[i] + 10.0).sum::<f64>();
-    cost
+    Sizes::of::<T>(setting).of_block(rows, rows)
 }
 
 pub fn of_bounds<T: End>(setting: &Setting, parts: &[&Part]) -> Cost {
     let map = FeatureMap::<T>::explicit(&setting.kernel, &setting.samples);
-    let steps = entry_steps::<T>(setting);
-    let mut cost = of_diagonals(setting, &steps);
-    let mut most_held = 0.0f64;
+    let sizes = Sizes::of::<T>(setting);
+    let mut cost = Cost::default();
     for part in parts {
         let own = match &map {
             Some(map) => through_features(map, part),
-            None => through_kernel(&steps, part),
+            None => sizes.of_block(&part.problem.rows, &support(part)),
         };
         let rows = part.problem.rows.len() as f64;
         cost.steps += own.steps + 300.0 * rows;
-        most_held = most_held.max(own.intervals + 8.0 * rows);
+        cost.intervals = cost.intervals.max(own.intervals + 8.0 * rows);
     }
-    cost.intervals += most_held;
     cost
 }
 
@@ -79,17 +96,13 @@ fn through_features<T: End>(map: &FeatureMap<T>, part: &Part) -> Cost {
     Cost { steps, intervals }
 }
 
-fn through_kernel(steps: &[f64], part: &Part) -> Cost {
+/// The samples at which the function or the dual point has a coefficient.
+fn support(part: &Part) -> Vec<usize> {
     let rows = &part.problem.rows;
     let mut lists = Vec::from_iter(&part.alpha);
     if let Some(Function::Coefficients(coefficients)) = &part.function {
         lists.push(coefficients);
     }
-    let of_a_column: f64 = rows.iter().map(|&i| steps[i]).sum();
-    let support = (0..rows.len()).filter(|&k| lists.iter().any(|list| list[k] != 0.0));
-    let each = support.map(|k| of_a_column + rows.len() as f64 * steps[rows[k]]);
-    Cost {
-        steps: each.sum(),
-        intervals: 0.0,
-    }
+    let places = (0..rows.len()).filter(|&k| lists.iter().any(|list| list[k] != 0.0));
+    places.map(|k| rows[k]).collect()
 }

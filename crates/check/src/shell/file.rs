@@ -210,12 +210,6 @@ fn count_samples(kernel: &Kernel, samples: Option<&Rows>) -> Result<usize, Error
                 );
                 lens.push(len);
             }
-            Kernel::Sum(operands) | Kernel::Product(operands) => {
-                require!(
-                    !operands.is_empty(),
-                    "`kernel`: a sum or a product is empty"
-                );
-            }
             Kernel::Constant(_) => {}
             _ => {
                 require!(

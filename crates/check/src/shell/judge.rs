@@ -144,11 +144,7 @@ impl<'a> Judge<'a> {
             return Err("a PSD proof is over the limit of 10,000 rows".into());
         }
         work.spend::<T>(cost::of_psd_proof::<T>(setting, &rows))?;
-        Ok(psd::prove(
-            &space::shifted::<T>(setting, *shift),
-            &rows,
-            work,
-        ))
+        Ok(psd::prove::<T>(setting, *shift, &rows, work))
     }
 
     fn record<T: End>(&mut self, open: &[usize], bounds: Vec<Bounds<T>>, work: &Work) {

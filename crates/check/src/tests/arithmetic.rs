@@ -5,6 +5,7 @@ use num_bigint::BigInt;
 use super::random::Random;
 use crate::trusted::big::{Big, Exact};
 use crate::trusted::interval::{End, Interval, Term, point, sum};
+use crate::trusted::rows::Others;
 
 /// value 2^1074, which is whole. Infinity is a number beyond any product.
 fn whole(value: f64) -> BigInt {
@@ -230,7 +231,7 @@ fn assert_encloses(found: &Interval<f64>, exact: &Interval<Exact>) {
 }
 
 #[test]
-fn compensated_sums_enclose_exact_ones() {
+fn floating_sums_enclose_exact_ones() {
     let mut random = Random(5);
     for round in 0..3000 {
         let scale = 2f64.powi([0, 0, 40, -520, -540, 509][random.below(6)]);
@@ -241,9 +242,22 @@ fn compensated_sums_enclose_exact_ones() {
             _ => scale * (offset + random.uniform()).min(1e9),
         };
         let pairs: Vec<(f64, f64)> = (0..len).map(|_| (number(), number())).collect();
-        for term in [Term::Product, Term::Distance, Term::SquaredDistance] {
-            let found = f64::total(term, pairs.iter().copied());
-            assert_encloses(&found, &Exact::total(term, pairs.iter().copied()));
+        // Each row lacks some columns that the other has.
+        let row = |side: usize| {
+            let entries = pairs.iter().map(|&(x, z)| [x, z][side]).enumerate();
+            Vec::from_iter(entries.filter(|(j, _)| j % 5 != 1 + side))
+        };
+        let others = Others::new([row(1)].iter());
+        for term in [
+            Term::Product,
+            Term::SquaredProduct,
+            Term::Distance,
+            Term::SquaredDistance,
+        ] {
+            let exact = Exact::totals(term, &row(0), &others);
+            for (found, exact) in f64::totals(term, &row(0), &others).iter().zip(&exact) {
+                assert_encloses(found, exact);
+            }
         }
         let c: Vec<f64> = pairs.iter().map(|pair| pair.0).collect();
         let ends = |&(_, z): &(f64, f64)| [z.min(z / 3.0), z.max(z / 3.0)];
@@ -264,9 +278,18 @@ fn compensated_sums_enclose_exact_ones() {
 }
 
 #[test]
-fn a_compensated_sum_keeps_what_plain_addition_drops() {
-    let small = std::iter::repeat_n((1e-16, 1.0), 100_000);
-    let total = f64::total(Term::Product, [(1.0, 1.0)].into_iter().chain(small));
-    assert!(total.lo <= 1.0 + 1e-11 && 1.0 + 1e-11 <= total.hi);
-    assert!(total.hi - total.lo < 8.0 * f64::EPSILON);
+fn a_floating_sum_covers_what_addition_drops() {
+    // Each small term is just under half a unit of the first, and is lost whole.
+    let small = 0.499 * f64::EPSILON;
+    let x = Vec::from_iter((0..10_000).map(|j| (j, if j == 0 { 1.0 } else { small })));
+    let ones = Vec::from_iter((0..10_000).map(|j| (j, 1.0)));
+    let others = Others::new([ones, Vec::new()].iter());
+    for (term, place) in [(Term::Product, 0), (Term::Distance, 1)] {
+        let total = &f64::totals(term, &x, &others)[place];
+        assert!(
+            total.hi >= 1.0 + 9999.0 * small && total.hi < 1.0 + 1e-11,
+            "{total:?}"
+        );
+    }
+    assert!(f64::totals(Term::Product, &x, &others)[1].is_zero());
 }

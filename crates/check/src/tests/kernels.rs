@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::random::Random;
 use crate::extensions::features::{Factors, FeatureMap};
-use crate::extensions::space::shifted;
 use crate::shell::file::Proof;
 use crate::trusted::big::Big;
 use crate::trusted::interval::{End, Interval, sum};
+use crate::trusted::kernel::Gram;
 use crate::trusted::problem::Setting;
 
 /// Its samples are x = (1, 2, 0), z = (3, -1, 0.5) and the zero vector.
@@ -20,6 +20,10 @@ fn setting(kernel: &Value) -> Setting {
         "problem": {"loss": "squared", "C": 1, "bias": false, "targets": [0, 0, 0]},
     });
     Proof::parse(file.to_string().as_bytes()).unwrap().setting
+}
+
+fn gram<T: End>(setting: &Setting) -> Gram<'_, T> {
+    Gram::new(&setting.kernel, &setting.samples, &[0, 1, 2])
 }
 
 fn is_near<T: End>(found: &Interval<T>, expected: f64) -> bool {
@@ -106,13 +110,17 @@ fn kernels_have_their_known_values() {
         ),
     ] {
         let setting = setting(&kernel);
-        let (coarse, fine) = (
-            shifted::<f64>(&setting, 0.0),
-            shifted::<Big<256>>(&setting, 0.0),
-        );
+        let (coarse, fine) = (gram::<f64>(&setting), gram::<Big<256>>(&setting));
+        for i in 0..3 {
+            let own = fine.diagonal[i].to_f64().hi;
+            assert!(
+                is_near(&coarse.row(i)[i], own) && is_near(&coarse.row(i)[3], own),
+                "{kernel}"
+            );
+        }
         for (j, expected) in [(1, with_z), (2, with_zero)] {
             assert!(
-                is_near(&coarse.entry(0, j), expected) && is_near(&fine.entry(j, 0), expected),
+                is_near(&coarse.row(0)[j], expected) && is_near(&fine.row(j)[0], expected),
                 "{kernel} at {j}"
             );
         }
@@ -151,7 +159,7 @@ fn features_multiply_to_their_kernels() {
         let setting = setting(&kernel);
         let (form, gram) = (
             FeatureMap::<Big<128>>::explicit(&setting.kernel, &setting.samples).unwrap(),
-            shifted(&setting, 0.0),
+            gram(&setting),
         );
         for (i, j) in [(0, 0), (0, 1), (1, 1), (1, 2), (2, 2)] {
             let [x, z] = [i, j].map(|row| form.features(row, Factors::Kept));
@@ -161,8 +169,8 @@ fn features_multiply_to_their_kernels() {
             );
             assert!(x.len() as f64 <= form.size(i).0, "{kernel}");
             let z = BTreeMap::from_iter(z);
-            let error = (sum(x.iter().filter_map(|(j, x)| Some(x * z.get(j)?))) - gram.entry(i, j))
-                .to_f64();
+            let error =
+                (sum(x.iter().filter_map(|(j, x)| Some(x * z.get(j)?))) - &gram.row(i)[j]).to_f64();
             assert!(
                 -1e-25 < error.lo && error.lo <= 0.0 && 0.0 <= error.hi && error.hi < 1e-25,
                 "{kernel}: {error:?}"

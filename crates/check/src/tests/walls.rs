@@ -8,14 +8,14 @@ use crate::trusted::vectors::Workers;
 
 /// Each file may use only those before it.
 const ORDER: [&str; 9] = [
-    "interval", "double", "big", "rows", "kernel", "problem", "vectors", "duality", "check",
+    "rows", "interval", "double", "big", "kernel", "problem", "vectors", "duality", "check",
 ];
 
 #[test]
 fn the_trusted_part_is_short_and_uses_nothing_else() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/trusted");
     assert_eq!(folder.read_dir().unwrap().count(), ORDER.len() + 1);
-    let mut lines = 0;
+    let mut lines = ORDER.len() + 1;
     for (place, name) in ORDER.iter().enumerate() {
         let text = std::fs::read_to_string(folder.join(format!("{name}.rs"))).unwrap();
         for line in text.lines().filter(|line| !line.trim().starts_with("//")) {

@@ -3,9 +3,11 @@
 use super::big::Exact;
 use super::duality::{Obstacle, dual, dual_point, primal};
 use super::interval::{End, Interval, point};
-use super::kernel::{Gram, Kernel};
+use super::kernel::Kernel;
 use super::problem::{Form, Part, Problem, Setting};
 use super::vectors::{Vectors, Workers};
+
+const INF: f64 = f64::INFINITY;
 
 pub struct Bounds<T> {
     /// Its low end is at most the optimum.
@@ -21,16 +23,14 @@ pub fn bounds<T: End>(
     parts: &[&Part],
     by: &impl Workers,
 ) -> Option<Vec<Bounds<T>>> {
-    let Setting {
-        samples, kernel, ..
-    } = setting;
-    samples.validate().and(kernel.validate()).ok()?;
+    let kernel = &setting.kernel;
+    setting.samples.validate().and(kernel.validate()).ok()?;
     kernel.is_psd_by_construction().then_some(())?;
-    let gram = Gram::new(kernel, samples, setting.len);
-    let phi = |i: usize| Vec::from_iter(samples.rows[i].iter().map(|&(j, x)| (j, point(x))));
+    let rows = &setting.samples.rows;
+    let phi = |i: usize| Vec::from_iter(rows[i].iter().map(|&(j, x)| (j, point(x))));
     let vectors = |part: &Part, beta: &[f64]| match kernel {
         Kernel::Linear => Vectors::of_features(&phi, part, beta, by),
-        _ => Vectors::of_gram(&gram, part, beta, by),
+        _ => Vectors::of_gram(setting, part, beta, by),
     };
     parts.iter().map(|part| Bounds::of(part, vectors)).collect()
 }
@@ -43,26 +43,19 @@ impl<T: End> Bounds<T> {
         let beta = dual_point(part);
         let vectors = vectors(part, &beta.clone().unwrap_or(vec![0.0; problem.rows.len()]))?;
         let dual = beta.and_then(|beta| dual(problem, &beta, &vectors));
-        let obstacle = dual.as_ref().err().copied();
-        let mut lower = dual.unwrap_or(point(f64::NEG_INFINITY));
-        if !problem.is_negative() {
-            lower = lower.positive_part();
-        }
-        let upper = match part.function {
-            Some(_) => primal(part, &vectors),
-            None => point(f64::INFINITY),
-        };
+        let floor = point(if problem.is_negative() { -INF } else { 0.0 });
+        let upper = part.function.as_ref().map(|_| primal(part, &vectors));
         Some(Self {
-            lower,
-            upper,
-            obstacle,
+            lower: dual.as_ref().unwrap_or(&floor).max(&floor),
+            upper: upper.unwrap_or(point(INF)),
+            obstacle: dual.err(),
         })
     }
 
     /// Whether they prove every claim of the part.
     pub fn confirm(&self, part: &Part) -> bool {
-        let lower = part.lower.unwrap_or(f64::NEG_INFINITY);
-        let upper = part.upper.unwrap_or(f64::INFINITY);
+        let lower = part.lower.unwrap_or(-INF);
+        let upper = part.upper.unwrap_or(INF);
         let is_near = |gap: f64| is_within(&part.problem, lower, upper, gap);
         lower <= self.lower.to_f64().lo
             && self.upper.to_f64().hi <= upper

@@ -59,27 +59,21 @@ pub fn primal<T: End>(part: &Part, vectors: &Vectors<T>) -> Interval<T> {
 pub fn dual_point(part: &Part) -> Result<Vec<f64>, Obstacle> {
     let problem = &part.problem;
     let alpha = part.alpha.as_ref().filter(|_| problem.form != LeastSquares);
-    let mut beta = alpha.ok_or(Obstacle::NoDualPoint)?.clone();
+    let alpha = alpha.ok_or(Obstacle::NoDualPoint)?;
+    let mut beta = alpha.clone();
     let m = problem.m::<Exact>();
-    for (i, beta) in beta
-        .iter_mut()
-        .enumerate()
-        .filter(|(_, beta)| **beta != 0.0)
-    {
-        let size = point::<Exact>(beta.abs());
-        let weight = point(problem.weights[i]);
+    for i in (0..alpha.len()).filter(|&i| alpha[i] != 0.0) {
+        let size = point::<Exact>(alpha[i].abs());
+        let cost = point(problem.cost) * point(problem.weights[i]);
         let is_short = match problem.form {
-            SquaredHinge | Squared | HardMargin | LeastSquares => weight.is_positive(),
-            Hinge | EpsilonInsensitive | NuSvr => {
-                size.is_surely_at_most(&(weight * point(problem.cost)))
-            }
-            NuSvc | OneClass => size.is_surely_at_most(&weight),
-            Svdd => (size * &m).is_surely_at_most(&weight),
+            SquaredHinge | Squared | HardMargin | LeastSquares => cost.is_positive(),
+            Hinge | EpsilonInsensitive | NuSvc | NuSvr | OneClass => size.is_surely_at_most(&cost),
+            Svdd => (size * &m).is_surely_at_most(&cost),
         };
-        if !is_short || (problem.has_classes() && *beta < 0.0) {
+        if !is_short || (problem.has_classes() && alpha[i] < 0.0) {
             return Err(Obstacle::OutsideItsBox(i));
         } else if problem.has_classes() {
-            *beta *= problem.targets[i];
+            beta[i] *= problem.targets[i];
         }
     }
     let mass = || sum(beta.iter().map(|beta| point(beta.abs())));

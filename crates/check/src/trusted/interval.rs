@@ -5,6 +5,7 @@
 use std::borrow::Borrow;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use super::rows::{Others, Sparse};
 use Round::{Down, Up};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +18,7 @@ pub enum Round {
 #[derive(Clone, Copy)]
 pub enum Term {
     Product,
+    SquaredProduct,
     Distance,
     SquaredDistance,
 }
@@ -35,13 +37,15 @@ pub trait End: Clone + PartialOrd + Neg<Output = Self> + Send + Sync {
     fn sqrt(&self, round: Round) -> Self;
     fn exp(x: &Interval<Self>) -> Interval<Self>;
 
-    /// The sum of the pairs' terms.
-    fn total(term: Term, pairs: impl Iterator<Item = (f64, f64)>) -> Interval<Self> {
-        sum(pairs.map(|(x, z)| match term {
-            Term::Product => point(x) * point(z),
-            Term::Distance => (point(x) - point(z)).abs(),
-            Term::SquaredDistance => (point(x) - point(z)).square(),
-        }))
+    /// The term's sum over the columns of x and z, where z is each of the others, and then x.
+    fn totals(term: Term, x: &Sparse<f64>, others: &Others) -> Vec<Interval<Self>> {
+        others.sums(x, Interval::ZERO, |sum, x, z| match term {
+            Term::Product | Term::SquaredProduct if x == 0.0 || z == 0.0 => {}
+            Term::Product => *sum = point(x) * point(z) + &*sum,
+            Term::SquaredProduct => *sum = (point(x) * point(z)).square() + &*sum,
+            Term::Distance => *sum = (point(x) - point(z)).abs() + &*sum,
+            Term::SquaredDistance => *sum = (point(x) - point(z)).square() + &*sum,
+        })
     }
 
     /// The sum of c_k x_k.

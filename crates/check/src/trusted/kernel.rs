@@ -1,9 +1,11 @@
 //! Kernels, and the entries of their matrices, each from its definition.
 
+use std::iter::zip;
+
 use serde::{Deserialize, Serialize};
 
-use super::interval::{End, Interval, Term, point, sum};
-use super::rows::{Fault, Rows, require};
+use super::interval::{End, Interval, Term, point};
+use super::rows::{Fault, Others, Rows, require};
 
 #[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -71,6 +73,9 @@ impl Kernel {
             Rbf { gamma } | Laplacian { gamma } | Constant(gamma) => gamma,
             TaylorMap { gamma, .. } | Gaussian { gamma, .. } => gamma,
             Features(ref given) => return given.rows.validate(),
+            Sum(ref of) | Product(ref of) if of.is_empty() => {
+                return Err("a sum or product is empty");
+            }
             _ => 0.0,
         };
         let fault = "`kernel`: a negative constant, gamma or coef0 can break PSD";
@@ -79,90 +84,111 @@ impl Kernel {
     }
 }
 
-/// A kernel on the samples, with its diagonal, so that nested rules do not compute that over and over.
+/// The columns `others` of a kernel's matrix.
 pub struct Gram<'a, T> {
     kernel: &'a Kernel,
     rows: &'a Rows,
+    others: &'a [usize],
+    by_column: Others,
     operands: Vec<Self>,
+    /// K_jj at each of `others`.
     pub diagonal: Vec<Interval<T>>,
 }
 
 impl<'a, T: End> Gram<'a, T> {
-    pub fn new(kernel: &'a Kernel, samples: &'a Rows, len: usize) -> Self {
+    pub fn new(kernel: &'a Kernel, samples: &'a Rows, others: &'a [usize]) -> Self {
         let operands = match kernel {
             Cosine | Circle | TaylorMap { .. } => &[Linear],
             _ => kernel.operands(),
         };
-        let operands = operands.iter().map(|of| Self::new(of, samples, len));
-        let mut gram = Self {
-            kernel,
-            rows: match kernel {
-                Features(given) => &given.rows,
-                _ => samples,
-            },
-            operands: operands.collect(),
-            diagonal: Vec::new(),
+        let rows = match kernel {
+            Features(given) => &given.rows,
+            _ => samples,
         };
-        gram.diagonal = (0..len).map(|i| gram.evaluate(i, i)).collect();
-        gram
-    }
-
-    pub fn entry(&self, i: usize, j: usize) -> Interval<T> {
-        if i == j {
-            return self.diagonal[i].clone();
+        let has_rows = operands.is_empty() && !matches!(kernel, Matrix(_) | Constant(_));
+        let held = if has_rows { others } else { &[] };
+        let alone = (!others.is_empty()).then(|| Self::new(kernel, samples, &[]));
+        let diagonal = alone.map(|alone| others.iter().flat_map(|&j| alone.row(j)).collect());
+        Self {
+            kernel,
+            rows,
+            others,
+            by_column: Others::new(held.iter().map(|&j| &rows.rows[j])),
+            operands: Vec::from_iter(operands.iter().map(|of| Self::new(of, samples, others))),
+            diagonal: diagonal.unwrap_or_default(),
         }
-        self.evaluate(i, j)
     }
 
-    fn evaluate(&self, i: usize, j: usize) -> Interval<T> {
-        let dot = || self.rows.total(Term::Product, i, j);
-        let affine = |gamma: f64, coef0: f64| dot() * point(gamma) + point(coef0);
-        let decay = |gamma: f64, by: Interval<T>| (-&(by.positive_part() * point(gamma))).exp();
-        let entries = || self.operands.iter().map(|operand| operand.entry(i, j));
-        let inner = || self.operands[0].entry(i, j);
-        let own = |i: usize| &self.operands[0].diagonal[i];
+    /// K_ij for each j of `others`, and then K_ii.
+    pub fn row(&self, i: usize) -> Vec<Interval<T>> {
+        let columns = || self.others.iter().copied().chain([i]);
+        let totals = |term: Term| self.totals(term, i).into_iter();
+        let affine = |a: f64, b: f64| totals(Term::Product).map(move |s| s * point(a) + point(b));
+        let decay = |gamma: f64, by: Interval<T>| (-&(by * point(gamma))).exp();
+        let rows = || self.operands.iter().map(|of| of.row(i));
+        let inner = || &self.operands[0];
         match *self.kernel {
-            Linear | Features(_) => dot(),
-            Poly(poly) | PolyMap(poly) => affine(poly.gamma, poly.coef0).power(poly.degree),
-            Rbf { gamma } => decay(gamma, self.rows.total(Term::SquaredDistance, i, j)),
-            Laplacian { gamma } => decay(gamma, self.rows.total(Term::Distance, i, j)),
-            Circle => inner() + own(i) * own(j),
-            Sigmoid { gamma, coef0 } => affine(gamma, coef0).tanh(),
-            QuadraticMap => {
-                let products = self.rows.pairs(i, j).map(|(x, z)| point(x) * point(z));
-                let squares = sum(products.map(|product| product.square()));
-                dot() + (dot().square() + squares) * point(0.5)
-            }
-            TaylorMap { gamma, order } => {
-                let argument = inner() * point(gamma) * point(2.0);
+            Linear | Features(_) => totals(Term::Product).collect(),
+            Poly(p) | PolyMap(p) => affine(p.gamma, p.coef0)
+                .map(|s| s.power(p.degree))
+                .collect(),
+            Rbf { gamma } => Vec::from_iter(totals(Term::SquaredDistance).map(|d| decay(gamma, d))),
+            Laplacian { gamma } => totals(Term::Distance).map(|d| decay(gamma, d)).collect(),
+            Circle => inner().with_diagonal(i, |s, xx, zz| s + xx * zz),
+            Sigmoid { gamma, coef0 } => affine(gamma, coef0).map(|s| s.tanh()).collect(),
+            QuadraticMap => zip(totals(Term::Product), totals(Term::SquaredProduct))
+                .map(|(s, squares)| (s.square() + squares) * point(0.5) + s)
+                .collect(),
+            TaylorMap { gamma, order } => inner().with_diagonal(i, |s, xx, zz| {
+                let argument = s * point(gamma) * point(2.0);
                 let step = |tail, k: u32| &argument * tail / point(k.into()) + point(1.0);
-                decay(gamma, own(i) + own(j)) * (1..=order).rfold(point(1.0), step)
-            }
-            Matrix(ref given) => point(given.rows[i][j]),
-            Constant(value) => point(value),
-            Sum(_) => sum(entries()),
-            Product(_) => entries().reduce(|a, b| a * b).unwrap_or(point(1.0)),
-            Power { degree, .. } => inner().power(degree),
-            Exp(_) => inner().exp(),
-            Cosine | Normalize(_) if own(i).min(own(j)).hi <= T::ZERO => Interval::ZERO,
-
-            Cosine | Normalize(_) => inner() / (own(i) * own(j)).sqrt(),
-            Gaussian { .. } if i == j => point(1.0),
-            Gaussian { gamma, .. } => {
-                (self.operands[0].squared_distance(i, j) * point(-gamma)).exp()
-            }
+                decay(gamma, xx + zz) * (1..=order).rfold(point(1.0), step)
+            }),
+            Matrix(ref given) => columns().map(|j| point(given.rows[i][j])).collect(),
+            Constant(value) => columns().map(|_| point(value)).collect(),
+            Sum(_) => joined(rows(), |a, b| a + b),
+            Product(_) => joined(rows(), |a, b| a * b),
+            Power { degree, .. } => inner().row(i).iter().map(|k| k.power(degree)).collect(),
+            Exp(_) => inner().row(i).iter().map(Interval::exp).collect(),
+            Cosine | Normalize(_) => inner().with_diagonal(i, |k, xx, zz| match xx.min(zz) {
+                least if least.hi <= T::ZERO => Interval::ZERO,
+                _ => k / (xx * zz).sqrt(),
+            }),
+            Gaussian { gamma, .. } => zip(columns(), inner().squared_distances(i))
+                .map(|(j, d)| if i == j { point(1.0) } else { decay(gamma, d) })
+                .collect(),
         }
     }
 
-    /// k(x, x) + k(z, z) - 2 k(x, z), without the cancellation where that is easy.
-    fn squared_distance(&self, i: usize, j: usize) -> Interval<T> {
+    fn totals(&self, term: Term, i: usize) -> Vec<Interval<T>> {
+        T::totals(term, &self.rows.rows[i], &self.by_column)
+    }
+
+    /// A rule's value of K_ij, K_ii and K_jj, along row i.
+    fn with_diagonal(
+        &self,
+        i: usize,
+        rule: impl Fn(&Interval<T>, &Interval<T>, &Interval<T>) -> Interval<T>,
+    ) -> Vec<Interval<T>> {
+        let row = self.row(i);
+        let own = &row[self.others.len()];
+        let diagonal = self.diagonal.iter().chain([own]);
+        Vec::from_iter(zip(&row, diagonal).map(|(k, other)| rule(k, own, other)))
+    }
+
+    /// K_ii + K_jj - 2 K_ij along row i, without the cancellation where that is easy.
+    fn squared_distances(&self, i: usize) -> Vec<Interval<T>> {
+        let of_operands = self.operands.iter().map(|of| of.squared_distances(i));
         match self.kernel {
-            Linear | Features(_) => self.rows.total(Term::SquaredDistance, i, j),
-            Sum(_) => sum(self.operands.iter().map(|of| of.squared_distance(i, j))),
-            _ => {
-                let entry = self.entry(i, j);
-                (&self.diagonal[i] - &entry) + (&self.diagonal[j] - &entry)
-            }
+            Linear | Features(_) => self.totals(Term::SquaredDistance, i),
+            Sum(_) => joined(of_operands, |a, b| a + b),
+            _ => self.with_diagonal(i, |k, xx, zz| (xx - k) + (zz - k)),
         }
     }
+}
+
+/// The rows, joined entry by entry. There is at least one.
+fn joined<I>(rows: impl Iterator<Item = Vec<I>>, join: impl Fn(I, I) -> I) -> Vec<I> {
+    let both = |left, right| zip(left, right).map(|(a, b)| join(a, b)).collect();
+    rows.reduce(both).expect("the kernel is valid")
 }

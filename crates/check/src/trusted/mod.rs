@@ -2,7 +2,7 @@
 //!
 //! Nothing here has state, threads, limits or input, and nothing here uses the rest of the crate. The lemmas are those
 //! of `docs/proofs.md`. Each file uses only those before it in this order, which is also the order to read them in:
-//! `interval`, `double`, `big`, `rows`, `kernel`, `problem`, `vectors`, `duality`, `check`.
+//! `rows`, `interval`, `double`, `big`, `kernel`, `problem`, `vectors`, `duality`, `check`.
 
 pub mod big;
 pub mod check;

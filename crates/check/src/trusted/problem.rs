@@ -69,10 +69,7 @@ pub struct Part {
 
 impl Problem {
     pub fn has_classes(&self) -> bool {
-        !matches!(
-            self.form,
-            Squared | EpsilonInsensitive | LeastSquares | NuSvr
-        )
+        ![Squared, EpsilonInsensitive, LeastSquares, NuSvr].contains(&self.form)
     }
 
     /// Whether the optimum is at most 0, where that of every other problem is at least 0 (Lemma 6).
@@ -114,9 +111,7 @@ impl Part {
     pub fn validate(&self) -> Result<(), Fault> {
         let problem = &self.problem;
         let Problem { form, nu, .. } = *problem;
-        let Problem {
-            targets, weights, ..
-        } = problem;
+        let [targets, weights] = [&problem.targets, &problem.weights];
         let mut lists = vec![targets, weights];
         lists.extend(&self.alpha);
         if let Some(Function::Coefficients(coefficients)) = &self.function {
@@ -125,11 +120,12 @@ impl Part {
         let are_whole = lists.iter().all(|list| list.len() == problem.rows.len());
         require(are_whole, "a list lacks one entry for each row")?;
         require(problem.cost > 0.0, "`C` must be above 0")?;
+        let has_none = matches!(form, NuSvc | OneClass | Svdd);
+        require(!has_none || problem.cost == 1.0, "`C` is 1 for this kind")?;
         require(nu > 0.0 && nu <= 1.0, "`nu` must be above 0 and at most 1")?;
-        let epsilon = problem.epsilon.min(self.epsilon);
-        require(epsilon >= 0.0, "`epsilon` is negative")?;
-        let is_negative = weights.iter().any(|&weight| weight < 0.0);
-        require(!is_negative, "a row's weight is negative")?;
+        let least = problem.epsilon.min(self.epsilon);
+        require(least >= 0.0, "`epsilon` is negative")?;
+        require(weights.iter().all(|&v| v >= 0.0), "a weight is negative")?;
         require(problem.counted().count() > 0, "no row has a weight above 0")?;
         let are_signs = !problem.has_classes() || targets.iter().all(|y| y.abs() == 1.0);
         require(are_signs, "a hinge's targets are -1 and 1")?;

@@ -1,6 +1,6 @@
-//! Rows of numbers, and sums over the columns of two of them.
+//! Rows of numbers, and sums over the columns of one row and each of some others.
 
-use super::interval::{End, Interval, Term};
+use std::collections::BTreeMap;
 
 /// Pairs of a column and a value, with rising columns. Every other column is 0.
 pub type Sparse<V> = Vec<(usize, V)>;
@@ -23,23 +23,55 @@ impl Rows {
         let rises = |row: &Sparse<f64>| row.is_sorted_by(|a, b| a.0 < b.0);
         require(self.rows.iter().all(rises), "a row's columns must rise")
     }
+}
 
-    /// The sum of a term over the columns of rows i and j.
-    pub fn total<T: End>(&self, term: Term, i: usize, j: usize) -> Interval<T> {
-        T::total(term, self.pairs(i, j))
+/// Some rows, held by column: each value with its row's place among them.
+#[derive(Default)]
+pub struct Others {
+    len: usize,
+    columns: BTreeMap<usize, Sparse<f64>>,
+    /// The most values that a row has.
+    pub longest: usize,
+}
+
+impl Others {
+    pub fn new<'a>(rows: impl Iterator<Item = &'a Sparse<f64>>) -> Self {
+        let mut all = Self::default();
+        for row in rows {
+            for &(j, z) in row {
+                all.columns.entry(j).or_default().push((all.len, z));
+            }
+            all.len += 1;
+            all.longest = all.longest.max(row.len());
+        }
+        all
     }
 
-    /// The values of rows i and j, in each column that either has.
-    pub fn pairs(&self, i: usize, j: usize) -> impl Iterator<Item = (f64, f64)> {
-        let mut left = self.rows[i].as_slice();
-        let mut right = self.rows[j].as_slice();
-        std::iter::from_fn(move || {
-            let &(p, x) = left.first().unwrap_or(&(usize::MAX, 0.0));
-            let &(q, z) = right.first().unwrap_or(&(usize::MAX, 0.0));
-            // Both rows have ended where `get` fails.
-            left = left.get(usize::from(p <= q)..)?;
-            right = right.get(usize::from(q <= p)..)?;
-            Some((if p <= q { x } else { 0.0 }, if q <= p { z } else { 0.0 }))
-        })
+    /// For each row z, and then for z = x: a sum, to which `add` is given x_j and z_j of each column that either has.
+    pub fn sums<S: Clone>(
+        &self,
+        x: &Sparse<f64>,
+        zero: S,
+        add: impl Fn(&mut S, f64, f64),
+    ) -> Vec<S> {
+        let mut sums = vec![zero; self.len + 1];
+        let mut column = vec![0.0; self.len + 1];
+        for &(j, x) in x {
+            column.fill(0.0);
+            column[self.len] = x;
+            for &(place, z) in self.columns.get(&j).map_or(&[][..], Vec::as_slice) {
+                column[place] = z;
+            }
+            for (sum, &z) in sums.iter_mut().zip(&column) {
+                add(sum, x, z);
+            }
+        }
+        let is_new = |j: &usize| x.binary_search_by_key(j, |entry| entry.0).is_err();
+        for (_, column) in self.columns.iter().filter(|(j, _)| is_new(j)) {
+            for &(place, z) in column {
+                add(&mut sums[place], 0.0, z);
+            }
+        }
+        sums
     }
 }

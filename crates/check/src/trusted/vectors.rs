@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::interval::{End, Interval, point, sum};
 use super::kernel::Gram;
-use super::problem::{Function, Part};
+use super::problem::{Function, Part, Setting};
 use super::rows::Sparse;
 
 /// Who calls a function at each of some rows. That may take threads, report progress, or give up.
@@ -12,16 +12,12 @@ pub trait Workers {
     fn map<R: Send>(&self, count: usize, at: impl Fn(usize) -> R + Sync) -> Vec<R>;
 }
 
-/// `at` of 0 to `count` - 1. Workers cannot make an R, since they do not know its type. They could lose or mix up
+/// `at` of 0 to n - 1. Workers cannot make an R, since they do not know its type. They could lose or mix up
 /// the results, so each carries its number.
-fn each<R: Send>(
-    by: &impl Workers,
-    count: usize,
-    at: impl Fn(usize) -> R + Sync,
-) -> Option<Vec<R>> {
-    let numbered = by.map(count, |k| (k, at(k)));
+fn each<R: Send>(by: &impl Workers, n: usize, at: impl Fn(usize) -> R + Sync) -> Option<Vec<R>> {
+    let numbered = by.map(n, |k| (k, at(k)));
     let (numbers, results): (Vec<usize>, _) = numbered.into_iter().unzip();
-    numbers.into_iter().eq(0..count).then_some(results)
+    numbers.into_iter().eq(0..n).then_some(results)
 }
 
 pub struct Vector<T> {
@@ -50,7 +46,7 @@ impl<T: End> Vectors<T> {
     }
 
     /// Through the entries of K. A function must have coefficients.
-    pub fn of_gram(gram: &Gram<T>, part: &Part, beta: &[f64], by: &impl Workers) -> Option<Self> {
+    pub fn of_gram(all: &Setting, part: &Part, beta: &[f64], by: &impl Workers) -> Option<Self> {
         let rows = &part.problem.rows;
         let c = match &part.function {
             Some(Function::Coefficients(c)) => c,
@@ -60,10 +56,12 @@ impl<T: End> Vectors<T> {
         let is_used = |&k: &usize| c[k] != 0.0 || beta[k] != 0.0;
         let support: Vec<usize> = (0..rows.len()).filter(is_used).collect();
         let lists = [c, beta].map(|list| Vec::from_iter(support.iter().map(|&k| list[k])));
+        let others: Vec<usize> = support.iter().map(|&k| rows[k]).collect();
+        let gram = Gram::new(&all.kernel, &all.samples, &others);
         let values = each(by, rows.len(), |i| {
-            let entries = Vec::from_iter(support.iter().map(|&k| gram.entry(rows[i], rows[k])));
-            let [w, u] = lists.each_ref().map(|list| T::combine(list, &entries));
-            [w, u, gram.entry(rows[i], rows[i])]
+            let row = gram.row(rows[i]);
+            let [w, u] = [0, 1].map(|v| T::combine(&lists[v], &row[..others.len()]));
+            [w, u, row[others.len()].clone()]
         })?;
         let on_support = |v: usize| Vec::from_iter(support.iter().map(|&k| values[k][v].clone()));
         let norms = [0, 1].map(|v| T::combine(&lists[v], &on_support(v)));
