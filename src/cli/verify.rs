@@ -40,6 +40,6 @@ impl VerifyCommand {
             .map_err(Error::new)?;
         global
             .print(|| json!(report), || report.to_string())
-            .map(|()| success_if(report.holds()))
+            .map(|()| success_if(report.passes()))
     }
 }

@@ -28,7 +28,7 @@ fn gram<T: End>(setting: &Setting) -> Gram<'_, T> {
 
 fn is_near<T: End>(found: &Interval<T>, expected: f64) -> bool {
     let Interval { lo, hi } = found.to_f64();
-    (lo - expected).abs().max((hi - expected).abs()) <= 1e-13 * expected.abs()
+    (lo - expected).abs().max((hi - expected).abs()) <= 1e-13 * expected.abs() + 1e-300
 }
 
 fn given_features() -> Value {
