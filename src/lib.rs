@@ -36,6 +36,7 @@ pub mod fuzzing;
 mod fuzzing;
 mod record;
 mod report;
+mod verification;
 
 pub use cli::run_program;
 #[doc(hidden)]
@@ -53,6 +54,8 @@ pub use dualgap_core::{
     Trial, Tuning, Verdict, Warning, builtin_backend, builtin_backend_names, builtin_backend_with,
     solve, solve_from,
 };
+
+pub use verification::{Verified, Verifier};
 
 /// The manual's Rust code runs as doctests.
 #[cfg(doctest)]

@@ -1,7 +1,12 @@
 #![no_main]
 
+use dualgap_check::{Demand, check};
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Ok(report) = dualgap_check::check_bytes(bytes, &|_| {}) {
-        report.to_string();
+    for demand in [Demand::Certified, Demand::gap(1e-6).unwrap()] {
+        if let Ok(report) = check(bytes, demand, &|_| true) {
+            assert!(report.holds() || !report.passes(), "{report}");
+            report.to_string();
+        }
     }
 });

@@ -4,6 +4,7 @@ mod assessment_text;
 mod baseline;
 mod certificate_text;
 mod certify;
+mod certify_parts;
 mod cluster;
 mod compare;
 mod comparison;

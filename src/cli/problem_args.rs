@@ -90,6 +90,11 @@ impl ProblemArgs {
         Spec::try_from(&self.without_kernel())
     }
 
+    /// Whether any flag was given.
+    pub fn is_given(&self) -> bool {
+        serde_json::json!(self.options) != serde_json::json!(Options::default())
+    }
+
     /// Whether -C or --lambda was given.
     pub fn has_cost(&self) -> bool {
         self.options.cost.or(self.options.lambda).is_some()

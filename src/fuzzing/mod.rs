@@ -264,3 +264,11 @@ pub fn libsvm_model(bytes: &[u8]) -> bool {
     }
     true
 }
+
+/// A proof file, which is then tied to a data file and a model by its `origin`.
+pub fn tie(bytes: &[u8]) -> bool {
+    let model = Model::load(fixture("tied/model.json")).expect("the sample is sound");
+    let verifier = crate::Verifier::new().with_data_file(fixture("tied/trees.csv"));
+    let found = verifier.with_model(model).verify(file("proof.json", bytes));
+    found.is_ok_and(|found| !found.to_string().is_empty())
+}

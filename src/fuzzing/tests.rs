@@ -116,4 +116,5 @@ parsers! {
     record: 200, ["results-1/experiment.json", "results-1/records", "results-1/reviews"];
     model: 1500, ["model-1.json"];
     solution: 1000, ["seeds/solution"];
+    tie: 500, ["tied/proof-3.json", "seeds/proof"];
 }

@@ -1,14 +1,18 @@
 //! Problems drawn from the whole kernel language, on data with extreme scales, offsets and near-duplicates.
 //!
+//! The checker must confirm every bound, pass every certified answer, and tie each proof to its data and its model.
+//!
 //! `DUALGAP_DRAWS=20000 cargo test --test proofs drawn -- --nocapture` draws more, and prints the counts.
 
 use std::collections::BTreeMap;
 
-use dualgap::{Dataset, Limits, Loss, Spec, Task, builtin_backend, builtin_backend_names};
+use dualgap::{Dataset, Error, ErrorKind, Limits, Loss, Model, Proof, Spec, Task, Verdict, Verifier, builtin_backend, builtin_backend_names};
+use dualgap_core::internal::gram::PANEL_COLUMNS;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+use crate::common::Scratch;
 use crate::labelled;
 
 struct Draw(ChaCha8Rng);
@@ -72,11 +76,9 @@ impl Draw {
     }
 
     /// The rows, and a gamma that suits their spread.
-    fn rows(&mut self, most_width: usize) -> (Vec<Vec<f64>>, f64) {
-        let (len, width) = (
-            self.0.random_range(4..=9),
-            self.among(&[1, 2, 3, 4, most_width]),
-        );
+    fn rows(&mut self, most_rows: usize, most_width: usize) -> (Vec<Vec<f64>>, f64) {
+        let len = self.0.random_range(4..=most_rows);
+        let width = self.among(&[1, 2, 3, 4, most_width]);
         let reach = self.among(&[0.01, 0.01, 3.0, 12.0, 120.0]);
         let scale = self.power_of_ten(-reach, reach);
         let offset = scale * self.among(&[0.0, 0.0, 0.0, 10.0, 1e5, 1e9, 1e13]);
@@ -101,12 +103,12 @@ impl Draw {
         (rows, 1.0 / (scale * scale * width as f64))
     }
 
-    fn problem(&mut self) -> (Spec, Dataset) {
+    fn problem(&mut self, most_rows: usize) -> (Spec, Dataset) {
         let depth = self.among(&[0, 0, 1, 1, 2]);
-        let (mut rows, mut unit) = self.rows(40);
+        let (mut rows, mut unit) = self.rows(most_rows, 40);
         let mut kernel = self.kernel(depth, unit);
         while kernel.contains("_map") && rows[0].len() > 4 {
-            (rows, unit) = self.rows(4);
+            (rows, unit) = self.rows(most_rows, 4);
             kernel = self.kernel(depth, unit);
         }
         let loss = self.among(&[
@@ -184,43 +186,71 @@ impl Draw {
     }
 }
 
-/// The verdict, or why there is none; or else the checker's objection.
+/// The kind of a refusal that a drawn problem can deserve. Any other error is a fault.
+fn refusal(error: &Error) -> Option<&'static str> {
+    let causes = ["overflows", "not positive semi-definite", "is impossible"];
+    match error.kind() {
+        ErrorKind::Declined => Some("declined"),
+        ErrorKind::Input => causes.into_iter().find(|cause| error.cause().contains(cause)),
+        _ => None,
+    }
+}
+
+/// The bits that the checker took, if it agrees with the verdict and ties the proof; or else its objection.
+fn checked(verdict: Verdict, proof: &Proof, data: &Dataset, model: Option<Model>) -> Result<u64, String> {
+    let scratch = Scratch::new();
+    let path = scratch.file("proof.json", proof.to_bytes().unwrap());
+    let mut verifier = Verifier::new().with_data(data.clone());
+    if let Some(model) = model.filter(|model| model.check_usable().is_ok()) {
+        verifier = verifier.with_model(Model::from_bytes(&model.to_bytes().unwrap()).unwrap());
+    }
+    let found = verifier.verify(path).map_err(|error| error.to_string())?;
+    let report = serde_json::json!(found);
+    let is_tied = report["data"]["tied"] == true && report["model"]["tied"] != false;
+    if report["holds"] != true || !is_tied || found.passes() != (verdict == Verdict::Certified) {
+        return Err(found.to_string());
+    }
+    Ok(report["parts"][0]["bits"].as_u64().unwrap())
+}
+
+/// What became of the problem; or else the objection.
 fn judged(seed: u64, has_nu: bool) -> Result<String, String> {
     let mut draw = Draw(ChaCha8Rng::seed_from_u64(seed));
-    let ((spec, data), name) = (
-        draw.problem(),
-        draw.among(&[&builtin_backend_names()[..], &["auto", "smo"]].concat()),
-    );
-    let (spec, backend) = (
-        if has_nu {
-            draw.with_nu(&spec, &data)
-        } else {
-            spec
-        },
-        builtin_backend(name).unwrap(),
-    );
-    let limits = Limits::default()
-        .with_gap(draw.among(&[1e-3, 1e-6, 1e-6, 1e-11]))
-        .with_max_iterations(1000);
-    // Training poses least squares too. The posed problem keeps a solver's coefficients where a model has weights.
-    let posed = spec.pose(&data).and_then(|posed| {
-        let found = posed.solve(&*backend, &limits)?.certificate().clone();
-        Ok((found.verdict(), posed.proof(&found)?))
-    });
-    let trained = || {
-        spec.train_with_proof(&data, &*backend, &limits)
-            .map(|(model, proof)| (model.verdict(), proof))
-    };
-    let Ok((verdict, proof)) = posed.or_else(|_| trained()) else {
-        return Ok("refused".into());
-    };
-    match dualgap_check::check_bytes(&proof.to_bytes().unwrap(), &|_| {}) {
-        Ok(report) if report.holds() => Ok(verdict.to_string()),
-        found => Err(format!(
-            "seed {seed}: {name} on {spec:?} is {verdict}\n{}",
-            found.map_or_else(|e| e.to_string(), |r| r.to_string())
-        )),
+    let (mut spec, data) = draw.problem([120, 30, 30, 9, 9, 9, 9, 9][seed as usize % 8]);
+    let name = draw.among(&[&builtin_backend_names()[..], &["auto", "smo"]].concat());
+    if has_nu {
+        spec = draw.with_nu(&spec, &data);
     }
+    let backend = builtin_backend(name).unwrap();
+    let gap = draw.among(&[1e-3, 1e-6, 1e-6, 1e-11]);
+    let limits = Limits::default().with_gap(gap).with_max_iterations(1000);
+    // Only training poses least squares. A posed problem keeps a solver's coefficients where a model has weights.
+    let is_least_squares = spec.loss() == Loss::Squared && spec.cost().is_infinite();
+    let solved = if is_least_squares || seed % 3 == 0 {
+ let trained = spec.train_with_proof(&data, &*backend, &limits);
+        trained.map(|(model, proof)| (model.verdict(), proof, Some(model)))
+    } else {
+        spec.pose(&data).and_then(|posed| {
+            let found = posed.solve(&*backend, &limits)?.into_certificate();
+            Ok((found.verdict(), posed.proof(&found)?, None))
+        })
+    };
+    let objection = |what: String| format!("seed {seed}: {name} on {} rows, {spec:?}: {what}", data.len());
+    match solved {
+        Ok((verdict, proof, model)) => match checked(verdict, &proof, &data, model) {
+            Ok(54..) if verdict == Verdict::Certified => Ok("certified, with more bits".into()),
+            Ok(_) => Ok(verdict.to_string()),
+            Err(report) => Err(objection(format!("{verdict}\n{report}"))),
+        },
+        Err(error) => match refusal(&error) {
+            Some(cause) => Ok(format!("refused: {cause}")),
+            None => Err(objection(error.to_string())),
+        },
+    }
+}
+
+fn draws() -> u64 {
+    std::env::var("DUALGAP_DRAWS").map_or(400, |count| count.parse().unwrap())
 }
 
 #[test]
@@ -234,28 +264,47 @@ fn the_checker_agrees_with_every_bound_of_the_kinds_with_a_nu() {
 }
 
 fn assert_no_objections(has_nu: bool) {
-    let draws = std::env::var("DUALGAP_DRAWS").map_or(400, |count| count.parse().unwrap());
-    let (mut counts, mut objections) = (BTreeMap::<String, u64>::new(), Vec::new());
-    for result in (0..draws)
-        .into_par_iter()
-        .map(|seed| judged(seed, has_nu))
-        .collect::<Vec<_>>()
-    {
+    let mut counts = BTreeMap::<String, u64>::new();
+    let mut objections = Vec::new();
+    let results: Vec<_> = (0..draws()).into_par_iter().map(|seed| judged(seed, has_nu)).collect();
+    for result in results {
         match result {
-            Ok(verdict) => *counts.entry(verdict).or_default() += 1,
+            Ok(outcome) => *counts.entry(outcome).or_default() += 1,
             Err(objection) => objections.push(objection),
         }
     }
     println!("{counts:?}, and {} objections", objections.len());
-    assert!(
-        objections.is_empty(),
-        "{}",
-        objections[..objections.len().min(12)].join("\n\n")
-    );
-    assert!(
-        counts["certified"] > draws / if has_nu { 5 } else { 3 },
-        "refusing is safe, but no use: {counts:?}"
-    );
+    assert!(objections.is_empty(), "{}", objections[..objections.len().min(12)].join("\n\n"));
+    let certified = counts.iter().filter(|(outcome, _)| outcome.starts_with("certified"));
+    let certified: u64 = certified.map(|(_, count)| count).sum();
+    assert!(certified > draws() / if has_nu { 5 } else { 3 }, "refusing is safe, but no use: {counts:?}");
+}
+
+/// The certificate sums over panels of support vectors, and these problems have more than one.
+#[test]
+fn large_certified_answers_pass_in_f64() {
+    for seed in 0..(draws() / 500).max(4) {
+        let mut draw = Draw(ChaCha8Rng::seed_from_u64(seed));
+        let len = draw.0.random_range(2 * PANEL_COLUMNS..4 * PANEL_COLUMNS);
+        let offset = draw.among(&[0.0, 5.0]);
+        let mut row = |_| Vec::from_iter((0..2).map(|_| offset + draw.0.random_range(-2.0..2.0)));
+        let rows: Vec<Vec<f64>> = (0..len).map(&mut row).collect();
+        // Labels that owe nothing to the rows make nearly every row a support vector.
+        let data = labelled(&rows, (0..len).map(|i| [-1.0, 1.0][i % 2]));
+        let kernel = draw.among(&["rbf(gamma=2)", "laplacian(gamma=0.1)", "rbf(gamma=5) + 0.1*linear"]);
+        let spec = Spec::new(kernel.parse().unwrap());
+        let spec = match seed % 4 {
+            0 => spec.with_cost(0.1),
+            1 => spec.with_task(Task::OneClass).with_nu(0.97),
+            2 => spec.with_loss(Loss::EpsilonInsensitive(0.1)).with_cost(0.1),
+            _ => spec.with_task(Task::Svdd).with_nu(0.97),
+        };
+        let backend = builtin_backend("auto").unwrap();
+        let (model, proof) = spec.train_with_proof(&data, &*backend, &Limits::default()).unwrap();
+        assert!(model.support_rows().unwrap().len() > PANEL_COLUMNS, "seed {seed}");
+        assert_eq!(model.verdict(), Verdict::Certified, "seed {seed}");
+        assert_eq!(checked(Verdict::Certified, &proof, &data, Some(model)), Ok(53), "seed {seed}");
+    }
 }
 
 #[test]

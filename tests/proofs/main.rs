@@ -5,7 +5,9 @@ mod commands;
 mod common;
 mod drawn_problems;
 mod known_failures;
+mod saved_models;
 mod testset;
+mod ties;
 
 use dualgap::nalgebra::DMatrix;
 use dualgap::{Certificate, Dataset, Limits, Proof, Spec, builtin_backend};
@@ -38,4 +40,11 @@ fn checked(spec: &Spec, data: &Dataset, solver: &str) -> Certificate {
         .unwrap();
     assert_holds(&posed.proof(outcome.certificate()).unwrap());
     outcome.certificate().clone()
+}
+
+/// Writes the JSON file `from` as `to`, with a change.
+fn edited(scratch: &common::Scratch, from: &str, to: &str, change: impl FnOnce(&mut serde_json::Value)) {
+    let mut json = serde_json::from_slice(&std::fs::read(scratch.path(from)).unwrap()).unwrap();
+    change(&mut json);
+    scratch.file(to, json.to_string());
 }

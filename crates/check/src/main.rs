@@ -99,6 +99,7 @@ fn main() -> ExitCode {
         };
         if is_json {
             let mut object = json!(report);
+            object["passes"] = report.passes().into();
             object["file"] = path.to_string_lossy().into();
             say(object);
         } else if paths.len() > 1 {

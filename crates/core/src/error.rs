@@ -52,6 +52,11 @@ impl Error {
         self.kind
     }
 
+    /// The place and the cause, without the remedies.
+    pub fn cause(&self) -> &str {
+        &self.message
+    }
+
     /// The changes of an option that would get past it. Any one will do.
     pub fn remedies(&self) -> &[Remedy] {
         &self.remedies

@@ -84,6 +84,11 @@ impl Stop {
     }
 }
 
+/// The token that this thread carries.
+pub fn current() -> Stop {
+    Stop::current()
+}
+
 /// Runs `work` with a deadline on this thread's token.
 pub fn within<T>(seconds: Option<f64>, work: impl FnOnce() -> T) -> T {
     let deadline = |seconds: f64| {

@@ -147,12 +147,13 @@ struct File {
     upper: Option<f64>,
     verdict: Option<Verdict>,
     gap: Option<f64>,
+    feasibility_factor: Option<f64>,
     parts: Option<Vec<WrittenPart>>,
 }
 
 impl File {
     fn take_parts(&mut self, len: usize) -> Result<Vec<WrittenPart>, Error> {
-        let has_numbers = self.lower.or(self.upper).or(self.gap).is_some();
+        let has_numbers = [self.lower, self.upper, self.gap, self.feasibility_factor] != [None; 4];
         let has_claims = has_numbers || self.solution.is_some() || self.verdict.is_some();
         match (self.problem.take(), self.parts.take()) {
             (Some(problem), None) => Ok(vec![WrittenPart {
@@ -164,6 +165,7 @@ impl File {
                 upper: self.upper,
                 verdict: self.verdict.take(),
                 gap: self.gap,
+                feasibility_factor: self.feasibility_factor,
                 labels: None,
             }]),
             (None, Some(parts)) if !has_claims && !parts.is_empty() => Ok(parts),
@@ -233,7 +235,14 @@ pub struct Proof {
     pub setting: Setting,
     pub shift: f64,
     pub parts: Vec<Part>,
-    pub names: Vec<String>,
+    pub remarks: Vec<Remarks>,
+    pub has_origin: bool,
+}
+
+/// What a file says of a part beside its claims.
+pub struct Remarks {
+    pub name: String,
+    pub feasibility_factor: Option<f64>,
 }
 
 impl Proof {
@@ -273,13 +282,22 @@ impl Proof {
         };
         let map = FeatureMap::<f64>::explicit(&setting.kernel, &setting.samples);
         let features = map.map(|map| map.width());
-        let names: Vec<String> = written.iter().map(|part| part.name.clone()).collect();
         let mut parts = Vec::new();
-        for (part, name) in written.into_iter().zip(&names) {
+        let mut remarks = Vec::new();
+        for part in written {
             require!(
                 version >= 2 || part.problem.kind.is_none(),
                 "a problem with a `kind` needs version 2"
             );
+            require!(
+                version >= 3 || part.feasibility_factor.is_none(),
+                "`feasibility_factor` needs version 3"
+            );
+            let name = part.name.clone();
+            remarks.push(Remarks {
+                name: name.clone(),
+                feasibility_factor: part.feasibility_factor,
+            });
             match part.read(len, features) {
                 Ok(part) => parts.push(part),
                 Err(error) if name.is_empty() => return Err(error),
@@ -290,7 +308,8 @@ impl Proof {
             setting,
             shift,
             parts,
-            names,
+            remarks,
+            has_origin: file.origin.is_some(),
         })
     }
 }

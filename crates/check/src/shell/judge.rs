@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::cost;
-use super::file::Proof;
+use super::file::{Proof, Remarks};
 use super::report::{Claim, Demand, PartReport, Proved, Report, describe};
 use super::work::{Watch, Work};
 use crate::error::{Error, require};
@@ -57,8 +57,9 @@ impl<'a> Judge<'a> {
             stated,
             finding: Finding::Open("it was not checked".into()),
         };
-        let opening = |(part, name): (&Part, &String)| PartReport {
-            name: name.clone(),
+        let opening = |(part, remarks): (&Part, &Remarks)| PartReport {
+            name: remarks.name.clone(),
+            feasibility_factor: remarks.feasibility_factor,
             problem: describe(&part.problem),
             rows: part.problem.counted().count(),
             holds: part.lower.or(part.upper).or(part.gap).is_none(),
@@ -71,7 +72,7 @@ impl<'a> Judge<'a> {
             },
             ..PartReport::default()
         };
-        let mut parts = Vec::from_iter(proof.parts.iter().zip(&proof.names).map(opening));
+        let mut parts = Vec::from_iter(proof.parts.iter().zip(&proof.remarks).map(opening));
         let kernel = &proof.setting.kernel;
         let psd = match given::refutation(kernel) {
             _ if !parts.iter_mut().any(is_open) => None,
@@ -221,6 +222,7 @@ impl<'a> Judge<'a> {
             certified_parts: gaps.len(),
             certified_gap: gaps.into_iter().reduce(f64::max),
             samples: proof.setting.len,
+            has_origin: proof.has_origin,
             kernel: serde_json::to_string(kernel).expect("a tree has only numbers and names"),
             shift: proof.shift,
             psd,

@@ -81,6 +81,7 @@ pub struct WrittenPart {
     pub upper: Option<f64>,
     pub verdict: Option<Verdict>,
     pub gap: Option<f64>,
+    pub feasibility_factor: Option<f64>,
     #[expect(dead_code, reason = "it is only allowed here")]
     pub labels: Option<IgnoredAny>,
 }
@@ -198,6 +199,11 @@ impl WrittenPart {
         require!(
             solution.epsilon.is_some() == (form == Form::NuSvr && function.is_some()),
             "`solution.epsilon` goes with a function for nu-SVR, and only with it"
+        );
+        require!(
+            self.feasibility_factor
+                .is_none_or(|factor| factor >= 1.0 && form == Form::HardMargin),
+            "`feasibility_factor` goes only with a hard margin, and is 1 or above"
         );
         let is_certified = self.verdict == Some(Verdict::Certified);
         require!(

@@ -67,6 +67,8 @@ pub struct PartReport {
     /// The relative gap between the checker's own bounds.
     pub gap: Option<f64>,
     pub margin_ceiling: Option<f64>,
+    /// What the writer says that it multiplied a given function by, to meet a hard margin.
+    pub feasibility_factor: Option<f64>,
     /// The last precision that was used.
     pub bits: u64,
 }
@@ -86,7 +88,9 @@ impl PartReport {
     /// The gap to which it is certified: the reader's, or else its own. One of 1 would say nothing of the function.
     pub fn certified_gap(&self) -> Option<f64> {
         let claim = self.asked.as_ref().or(self.certified.as_ref())?;
-        (self.holds && claim.finding.holds() && claim.stated < 1.0).then_some(claim.stated)
+        let is_as_given = self.feasibility_factor.unwrap_or(1.0) - 1.0 <= claim.stated;
+        (self.holds && claim.finding.holds() && claim.stated < 1.0 && is_as_given)
+            .then_some(claim.stated)
     }
 }
 
@@ -118,12 +122,15 @@ pub fn describe(problem: &Problem) -> String {
 /// The findings on a well-formed file. `Display` gives them as text, and `Serialize` as JSON.
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
+    /// Whoever prints it adds this, since more may have been asked.
+    #[serde(skip)]
     pub(super) passes: bool,
     pub(super) holds: bool,
     /// How many parts are, and the largest gap of those.
     pub(super) certified_parts: usize,
     pub(super) certified_gap: Option<f64>,
     pub(super) samples: usize,
+    pub(super) has_origin: bool,
     pub(super) kernel: String,
     pub(super) shift: f64,
     pub(super) psd: Option<Finding>,
@@ -146,6 +153,16 @@ impl Report {
     /// Whether every claim holds, and every part is certified.
     pub fn is_certified(&self) -> bool {
         self.holds && self.certified_parts == self.parts.len()
+    }
+
+    /// How many samples the file has.
+    pub fn samples(&self) -> usize {
+        self.samples
+    }
+
+    /// Whether the file says how its rows were made. The checker does not read that.
+    pub fn has_origin(&self) -> bool {
+        self.has_origin
     }
 
     /// One line: whether the claims hold, how many parts are certified and to what gap, and what was taken on trust.
@@ -205,6 +222,12 @@ impl Report {
                 "rows",
                 format!("{} of the file's {}", part.rows, self.samples),
             );
+            if let Some(factor) = part.feasibility_factor.filter(|&factor| factor > 1.0) {
+                line(
+                    "function",
+                    format!("a given one times {factor:?}, which must be within the gap of 1 too"),
+                );
+            }
             for (name, claim) in [
                 ("lower bound", &part.lower),
                 ("upper bound", &part.upper),

@@ -109,3 +109,18 @@ fn a_stopped_check_gives_no_report() {
         }
     }
 }
+
+#[test]
+fn a_function_that_had_to_be_scaled_is_not_certified_as_given() {
+    let scaled = |factor: f64| {
+        with(
+            &hard_margin(),
+            json!({"version": 3, "gap": 1e-6, "feasibility_factor": factor}),
+        )
+    };
+    assert!(report(&scaled(1.0 + 1e-7), Demand::Certified).passes());
+    for demand in [Demand::Certified, Demand::gap(0.1).unwrap()] {
+        let found = report(&scaled(1000.0), demand);
+        assert!(found.holds() && !found.passes() && found.to_string().contains("times 1000.0"));
+    }
+}

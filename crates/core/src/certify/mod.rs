@@ -17,6 +17,7 @@ mod least_loss;
 mod normal_equations;
 mod objective;
 mod repair;
+mod restate;
 mod scalars;
 mod signs;
 #[cfg(test)]

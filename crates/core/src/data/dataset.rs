@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::doubts::Doubts;
-use super::{Grouping, Labels, Note, Samples, Schema};
+use super::{Grouping, Labels, Note, Provenance, Samples, Schema};
 use crate::error::{Error, Result, refuse};
 use crate::vectors::Vectors;
 
@@ -17,6 +17,7 @@ pub struct Dataset {
     pub(crate) labels: Option<Labels>,
     pub(crate) weights: Option<Vec<f64>>,
     pub(crate) schema: Schema,
+    pub(crate) provenance: Provenance,
     pub(crate) notes: Vec<Note>,
     /// The (row, feature) of each imputed number, in that order.
     pub(crate) imputed: Vec<(usize, usize)>,
@@ -46,6 +47,7 @@ impl Dataset {
             labels,
             weights: None,
             schema,
+            provenance: Provenance::default(),
             notes: Vec::new(),
             imputed: Vec::new(),
             grouping: None,
@@ -122,6 +124,7 @@ impl Dataset {
                 .as_ref()
                 .map(|weights| rows.iter().map(|&i| weights[i]).collect()),
             schema: self.schema.clone(),
+            provenance: self.provenance.clone(),
             notes: self.notes.clone(),
             imputed: rows.iter().enumerate().flat_map(imputed_in).collect(),
             grouping: self.grouping.as_ref().map(|grouping| grouping.select(rows)),

@@ -1,6 +1,6 @@
 //! A fitted kernel as a proof file states it: the user's expression, with every parameter, and nothing folded.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::algebra::Representation;
 use super::fitted::{Binding, FittedKernel, Learned};
@@ -14,7 +14,7 @@ use crate::vectors::Vectors;
 const MOST_GIVEN_ROWS: usize = 6000;
 
 /// See docs/proof-files.md.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Definition {
     Linear,
@@ -51,6 +51,7 @@ pub enum Definition {
     },
     Matrix {
         source: String,
+        #[serde(default)]
         trusted_psd: bool,
         rows: Vec<Vec<f64>>,
     },
@@ -69,7 +70,7 @@ pub enum Definition {
     },
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Rows {
     Dense {
@@ -83,6 +84,27 @@ pub enum Rows {
 }
 
 impl Rows {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Dense { dense, .. } => dense.len(),
+            Self::Sparse { sparse, .. } => sparse.len(),
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        let (Self::Dense { width, .. } | Self::Sparse { width, .. }) = self;
+        *width
+    }
+
+    pub fn nonzeros(&self, i: usize) -> Vec<(usize, f64)> {
+        let mut entries = match self {
+            Self::Dense { dense, .. } => dense[i].iter().copied().enumerate().collect(),
+            Self::Sparse { sparse, .. } => sparse[i].clone(),
+        };
+        entries.retain(|entry| entry.1 != 0.0);
+        entries
+    }
+
     fn of(vectors: &Vectors) -> Self {
         match (vectors.is_sparse(), vectors.width()) {
             (true, width) => Self::Sparse {
@@ -98,6 +120,15 @@ impl Rows {
 }
 
 impl Definition {
+    pub fn operands(&self) -> &[Self] {
+        match self {
+            Self::Sum(operands) | Self::Product(operands) => operands,
+            Self::Exp(of) | Self::Normalize(of) => std::slice::from_ref(of),
+            Self::Power { of, .. } | Self::Gaussian { of, .. } => std::slice::from_ref(of),
+            _ => &[],
+        }
+    }
+
     fn matrix(source: String, gram: &dyn Gram) -> Result<Self> {
         if gram.len() > MOST_GIVEN_ROWS {
             refuse!(TooLarge: "a proof file holds the matrix of `{source}` for up to {MOST_GIVEN_ROWS} rows, but there are {}", gram.len());
@@ -105,7 +136,7 @@ impl Definition {
         // The matrix, its rows, and some 24 bytes of text for each entry.
         memory::require(40.0 * (gram.len() as f64).powi(2), "the proof's matrix")?;
         let rows = whole(gram)?
-            .chunks(gram.len())
+            .chunks(gram.len().max(1))
             .map(<[f64]>::to_vec)
             .collect();
         Ok(Self::Matrix {
@@ -124,25 +155,32 @@ impl FittedKernel {
         gram: &dyn Gram,
     ) -> Result<(Definition, Option<Rows>)> {
         let kernel = self.kernel();
-        if matches!(
-            gram.definiteness(),
+        let source = match gram.definiteness() {
             Definiteness::Checked {
-                is_repaired: true,
-                ..
-            }
-        ) {
+                is_repaired: true, ..
+            } => format!("{kernel}, repaired"),
+            _ if self.is_given_whole() => kernel.to_string(),
+            _ => return self.definition_on(samples),
+        };
+        Ok((Definition::matrix(source, gram)?, None))
+    }
+
+    /// The same, of the kernel's own matrix as it is.
+    pub(crate) fn definition_on(&self, samples: &Samples) -> Result<(Definition, Option<Rows>)> {
+        let kernel = self.kernel();
+        if self.is_given_whole() {
             return Ok((
-                Definition::matrix(format!("{kernel}, repaired"), gram)?,
+                Definition::matrix(kernel.to_string(), &*self.gram(samples)?)?,
                 None,
             ));
-        } else if kernel.is_custom() || kernel.input() == Input::Matrix {
-            return Ok((Definition::matrix(kernel.to_string(), gram)?, None));
         }
-        Ok((
-            self.binding(samples, samples.len())
-                .definition(&kernel.expression)?,
-            samples.as_vectors().map(|rows| Rows::of(rows)),
-        ))
+        let mut binding = self.binding(samples, samples.len());
+        let rows = samples.as_vectors().map(|rows| Rows::of(rows));
+        Ok((binding.definition(&kernel.expression)?, rows))
+    }
+
+    fn is_given_whole(&self) -> bool {
+        self.kernel().is_custom() || self.kernel().input() == Input::Matrix
     }
 }
 

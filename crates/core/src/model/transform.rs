@@ -88,6 +88,11 @@ impl Transform {
         Ok(true)
     }
 
+    /// The data's samples, scaled.
+    pub(crate) fn samples_of(&self, data: &Dataset) -> Result<Samples> {
+        scaled(&self.scaler, &data.samples)
+    }
+
     /// The Gram matrix over `known`, which are scaled training rows, and then `new`'s rows.
     pub fn joint(&self, known: &Samples, new: &Dataset) -> Result<Arc<dyn Gram>> {
         let joint = || {

@@ -61,6 +61,13 @@ pub(crate) fn read_fields(path: &Path, most_bytes: usize) -> Result<Vec<Fields>>
 }
 
 fn read_path(path: &Path, context: Context) -> Result<Dataset> {
+    let mut data = read_source(path, context)?;
+    data.provenance.options = Some(serde_json::json!(context.options));
+    data.provenance.is_read_alike = context.training.is_some();
+    Ok(data)
+}
+
+fn read_source(path: &Path, context: Context) -> Result<Dataset> {
     match path.to_str().and_then(|path| path.split_once(':')) {
         Some(("builtin", name)) => {
             let (credit, content) = builtin::find(name)?;

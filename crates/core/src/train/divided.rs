@@ -1,8 +1,8 @@
-//! The problems of a model of many classes, posed one at a time, for judging somebody else's model.
+//! The problems of a model of many classes, posed one at a time, for judging a model that is given.
 
 use serde_json::Value;
 
-use super::fit::as_parts;
+use super::origin::Source;
 use super::pose::Prepared;
 use super::targets::Targets;
 use super::{Posed, Spec};
@@ -10,14 +10,15 @@ use crate::certify::Certificate;
 use crate::data::{Dataset, Samples};
 use crate::error::Result;
 use crate::gram::Subset;
-use crate::model::Sides;
-use crate::proof::{self, Proof, Setting};
+use crate::kernel;
+use crate::model::{Sides, Transform};
+use crate::proof::{self, Proof};
 
 /// Data of many classes, ready to be posed part by part.
 pub struct Divided<'a> {
-    spec: &'a Spec,
-    targets: Targets,
-    prepared: Prepared,
+    pub(super) spec: &'a Spec,
+    pub(super) targets: Targets,
+    pub(super) prepared: Prepared,
 }
 
 pub struct PosedPart {
@@ -36,6 +37,34 @@ impl<'a> Divided<'a> {
             targets,
         })
     }
+
+    /// With a scaling and a kernel that were learned before.
+    pub(super) fn with_transform(
+        spec: &'a Spec,
+        data: &Dataset,
+        transform: &Transform,
+    ) -> Result<Self> {
+        let targets = Targets::of(spec, data)?;
+        let prepare = || {
+            let samples = transform.samples_of(data)?;
+            let (gram, notes) = kernel::checked(transform.kernel.gram(&samples)?, spec.repair)?;
+            Ok(Prepared {
+                transform: transform.clone(),
+                samples,
+                gram,
+                notes,
+                seconds: 0.0,
+                source: Source::of(spec, data).into(),
+            })
+        };
+        let prepared = prepare().map_err(|error| Transform::in_data(error, data))?;
+        Ok(Self {
+            spec,
+            targets,
+            prepared,
+        })
+    }
+
     pub fn classes(&self) -> &[String] {
         &self.targets.classes
     }
@@ -50,16 +79,15 @@ impl<'a> Divided<'a> {
     }
 
     pub fn pose(&self, sides: Sides) -> Result<PosedPart> {
-        let (
-            Prepared {
-                transform,
-                samples,
-                gram,
-                notes,
-                seconds,
-            },
-            rows,
-        ) = (&self.prepared, self.targets.rows_of(sides));
+        let Prepared {
+            transform,
+            samples,
+            gram,
+            notes,
+            seconds,
+            source,
+        } = &self.prepared;
+        let rows = self.targets.rows_of(sides);
         let label = |side: usize| {
             sides
                 .labels(self.classes())
@@ -78,6 +106,7 @@ impl<'a> Divided<'a> {
             transform: transform.clone(),
             samples: samples.clone(),
             seconds: *seconds,
+            source: source.clone(),
         };
         Ok(PosedPart {
             name: sides.describe(self.classes()),
@@ -86,16 +115,10 @@ impl<'a> Divided<'a> {
         })
     }
 
-    /// What makes a proof file of the parts' claims. It is an error if no file can hold the kernel.
+    /// What makes a proof file of the parts' claims. It is an error if the file could pass the checker's limits.
     pub fn prover(&self) -> Result<impl FnOnce(Vec<Value>) -> Proof> {
-        let Prepared {
-            transform,
-            samples,
-            gram,
-            ..
-        } = &self.prepared;
-        let setting = Setting::of(&transform.kernel, samples, &**gram)?;
-        Ok(move |claims| setting.proof(as_parts(claims, samples.len())))
+        let setting = self.prepared.setting(self.spec, &self.targets)?;
+        Ok(|claims| setting.proof_of_parts(claims))
     }
 }
 
@@ -107,7 +130,8 @@ impl PosedPart {
             .as_deref()
             .zip(self.posed.positive_label.as_deref());
         let mut claim = proof::claim(&self.posed.problem, found, labels.map(<[&str; 2]>::from));
-        (claim["name"], claim["rows"]) = (self.name.clone().into(), self.rows.clone().into());
+        claim["name"] = self.name.clone().into();
+        claim["rows"] = self.rows.clone().into();
         claim
     }
 }

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::budget::shared;
 use super::calibrate::Calibrator;
@@ -14,7 +14,7 @@ use crate::data::Dataset;
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Kernel;
 use crate::model::{Contents, Model, Part};
-use crate::proof::Setting;
+use crate::proof::Proof;
 use crate::solver::{Backend, Limits};
 use crate::stop;
 
@@ -62,23 +62,39 @@ impl Spec {
         fit(self, data, Solving::silent(backend, limits)).map(|trained| trained.model)
     }
 
+    /// [`train`](Self::train), with a proof file for the very functions that the model holds.
+    pub fn train_with_proof(
+        &self,
+        data: &Dataset,
+        backend: &dyn Backend,
+        limits: &Limits,
+    ) -> Result<(Model, Proof)> {
+        let solving = Solving {
+            wants_proof: true,
+            ..Solving::silent(backend, limits)
+        };
+        let trained = fit(self, data, solving)?;
+        Ok((trained.model, trained.proof.expect("it was asked for")))
+    }
+
     fn fit_parts(&self, data: &Dataset, targets: Targets, solving: Solving) -> Result<Trained> {
+        let prepared = stop::within(solving.limits.time_limit, || self.bind(data, &targets))?;
+        let setting = solving
+            .wants_proof
+            .then(|| prepared.setting(self, &targets))
+            .transpose()?;
         let Prepared {
             transform,
             samples,
             gram,
             notes,
             ..
-        } = stop::within(solving.limits.time_limit, || self.bind(data, &targets))?;
+        } = prepared;
         let (gram, limits) = if targets.classes.len() > 2 {
             shared(gram, solving.limits)?
         } else {
             (gram, *solving.limits)
         };
-        let setting = solving
-            .wants_proof
-            .then(|| Setting::of(&transform.kernel, &samples, &*gram))
-            .transpose()?;
         let members: Vec<usize> = (0..data.len()).collect();
         let trainer = PartTrainer {
             spec: self,
@@ -100,7 +116,7 @@ impl Spec {
             .iter_mut()
             .filter_map(|solved| solved.claim.take())
             .collect();
-        let proof = setting.map(|setting| setting.proof(as_parts(claims, data.len())));
+        let proof = setting.map(|setting| setting.proof_of_parts(claims));
         let support_vectors = union(
             data.len(),
             solved.iter().map(|solved| &solved.support_vectors[..]),
@@ -162,17 +178,6 @@ impl Spec {
         record["rows"] = json!(data.len());
         record["notes"] = json!(notes);
         Ok(record)
-    }
-}
-
-/// A lone problem on all of the rows stands at the file's top, as that of `solve` does.
-pub(super) fn as_parts(mut claims: Vec<Value>, rows: usize) -> Value {
-    match &mut claims[..] {
-        [Value::Object(only)] if only["rows"].as_array().is_some_and(|own| own.len() == rows) => {
-            only.retain(|key, _| key != "name" && key != "rows");
-            claims.remove(0)
-        }
-        _ => json!({"parts": claims}),
     }
 }
 

@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use super::Spec;
 use super::advice::advice;
+use super::origin::Source;
 use super::targets::Targets;
 use crate::certify::Certificate;
-use crate::data::{Dataset, Samples, Scaling, split};
+use crate::data::{Dataset, HeldOut, Samples, Scaling, split};
 use crate::error::{Error, Result, refuse};
 use crate::gram::Gram;
 use crate::kernel;
@@ -30,6 +31,7 @@ pub struct Posed {
     pub(crate) samples: Samples,
     /// The time from scaled samples to a Gram matrix that can be read, which is part of every solve's.
     pub(crate) seconds: f64,
+    pub(super) source: Arc<Source>,
 }
 
 /// Training rows with all that is learned from them, and their checked Gram matrix.
@@ -39,6 +41,7 @@ pub(super) struct Prepared {
     pub gram: Arc<dyn Gram>,
     pub notes: Vec<String>,
     pub seconds: f64,
+    pub source: Arc<Source>,
 }
 
 impl Spec {
@@ -77,6 +80,7 @@ impl Spec {
             gram,
             notes,
             seconds,
+            source,
         } = self.bind(data, &targets)?;
         let problem = targets.problem(self, sides, &(0..data.len()).collect::<Vec<_>>(), gram)?;
         Ok(Posed {
@@ -87,11 +91,18 @@ impl Spec {
             transform,
             samples,
             seconds,
+            source,
         })
     }
 
     /// The training rows, and a seeded share of held-out ones. Each class keeps its share of both.
-    pub fn hold_out(&self, data: Dataset, fraction: f64, seed: u64) -> Result<(Dataset, Dataset)> {
+    pub fn hold_out(
+        &self,
+        mut data: Dataset,
+        fraction: f64,
+        seed: u64,
+    ) -> Result<(Dataset, Dataset)> {
+        data.provenance.held_out = Some(HeldOut { fraction, seed });
         let split = split::hold_out(&data, fraction, self.has_classes(&data), seed)?;
         Ok(Dataset {
             samples: self.kernel.splittable(&data.samples),
@@ -142,6 +153,7 @@ impl Spec {
                 gram,
                 notes,
                 seconds,
+                source: Source::of(self, data).into(),
             })
         };
         bind().map_err(|error| Transform::in_data(error, data))

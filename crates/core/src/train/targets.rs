@@ -176,15 +176,19 @@ impl Targets {
 
     /// The counted rows that one part of a model is trained on.
     pub fn rows_of(&self, sides: Sides) -> Vec<usize> {
-        let is_in = |i: usize| match sides {
-            Sides::Pair { negative, positive } => {
-                [negative as f64, positive as f64].contains(&self.values[i])
-            }
-            Sides::Response | Sides::AgainstRest(_) => true,
-        };
         (0..self.weights.len())
-            .filter(|&i| self.weights[i] > 0.0 && is_in(i))
+            .filter(|&i| self.is_in(sides, i))
             .collect()
+    }
+
+    pub fn is_in(&self, sides: Sides, i: usize) -> bool {
+        self.weights[i] > 0.0
+            && match sides {
+                Sides::Pair { negative, positive } => {
+                    [negative as f64, positive as f64].contains(&self.values[i])
+                }
+                Sides::Response | Sides::AgainstRest(_) => true,
+            }
     }
 
     pub fn targets_of(&self, sides: Sides, rows: &[usize]) -> Vec<f64> {

@@ -32,7 +32,7 @@ pub(super) fn compare(
         let value = &stored[key];
         match key.as_str() {
             "program" | "version" => {}
-            "origin" | "lower" | "upper" if is_older => {}
+            "origin" | "feasibility_factor" | "lower" | "upper" if is_older => {}
             "lower" | "upper" => {
                 let of_size = slack.share * expected.as_f64().map_or(0.0, f64::abs);
                 found.near(
