@@ -5,38 +5,38 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use dualgap_core::internal::data::Dataset;
-use dualgap_core::internal::error::{Error, Result};
-use dualgap_core::internal::model::worst_verdict;
-use dualgap_core::internal::problem::Candidate;
+use dualgap_core::internal::error::refuse;
 use dualgap_core::internal::read::read_text;
-use dualgap_core::internal::solver::{Answer, Limits, Outcome, Status};
-use dualgap_core::internal::train::Divided;
-use dualgap_core::internal::train::{Posed, Spec};
-use dualgap_core::{DualSource, Verdict};
-use serde_json::{Value, json};
+use dualgap_core::internal::train::{Divided, Saved};
+use dualgap_core::{
+    Answer, Candidate, Dataset, Error, Limits, Model, Outcome, Posed, Result, Spec, Status,
+};
+use serde_json::Value;
 
-use super::certificate_text::{objective, small};
+use super::certify_parts::Parts;
 use super::data_args::DataArgs;
 use super::foreign_model::ForeignModel;
 use super::instance::Instance;
-use super::output::{fields, table};
 use super::problem_args::ProblemArgs;
 use super::proof_args::ProofArgs;
-use super::{ExitCode, Global, describe, output, progress, success_if};
+use super::{ExitCode, Global, progress};
 
 const EXAMPLE: &str = "\
-Example:
+Examples:
   dualgap solve builtin:ionosphere -C 10 --json > answer.json
-  dualgap certify builtin:ionosphere -C 10 --solution answer.json";
+  dualgap certify builtin:ionosphere -C 10 --solution answer.json
+  dualgap certify wdbc.csv --model model.json";
 
-/// Judge somebody else's answer
+/// Judge a given answer, or a saved model
 #[derive(Args)]
 #[command(after_help = EXAMPLE)]
 pub(super) struct CertifyCommand {
     /// A JSON object with `alpha`, `coefficients` or `weights`, and perhaps `bias`; `-` is standard input
-    #[arg(long, value_name = "FILE", required_unless_present_any = ["libsvm_model", "liblinear_model"])]
+    #[arg(long, value_name = "FILE", required_unless_present_any = ["model", "libsvm_model", "liblinear_model"])]
     solution: Option<PathBuf>,
+    /// A model that `train` saved from DATA. It brings its problem, its scaling and its gap
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["solution", "libsvm_model", "liblinear_model"])]
+    model: Option<PathBuf>,
     /// A model that LIBSVM trained on DATA. It brings its kernel, but give its C or its --nu, and for regression its --loss and --epsilon or --nu
     #[arg(long, value_name = "FILE", conflicts_with_all = ["solution", "kernel"])]
     libsvm_model: Option<PathBuf>,
@@ -46,14 +46,9 @@ pub(super) struct CertifyCommand {
     /// Time for the referee to find a dual point, for an answer that lacks a good one; 0 for none [default: 60]
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true)]
     referee_limit: Option<f64>,
-    /// The relative duality gap that counts as certified
-    #[arg(
-        long,
-        value_name = "X",
-        default_value = "1e-6",
-        allow_hyphen_values = true
-    )]
-    gap: f64,
+    /// The relative duality gap that counts as certified [default: 1e-6, or that of --model]
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    gap: Option<f64>,
     #[command(flatten)]
     proof: ProofArgs,
     #[command(flatten)]
@@ -65,7 +60,11 @@ pub(super) struct CertifyCommand {
 impl CertifyCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
         self.limits().check()?;
-        let (mut spec, path) = (self.problem.spec()?, self.path());
+        let path = self.path();
+        if self.model.is_some() {
+            return self.saved_model(path, global);
+        }
+        let mut spec = self.problem.spec()?;
         let mut given = match (&self.libsvm_model, &self.liblinear_model) {
             (Some(_), _) => Given::Model(ForeignModel::libsvm(
                 path,
@@ -75,16 +74,12 @@ impl CertifyCommand {
             (_, Some(_)) => Given::Model(ForeignModel::liblinear(path, &mut spec)?),
             _ => Given::Solution(read_json(path)?),
         };
-        self.data
-            .files(spec.kernel())
-            .reading([path])
-            .writing("--proof", &self.proof.path)
-            .check()?;
+        self.check_files(&spec)?;
         let mut data = self.data.read_for(&spec)?;
         if let Given::Model(model) = &mut given {
             model.find_classes(&mut data, &spec)?;
             if model.has_many_classes() {
-                return self.part_by_part(&data, &spec, model, global);
+                return self.many_classes(&data, &spec, model, global);
             }
         }
         let instance = Instance::pose(&data, &spec)?;
@@ -104,35 +99,50 @@ impl CertifyCommand {
     }
 
     fn path(&self) -> &Path {
-        [&self.solution, &self.libsvm_model, &self.liblinear_model]
-            .into_iter()
-            .flatten()
-            .next()
-            .expect("one is required")
+        [
+            &self.solution,
+            &self.model,
+            &self.libsvm_model,
+            &self.liblinear_model,
+        ]
+        .into_iter()
+        .flatten()
+        .next()
+        .expect("one is required")
     }
 
     fn limits(&self) -> Limits {
-        Limits::default()
-            .with_gap(self.gap)
-            .with_referee_limit(self.referee_limit)
+        let limits = Limits::default().with_referee_limit(self.referee_limit);
+        limits.with_gap(self.gap.unwrap_or(limits.gap))
     }
 
     fn judge(&self, posed: &Posed, candidate: Candidate) -> Outcome {
-        let (name, answer) = (
-            self.path().display().to_string(),
-            Answer::new(Status::Unknown, candidate, 0),
-        );
-        posed.referee(&self.limits()).review(Outcome::judge(
-            posed.problem(),
-            &name,
-            answer,
-            self.gap,
-            0.0,
-        ))
+        let limits = self.limits();
+        let name = self.path().to_string_lossy();
+        let answer = Answer::new(Status::Unknown, candidate, 0);
+        let own = Outcome::judge(posed.problem(), &name, answer, limits.gap, 0.0);
+        posed.referee(&limits).review(own)
     }
 
-    /// A model of many classes: a certificate for each of its functions, and the gravest verdict.
-    fn part_by_part(
+    fn parts<'a>(
+        &'a self,
+        data: &'a Dataset,
+        spec: &'a Spec,
+        divided: &'a Divided,
+        asked_gap: f64,
+    ) -> Parts<'a> {
+        let proof = self.proof.path.as_deref();
+        Parts {
+            model: self.path(),
+            data,
+            spec,
+            divided,
+            asked_gap,
+            proof,
+        }
+    }
+
+    fn many_classes(
         &self,
         data: &Dataset,
         spec: &Spec,
@@ -140,92 +150,40 @@ impl CertifyCommand {
         global: Global,
     ) -> Result<ExitCode> {
         let divided = Divided::new(spec, data)?;
-        let prove = self
-            .proof
-            .path
-            .as_ref()
-            .map(|_| divided.prover().map_err(|error| error.at("--proof")))
-            .transpose()?;
-        let (sides, mut parts, mut rows, mut claims) =
-            (divided.sides(), Vec::new(), Vec::new(), Vec::new());
-        let (bar, mut verdicts, mut gap, mut source) = (
-            progress::bar(sides.len(), "certifying"),
-            Vec::new(),
-            f64::NAN,
-            DualSource::Answer,
-        );
-        for sides in sides {
-            let part = divided.pose(sides)?;
+        let sides = divided.sides();
+        let judge = |p: usize| {
+            let part = divided.pose(sides[p])?;
             let outcome = self.judge(&part.posed, model.candidate(data, &part.posed, &part.rows)?);
-            let found = outcome.certificate();
-            claims.extend(prove.is_some().then(|| part.claim(found)));
-            verdicts.push(found.verdict());
-            gap = gap.max(found.gap());
-            source = if found.dual_source() == DualSource::Referee {
-                DualSource::Referee
-            } else {
-                source
-            };
-            let numbers = [
-                small(found.gap()),
-                small(found.own_gap()),
-                objective(found.primal()),
-                objective(found.dual()),
-            ];
-            rows.push(
-                [part.name.clone(), found.verdict().to_string()]
-                    .into_iter()
-                    .chain(numbers)
-                    .collect(),
+            Ok((part, outcome))
+        };
+        self.parts(data, spec, &divided, self.limits().gap)
+            .certify(judge, global)
+    }
+
+    fn saved_model(&self, path: &Path, global: Global) -> Result<ExitCode> {
+        if self.problem.is_given() || self.data.options(false) != self.data.file.options() {
+            refuse!(
+                "--model brings its own problem and columns; leave out the flags that set those"
             );
-            let mut object = Instance {
-                data,
-                spec,
-                posed: part.posed,
-                is_explained: false,
-            }
-            .json(&outcome);
-            (object["name"], object["rows"]) = (part.name.into(), part.rows.len().into());
-            parts.push(object);
-            bar.inc(1);
         }
-        drop(bar);
-        prove
-            .zip(self.proof.path.as_ref())
-            .map(|(prove, path)| prove(claims).save(path))
-            .transpose()?;
-        let verdict = worst_verdict(verdicts.into_iter());
-        let json = || {
-            json!({
-                "schema": 1, "verdict": verdict, "gap": gap, "asked_gap": self.gap, "dual_source": source,
-                "notes": data.notes(), "problem": spec, "rows": data.len(), "parts": parts,
-            })
-        };
-        let text = || {
-            let head = fields(&[
-                ("data", describe::size(data)),
-                ("problem", spec.describe(data.weights().is_some())),
-                ("notes", output::notes(data.notes())),
-                ("answer", self.path().display().to_string()),
-                (
-                    "verdict",
-                    format!(
-                        "{verdict}; the largest gap is {}, and {} was asked",
-                        small(gap),
-                        small(self.gap)
-                    ),
-                ),
-            ]);
-            format!(
-                "{head}\n{}",
-                table(
-                    &["part", "verdict", "gap", "by itself", "primal", "dual"],
-                    &rows
-                )
-            )
-        };
-        global.print(json, text)?;
-        Ok(success_if(verdict == Verdict::Certified))
+        let in_model = |error: Error| error.at(path.display());
+        let model = Model::load(path)?;
+        let spec = model.spec().map_err(in_model)?;
+        let limits = self
+            .limits()
+            .with_gap(self.gap.unwrap_or(model.asked_gap()));
+        limits.check().map_err(in_model)?;
+        self.check_files(&spec)?;
+        let data = self.data.read_again(&model)?;
+        let saved = Saved::new(&model, &spec, &data)?;
+        let judge = |p: usize| saved.judge(p, &path.to_string_lossy(), &limits);
+        self.parts(&data, &spec, &saved.divided, limits.gap)
+            .certify(judge, global)
+    }
+
+    fn check_files(&self, spec: &Spec) -> Result<()> {
+        let files = self.data.files(spec.kernel()).reading([self.path()]);
+        files.writing("--proof", &self.proof.path).check()
     }
 }
 

@@ -23,7 +23,11 @@ pub(super) struct Parts<'a> {
 
 impl Parts<'_> {
     /// `judge` poses and judges the part of a number.
-    pub fn certify(&self, judge: impl Fn(usize) -> Result<(PosedPart, Outcome)>, global: Global) -> Result<ExitCode> {
+    pub fn certify(
+        &self,
+        judge: impl Fn(usize) -> Result<(PosedPart, Outcome)>,
+        global: Global,
+    ) -> Result<ExitCode> {
         let Self { data, spec, .. } = *self;
         let prover = self.proof.map(|_| self.divided.prover()).transpose();
         let prover = prover.map_err(|error| error.at("--proof"))?;
@@ -45,7 +49,11 @@ impl Parts<'_> {
             if found.dual_source() == DualSource::Referee {
                 source = DualSource::Referee;
             }
-            let sentences = found.note().map(String::from).into_iter().chain(found.caveats());
+            let sentences = found
+                .note()
+                .map(String::from)
+                .into_iter()
+                .chain(found.caveats());
             remarks.extend(sentences.map(|sentence| format!("{}: {sentence}", part.name)));
             rows.push(vec![
                 part.name.clone(),
@@ -55,7 +63,12 @@ impl Parts<'_> {
                 objective(found.primal()),
                 objective(found.dual()),
             ]);
-            let instance = Instance { data, spec, posed: part.posed, is_explained: false };
+            let instance = Instance {
+                data,
+                spec,
+                posed: part.posed,
+                is_explained: false,
+            };
             let mut object = instance.json(&outcome);
             object["name"] = part.name.into();
             object["rows"] = part.rows.len().into();
@@ -79,7 +92,10 @@ impl Parts<'_> {
                 ("problem", spec.describe(data.weights().is_some())),
                 ("notes", remarks.join("\n").trim().into()),
                 ("answer", self.model.display().to_string()),
-                ("verdict", format!("{verdict}; the largest gap is {gap}, and {asked} was asked")),
+                (
+                    "verdict",
+                    format!("{verdict}; the largest gap is {gap}, and {asked} was asked"),
+                ),
             ]);
             let header = ["part", "verdict", "gap", "by itself", "primal", "dual"];
             format!("{head}\n{}", table(&header, &rows))

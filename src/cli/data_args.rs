@@ -138,6 +138,13 @@ impl DataArgs {
         self.read_with(&self.options_for(spec))
     }
 
+    /// Reads DATA as a model's training read it.
+    pub fn read_again(&self, model: &dualgap_core::Model) -> Result<Dataset> {
+        watched(&self.path, || {
+            model.read_again(&self.path, &self.file.options())
+        })
+    }
+
     /// The training rows, and the held-out ones: a file of them, or a seeded share of DATA.
     pub fn read_with_test(
         &self,

@@ -66,7 +66,10 @@ fn a_model_of_many_classes_has_a_part_for_each_problem() {
         let file: Value =
             serde_json::from_slice(&std::fs::read(scratch.path("wine.json")).unwrap()).unwrap();
         for p in 0..3 {
-            assert_is_a_little_wider(&file["parts"][p], &trained["parts"][p]["certificate"]["proved"]);
+            assert_is_a_little_wider(
+                &file["parts"][p],
+                &trained["parts"][p]["certificate"]["proved"],
+            );
         }
         assert!(trained["verdict"] == "certified" && holds(&scratch, "wine.json"));
     }
@@ -109,8 +112,7 @@ fn a_config_can_ask_for_a_proof_of_each_answer() {
         2
     );
     let read = |path: String| {
-        serde_json::from_slice::<Value>(&std::fs::read(scratch.path(&path)).unwrap())
-            .unwrap()
+        serde_json::from_slice::<Value>(&std::fs::read(scratch.path(&path)).unwrap()).unwrap()
     };
     for key in read("out/results.json".into())["jobs"]
         .as_array()
@@ -128,9 +130,20 @@ fn a_config_can_ask_for_a_proof_of_each_answer() {
 #[test]
 fn verify_succeeds_only_for_what_was_asked() {
     let scratch = Scratch::new();
-    let solve = |options: &[&str]| scratch.json(&[&["solve", "builtin:wdbc", "--scale", "standard"], options].concat());
+    let solve = |options: &[&str]| {
+        scratch.json(&[&["solve", "builtin:wdbc", "--scale", "standard"], options].concat())
+    };
     solve(&["--gap", "1e-2", "--solver", "smo", "--proof", "loose.json"]);
-    solve(&["--solver", "subgradient", "--max-iterations", "1", "--referee-limit", "0", "--proof", "poor.json"]);
+    solve(&[
+        "--solver",
+        "subgradient",
+        "--max-iterations",
+        "1",
+        "--referee-limit",
+        "0",
+        "--proof",
+        "poor.json",
+    ]);
     for (arguments, status) in [
         (&["loose.json"][..], 0),
         (&["loose.json", "--gap", "1e-2"], 0),
@@ -144,10 +157,17 @@ fn verify_succeeds_only_for_what_was_asked() {
         (&["loose.json", "--gap", "2"], 2),
         (&["loose.json", "."], 2),
     ] {
-        assert_eq!(scratch.run(&[&["verify"], arguments].concat()).status, status, "{arguments:?}");
+        assert_eq!(
+            scratch.run(&[&["verify"], arguments].concat()).status,
+            status,
+            "{arguments:?}"
+        );
     }
     let text = scratch.run(&["verify", "loose.json"]).stdout;
-    assert!(text.ends_with("Certified: 1 of 1 part, to a gap of 1e-2. Nothing is taken on trust.\n"), "{text}");
+    assert!(
+        text.ends_with("Certified: 1 of 1 part, to a gap of 1e-2. Nothing is taken on trust.\n"),
+        "{text}"
+    );
     let both = scratch.json(&["verify", "poor.json", "loose.json"]);
     assert!(both["passes"] == false && both["files"][1]["passes"] == true);
     // A linear problem needs no more than f64.
@@ -159,11 +179,31 @@ fn a_hard_margins_proof_is_about_the_function_that_was_given() {
     let scratch = Scratch::new();
     scratch.file("line.svm", "-1 1:1\n1 1:3\n");
     for (w, status) in [(1.0, 0), (1000.0, 1), (0.001, 1)] {
-        scratch.file("w.json", format!(r#"{{"weights": [{w}], "bias": {}}}"#, -2.0 * w));
-        scratch.json(&["certify", "line.svm", "-C", "inf", "--solution", "w.json", "--proof", "p.json"]);
+        scratch.file(
+            "w.json",
+            format!(r#"{{"weights": [{w}], "bias": {}}}"#, -2.0 * w),
+        );
+        scratch.json(&[
+            "certify",
+            "line.svm",
+            "-C",
+            "inf",
+            "--solution",
+            "w.json",
+            "--proof",
+            "p.json",
+        ]);
         assert_eq!(scratch.run(&["verify", "p.json"]).status, status, "{w}");
-        assert_eq!(scratch.run(&["verify", "p.json", "--gap", "0.1"]).status, status, "{w}");
-        assert_eq!(scratch.run(&["verify", "p.json", "--bounds-only"]).status, 0, "{w}");
+        assert_eq!(
+            scratch.run(&["verify", "p.json", "--gap", "0.1"]).status,
+            status,
+            "{w}"
+        );
+        assert_eq!(
+            scratch.run(&["verify", "p.json", "--bounds-only"]).status,
+            0,
+            "{w}"
+        );
     }
 }
 
@@ -173,12 +213,23 @@ fn a_proof_past_the_checkers_limits_is_refused_before_the_solve() {
     let rows = String::from_iter((0..2400).map(|i| format!("c{},{i}.5\n", i / 2)));
     scratch.file("many.csv", format!("label,x\n{rows}"));
     // A solver that fails at once would end the run with another message.
-    let train = ["train", "many.csv", "--external", "false", "--proof", "p.json"];
+    let train = [
+        "train",
+        "many.csv",
+        "--external",
+        "false",
+        "--proof",
+        "p.json",
+    ];
     scratch.run(&train).assert_refused(&["objects", "2500000"]);
 
     scratch.file("line.svm", "-1 1:1\n1 1:3\n");
-    let nested = (0..28).fold("linear".to_owned(), |inner, _| format!("0.5*normalize({inner})^2+1"));
-    let ran = scratch.run(&["solve", "line.svm", "--kernel", &nested, "--proof", "p.json"]);
+    let nested = (0..28).fold("linear".to_owned(), |inner, _| {
+        format!("0.5*normalize({inner})^2+1")
+    });
+    let ran = scratch.run(&[
+        "solve", "line.svm", "--kernel", &nested, "--proof", "p.json",
+    ]);
     ran.assert_refused(&["nesting", "127"]);
     assert!(!scratch.root().join("p.json").exists());
 }

@@ -6,7 +6,10 @@
 
 use std::collections::BTreeMap;
 
-use dualgap::{Dataset, Error, ErrorKind, Limits, Loss, Model, Proof, Spec, Task, Verdict, Verifier, builtin_backend, builtin_backend_names};
+use dualgap::{
+    Dataset, Error, ErrorKind, Limits, Loss, Model, Proof, Spec, Task, Verdict, Verifier,
+    builtin_backend, builtin_backend_names,
+};
 use dualgap_core::internal::gram::PANEL_COLUMNS;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -191,13 +194,20 @@ fn refusal(error: &Error) -> Option<&'static str> {
     let causes = ["overflows", "not positive semi-definite", "is impossible"];
     match error.kind() {
         ErrorKind::Declined => Some("declined"),
-        ErrorKind::Input => causes.into_iter().find(|cause| error.cause().contains(cause)),
+        ErrorKind::Input => causes
+            .into_iter()
+            .find(|cause| error.cause().contains(cause)),
         _ => None,
     }
 }
 
 /// The bits that the checker took, if it agrees with the verdict and ties the proof; or else its objection.
-fn checked(verdict: Verdict, proof: &Proof, data: &Dataset, model: Option<Model>) -> Result<u64, String> {
+fn checked(
+    verdict: Verdict,
+    proof: &Proof,
+    data: &Dataset,
+    model: Option<Model>,
+) -> Result<u64, String> {
     let scratch = Scratch::new();
     let path = scratch.file("proof.json", proof.to_bytes().unwrap());
     let mut verifier = Verifier::new().with_data(data.clone());
@@ -227,7 +237,7 @@ fn judged(seed: u64, has_nu: bool) -> Result<String, String> {
     // Only training poses least squares. A posed problem keeps a solver's coefficients where a model has weights.
     let is_least_squares = spec.loss() == Loss::Squared && spec.cost().is_infinite();
     let solved = if is_least_squares || seed % 3 == 0 {
- let trained = spec.train_with_proof(&data, &*backend, &limits);
+        let trained = spec.train_with_proof(&data, &*backend, &limits);
         trained.map(|(model, proof)| (model.verdict(), proof, Some(model)))
     } else {
         spec.pose(&data).and_then(|posed| {
@@ -235,7 +245,12 @@ fn judged(seed: u64, has_nu: bool) -> Result<String, String> {
             Ok((found.verdict(), posed.proof(&found)?, None))
         })
     };
-    let objection = |what: String| format!("seed {seed}: {name} on {} rows, {spec:?}: {what}", data.len());
+    let objection = |what: String| {
+        format!(
+            "seed {seed}: {name} on {} rows, {spec:?}: {what}",
+            data.len()
+        )
+    };
     match solved {
         Ok((verdict, proof, model)) => match checked(verdict, &proof, &data, model) {
             Ok(54..) if verdict == Verdict::Certified => Ok("certified, with more bits".into()),
@@ -266,7 +281,10 @@ fn the_checker_agrees_with_every_bound_of_the_kinds_with_a_nu() {
 fn assert_no_objections(has_nu: bool) {
     let mut counts = BTreeMap::<String, u64>::new();
     let mut objections = Vec::new();
-    let results: Vec<_> = (0..draws()).into_par_iter().map(|seed| judged(seed, has_nu)).collect();
+    let results: Vec<_> = (0..draws())
+        .into_par_iter()
+        .map(|seed| judged(seed, has_nu))
+        .collect();
     for result in results {
         match result {
             Ok(outcome) => *counts.entry(outcome).or_default() += 1,
@@ -274,10 +292,19 @@ fn assert_no_objections(has_nu: bool) {
         }
     }
     println!("{counts:?}, and {} objections", objections.len());
-    assert!(objections.is_empty(), "{}", objections[..objections.len().min(12)].join("\n\n"));
-    let certified = counts.iter().filter(|(outcome, _)| outcome.starts_with("certified"));
+    assert!(
+        objections.is_empty(),
+        "{}",
+        objections[..objections.len().min(12)].join("\n\n")
+    );
+    let certified = counts
+        .iter()
+        .filter(|(outcome, _)| outcome.starts_with("certified"));
     let certified: u64 = certified.map(|(_, count)| count).sum();
-    assert!(certified > draws() / if has_nu { 5 } else { 3 }, "refusing is safe, but no use: {counts:?}");
+    assert!(
+        certified > draws() / if has_nu { 5 } else { 3 },
+        "refusing is safe, but no use: {counts:?}"
+    );
 }
 
 /// The certificate sums over panels of support vectors, and these problems have more than one.
@@ -291,7 +318,11 @@ fn large_certified_answers_pass_in_f64() {
         let rows: Vec<Vec<f64>> = (0..len).map(&mut row).collect();
         // Labels that owe nothing to the rows make nearly every row a support vector.
         let data = labelled(&rows, (0..len).map(|i| [-1.0, 1.0][i % 2]));
-        let kernel = draw.among(&["rbf(gamma=2)", "laplacian(gamma=0.1)", "rbf(gamma=5) + 0.1*linear"]);
+        let kernel = draw.among(&[
+            "rbf(gamma=2)",
+            "laplacian(gamma=0.1)",
+            "rbf(gamma=5) + 0.1*linear",
+        ]);
         let spec = Spec::new(kernel.parse().unwrap());
         let spec = match seed % 4 {
             0 => spec.with_cost(0.1),
@@ -300,10 +331,19 @@ fn large_certified_answers_pass_in_f64() {
             _ => spec.with_task(Task::Svdd).with_nu(0.97),
         };
         let backend = builtin_backend("auto").unwrap();
-        let (model, proof) = spec.train_with_proof(&data, &*backend, &Limits::default()).unwrap();
-        assert!(model.support_rows().unwrap().len() > PANEL_COLUMNS, "seed {seed}");
+        let (model, proof) = spec
+            .train_with_proof(&data, &*backend, &Limits::default())
+            .unwrap();
+        assert!(
+            model.support_rows().unwrap().len() > PANEL_COLUMNS,
+            "seed {seed}"
+        );
         assert_eq!(model.verdict(), Verdict::Certified, "seed {seed}");
-        assert_eq!(checked(Verdict::Certified, &proof, &data, Some(model)), Ok(53), "seed {seed}");
+        assert_eq!(
+            checked(Verdict::Certified, &proof, &data, Some(model)),
+            Ok(53),
+            "seed {seed}"
+        );
     }
 }
 

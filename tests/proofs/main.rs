@@ -43,7 +43,12 @@ fn checked(spec: &Spec, data: &Dataset, solver: &str) -> Certificate {
 }
 
 /// Writes the JSON file `from` as `to`, with a change.
-fn edited(scratch: &common::Scratch, from: &str, to: &str, change: impl FnOnce(&mut serde_json::Value)) {
+fn edited(
+    scratch: &common::Scratch,
+    from: &str,
+    to: &str,
+    change: impl FnOnce(&mut serde_json::Value),
+) {
     let mut json = serde_json::from_slice(&std::fs::read(scratch.path(from)).unwrap()).unwrap();
     change(&mut json);
     scratch.file(to, json.to_string());

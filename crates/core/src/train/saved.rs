@@ -46,7 +46,11 @@ impl Model {
 
     /// Reads its training file again. That is [`read_with`](Self::read_with), but rows that training dropped are dropped.
     #[cfg(feature = "files")]
-    pub fn read_again(&self, path: impl AsRef<std::path::Path>, options: &crate::read::ReadOptions) -> Result<Dataset> {
+    pub fn read_again(
+        &self,
+        path: impl AsRef<std::path::Path>,
+        options: &crate::read::ReadOptions,
+    ) -> Result<Dataset> {
         let mut options = options.clone();
         if let crate::data::Schema::Table(table) = &self.contents.columns {
             options.missing.get_or_insert(table.missing);

@@ -328,10 +328,10 @@ fn compare_labels(stated: &Value, sides: Sides, classes: &[String]) -> Result<()
     let own = sides
         .labels(classes)
         .map_or([None; 2], |labels| labels.map(Some));
-    let is_same = |k: usize| {
-        stated[k]
-            .zip(own[k])
-            .map_or(stated[k] == own[k], |(a, b)| same_label(a, b))
+    // Another spelling is the same label, unless it is that of another class.
+    let is_same = |k: usize| match stated[k].zip(own[k]) {
+        Some((a, b)) if a != b => same_label(a, b) && !classes.iter().any(|class| class == a),
+        _ => stated[k] == own[k],
     };
     if !(is_same(0) && is_same(1)) {
         let name = |[negative, positive]: [Option<&str>; 2]| match negative.zip(positive) {
