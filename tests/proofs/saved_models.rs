@@ -44,9 +44,12 @@ fn every_kind_of_model_is_certified_again() {
             let bias = &mut model["parts"][0]["bias"];
             *bias = json!(number(bias) + 2.0);
         });
+        // Beside a penalised bias there is no free one to move.
+        let is_free = !options.contains(&"--penalised-bias");
+        let expected = if is_free { "uncertified" } else { "failed" };
         assert_eq!(
             certify(&scratch, data, "moved.json")["verdict"],
-            "uncertified",
+            expected,
             "{options:?}"
         );
         assert_eq!(

@@ -1,5 +1,6 @@
 //! `verify --data` and `--model`: a proof is about the data and the model that the user holds.
 
+use dualgap::{Dataset, Limits, Model, Scaling, Spec, Verifier, builtin_backend};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -206,25 +207,21 @@ fn other_rows_labels_and_weights_are_noticed() {
 #[test]
 fn held_out_rows_are_counted() {
     let scratch = Scratch::new();
-    train(
-        &scratch,
-        "builtin:iris",
-        &[
-            "--test-fraction",
-            "0.2",
-            "--seed",
-            "7",
-            "--scale",
-            "standard",
-        ],
-    );
+    let spec = Spec::default().with_scaling(Scaling::Standard);
+    let (data, _) = spec
+        .hold_out(Dataset::read("builtin:iris").unwrap(), 0.2, 7)
+        .unwrap();
+    let backend = builtin_backend("auto").unwrap();
+    let (model, proof) = spec
+        .train_with_proof(&data, &*backend, &Limits::default())
+        .unwrap();
+    model.save(scratch.path("model.json")).unwrap();
+    proof.save(scratch.path("proof.json")).unwrap();
     let found = verify(&scratch, "proof.json", "builtin:iris", "model.json");
+    let detail = found["data"]["detail"].as_str().unwrap();
     assert!(
-        found["passes"] == true
-            && found["data"]["detail"]
-                .as_str()
-                .unwrap()
-                .starts_with("120 of 150 rows, with 30 held out")
+        found["passes"] == true && detail.starts_with("120 of 150 rows, with 30 held out"),
+        "{found}"
     );
 }
 
@@ -271,22 +268,22 @@ fn a_model_that_ties_predicts_with_the_proved_function() {
             "trees.csv",
             &[&READING, &["--scale", "standard"][..], options].concat(),
         );
-        let predictions = |model: &dualgap::Model| {
+        let predictions = |model: &Model| {
             let found = model
                 .predict(&model.read(scratch.path("trees.csv")).ok()?)
                 .ok()?;
             Some(format!("{:?} {:?}", found.labels(), found.values()))
         };
-        let model = dualgap::Model::load(scratch.path("model.json")).unwrap();
+        let model = Model::load(scratch.path("model.json")).unwrap();
         let json: Value = serde_json::from_slice(&model.to_bytes().unwrap()).unwrap();
         let mut noticed = 0;
         for pointer in leaves(&json, String::new()) {
             let mut json = json.clone();
             alter(json.pointer_mut(&pointer).unwrap());
-            let Ok(altered) = dualgap::Model::from_bytes(json.to_string().as_bytes()) else {
+            let Ok(altered) = Model::from_bytes(json.to_string().as_bytes()) else {
                 continue;
             };
-            let verifier = dualgap::Verifier::new().with_model(altered.clone());
+            let verifier = Verifier::new().with_model(altered.clone());
             if verifier
                 .verify(scratch.path("proof.json"))
                 .unwrap()
@@ -308,8 +305,8 @@ fn an_altered_proof_is_noticed() {
     let proof = in_repository("tests/fixtures/tied/proof-3.json");
     let json: Value = serde_json::from_slice(&std::fs::read(&proof).unwrap()).unwrap();
     scratch.file("proof.json", json.to_string());
-    let model = dualgap::Model::load(in_repository("tests/fixtures/tied/model.json")).unwrap();
-    let verifier = dualgap::Verifier::new()
+    let model = Model::load(in_repository("tests/fixtures/tied/model.json")).unwrap();
+    let verifier = Verifier::new()
         .with_model(model)
         .with_data_file(in_repository("tests/fixtures/tied/trees.csv"));
     assert!(verifier.verify(&proof).unwrap().passes());
@@ -326,6 +323,7 @@ fn an_altered_proof_is_noticed() {
                 "/expression",
                 "/name",
                 "/gap",
+                "/problem/C",
                 "/origin/options/",
                 "/origin/reading/",
                 "/origin/columns/",

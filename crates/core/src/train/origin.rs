@@ -49,6 +49,11 @@ impl Source {
             transform: transform.clone(),
             support_rows: self.support_rows.clone(),
         };
-        serde_json::to_value(origin).ok()
+        let mut origin = serde_json::to_value(origin).ok()?;
+        // As in a config, an option that does not apply is left out.
+        origin["options"]
+            .as_object_mut()?
+            .retain(|_, value| !value.is_null());
+        Some(origin)
     }
 }
