@@ -298,7 +298,8 @@ fn a_model_that_ties_predicts_with_the_proved_function() {
     }
 }
 
-/// Alters each field of the proof in turn. What may pass is a weaker claim, another true one, or a remark.
+/// Alters each field of the proof in turn. What may pass is a remark, a weaker claim, or another true one: a greater C where no
+/// row is at its bound, or a dual point whose excess the checker takes off again.
 #[test]
 fn an_altered_proof_is_noticed() {
     let scratch = Scratch::new();
@@ -324,6 +325,7 @@ fn an_altered_proof_is_noticed() {
                 "/name",
                 "/gap",
                 "/problem/C",
+                "/solution/alpha/",
                 "/origin/options/",
                 "/origin/reading/",
                 "/origin/columns/",
