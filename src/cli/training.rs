@@ -8,7 +8,7 @@ use clap::Args;
 use dualgap_core::Verdict;
 use dualgap_core::internal::data::{Dataset, Labels};
 use dualgap_core::internal::error::Result;
-use dualgap_core::internal::inside::InsideDataset;
+use dualgap_core::internal::inside::{InsideDataset, InsideModel};
 use dualgap_core::internal::kernel::Kernel;
 use dualgap_core::internal::model::Multiclass;
 use dualgap_core::internal::train;
