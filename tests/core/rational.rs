@@ -132,16 +132,16 @@ pub fn optimum_with_nu(case: &Case, kind: Kind, nu: f64) -> Exact {
         let place = |a: usize| face / 3_usize.pow(a as u32) % 3;
         let size = n + signs.len();
         let mut system = vec![vec![Exact::zero(); size + 1]; size];
-        for k in n..size {
-            system[k][k] = exact(1.0);
+        for (k, row) in system.iter_mut().enumerate().skip(n) {
+            row[k] = exact(1.0);
         }
         for a in 0..n {
             let side = n + usize::from(alphas[a].1 < 0.0);
             system[side][a] = exact(1.0);
             system[side][size] = sum.clone();
             if place(a) == 2 {
-                for b in 0..n {
-                    system[a][b] = q(a, b);
+                for (b, entry) in system[a][..n].iter_mut().enumerate() {
+                    *entry = q(a, b);
                 }
                 system[a][side] = exact(1.0);
                 system[a][size] = linear(a);

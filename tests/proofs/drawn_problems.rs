@@ -236,7 +236,7 @@ fn judged(seed: u64, has_nu: bool) -> Result<String, String> {
     let limits = Limits::default().with_gap(gap).with_max_iterations(1000);
     // Only training poses least squares. A posed problem keeps a solver's coefficients where a model has weights.
     let is_least_squares = spec.loss() == Loss::Squared && spec.cost().is_infinite();
-    let solved = if is_least_squares || seed % 3 == 0 {
+    let solved = if is_least_squares || seed.is_multiple_of(3) {
         let trained = spec.train_with_proof(&data, &*backend, &limits);
         trained.map(|(model, proof)| (model.verdict(), proof, Some(model)))
     } else {

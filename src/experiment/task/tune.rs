@@ -88,7 +88,7 @@ impl JobTask for TuneTask {
         extras.check(job)?;
         let grid = self.grid(spec.cost())?.with_seed(job.seed);
         let tuning = train::cross_validate(
-            &spec,
+            spec,
             job.train,
             &grid,
             Solving::silent(job.backend, &job.limits),

@@ -330,8 +330,8 @@ struct Typical {
 impl Typical {
     fn add(&mut self, violation: f64) {
         if violation > 0.0 {
-            self.total = self.total + violation;
-            self.count = self.count + 1.0;
+            self.total += violation;
+            self.count += 1.0;
         }
     }
 

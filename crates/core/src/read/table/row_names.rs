@@ -24,8 +24,8 @@ const TIMES: [&str; 8] = [
 pub(super) fn judge(name: Option<&str>, is_first: bool, column: Profile) -> RowNames {
     let words = folded(name.unwrap_or_default());
     let last_word = words.rsplit(' ').next().unwrap_or_default();
-    let is_id = words.split(' ').any(|word| matches!(word, "id" | "uuid"))
-        || name.is_some_and(|name| ends_in_id(name));
+    let is_id =
+        words.split(' ').any(|word| matches!(word, "id" | "uuid")) || name.is_some_and(ends_in_id);
     let is_numbering = name == Some("#") || NUMBERINGS.contains(&last_word);
     let is_variable =
         name.is_some_and(|name| name.len() <= 2 && name != "X") || TIMES.contains(&last_word);

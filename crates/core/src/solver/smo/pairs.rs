@@ -172,7 +172,7 @@ impl<T: Real> Routine<T> for Steps<'_, T> {
                 }
                 continue;
             };
-            step = step + 1;
+            step += 1;
             solved_sides = 0;
 
             let (row_i, row_j) = rows.two(i, j);

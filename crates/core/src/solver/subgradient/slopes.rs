@@ -61,8 +61,8 @@ fn smooth_bias(terms: &[Term], residuals: &[f64], total: f64) -> f64 {
         let mut rate = 0.0;
         for (term, u) in terms.iter().zip(residuals) {
             let slope = term.argmax(u - bias);
-            sum = sum + slope;
-            size = size + slope.abs();
+            sum += slope;
+            size += slope.abs();
             rate += if term.lo < slope && slope < term.hi {
                 1.0 / term.d
             } else {
@@ -103,7 +103,7 @@ fn balanced_steps(terms: &[Term], residuals: &[f64], total: f64) -> Vec<f64> {
             for &(_, fall, i) in below.iter() {
                 slopes[i] -= fall;
             }
-            surplus = surplus - total;
+            surplus -= total;
             open = above;
         } else {
             open = below;
