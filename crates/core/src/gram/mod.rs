@@ -2,6 +2,7 @@
 
 mod definiteness;
 mod dense_limit;
+mod distances;
 mod factor;
 mod panel;
 pub mod psd;
@@ -10,12 +11,15 @@ mod stored;
 mod subset;
 mod sweep;
 mod symmetric;
+mod table;
+mod tracked;
 mod vector;
 mod vector_error;
 mod vector_values;
 
 pub(crate) use definiteness::is_definite_after;
 pub use dense_limit::{check_dense_size, fits_dense};
+pub use distances::Distances;
 pub use factor::Factor;
 pub use panel::{PANEL_COLUMNS, Panel, Scratch};
 pub use shape::Shape;
@@ -26,6 +30,8 @@ pub use sweep::{
 };
 pub(crate) use sweep::{products_closely_on_support, products_closely_until};
 pub use symmetric::{Eigenpairs, Symmetric};
+pub use table::Table;
+pub use tracked::{Known, Tracked, Tracker};
 pub use vector::VectorGram;
 pub(crate) use vector_error::{VectorError, norm_bound};
 
@@ -91,6 +97,16 @@ pub trait Gram: Send + Sync {
 
     /// This matrix as a function of products of vectors, which has the tuned path.
     fn as_vector_gram(&self) -> Option<&VectorGram> {
+        None
+    }
+
+    /// This matrix as a part of a stored one, which has its own products.
+    fn as_table(&self) -> Option<&Table> {
+        None
+    }
+
+    /// This matrix as one that remembers its last product.
+    fn as_tracked(&self) -> Option<&Tracked> {
         None
     }
 }

@@ -13,6 +13,9 @@ pub struct Subset {
 impl Subset {
     /// K(members, members). Vector kernels keep their tuned path and their explicit features.
     pub fn of(whole: &Arc<dyn Gram>, members: &[usize]) -> Arc<dyn Gram> {
+        if let Some(table) = whole.as_table() {
+            return Arc::new(table.select(members));
+        }
         match whole.as_vector_gram() {
             Some(vectors) => Arc::new(vectors.select(members)),
             None => Arc::new(Self {

@@ -94,6 +94,13 @@ pub fn products_until(
     columns: &[usize],
     vectors: &[&[f64]],
 ) -> Result<Vec<Product>> {
+    if let Some(tracked) = gram.as_tracked() {
+        let product = |vector: &&[f64]| tracked.product(stop, rows, columns, vector);
+        return vectors.iter().map(product).collect();
+    }
+    if let Some(table) = gram.as_table() {
+        return table.products(stop, rows, columns, vectors);
+    }
     let totals = match gram.as_vector_gram() {
         Some(tuned) => through_panels(stop, gram, Some(tuned), rows, columns, vectors)?,
         None => through_balls(stop, gram, rows, columns, vectors)?,

@@ -76,7 +76,7 @@ impl Panel<'_, f64> {
                     is_mended.then_some(2.0 * NEAR + 1.0),
                 )
             }
-            Engine::Indicator(..) | Engine::Blocks(..) => {
+            Engine::Indicator(..) | Engine::Table(..) | Engine::Blocks(..) => {
                 unreachable!("a vector kernel in f64 has one of those")
             }
         };

@@ -12,7 +12,7 @@ mod sparse;
 #[cfg(test)]
 mod tests;
 
-use super::{Gram, Shape};
+use super::{Gram, Shape, Table};
 use crate::numeric::{Aligned, Gaussian, Isa, Polynomial, ROW_GROUP, Real, WIDEST};
 use common::{RowBuffers, SPARSE_BELOW};
 use dense::DensePanel;
@@ -35,6 +35,8 @@ enum Engine<'a, T> {
     Dense(DensePanel<'a, T>, Shape),
     Sparse(SparsePanel<'a, T>, Shape),
     Indicator(IndicatorPanel<'a, T>, Shape),
+    /// With the columns' places in the stored matrix.
+    Table(&'a Table, Vec<usize>),
     /// Any other kernel, through its own blocks.
     Blocks(&'a dyn Gram, Vec<usize>),
 }
@@ -55,7 +57,10 @@ impl<'a, T: Real> Panel<'a, T> {
         let Some(gram) = gram.as_vector_gram() else {
             return Self {
                 isa,
-                engine: Engine::Blocks(gram, columns.to_vec()),
+                engine: match gram.as_table() {
+                    Some(table) => Engine::Table(table, table.in_whole(columns)),
+                    None => Engine::Blocks(gram, columns.to_vec()),
+                },
                 longest: 0,
             };
         };
@@ -118,7 +123,9 @@ impl<'a, T: Real> Panel<'a, T> {
             Engine::Dense(panel, _) => panel.stride(),
             Engine::Sparse(panel, _) => panel.stride(),
             Engine::Indicator(panel, _) => panel.stride(),
-            Engine::Blocks(_, columns) => columns.len().next_multiple_of(2 * WIDEST),
+            Engine::Table(_, columns) | Engine::Blocks(_, columns) => {
+                columns.len().next_multiple_of(2 * WIDEST)
+            }
         }
     }
 
@@ -142,7 +149,7 @@ impl<'a, T: Real> Panel<'a, T> {
         let at_once = match &self.engine {
             Engine::Dense(panel, _) => panel.rows_at_once(),
             Engine::Sparse(panel, _) => panel.rows_at_once(),
-            Engine::Indicator(..) => ROW_GROUP,
+            Engine::Indicator(..) | Engine::Table(..) => ROW_GROUP,
             Engine::Blocks(..) => 96,
         };
         let stride = self.stride();
@@ -171,6 +178,7 @@ impl<'a, T: Real> Panel<'a, T> {
                 panel.fill(rows, values);
                 shape
             }
+            Engine::Table(table, columns) => return table.fill(rows, columns, values),
             Engine::Blocks(gram, columns) => {
                 buffers.wide.resize(rows.len() * columns.len(), 0.0);
                 gram.block(rows, columns, &mut buffers.wide);

@@ -96,7 +96,17 @@ impl<'a, T: Real> ActiveSet<'a, T> {
             matrix: Matrix::new(dual.gram, dual.rows.clone(), cache_bytes, keeps_rows),
             held: None,
         };
-        active.catch_up(dual, &active.variables.clone(), &vec![0.0; dual.len()])?;
+        let all = active.variables.clone();
+        if dual.gram.as_tracked().is_none() {
+            active.catch_up(dual, &all, &vec![0.0; dual.len()])?;
+            return Ok(active);
+        }
+        // Such a matrix has most of a warm start's product already.
+        for (i, value) in dual.exact_values(&all)?.values.into_iter().enumerate() {
+            active.gradient[i] -= dual.terms[i].d * dual.beta[i] + value;
+        }
+        active.reopen(dual, &all);
+        active.align();
         Ok(active)
     }
 

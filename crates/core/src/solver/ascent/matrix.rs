@@ -22,6 +22,9 @@ const FEW_ROWS: usize = 100;
 
 /// Whether a kernel value costs more to compute again than to fetch from memory.
 pub(in crate::solver) fn is_costly<T: Real>(gram: &dyn Gram) -> bool {
+    if gram.as_table().is_some() {
+        return T::EPSILON == f64::EPSILON;
+    }
     let is_wide = |gram: &VectorGram| gram.parts().0.values().len() >= COSTLY_FEATURES * gram.len();
     gram.as_vector_gram().is_none_or(is_wide) && !is_counted::<T>(gram)
 }
