@@ -8,7 +8,7 @@ use dualgap_core::internal::error::{Result, refuse};
 use dualgap_core::internal::kernel::Kernel;
 use dualgap_core::internal::model::Metric;
 use dualgap_core::internal::train;
-use dualgap_core::internal::train::{Grid, kernels_of};
+use dualgap_core::internal::train::{FoldCount, Grid, kernels_of};
 
 use super::data_args::DataArgs;
 use super::finished::{Finished, data_line};
@@ -25,9 +25,13 @@ Examples:
   dualgap tune builtin:wine --scale standard --kernel 'rbf(gamma={0.01,0.1,1})' -C 0.1,1,10 --plot grid.svg --model wine.json
   dualgap tune builtin:wdbc --scale standard -C 0.01,1,100 --metric average-precision
   dualgap tune builtin:iris --kernel 'rbf(gamma=0.5)' --nu 0.1,0.3,0.5
+  dualgap tune builtin:ionosphere --kernel 'rbf(gamma=0.1)' -C 1,10 --folds loo
 
 --kernel may be repeated, and each {a,b} in it stands for a and for b. With --model, --test or --export-libsvm,
-the choice is then trained on all rows.";
+the choice is then trained on all rows.
+
+Each score has proved bounds on that of the exactly optimal models. They prove the arithmetic of the score, and not
+how a model will do on new data. A point of the grid stops early once it is proved worse than another.";
 
 /// Choose C or nu, and the kernel, by cross-validation
 #[derive(Args)]
@@ -37,9 +41,12 @@ pub(super) struct TuneCommand {
     data: DataArgs,
     #[command(flatten)]
     problem: ProblemArgs,
-    /// The number of folds [default: 5, or those of --fold-column]
+    /// The number of folds, or loo to leave out each row in turn [default: 5, or those of --fold-column]
     #[arg(long, value_name = "K", help_heading = "Cross-validation")]
-    folds: Option<usize>,
+    folds: Option<FoldCount>,
+    /// Solve every point of the grid to the end, also those that are proved worse than another
+    #[arg(long, help_heading = "Cross-validation")]
+    in_full: bool,
     /// What to choose by [default: accuracy, or for a regression rmse]
     #[arg(long, value_name = "NAME", help_heading = "Cross-validation")]
     metric: Option<Metric>,
@@ -103,7 +110,11 @@ impl TuneCommand {
             .with_kernels(kernels.clone())
             .with_seed(self.training.solve.seed);
         let grid = grid.with_nus(self.problem.nus.iter().copied());
-        let grid = self.folds.into_iter().fold(grid, Grid::with_folds);
+        let grid = grid.in_full(self.in_full);
+        let grid = self
+            .folds
+            .iter()
+            .fold(grid, |grid, folds| folds.set_in(grid));
         let grid = self.metric.into_iter().fold(grid, Grid::with_metric);
         let grid = self.positive.iter().fold(grid, Grid::with_positive);
         let files = self
@@ -142,11 +153,11 @@ impl TuneCommand {
         };
 
         if is_cut_short {
-            let trials = tuning.trials().len();
-            let folds = tuning.best().fold_scores().len();
+            let trials = tuning.trials();
+            let finished = trials.iter().filter(|trial| !trial.stopped_early()).count();
             output::remark(format_args!(
-                "warning: interrupted with {trials} points of the grid scored, on {folds} of {} folds; no model is trained",
-                tuning.fold_of_row().iter().max().unwrap_or(&0)
+                "warning: interrupted with {finished} of {} points of the grid scored on every fold; the bounds so far hold, and no model is trained",
+                trials.len()
             ));
         }
         let finished = (self.training.wants_model() && !is_cut_short)

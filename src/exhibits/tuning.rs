@@ -10,6 +10,7 @@ use crate::record::exhibit::{
 };
 
 const BEST: &str = "best";
+const MOST_NAMED: usize = 5;
 
 /// The parameter that curves run along: C, unless only nu varies or there is no C.
 struct Along {
@@ -90,9 +91,12 @@ pub(crate) fn exhibit(tuning: &Tuning) -> Exhibit {
 
 fn score_label(tuning: &Tuning) -> String {
     let metric = match tuning.metric() {
-        short @ (Metric::Auc | Metric::F1 | Metric::Rmse | Metric::Mae) => {
-            short.to_string().to_uppercase()
-        }
+        short @ (Metric::Auc
+        | Metric::F1
+        | Metric::Rmse
+        | Metric::Mae
+        | Metric::Mse
+        | Metric::R2) => short.to_string().to_uppercase(),
         words => words.to_string().replace('-', " "),
     };
     let whose = tuning
@@ -102,16 +106,20 @@ fn score_label(tuning: &Tuning) -> String {
     format!("{}-fold {metric}{whose}", tuning.best().fold_scores().len())
 }
 
+/// How many decimals the scores are shown with.
+fn decimals(tuning: &Tuning) -> usize {
+    if tuning.metric().is_error() {
+        (3.0 - tuning.best().score().log10().floor()).clamp(0.0, 12.0) as usize
+    } else {
+        4
+    }
+}
+
 /// The score and its standard error, to the same decimal place.
 fn shown(tuning: &Tuning, trial: &Trial) -> [String; 2] {
-    let decimals = if tuning.metric().is_error() {
-        (3.0 - tuning.best().score().log10().floor()).clamp(0.0, 12.0)
-    } else {
-        4.0
-    };
     let show = |x: f64| {
         if x.is_finite() {
-            format!("{x:.*}", decimals as usize)
+            format!("{x:.*}", decimals(tuning))
         } else {
             "none".into()
         }
@@ -119,17 +127,95 @@ fn shown(tuning: &Tuning, trial: &Trial) -> [String; 2] {
     [trial.score(), trial.standard_error()].map(show)
 }
 
+/// The proved bounds, rounded outwards, unless they are one number.
+fn shown_range(tuning: &Tuning, trial: &Trial) -> Option<[String; 2]> {
+    let [lower, upper] = trial.proved().filter(|[lower, upper]| lower < upper)?;
+    let decimals = decimals(tuning);
+    let outwards = |end: f64, side: f64| {
+        let nearest: f64 = format!("{end:.decimals$}").parse().unwrap_or(end);
+        let is_inside = side * nearest < side * end;
+        let step = f64::from(is_inside) * side * 0.1_f64.powi(decimals as i32);
+        format!("{:.decimals$}", nearest + step)
+    };
+    Some([outwards(lower, -1.0), outwards(upper, 1.0)])
+}
+
+fn point(trial: &Trial) -> String {
+    let value = |(name, value)| format!("{name} = {}", significant(value, 6));
+    let values = Vec::from_iter(parameters(trial.spec()).map(value));
+    format!("{} with {}", trial.spec().kernel(), values.join(" and "))
+}
+
+/// What is proved of the best score and of the choice.
+fn proof(tuning: &Tuning) -> Vec<String> {
+    let rivals = tuning.rivals();
+    let score = match shown_range(tuning, tuning.best()) {
+        Some([lower, upper]) => format!("a score from {lower} to {upper}"),
+        None => "this very score".into(),
+    };
+    let better = if tuning.metric().is_error() {
+        "lower"
+    } else {
+        "higher"
+    };
+    let mut named = Vec::from_iter(
+        rivals
+            .iter()
+            .take(MOST_NAMED)
+            .map(|&t| point(&tuning.trials()[t])),
+    );
+    if rivals.len() > MOST_NAMED {
+        named.push(format!("and {} more", rivals.len() - MOST_NAMED));
+    }
+    let mut sentences = vec![format!("Its exactly optimal models have {score}.")];
+    if !rivals.is_empty() {
+        sentences.push(format!(
+            "These cells could score {better}: {}.",
+            named.join("; ")
+        ));
+    } else if tuning.trials().len() > 1 {
+        sentences.push(format!(
+            "It is proved that no other cell can score {better}."
+        ));
+    }
+    let is_open = |trial: &&Trial| trial.has_open_bias() && shown_range(tuning, trial).is_some();
+    let open = tuning.trials().iter().filter(is_open).count();
+    if open > 0 {
+        sentences.push(format!(
+            "In {open} of {} cells, some fold has a whole interval of optimal biases. The score takes its middle, and the bounds hold for all of it.",
+            tuning.trials().len()
+        ));
+    }
+    if tuning.diagonal_shift() > 0.0 {
+        sentences.push(format!(
+            "The bounds are for K + {:.1e} Diag(K), since K itself is not proved positive semi-definite.",
+            tuning.diagonal_shift()
+        ));
+    }
+    sentences.push(
+        "The bounds prove the arithmetic of the score, and not how the model will do on new data."
+            .into(),
+    );
+    let stopped = tuning
+        .trials()
+        .iter()
+        .filter(|trial| trial.stopped_early())
+        .count();
+    if stopped > 0 {
+        sentences.push(format!(
+            "{stopped} of {} cells stopped early. Their scores, marked ~, are estimates within their bounds.",
+            tuning.trials().len()
+        ));
+    }
+    sentences
+}
+
 fn findings(tuning: &Tuning) -> Vec<String> {
     let choice = |trial: &Trial| {
         let [score, error] = shown(tuning, trial);
-        let values = Vec::from_iter(
-            parameters(trial.spec())
-                .map(|(name, value)| format!("{name} = {}", significant(value, 6))),
-        );
         format!(
-            "{} with {}, at a {} of {score} ± {error}",
-            trial.spec().kernel(),
-            values.join(" and "),
+            "{}, at a {} of {score} ± {error}",
+            point(trial),
             score_label(tuning)
         )
     };
@@ -161,6 +247,7 @@ fn findings(tuning: &Tuning) -> Vec<String> {
                 .into(),
         );
     }
+    findings.extend(proof(tuning));
     let count = |of: fn(&Trial) -> usize| tuning.trials().iter().map(of).sum::<usize>();
     findings.push(
         match (
@@ -185,9 +272,20 @@ fn table(tuning: &Tuning) -> Table {
         ]
         .into_iter()
         .find(|&(chosen, _)| chosen == t);
+        let mark = if trial.stopped_early() && trial.score().is_finite() {
+            "~"
+        } else {
+            ""
+        };
+        let proved = match shown_range(tuning, trial) {
+            Some(ends) => ends.join(" to "),
+            None if trial.proved().is_some() => "exact".into(),
+            None => "none".into(),
+        };
         let found = [
-            Cell::shown(trial.score(), score),
+            Cell::shown(trial.score(), format!("{mark}{score}")),
             Cell::shown(trial.standard_error(), error),
+            Cell::text(proved),
             Cell::text(trial.verdict().to_string()),
             Cell::shown(trial.largest_gap(), format!("{:.1e}", trial.largest_gap())),
             Cell::text(choice.map_or("", |(_, name)| name)),
@@ -205,6 +303,7 @@ fn table(tuning: &Tuning) -> Table {
     columns.extend([
         &metric,
         "standard error",
+        "proved",
         "verdict",
         "largest gap",
         "choice",
@@ -221,17 +320,33 @@ fn curves(tuning: &Tuning) -> Figure {
     let along = Along::of(tuning);
     let point = |trial: &Trial| [along.value(trial), trial.score()];
     let curve = |trials: &[Trial]| {
-        let spread = trials
-            .iter()
-            .map(|trial| [-1.0, 1.0].map(|side| trial.score() + side * trial.standard_error()));
+        let spread = |trial: &Trial| match trial.proved().filter(|_| trial.stopped_early()) {
+            // An end that is infinite cannot be drawn.
+            Some(ends) => ends.map(|end| if end.is_finite() { end } else { trial.score() }),
+            None => [-1.0, 1.0].map(|side| trial.score() + side * trial.standard_error()),
+        };
         Series::new(
             along.curve(&trials[0]),
             Mark::LineAndPoints,
             trials.iter().map(point),
         )
-        .with_error_bars(spread)
+        .with_error_bars(trials.iter().map(spread))
     };
     let mut series: Vec<Series> = tuning.trials().chunks(along.steps).map(curve).collect();
+    let stopped = Vec::from_iter(
+        tuning
+            .trials()
+            .iter()
+            .filter(|trial| trial.stopped_early())
+            .map(point),
+    );
+    if !stopped.is_empty() {
+        series.push(Series::new(
+            "stopped early: the bar is its proved range",
+            Mark::Squares,
+            stopped,
+        ));
+    }
     series.push(Series::new(BEST, Mark::Rings, [point(tuning.best())]));
     let worse = if tuning.metric().is_error() {
         1.0
@@ -258,7 +373,13 @@ fn curves(tuning: &Tuning) -> Figure {
 }
 
 fn heat_map(tuning: &Tuning) -> Figure {
-    let cell = |trial: &Trial| Cell::shown(trial.score(), shown(tuning, trial).join("\n±"));
+    let cell = |trial: &Trial| {
+        let text = match shown_range(tuning, trial).filter(|_| trial.stopped_early()) {
+            Some(ends) => ends.join(" to\n"),
+            None => shown(tuning, trial).join("\n±"),
+        };
+        Cell::shown(trial.score(), text)
+    };
     let along = Along::of(tuning);
     let outline = |t: usize, name: &str| (t / along.steps, t % along.steps, name.to_owned());
     let matrix = Matrix {
@@ -286,5 +407,5 @@ fn heat_map(tuning: &Tuning) -> Figure {
         format!("Cross-validation over kernels and {}", along.name),
         Plot::Matrix(matrix),
     )
-    .with_caption("The mean score over the folds, and its standard error.")
+    .with_caption("The mean score over the folds and its standard error, or the proved range of a cell that stopped early.")
 }

@@ -14,5 +14,6 @@ mod nu;
 mod offsets;
 mod path;
 mod path_command;
+mod proved_scores;
 mod rational;
 mod routes;

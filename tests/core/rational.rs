@@ -180,13 +180,49 @@ enum Place {
 
 /// The optimal value, or nothing for a hard margin that does not exist. The case's numbers must be exact in binary.
 pub fn optimum(case: &Case) -> Option<Exact> {
-    Oracle(case).optimum()
+    let (value, beta) = Oracle(case).optimum();
+    (case.cost.is_finite() || Oracle(case).separates(&beta)).then_some(value)
+}
+
+/// The coefficients of the optimal w, and the least and the greatest optimal bias, for a finite C.
+///
+/// A bias is optimal if it is no less than the dual's slope where a coefficient can rise, and no greater where one can fall.
+pub fn optimal_functions(case: &Case) -> (Vec<Exact>, [Exact; 2]) {
+    let oracle = Oracle(case);
+    let (_, beta) = oracle.optimum();
+    let limit = |toward: f64| {
+        let can_move = |&i: &usize| {
+            let has_room = |place: &Place| match *place {
+                Place::At(end) => ((exact(end) - &beta[i]) * exact(toward)).is_positive(),
+                Place::Toward(end) => end * toward == f64::INFINITY,
+            };
+            oracle.places(i).iter().any(has_room)
+        };
+        let slope = |i: usize| {
+            let side = if beta[i].is_zero() {
+                exact(toward)
+            } else {
+                beta[i].signum()
+            };
+            exact(case.targets[i]) - oracle.image(&beta, i) - exact(oracle.epsilon()) * side
+        };
+        let slopes = (0..case.len()).filter(can_move).map(slope);
+        let tightest = slopes.max_by_key(|slope| slope * exact(toward));
+        if case.has_bias {
+            tightest.expect("some row can move")
+        } else {
+            Exact::zero()
+        }
+    };
+    let biases = [1.0, -1.0].map(limit);
+    (beta, biases)
 }
 
 struct Oracle<'a>(&'a Case);
 
 impl Oracle<'_> {
-    fn optimum(&self) -> Option<Exact> {
+    /// The dual's greatest value, and a point that has it.
+    fn optimum(&self) -> (Exact, Vec<Exact>) {
         let mut faces = vec![Vec::new()];
         for i in 0..self.0.targets.len() {
             let longer = |face: &Vec<Place>| {
@@ -198,11 +234,10 @@ impl Oracle<'_> {
             faces = faces.iter().flat_map(longer).collect();
         }
         let points = faces.iter().filter_map(|face| self.stationary(face));
-        let (value, beta) = points
+        points
             .map(|beta| (self.dual(&beta), beta))
             .max()
-            .expect("zero is feasible");
-        (self.0.cost.is_finite() || self.separates(&beta)).then_some(value)
+            .expect("zero is feasible")
     }
 
     fn places(&self, i: usize) -> Vec<Place> {

@@ -1,7 +1,9 @@
 //! Cross-validation gives the scores of plain training on each fold.
 
 use dualgap::nalgebra::DMatrix;
-use dualgap::{Dataset, Grid, Loss, Spec, Task, Tuning, Verdict, builtin_backend};
+use dualgap::{
+    Dataset, Grid, Loss, Metric, Multiclass, Spec, Task, Tuning, Verdict, builtin_backend,
+};
 use proptest::prelude::*;
 
 use crate::samples::{Sample, rows, sample, seeded, spec, tight, train, with_kernel};
@@ -54,6 +56,58 @@ proptest! {
         prop_assert_eq!(tuning.one_standard_error().spec().cost(), least_cost_from(best - tuning.best().standard_error()));
         let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
         prop_assert_eq!(one_thread.install(|| tune(&Spec::default(), &sample.data(), &grid)), Ok(tuning));
+    }
+}
+
+#[test]
+fn every_kind_has_the_score_of_plain_training_within_its_bounds() {
+    const ROWS: usize = 150;
+    // Three classes that overlap and differ in their spread, so that their margins differ too.
+    let entry = |i: usize, j: usize| {
+        let class = (i % 3) as f64;
+        ((i * i + 31 * j * i) as f64).sin() * (0.4 + class) + class * [1.0, -0.5][j]
+    };
+    let those = |kept: &[usize], label: fn(usize) -> i32| {
+        let x = DMatrix::from_fn(kept.len(), 2, |k, j| entry(kept[k], j));
+        rows(&x)
+            .with_labels(kept.iter().map(|&i| label(i)))
+            .unwrap()
+    };
+    let class: fn(usize) -> i32 = |i| (i % 3) as i32;
+    let inlier: fn(usize) -> i32 = |i| [1, 1, -1][i % 3];
+    let plain = with_kernel("rbf(gamma=2)");
+    let with_nu = || plain.clone().with_nu(0.4);
+    let against_the_rest = |spec: Spec| spec.with_multiclass(Multiclass::OneVsRest);
+    let tube = with_nu().with_loss(Loss::EpsilonInsensitive(0.1));
+    let (test, training): (Vec<usize>, Vec<usize>) = (0..ROWS).partition(|i| i % 4 == 0);
+    for (spec, label, metric) in [
+        (with_nu(), class, Metric::Accuracy),
+        (against_the_rest(with_nu()), class, Metric::Accuracy),
+        (against_the_rest(with_nu()), class, Metric::Auc),
+        (against_the_rest(plain.clone()), class, Metric::F1),
+        (
+            against_the_rest(plain.clone()),
+            class,
+            Metric::AveragePrecision,
+        ),
+        (tube.with_task(Task::Regression), class, Metric::Rmse),
+        (
+            with_nu().with_task(Task::OneClass),
+            inlier,
+            Metric::Accuracy,
+        ),
+        (with_nu().with_task(Task::Svdd), inlier, Metric::Auc),
+    ] {
+        let held_out = those(&test, label);
+        let predictions = train(&spec, &those(&training, label)).predict(&held_out);
+        let score = predictions.unwrap().metric(metric, &held_out).unwrap();
+        let grid = Grid::new([1.0]).with_splits([(training.clone(), test.clone())]);
+        let data = those(&Vec::from_iter(0..ROWS), label);
+        let tuning = tune(&spec, &data, &grid.with_metric(metric)).unwrap();
+        let [lower, upper] = tuning.best().proved().unwrap();
+        let about = format!("{spec:?}: {score} and [{lower}, {upper}]");
+        assert!((lower - 1e-9..upper + 1e-9).contains(&score), "{about}");
+        assert!((tuning.best().score() - score).abs() < 1e-4, "{about}");
     }
 }
 

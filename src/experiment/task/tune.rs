@@ -6,7 +6,7 @@ use dualgap_core::internal::certify::Verdict;
 use dualgap_core::internal::error::{Result, refuse};
 use dualgap_core::internal::model::Metric;
 use dualgap_core::internal::train;
-use dualgap_core::internal::train::{Grid, Solving, kernels_of};
+use dualgap_core::internal::train::{FoldCount, Grid, Solving, kernels_of};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -31,8 +31,11 @@ pub(super) struct TuneTask {
     /// The kernels to try, where "rbf(gamma={0.1, 1})" stands for two. By default the problem's own.
     #[serde(default)]
     kernels: Vec<String>,
-    /// The number of folds: 5 by default, or those of the data's `fold_column`.
-    folds: Option<usize>,
+    /// The number of folds: 5 by default, or those of the data's `fold_column`. "loo" leaves out each row in turn.
+    folds: Option<FoldCount>,
+    /// Whether every point of the grid is solved to the end, also those that are proved worse than another.
+    #[serde(default)]
+    in_full: bool,
     /// What to choose by: "accuracy" by default, or for a regression "rmse".
     metric: Option<Metric>,
     /// The class whose "auc", "average-precision" or "f1" counts. By default the later of two, or the mean over more.
@@ -65,10 +68,14 @@ impl TuneTask {
         }
         let grid = Grid::new(costs)
             .with_nus(self.nu.iter().copied())
-            .with_kernels(kernels);
+            .with_kernels(kernels)
+            .in_full(self.in_full);
         let grid = self.metric.into_iter().fold(grid, Grid::with_metric);
         let grid = self.positive.iter().fold(grid, Grid::with_positive);
-        Ok(self.folds.into_iter().fold(grid, Grid::with_folds))
+        Ok(self
+            .folds
+            .iter()
+            .fold(grid, |grid, folds| folds.set_in(grid)))
     }
 }
 
@@ -104,6 +111,12 @@ impl JobTask for TuneTask {
         measured
             .metrics
             .set("cv_standard_error", best.standard_error());
+        for (end, bound) in ["lower", "upper"]
+            .iter()
+            .zip(best.proved().iter().flatten())
+        {
+            measured.metrics.set(&format!("cv_{metric}_{end}"), *bound);
+        }
         for (name, choice) in [
             ("best", best.spec()),
             ("one_standard_error", tuning.one_standard_error().spec()),

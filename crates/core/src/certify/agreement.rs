@@ -8,7 +8,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use super::certificate::Certificate;
-use super::evaluate::{enclose_held_out, unless_short};
+use super::evaluate::{enclose_at, unless_short};
 use super::kkt::BoundStatus;
 use super::objective::{Objective, Penalty, half_diagonal};
 use super::signs::{certified_signs, distances_from_centre, radius};
@@ -146,15 +146,19 @@ fn labels(
         Kind::Svdd => half_diagonal(joint),
         _ => Vec::new(),
     };
+    let rows: Vec<usize> = (0..joint.len()).collect();
+    let (training, held_out) = rows.split_at(problem.len());
     let of_answer = |answer: &Certificate| {
         let mut values: Vec<Ball> = (0..problem.len())
             .map(|i| answer.evaluated.value(i))
             .collect();
-        values.extend(enclose_held_out(
+        values.extend(enclose_at(
             &stop,
             objective.gram(),
             &answer.function,
             joint,
+            training,
+            held_out,
         )?);
         for (value, &own) in values.iter_mut().zip(&own_terms) {
             *value = *value - own;

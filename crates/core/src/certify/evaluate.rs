@@ -1,7 +1,5 @@
 //! Enclosures of a function's values and of its norm, for the kernel's true values.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use super::repair::FeasiblePoint;
@@ -10,7 +8,7 @@ use crate::gram::{self, Features, Gram, Product, norm_bound};
 use crate::numeric::{Ball, BallSum, Sum, TINY, roundings};
 use crate::problem::{Expansion, Function};
 use crate::stop::Stop;
-use crate::vectors::Row;
+use crate::vectors::{Row, dot};
 
 /// The most work for the second tier, in terms of products: some minutes on one core.
 const MOST_CLOSE_WORK: f64 = 1e11;
@@ -53,9 +51,10 @@ pub(super) fn evaluate_pair(
     precision: Precision,
     stop: &Stop,
 ) -> Result<(Evaluated, Evaluated)> {
+    let rows: Vec<usize> = (0..gram.len()).collect();
     let pair = match (function, gram.features()) {
         (_, Some(features)) => rayon::join(
-            || Evaluated::explicit(features, function).at_rows(features, 0..gram.len(), precision),
+            || Evaluated::explicit(features, function).at_rows(features, &rows, precision),
             || Evaluated::combination(features, point.terms()),
         ),
         (Function::Coefficients(coefficients), None) => {
@@ -191,7 +190,7 @@ impl Evaluated {
     }
 
     /// With its values at these rows of `features`.
-    fn at_rows(mut self, features: Features, rows: Range<usize>, precision: Precision) -> Self {
+    fn at_rows(mut self, features: Features, rows: &[usize], precision: Precision) -> Self {
         let Features { vectors, error, .. } = features;
         let w = &self.coordinates;
         let mut of_features = (self.squared_norm.sqrt() * error.absolute).upper();
@@ -232,13 +231,28 @@ impl Evaluated {
         (self.values, self.errors) = rows
             .into_par_iter()
             .with_min_len(4096)
-            .map(|i| at(vectors.row(i)))
+            .map(|&i| at(vectors.row(i)))
             .unzip();
         self
     }
 
     pub(super) fn value(&self, i: usize) -> Ball {
         Ball::new(self.values[i], self.errors[i])
+    }
+
+    /// At least |w - w(beta)|, without a pass over K. No |phi(x_i)| is above `reach`.
+    pub(super) fn distance_from(&self, gram: &dyn Gram, beta: &[f64], reach: f64) -> f64 {
+        if let Some(features) = gram.features() {
+            let other = Self::combination(features, beta.iter().copied().enumerate());
+            return self.squared_distance(&other).sqrt().upper();
+        }
+        // A solver's function is mostly a multiple of its dual point's.
+        let own = &self.coordinates;
+        let multiple = Some(dot(own, beta) / dot(own, own)).filter(|multiple| multiple.is_finite());
+        let multiple = Ball::exact(multiple.unwrap_or(1.0));
+        let miss = |(&c, &beta): (&f64, &f64)| (multiple * c - beta).magnitude().into();
+        let misses = BallSum::of(own.iter().zip(beta).map(miss));
+        (self.squared_norm.sqrt() * (multiple - 1.0).magnitude() + misses * reach).upper()
     }
 
     /// |w - w'|^2
@@ -262,20 +276,21 @@ fn squared_norm(entries: impl Iterator<Item = Ball>, slack: f64) -> Ball {
     squared.widened(((squared.sqrt() * 2.0 + slack) * slack).upper())
 }
 
-/// A function's values, without the bias, at the rows of `joint` that follow `training`'s.
-pub(super) fn enclose_held_out(
+/// A function's values, without the bias, at these rows of `joint`, in which `training`'s row k is the row `members[k]`.
+pub(super) fn enclose_at(
     stop: &Stop,
     training: &dyn Gram,
     function: &Function,
     joint: &dyn Gram,
+    members: &[usize],
+    rows: &[usize],
 ) -> Result<Vec<Ball>> {
-    let rows = training.len()..joint.len();
     let (values, errors) = match (function, joint.features()) {
         (Function::Coefficients(coefficients), _) => {
-            let terms = coefficients.iter().copied().enumerate();
+            let terms = members.iter().copied().zip(coefficients.iter().copied());
             let (support, used): (Vec<usize>, Vec<f64>) = terms.filter(|&(_, c)| c != 0.0).unzip();
-            let rows: Vec<usize> = rows.collect();
-            let product = gram::products_until(stop, joint, &rows, &support, &[&used])?.remove(0);
+
+            let product = gram::products_until(stop, joint, rows, &support, &[&used])?.remove(0);
             (product.values, product.errors)
         }
         (Function::Weights(_), Some(new)) => {
@@ -287,7 +302,7 @@ pub(super) fn enclose_held_out(
             );
             (found.values, found.errors)
         }
-        (Function::Weights(_), None) => rows.map(|_| (f64::NAN, f64::INFINITY)).unzip(),
+        (Function::Weights(_), None) => rows.iter().map(|_| (f64::NAN, f64::INFINITY)).unzip(),
     };
     Ok(std::iter::zip(values, errors)
         .map(|(value, error)| Ball::new(value, error))

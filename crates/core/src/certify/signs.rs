@@ -40,13 +40,20 @@ pub(super) fn distances_from_centre(
     if problem.has_bias() {
         centre.extend((0..problem.len()).step_by(problem.len().div_ceil(CENTRE_ROWS)));
     }
+    let mut distances = distances_within(stop, gram, &centre)?;
+    distances.resize(joint.len(), f64::INFINITY);
+    Ok(distances)
+}
+
+/// At least |phi(x) - m| for every row, where m is the mean of the `centre` rows, or the origin if there are none.
+pub(super) fn distances_within(stop: &Stop, gram: &dyn Gram, centre: &[usize]) -> Result<Vec<f64>> {
     let share = 1.0 / centre.len().max(1) as f64;
     let rows: Vec<usize> = (0..gram.len()).collect();
     let shares = vec![share; centre.len()];
-    let product = gram::products_until(stop, gram, &rows, &centre, &[&shares])?.remove(0);
+    let product = gram::products_until(stop, gram, &rows, centre, &[&shares])?.remove(0);
     let with_centre = |i: usize| Ball::new(product.values[i], product.errors[i]);
     let of_centre = BallSum::of(centre.iter().map(|&i| with_centre(i))) * share;
-    let mut distances = vec![f64::INFINITY; joint.len()];
+    let mut distances = vec![0.0; gram.len()];
     for i in rows {
         let squared = gram.enclose_closely(i, i).narrow() - with_centre(i) * 2.0 + of_centre;
         distances[i] = squared.sqrt().upper();
@@ -66,8 +73,7 @@ pub(super) fn certified_signs(
     let optimal = |i: usize, own: Ball| own.widened((radius * distances[i]).upper());
     let offset = |i: usize| optimal(i, objective.target(i) - certificate.evaluated.value(i));
     let offsets: Vec<Ball> = (0..objective.len()).map(offset).collect();
-    let [least, greatest] = [1.0, -1.0]
-        .map(|toward| extreme_bias(objective, &offsets, toward).unwrap_or(-toward * f64::INFINITY));
+    let [least, greatest] = optimal_bias_limits(objective, &offsets);
     let is_sure = |(i, &value): (usize, &Ball)| {
         if value.mid + certificate.bias > 0.0 {
             (optimal(i, value) + least).lower() > 0.0
@@ -76,6 +82,12 @@ pub(super) fn certified_signs(
         }
     };
     values.iter().enumerate().map(is_sure).collect()
+}
+
+/// Every optimal bias lies between these, for any offsets within the balls.
+pub(super) fn optimal_bias_limits(objective: &Objective, offsets: &[Ball]) -> [f64; 2] {
+    [1.0, -1.0]
+        .map(|toward| extreme_bias(objective, offsets, toward).unwrap_or(-toward * f64::INFINITY))
 }
 
 /// A bias below every optimal one if `toward` is 1, and above every one if it is -1, for any offsets within the balls.

@@ -63,6 +63,12 @@ impl FittedKernel {
         &self.expression
     }
 
+    /// Whether other training rows could have given another kernel.
+    pub(crate) fn depends_on_rows(&self) -> bool {
+        let is_fixed = |learned: &Learned| matches!(learned, Learned::Nothing | Learned::Layout(_));
+        !self.learned.iter().all(is_fixed)
+    }
+
     /// What each `gamma=scale` came to, from left to right.
     pub fn resolved_gammas(&self) -> Vec<f64> {
         self.learned

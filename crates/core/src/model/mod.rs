@@ -21,7 +21,6 @@ pub use assessment::{Assessment, Assessor, ByClass, ClassScores, Confusion, Metr
 pub use libsvm::{LiblinearModel, LibsvmModel, TrainingRows, match_classes};
 pub(crate) use libsvm_export::in_libsvm_terms;
 pub use predict::Batches;
-pub(crate) use predict::batch_rows;
 pub use predictions::Predictions;
 pub use probability::Calibration;
 pub(crate) use probability::{HeldOut, Sigmoid};

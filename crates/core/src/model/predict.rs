@@ -13,7 +13,7 @@ use crate::gram::{Gram, check_dense_size};
 const BATCH_VALUES: usize = 1 << 21;
 
 /// The rows in a batch, where each has this many values. Every thread gets a few tiles of them.
-pub(crate) fn batch_rows(values_per_row: usize) -> usize {
+fn batch_rows(values_per_row: usize) -> usize {
     (BATCH_VALUES / values_per_row)
         .next_multiple_of(TILE)
         .max(2 * TILE * rayon::current_num_threads())

@@ -54,6 +54,28 @@ pub(super) fn judged_run(
     })
 }
 
+/// [`solve_from`], where the backend aims at a smaller gap than the certificate is asked for. That spares the
+/// certificate its second tier.
+pub(crate) fn solve_beyond(
+    problem: &Problem,
+    backend: &dyn Backend,
+    limits: &Limits,
+    aim: f64,
+    start: Option<Candidate>,
+) -> Result<Outcome> {
+    let mut control = Control::new(limits.with_gap(aim)).starting_from(start);
+    let answer = run(problem, backend, &mut control)?;
+    Ok(stop::within(limits.time_limit, || {
+        Outcome::judge(
+            problem,
+            backend.name(),
+            answer,
+            limits.gap,
+            control.seconds(),
+        )
+    }))
+}
+
 pub(super) fn run(
     problem: &Problem,
     backend: &dyn Backend,

@@ -1,12 +1,13 @@
-//! How the parts of a model share one cache.
+//! How the parts of a model, and the folds of a cross-validation, share one cache.
 //!
 //! A solve's last digits depend on its cache, and must not depend on the thread count. So the cache is not divided among
 //! the threads. Each solve may use all of it, and only as many run side by side as cannot fill it together.
 
 use std::sync::Arc;
 
+use crate::data::memory;
 use crate::error::Result;
-use crate::gram::{Definiteness, Gram, StoredGram};
+use crate::gram::{Definiteness, Distances, Gram, StoredGram, Table};
 use crate::solver::Limits;
 
 /// A value in f64, and the bound on its error.
@@ -35,10 +36,35 @@ pub(super) fn shared(gram: Arc<dyn Gram>, limits: &Limits) -> Result<(Arc<dyn Gr
     ))
 }
 
+/// Likewise for a Gaussian kernel on wide rows, where very many solves share it. It may take half of the cache.
+/// `kept` has the distances of the last such kernel, which mostly serve again.
+pub(super) fn tabled(
+    gram: Arc<dyn Gram>,
+    limits: &Limits,
+    kept: &mut Option<Arc<Distances>>,
+) -> Result<(Arc<dyn Gram>, Limits)> {
+    let taken = megabytes(gram.len(), Table::ENTRY_BYTES);
+    let source = Table::suited(&*gram).filter(|_| 2.0 * taken <= limits.cache_mb as f64);
+    kept.take_if(|kept| !source.is_some_and(|source| kept.are_of(source)));
+    let distances = match (kept.clone(), source) {
+        (Some(distances), _) => distances,
+        (None, Some(source)) if memory::has_room(2e6 * taken) => Arc::new(Distances::of(source)?),
+        _ => return Ok((gram, *limits)),
+    };
+    *kept = Some(distances.clone());
+    let left = limits.with_cache_mb(limits.cache_mb - taken as usize);
+    Ok((Arc::new(Table::of(&gram, distances)?), left))
+}
+
 /// How many solves on this many of the matrix's rows fit the cache together. With explicit features none keeps a row of K.
 pub(super) fn solves_at_once(gram: &dyn Gram, rows: usize, limits: &Limits) -> usize {
     match gram.features() {
         Some(_) => usize::MAX,
-        None => ((limits.cache_mb as f64 / megabytes(rows, CACHED_ENTRY_BYTES)) as usize).max(1),
+        None => cached_solves(rows, limits),
     }
+}
+
+/// How many solves that keep rows of K fit the cache together.
+pub(super) fn cached_solves(rows: usize, limits: &Limits) -> usize {
+    ((limits.cache_mb as f64 / megabytes(rows, CACHED_ENTRY_BYTES)) as usize).max(1)
 }

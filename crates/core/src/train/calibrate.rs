@@ -10,13 +10,14 @@ use rayon::prelude::*;
 
 use super::Spec;
 use super::folds::{Fold, Folds};
-use super::parts::Solving;
+use super::parts::{PartTrainer, Solved, Solving};
+use super::splits::Splits;
 use super::targets::Targets;
 use crate::certify::Verdict;
-use crate::data::{Dataset, Grouping, Split, split};
+use crate::data::{Dataset, Grouping, split};
 use crate::error::{Result, refuse};
-use crate::model::{Calibration, HeldOut, Sides, Sigmoid, worst_verdict};
-use crate::parallel::try_each;
+use crate::model::{Calibration, HeldOut, Part, Sides, Sigmoid, worst_verdict};
+use crate::parallel::try_each_at_most;
 use crate::stop::Stop;
 
 const PLACE: &str = "probabilities";
@@ -25,7 +26,7 @@ const PLACE: &str = "probabilities";
 pub(super) struct Calibrator {
     seed: u64,
     counted: Vec<usize>,
-    splits: Vec<Split>,
+    splits: Splits,
 }
 
 impl Calibrator {
@@ -66,7 +67,7 @@ impl Calibrator {
         Ok(Some(Self {
             seed,
             counted,
-            splits,
+            splits: Splits::Listed(splits),
         }))
     }
 
@@ -82,16 +83,40 @@ impl Calibrator {
         midpoints: &[f64],
         solving: Solving,
     ) -> Result<Calibration> {
-        let folds = Folds::new(spec, data, &self.counted, &self.splits, solving.limits)?;
-        let stop = Stop::current();
-        let of_fold = |split: &Split| {
-            stop.check()?;
-            let fold = folds.train(split, &[spec.nu], &[spec.cost], solving)?;
-            stop.check()?;
-            let verdicts = fold.models[0].iter().map(|part| part.certificate.verdict);
-            Ok((worst_verdict(verdicts), held_out(&fold, midpoints)?))
+        let folds = Folds::new(
+            spec,
+            data,
+            &self.counted,
+            &self.splits,
+            None,
+            solving.limits,
+        )?;
+        let solving = Solving {
+            limits: &folds.limits,
+            ..solving
         };
-        let found = try_each(&self.splits, of_fold).map_err(|error| error.at(PLACE))?;
+        let stop = Stop::current();
+        let of_fold = |&fold: &usize| {
+            stop.check()?;
+            let fold = folds.pose(&self.splits.get(fold))?;
+            let trainer = PartTrainer {
+                spec,
+                targets: &fold.targets,
+                gram: &fold.gram,
+                members: &fold.members,
+                samples: &fold.samples,
+            };
+            let solved = trainer.solve(solving)?;
+            stop.check()?;
+            let verdicts = solved.iter().map(|solved| solved.part.certificate.verdict);
+            Ok((
+                worst_verdict(verdicts),
+                held_out(&fold, &solved, midpoints)?,
+            ))
+        };
+        let all: Vec<usize> = (0..self.folds()).collect();
+        let found = try_each_at_most(folds.solves_at_once, &all, of_fold)
+            .map_err(|error| error.at(PLACE))?;
         let sigmoid = |p: usize| {
             let values = found.iter().flat_map(|(_, of_parts)| &of_parts[p]);
             Sigmoid::fit(&values.copied().collect::<Vec<_>>())
@@ -106,8 +131,8 @@ impl Calibrator {
 }
 
 /// Each part's values at the test rows of its own two sides. A part that the fold leaves no margin has none.
-fn held_out(fold: &Fold, midpoints: &[f64]) -> Result<Vec<Vec<HeldOut>>> {
-    let parts = &fold.models[0];
+fn held_out(fold: &Fold, solved: &[Solved], midpoints: &[f64]) -> Result<Vec<Vec<HeldOut>>> {
+    let parts = Vec::from_iter(solved.iter().map(|solved| &solved.part));
     let classes = &fold.targets.classes;
     let mut parts_of_class = vec![Vec::new(); classes.len()];
     for (p, part) in parts.iter().enumerate() {
@@ -139,13 +164,15 @@ fn held_out(fold: &Fold, midpoints: &[f64]) -> Result<Vec<Vec<HeldOut>>> {
         if rows.is_empty() || own.is_empty() {
             continue;
         }
-        let values = fold.values(&Vec::from_iter(own.iter().map(|&p| &parts[p])), &rows)?;
+        let places = Vec::from_iter(rows.iter().map(|&i| fold.places[i]));
+        let own_parts = Vec::from_iter(own.iter().map(|&p| parts[p]));
+        let values = Part::decision_values(&own_parts, &*fold.joint, &places)?;
         for (&p, values) in own.iter().zip(values) {
             let is_positive = matches!(
                 parts[p].sides,
                 Sides::Pair { positive, .. } | Sides::AgainstRest(positive) if positive == class
             );
-            let shift = midpoints[p] - fold.midpoints[0][p];
+            let shift = midpoints[p] - solved[p].midpoint;
             for (&i, value) in rows.iter().zip(values) {
                 if !(value + shift).is_finite() {
                     refuse!("in one fold, a decision value overflows");

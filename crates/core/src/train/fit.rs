@@ -103,15 +103,10 @@ impl Spec {
             members: &members,
             samples: &samples,
         };
-        let mut solved = trainer
-            .solve(
-                &[self.cost],
-                Solving {
-                    limits: &limits,
-                    ..solving
-                },
-            )?
-            .swap_remove(0);
+        let mut solved = trainer.solve(Solving {
+            limits: &limits,
+            ..solving
+        })?;
         let claims = solved
             .iter_mut()
             .filter_map(|solved| solved.claim.take())

@@ -1,6 +1,12 @@
 //! The kernels and the values of C and nu that cross-validation tries.
 
-use crate::error::{Result, refuse};
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use super::Spec;
+use crate::data::Split;
+use crate::error::{Error, Result, refuse};
 use crate::kernel::Kernel;
 use crate::model::Metric;
 use crate::problem::check_nu;
@@ -14,10 +20,57 @@ pub struct Grid {
     pub(super) costs: Vec<f64>,
     pub(super) nus: Vec<f64>,
     pub(super) kernels: Vec<Kernel>,
-    pub(super) folds: Option<usize>,
+    pub(super) folding: Folding,
+    pub(super) is_in_full: bool,
     pub(super) seed: u64,
     pub(super) metric: Option<Metric>,
     pub(super) positive: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Folding {
+    /// Five folds, or the data's own.
+    Usual,
+    Count(usize),
+    EachRow,
+    Given(Vec<Split>),
+}
+
+/// A number of folds, or "loo" for one for each row.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(untagged, expecting = "a number of folds, or \"loo\"")]
+pub enum FoldCount {
+    Number(usize),
+    Named(LeaveOneOut),
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum LeaveOneOut {
+    Loo,
+}
+
+impl FromStr for FoldCount {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.parse() {
+            Ok(number) => Ok(Self::Number(number)),
+            Err(_) if text == "loo" => Ok(Self::Named(LeaveOneOut::Loo)),
+            Err(_) => refuse!("it must be a number of folds, or loo"),
+        }
+    }
+}
+
+impl FoldCount {
+    pub fn set_in(self, grid: Grid) -> Grid {
+        match self {
+            Self::Number(folds) => grid.with_folds(folds),
+            Self::Named(_) => grid.with_leave_one_out(),
+        }
+    }
 }
 
 impl Grid {
@@ -27,7 +80,8 @@ impl Grid {
             costs: rising(costs),
             nus: Vec::new(),
             kernels: Vec::new(),
-            folds: None,
+            folding: Folding::Usual,
+            is_in_full: false,
             seed: 0,
             metric: None,
             positive: None,
@@ -56,9 +110,59 @@ impl Grid {
     /// Sets the number of folds.
     pub fn with_folds(self, folds: usize) -> Self {
         Self {
-            folds: Some(folds),
+            folding: Folding::Count(folds),
             ..self
         }
+    }
+
+    /// Leaves out each row in turn, or each group where the data have groups.
+    pub fn with_leave_one_out(self) -> Self {
+        Self {
+            folding: Folding::EachRow,
+            ..self
+        }
+    }
+
+    /// Sets the folds themselves: for each, the rows to train on and the rows to test, counted from 0.
+    pub fn with_splits(self, splits: impl IntoIterator<Item = (Vec<usize>, Vec<usize>)>) -> Self {
+        let splits = splits
+            .into_iter()
+            .map(|(train, test)| Split { train, test });
+        Self {
+            folding: Folding::Given(splits.collect()),
+            ..self
+        }
+    }
+
+    /// Sets whether a point that is proved worse than another is solved to the end all the same.
+    pub fn in_full(self, is_in_full: bool) -> Self {
+        Self { is_in_full, ..self }
+    }
+
+    /// `spec` at each point: kernel by kernel, then along nu, and then along C.
+    pub(super) fn points(&self, spec: &Spec) -> Vec<Spec> {
+        let mut kernels = self.kernels.clone();
+        if kernels.is_empty() {
+            kernels.push(spec.kernel.clone());
+        }
+        let mut nus = Vec::from_iter(self.nus.iter().copied().map(Some));
+        if nus.is_empty() {
+            nus.push(spec.nu);
+        }
+        let mut points = Vec::new();
+        for kernel in kernels {
+            for &nu in &nus {
+                for &cost in &self.costs {
+                    points.push(Spec {
+                        kernel: kernel.clone(),
+                        nu,
+                        cost,
+                        ..spec.clone()
+                    });
+                }
+            }
+        }
+        points
     }
 
     /// Sets the seed that deals the rows into folds.
@@ -92,10 +196,11 @@ impl Grid {
         {
             Some(cost) => refuse!("C must be above 0, but is {cost}"),
             None if self.costs.is_empty() => refuse!("the grid has no value of C"),
-            None => match self.folds {
-                Some(folds @ ..2) => {
+            None => match &self.folding {
+                Folding::Count(folds @ ..2) => {
                     refuse!("there must be at least 2 folds, but there are {folds}")
                 }
+                Folding::Given(splits) if splits.is_empty() => refuse!("there is no fold"),
                 _ => Ok(()),
             },
         }

@@ -16,6 +16,7 @@ mod prove;
 mod saved;
 mod scoring;
 mod spec;
+mod splits;
 mod targets;
 mod tie;
 mod trained;
@@ -24,8 +25,8 @@ mod tuning;
 
 pub use divided::{Divided, PosedPart};
 pub use fit::fit;
-pub use grid::Grid;
 pub use grid::kernels_of;
+pub use grid::{FoldCount, Grid};
 pub use hard_tube::fit_hard_tube;
 pub use options::{LossName, Options};
 pub use parts::{Solving, Start};

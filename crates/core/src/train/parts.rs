@@ -1,4 +1,4 @@
-//! Solves every part of a model, at one C or along several.
+//! Solves every part of a model.
 
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
@@ -56,7 +56,8 @@ impl Start {
                 beta[place] = value;
             }
         }
-        problem.from_libsvm_scale(grown(problem, self.cost, &beta))
+        grow(problem, self.cost, &mut beta);
+        problem.from_libsvm_scale(Candidate::new().with_beta(beta))
     }
 }
 
@@ -102,20 +103,15 @@ pub(super) struct Solved {
 }
 
 impl PartTrainer<'_> {
-    /// For each of `costs`, which rise, the parts of its model.
-    pub fn solve(&self, costs: &[f64], solving: Solving) -> Result<Vec<Vec<Solved>>> {
+    pub fn solve(&self, solving: Solving) -> Result<Vec<Solved>> {
         solving.limits.check()?;
         let classes = &self.targets.classes;
         let all_sides = self.spec.multiclass.parts(classes.len());
-        let progress = |_| (solving.progress)(all_sides.len() * costs.len());
+        let progress = |_| (solving.progress)(all_sides.len());
         let solving = Solving {
             progress: &progress,
             ..solving
         };
-        let specs: Vec<Spec> = costs
-            .iter()
-            .map(|&cost| self.spec.clone().with_cost(cost))
-            .collect();
         let by_class = self.targets.rows_by_class();
         let rows_of = |sides: Sides| match sides {
             Sides::Pair { negative, positive } => {
@@ -135,74 +131,50 @@ impl PartTrainer<'_> {
         let at_once = solves_at_once(&**self.gram, largest, solving.limits);
         let stop = Stop::current();
         let numbered: Vec<(usize, Sides)> = all_sides.iter().copied().enumerate().collect();
-        let chains = try_each_at_most(at_once, &numbered, |&(p, sides)| {
+        try_each_at_most(at_once, &numbered, |&(p, sides)| {
             let solving = Solving {
                 starts: solving.starts.get(p..=p).unwrap_or_default(),
                 ..solving
             };
             if all_sides.len() == 1 {
-                return self.along(sides, &rows_of(sides), &specs, solving);
+                return self.part(sides, &rows_of(sides), solving);
             }
             // A model with a part that was never begun is of no use, and there may be millions left.
             stop.check()?;
-            self.along(sides, &rows_of(sides), &specs, solving)
+            self.part(sides, &rows_of(sides), solving)
                 .map_err(|error| error.at(sides.describe(classes)))
-        })?;
-        let mut models = Vec::from_iter(costs.iter().map(|_| Vec::with_capacity(all_sides.len())));
-        for chain in chains {
-            for (model, part) in models.iter_mut().zip(chain) {
-                model.push(part);
-            }
-        }
-        Ok(models)
+        })
     }
 
-    /// One part at each spec's cost, each solve starting from the one before.
-    fn along(
-        &self,
-        sides: Sides,
-        rows: &[usize],
-        specs: &[Spec],
-        solving: Solving,
-    ) -> Result<Vec<Solved>> {
+    fn part(&self, sides: Sides, rows: &[usize], solving: Solving) -> Result<Solved> {
         let members: Vec<usize> = rows.iter().map(|&i| self.members[i]).collect();
         let gram = if members.iter().copied().eq(0..self.gram.len()) {
             self.gram.clone()
         } else {
             Subset::of(self.gram, &members)
         };
-        let mut previous: Option<(f64, Certificate)> = None;
-        let mut chain = Vec::with_capacity(specs.len());
-        for spec in specs {
-            let mut problem = self.targets.problem(spec, sides, rows, gram.clone())?;
-            if problem.is_least_squares() {
-                problem = problem.with_span(Span {
-                    samples: self.samples.select(&members),
-                    degrees: spec.posed_kernel().degrees(),
-                });
-            }
-            let start = match previous {
-                Some((before, found)) => (found.verdict == Verdict::Certified)
-                    .then(|| grown(&problem, before, &found.beta)),
-                None => solving.starts.first().map(|start| start.on(&problem, rows)),
-            };
-            let watch = solving.watcher.map(|watcher| {
-                Watch::new(&problem, sides.describe(&self.targets.classes), watcher)
+        let mut problem = self.targets.problem(self.spec, sides, rows, gram)?;
+        if problem.is_least_squares() {
+            problem = problem.with_span(Span {
+                samples: self.samples.select(&members),
+                degrees: self.spec.posed_kernel().degrees(),
             });
-            let outcome = solve_to_keep(&problem, start, watch, solving)?;
-            (solving.progress)(1);
-            let mut solved = self.solved(&problem, &outcome, sides, rows, &members);
-            if solving.wants_proof {
-                let classes = &self.targets.classes;
-                let mut claim = proof::claim(&problem, &outcome.certificate, sides.labels(classes));
-                claim["name"] = sides.describe(classes).into();
-                claim["rows"] = members.clone().into();
-                solved.claim = Some(claim);
-            }
-            chain.push(solved);
-            previous = Some((spec.cost, outcome.certificate));
         }
-        Ok(chain)
+        let classes = &self.targets.classes;
+        let start = solving.starts.first().map(|start| start.on(&problem, rows));
+        let watch = solving
+            .watcher
+            .map(|watcher| Watch::new(&problem, sides.describe(classes), watcher));
+        let outcome = solve_to_keep(&problem, start, watch, solving)?;
+        (solving.progress)(1);
+        let mut solved = self.solved(&problem, &outcome, sides, rows, &members);
+        if solving.wants_proof {
+            let mut claim = proof::claim(&problem, &outcome.certificate, sides.labels(classes));
+            claim["name"] = sides.describe(classes).into();
+            claim["rows"] = members.into();
+            solved.claim = Some(claim);
+        }
+        Ok(solved)
     }
 
     /// The problem's row k is the targets' row `rows[k]`, and the Gram matrix's row `members[k]`.
@@ -258,7 +230,7 @@ impl PartTrainer<'_> {
 }
 
 /// Solves, and brings the function into the form that a model keeps.
-fn solve_to_keep(
+pub(super) fn solve_to_keep(
     problem: &Problem,
     start: Option<Candidate>,
     watch: Option<Watch>,
@@ -300,8 +272,9 @@ fn midpoint(problem: &Problem, values: &[f64]) -> f64 {
     (sums[0] / weights[0] + sums[1] / weights[1]) / 2.0
 }
 
-/// A dual point at another C, grown with its box so that it stays feasible and its bounded entries stay bounded.
-fn grown(problem: &Problem, before: f64, beta: &[f64]) -> Candidate {
+/// Grows a dual point of another C with its box, so that it stays feasible and its bounded entries stay bounded.
+/// Returns the factor.
+pub(super) fn grow(problem: &Problem, before: f64, beta: &mut [f64]) -> f64 {
     let was_bounded = |(i, &beta): (usize, &f64)| {
         let term = problem.term_at_cost(i, before * problem.weight(i));
         let reach = if beta > 0.0 { term.hi } else { -term.lo };
@@ -312,11 +285,12 @@ fn grown(problem: &Problem, before: f64, beta: &[f64]) -> Candidate {
         && ratio.is_normal()
         && beta.iter().enumerate().any(was_bounded);
     let growth = if grows { ratio } else { 1.0 };
-    Candidate::new().with_beta(beta.iter().map(|beta| beta * growth).collect())
+    beta.iter_mut().for_each(|beta| *beta *= growth);
+    growth
 }
 
 /// With explicit features a model predicts by w. So it is w, as it is rounded and saved, that must be judged.
-fn as_weights(problem: &Problem, found: &mut Certificate, gap: f64) {
+pub(super) fn as_weights(problem: &Problem, found: &mut Certificate, gap: f64) {
     if has_function(found.verdict, problem.kind())
         && problem.gram().features().is_some()
         && matches!(found.function, Function::Coefficients(_))

@@ -1,9 +1,10 @@
 //! What cross-validation scores by, and the warnings that such a score calls for.
 
 use super::Grid;
-use crate::data::{Dataset, Note, Split, Warning, same_label};
+use super::splits::Splits;
+use crate::data::{Dataset, Note, Warning, same_label};
 use crate::error::{Error, Result, refuse};
-use crate::model::{Assessment, Assessor, ClassScores, Metric};
+use crate::model::Metric;
 use crate::remedy::OptionName;
 
 /// A metric that is defined on every fold.
@@ -12,7 +13,12 @@ pub(super) struct Scoring<'a> {
     /// The one class whose figure is the score, where there is one.
     pub positive: Option<usize>,
     is_positive_chosen: bool,
-    classes: &'a [String],
+    pub classes: &'a [String],
+    /// Each row's response, or its place in `classes`.
+    pub truth: Vec<f64>,
+    pub weights: Vec<f64>,
+    /// The size of a change in f that matters.
+    pub scale: f64,
     /// For each fold and each class.
     tested: Vec<Vec<Tested>>,
 }
@@ -33,7 +39,7 @@ pub(super) struct Best<'a> {
     pub found: &'a [usize],
 }
 
-/// Each fold's score, which is the mean of its [`figures`](Scoring::figures), or NaN if it has no model.
+/// Each fold's score, which is its one figure, or the mean of its classes' recalls, or NaN if it has none.
 ///
 /// A class that a fold lacks counts there with its mean recall in the other folds. So every class weighs alike in the
 /// mean over the folds, however few folds test it.
@@ -66,7 +72,7 @@ impl<'a> Scoring<'a> {
         grid: &Grid,
         classes: &'a [String],
         data: &Dataset,
-        splits: &[Split],
+        splits: &Splits,
     ) -> Result<Self> {
         let metric = grid.metric.unwrap_or(if classes.is_empty() {
             Metric::Rmse
@@ -86,15 +92,30 @@ impl<'a> Scoring<'a> {
             }
             (None, of_a_class) => (of_a_class.is_some() && classes.len() == 2).then_some(1),
         };
+        let weights = data
+            .weights
+            .clone()
+            .unwrap_or_else(|| vec![1.0; data.len()]);
         let mut tested = vec![vec![Tested::default(); classes.len()]; splits.len()];
-        if !classes.is_empty() {
+        let mut scale = 1.0;
+        let truth: Vec<f64>;
+        if classes.is_empty() {
+            truth = data.labelled()?.numbers()?;
+            let centre = mean(truth.iter().copied());
+            scale = 0.1 * mean(truth.iter().map(|y| (y - centre).abs()));
+            let is_lone = |&fold: &usize| splits.test(fold).len() == 1;
+            if let (Metric::R2, Some(fold)) = (metric, (0..splits.len()).find(is_lone)) {
+                refuse!([OptionName::Metric.set(Metric::Mse)] "fold {} tests one row, so it has no r2", fold + 1);
+            }
+        } else {
             let labels = data.labelled()?.classes()?;
             let places = data.places_among(classes)?;
-            for (split, tested) in splits.iter().zip(&mut tested) {
-                for &i in &split.test {
-                    let class = places[labels.of_row[i] as usize].expect("the row has weight");
-                    tested[class].rows += 1;
-                    tested[class].weight += data.weights().map_or(1.0, |weights| weights[i]);
+            let place = |&label: &u32| places[label as usize].expect("the row has weight") as f64;
+            truth = labels.of_row.iter().map(place).collect();
+            for (fold, tested) in tested.iter_mut().enumerate() {
+                for &i in &*splits.test(fold) {
+                    tested[truth[i] as usize].rows += 1;
+                    tested[truth[i] as usize].weight += weights[i];
                 }
             }
         }
@@ -103,6 +124,9 @@ impl<'a> Scoring<'a> {
             positive,
             is_positive_chosen: grid.positive.is_some(),
             classes,
+            truth,
+            weights,
+            scale,
             tested,
         };
         scoring.check_defined().map(|()| scoring)
@@ -129,18 +153,28 @@ impl<'a> Scoring<'a> {
         Ok(())
     }
 
-    pub fn assessor<'d>(&self, test: &'d Dataset) -> Result<Assessor<'d>> {
-        Assessor::for_metric(self.metric, self.classes, test)
+    /// For each figure that a fold can have, how many have it: its score, or for the balanced accuracy a class's recall.
+    pub fn folds_with_figure(&self) -> Vec<usize> {
+        if self.metric != Metric::BalancedAccuracy {
+            return vec![self.tested.len()];
+        }
+        let testing = |class: usize| {
+            self.tested
+                .iter()
+                .filter(|fold| fold[class].rows > 0)
+                .count()
+        };
+        (0..self.classes.len()).map(testing).collect()
     }
 
-    /// What one fold adds to [`fold_scores`]: its score, or for the balanced accuracy each class's recall.
-    pub fn figures(&self, assessment: &Assessment) -> Vec<f64> {
-        match assessment.by_class() {
-            Some(by_class) if self.metric == Metric::BalancedAccuracy => {
-                by_class.labels.iter().map(ClassScores::recall).collect()
-            }
-            _ => vec![self.metric.of(assessment, self.positive)],
-        }
+    /// The place of each of a fold's classes, which are some of ours in their order.
+    pub fn places_of(&self, own: &[String]) -> Vec<usize> {
+        let mut all = self.classes.iter().enumerate();
+        let place = |name: &String| {
+            all.find(|(_, class)| *class == name)
+                .map(|(place, _)| place)
+        };
+        own.iter().filter_map(place).collect()
     }
 
     pub fn positive_label(&self) -> Option<String> {
@@ -168,10 +202,11 @@ impl<'a> Scoring<'a> {
 
     pub fn warnings(&self, best: &Best) -> Vec<Note> {
         let folds = self.tested.len();
+        let is_each_row = folds == self.truth.len();
         let mut notes = Vec::new();
         for (class, name) in self.classes.iter().enumerate() {
             let rows = self.rows(class);
-            if rows < folds {
+            if rows < folds && !is_each_row {
                 notes.push(Warning::SmallClass.note(format_args!(
                     "the class `{name}` has {rows} rows, so some of the {folds} folds test none of it"
                 )));

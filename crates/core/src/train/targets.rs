@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::spec::{ClassWeights, Spec, check_given};
-use crate::data::{Classes, Dataset, Labels, Split, same_label};
+use crate::data::{Classes, Dataset, Labels, same_label};
 use crate::error::{Error, Result, refuse};
 use crate::gram::Gram;
 use crate::model::Sides;
@@ -241,20 +241,6 @@ impl Targets {
             }
         }
         Problem::of(form, gram, targets.into(), weights)
-    }
-}
-
-impl Spec {
-    /// A fold's classes can be more lopsided than those of all rows.
-    pub(super) fn check_nu_of_folds(&self, data: &Dataset, splits: &[Split]) -> Result<()> {
-        for (fold, split) in (1..).zip(splits).filter(|_| self.kind() == Kind::NuSvc) {
-            let rows = Dataset {
-                name: format!("{} without fold {fold}", data.name),
-                ..data.select(&split.train)
-            };
-            Targets::of(self, &rows)?;
-        }
-        Ok(())
     }
 }
 

@@ -2,51 +2,36 @@
 
 use serde_json::{Value, json};
 
-use super::scoring::{Best, Scoring, fold_scores};
+use super::scoring::{Best, Scoring};
 use super::{Grid, Spec};
 use crate::certify::Verdict;
 use crate::data::Note;
 use crate::error::{Result, refuse};
-use crate::model::{Assessment, Metric, Part, worst_verdict};
+use crate::model::{Metric, worst_verdict};
 use crate::problem::Kind;
 
-/// How the model of one kernel, one C and one fold did.
-pub(super) struct FoldResult {
-    /// None where there is no model.
-    figures: Vec<f64>,
-    /// Of each class, the rows that got its label.
-    found: Vec<usize>,
-    /// Each part's verdict and gap.
-    solves: Vec<(Verdict, Option<f64>)>,
-}
-
-impl FoldResult {
-    pub fn new(parts: &[Part], assessment: Option<&Assessment>, scoring: &Scoring) -> Self {
-        Self {
-            figures: assessment.map_or(Vec::new(), |assessment| scoring.figures(assessment)),
-            found: assessment
-                .and_then(Assessment::confusion)
-                .map(|confusion| confusion.found())
-                .unwrap_or_default(),
-            solves: parts
-                .iter()
-                .map(|part| (part.certificate.verdict, part.certificate.shortfall()))
-                .collect(),
-        }
-    }
-}
-
-/// One kernel with one C and one nu, scored on every fold.
-#[derive(Debug, Clone, PartialEq)]
+/// One kernel with one C and one nu, scored on the folds.
+#[derive(Debug, Clone)]
 pub struct Trial {
     pub(crate) spec: Spec,
+    pub(super) score: f64,
+    pub(super) bounds: Option<[f64; 2]>,
     pub(crate) fold_scores: Vec<f64>,
+    pub(super) stopped_early: bool,
+    pub(super) has_open_bias: bool,
     pub(crate) verdict: Verdict,
     pub(crate) solves: usize,
     pub(crate) certified: usize,
     pub(crate) largest_gap: f64,
     /// Of each class, the rows that got its label when they were held out.
     pub(super) found: Vec<usize>,
+}
+
+/// A fold that was not solved has the score NaN, and is equal to another such.
+impl PartialEq for Trial {
+    fn eq(&self, other: &Self) -> bool {
+        self.spec == other.spec && self.to_json() == other.to_json()
+    }
 }
 
 /// The scores of a whole [`Grid`].
@@ -65,6 +50,7 @@ pub struct Tuning {
     pub(crate) simplest: usize,
     pub(crate) notes: Vec<Note>,
     pub(super) fold_of_row: Vec<usize>,
+    pub(super) diagonal_shift: f64,
     seed: u64,
 }
 
@@ -79,7 +65,7 @@ impl Trial {
         self.certified
     }
 
-    /// The score of each fold.
+    /// The score of each fold, which is NaN where it was not solved.
     pub fn fold_scores(&self) -> &[f64] {
         &self.fold_scores
     }
@@ -89,28 +75,36 @@ impl Trial {
         self.largest_gap
     }
 
-    pub(super) fn new<'a>(spec: Spec, folds: impl Iterator<Item = &'a FoldResult> + Clone) -> Self {
-        let solves = || folds.clone().flat_map(|fold| &fold.solves);
-        let classes = folds
-            .clone()
-            .map(|fold| fold.found.len())
-            .min()
-            .unwrap_or(0);
-        Self {
-            spec,
-            fold_scores: fold_scores(&Vec::from_iter(folds.clone().map(|fold| &fold.figures[..]))),
-            verdict: worst_verdict(solves().map(|solve| solve.0)),
-            solves: solves().count(),
-            certified: solves()
-                .filter(|solve| solve.0 == Verdict::Certified)
-                .count(),
-            largest_gap: solves()
-                .filter_map(|solve| solve.1)
-                .fold(f64::NAN, f64::max),
-            found: (0..classes)
-                .map(|class| folds.clone().map(|fold| fold.found[class]).sum())
-                .collect(),
-        }
+    /// How many of its folds have a score.
+    pub fn scored_folds(&self) -> usize {
+        self.known_scores().count()
+    }
+
+    fn known_scores(&self) -> impl Iterator<Item = f64> {
+        self.fold_scores
+            .iter()
+            .copied()
+            .filter(|score| !score.is_nan())
+    }
+
+    /// Whether some folds were left unsolved, since it was proved worse than another trial, or after a stop.
+    pub fn stopped_early(&self) -> bool {
+        self.stopped_early
+    }
+
+    /// Whether a function that was found on some fold has a wide interval of optimal biases, as at a small C on classes
+    /// of equal weight. The score is that of the middle one. The bounds hold for all, and so may never meet.
+    pub fn has_open_bias(&self) -> bool {
+        self.has_open_bias
+    }
+
+    /// A lower and an upper bound on the mean score of the exactly optimal models, whichever optimal bias they have.
+    ///
+    /// They prove the arithmetic of the score, and not how a model will do on new data. For a metric that counts labels
+    /// they hold that score rounded to the nearest f64, and so are equal once it is known. There are none if some fold
+    /// has no model.
+    pub fn proved(&self) -> Option<[f64; 2]> {
+        self.bounds
     }
 
     /// The spec with this trial's kernel, C and nu, ready to train on all rows.
@@ -119,21 +113,25 @@ impl Trial {
     }
 
     /// The mean over the folds of the [`Tuning::metric`]. It is NaN if some fold has no model.
+    ///
+    /// It lies within the [`proved`](Self::proved) bounds. If the trial stopped early, it is an estimate.
     pub fn score(&self) -> f64 {
-        self.fold_scores.iter().sum::<f64>() / self.fold_scores.len() as f64
+        self.score
     }
 
     /// The sample deviation of the folds' scores, over the root of their number.
     pub fn standard_error(&self) -> f64 {
-        let (mean, folds) = (self.score(), self.fold_scores.len() as f64);
-        (self
-            .fold_scores
-            .iter()
+        let folds = self.scored_folds() as f64;
+        let mean = self.known_scores().sum::<f64>() / folds;
+        let squares: f64 = self
+            .known_scores()
             .map(|score| (score - mean).powi(2))
-            .sum::<f64>()
-            / (folds - 1.0)
-            / folds)
-            .sqrt()
+            .sum();
+        if self.score.is_nan() {
+            f64::NAN
+        } else {
+            (squares / (folds - 1.0) / folds).sqrt()
+        }
     }
 
     /// [`Verdict::Certified`] if every solve on every fold is.
@@ -149,6 +147,9 @@ impl Trial {
             "C": has_cost.then(|| if cost.is_finite() { json!(cost) } else { json!("inf") }),
             "lambda": has_cost.then(|| 1.0 / cost),
             "score": self.score(),
+            "proved": self.bounds.map(|[lower, upper]| json!({"lower": lower, "upper": upper})),
+            "stopped_early": self.stopped_early,
+            "open_bias": self.has_open_bias,
             "standard_error": self.standard_error(),
             "fold_scores": self.fold_scores,
             "verdict": self.verdict,
@@ -189,14 +190,12 @@ impl Tuning {
     }
 
     pub(super) fn new(trials: Vec<Trial>, grid: &Grid, scoring: &Scoring) -> Result<Self> {
-        let loss = |t: usize| {
-            if scoring.metric.is_error() {
-                trials[t].score()
-            } else {
-                -trials[t].score()
-            }
-        };
-        let scored = || (0..trials.len()).filter(|&t| loss(t).is_finite());
+        let loss = |t: usize| -scoring.metric.sign() * trials[t].score();
+        // Only after a stop may no trial have all of its folds.
+        let has_score = |&t: &usize| loss(t).is_finite();
+        let with_score = || (0..trials.len()).filter(has_score);
+        let most_folds = with_score().map(|t| trials[t].scored_folds()).max();
+        let scored = || with_score().filter(|&t| Some(trials[t].scored_folds()) == most_folds);
         let Some(least) = scored().map(loss).reduce(f64::min) else {
             let (verdict, kind) = (trials[0].verdict, trials[0].spec.kind());
             let has_no_margin = verdict == Verdict::NotSeparable && kind.is_homogeneous();
@@ -235,7 +234,7 @@ impl Tuning {
             notes: scoring.warnings(&Best {
                 score: trials[best].score(),
                 standard_error: trials[best].standard_error(),
-                folds: trials[best].fold_scores.len(),
+                folds: trials[best].scored_folds(),
                 found: &trials[best].found,
             }),
             trials,
@@ -247,6 +246,7 @@ impl Tuning {
             best,
             simplest,
             fold_of_row: Vec::new(),
+            diagonal_shift: 0.0,
             seed: grid.seed,
         })
     }
@@ -270,7 +270,30 @@ impl Tuning {
 
     /// [`Verdict::Certified`] if every solve of every trial is.
     pub fn verdict(&self) -> Verdict {
-        worst_verdict(self.trials.iter().map(Trial::verdict))
+        let solved = self.trials.iter().filter(|trial| trial.solves > 0);
+        worst_verdict(solved.map(Trial::verdict))
+    }
+
+    /// The places of the other trials whose exactly optimal models could score better than the best trial's.
+    ///
+    /// If it is empty, the choice is proved.
+    pub fn rivals(&self) -> Vec<usize> {
+        let anywhere = [f64::NEG_INFINITY, f64::INFINITY];
+        let [lower, upper] = self.best().bounds.unwrap_or(anywhere);
+        let could_be_better = |trial: &Trial| match trial.bounds {
+            None => trial.verdict != Verdict::NotSeparable,
+            Some([own, _]) if self.metric.is_error() => own < upper,
+            Some([_, own]) => own > lower,
+        };
+        let others = (0..self.trials.len()).filter(|&t| t != self.best);
+        others
+            .filter(|&t| could_be_better(&self.trials[t]))
+            .collect()
+    }
+
+    /// The bounds are for the matrix K + shift Diag(K). The shift is 0 unless a check could not prove K itself PSD.
+    pub fn diagonal_shift(&self) -> f64 {
+        self.diagonal_shift
     }
 
     /// What the trials were scored by.
@@ -294,6 +317,9 @@ impl Tuning {
             "seed": self.seed,
             "verdict": self.verdict(),
             "best": self.best().to_json(),
+            "best_index": self.best,
+            "rivals": self.rivals(),
+            "diagonal_shift": self.diagonal_shift,
             "one_standard_error": self.one_standard_error().to_json(),
             "grid": self.trials.iter().map(Trial::to_json).collect::<Vec<_>>(),
             "fold_of_row": self.fold_of_row,

@@ -44,15 +44,6 @@ impl Confusion {
         counts
     }
 
-    /// For each of the rule's classes, its rows that got its label.
-    pub(crate) fn found(&self) -> Vec<usize> {
-        let mut found = vec![0; self.classes];
-        for &(truth, predicted) in &self.rows {
-            found[predicted] += usize::from(truth == predicted);
-        }
-        found
-    }
-
     pub fn correct(&self) -> usize {
         self.rows
             .iter()

@@ -30,6 +30,10 @@ pub enum Metric {
     Rmse,
     /// A regression's mean absolute error
     Mae,
+    /// A regression's mean square error
+    Mse,
+    /// The share of the responses' variance that a regression explains
+    R2,
 }
 
 impl Display for Metric {
@@ -42,6 +46,8 @@ impl Display for Metric {
             Self::F1 => "f1",
             Self::Rmse => "rmse",
             Self::Mae => "mae",
+            Self::Mse => "mse",
+            Self::R2 => "r2",
         })
     }
 }
@@ -49,7 +55,17 @@ impl Display for Metric {
 impl Metric {
     /// Whether it is a regression's error, of which less is better.
     pub fn is_error(self) -> bool {
-        matches!(self, Self::Rmse | Self::Mae)
+        matches!(self, Self::Rmse | Self::Mae | Self::Mse)
+    }
+
+    /// The factor that makes more of it better.
+    pub(crate) fn sign(self) -> f64 {
+        if self.is_error() { -1.0 } else { 1.0 }
+    }
+
+    /// Whether it depends on the predicted labels alone.
+    pub(crate) fn counts_labels(self) -> bool {
+        matches!(self, Self::Accuracy | Self::BalancedAccuracy | Self::F1)
     }
 
     pub(crate) fn ranks(self) -> bool {
@@ -67,13 +83,13 @@ impl Metric {
     }
 
     pub(crate) fn check(self, is_regression: bool) -> Result<()> {
-        match (self.is_error(), is_regression) {
+        match (self.is_error() || self == Self::R2, is_regression) {
             (true, false) => {
                 refuse!("the metric {self} is for regression, but the labels are taken as classes")
             }
             (false, true) => {
                 refuse!(
-                    "the metric {self} is for classes, but this is a regression, which takes rmse or mae"
+                    "the metric {self} is for classes, but this is a regression, which takes rmse, mae, mse or r2"
                 )
             }
             _ => Ok(()),
@@ -91,6 +107,8 @@ impl Metric {
                 by_class.balanced_accuracy()
             }
             (Assessment::Regression { mae, .. }, _) if self == Self::Mae => *mae,
+            (Assessment::Regression { rmse, .. }, _) if self == Self::Mse => rmse * rmse,
+            (Assessment::Regression { r_squared, .. }, _) if self == Self::R2 => *r_squared,
             _ => assessment.score(),
         }
     }
