@@ -16,7 +16,9 @@ from ._native import VERSION as __version__
 
 __all__ = [
     "SVC",
+    "SVCCV",
     "SVR",
+    "SVRCV",
     "Certificate",
     "Comparison",
     "ExactPath",

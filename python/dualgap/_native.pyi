@@ -9,6 +9,7 @@ from ._backend import Point
 from ._options import Limits
 from ._posing import Function
 from ._samples import Floats, Indices
+from ._selection import Grid
 
 VERSION: str
 
@@ -148,3 +149,12 @@ def polynomial_matrix(these: Data, those: Data, gamma: float, coef0: float, degr
 def spectrum(data: Data, options: str, tolerance: float) -> str: ...
 def routes() -> list[str]: ...
 def run_program(launcher: list[str], arguments: list[str]) -> int: ...
+def tune(
+    data: Data,
+    options: str,
+    points: Grid,
+    solver: str,
+    asked: Limits,
+    keep: Callable[[str], None],
+    progress: Callable[[int], None] | None,
+) -> None: ...

@@ -6,12 +6,15 @@ from ._experiments import load_results, run
 from ._foreign import certify
 from ._linear import LinearSVC, LinearSVR
 from ._problem import Problem
+from ._selection import SVCCV, SVRCV
 from ._solution import Comparison, ExactPath, Solution
 from ._spectrum import Spectrum, check_psd
 
 __all__ = [
     "SVC",
+    "SVCCV",
     "SVR",
+    "SVRCV",
     "Certificate",
     "Comparison",
     "ExactPath",

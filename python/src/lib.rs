@@ -11,6 +11,7 @@ mod model;
 mod options;
 mod problem;
 mod program;
+mod tune;
 mod work;
 
 #[pyo3::pymodule]
@@ -23,6 +24,7 @@ mod _native {
         model::{Model, scores_against_the_rest, votes},
         problem::{Answer, Path, Problem, Referee, routes, spectrum},
         program::run_program,
+        tune::tune,
         work::Declined,
     };
     #[pymodule_export]
