@@ -161,9 +161,14 @@ fn a_table_needs_no_labels_and_loses_no_feature() {
         ),
         (bare.clone(), warnings)
     );
-    let (guessed, warnings) =
-        decisions("guessed.csv", table("a,b,kind", &|i| format!(",{}", i % 3)));
-    assert!(guessed == bare && warnings.contains("`kind` looks like labels"));
+    scratch.file("unclear.csv", table("a,b,kind", &|i| format!(",{}", i % 3)));
+    let asked = scratch
+        .run(&["train", "unclear.csv", "--task", "svdd"])
+        .stderr;
+    assert!(
+        asked.contains("pass --label kind") && asked.contains("pass --no-label"),
+        "{asked}"
+    );
     // The second column counts: the centre's distance to a row depends on it.
     assert_ne!(bare[0], bare[7]);
 }

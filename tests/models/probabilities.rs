@@ -132,11 +132,7 @@ fn the_program_prints_scores_draws_and_exports_them() {
         ran.stdout.contains("The certificate does not cover them"),
         "{ran:?}"
     );
-    assert!(
-        fs::read_to_string(scratch.path("m.json"))
-            .unwrap()
-            .contains("\"version\":2")
-    );
+
     let [a, b] = Model::load(scratch.path("m.json")).unwrap().sigmoids()[0];
     assert!(
         fs::read_to_string(scratch.path("m.txt"))

@@ -222,7 +222,7 @@ fn a_score_that_the_largest_class_explains_is_warned_of() {
     assert!(
         run(&["--metric", "f1"])
             .stderr
-            .contains("for the rare `fraud`, pass it as --positive")
+            .contains("pass --positive fraud for the rare one")
     );
     let ran = run(&["--metric", "f1", "--positive", "fraud"]);
     assert_eq!(
@@ -261,7 +261,7 @@ fn what_cannot_be_scored_or_drawn_is_refused() {
         ("tune d.csv --fold-column ward --folds 3", "10 of their own"),
         (
             "tune d.csv --fold-column ward --groups x",
-            "nothing to deal",
+            "no groups to deal",
         ),
         ("tune d.csv --groups wards", "did you mean `ward`"),
         ("tune d.csv --groups label --label label", "already named"),

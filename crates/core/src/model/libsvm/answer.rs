@@ -20,7 +20,9 @@ impl LibsvmModel {
         rows: TrainingRows,
         class_of_member: &[Option<usize>],
     ) -> Vec<Vec<bool>> {
-        let mut possible = vec![vec![true; self.labels.len()]; self.labels.len()];
+        // A support vector has one of two sides, even in a model with fewer labels.
+        let classes = self.labels.len().max(2);
+        let mut possible = vec![vec![true; classes]; classes];
         let terms: Vec<Term> = self.support.iter().map(|vector| (vector, 0.0)).collect();
         for group in rows.find(&terms, self.is_precomputed()) {
             for (vector, _) in &group.terms {

@@ -65,6 +65,12 @@ pub(in crate::solver) fn in_stages<'a, T: Real>(
     end
 }
 
+/// A hard margin's D can creep up for ever, by steps that follow nothing but the gradient's rounding.
+fn is_drowned(dual: &Dual) -> bool {
+    let rounding = f64::EPSILON * dual.mass() * dual.largest_diagonal();
+    dual.problem.is_hard_margin() && rounding > DROWNED * dual.target_scale
+}
+
 struct Stages {
     finish: Finish,
     is_smooth: bool,
@@ -140,8 +146,8 @@ impl Stages {
                 Continue(found) => found,
             };
             state.dual.measure_margin(found.dual);
-            self.note_progress(&state.dual, &found, met_tolerance);
-            if self.progress.idle_looks() >= patience {
+            self.note_progress(&found, met_tolerance);
+            if self.progress.idle_looks() >= patience || is_drowned(&state.dual) {
                 return Ok(End::Stalled);
             }
             if met_tolerance {
@@ -151,17 +157,14 @@ impl Stages {
     }
 
     /// The gap does not fall steadily, but D rises, until its gains are lost in rounding.
-    fn note_progress(&mut self, dual: &Dual, found: &Shortfall, met_tolerance: bool) {
+    fn note_progress(&mut self, found: &Shortfall, met_tolerance: bool) {
         let least_rise = if met_tolerance {
             0.01 * found.gap
         } else {
             (0.01 * found.gap.powi(2)).max(1e-13)
         };
         self.progress.note(found.gap);
-        // A hard margin's D can creep up for ever, by steps that follow nothing but the gradient's rounding.
-        let is_blind = dual.problem.is_hard_margin()
-            && f64::EPSILON * dual.mass() * dual.largest_diagonal() > DROWNED * dual.target_scale;
-        if !is_blind && found.dual - self.greatest_dual > least_rise * found.dual.abs() {
+        if found.dual - self.greatest_dual > least_rise * found.dual.abs() {
             self.progress.note_other_gain();
         }
         self.greatest_dual = self.greatest_dual.max(found.dual);
