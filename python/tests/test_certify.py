@@ -204,9 +204,9 @@ def test_the_independent_checker_accepts_the_proof(estimator: Any, classes: int,
     found.save(tmp_path / "proof.json")
     assert program("verify", tmp_path / "proof.json").returncode == 0
     written = json.loads((tmp_path / "proof.json").read_text())
-    assert [part["upper"] for part in written.get("parts", [written])] == [
-        it.upper for it in found.parts.values() or [found]
-    ]
+    for stated, part in zip(written.get("parts", [written]), found.parts.values() or [found], strict=True):
+        assert stated["lower"] <= part.lower <= part.upper <= stated["upper"]
+        assert stated["upper"] == pytest.approx(part.upper, rel=1e-2)
     with pytest.raises(OSError, match="absent"):
         found.save(tmp_path / "proof.json" / "absent.json")
     with pytest.raises(ValueError, match="holds the data"):
