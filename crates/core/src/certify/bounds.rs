@@ -57,7 +57,7 @@ impl<'a> Bounds<'a> {
     ) -> Result<Self> {
         let point = FeasiblePoint::near(objective, beta);
         let (of_function, of_point) =
-            evaluate_pair(objective.gram(), &function, &point, precision, stop)?;
+            evaluate_pair(objective, &function, bias, &point, precision, stop)?;
         let (primal, dual) = rayon::join(
             || Primal::of(objective, function, bias, of_function),
             || Dual::of(objective, point, of_point),

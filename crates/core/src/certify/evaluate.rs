@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use super::objective::Objective;
+use super::off_support::{FEWEST_VALUES, in_two_passes};
 use super::repair::FeasiblePoint;
 use crate::error::{Result, refuse};
 use crate::gram::{self, Features, Gram, Product, norm_bound};
@@ -36,21 +38,23 @@ pub struct Evaluated {
     radii: Vec<f64>,
     /// And the true w may be this much further away, in any direction.
     slack: f64,
-    /// A dual point with explicit features needs none.
+    /// A dual point needs none with explicit features, and otherwise only those on its support.
     pub values: Vec<f64>,
     errors: Vec<f64>,
     pub(super) squared_norm: Ball,
     is_explicit: bool,
 }
 
-/// A function, and the function w(beta) of a dual point, in one pass over K.
+/// A function, and the function w(beta) of a dual point, in one pass over K. `bias` is the function's, if it has one.
 pub(super) fn evaluate_pair(
-    gram: &dyn Gram,
+    objective: &Objective,
     function: &Function,
+    bias: Option<f64>,
     point: &FeasiblePoint,
     precision: Precision,
     stop: &Stop,
 ) -> Result<(Evaluated, Evaluated)> {
+    let gram = objective.gram();
     let rows: Vec<usize> = (0..gram.len()).collect();
     let pair = match (function, gram.features()) {
         (_, Some(features)) => rayon::join(
@@ -58,7 +62,7 @@ pub(super) fn evaluate_pair(
             || Evaluated::combination(features, point.terms()),
         ),
         (Function::Coefficients(coefficients), None) => {
-            through_kernel(gram, coefficients, point, precision, stop)?
+            through_kernel(objective, coefficients, bias, point, precision, stop)?
         }
         (Function::Weights(_), None) => {
             unreachable!("weights without features are refused before this")
@@ -90,12 +94,14 @@ fn close_work(gram: &dyn Gram, entries: usize) -> f64 {
 }
 
 fn through_kernel(
-    gram: &dyn Gram,
+    objective: &Objective,
     coefficients: &[f64],
+    bias: Option<f64>,
     point: &FeasiblePoint,
     precision: Precision,
     stop: &Stop,
 ) -> Result<(Evaluated, Evaluated)> {
+    let gram = objective.gram();
     let rows: Vec<usize> = (0..gram.len()).collect();
     let support = (0..gram.len()).filter(|&i| coefficients[i] != 0.0 || point.beta[i] != 0.0);
     let terms = support
@@ -107,7 +113,14 @@ fn through_kernel(
     let mut products = match precision {
         Precision::Double => {
             let stop = unless_short(stop, work / CLOSE_ENTRY_WORK * 10.0);
-            gram::products_until(&stop, gram, &rows, &columns, &vectors)?
+            let off_support = rows.len().saturating_sub(columns.len()) * columns.len();
+            match gram
+                .as_vector_gram()
+                .filter(|_| off_support >= FEWEST_VALUES)
+            {
+                Some(gram) => in_two_passes(objective, gram, &columns, vectors, bias, &stop)?,
+                None => gram::products_until(&stop, gram, &rows, &columns, &vectors)?,
+            }
         }
         Precision::DoubleDouble if work > MOST_CLOSE_WORK => refuse!("it would take too long"),
         Precision::DoubleDouble if work > QUICK_CLOSE_WORK => {

@@ -16,6 +16,7 @@ mod kkt;
 mod least_loss;
 mod normal_equations;
 mod objective;
+mod off_support;
 mod optimum;
 mod repair;
 mod restate;

@@ -215,3 +215,42 @@ fn what_is_not_unique_is_said() {
         notes(repeated, &[-0.5, 0.0, 0.25, 0.25], 1.0, -1.0)[0].starts_with("alpha is not unique")
     );
 }
+
+/// Most rows are no support vectors. Some of those have a loss, since the function is far from optimal.
+#[test]
+fn rough_values_leave_the_bounds_as_they_are_and_every_value_in_its_ball() {
+    let len = 2400;
+    let points = Vec::from_iter((0..2 * len).map(|k| ((k * k) as f64).sin() * 2.0));
+    let labels = Vec::from_iter(points.chunks(2).map(|x| x[0].signum()));
+    let beta = Vec::from_iter((0..len).map(|i| if i % 4 == 0 { 0.03 * labels[i] } else { 0.0 }));
+    let gram = VectorGram::new(
+        Arc::new(Vectors::dense(len, 2, points)),
+        Shape::Gaussian { gamma: 0.5 },
+    );
+    let mut problem = Problem::new(Arc::new(gram), labels.clone(), Loss::Hinge, 1.0).unwrap();
+    let candidate = Candidate::new().with_beta(beta.clone());
+    let plain = certify(&problem, &candidate, 1e-6);
+    problem.allows_rough_values = true;
+    let rough = certify(&problem, &candidate, 1e-6);
+    assert_eq!(rough.proved(), plain.proved());
+    // The bias is the middle of an interval, whose ends may be those of rough rows.
+    assert!((rough.bias() - plain.bias()).abs() < 1e-6);
+
+    let support = Vec::from_iter((0..len).step_by(4));
+    let coefficients = Vec::from_iter(support.iter().map(|&j| beta[j]));
+    let (mut in_f32, mut with_a_loss) = (0, 0);
+    for i in (0..len).step_by(17) {
+        let close =
+            crate::gram::products_closely(&**problem.gram(), &[i], &support, &[&coefficients])
+                .unwrap();
+        let [plain_value, value] = [&plain, &rough].map(|found| found.evaluated.value(i));
+        for value in [plain_value, value] {
+            assert!((value.mid - close[0].values[0]).abs() <= value.radius + close[0].errors[0]);
+        }
+        let has_loss = labels[i] * plain.decision_values()[i] < 1.0;
+        assert!(plain_value.radius < 1e-11 && (value.radius < 1e-11 || !has_loss));
+        in_f32 += usize::from(value.radius > 1e-11);
+        with_a_loss += usize::from(has_loss && beta[i] == 0.0);
+    }
+    assert!(in_f32 > 30 && with_a_loss > 5, "{in_f32} {with_a_loss}");
+}

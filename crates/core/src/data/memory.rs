@@ -57,6 +57,12 @@ pub fn filled<T: Clone>(value: T, len: usize, what: &str) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// `len` zeros. The system supplies their memory as it is first written, and so on the threads that write it.
+pub fn zeros<T: Clone + bytemuck::Zeroable>(len: usize, what: &str) -> Result<Vec<T>> {
+    drop(with_capacity::<T>(len, what)?);
+    Ok(vec![T::zeroed(); len])
+}
+
 fn available() -> f64 {
     (left_under(Path::new("/")) - HEADROOM_BYTES).max(0.0)
 }

@@ -5,7 +5,9 @@ mod dense_limit;
 mod distances;
 mod factor;
 mod panel;
+mod panel_products;
 pub mod psd;
+mod rough_product;
 mod shape;
 mod stored;
 mod subset;
@@ -22,6 +24,7 @@ pub use dense_limit::{check_dense_size, fits_dense};
 pub use distances::Distances;
 pub use factor::Factor;
 pub use panel::{PANEL_COLUMNS, Panel, Scratch};
+pub(crate) use rough_product::rough_product;
 pub use shape::Shape;
 pub use stored::StoredGram;
 pub use subset::Subset;
@@ -43,9 +46,10 @@ use crate::vectors::Vectors;
 pub enum Definiteness {
     /// The kernel is positive semi-definite by its construction.
     ByConstruction,
-    /// K + `shift` Diag(K) is proved to be, and K's enclosures hold that matrix too. The eigenvalue is an estimate.
+    /// K + `shift` Diag(K) is proved to be, and K's enclosures hold that matrix too.
     Checked {
         shift: f64,
+        /// An estimate, for the matrix that the values are of. It may be 0 where that is not negative.
         least_eigenvalue: f64,
         is_repaired: bool,
     },

@@ -12,6 +12,13 @@ pub enum Shape {
 }
 
 impl Shape {
+    pub(super) fn gaussian_gamma(self) -> Option<f64> {
+        match self {
+            Self::Gaussian { gamma } => Some(gamma),
+            Self::Linear | Self::Polynomial { .. } => None,
+        }
+    }
+
     /// The degree, gamma and coef0 of any shape but the Gaussian.
     pub(super) fn as_polynomial(self) -> Option<(u32, f64, f64)> {
         match self {

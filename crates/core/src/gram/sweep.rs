@@ -2,11 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::panel::{PANEL_COLUMNS, Panel, RowError, Scratch};
+use super::panel::PANEL_COLUMNS;
+use super::panel_products::{self, Total};
 use super::{Gram, VectorGram};
 use crate::data::memory;
 use crate::error::Result;
-use crate::numeric::{Aligned, Ball, BallSum, Isa, RowDots, Sum, TINY, WideBall, roundings};
+use crate::numeric::{Ball, TINY, WideBall, roundings};
 use crate::stop::Stop;
 
 const ROWS_PER_TASK: usize = 96;
@@ -58,7 +59,7 @@ pub fn apply_until(
     columns: &[usize],
     coefficients: &[f64],
 ) -> Result<Vec<f64>> {
-    let totals = through_panels(stop, gram, None, rows, columns, &[coefficients])?;
+    let totals = panel_products::plain(stop, gram, rows, columns, &[coefficients])?;
     Ok(totals.iter().map(|total| total.value.value()).collect())
 }
 
@@ -78,14 +79,6 @@ pub struct Product {
     pub magnitudes: Vec<f64>,
 }
 
-/// One entry of a product on its way.
-#[derive(Clone, Copy, Default)]
-struct Total {
-    value: Sum,
-    magnitude: f64,
-    error: f64,
-}
-
 /// K(rows, columns) times each of `vectors`, in one pass and without storing K.
 pub fn products_until(
     stop: &Stop,
@@ -102,7 +95,7 @@ pub fn products_until(
         return table.products(stop, rows, columns, vectors);
     }
     let totals = match gram.as_vector_gram() {
-        Some(tuned) => through_panels(stop, gram, Some(tuned), rows, columns, vectors)?,
+        Some(tuned) => panel_products::with_errors(stop, tuned, rows, columns, vectors)?,
         None => through_balls(stop, gram, rows, columns, vectors)?,
     };
     // A product, and a compensated sum of up to 10^7 terms (Ogita, Rump and Oishi 2005, proposition 4.5).
@@ -230,79 +223,6 @@ fn collected<T>(
         products.push(product);
     }
     products
-}
-
-/// The errors are those of `tuned`, which is `gram` itself, and are left out without it.
-fn through_panels(
-    stop: &Stop,
-    gram: &dyn Gram,
-    tuned: Option<&VectorGram>,
-    rows: &[usize],
-    columns: &[usize],
-    vectors: &[&[f64]],
-) -> Result<Vec<Total>> {
-    let sizes = tuned.map(VectorGram::sizes);
-    let prepare = |&start: &usize| {
-        let part = start..columns.len().min(start + PANEL_COLUMNS);
-        let panel = Panel::<f64>::new(gram, &columns[part.clone()]);
-        let pad = |vector: &&[f64]| {
-            let mut padded = Aligned::zeros(panel.stride());
-            padded[..part.len()].copy_from_slice(&vector[part.clone()]);
-            let size = |k: usize| Ball::exact(sizes.map_or(0.0, |sizes| sizes[columns[k]]));
-            let terms = part.clone().map(|k| size(k) * vector[k].abs());
-            (padded, BallSum::of(terms).upper())
-        };
-        let padded: Vec<_> = vectors.iter().map(pad).collect();
-        (panel, padded)
-    };
-    let mut totals = vec![Total::default(); rows.len() * vectors.len()];
-    let starts: Vec<usize> = (0..columns.len()).step_by(PANEL_COLUMNS).collect();
-    // A panel for each thread at a time, so that they share the packing too.
-    for starts in starts.chunks(rayon::current_num_threads()) {
-        for (panel, padded) in starts.par_iter().map(prepare).collect::<Vec<_>>() {
-            let tasks = totals
-                .par_chunks_mut(ROWS_PER_TASK * vectors.len())
-                .zip(rows.par_chunks(ROWS_PER_TASK));
-            tasks.try_for_each_init(Scratch::default, |scratch, (totals, rows)| {
-                add_panel(&panel, tuned, &padded, rows, scratch, totals);
-                stop.check()
-            })?;
-        }
-    }
-    Ok(totals)
-}
-
-/// Each vector comes with its sum_j s_j |c_j|.
-fn add_panel(
-    panel: &Panel<f64>,
-    tuned: Option<&VectorGram>,
-    vectors: &[(Aligned<f64>, f64)],
-    rows: &[usize],
-    scratch: &mut Scratch<f64>,
-    totals: &mut [Total],
-) {
-    let isa = Isa::current();
-    // Each lane of two registers sums its own terms, and then the lanes are added in pairs.
-    let of_sum = roundings(panel.stride() / (2 * isa.lanes::<f64>()) + 5);
-    let mut dots = [[0.0; 2]; ROWS_PER_TASK];
-    let mut add = |first: usize, block: &[f64], errors: &[RowError]| {
-        let out = &mut dots[..block.len() / panel.stride()];
-        for (v, (vector, size)) in vectors.iter().enumerate() {
-            isa.run(RowDots { block, vector, out });
-            for (row, &[value, magnitude]) in out.iter().enumerate() {
-                let total = &mut totals[(first + row) * vectors.len() + v];
-                total.value.add(value);
-                total.magnitude += magnitude;
-                total.error += errors.get(row).map_or(0.0, |error| {
-                    (error.relative + of_sum) * magnitude + error.absolute * size
-                });
-            }
-        }
-    };
-    match tuned {
-        Some(gram) => panel.sweep_with_errors(gram, rows, scratch, add),
-        None => panel.sweep(rows, scratch, |first, block| add(first, block, &[])),
-    }
 }
 
 fn through_balls(

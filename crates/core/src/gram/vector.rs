@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::panel::{Indicators, Singles};
+use super::panel::{Indicators, Levels, Singles};
 use super::{Shape, VectorError, norm_bound};
-use crate::numeric::{Ball, Real, UNIT};
+use crate::numeric::{Ball, Isa, Real, UNIT};
 use crate::vectors::Vectors;
 
 pub struct VectorGram {
@@ -16,6 +16,7 @@ pub struct VectorGram {
     pub(crate) parameter_error: f64,
     sizes: OnceLock<Vec<f64>>,
     indicators: OnceLock<Option<Indicators>>,
+    levels: OnceLock<Option<Levels>>,
     singles: OnceLock<Option<Singles>>,
 }
 
@@ -26,7 +27,7 @@ impl VectorGram {
             Some((vectors, columns)) => (Arc::new(vectors), Some(columns.into())),
             None => (vectors, None),
         };
-        let (sizes, indicators, singles) = Default::default();
+        let (sizes, indicators, levels, singles) = Default::default();
         Self {
             vectors,
             columns,
@@ -35,6 +36,7 @@ impl VectorGram {
             parameter_error: 0.0,
             sizes,
             indicators,
+            levels,
             singles,
         }
     }
@@ -66,28 +68,45 @@ impl VectorGram {
             .get_or_init(|| self.vectors.rows().map(size).collect())
     }
 
-    /// In f32 only, so that no proof rests on counting.
-    pub(super) fn indicators<T: Real>(&self) -> Option<&Indicators> {
-        (T::EPSILON > f64::EPSILON)
-            .then(|| made_once(&self.indicators, || Indicators::of(&self.vectors)))
-            .flatten()
+    pub(super) fn indicators(&self) -> Option<&Indicators> {
+        made_once(&self.indicators, || Indicators::of(&self.vectors))
     }
 
-    /// For f32 only.
-    pub(super) fn singles<T: Real>(&self) -> Option<&Singles> {
-        let is_wanted = T::EPSILON > f64::EPSILON && !self.is_counted::<T>();
-        is_wanted
-            .then(|| made_once(&self.singles, || Singles::of(&self.vectors, self.shape)))
-            .flatten()
+    /// If they pay with these instructions, and are as close as `T` is.
+    pub(super) fn levels<T: Real>(&self, isa: Isa) -> Option<&Levels> {
+        let levels = isa
+            .has_byte_products()
+            .then(|| made_once(&self.levels, || Levels::of(&self.vectors)));
+        levels?.filter(|levels| levels.is_close || T::EPSILON > f64::EPSILON)
+    }
+
+    pub(super) fn singles(&self) -> Option<&Singles> {
+        made_once(&self.singles, || Singles::of(&self.vectors, self.shape))
     }
 
     /// Makes what all panels in `T` share, before many threads would each make it.
     pub(crate) fn prepare<T: Real>(&self) {
-        self.singles::<T>();
+        if T::EPSILON > f64::EPSILON
+            && self.indicators().is_none()
+            && self.levels::<T>(Isa::current()).is_none()
+        {
+            self.singles();
+        }
     }
 
+    /// [`prepare`](Self::prepare) for the panels of a proof.
+    pub(super) fn prepare_for_proofs(&self) {
+        self.is_counted_exactly();
+    }
+
+    /// Whether a solver's panels in `T` count shared features.
     pub(crate) fn is_counted<T: Real>(&self) -> bool {
-        self.indicators::<T>().is_some()
+        T::EPSILON > f64::EPSILON && self.indicators().is_some()
+    }
+
+    /// Whether a proof's panels sum in integers.
+    pub(super) fn is_counted_exactly(&self) -> bool {
+        self.indicators().is_some() || self.levels::<f64>(Isa::current()).is_some()
     }
 
     pub fn parts(&self) -> (&Vectors, Shape) {
@@ -109,11 +128,16 @@ impl VectorGram {
     }
 
     pub fn select(&self, rows: &[usize]) -> Self {
+        // Every pair of classes takes its rows, so they are rounded once for all.
+        let levels = (self.shape != Shape::Linear).then(|| self.levels::<f32>(Isa::current()));
         Self {
             vectors: Arc::new(self.vectors.select(rows)),
             columns: self.columns.clone(),
             sizes: OnceLock::new(),
             indicators: OnceLock::new(),
+            levels: levels
+                .flatten()
+                .map_or_else(OnceLock::new, |all| Some(all.select(rows)).into()),
             singles: OnceLock::new(),
             ..*self
         }

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::blocks::{Blocks, greatest_magnitude};
 use crate::gram::{Definiteness, Gram};
-use crate::numeric::{Ball, Gaussian, Isa, Midpoint, WIDEST, WideBall};
+use crate::numeric::{Ball, Gaussian, Isa, Midpoint, TINY, Tanh, UNIT, WIDEST, WideBall};
 use crate::stop::Stop;
 
 pub(super) enum Rule {
@@ -131,8 +131,9 @@ impl Combined {
             }
             Rule::Tanh { gamma, coef0 } => {
                 for entry in out.iter_mut() {
-                    *entry = (gamma * *entry + coef0).tanh();
+                    *entry = gamma * *entry + coef0;
                 }
+                Isa::current().run(Tanh { values: out });
             }
             Rule::Normalize(ref factors) => places.update(out, |i, j, value| {
                 // In this order the result is symmetric, and no step overflows.
@@ -233,6 +234,26 @@ pub(super) fn decay(gamma: f64, distances: &mut [f64]) {
     rest.copy_from_slice(&last[..rest.len()]);
 }
 
+/// x -> tanh(gamma x + coef0) in vector instructions. Its slope in the bracket is at most 1.
+fn enclose_tanh(gamma: f64, coef0: f64, entries: &mut [Ball]) {
+    let mut values = [0.0; 256];
+    for entries in entries.chunks_mut(values.len()) {
+        let values = &mut values[..entries.len()];
+        for (value, entry) in values.iter_mut().zip(&*entries) {
+            *value = gamma * entry.mid + coef0;
+        }
+        Isa::current().run(Tanh { values });
+        for (entry, &value) in entries.iter_mut().zip(&*values) {
+            // A sample of zeros must keep its exact row of zeros, or the matrix could not be proved PSD.
+            let is_zero = coef0 == 0.0 && (gamma == 0.0 || entry.is_zero());
+            let of_bracket =
+                gamma.abs() * entry.radius + UNIT * (2.0 * (gamma * entry.mid).abs() + coef0.abs());
+            let radius = 1.01 * (of_bracket + Tanh::ERROR * value.abs()) + 2.0 * TINY;
+            *entry = Ball::new(value, if is_zero { 0.0 } else { radius });
+        }
+    }
+}
+
 impl Rule {
     /// A bound on the result's entries, from bounds on the parts'.
     fn bound(&self, parts: &[f64]) -> f64 {
@@ -289,6 +310,10 @@ impl Gram for Combined {
     }
 
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
+        if let Rule::Tanh { gamma, coef0 } = self.rule {
+            self.parts[0].enclose(rows, columns, out);
+            return enclose_tanh(gamma, coef0, out);
+        }
         let mut parts = vec![vec![Ball::default(); out.len()]; self.parts.len()];
         for (part, block) in self.parts.iter().zip(&mut parts) {
             part.enclose(rows, columns, block);

@@ -5,8 +5,6 @@
 
 use super::{Isa, Lanes, Real, WIDEST};
 
-/// A factor below this counts as zero, so that no product of them turns subnormal and slow.
-const LEAST_FACTOR: f64 = 1e-11;
 /// With fewer lanes, reading each value from memory is faster.
 const FEWEST_LANES: usize = 8;
 
@@ -16,6 +14,13 @@ pub struct Decay<T> {
 }
 
 impl<T: Real> Decay<T> {
+    /// A factor below this counts as zero, so that no product of them turns subnormal and slow.
+    pub const LEAST_FACTOR: f64 = if T::EPSILON > f64::EPSILON {
+        1e-11
+    } else {
+        1e-90
+    };
+
     /// For routines that `isa` runs.
     pub fn new(rate: f64, isa: Isa) -> Self {
         let value = |d: usize| {
@@ -28,7 +33,7 @@ impl<T: Real> Decay<T> {
         let factor = |d: usize| {
             T::of(
                 Some(value(d))
-                    .filter(|&value| value >= LEAST_FACTOR)
+                    .filter(|&value| value >= Self::LEAST_FACTOR)
                     .unwrap_or(0.0),
             )
         };

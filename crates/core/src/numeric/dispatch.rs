@@ -84,6 +84,26 @@ impl Isa {
         }
     }
 
+    /// Whether it multiplies bytes four times as fast as f32. Only then do [`ByteProducts`](super::ByteProducts) pay.
+    pub fn has_byte_products(self) -> bool {
+        match self.0 {
+            #[cfg(test)]
+            Set::PortableWide => true,
+            _ => self.has_vnni(),
+        }
+    }
+
+    /// Whether this is AVX-512, on a CPU that also has its products of bytes.
+    pub(super) fn has_vnni(self) -> bool {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx512 => {
+                is_x86_feature_detected!("avx512vnni") && is_x86_feature_detected!("avx512vl")
+            }
+            _ => false,
+        }
+    }
+
     /// How many `T` a register holds.
     pub fn lanes<T: Real>(self) -> usize {
         struct Count;

@@ -5,7 +5,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use super::{Lanes, Real, Routine};
+use super::{Lanes, Real, Routine, UNIT, WIDEST};
 
 const TAYLOR: [f64; 14] = {
     let mut terms = [1.0; 14];
@@ -25,6 +25,9 @@ const CHAINS: usize = 4;
 /// In f64 the exponent has 3 roundings. Given that exponent, the relative error is below 8 u: term k of the series has
 /// 3 k roundings in its coefficient and 2 k + 1 in Horner's rule, which sum to 3.9 u against a value of at least 0.7;
 /// the terms left out are 0.1 u; and the last step is 1 u. The floor adds an absolute error below 2^-898.
+///
+/// In f32, with v = 2^-24, the exponent has 2 roundings and the relative error is below 12 v: a coefficient is rounded
+/// once, so that the terms' roundings sum to 3.9 v; those left out are 2.2 v; and the floor is 2^-70.
 pub struct Gaussian<'a, T> {
     pub gamma: f64,
     pub values: &'a mut [T],
@@ -76,6 +79,57 @@ fn exp2_of_multiples<T: Real, V: Lanes<T>, const N: usize>(factor: V, values: &m
             .mul_add(powers[k], minus_floor)
             .store(&mut values[k * V::COUNT..]);
     }
+}
+
+/// x -> tanh x = -m / (2 + m) with the sign of x, where m = exp(-2 |x|) - 1 = 2^n (2^f - 1) + (2^n - 1).
+///
+/// The series of 2^f - 1 has no constant term, so a small x keeps its digits. Its roundings, counted as for [`Gaussian`],
+/// and the terms left out come to 8.6 u of m. The quotient at most doubles that, and rounds twice. The exponent has
+/// 3 roundings, which tanh does not magnify. That is under [`ERROR`](Self::ERROR), and underflow adds less than 2^-1022.
+pub struct Tanh<'a> {
+    pub values: &'a mut [f64],
+}
+
+impl Tanh<'_> {
+    /// Relative to the computed value.
+    pub const ERROR: f64 = 24.0 * UNIT;
+}
+
+impl Routine<f64> for Tanh<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<f64>>(self) {
+        let (whole, rest) = self.values.as_chunks_mut::<WIDEST>();
+        let mut last = [0.0; WIDEST];
+        last[..rest.len()].copy_from_slice(rest);
+        for group in whole.iter_mut().chain([&mut last]) {
+            for register in group.chunks_exact_mut(V::COUNT) {
+                tanh(V::load(register)).store(register);
+            }
+        }
+        rest.copy_from_slice(&last[..rest.len()]);
+    }
+}
+
+#[inline(always)]
+fn tanh<V: Lanes<f64>>(x: V) -> V {
+    let zero = V::splat(0.0);
+    let rounder = V::splat(f64::ROUNDER);
+    // From here on m rounds to -1. With the operands in this order a NaN stays one.
+    let t = V::splat(-64.0).max(x.abs().mul(V::splat(-2.0 * LOG2_E)));
+    let rounded = t.add(rounder);
+    let power = rounded.low_bits_as_exponent();
+    let fraction = t.sub(rounded.sub(rounder));
+    let mut series = V::splat(TAYLOR[f64::EXP_DEGREE]);
+    for degree in (1..f64::EXP_DEGREE).rev() {
+        series = series.mul_add(fraction, V::splat(TAYLOR[degree]));
+    }
+    let m = series
+        .mul(fraction)
+        .mul_add(power, power.sub(V::splat(1.0)));
+    let negative = m.div(V::splat(2.0).add(m));
+    x.if_above(zero, zero.sub(negative), negative)
 }
 
 /// s -> (gamma s + coef0)^degree, by repeated squaring.

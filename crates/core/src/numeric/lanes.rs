@@ -32,6 +32,15 @@ pub trait Lanes<T>: Copy {
     /// See [`Real::low_bits_as_exponent`].
     fn low_bits_as_exponent(self) -> Self;
 
+    /// A NaN stays one.
+    #[inline(always)]
+    fn abs(self) -> Self
+    where
+        T: Real,
+    {
+        self.max(Self::splat(T::ZERO).sub(self))
+    }
+
     /// Adds the two registers' bytes one by one, modulo 256.
     #[inline(always)]
     fn add_bytes(self, other: Self) -> Self

@@ -8,6 +8,8 @@ mod allocator;
 mod ball;
 #[cfg(test)]
 pub(crate) mod ball_tests;
+#[allow(unsafe_code)]
+mod bytes;
 mod cholesky;
 mod compensated;
 mod decay;
@@ -37,18 +39,19 @@ mod x86;
 pub(crate) use aligned::Aligned;
 pub use allocator::WatchedAllocator;
 pub(crate) use ball::{Ball, Midpoint};
+pub(crate) use bytes::{BYTE_STRIP, ByteProducts};
 pub(crate) use cholesky::Cholesky;
 pub(crate) use compensated::{Sum, exact_sum, sum, two_sum};
 pub(crate) use decay::Decay;
 pub(crate) use dispatch::{Isa, Routine};
 pub(crate) use double_double::{BallSum, WideBall};
-pub(crate) use elementwise::{Gaussian, Polynomial};
+pub(crate) use elementwise::{Gaussian, Polynomial, Tanh};
 pub(crate) use lanes::{Lanes, WIDEST, padded};
 pub(crate) use outer::OuterProducts;
 pub(crate) use prefetch::prefetch;
 pub(crate) use products::{
-    DENSE_VECTORS, DenseProducts, Offsets, ROW_GROUP, SPARSE_VECTORS, SparseProducts,
+    DENSE_STRETCH, DENSE_VECTORS, DenseProducts, Offsets, ROW_GROUP, SPARSE_VECTORS, SparseProducts,
 };
 pub(crate) use real::Real;
-pub(crate) use reductions::{Combine, RowDots, dot};
+pub(crate) use reductions::{ColumnDots, Combine, RowDots, dot};
 pub(crate) use rounding::{FAR_FROM_UNDERFLOW, TINY, UNIT, compounded, roundings};

@@ -2,8 +2,12 @@
 //! "Anatomy of high-performance matrix multiplication" (2008).
 //!
 //! Columns are packed in strips that are a few registers wide. A strip holds its columns' first
-//! feature, then their second, and so on, so that the innermost loop reads memory in order.
+//! feature, then their second, and so on, so that the innermost loop reads memory in order. Long rows are
+//! taken a stretch of features at a time, so that a piece of a strip serves many rows from the nearest cache.
 
+use std::ops::Range;
+
+use super::prefetch::prefetch_all;
 use super::{Lanes, Real, Routine};
 
 /// Six rows by two registers take 12 of AVX2's 16 registers, and leave three for the operands.
@@ -11,6 +15,8 @@ pub const ROW_GROUP: usize = 6;
 pub const DENSE_VECTORS: usize = 2;
 /// A sparse row shares no loads with its neighbours, so it goes alone across a wider strip.
 pub const SPARSE_VECTORS: usize = 8;
+/// The features of a dense product that are summed in registers before they join the rest.
+pub const DENSE_STRETCH: usize = 128;
 
 /// Added to entry (i, j): rows\[i\] + columns\[j\]. With the squared norms, this turns -2 x.z into a distance.
 #[derive(Clone, Copy)]
@@ -49,48 +55,108 @@ impl<T: Real> Routine<T> for DenseProducts<'_, T> {
 impl<T: Real> DenseProducts<'_, T> {
     #[inline(always)]
     fn all<V: Lanes<T>, const DIFFERENCES: bool>(&mut self) {
-        let count = self.offsets.rows.len();
-        let grouped = count - count % ROW_GROUP;
-        for column in (0..self.offsets.columns.len()).step_by(DENSE_VECTORS * V::COUNT) {
-            for row in (0..grouped).step_by(ROW_GROUP) {
-                self.tile::<V, DIFFERENCES, ROW_GROUP>(row, column);
+        let len = self.offsets.columns.len();
+        let width = DENSE_VECTORS * V::COUNT;
+        // AVX-512 has 32 registers, which hold the sums of two strips.
+        let is_roomy = size_of::<V>() >= 64 && !DIFFERENCES;
+        for first in (0..self.depth).step_by(DENSE_STRETCH) {
+            let features = first..self.depth.min(first + DENSE_STRETCH);
+            let mut column = 0;
+            while is_roomy && column + 2 * width <= len {
+                self.strips::<V, DIFFERENCES, 2>(column, features.clone());
+                column += 2 * width;
             }
-            for row in grouped..count {
-                self.tile::<V, DIFFERENCES, 1>(row, column);
+            while column < len {
+                self.strips::<V, DIFFERENCES, 1>(column, features.clone());
+                column += width;
             }
         }
     }
 
+    /// All rows against a piece of `STRIPS` strips.
     #[inline(always)]
-    fn tile<V: Lanes<T>, const DIFFERENCES: bool, const ROWS: usize>(
+    fn strips<V: Lanes<T>, const DIFFERENCES: bool, const STRIPS: usize>(
+        &mut self,
+        column: usize,
+        features: Range<usize>,
+    ) {
+        let width = DENSE_VECTORS * V::COUNT;
+        let count = self.offsets.rows.len();
+        let groups = count / ROW_GROUP;
+        let strips = self.strips;
+        for group in 0..groups {
+            // Each group asks for its share of the next piece, which may lie as far off as main memory.
+            if groups > 4 {
+                let share = features.len().div_ceil(groups) * width;
+                for s in STRIPS..2 * STRIPS {
+                    let start = (column + s * width) * self.depth + features.start * width;
+                    if let Some(next) =
+                        strips.get(start + group * share..start + (group + 1) * share)
+                    {
+                        prefetch_all(next);
+                    }
+                }
+            }
+            self.tile::<V, DIFFERENCES, ROW_GROUP, STRIPS>(
+                group * ROW_GROUP,
+                column,
+                features.clone(),
+            );
+        }
+        for row in groups * ROW_GROUP..count {
+            self.tile::<V, DIFFERENCES, 1, STRIPS>(row, column, features.clone());
+        }
+    }
+
+    #[inline(always)]
+    fn tile<V: Lanes<T>, const DIFFERENCES: bool, const ROWS: usize, const STRIPS: usize>(
         &mut self,
         row: usize,
         column: usize,
+        features: Range<usize>,
     ) {
         let width = DENSE_VECTORS * V::COUNT;
-        let depth = self.depth;
-        let strip = &self.strips[column * depth..][..width * depth];
+        let depth = features.len();
+        let piece = &self.strips[column * self.depth + features.start * width..];
+        let first = piece[..width * depth].chunks_exact(width);
+        let last = piece[(STRIPS - 1) * width * self.depth..][..width * depth].chunks_exact(width);
         let mut rows = [&self.rows[..depth]; ROWS];
         for (r, slice) in rows.iter_mut().enumerate() {
-            *slice = &self.rows[self.starts[row + r]..][..depth];
+            *slice = &self.rows[self.starts[row + r] + features.start..][..depth];
         }
-        let mut sums = [[V::splat(T::ZERO); DENSE_VECTORS]; ROWS];
-        for (k, feature) in (0..depth).zip(strip.chunks_exact(width)) {
-            let z = [V::load(feature), V::load(&feature[V::COUNT..])];
+        let mut sums = [[[V::splat(T::ZERO); DENSE_VECTORS]; STRIPS]; ROWS];
+        for (k, (first, last)) in (0..depth).zip(first.zip(last)) {
+            let z = [
+                [V::load(first), V::load(&first[V::COUNT..])],
+                [V::load(last), V::load(&last[V::COUNT..])],
+            ];
             for r in 0..ROWS {
                 let x = V::splat(rows[r][k]);
-                for v in 0..DENSE_VECTORS {
-                    let (a, b) = if DIFFERENCES {
-                        (x.sub(z[v]), x.sub(z[v]))
-                    } else {
-                        (x, z[v])
-                    };
-                    sums[r][v] = a.mul_add(b, sums[r][v]);
+                for (sums, z) in sums[r].iter_mut().zip(z) {
+                    for v in 0..DENSE_VECTORS {
+                        let (a, b) = if DIFFERENCES {
+                            (x.sub(z[v]), x.sub(z[v]))
+                        } else {
+                            (x, z[v])
+                        };
+                        sums[v] = a.mul_add(b, sums[v]);
+                    }
                 }
             }
         }
+        // Taken by value, the sums stay in registers.
         for (r, sums) in sums.into_iter().enumerate() {
-            store_with_offsets(sums, self.offsets, row + r, column, self.out);
+            for (s, sums) in sums.into_iter().enumerate() {
+                let (row, column) = (row + r, column + s * width);
+                if features.start == 0 {
+                    store_with_offsets(sums, self.offsets, row, column, self.out);
+                } else {
+                    let out = &mut self.out[row * self.offsets.columns.len() + column..][..width];
+                    for (out, sum) in out.chunks_exact_mut(V::COUNT).zip(sums) {
+                        sum.add(V::load(out)).store(out);
+                    }
+                }
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A block of kernel values times a vector, from either side. Every length here fills whole registers.
 
-use super::{Lanes, Real, Routine};
+use super::{Isa, Lanes, Real, Routine};
 
 #[inline(always)]
 pub fn dot<T: Real, V: Lanes<T>>(a: &[T], b: &[T]) -> T {
@@ -14,9 +14,42 @@ pub fn dot<T: Real, V: Lanes<T>>(a: &[T], b: &[T]) -> T {
 /// For each row of the block, sum_j k_j c_j and sum_j |k_j c_j|.
 pub struct RowDots<'a, T> {
     pub block: &'a [T],
-    /// As long as a row, which fills pairs of registers.
-    pub vector: &'a [T],
+    /// Whether an entry of the block may be negative.
+    pub is_signed: bool,
+    /// c and |c|. Each is as long as a row, which fills pairs of registers.
+    pub vector: [&'a [T]; 2],
     pub out: &'a mut [[T; 2]],
+}
+
+impl<T: Real> RowDots<'_, T> {
+    /// The most roundings in a term: each lane of two registers sums its own, and then the lanes are added in pairs.
+    pub fn rounding_count(isa: Isa, stride: usize) -> usize {
+        stride / (2 * isa.lanes::<T>()) + 6
+    }
+
+    #[inline(always)]
+    fn all<V: Lanes<T>, const SIGNED: bool>(self) {
+        let [vector, sizes] = self.vector;
+        for (row, out) in self.block.chunks_exact(vector.len()).zip(self.out) {
+            let mut sums = [V::splat(T::ZERO); 2];
+            let mut magnitudes = sums;
+            let factors = vector
+                .chunks_exact(2 * V::COUNT)
+                .zip(sizes.chunks_exact(2 * V::COUNT));
+            for (k, (c, size)) in row.chunks_exact(2 * V::COUNT).zip(factors) {
+                for v in 0..2 {
+                    let k = V::load(&k[v * V::COUNT..]);
+                    sums[v] = k.mul_add(V::load(&c[v * V::COUNT..]), sums[v]);
+                    let k = if SIGNED { k.abs() } else { k };
+                    magnitudes[v] = k.mul_add(V::load(&size[v * V::COUNT..]), magnitudes[v]);
+                }
+            }
+            *out = [
+                sums[0].add(sums[1]).total(),
+                magnitudes[0].add(magnitudes[1]).total(),
+            ];
+        }
+    }
 }
 
 impl<T: Real> Routine<T> for RowDots<'_, T> {
@@ -24,24 +57,82 @@ impl<T: Real> Routine<T> for RowDots<'_, T> {
 
     #[inline(always)]
     fn run<V: Lanes<T>>(self) {
-        let zero = V::splat(T::ZERO);
-        for (row, out) in self.block.chunks_exact(self.vector.len()).zip(self.out) {
-            let mut sums = [zero; 2];
-            let mut magnitudes = [zero; 2];
-            for (k, c) in row
-                .chunks_exact(2 * V::COUNT)
-                .zip(self.vector.chunks_exact(2 * V::COUNT))
-            {
-                for v in 0..2 {
-                    let term = V::load(&k[v * V::COUNT..]).mul(V::load(&c[v * V::COUNT..]));
-                    sums[v] = sums[v].add(term);
-                    magnitudes[v] = magnitudes[v].add(term.max(zero.sub(term)));
-                }
+        if self.is_signed {
+            self.all::<V, true>()
+        } else {
+            self.all::<V, false>()
+        }
+    }
+}
+
+/// For each column of the block, adds sum_i k_i c_i to `sums` and sum_i |k_i c_i| to `magnitudes`.
+pub struct ColumnDots<'a> {
+    pub block: &'a [f64],
+    /// Whether an entry of the block may be negative.
+    pub is_signed: bool,
+    /// One for each row.
+    pub factors: &'a [f64],
+    pub sums: &'a mut [f64],
+    pub magnitudes: &'a mut [f64],
+}
+
+impl ColumnDots<'_> {
+    /// Rows that are summed among themselves first. A term is rounded at most this often, and then once in each addition.
+    pub const GROUP: usize = 6;
+
+    /// How often a block of this many rows adds to a sum.
+    pub fn additions(rows: usize) -> usize {
+        rows / Self::GROUP + rows % Self::GROUP
+    }
+
+    #[inline(always)]
+    fn all<V: Lanes<f64>, const SIGNED: bool>(mut self) {
+        let grouped = self.factors.len() / Self::GROUP * Self::GROUP;
+        for first in (0..grouped).step_by(Self::GROUP) {
+            self.add::<V, SIGNED, { ColumnDots::GROUP }>(first);
+        }
+        for first in grouped..self.factors.len() {
+            self.add::<V, SIGNED, 1>(first);
+        }
+    }
+
+    #[inline(always)]
+    fn add<V: Lanes<f64>, const SIGNED: bool, const N: usize>(&mut self, first: usize) {
+        let len = self.sums.len();
+        let magnitudes = &mut self.magnitudes[..len];
+        let mut rows = [&self.block[..len]; N];
+        let mut factors = [[V::splat(0.0); 2]; N];
+        for r in 0..N {
+            let factor = self.factors[first + r];
+            rows[r] = &self.block[(first + r) * len..][..len];
+            factors[r] = [V::splat(factor), V::splat(factor.abs())];
+        }
+        let mut at = 0;
+        while at + V::COUNT <= len {
+            let place = at..at + V::COUNT;
+            let (mut sum, mut magnitude) = (V::splat(0.0), V::load(&magnitudes[place.clone()]));
+            for r in 0..N {
+                let k = V::load(&rows[r][place.clone()]);
+                sum = k.mul_add(factors[r][0], sum);
+                magnitude = if SIGNED { k.abs() } else { k }.mul_add(factors[r][1], magnitude);
             }
-            *out = [
-                sums[0].add(sums[1]).total(),
-                magnitudes[0].add(magnitudes[1]).total(),
-            ];
+            sum.add(V::load(&self.sums[place.clone()]))
+                .store(&mut self.sums[place.clone()]);
+            magnitude.store(&mut magnitudes[place]);
+            at += V::COUNT;
+        }
+    }
+}
+
+impl Routine<f64> for ColumnDots<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<f64>>(self) {
+        if self.is_signed {
+            self.all::<V, true>()
+        } else {
+            self.all::<V, false>()
         }
     }
 }

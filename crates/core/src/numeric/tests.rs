@@ -129,6 +129,32 @@ fn exp_is_within_a_few_roundings_of_the_library() {
 }
 
 #[test]
+fn tanh_is_within_its_bound_of_double_double() {
+    let points = Vec::from_iter(
+        (1..3000).map(|k| (f64::from(k) / 1000.0).powi(3) * f64::from(k % 2 * 2 - 1)),
+    );
+    for_each_set(|isa| {
+        let mut values = points.clone();
+        isa.run(Tanh {
+            values: &mut values,
+        });
+        for (&x, value) in points.iter().zip(values) {
+            let grown = WideBall::from(2.0 * x).exp();
+            // This is (tanh x - value) (e^2x + 1), which needs no division.
+            let off = (grown - 1.0 - (grown + 1.0) * value).magnitude();
+            assert!(
+                off <= Tanh::ERROR * value.abs() * (grown + 1.0).lower(),
+                "{isa:?} at {x}"
+            );
+        }
+        let mut ends = [0.0, 1e-200, -1e300, f64::INFINITY, f64::NAN];
+        isa.run(Tanh { values: &mut ends });
+        assert!((ends[1] / 1e-200 - 1.0).abs() <= Tanh::ERROR && ends[4].is_nan());
+        assert_eq!([ends[0], ends[2], ends[3]], [0.0, -1.0, 1.0]);
+    });
+}
+
+#[test]
 fn exp_is_exact_at_both_ends() {
     for_each_set(|isa| {
         let mut values = [0.0, -1e-9, 800.0, f64::INFINITY].repeat(4);
@@ -152,9 +178,23 @@ fn reductions_equal_plain_loops() {
         let (mut dots, mut sums) = ([[0.0; 2]; 7], vec![1.0; 64]);
         isa.run(RowDots {
             block: &block,
-            vector: &vector,
+            is_signed: true,
+            vector: [&vector, &Vec::from_iter(vector.iter().map(|c| c.abs()))],
             out: &mut dots,
         });
+        let (mut turned, mut magnitudes) = (vec![1.0; 64], vec![1.0; 64]);
+        isa.run(ColumnDots {
+            block: &block,
+            is_signed: true,
+            factors: &factors,
+            sums: &mut turned,
+            magnitudes: &mut magnitudes,
+        });
+        for j in 0..64 {
+            let terms = rows.iter().zip(&factors).map(|(row, c)| row[j] * c);
+            assert!((turned[j] - 1.0 - sum(terms.clone())).abs() < 1e-14);
+            assert!((magnitudes[j] - 1.0 - sum(terms.map(f64::abs))).abs() < 1e-14);
+        }
         isa.run(Combine {
             rows: &rows,
             factors: &factors,

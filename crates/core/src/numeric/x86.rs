@@ -31,7 +31,12 @@ register! {
     _mm256_set1_pd, _mm256_loadu_pd, _mm256_storeu_pd, _mm256_fmadd_pd,
     [add: _mm256_add_pd, sub: _mm256_sub_pd, mul: _mm256_mul_pd, div: _mm256_div_pd, max: _mm256_max_pd, min: _mm256_min_pd],
     |a, b, then, otherwise| _mm256_blendv_pd(otherwise, then, _mm256_cmp_pd::<_CMP_GT_OQ>(a, b)),
-    |x| _mm256_castsi256_pd(_mm256_slli_epi64::<52>(_mm256_castpd_si256(x)))
+    |x| _mm256_castsi256_pd(_mm256_slli_epi64::<52>(_mm256_castpd_si256(x))),
+    #[inline(always)]
+    fn add_bytes(self, other: Self) -> Self {
+        // SAFETY: the CPU has the set.
+        Self(unsafe { _mm256_castsi256_pd(_mm256_add_epi8(_mm256_castpd_si256(self.0), _mm256_castpd_si256(other.0))) })
+    }
 }
 
 register! {
@@ -61,5 +66,19 @@ register! {
     _mm512_set1_pd, _mm512_loadu_pd, _mm512_storeu_pd, _mm512_fmadd_pd,
     [add: _mm512_add_pd, sub: _mm512_sub_pd, mul: _mm512_mul_pd, div: _mm512_div_pd, max: _mm512_max_pd, min: _mm512_min_pd],
     |a, b, then, otherwise| _mm512_mask_blend_pd(_mm512_cmp_pd_mask::<_CMP_GT_OQ>(a, b), otherwise, then),
-    |x| _mm512_castsi512_pd(_mm512_slli_epi64::<52>(_mm512_castpd_si512(x)))
+    |x| _mm512_castsi512_pd(_mm512_slli_epi64::<52>(_mm512_castpd_si512(x))),
+    #[inline(always)]
+    fn add_bytes(self, other: Self) -> Self {
+        // SAFETY: the CPU has the set.
+        Self(unsafe { _mm512_castsi512_pd(_mm512_add_epi8(_mm512_castpd_si512(self.0), _mm512_castpd_si512(other.0))) })
+    },
+    #[inline(always)]
+    fn look_up(self, bytes: &[u8], shift: u32) -> Self {
+        let bytes = &bytes[..8];
+        // SAFETY: the CPU has the set, and the load reads those 8 bytes at any alignment.
+        Self(unsafe {
+            let places = _mm512_cvtepu8_epi64(_mm_loadl_epi64(bytes.as_ptr().cast()));
+            _mm512_permutexvar_pd(_mm512_srl_epi64(places, _mm_cvtsi32_si128(shift as i32)), self.0)
+        })
+    }
 }

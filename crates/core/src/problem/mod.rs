@@ -37,6 +37,8 @@ pub struct Problem {
     /// nu times the total weight, which is 0 without a nu.
     nu_l: Ball,
     span: Option<Arc<Span>>,
+    /// Whether a certificate's value at a row that is proved to have no loss may be as rough as f32 leaves it.
+    pub(crate) allows_rough_values: bool,
 }
 
 impl Problem {
@@ -56,6 +58,7 @@ impl Problem {
             form,
             nu_l: Ball::default(),
             span: None,
+            allows_rough_values: false,
         };
         problem.check_rows()?;
         if let Some(nu) = form.nu() {

@@ -154,6 +154,8 @@ impl PartTrainer<'_> {
             Subset::of(self.gram, &members)
         };
         let mut problem = self.targets.problem(self.spec, sides, rows, gram)?;
+        // A model keeps no value at a training row.
+        problem.allows_rough_values = true;
         if problem.is_least_squares() {
             problem = problem.with_span(Span {
                 samples: self.samples.select(&members),

@@ -17,6 +17,7 @@ pub(super) struct RowBuffers<T> {
     pub dense: Vec<T>,
     pub starts: Vec<usize>,
     pub offsets: Vec<T>,
+    pub whole_offsets: Vec<i32>,
     pub entries: Vec<(u32, T)>,
     pub ends: Vec<usize>,
     pub rare: Vec<(Home, T)>,

@@ -6,7 +6,8 @@
 use super::common::{NEAR, RowBuffers};
 use super::singles::Singles;
 use crate::numeric::{
-    self, Aligned, DENSE_VECTORS, DenseProducts, Isa, Lanes, Offsets, ROW_GROUP, Real, Routine,
+    self, Aligned, DENSE_STRETCH, DENSE_VECTORS, DenseProducts, Isa, Lanes, Offsets, ROW_GROUP,
+    Real, Routine,
 };
 use crate::vectors::Vectors;
 
@@ -139,9 +140,17 @@ impl<'a, T: Real> DensePanel<'a, T> {
         {
             let (values, starts, norms) = self.load(columns, &mut buffers);
             offsets[..columns.len()].copy_from_slice(norms);
-            for (lane, column) in starts.iter().map(|&start| &values[start..]).enumerate() {
-                for (feature, &value) in strip.chunks_exact_mut(width).zip(column) {
-                    feature[lane] = factor * value;
+            // A piece at a time, which stays in the nearest cache while each column is spread over it.
+            for (first, piece) in (0..)
+                .step_by(DENSE_STRETCH)
+                .zip(strip.chunks_mut(DENSE_STRETCH * width))
+            {
+                for (lane, start) in starts.iter().enumerate() {
+                    for (feature, &value) in
+                        piece.chunks_exact_mut(width).zip(&values[start + first..])
+                    {
+                        feature[lane] = factor * value;
+                    }
                 }
             }
         }
@@ -171,10 +180,10 @@ impl<'a, T: Real> DensePanel<'a, T> {
 
     /// Strips that overflow the nearest caches are shared by more rows.
     pub fn rows_at_once(&self) -> usize {
-        if size_of_val(&*self.strips) <= 128 << 10 {
-            ROW_GROUP
-        } else {
-            4 * ROW_GROUP
+        match size_of_val(&*self.strips) >> 10 {
+            ..=128 => ROW_GROUP,
+            129..=512 => 4 * ROW_GROUP,
+            _ => 16 * ROW_GROUP,
         }
     }
 

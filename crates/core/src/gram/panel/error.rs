@@ -8,11 +8,13 @@
 //! - From differences, t is off by at most B t, with B = gamma_(k+10). Since t exp(-t) <= 8 exp(-t) + exp(-9), the
 //!   value's error has a relative part and a small absolute one. A sparse distance that was not computed again is
 //!   above a 16th of the norms' sum, so the same holds with 33 B.
+//! - A sum in integers is exact, so the bounds hold with k = 0, and the features' deviation from their multiples is
+//!   added (Lemma 21 of docs/proofs.md).
 
 use super::common::NEAR;
-use super::{Engine, Panel, Scratch};
+use super::{Engine, Levels, Panel, Scratch};
 use crate::gram::{Shape, VectorGram};
-use crate::numeric::{FAR_FROM_UNDERFLOW, TINY, UNIT, compounded, roundings};
+use crate::numeric::{Decay, FAR_FROM_UNDERFLOW, Isa, TINY, UNIT, compounded, roundings};
 
 /// Of our exp; see `numeric::Gaussian`. Its floor is 2^-898.
 const EXP_ERROR: RowError = RowError {
@@ -23,13 +25,18 @@ const EXP_ERROR: RowError = RowError {
 const OUT_OF_REACH: f64 = 30.0;
 
 /// Each value K_ij of a row is within `relative` |K_ij| + `absolute` s_j of the truth.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct RowError {
     pub relative: f64,
     pub absolute: f64,
 }
 
-impl Panel<'_, f64> {
+impl<'a> Panel<'a, f64> {
+    /// As [`new`](Self::new), but in integers where that is exact.
+    pub(in crate::gram) fn for_proofs(gram: &'a VectorGram, columns: &[usize], isa: Isa) -> Self {
+        Self::counted(gram, columns, isa).unwrap_or_else(|| Self::with_isa(gram, columns, isa))
+    }
+
     /// As [`sweep`](Self::sweep), with each row's error. `gram` is the matrix that the panel is of.
     pub(in crate::gram) fn sweep_with_errors(
         &self,
@@ -41,17 +48,17 @@ impl Panel<'_, f64> {
         let mut errors = Vec::new();
         self.sweep_with_norms(rows, scratch, |first, block, norms| {
             errors.clear();
-            errors.extend(
-                rows[first..]
-                    .iter()
-                    .zip(norms)
-                    .map(|(&i, &norm)| self.row_error(gram, i, norm)),
-            );
+            for (k, &i) in rows[first..][..block.len() / self.stride()]
+                .iter()
+                .enumerate()
+            {
+                errors.push(self.row_error(gram, i, || norms[k]));
+            }
             visit(first, block, &errors);
         });
     }
 
-    fn row_error(&self, gram: &VectorGram, i: usize, squared_norm: f64) -> RowError {
+    fn row_error(&self, gram: &VectorGram, i: usize, squared_norm: impl Fn() -> f64) -> RowError {
         let (vectors, shape) = gram.parts();
         let stored = vectors.row(i).values.len();
         let (terms, spread, from_differences) = match &self.engine {
@@ -76,15 +83,22 @@ impl Panel<'_, f64> {
                     is_mended.then_some(2.0 * NEAR + 1.0),
                 )
             }
-            Engine::Indicator(..) | Engine::Table(..) | Engine::Blocks(..) => {
-                unreachable!("a vector kernel in f64 has one of those")
+            Engine::Indicator(..) | Engine::Levels(..) => (0, None, Some(1.0)),
+            Engine::Table(..) | Engine::Blocks(..) => {
+                unreachable!("a vector kernel has one of the others")
             }
         };
         let Shape::Gaussian { gamma } = shape else {
             let degree = shape
                 .as_polynomial()
                 .map_or(1.0, |(degree, ..)| f64::from(degree));
-            let of_base = roundings(terms + 7) + 2.0 * gram.error.relative + gram.parameter_error;
+            let deviation = match self.engine {
+                Engine::Levels(..) => Levels::DEVIATION,
+                _ => 0.0,
+            };
+            let of_base = roundings(terms + 7)
+                + 2.0 * (gram.error.relative + deviation)
+                + gram.parameter_error;
             return RowError {
                 relative: 0.0,
                 absolute: compounded(degree * of_base) * gram.sizes()[i],
@@ -92,7 +106,7 @@ impl Panel<'_, f64> {
         };
         let rate = roundings(terms + 10);
         let by_norms = spread.map(|spread| {
-            let row = (gamma * squared_norm).sqrt();
+            let row = (gamma * squared_norm()).sqrt();
             let columns = spread.sqrt();
             let reach = if spread <= NEAR {
                 row.min(columns + OUT_OF_REACH)
@@ -116,6 +130,15 @@ impl Panel<'_, f64> {
         // exp(-s^2) has a slope below 1, and a column within reach is no longer than this row and that reach together.
         let moved = gamma.sqrt() * 2.0 * gram.error.of_row(vectors.row(i))
             + gram.error.relative * 2.0 * OUT_OF_REACH;
+        let (relative, absolute) = match &self.engine {
+            // Its values are products of three of the library's.
+            Engine::Indicator(..) => (
+                relative + roundings(18),
+                absolute + Decay::<f64>::LEAST_FACTOR,
+            ),
+            Engine::Levels(panel, _) => (relative, absolute + gamma.sqrt() * panel.displacement(i)),
+            _ => (relative, absolute),
+        };
         RowError {
             // A product that is subnormal would cost some CPUs as much as the row's values do.
             relative: compounded(relative + EXP_ERROR.relative + gamma.max(1.0) * (8.0 * TINY)),

@@ -2,23 +2,32 @@
 //!
 //! Every choice here (dense or sparse, the centre, products or differences) follows from the
 //! panel's own columns. So a row's values never depend on which other rows are evaluated with it.
+//!
+//! Whether features can be counted in integers depends on all rows. So in f64 only proofs count, and no prediction does.
 
 mod common;
 mod dense;
 mod error;
 mod indicator;
+mod levels;
+#[cfg(test)]
+mod proof_tests;
+mod rough;
 mod singles;
 mod sparse;
 #[cfg(test)]
 mod tests;
 
-use super::{Gram, Shape, Table};
+use super::{Gram, Shape, Table, VectorGram};
 use crate::numeric::{Aligned, Gaussian, Isa, Polynomial, ROW_GROUP, Real, WIDEST};
 use common::{RowBuffers, SPARSE_BELOW};
 use dense::DensePanel;
 pub(super) use error::RowError;
 use indicator::IndicatorPanel;
 pub(super) use indicator::Indicators;
+use levels::LevelPanel;
+pub(super) use levels::Levels;
+pub(super) use rough::{Rough, RoughPanel, SINGLE_UNIT};
 pub(super) use singles::Singles;
 use sparse::SparsePanel;
 
@@ -35,6 +44,7 @@ enum Engine<'a, T> {
     Dense(DensePanel<'a, T>, Shape),
     Sparse(SparsePanel<'a, T>, Shape),
     Indicator(IndicatorPanel<'a, T>, Shape),
+    Levels(LevelPanel<'a>, Shape),
     /// With the columns' places in the stored matrix.
     Table(&'a Table, Vec<usize>),
     /// Any other kernel, through its own blocks.
@@ -65,28 +75,21 @@ impl<'a, T: Real> Panel<'a, T> {
             };
         };
         let (vectors, shape) = gram.parts();
-        let gamma = if let Shape::Gaussian { gamma } = shape {
-            Some(gamma)
-        } else {
-            None
-        };
-        if let Some(indicators) = gram.indicators::<T>() {
-            let panel = IndicatorPanel::new(indicators, columns, gamma, isa);
-            return Self {
-                isa,
-                engine: Engine::Indicator(panel, shape),
-                longest: 0,
-            };
-        }
-        if let Some(panel) = gram
-            .singles::<T>()
-            .and_then(|singles| DensePanel::of_singles(singles, columns, gamma, isa))
-        {
-            return Self {
-                isa,
-                engine: Engine::Dense(panel, shape),
-                longest: 0,
-            };
+        let gamma = shape.gaussian_gamma();
+        if T::EPSILON > f64::EPSILON {
+            if let Some(panel) = Self::counted(gram, columns, isa) {
+                return panel;
+            }
+            if let Some(panel) = gram
+                .singles()
+                .and_then(|singles| DensePanel::of_singles(singles, columns, gamma, isa))
+            {
+                return Self {
+                    isa,
+                    engine: Engine::Dense(panel, shape),
+                    longest: 0,
+                };
+            }
         }
         let mut nonzeros = 0;
         let mut span = 1;
@@ -117,12 +120,32 @@ impl<'a, T: Real> Panel<'a, T> {
         }
     }
 
+    /// One that sums in integers, if the features allow that in this precision.
+    fn counted(gram: &'a VectorGram, columns: &[usize], isa: Isa) -> Option<Self> {
+        let (shape, gamma) = (gram.shape, gram.shape.gaussian_gamma());
+        let engine = match gram.indicators() {
+            Some(indicators) => {
+                Engine::Indicator(IndicatorPanel::new(indicators, columns, gamma, isa), shape)
+            }
+            None => Engine::Levels(
+                LevelPanel::new(gram.levels::<T>(isa)?, columns, gamma.is_some(), isa),
+                shape,
+            ),
+        };
+        Some(Self {
+            isa,
+            engine,
+            longest: 0,
+        })
+    }
+
     /// The length of a row of values: the columns, and then padding up to whole pairs of registers.
     pub fn stride(&self) -> usize {
         match &self.engine {
             Engine::Dense(panel, _) => panel.stride(),
             Engine::Sparse(panel, _) => panel.stride(),
             Engine::Indicator(panel, _) => panel.stride(),
+            Engine::Levels(panel, _) => panel.stride(),
             Engine::Table(_, columns) | Engine::Blocks(_, columns) => {
                 columns.len().next_multiple_of(2 * WIDEST)
             }
@@ -150,6 +173,7 @@ impl<'a, T: Real> Panel<'a, T> {
             Engine::Dense(panel, _) => panel.rows_at_once(),
             Engine::Sparse(panel, _) => panel.rows_at_once(),
             Engine::Indicator(..) | Engine::Table(..) => ROW_GROUP,
+            Engine::Levels(..) => 4 * ROW_GROUP,
             Engine::Blocks(..) => 96,
         };
         let stride = self.stride();
@@ -176,6 +200,10 @@ impl<'a, T: Real> Panel<'a, T> {
             Engine::Indicator(panel, Shape::Gaussian { .. }) => return panel.fill(rows, values),
             Engine::Indicator(panel, shape) => {
                 panel.fill(rows, values);
+                shape
+            }
+            Engine::Levels(panel, shape) => {
+                panel.fill(rows, buffers, values);
                 shape
             }
             Engine::Table(table, columns) => return table.fill(rows, columns, values),

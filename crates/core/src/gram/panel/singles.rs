@@ -45,7 +45,7 @@ impl Singles {
             shares.extend((0..len).map(|i| (i, -1.0 / len as f64)));
         }
         let minus_mean = vectors.combination(&shares);
-        let mut values = memory::filled(0.0, size, "the rows in f32").ok()?;
+        let mut values = memory::zeros(size, "the rows in f32").ok()?;
         let mut offsets = vec![0.0; len];
         let rows = values
             .par_chunks_mut(width)

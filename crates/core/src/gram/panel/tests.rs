@@ -138,15 +138,13 @@ fn a_product_is_within_its_estimated_error_and_ignores_other_rows() {
             gram::products_until(&crate::Stop::new(), &gram, &all, &all, &[&coefficients])
                 .unwrap()
                 .remove(0);
+        let applied = gram::apply(&gram, &all, &all, &coefficients);
         for i in (0..x.len()).step_by(37) {
             let terms = all.iter().map(|&j| {
                 coefficients[j] * by_definition(shape, x.row(i).values, x.row(j).values).0
             });
             assert!((product.values[i] - crate::numeric::sum(terms)).abs() <= product.errors[i]);
-            assert_eq!(
-                gram::apply(&gram, &[i], &all, &coefficients),
-                [product.values[i]]
-            );
+            assert_eq!(gram::apply(&gram, &[i], &all, &coefficients), [applied[i]]);
         }
     }
 }

@@ -1,0 +1,220 @@
+//! Products and squared distances of rows whose features are whole multiples of one step, up to 255, as pixels are.
+//!
+//! A feature then takes one byte, so an instruction serves eight times as many as in f64, and every sum is exact.
+
+use rayon::prelude::*;
+
+use super::common::RowBuffers;
+use crate::data::memory;
+use crate::numeric::{Aligned, BYTE_STRIP, ByteProducts, Isa, Offsets, Real, UNIT};
+use crate::vectors::Vectors;
+
+/// Narrower rows gain little, and with wider ones a squared distance could pass 2^31.
+const WIDTHS: std::ops::RangeInclusive<usize> = 32..=1 << 15;
+/// Below this share of nonzeros, skipping the zeros is faster still.
+const LEAST_DENSITY: f64 = 0.05;
+/// Adding this rounds to a whole number, and leaves that in the lowest bits.
+const ROUNDER: f64 = 1.5 / f64::EPSILON;
+
+pub(in crate::gram) struct Levels {
+    step: f64,
+    /// Whether each feature is within [`DEVIATION`](Self::DEVIATION) of its multiple. Otherwise it is within a few
+    /// roundings of f32, in which it was perhaps computed.
+    pub is_close: bool,
+    /// The groups of four features in a row.
+    depth: usize,
+    bytes: Vec<[u8; 4]>,
+    /// The sum of each row's bytes, and that of their squares.
+    sums: Vec<[i32; 2]>,
+}
+
+impl Levels {
+    /// Relative to the multiple. It leaves room for the roundings in k / 255, in 1 / 255, and in the test itself.
+    pub(super) const DEVIATION: f64 = 6.0 * UNIT;
+
+    /// If the vectors are of this kind. The step is their least value above 0.
+    pub fn of(vectors: &Vectors) -> Option<Self> {
+        let (len, width, values) = (vectors.len(), vectors.width(), vectors.values());
+        let is_dense = values.len() as f64 >= LEAST_DENSITY * len as f64 * width as f64;
+        if !(WIDTHS.contains(&width) && is_dense) {
+            return None;
+        }
+        // Other data fail at once.
+        step_of(&values[..values.len().min(4096)])?;
+        let steps = values.par_chunks(1 << 16).map(step_of);
+        let step = steps.try_reduce(|| f64::INFINITY, |a, b| Some(a.min(b)))?;
+        if !(1e-12..1e12).contains(&step) {
+            return None;
+        }
+        let depth = width.div_ceil(4);
+        let mut bytes = memory::zeros::<[u8; 4]>(len * depth, "the rows in bytes").ok()?;
+        let mut sums = vec![[0; 2]; len];
+        let rows = bytes
+            .par_chunks_mut(depth)
+            .zip(&mut sums)
+            .enumerate()
+            .with_min_len(64);
+        let are_close = rows.map_init(Vec::new, |stored, (i, (bytes, sums))| {
+            let (row, bytes) = (vectors.row(i), bytes.as_flattened_mut());
+            stored.resize(row.values.len(), 0);
+            let is_close = round(row.values, step, stored)?;
+            match row.columns {
+                Some(columns) => {
+                    for (&j, &byte) in columns.iter().zip(&*stored) {
+                        bytes[j as usize] = byte;
+                    }
+                }
+                None => bytes[..width].copy_from_slice(stored),
+            }
+            let wide = || stored.iter().map(|&byte| i32::from(byte));
+            *sums = [wide().sum(), wide().map(|k| k * k).sum()];
+            Some(is_close)
+        });
+        let is_close = are_close.try_reduce(|| true, |a, b| Some(a && b))?;
+        Some(Self {
+            step,
+            is_close,
+            depth,
+            bytes,
+            sums,
+        })
+    }
+
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            bytes: rows
+                .iter()
+                .map(|&i| self.row(i))
+                .collect::<Vec<_>>()
+                .concat(),
+            sums: rows.iter().map(|&i| self.sums[i]).collect(),
+            ..*self
+        }
+    }
+
+    fn row(&self, i: usize) -> &[[u8; 4]] {
+        &self.bytes[i * self.depth..][..self.depth]
+    }
+
+    /// The length of a row of multiples, but for two roundings.
+    fn norm(&self, i: usize) -> f64 {
+        self.step * f64::from(self.sums[i][1]).sqrt()
+    }
+}
+
+/// The least value above 0, unless one is negative or over 255 times as great.
+fn step_of(values: &[f64]) -> Option<f64> {
+    // Each lane keeps its own, so that no comparison waits for the last.
+    let (mut least, mut greatest) = ([f64::INFINITY; 8], [0.0; 8]);
+    let (groups, rest) = values.as_chunks::<8>();
+    let mut last = [0.0; 8];
+    last[..rest.len()].copy_from_slice(rest);
+    for group in groups.iter().chain([&last]) {
+        for (k, &x) in group.iter().enumerate() {
+            let other = if x == 0.0 { f64::INFINITY } else { x };
+            least[k] = if other < least[k] { other } else { least[k] };
+            greatest[k] = if x > greatest[k] { x } else { greatest[k] };
+        }
+    }
+    let step = least.into_iter().fold(f64::INFINITY, f64::min);
+    greatest.iter().all(|&x| x <= 255.25 * step).then_some(step)
+}
+
+/// Writes each value's multiple, and returns whether all are close. It fails if one is not even near.
+fn round(values: &[f64], step: f64, out: &mut [u8]) -> Option<bool> {
+    let inverse = step.recip();
+    let (mut is_near, mut is_close) = (true, true);
+    for (out, &x) in out.iter_mut().zip(values) {
+        let rounded = x * inverse + ROUNDER;
+        let multiple = (rounded - ROUNDER) * step;
+        let off = (x - multiple).abs();
+        is_near &= (off <= 2.0 * f64::from(f32::EPSILON) * multiple) & (rounded < ROUNDER + 256.0);
+        is_close &= off <= 4.0 * UNIT * multiple;
+        *out = rounded.to_bits() as u8;
+    }
+    is_near.then_some(is_close)
+}
+
+pub(super) struct LevelPanel<'a> {
+    levels: &'a Levels,
+    isa: Isa,
+    has_distances: bool,
+    /// Signed bytes, each 128 below its feature, held as f32.
+    strips: Aligned<f32>,
+    offsets: Vec<i32>,
+    /// The greatest norm of a column.
+    longest: f64,
+}
+
+impl<'a> LevelPanel<'a> {
+    /// It gives squared distances, or else products.
+    pub fn new(levels: &'a Levels, columns: &[usize], has_distances: bool, isa: Isa) -> Self {
+        let stride = columns.len().next_multiple_of(BYTE_STRIP);
+        let mut strips = Aligned::zeros(stride * levels.depth);
+        let lines: &mut [[u32; BYTE_STRIP]] = bytemuck::cast_slice_mut(&mut strips);
+        for (strip, columns) in lines
+            .chunks_mut(levels.depth)
+            .zip(columns.chunks(BYTE_STRIP))
+        {
+            for (lane, &j) in columns.iter().enumerate() {
+                for (line, &group) in strip.iter_mut().zip(levels.row(j)) {
+                    line[lane] = u32::from_ne_bytes(group) ^ 0x8080_8080;
+                }
+            }
+        }
+        let mut offsets = vec![0; stride];
+        if has_distances {
+            for (offset, &j) in offsets.iter_mut().zip(columns) {
+                *offset = levels.sums[j][1];
+            }
+        }
+        let longest = columns.iter().map(|&j| levels.norm(j)).fold(0.0, f64::max);
+        Self {
+            levels,
+            isa,
+            has_distances,
+            strips,
+            offsets,
+            longest,
+        }
+    }
+
+    pub fn stride(&self) -> usize {
+        self.offsets.len()
+    }
+
+    /// How far the features' deviations can move the distance from row `i` to a column.
+    pub fn displacement(&self, i: usize) -> f64 {
+        1.01 * Levels::DEVIATION * (self.levels.norm(i) + self.longest)
+    }
+
+    pub fn fill<T: Real>(&self, rows: &[usize], buffers: &mut RowBuffers<T>, out: &mut [T]) {
+        let Levels { step, depth, .. } = *self.levels;
+        let factor = if self.has_distances { -2 } else { 1 };
+        // x.z = x.(z - 128) + 128 sum x
+        let offset = |&i: &usize| {
+            let [sum, squares] = self.levels.sums[i];
+            (128 * sum)
+                .wrapping_mul(factor)
+                .wrapping_add(squares * i32::from(self.has_distances))
+        };
+        buffers.starts.clear();
+        buffers.starts.extend(rows.iter().map(|&i| i * depth));
+        buffers.whole_offsets.clear();
+        buffers.whole_offsets.extend(rows.iter().map(offset));
+        let products = ByteProducts {
+            rows: &self.levels.bytes,
+            starts: &buffers.starts,
+            depth,
+            strips: bytemuck::cast_slice(&self.strips),
+            factor,
+            offsets: Offsets {
+                rows: &buffers.whole_offsets,
+                columns: &self.offsets,
+            },
+            unit: T::of(step * step),
+            out,
+        };
+        products.run(self.isa);
+    }
+}
