@@ -347,6 +347,91 @@ fn large_certified_answers_pass_in_f64() {
     }
 }
 
+/// Here most rows are off the support, where the certificate works in f32, unless it can sum in integers.
+#[test]
+fn answers_with_few_support_vectors_pass_in_f64() {
+    for seed in 0..(draws() / 200).max(6) {
+        let mut draw = Draw(ChaCha8Rng::seed_from_u64(seed));
+        let (offset, unit) = (draw.among(&[0.0, 1e3]), draw.power_of_ten(-3.0, 3.0));
+        let width = [3, 32, 20][seed as usize % 3];
+        let mut row = |_| {
+            let level: f64 = draw.0.random();
+            let feature = |_| match seed % 3 {
+                0 => unit * (offset + (level + 0.1 * draw.0.random::<f64>())),
+                1 => unit * ((200.0 * level + 55.0 * draw.0.random::<f64>()).round() / 255.0),
+                _ => unit * f64::from(draw.0.random_bool(level)),
+            };
+            (
+                Vec::from_iter((0..width).map(feature)),
+                level + 0.15 * draw.0.random::<f64>(),
+            )
+        };
+        let (rows, levels): (Vec<_>, Vec<_>) = (0..1800).map(&mut row).unzip();
+        let spec = Spec::new(
+            format!("rbf(gamma={:e})", 2.0 / (f64::from(width) * unit * unit))
+                .parse()
+                .unwrap(),
+        );
+        let classes = || labelled(&rows, levels.iter().map(|level| (level - 0.6).signum()));
+        let (spec, data) = match (seed / 3 + seed) % 4 {
+            0 => (spec, classes()),
+            1 => (spec.with_task(Task::OneClass).with_nu(0.2), classes()),
+            2 => (spec.with_nu(0.3), classes()),
+            _ => (
+                spec.with_loss(Loss::EpsilonInsensitive(0.065)),
+                labelled(&rows, levels.iter().copied()),
+            ),
+        };
+        let backend = builtin_backend("auto").unwrap();
+        let (model, proof) = spec
+            .train_with_proof(&data, &*backend, &Limits::default())
+            .unwrap();
+        let support = model.support_rows().unwrap().len();
+        assert!(
+            support * (rows.len() - support) > 1 << 18,
+            "seed {seed}: {support}"
+        );
+        assert_eq!(model.verdict(), Verdict::Certified, "seed {seed}");
+        assert_eq!(
+            checked(Verdict::Certified, &proof, &data, Some(model)),
+            Ok(53),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn a_matrix_in_f32_is_certified_with_a_shift_that_the_checker_confirms() {
+    let mut draw = Draw(ChaCha8Rng::seed_from_u64(0));
+    let x = Vec::from_iter((0..200).map(|_| draw.0.random_range(-2.0..2.0_f32)));
+    // The order of these sums leaves it asymmetric, too.
+    let row = |a: &f32| {
+        Vec::from_iter(
+            x.iter()
+                .map(|b| f64::from((2.0 * a * b - a * a - b * b).exp())),
+        )
+    };
+    let labels = x
+        .iter()
+        .map(|x| f64::from((3.0 * x).sin() + draw.0.random_range(-0.5..0.5)).signum());
+    let data = labelled(&Vec::from_iter(x.iter().map(row)), labels);
+    let spec = Spec::new("precomputed".parse().unwrap()).with_cost(10.0);
+    let found = crate::checked(&spec, &data, "auto");
+    assert!(
+        (1e-6..1e-4).contains(&found.diagonal_shift()),
+        "{}",
+        found.diagonal_shift()
+    );
+    let backend = builtin_backend("auto").unwrap();
+    let (model, proof) = spec
+        .train_with_proof(&data, &*backend, &Limits::default())
+        .unwrap();
+    assert_eq!(
+        checked(Verdict::Certified, &proof, &data, Some(model)),
+        Ok(53)
+    );
+}
+
 #[test]
 fn a_failed_factorisation_in_osqp_is_an_answer_to_judge() {
     assert!(judged(3919, false).is_ok());

@@ -21,6 +21,8 @@ const MAX_OBJECTS: usize = 2_500_000;
 const MAX_NODES: usize = 1024;
 const MAX_DEGREE: u32 = 1000;
 const MAX_SHIFT: f64 = 1e-6;
+/// For a kernel that is one given matrix, which may have been computed in f32: this times the root of its rows.
+const MAX_SHIFT_OF_A_MATRIX: f64 = 64.0 * f32::EPSILON as f64;
 
 /// The bytes of a proof file.
 ///
@@ -266,9 +268,13 @@ impl Proof {
         );
         let len = count_samples(&file.kernel, file.samples.as_ref())?;
         let shift = file.shift.unwrap_or(0.0);
+        let most = match file.kernel {
+            Kernel::Matrix(_) => MAX_SHIFT_OF_A_MATRIX * (len as f64).sqrt(),
+            _ => MAX_SHIFT,
+        };
         require!(
-            (0.0..=MAX_SHIFT).contains(&shift),
-            "`shift` must be from 0 to {MAX_SHIFT:e}"
+            (0.0..=most).contains(&shift),
+            "`shift` must be from 0 to {most:e}"
         );
         require!(
             shift == 0.0 || needs_psd_proof(&file.kernel),

@@ -74,7 +74,9 @@ fn malformed_files_are_refused() {
     ] {
         is_refused(&two_points(), changes, cause);
     }
-    is_refused(&given_matrix(), json!({"shift": 1.1e-6}), "`shift`");
+    is_refused(&given_matrix(), json!({"shift": 1.4e-5}), "`shift`");
+    let sigmoid = json!({"kernel": {"sigmoid": {"gamma": 1, "coef0": 0}}, "shift": 1.1e-6});
+    is_refused(&two_points(), sigmoid, "`shift`");
     is_refused(&tube(), json!({"problem/C": "inf"}), "finite");
     is_refused(
         &least_squares(),

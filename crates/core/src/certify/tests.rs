@@ -102,6 +102,7 @@ fn an_unproven_matrix_is_never_certified_and_a_negative_eigenvalue_is_allowed_fo
     let shifted = Definiteness::Checked {
         shift: 1e-12,
         least_eigenvalue: -1e-12,
+        is_raised: false,
         is_repaired: false,
     };
     for (definiteness, cost, verdict) in [

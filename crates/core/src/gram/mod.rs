@@ -7,6 +7,8 @@ mod factor;
 mod panel;
 mod panel_products;
 pub mod psd;
+#[cfg(test)]
+mod psd_tests;
 mod rough_product;
 mod shape;
 mod stored;
@@ -51,6 +53,8 @@ pub enum Definiteness {
         shift: f64,
         /// An estimate, for the matrix that the values are of. It may be 0 where that is not negative.
         least_eigenvalue: f64,
+        /// Whether the values are the shifted matrix's alone, as they must be where the shift is far above rounding.
+        is_raised: bool,
         is_repaired: bool,
     },
     /// K failed the check, or has not had one.

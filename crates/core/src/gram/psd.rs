@@ -4,11 +4,16 @@
 //! either side of zero. An eigenvalue therefore counts as negative only below -tolerance times the greatest.
 //! One long sample can hide a negative eigenvalue in that way, so a matrix that passes must also be proved PSD
 //! with a unit diagonal, after a shift of at most the tolerance times its norm.
+//!
+//! A solve needs only that proof, and so [`settle`] finds no eigenvalues.
 
 use std::fmt::{self, Display};
+use std::sync::Arc;
 
-use super::definiteness::{is_definite_after, resolution, unit_scales};
-use super::{Definiteness, Gram, StoredGram, Symmetric, check_dense_size, whole};
+pub use super::definiteness::Witness;
+use super::definiteness::{Prover, resolution, unit_scales};
+use super::stored::{SMALL_TILE, Seen};
+use super::{Definiteness, Gram, StoredGram, Subset, Symmetric, check_dense_size, whole};
 use crate::data::memory;
 use crate::error::{Error, Result, refuse};
 
@@ -17,6 +22,12 @@ pub const TOLERANCE: f64 = 1e-10;
 const MAX_ROWS: usize = 10_000;
 /// An entry with its radius, and two copies of it while the eigenvalues are found.
 const BYTES_PER_ENTRY: f64 = 26.0;
+/// An entry with its radius, and half of one of the factor.
+const BYTES_PER_PROVED_ENTRY: f64 = 14.0;
+/// A matrix that was computed in f32 may be off by this much of its diagonal: 64 roundings of that precision.
+const SINGLE_TOLERANCE: f64 = 64.0 * f32::EPSILON as f64;
+/// So many leading rows are tried first, since an indefinite matrix mostly shows a witness among them.
+const PROBES: [usize; 3] = [128, 512, 2048];
 
 pub fn check_size(rows: usize) -> Result<()> {
     if rows > MAX_ROWS {
@@ -64,6 +75,117 @@ pub fn refuse_asymmetry(gram: &dyn Gram) -> Result<()> {
         .map_or(Ok(()), |asymmetry| Err(Error::new(asymmetry)))
 }
 
+/// What a Cholesky factor showed.
+pub enum Finding {
+    /// The matrix's symmetric part, with its definiteness.
+    Proved(StoredGram),
+    /// With its symmetric part, if that was computed.
+    Indefinite(Witness, Option<StoredGram>),
+    /// No shift was proved, and no witness either.
+    Open(StoredGram),
+    Asymmetric(Asymmetry),
+    TooLarge(Error),
+}
+
+/// Proves K PSD, after a small shift if need be, or ends at a witness that it is not.
+///
+/// With `allows_singles`, a matrix whose entries are all numbers of f32 may be shifted by what that precision's rounding needs.
+pub fn settle(gram: &Arc<dyn Gram>, allows_singles: bool, is_repaired: bool) -> Result<Finding> {
+    let len = gram.len();
+    let examine = |gram: &dyn Gram| {
+        memory::require(
+            BYTES_PER_PROVED_ENTRY * (gram.len() as f64).powi(2),
+            "the PSD check",
+        )?;
+        let (matrix, seen) = stored(gram)?;
+        let is_single = allows_singles && !seen.has_doubles;
+        let tolerance = if is_single {
+            SINGLE_TOLERANCE
+        } else {
+            TOLERANCE
+        };
+        Ok::<_, Error>((matrix, is_single, worst_pair(gram, seen, tolerance)?))
+    };
+    for rows in PROBES.into_iter().take_while(|&rows| 4 * rows <= len) {
+        let (matrix, is_single, asymmetry) = examine(&*Subset::of(gram, &Vec::from_iter(0..rows)))?;
+        if let Some(asymmetry) = asymmetry {
+            return Ok(Finding::Asymmetric(asymmetry));
+        }
+        let all = len.min(MAX_ROWS);
+        let shifts = shifts(all, TOLERANCE * all as f64, is_single);
+        let mut prover = Prover::new(&matrix)?;
+        if let (None, Some(witness)) = (
+            prover.least_of(&shifts[shifts.len() - 1..])?,
+            prover.witness,
+        ) {
+            return Ok(Finding::Indefinite(witness, None));
+        }
+    }
+    if let Err(too_large) = check_size(len) {
+        return Ok(Finding::TooLarge(too_large));
+    }
+    let (matrix, is_single, asymmetry) = examine(&**gram)?;
+    if let Some(asymmetry) = asymmetry {
+        return Ok(Finding::Asymmetric(asymmetry));
+    }
+    let mut prover = Prover::new(&matrix)?;
+    let most = (TOLERANCE * prover.norm).max(8.0 * resolution(len));
+    let Some(shift) = prover.least_of(&shifts(len, most, is_single))? else {
+        return Ok(match prover.witness {
+            Some(witness) => Finding::Indefinite(witness, Some(matrix)),
+            None => Finding::Open(matrix),
+        });
+    };
+    let is_raised = shift > most;
+    let least_eigenvalue = if shift == 0.0 || is_raised {
+        0.0
+    } else {
+        prover.least_eigenvalue()
+    };
+    Ok(Finding::Proved(matrix.with_definiteness(
+        Definiteness::Checked {
+            shift,
+            least_eigenvalue,
+            is_raised,
+            is_repaired,
+        },
+    )))
+}
+
+/// The shifts to try, rising. Those for the rounding of f64 end at `most`, or just above the proof's own resolution.
+fn shifts(len: usize, most: f64, is_single: bool) -> Vec<f64> {
+    let most = most.max(8.0 * resolution(len));
+    let rising = std::iter::successors(Some(2.0 * resolution(len)), |shift| Some(4.0 * shift));
+    let mut shifts = vec![0.0];
+    if is_single {
+        // It may be exact, as a matrix of counts is.
+        shifts.extend(rising.take(2));
+        // Independent errors have a norm of about twice their size times the root of the rows.
+        let greatest = SINGLE_TOLERANCE * (len as f64).sqrt();
+        shifts.extend([64.0, 16.0, 4.0, 1.0].map(|share| greatest / share));
+    } else {
+        shifts.extend(rising.take_while(|&shift| shift < most));
+        shifts.push(most);
+    }
+    shifts
+}
+
+/// The symmetric part.
+fn stored(gram: &dyn Gram) -> Result<(StoredGram, Seen)> {
+    let (matrix, seen) = StoredGram::symmetric_part(gram, SMALL_TILE)?;
+    if matrix.len() == 0 || seen.has_non_finite {
+        refuse!("the Gram matrix is empty or holds a value that is not finite");
+    }
+    Ok((matrix, seen))
+}
+
+fn worst_pair(gram: &dyn Gram, seen: Seen, tolerance: f64) -> Result<Option<Asymmetry>> {
+    Ok(match seen.skew > tolerance {
+        true => asymmetry(gram.len(), &whole(gram)?, tolerance),
+        false => None,
+    })
+}
+
 pub struct Inspection {
     /// The symmetric part of the matrix, which has the same v'Kv.
     pub matrix: StoredGram,
@@ -82,12 +204,8 @@ impl Inspection {
             BYTES_PER_ENTRY * (gram.len() as f64).powi(2),
             "the PSD check",
         )?;
-        let matrix = StoredGram::enclosing(gram)?;
-        if matrix.values.is_empty() || matrix.values.iter().any(|value| !value.is_finite()) {
-            refuse!("the Gram matrix is empty or holds a value that is not finite");
-        }
-        let asymmetry = asymmetry(gram.len(), &matrix.values, tolerance);
-        let matrix = matrix.symmetric_part()?;
+        let (matrix, seen) = stored(gram)?;
+        let asymmetry = worst_pair(gram, seen, tolerance)?;
         let eigenvalues = Symmetric::copy_of(gram.len(), &matrix.values)?.eigenvalues()?;
         let mut inspection = Self {
             matrix,
@@ -107,30 +225,12 @@ impl Inspection {
     }
 
     fn least_shift(&self) -> Result<Option<f64>> {
-        let len = self.matrix.len();
-        let scales = unit_scales(&self.matrix);
-        let row_sum = |i: usize| {
-            (0..len)
-                .map(|j| {
-                    (self.matrix.entry(i, j).mid * scales[i] * scales[j])
-                        .abs()
-                        .min(1.0)
-                })
-                .sum()
-        };
-        let most =
-            (self.tolerance * (0..len).map(row_sum).fold(1.0, f64::max)).max(8.0 * resolution(len));
-        let rising = std::iter::successors(Some(2.0 * resolution(len)), |shift| Some(4.0 * shift));
-        for shift in [0.0]
-            .into_iter()
-            .chain(rising.take_while(|&shift| shift < most))
-            .chain([most])
-        {
-            if is_definite_after(&self.matrix, shift)? {
-                return Ok(Some(shift));
-            }
-        }
-        Ok(None)
+        let mut prover = Prover::new(&self.matrix)?;
+        prover.least_of(&shifts(
+            self.matrix.len(),
+            self.tolerance * prover.norm,
+            false,
+        ))
     }
 
     pub fn symmetric(&self) -> Result<Symmetric> {

@@ -23,5 +23,6 @@ impl Blocks {
 /// Infinite where a value is not a number.
 pub(super) fn greatest_magnitude(values: impl IntoIterator<Item = f64>) -> f64 {
     let magnitude = |value: f64| value.abs().min(f64::INFINITY);
-    values.into_iter().map(magnitude).fold(0.0, f64::max)
+    let greater = |greatest: f64, value: f64| if value > greatest { value } else { greatest };
+    values.into_iter().map(magnitude).fold(0.0, greater)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::gram::psd::{self, Inspection};
+use crate::gram::psd::{self, Finding, Inspection, Witness};
 use crate::gram::{Definiteness, Gram, StoredGram, Symmetric};
 
 /// A change that makes a matrix positive semi-definite. It applies to the training matrix only.
@@ -29,42 +29,68 @@ pub fn checked(
     if gram.definiteness() != Definiteness::Unproven {
         return Ok((gram, Vec::new()));
     }
-    if let (Err(too_large), None) = (psd::check_size(gram.len()), repair) {
-        let note = format!(
-            "The kernel is not PSD by construction, so nothing is certified unchecked, and {too_large}."
-        );
-        return Ok((gram, vec![note]));
-    }
-    let mut inspection = Inspection::of(&*gram, psd::TOLERANCE)?;
-    let mut notes = vec![inspection.summary()];
-    let is_repaired = repair.is_some() && !inspection.is_psd();
-    match repair {
-        _ if inspection.is_psd() => {}
-        Some(repair) => {
-            let (matrix, change) = repaired(inspection, repair)?;
-            let matrix = StoredGram::new(gram.len(), matrix.into_values(), Definiteness::Unproven);
-            inspection = Inspection::of(&matrix, psd::TOLERANCE)?;
+    let mut finding = psd::settle(&gram, repair.is_none(), false)?;
+    let mut notes = vec![summary(&finding)];
+    match (&finding, repair) {
+        (Finding::Proved(_), _) | (Finding::TooLarge(_), None) => {}
+        (_, Some(repair)) => {
+            // It may hold the whole matrix.
+            drop(finding);
+            let (matrix, change) = repaired(Inspection::of(&*gram, psd::TOLERANCE)?, repair)?;
+            let matrix: Arc<dyn Gram> = Arc::new(StoredGram::new(
+                gram.len(),
+                matrix.into_values(),
+                Definiteness::Unproven,
+            ));
+            finding = psd::settle(&matrix, false, true)?;
             notes.push(format!(
                 "Repaired: {change}. Results are for the repaired matrix; new rows use the kernel as it is."
             ));
+            return Ok((matrix_of(finding).unwrap_or(matrix), notes));
         }
-        None => notes.push(
+        (_, None) if psd::check_size(gram.len()).is_err() => {
+            notes.push("No answer can be certified.".into())
+        }
+        (_, None) => notes.push(
             "No answer can be certified. The repairs clip and shift solve a nearby problem.".into(),
         ),
     }
-    let definiteness = match inspection.shift {
-        Some(shift) => Definiteness::Checked {
-            shift,
-            least_eigenvalue: inspection.least(),
-            is_repaired,
+    Ok((matrix_of(finding).unwrap_or(gram), notes))
+}
+
+fn matrix_of(finding: Finding) -> Option<Arc<dyn Gram>> {
+    match finding {
+        Finding::Proved(matrix) | Finding::Open(matrix) | Finding::Indefinite(_, Some(matrix)) => {
+            Some(Arc::new(matrix))
+        }
+        Finding::Indefinite(_, None) | Finding::Asymmetric(_) | Finding::TooLarge(_) => None,
+    }
+}
+
+fn summary(finding: &Finding) -> String {
+    match finding {
+        Finding::Proved(matrix) => match matrix.definiteness() {
+            Definiteness::Checked {
+                shift,
+                is_raised: true,
+                ..
+            } => format!(
+                "K is in single precision, so the problem is posed for K + {shift:.1e} Diag(K), which is proved positive semi-definite."
+            ),
+            Definiteness::Checked { shift, .. } if shift > 0.0 => {
+                format!("K + {shift:.1e} Diag(K) is proved positive semi-definite.")
+            }
+            _ => "K is proved positive semi-definite.".into(),
         },
-        None if inspection.asymmetry.is_some() => return Ok((gram, notes)),
-        None => Definiteness::Unproven,
-    };
-    Ok((
-        Arc::new(inspection.matrix.with_definiteness(definiteness)),
-        notes,
-    ))
+        Finding::Indefinite(Witness { rows, value }, _) => format!(
+            "K is not positive semi-definite: v'Kv = {value:.4e} for a unit vector v that ends at row {rows}."
+        ),
+        Finding::Open(_) => "K is not positive semi-definite, or is too inexact to tell.".into(),
+        Finding::Asymmetric(asymmetry) => format!("{asymmetry}."),
+        Finding::TooLarge(too_large) => format!(
+            "The kernel is not PSD by construction, so nothing is certified unchecked, and {too_large}."
+        ),
+    }
 }
 
 /// The repaired matrix, and what was done to it.

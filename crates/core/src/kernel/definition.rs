@@ -162,7 +162,18 @@ impl FittedKernel {
             _ if self.is_given_whole() => kernel.to_string(),
             _ => return self.definition_on(samples),
         };
-        Ok((Definition::matrix(source, gram)?, None))
+        let mut definition = Definition::matrix(source, gram)?;
+        // The file states the shift, and so holds the diagonal as it was given.
+        if let Definiteness::Checked {
+            is_raised: true, ..
+        } = gram.definiteness()
+            && let Definition::Matrix { rows, .. } = &mut definition
+        {
+            for (i, own) in self.gram(samples)?.diagonal().into_iter().enumerate() {
+                rows[i][i] = own;
+            }
+        }
+        Ok((definition, None))
     }
 
     /// The same, of the kernel's own matrix as it is.

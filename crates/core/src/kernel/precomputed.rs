@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -27,11 +28,18 @@ pub enum Layout {
 
 fn digest(row: Row) -> u64 {
     let mut hasher = Sha256::new();
+    let mut bytes = Vec::with_capacity(2 * row.values.len());
     for (column, value) in row.nonzeros() {
-        hasher.update((column as u64).to_le_bytes());
-        hasher.update(value.to_le_bytes());
+        bytes.extend([(column as u64).to_le_bytes(), value.to_le_bytes()]);
     }
+    hasher.update(bytes.as_flattened());
     u64::from_le_bytes(hasher.finalize().as_chunks().0[0])
+}
+
+/// Of the first `count` rows.
+fn digests_of(rows: &Vectors, count: usize) -> Vec<u64> {
+    let places = (0..count.min(rows.len())).into_par_iter().with_min_len(64);
+    places.map(|i| digest(rows.row(i))).collect()
 }
 
 /// Each row's opening number, if all are different whole numbers from 1 to `columns`.
@@ -80,7 +88,7 @@ impl Layout {
         let columns = rows.width().saturating_sub(1);
         if is_square(rows) {
             Ok(Self::Square {
-                digests: rows.rows().map(digest).collect(),
+                digests: digests_of(rows, rows.len()),
             })
         } else if numbers(rows, rows.len(), columns).is_some() {
             Ok(Self::Numbered { columns })
@@ -120,9 +128,8 @@ impl Layout {
                 };
                 (
                     digests.len(),
-                    rows.rows()
-                        .take(trained)
-                        .map(digest)
+                    digests_of(rows, trained)
+                        .into_iter()
                         .enumerate()
                         .map(find)
                         .collect(),
@@ -149,12 +156,12 @@ impl Layout {
         } else {
             rows.clone()
         };
-        let known = rows.rows().flat_map(|row| {
-            own_columns
-                .iter()
-                .filter_map(move |&j| row.values.get(j).copied())
-        });
-        let bound = greatest_magnitude(known);
+        let of_row = |i: usize| {
+            let values = rows.row(i).values;
+            greatest_magnitude(own_columns.iter().filter_map(|&j| values.get(j).copied()))
+        };
+        let places = (0..rows.len()).into_par_iter().with_min_len(64);
+        let bound = places.map(of_row).reduce(|| 0.0, f64::max);
         Ok(Blocks {
             gram: Arc::new(Precomputed { rows, own_columns }),
             bound,
@@ -168,37 +175,33 @@ struct Precomputed {
     own_columns: Vec<usize>,
 }
 
+impl Precomputed {
+    /// The value between two new rows is unknown, and so not a number.
+    fn fill<T: From<f64>>(&self, rows: &[usize], columns: &[usize], out: &mut [T]) {
+        let value =
+            |row: Row, j: usize| Some(*row.values.get(*self.own_columns.get(j)?).unwrap_or(&0.0));
+        for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
+            let row = self.rows.row(i);
+            for (entry, &j) in out.iter_mut().zip(columns) {
+                let known = value(row, j).or_else(|| value(self.rows.row(j), i));
+                *entry = known.unwrap_or(f64::NAN).into();
+            }
+        }
+    }
+}
+
 impl Gram for Precomputed {
     fn len(&self) -> usize {
         self.rows.len()
     }
 
-    /// The value between two new rows is unknown, and so not a number.
     fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
-        let value = |i: usize, j: usize| {
-            Some(
-                *self
-                    .rows
-                    .row(i)
-                    .values
-                    .get(*self.own_columns.get(j)?)
-                    .unwrap_or(&0.0),
-            )
-        };
-        for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
-            for (entry, &j) in out.iter_mut().zip(columns) {
-                *entry = value(i, j).or_else(|| value(j, i)).unwrap_or(f64::NAN);
-            }
-        }
+        self.fill(rows, columns, out);
     }
 
     /// The numbers as read are the kernel.
     fn enclose(&self, rows: &[usize], columns: &[usize], out: &mut [Ball]) {
-        let mut values = vec![0.0; out.len()];
-        self.block(rows, columns, &mut values);
-        for (entry, value) in out.iter_mut().zip(values) {
-            *entry = value.into();
-        }
+        self.fill(rows, columns, out);
     }
 
     fn definiteness(&self) -> Definiteness {

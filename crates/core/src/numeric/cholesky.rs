@@ -73,12 +73,6 @@ impl Cholesky {
         true
     }
 
-    /// |A - L L'| <= gamma_k |L| |L'| with this k, for a factor from [`of`](Self::of) (Higham 2002, theorem 10.3, with
-    /// the depth of our sums in place of their length).
-    pub fn rounding_count(len: usize) -> usize {
-        len.min(STRETCH) / 2 + len / STRETCH + 10
-    }
-
     pub fn len(&self) -> usize {
         self.pivots.len()
     }

@@ -32,6 +32,7 @@ mod register;
 mod rounding;
 #[cfg(test)]
 mod tests;
+mod tiled_cholesky;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod x86;
@@ -55,3 +56,4 @@ pub(crate) use products::{
 pub(crate) use real::Real;
 pub(crate) use reductions::{ColumnDots, Combine, RowDots, dot};
 pub(crate) use rounding::{FAR_FROM_UNDERFLOW, TINY, UNIT, compounded, roundings};
+pub(crate) use tiled_cholesky::TiledCholesky;
