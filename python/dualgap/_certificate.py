@@ -125,7 +125,7 @@ def certificate_of(
         upper=number(proved.get("upper"), math.inf),
         dual_source=found.get("dual_source", "answer"),
         problem=f"{problem}, in {len(parts)} parts" if has_parts else problem,
-        notes=tuple(filter(None, [found.get("note"), *notes])),
+        notes=tuple(filter(None, [found.get("note"), *found.get("caveats", ()), *notes])),
         parts=_Parts(dict(parts), problem) if has_parts else {},
         _saver=saver,
     )

@@ -42,6 +42,9 @@ pub struct CertificateSummary {
     pub normal_equations: Option<f64>,
     /// The rows with a dual variable above the certificate's threshold.
     pub support_vectors: Option<usize>,
+    /// What the bounds are about, where that is not quite the function or the matrix as given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<String>,
     /// Why the verdict is not "certified".
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
@@ -70,6 +73,7 @@ impl CertificateSummary {
             support_vectors: normal_equations
                 .is_none()
                 .then(|| found.support_vectors().unwrap_or(0)),
+            caveats: outcome.certificate().caveats(),
             note: found.note,
         }
     }
@@ -135,7 +139,11 @@ pub fn overall(parts: &[&CertificateSummary]) -> CertificateSummary {
     let is_aided = parts
         .iter()
         .any(|part| part.dual_source == Some(DualSource::Referee));
+    let mut caveats: Vec<String> = parts.iter().flat_map(|part| part.caveats.clone()).collect();
+    caveats.sort();
+    caveats.dedup();
     CertificateSummary {
+        caveats,
         proved: Some(Proved {
             lower: total(|proved| proved.lower).and_then(|sum| finite(sum.lower())),
             upper: total(|proved| proved.upper).and_then(|sum| finite(sum.upper())),
