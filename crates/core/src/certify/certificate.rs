@@ -41,6 +41,7 @@ pub enum DualSource {
 pub(crate) struct Unaided {
     pub verdict: Verdict,
     pub gap: f64,
+    pub dual: f64,
     pub beta: Vec<f64>,
 }
 
@@ -298,6 +299,7 @@ impl Certificate {
             unaided: Some(Unaided {
                 verdict: own.verdict,
                 gap: own.gap,
+                dual: own.dual,
                 beta: own.beta.clone(),
             }),
             ..self.after_scaling(own.feasibility_factor)

@@ -25,6 +25,12 @@ pub struct TracePoint {
     /// With the iterate's own. Release 1 has that as `gap`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub own_gap: Option<f64>,
+    /// (P - D*) / |D*|, where D* is the best dual objective that is known of the problem.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub primal_suboptimality: Option<f64>,
+    /// (D* - D) / |D*|, where the iterate has a dual point of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dual_suboptimality: Option<f64>,
 }
 
 /// What a curve needs of a judged iterate.
@@ -34,6 +40,8 @@ pub(super) struct Moment {
     pub seconds: f64,
     /// Where there is a function, and an optimum to measure it against.
     pub primal: Option<f64>,
+    /// D of its own dual point, where it has one.
+    pub dual: Option<f64>,
     pub own_gap: f64,
 }
 
@@ -45,6 +53,8 @@ impl Moment {
             iteration,
             seconds,
             primal: is_bounded.then_some(found.primal),
+            dual: Some(found.unaided.as_ref().map_or(found.dual, |own| own.dual))
+                .filter(|dual| dual.is_finite() && found.verdict != Verdict::NotPsd),
             own_gap: found.own_gap(),
         }
     }

@@ -57,6 +57,8 @@ impl Watch {
             seconds,
             gap: found.gap(),
             own_gap: None,
+            primal_suboptimality: None,
+            dual_suboptimality: None,
         };
         // A watcher that has left does not end the solve.
         let _ = self.watcher.send((self.name.clone(), point));

@@ -13,13 +13,14 @@ use crate::problem::{Candidate, Problem};
 use crate::solver::{Answer, Status};
 
 const FILE: &str = "answer.json";
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "alpha",
     "weights",
     "coefficients",
     "bias",
     "status",
     "seconds",
+    "cpu_seconds",
     "iterations",
     "message",
     "protocol",
@@ -90,6 +91,7 @@ pub(super) fn parse(json: &Value, problem: &Problem) -> Result<Answer> {
     }
     let times = Times {
         own: seconds,
+        cpu: field::<f64>(json, "cpu_seconds")?.filter(|&seconds| seconds >= 0.0),
         ..Times::default()
     };
     Ok(Answer {

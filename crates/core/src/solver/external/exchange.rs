@@ -21,7 +21,7 @@ pub struct Exchange {
     pub(in crate::solver) startup_limit: f64,
 }
 
-/// Three clocks, in seconds. Each includes the time to compute K, where that was sent.
+/// Its clocks, in seconds. Each includes the time to compute K, where that was sent.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Times {
     /// What the solver says.
@@ -30,6 +30,8 @@ pub struct Times {
     pub marked: Option<f64>,
     /// From its start to its end.
     pub process: f64,
+    /// The processor's time on all its threads, as the solver says it.
+    pub cpu: Option<f64>,
 }
 
 impl Times {

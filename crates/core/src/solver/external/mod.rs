@@ -183,6 +183,7 @@ impl Backend for External {
             own: exchange.times.own.map(with_kernel),
             marked: measured.marked.map(with_kernel),
             process: with_kernel(measured.process),
+            cpu: exchange.times.cpu.map(with_kernel),
         };
         exchange.curve = self.curve;
         exchange.startup_limit = self.startup_limit;

@@ -161,6 +161,7 @@ fn wait(
     }
     *times = Times {
         own: None,
+        cpu: None,
         marked: clock.finish(end),
         process: (end - began).as_secs_f64(),
     };

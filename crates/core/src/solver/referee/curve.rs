@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use super::judge::Referee;
 use super::tighten::{moment_of, shifted};
+use crate::certify::Verdict;
 use crate::error::Result;
 use crate::solver::backend::Backend;
 use crate::solver::control::Control;
@@ -30,8 +31,10 @@ impl Referee {
                 let mut moments = self.judged(&exchange.iterates);
                 let mut last = moment_of(outcome);
                 match moments.last() {
-                    Some(before) => last.iteration = last.iteration.max(before.iteration),
-                    None => moments = self.reruns(backend, outcome, exchange)?,
+                    Some(earlier) => last.iteration = last.iteration.max(earlier.iteration),
+                    None => {
+                        moments = before(last.seconds, self.reruns(backend, outcome, exchange)?)
+                    }
                 }
                 moments.push(last);
                 moments
@@ -44,6 +47,16 @@ impl Referee {
             .flatten()
             .map_or(f64::NAN, |reference| reference.dual);
         let bound = bound.max(outcome.certificate.dual);
+        let best_dual = moments
+            .iter()
+            .filter_map(|moment| moment.dual)
+            .fold(bound, f64::max);
+        // Without the referee's solve, only a certified answer tells where the optimum is.
+        let is_known = outcome.certificate.verdict == Verdict::Certified
+            || (is_needed && self.reference().is_some());
+        let relative = |difference: f64| {
+            Some(difference / best_dual.abs()).filter(|share| is_known && share.is_finite())
+        };
         let point = |moment: Moment| {
             let aided_gap = moment.primal.map(|primal| (primal - bound) / primal);
             TracePoint {
@@ -51,6 +64,10 @@ impl Referee {
                 seconds: moment.seconds,
                 gap: aided_gap.map_or(moment.own_gap, |gap| moment.own_gap.min(gap)),
                 own_gap: Some(moment.own_gap),
+                primal_suboptimality: moment
+                    .primal
+                    .and_then(|primal| relative(primal - best_dual)),
+                dual_suboptimality: moment.dual.and_then(|dual| relative(best_dual - dual)),
             }
         };
         Ok(moments
@@ -80,11 +97,15 @@ impl Referee {
     fn judged(&self, snapshots: &[Snapshot]) -> Vec<Moment> {
         let judge = |snapshot: &Snapshot| {
             let found = self.certify_in_time(&snapshot.candidate);
-            Moment::new(
+            let mut moment = Moment::new(
                 snapshot.iteration,
                 self.posing_seconds + snapshot.seconds,
                 &found,
-            )
+            );
+            if snapshot.candidate.beta().is_none() {
+                moment.dual = None;
+            }
+            moment
         };
         snapshots.iter().map(judge).collect()
     }
@@ -142,5 +163,35 @@ impl Referee {
             moments.push(moment);
         }
         Ok(moments.into_iter().chain(known).collect())
+    }
+}
+
+/// A rerun does no more work than a later one, so any more time is noise. Without that, no curve goes back in time.
+fn before(mut seconds: f64, mut reruns: Vec<Moment>) -> Vec<Moment> {
+    for rerun in reruns.iter_mut().rev() {
+        seconds = seconds.min(rerun.seconds);
+        rerun.seconds = seconds;
+    }
+    reruns
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rerun_that_was_slower_than_a_later_one_has_that_ones_time() {
+        let moment = |seconds| Moment {
+            iteration: 0,
+            seconds,
+            primal: None,
+            dual: None,
+            own_gap: 1.0,
+        };
+        let kept = before(5.0, [1.0, 4.0, 2.0, 3.0, 6.0].map(moment).into());
+        assert_eq!(
+            Vec::from_iter(kept.iter().map(|kept| kept.seconds)),
+            [1.0, 2.0, 2.0, 3.0, 5.0]
+        );
     }
 }

@@ -84,9 +84,19 @@ pub(super) fn shifted(tolerance: f64, power: i32) -> f64 {
 }
 
 pub(super) fn moment_of(outcome: &Outcome) -> Moment {
-    Moment::new(
+    let mut moment = Moment::new(
         outcome.iterations,
         outcome.solve_seconds,
         &outcome.certificate,
-    )
+    );
+    // An answer without a dual point is judged with that of zeros.
+    if outcome
+        .certificate
+        .own_beta()
+        .iter()
+        .all(|&beta| beta == 0.0)
+    {
+        moment.dual = None;
+    }
+    moment
 }
