@@ -17,13 +17,10 @@ use serde_json::{Value, json};
 use super::output::table_text;
 use super::{ExitCode, Global, certificate_text, describe, output, progress, success_if};
 use crate::exhibits::boundary::{self, Rule};
-use crate::exhibits::points::Explanation;
+use crate::exhibits::points::{Explanation, FEW_ROWS};
 
 use crate::experiment::report_of;
 use crate::report::plot;
-
-/// A problem of at most this many rows is written out point by point unasked.
-const FEW_ROWS: usize = 20;
 
 /// Data, what is to be learned from them, and the problem that this makes.
 pub(super) struct Instance<'a> {

@@ -221,6 +221,7 @@ fn breakpoints_text(path: &ExactPath) -> String {
             lambda,
             point.elbow().to_string(),
             format!("{:.1e}", point.gap()),
+            exhibits::path::moves(path, k),
         ]
     };
     let rows: Vec<_> = (0..shown)
@@ -234,6 +235,9 @@ fn breakpoints_text(path: &ExactPath) -> String {
     if rows.is_empty() {
         String::new()
     } else {
-        output::table(&["breakpoint", "C", "lambda", "elbow", "gap"], &rows) + rest
+        output::table(
+            &["breakpoint", "C", "lambda", "elbow", "gap", "alpha moves"],
+            &rows,
+        ) + rest
     }
 }

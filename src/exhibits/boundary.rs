@@ -10,7 +10,7 @@ use dualgap_core::internal::problem::Loss;
 use dualgap_core::internal::train::{Posed, Spec, Trained};
 use dualgap_core::internal::vectors::Vectors;
 
-use super::points::{Edge, shown_dual_point};
+use super::points::{Edge, FEW_ROWS, shown_dual_point};
 use crate::record::exhibit::{Axis, Chart, Field, Figure, Mark, Plot, Series, significant};
 
 const LATTICE_SIDE: usize = 90;
@@ -422,6 +422,9 @@ impl<'a> Rule<'a> {
                 .drawn()
                 .filter(|&i| self.statuses.get(i) == Some(&status));
             series.push(Series::new(name, mark, rows.map(|i| points[i])));
+        }
+        if points.len() <= FEW_ROWS {
+            series.push(Series::new("", Mark::Numbers, points.iter().copied()));
         }
         series.retain(|series| series.mark == Mark::Points || !series.points.is_empty());
         series

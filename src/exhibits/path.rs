@@ -1,5 +1,6 @@
 //! A path as sentences and figures.
 
+use dualgap_core::internal::certify::{BoundStatus, bound_statuses};
 use dualgap_core::internal::path::{ExactPath, PathSample, least_held_out_error};
 use dualgap_core::internal::train::Posed;
 
@@ -8,6 +9,7 @@ use crate::record::exhibit::{Axis, Chart, Exhibit, Figure, Mark, Plot, Series, s
 pub(crate) const FIGURES: [&str; 3] = ["path-coefficients", "path-elbow", "path-error"];
 const MAX_LINES: usize = 200;
 const MAX_STEPS: usize = 2000;
+const MAX_MOVES: usize = 4;
 
 pub(crate) fn exhibit(path: &ExactPath, posed: &Posed, samples: &[PathSample]) -> Exhibit {
     let labels = [posed.negative_label(), posed.positive_label()].map(Option::unwrap_or_default);
@@ -26,6 +28,43 @@ pub(crate) fn exhibit(path: &ExactPath, posed: &Posed, samples: &[PathSample]) -
         figures,
         ..Exhibit::default()
     }
+}
+
+/// The rows whose alpha is at another bound, or at none, after breakpoint `k` than before it. They count from 1.
+pub(crate) fn moves(path: &ExactPath, k: usize) -> String {
+    let here = path.knots()[k].cost();
+    let statuses = |cost: f64| {
+        let problem = path.problem().with_cost(cost).ok()?;
+        Some(bound_statuses(&problem, path.candidate(cost).beta()?))
+    };
+    let before = k.checked_sub(1).map_or(0.0, |k| path.knots()[k].cost());
+    // Nothing is known beyond the last breakpoint of a path that was cut short.
+    let after = path
+        .knots()
+        .get(k + 1)
+        .map(|next| next.cost().min(3.0 * here));
+    let Some((before, after)) =
+        statuses(here.midpoint(before)).zip(after.and_then(|after| statuses(here.midpoint(after))))
+    else {
+        return String::new();
+    };
+    let word = |status: BoundStatus| match status {
+        BoundStatus::Zero => "0",
+        BoundStatus::Free => "free",
+        BoundStatus::Bounded => "C",
+    };
+    let moved: Vec<usize> = (0..before.len())
+        .filter(|&i| before[i] != after[i])
+        .collect();
+    let mut phrases: Vec<String> = moved
+        .iter()
+        .take(MAX_MOVES)
+        .map(|&i| format!("row {}: {} to {}", i + 1, word(before[i]), word(after[i])))
+        .collect();
+    if moved.len() > MAX_MOVES {
+        phrases.push(format!("{} more", moved.len() - MAX_MOVES));
+    }
+    phrases.join("; ")
 }
 
 fn findings(path: &ExactPath, samples: &[PathSample]) -> Vec<String> {

@@ -13,6 +13,8 @@ use serde::Serialize;
 
 use crate::record::exhibit::{Cell, Table, significant};
 
+/// A problem of at most this many rows is written out point by point unasked, and its picture numbers them.
+pub(crate) const FEW_ROWS: usize = 20;
 /// A table has the greatest of more weights than this.
 const MOST_SHOWN_WEIGHTS: usize = 40;
 

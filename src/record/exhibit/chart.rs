@@ -118,6 +118,8 @@ pub(crate) enum Mark {
     Segments,
     /// A thin line from each point to the nearest place where the chart's field has this value.
     ToLevel(i8),
+    /// Beside each point its number, from 1.
+    Numbers,
 }
 
 /// Whose colour a series has.
@@ -159,7 +161,12 @@ impl Series {
         let points = points.into_iter().collect();
         let is_black = matches!(
             mark,
-            Mark::Rings | Mark::Squares | Mark::Curve | Mark::Segments | Mark::ToLevel(_)
+            Mark::Rings
+                | Mark::Squares
+                | Mark::Curve
+                | Mark::Segments
+                | Mark::ToLevel(_)
+                | Mark::Numbers
         );
         let colour = if is_black {
             Colour::Black

@@ -8,7 +8,7 @@ use super::key::{LegendKey, legend};
 use super::palette::{Look, Palette, blend};
 use super::polyline::{clipped, nearest_on, stations, thinned};
 use super::scale::{Scale, shows};
-use super::scene::{Area, BLACK, Page, Point, Primitive, Rgb, Scene, WHITE};
+use super::scene::{Anchor, Area, BLACK, Page, Point, Primitive, Rgb, Scene, WHITE};
 use crate::record::exhibit::{Chart, Field, Mark, Series};
 
 /// Between the markers of a line that does not mark each of its points.
@@ -68,6 +68,7 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, palette: &Palette) {
                     continue;
                 }
             }
+            Mark::Numbers => canvas.numbers(scene, series),
             _ => canvas.series(scene, series, look, radius),
         }
         keys.push((&series.name, LegendKey::Series(series.mark, look)));
@@ -245,7 +246,26 @@ impl<'a> Canvas<'a> {
                 [lone] if self.area.holds(lone) => look.mark(scene, lone, 2.5),
                 _ => self.stroke(scene, key, &line),
             }
-            if matches!(series.mark, Mark::Line | Mark::Steps) {
+            if series.mark == Mark::Steps {
+                // At the top of a step, which is where a problem was solved.
+                let tops = run.windows(2).filter_map(|pair| {
+                    pair[1].filter(|top| Some(top[1]) != pair[0].map(|low| low[1]))
+                });
+                let mut last: Option<Point> = None;
+                for top in run[0]
+                    .into_iter()
+                    .chain(tops)
+                    .filter(|&top| self.area.holds(top))
+                {
+                    if last.is_none_or(|last| {
+                        (top[0] - last[0]).hypot(top[1] - last[1]) > MARKER_SPACING / 2.0
+                    }) {
+                        key.mark(scene, top, 3.0);
+                        last = Some(top);
+                    }
+                }
+            }
+            if series.mark == Mark::Line {
                 let pieces = clipped(&line, self.area);
                 let marked = pieces
                     .iter()
@@ -271,6 +291,28 @@ impl<'a> Canvas<'a> {
                     key.mark(scene, place, radius);
                 }
             }
+        }
+    }
+
+    /// Each number is on the side of its point that faces the middle, so that it stays inside the frame.
+    fn numbers(&self, scene: &mut Scene, series: &Series) {
+        let [middle, _] = self.area.centre();
+        for (&point, number) in series.points.iter().zip(1_usize..) {
+            let Some([x, y]) = self.place(point) else {
+                continue;
+            };
+            let (x, anchor) = if x < middle {
+                (x + 10.0, Anchor::Left)
+            } else {
+                (x - 10.0, Anchor::Right)
+            };
+            scene.text(
+                &number.to_string(),
+                [x, y],
+                scene.small_text(),
+                anchor,
+                BLACK,
+            );
         }
     }
 

@@ -37,7 +37,7 @@ impl LegendKey {
     pub fn stroke(self, scene: &mut Scene, line: &[Point]) {
         const RULES: [[f64; 2]; 3] = [[2.0, 3.0], [7.0, 4.0], [16.0, 3.0]];
         let (width, colour, opacity, dashes): (_, _, _, &[f64]) = match self {
-            Self::Series(Mark::Points | Mark::Rings | Mark::Squares, _) => return,
+            Self::Series(Mark::Points | Mark::Rings | Mark::Squares | Mark::Numbers, _) => return,
             Self::Series(Mark::Hairline, look) => (0.75, look.colour, 0.45, &[]),
             Self::Series(Mark::Segments | Mark::ToLevel(_), _) => (1.0, GREY, 1.0, &[]),
             Self::Series(Mark::Curve, look) => (1.75, look.colour, 1.0, &[]),
