@@ -14,7 +14,7 @@ LAYERS = {
         "remedy error atomic_file stop parallel vectors numeric data read gram kernel problem "
         "certify solver report cluster model proof train path analysis inside internal"
     ),
-    "src": "verification record exhibits report experiment cli fuzzing",
+    "src": "verification record exhibits report experiment cli hosted fuzzing",
 }
 # The certificate derives each dual by itself, so that a wrong lowering cannot certify itself.
 HIDDEN_FROM_CERTIFY = re.compile(r"\b(formulation|Formulation|Term|qp)\b|\.term\(")

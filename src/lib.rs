@@ -34,13 +34,13 @@ mod experiment;
 pub mod fuzzing;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzzing;
+#[doc(hidden)]
+pub mod hosted;
 mod record;
 mod report;
 mod verification;
 
 pub use cli::run_program;
-#[doc(hidden)]
-pub use cli::{out_of_memory, run_hosted};
 pub use dualgap_core::internal::certify::certify;
 /// The version of nalgebra whose matrices this crate takes and returns.
 pub use dualgap_core::nalgebra;

@@ -109,7 +109,7 @@ def numbers(folder: str) -> list[object]:
     results = json.loads(Path(folder, "results.json").read_text())
     kept: list[object] = [results["agreement"]]
     for job in results["jobs"]:
-        metrics = {name: value for name, value in job["metrics"].items() if not name.endswith(("seconds", "_mb"))}
+        metrics = {name: value for name, value in job["metrics"].items() if not name.endswith(("seconds", "_mb", "load"))}
         solution = json.loads(Path(folder, "solutions", job["key"] + ".json").read_text())["solution"]
         assert job["verdict"] == "certified", job
         kept.append((job["key"], metrics, solution))

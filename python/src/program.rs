@@ -14,7 +14,7 @@ static IS_THE_PROGRAM: AtomicBool = AtomicBool::new(false);
 static ALLOCATOR: WatchedAllocator = WatchedAllocator(|bytes| {
     // As a guest it must not end the process, since a refused copy of the input becomes a MemoryError.
     if IS_THE_PROGRAM.load(Ordering::Relaxed) {
-        dualgap::out_of_memory(bytes);
+        dualgap::hosted::out_of_memory(bytes);
     }
 });
 
@@ -22,7 +22,7 @@ static ALLOCATOR: WatchedAllocator = WatchedAllocator(|bytes| {
 #[pyfunction]
 pub fn run_program(py: Python, launcher: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
     IS_THE_PROGRAM.store(true, Ordering::Relaxed);
-    let status = py.detach(|| dualgap::run_hosted(launcher, arguments));
+    let status = py.detach(|| dualgap::hosted::run_hosted(launcher, arguments));
     let _ = io::stdout().flush();
     (0..=u8::MAX)
         .find(|&number| ExitCode::from(number) == status)

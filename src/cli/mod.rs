@@ -25,6 +25,7 @@ mod internal;
 mod interrupt;
 mod matrix_args;
 mod output;
+mod pack;
 mod path;
 mod predict;
 mod prediction_output;
@@ -82,6 +83,7 @@ enum Command {
     Solve(solve::SolveCommand),
     Certify(certify::CertifyCommand),
     Verify(verify::VerifyCommand),
+    Pack(pack::PackCommand),
     Gram(gram::GramCommand),
     Cluster(cluster::ClusterCommand),
     Baseline(baseline::BaselineCommand),
@@ -129,6 +131,7 @@ impl Arguments {
             Command::Solve(command) => command.run(global),
             Command::Certify(command) => command.run(global),
             Command::Verify(command) => command.run(global),
+            Command::Pack(command) => command.run(global),
             Command::Gram(command) => command.run(global),
             Command::Cluster(command) => command.run(global),
             Command::Baseline(command) => command.run(global),

@@ -76,6 +76,16 @@ impl Progress for StageBar {
         self.with(|bar| {
             let Some(bar) = bar else { return };
             bar.inc(1);
+            // The Python package shows these lines as a bar of its own.
+            if std::env::var_os("DUALGAP_PROGRESS").is_some() {
+                remark(format_args!(
+                    "progress: {} of {}: {}",
+                    bar.position(),
+                    bar.length().unwrap_or(0),
+                    bar.message()
+                ));
+                return;
+            }
             // A log gets a line now and then, in place of the bar.
             if bar.is_hidden() && bar.elapsed() > LOG_EVERY {
                 remark(format_args!(

@@ -16,7 +16,8 @@ const AFTER_HELP: &str = "\
 Examples:
   dualgap report results/tour
   dualgap report first-machine second-machine --out merged
-  dualgap report results/new --against results/old";
+  dualgap report results/new --against results/old
+  dualgap report results/tour --solvers smo,osqp-dual --out two-solvers";
 
 /// A terminal of the usual width shows this much of a table.
 const COLUMNS_SHOWN: usize = 6;
@@ -36,6 +37,23 @@ pub(super) struct ReportCommand {
     /// Compare DIR with these earlier results, run by run
     #[arg(long, value_name = "DIR")]
     against: Option<PathBuf>,
+    /// Report on only these solvers, in --out. A name stands for all its settings
+    #[arg(
+        long,
+        value_name = "NAMES",
+        value_delimiter = ',',
+        requires = "out",
+        conflicts_with = "against"
+    )]
+    solvers: Vec<String>,
+    /// Report on only this problem, in --out. It is named as in its figures' files; repeat it for several
+    #[arg(
+        long = "problem",
+        value_name = "NAME",
+        requires = "out",
+        conflicts_with = "against"
+    )]
+    problems: Vec<String>,
     /// Also write the Markdown summary and its figures to this folder
     #[arg(long, value_name = "DIR")]
     summary: Option<PathBuf>,
@@ -48,7 +66,12 @@ impl ReportCommand {
                 .reporting(folder, self.summary.as_deref())?
                 .check()
         };
+        let is_part = !(self.solvers.is_empty() && self.problems.is_empty());
         let written = match (&self.folders[..], &self.against, &self.out) {
+            ([folder], _, Some(out)) if is_part => self.part(folder, out)?,
+            _ if is_part => {
+                refuse!("--solvers and --problem choose from one folder; merge the several first")
+            }
             ([new], Some(old), _) => self.difference(new, old)?,
             (_, Some(_), _) => {
                 refuse!("--against compares one folder with one other; merge the several first")
@@ -72,6 +95,31 @@ impl ReportCommand {
         Ok(written.exit_code())
     }
 
+    fn part(&self, folder: &Path, out: &Path) -> Result<Reported> {
+        let store = Store::at(folder);
+        let mut results = Results::load(&store, store.manifest()?)?;
+        report::keep_only(&mut results, &self.solvers, &self.problems)?;
+        self.check_apart(out, "the choice")?;
+        let report = report::Report::write(&Store::at(out), &results)?;
+        if let Some(folder) = &self.summary {
+            report.write_summary(folder)?;
+        }
+        Ok(Reported { results, report })
+    }
+
+    /// `what` is a report that no folder's records give.
+    fn check_apart(&self, out: &Path, what: &str) -> Result<()> {
+        if Store::at(out).manifest().is_ok() {
+            refuse!(
+                "{}: {what} would replace this folder's own report; give it a folder of its own",
+                out.display()
+            );
+        }
+        Files::default()
+            .reporting(out, self.summary.as_deref())?
+            .check()
+    }
+
     fn difference(&self, new: &Path, old: &Path) -> Result<Reported> {
         let load = |folder| Results::load(&Store::at(folder), Store::at(folder).manifest()?);
         let results = load(new)?;
@@ -88,15 +136,7 @@ impl ReportCommand {
             .out
             .clone()
             .unwrap_or_else(|| new.join(format!("against-{}", slug(&old_name))));
-        if Store::at(&out).manifest().is_ok() {
-            refuse!(
-                "{}: the comparison would replace this folder's own report; give it a folder of its own",
-                out.display()
-            );
-        }
-        Files::default()
-            .reporting(&out, self.summary.as_deref())?
-            .check()?;
+        self.check_apart(&out, "the comparison")?;
         let report =
             report::Report::write_difference([&results, &earlier], [&new_name, &old_name], &out)?;
         if let Some(folder) = &self.summary {

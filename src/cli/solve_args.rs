@@ -7,6 +7,7 @@ use dualgap_core::internal::solver::{self, Backend, External, Limits, Settings};
 use serde_json::Value;
 
 use super::external_args::ExternalCommand;
+use crate::experiment::peers;
 
 #[derive(Args)]
 pub(super) struct SolveArgs {
@@ -122,6 +123,18 @@ impl SolveArgs {
         Ok(backends?.remove(0))
     }
 
+    /// A built-in solver, or a peer.
+    fn by_name(&self, name: &str) -> Result<Box<dyn Backend>> {
+        let settings = self.settings(name);
+        if !peers::is_peer(name) {
+            return solver::configured_backend(name, &settings);
+        }
+        peers::version(name)?;
+        Ok(Box::new(
+            External::new(name, &peers::command(name), ".", &settings)?.with_seed(self.seed),
+        ))
+    }
+
     pub fn backends(
         &self,
         built_in: &[&str],
@@ -135,7 +148,7 @@ impl SolveArgs {
         };
         let mut backends = built_in
             .iter()
-            .map(|name| solver::configured_backend(name, &self.settings(name)))
+            .map(|name| self.by_name(name))
             .collect::<Result<Vec<_>>>()?;
         for ExternalCommand { name, words } in externals {
             if backends.iter().any(|backend| backend.name() == name) {

@@ -8,6 +8,7 @@ use dualgap_core::{Model, Result};
 use serde_json::json;
 
 use super::{ExitCode, Global, output, success_if, verify_folder};
+use crate::experiment::is_pack;
 use crate::verification::{Verified, Verifier};
 
 const AFTER_HELP: &str = "\
@@ -17,16 +18,17 @@ Examples:
   dualgap verify proofs/*.json --gap 1e-6
   dualgap verify results/tour
   dualgap verify their-results --data downloads/
+  dualgap verify tour.zip
 
 Exit status for proof files: 0 if every claim holds, every part is certified, and all else that was asked is met;
 2 if a file is malformed or unreadable; otherwise 1.
-For a folder: 1 if something differs; otherwise 2 if something could not be checked, and else 0.";
+For a folder or a pack: 1 if something differs; otherwise 2 if something could not be checked, and else 0.";
 
 /// Check proof files with the independent checker, or every stored answer of a folder of results
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]
 pub(super) struct VerifyCommand {
-    /// Files that --proof wrote, or one folder that `run` wrote
+    /// Files that --proof wrote, one folder that `run` wrote, or one .zip that `pack` wrote
     #[arg(value_name = "FILE|DIR", required = true)]
     paths: Vec<PathBuf>,
     /// The data that a proof must be about. For a folder: a data file of its jobs, or a folder that has them, if they have moved
@@ -45,14 +47,21 @@ pub(super) struct VerifyCommand {
 
 impl VerifyCommand {
     pub fn run(self, global: Global) -> Result<ExitCode> {
-        if let Some(folder) = self.paths.iter().find(|path| path.is_dir()) {
+        if let Some(folder) = self
+            .paths
+            .iter()
+            .find(|path| path.is_dir() || is_pack(path))
+        {
+            let kind = if folder.is_dir() { "folder" } else { "pack" };
             if self.paths.len() > 1 {
-                refuse!("{} is a folder, which is verified alone", folder.display());
+                refuse!("{} is a {kind}, which is verified alone", folder.display());
             } else if self.bounds_only || self.gap.is_some() || self.model.is_some() {
                 refuse!(
-                    "--bounds-only, --gap and --model are for proof files, and {} is a folder",
+                    "--bounds-only, --gap and --model are for proof files, and {} is a {kind}",
                     folder.display()
                 );
+            } else if !folder.is_dir() && !self.data.is_empty() {
+                refuse!("--data: a pack brings its own data");
             }
             return verify_folder::run(folder, &self.data, global).map(ExitCode::from);
         }

@@ -1,4 +1,4 @@
-//! `dualgap verify DIR`
+//! `dualgap verify` of a folder of results, or of its pack.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,13 @@ use crate::report::count;
 
 /// Prints the findings, and gives the exit status.
 pub(super) fn run(folder: &Path, data: &[PathBuf], global: Global) -> Result<u8> {
-    let found = experiment::verify(&Store::at(folder), data, &StageBar::default())?;
+    let progress = StageBar::default();
+    let found = if folder.is_dir() {
+        experiment::verify(&Store::at(folder), data, &progress)?
+    } else {
+        experiment::verify_pack(folder, &progress)?
+    };
+    drop(progress);
     let json = || {
         let mut object = json!(found);
         object["verified"] = found.is_verified().into();
@@ -59,6 +65,10 @@ pub(super) fn text(found: &Verification) -> String {
         (
             "report",
             unless_zero(found.report_files, "file", "as the records give them"),
+        ),
+        (
+            "sources",
+            unless_zero(found.sources, "file", "as the jobs name them"),
         ),
         (
             "estimates",

@@ -123,6 +123,14 @@ impl Inputs {
         self.known.keys()
     }
 
+    /// The registered files that have this content, in the order of their paths.
+    pub fn copies_of(&self, content: &Content) -> Vec<PathBuf> {
+        let alike = self.known.iter().filter(|(_, known)| *known == content);
+        let mut paths: Vec<PathBuf> = alike.map(|(path, _)| path.clone()).collect();
+        paths.sort();
+        paths
+    }
+
     /// Refuses a file that is no longer what the job's key says.
     pub fn verify(&self, content: &Content) -> Result<()> {
         let path = self.path(content)?;
@@ -163,7 +171,7 @@ pub(super) fn stem(name: &str) -> &str {
     }
 }
 
-/// The SHA-256 of a file; of a folder, that of its entries' names and digests. Hidden entries and caches are left out.
+/// The SHA-256 of a file; of a folder, that of its entries' names and digests.
 fn digest_of(path: &Path) -> Result<String> {
     fn walk(path: &Path) -> io::Result<String> {
         if path.is_file() {
@@ -175,16 +183,25 @@ fn digest_of(path: &Path) -> Result<String> {
             ));
         }
         let mut entries = Vec::new();
-        for entry in fs::read_dir(path)? {
-            let entry = entry?;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let may_loop = entry.file_type()?.is_symlink() && !entry.path().is_file();
-            if !(name.starts_with('.') || name == "__pycache__" || may_loop) {
-                entries.push(format!("{} {name}\n", walk(&entry.path())?));
-            }
+        for (name, inside) in digested_entries(path)? {
+            entries.push(format!("{} {name}\n", walk(&inside)?));
         }
         entries.sort();
         Ok(digest(entries.concat().as_bytes()))
     }
     walk(path).map_err(|cause| Error::in_file(path, format_args!("cannot read: {cause}")))
+}
+
+/// The names and paths of what counts as a folder's content. Hidden entries and caches are left out.
+pub(super) fn digested_entries(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let may_loop = entry.file_type()?.is_symlink() && !entry.path().is_file();
+        if !(name.starts_with('.') || name == "__pycache__" || may_loop) {
+            entries.push((name, entry.path()));
+        }
+    }
+    Ok(entries)
 }

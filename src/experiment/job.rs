@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 
 use super::config::LimitsEntry;
 use super::inputs::{Content, Inputs};
+use super::peers;
 use super::samples::Data;
 use crate::record::{Key, SOLVE, VERSION};
 
@@ -45,25 +46,45 @@ pub(crate) enum Solver {
         settings: Settings,
         files: BTreeMap<String, Content>,
     },
+    Peer {
+        name: String,
+        settings: Settings,
+        /// Of its library, so that an upgrade runs its jobs again.
+        version: String,
+    },
 }
 
 impl Solver {
     /// An external solver is told the seed, and whether its iterates are wanted.
     pub fn backend(&self, inputs: &Inputs, seed: u64, is_traced: bool) -> Result<Box<dyn Backend>> {
+        let external = |command: &[String], settings| -> Result<Box<dyn Backend>> {
+            let backend = External::new("external", command, &inputs.folder, settings)?;
+            Ok(Box::new(backend.with_seed(seed).traced(is_traced)))
+        };
         match self {
             Self::Builtin { backend, settings } => solver::configured_backend(backend, settings),
             Self::External {
                 command, settings, ..
-            } => Ok(Box::new(
-                External::new("external", command, &inputs.folder, settings)?
-                    .with_seed(seed)
-                    .traced(is_traced),
-            )),
+            } => external(command, settings),
+            Self::Peer { name, settings, .. } => external(&peers::command(name), settings),
         }
     }
 
+    /// An external solver's files by their names. A program at an absolute path, such as an interpreter, is the machine's.
+    pub fn sources(&self) -> Vec<(&str, &Content)> {
+        let Self::External { command, files, .. } = self else {
+            return Vec::new();
+        };
+        // The job may have run on another system than this one.
+        let is_absolute = |name: &&String| name.starts_with(['/', '\\']) || name.contains(":\\");
+        let program = command.first().filter(is_absolute);
+        let own = files.iter().filter(|(name, _)| Some(*name) != program);
+        own.map(|(name, content)| (name.as_str(), content))
+            .collect()
+    }
+
     pub fn is_external(&self) -> bool {
-        matches!(self, Self::External { .. })
+        !matches!(self, Self::Builtin { .. })
     }
 }
 
@@ -197,7 +218,9 @@ impl Job {
     pub fn seconds_on_the_clock(&self) -> f64 {
         let handing_in = match &self.solver {
             Solver::Builtin { .. } => 1.0,
-            Solver::External { settings, .. } => 3.0 + External::startup_limit(settings),
+            Solver::External { settings, .. } | Solver::Peer { settings, .. } => {
+                3.0 + External::startup_limit(settings)
+            }
         };
         1.25 * self.limits.seconds + handing_in
     }

@@ -95,7 +95,11 @@ impl<'a> Runner<'a> {
     pub(super) fn begin(&self, due: &[&JobState]) -> Result<()> {
         self.check_data(due)?;
         self.store.put_manifest(&self.plan.manifest)?;
-        let contents = self.plan.jobs.values().flat_map(Job::contents);
+        let jobs = || self.plan.jobs.values();
+        let sources = jobs().flat_map(|job| job.solver.sources());
+        let contents = jobs()
+            .flat_map(Job::contents)
+            .chain(sources.map(|(_, content)| content));
         let paths: HashSet<_> = contents
             .flat_map(|content| self.plan.inputs.path(content))
             .collect();

@@ -1,7 +1,7 @@
 //! A folder of results. Every file in it is whole or absent, and is named by its content's key.
 //!
 //! ```text
-//! .inputs                where the data lay, seen from this folder
+//! .inputs                where the jobs' files lay, seen from this folder
 //! experiment.json        the manifest
 //! records/KEY.json       a job is done once this exists
 //! solutions/KEY.json     its answer, written before the record
@@ -26,7 +26,6 @@ use super::files::{not_ours, read_versioned, remove, write};
 use super::{Key, Manifest, Record, Review, SCHEMA};
 
 pub(super) const MANIFEST: &str = "experiment.json";
-const INPUTS: &str = ".inputs";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Store {
@@ -34,10 +33,11 @@ pub(crate) struct Store {
 }
 
 impl Store {
+    pub const INPUTS: &str = ".inputs";
     /// The names of all that a store keeps in its folder.
     pub const ENTRIES: [&str; 8] = [
         MANIFEST,
-        INPUTS,
+        Self::INPUTS,
         "records",
         "solutions",
         "proofs",
@@ -159,9 +159,20 @@ impl Store {
             .collect()
     }
 
+    /// The files that this manifest's jobs may have here.
+    pub fn files_of(&self, manifest: &Manifest) -> Vec<PathBuf> {
+        let of_job = |key| ["records", "solutions", "proofs"].map(|kind| self.path(kind, key));
+        let reviews = manifest.cases.iter().flat_map(|case| &case.review);
+        manifest
+            .keys()
+            .flat_map(of_job)
+            .chain(reviews.map(|key| self.path("reviews", key)))
+            .collect()
+    }
+
     /// Where the jobs' files lay. These are only hints, since a job knows a file by its content.
     pub fn input_paths(&self) -> Vec<PathBuf> {
-        fs::read_to_string(self.folder.join(INPUTS))
+        fs::read_to_string(self.folder.join(Self::INPUTS))
             .unwrap_or_default()
             .lines()
             .map(|line| self.folder.join(line))
@@ -183,7 +194,7 @@ impl Store {
                 .find_map(|(ups, above)| Some((ups, path.strip_prefix(above).ok()?)))?;
             Some(format!("{}{}\n", "../".repeat(ups), rest.to_str()?))
         };
-        let file = self.folder.join(INPUTS);
+        let file = self.folder.join(Self::INPUTS);
         let earlier = self.input_paths();
         let known: BTreeSet<String> = earlier.into_iter().filter_map(line).collect();
         let new: BTreeSet<String> = paths

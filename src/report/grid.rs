@@ -5,10 +5,20 @@ use std::hash::Hash;
 
 use super::statistics::{Spread, median};
 use crate::record::exhibit::Cell;
-use crate::record::{Case, Ending, Level, Manifest, Place, Record, Results, Review};
+use crate::record::{
+    Case, Conclusion, Ending, Level, Manifest, Place, Record, Results, Review, slug,
+};
+use dualgap_core::{Status, Verdict};
 
 /// After the name of a metric that is also an axis: the value that was found, beside the one that was asked for.
 pub(super) const FOUND: &str = "_found";
+
+/// How the files of the problem with this short name begin. It leaves room for the rest of their names.
+pub(super) fn stem_of(short_name: &str) -> String {
+    format!("{:.44}", slug(short_name))
+        .trim_end_matches('-')
+        .into()
+}
 /// No clock here resolves less, and a ratio of times needs a divisor.
 const LEAST_SECONDS: f64 = 1e-6;
 
@@ -147,6 +157,26 @@ impl<'a> ResultGrid<'a> {
         }
     }
 
+    /// A problem's name in files and tables: its data's, with as much of its place as tells it from the others.
+    pub fn short_name(&self, row: &CaseRow) -> String {
+        let data = row.case.place.level("data");
+        let alike: Vec<&CaseRow> = self
+            .rows
+            .iter()
+            .filter(|other| other.case.place.level("data") == data)
+            .collect();
+        let differs = |axis: &&str| {
+            alike
+                .iter()
+                .any(|other| other.case.place.level(axis) != row.case.place.level(axis))
+        };
+        let axes: Vec<&str> = ["data"]
+            .into_iter()
+            .chain(self.axes.iter().copied().filter(differs))
+            .collect();
+        row.case.place.on(&axes).describe()
+    }
+
     /// The leading cells of a table's row, under the columns [`Self::axes`].
     pub fn cells(&self, place: &Place) -> Vec<Cell> {
         self.axes
@@ -206,6 +236,46 @@ impl<'a> Run<'a> {
         self.worst().ending == Ending::StartupLimit
     }
 
+    /// Its verdict or its ending. An answer that fell short because a limit cut it is known by that limit.
+    pub fn outcome(&self) -> String {
+        let record = self.worst();
+        match (record.conclusion(), record.measured.claim) {
+            (
+                Conclusion::Judged(Verdict::Uncertified),
+                Some(limit @ (Status::TimeLimit | Status::IterationLimit)),
+            ) => limit.to_string(),
+            (conclusion, _) => conclusion.to_string(),
+        }
+    }
+
+    /// The solver's own name, and the settings that vary: `osqp (rho=1)` is `osqp` at rho = 1.
+    pub fn variant(&self) -> (&'a str, Place) {
+        let of_job = self.records[0].job["solver"]
+            .as_object()
+            .and_then(|kinds| kinds.values().next());
+        let split = || {
+            let (name, listed) = self.solver.strip_suffix(')')?.rsplit_once(" (")?;
+            let mut settings = Place::default();
+            for setting in listed.split(", ") {
+                let (key, level) = setting.split_once('=')?;
+                of_job?["settings"].get(key)?;
+                settings = settings.with(key, Level(level.into()));
+            }
+            Some((name, settings))
+        };
+        split().unwrap_or((self.solver, Place::default()))
+    }
+
+    /// The least and the most of [`charged_seconds`](Self::charged_seconds) over the repeats.
+    pub fn charged_range(&self) -> [f64; 2] {
+        match self.seconds() {
+            Some(seconds) if self.is_settled() => {
+                [seconds.least, seconds.most].map(|end| end.min(self.case.time_limit))
+            }
+            _ => [self.case.time_limit; 2],
+        }
+    }
+
     pub fn claims_falsely(&self) -> bool {
         self.worst().claims_solved() && !self.is_settled()
     }
@@ -241,7 +311,7 @@ impl<'a> Run<'a> {
 
     /// Times and memory are medians over the repeats; the rest is the same in each, or else the worst's.
     pub fn metric(&self, name: &str) -> Option<f64> {
-        if name.ends_with("seconds") || name.ends_with("_mb") {
+        if name == "load" || name.ends_with("seconds") || name.ends_with("_mb") {
             return median(self.records.iter().filter_map(|record| record.metric(name)));
         }
         self.worst().metric(name)

@@ -6,6 +6,7 @@ mod output;
 pub(crate) mod plot;
 mod sections;
 mod statistics;
+mod views;
 mod words;
 
 use std::collections::BTreeSet;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use output::folder::{files_of_report, files_of_summary, page_in};
 pub(crate) use output::inert;
+pub(crate) use views::{figures_of, keep_only, runs_of};
 pub(crate) use words::{count, list};
 
 use dualgap_core::internal::error::Result;

@@ -153,10 +153,9 @@ impl Lab {
     /// All that a folder holds but times and memory.
     pub fn numbers(&self, folder: &str) -> Value {
         let timeless = |mut job: Value| {
-            job["metrics"]
-                .as_object_mut()
-                .unwrap()
-                .retain(|name, _| !name.ends_with("seconds") && !name.ends_with("_mb"));
+            job["metrics"].as_object_mut().unwrap().retain(|name, _| {
+                name != "load" && !name.ends_with("seconds") && !name.ends_with("_mb")
+            });
             job["trace"]
                 .as_array_mut()
                 .unwrap()

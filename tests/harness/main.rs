@@ -11,6 +11,7 @@ mod isolation;
 mod lab;
 mod names;
 mod outputs;
+mod packs;
 mod refereeing;
 mod reports;
 mod resuming;

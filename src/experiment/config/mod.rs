@@ -41,7 +41,7 @@ pub(crate) struct Config {
     /// For generators, splits and subsamples: 0 by default.
     #[serde(default, alias = "seeds")]
     pub seed: Many<u64>,
-    /// Built-in solvers by name. Those of [[solver]] and [[external]] always run; listing them sets their order.
+    /// Built-in solvers and peers, such as "libsvm" or "qpsolvers:piqp", by name. Those of [[solver]] and [[external]] always run; listing them sets their order.
     #[serde(default)]
     pub solvers: Many<String>,
     /// The relative duality gap to reach: 1e-6 by default.
@@ -158,7 +158,7 @@ impl Default for LimitsEntry {
 pub(crate) struct SolverEntry {
     /// Its name in the report.
     pub name: String,
-    /// The built-in solver; by default the one called `name`.
+    /// The built-in solver or the peer; by default the one called `name`.
     pub backend: Option<String>,
     /// Its own keys, such as stock = true. A list makes a solver for each value.
     #[serde(default)]

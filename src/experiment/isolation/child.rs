@@ -7,6 +7,7 @@ use std::{env, fs, process, thread};
 
 use dualgap_core::internal::error::{Error, Result};
 use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -66,6 +67,23 @@ fn send(message: &impl Serialize) {
     );
     // Without a reader the watchdog is about to end this process.
     let _ = io::stdout().write_all(line.as_bytes());
+}
+
+/// The processor's time so far, of this process and of its children that have ended.
+pub(crate) fn cpu_seconds() -> f64 {
+    let of = |who| {
+        getrusage(who).map_or(0, |usage| {
+            (usage.user_time() + usage.system_time()).num_microseconds()
+        })
+    };
+    (of(UsageWho::RUSAGE_SELF) + of(UsageWho::RUSAGE_CHILDREN)) as f64 / 1e6
+}
+
+/// How many threads of the whole machine want a core just now, beside this one. Only Linux says.
+pub(crate) fn load() -> Option<f64> {
+    let line = fs::read_to_string("/proc/loadavg").ok()?;
+    let (runnable, _) = line.split(' ').nth(3)?.split_once('/')?;
+    Some(runnable.parse::<f64>().ok()? - 1.0)
 }
 
 /// The greatest peak that has been seen in an external solver's processes, in kB.

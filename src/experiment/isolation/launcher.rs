@@ -15,6 +15,11 @@ pub(crate) fn launch_by(words: Vec<OsString>) {
     HOSTED.get_or_init(|| words);
 }
 
+/// The executable that this program is a library of, if it is one.
+pub(crate) fn host() -> Option<OsString> {
+    HOSTED.get()?.first().cloned()
+}
+
 /// Words that start this program, also on another machine that has the same files.
 pub(crate) fn launch_words() -> io::Result<Vec<OsString>> {
     HOSTED

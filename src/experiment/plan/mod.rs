@@ -12,6 +12,7 @@ mod solvers;
 
 use std::collections::{BTreeMap, HashSet};
 
+use dualgap_core::{Dataset, Spec};
 use serde::{Deserialize, Serialize};
 
 use dualgap_core::internal::error::{Error, Result};
@@ -110,11 +111,17 @@ impl Plan {
         })
     }
 
-    /// The case's problem, as each of its jobs poses it.
-    pub fn pose(&self, case: &Case) -> Result<Posed> {
+    /// The case's training rows, and what is to be learned from them.
+    pub fn training_of(&self, case: &Case) -> Result<(Dataset, Spec)> {
         let job = &self.jobs[&case.slots[0].repeats[0]];
         let rows = job.data.load(&self.inputs, &job.problem, job.seed)?;
-        job.problem.pose(&rows.train)
+        Ok((rows.train, job.problem.clone()))
+    }
+
+    /// The case's problem, as each of its jobs poses it.
+    pub fn pose(&self, case: &Case) -> Result<Posed> {
+        let (train, spec) = self.training_of(case)?;
+        spec.pose(&train)
     }
 
     /// Every file and folder that the jobs read.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use dualgap_core::internal::error::{Error, Result};
 use dualgap_core::internal::solver::{self, Settings};
+use dualgap_core::{builtin_backend, builtin_backend_names};
 use serde_json::Value;
 
 use super::axis::{cross, level_of};
@@ -11,6 +12,7 @@ use super::scripts::files_of;
 use crate::experiment::config::{Config, Many, Source};
 use crate::experiment::inputs::Inputs;
 use crate::experiment::job::Solver;
+use crate::experiment::peers;
 use crate::record::{Place, SOLVE};
 
 type Named = (String, Solver);
@@ -25,17 +27,14 @@ pub(super) fn solvers(
     for (index, entry) in config.solver.0.iter().enumerate() {
         let backend = entry.backend.as_ref().unwrap_or(&entry.name);
         let path = format!("solver.{index}");
-        solver::backend(backend, &Settings::new()).map_err(|cause| match entry.backend {
+        let solver = by_name(backend, config, inputs).map_err(|cause| match entry.backend {
             Some(_) => source.error(&format!("{path}.backend"), cause),
             None => source.error(
                 &path,
                 format_args!("{cause}; name the built-in solver with `backend`"),
             ),
         })?;
-        let variants = variants(&entry.name, &entry.settings, |settings| Solver::Builtin {
-            backend: backend.clone(),
-            settings,
-        });
+        let variants = variants(&entry.name, &entry.settings, solver);
         declared.push((
             &entry.name,
             path.clone(),
@@ -109,19 +108,14 @@ pub(super) fn solvers(
         let failed = |cause: Error| source.error(&format!("solvers.{index}"), cause);
         let variants = match declared.iter().find(|(known, ..)| *known == name) {
             Some((.., variants)) => variants.clone(),
-            None if solver::names().contains(&name) || name.starts_with("osqp-") => {
-                solver::backend(name, &Settings::new()).map_err(failed)?;
-                vec![(
-                    name.into(),
-                    Solver::Builtin {
-                        backend: name.into(),
-                        settings: Settings::new(),
-                    },
-                )]
+            None if is_known(name) => {
+                let solver = by_name(name, config, inputs).map_err(failed)?;
+                vec![(name.into(), solver(Settings::new()))]
             }
             None => {
-                let known: Vec<&str> = solver::names()
+                let known: Vec<&str> = builtin_backend_names()
                     .into_iter()
+                    .chain(peers::NAMES)
                     .chain(declared.iter().map(|(name, ..)| *name))
                     .collect();
                 return Err(failed(Error::unknown("solver", name, &known)));
@@ -137,6 +131,39 @@ pub(super) fn solvers(
         )),
         None => Ok(solvers),
     }
+}
+
+fn is_known(name: &str) -> bool {
+    builtin_backend_names().contains(&name) || name.starts_with("osqp-") || peers::is_peer(name)
+}
+
+/// What gives the built-in solver or the peer of this name its settings.
+fn by_name<'a>(
+    name: &'a str,
+    config: &'a Config,
+    inputs: &Inputs,
+) -> Result<impl Fn(Settings) -> Solver + use<'a>> {
+    let version = match peers::is_peer(name) {
+        true if inputs.is_unread => Some(String::new()),
+        true => Some(peers::version(name)?),
+        false => builtin_backend(name).map(|_| None)?,
+    };
+    Ok(move |mut settings: Settings| match version.clone() {
+        None => Solver::Builtin {
+            backend: name.into(),
+            settings,
+        },
+        Some(version) => {
+            if config.trace == Some(false) {
+                settings.insert("curve".into(), "none".into());
+            }
+            Solver::Peer {
+                name: name.into(),
+                settings,
+                version,
+            }
+        }
+    })
 }
 
 /// A solver for each combination of the settings' values, named by those that vary.

@@ -16,7 +16,7 @@ use crate::experiment::progress::Progress;
 use crate::record::{Ending, Key, Measured, Metrics, Record, Results, Review, SOLVE, Store};
 
 /// All that is measured of a solver that hands in no answer.
-const METRICS_WITHOUT_ANSWER: [&str; 10] = [
+const METRICS_WITHOUT_ANSWER: [&str; 12] = [
     "seconds",
     "own_seconds",
     "measured_seconds",
@@ -25,6 +25,8 @@ const METRICS_WITHOUT_ANSWER: [&str; 10] = [
     "resolved_gamma",
     "rows",
     "features",
+    "cpu_seconds",
+    "load",
     "peak_mb",
     "added_mb",
 ];

@@ -14,6 +14,8 @@ pub(crate) struct Verification {
     pub proofs: usize,
     /// The files of the report that are what the records give.
     pub report_files: usize,
+    /// In a pack, the solvers' files that are those that their jobs name.
+    pub sources: usize,
     /// Jobs of version 0.1, whose bounds were estimates.
     pub estimated: usize,
     /// Jobs that were declined, failed or have not run, and so claim nothing.
@@ -37,6 +39,7 @@ impl Default for Verification {
             certified: 0,
             proofs: 0,
             report_files: 0,
+            sources: 0,
             estimated: 0,
             without_answer: 0,
             differences: Vec::new(),

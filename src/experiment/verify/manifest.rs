@@ -265,7 +265,7 @@ impl<'a> Planned<'a> {
                 ));
             } else if let Some(other) =
                 lies_at.filter(|&other| Some(other) != name.file_name() && names.contains(other))
-                && !search.has_file(name, &contents[0])
+                && search.file_named(name, &contents[0]).is_none()
             {
                 found.add(format!(
                     "the jobs on `{}` as those on `{}`",
@@ -284,8 +284,10 @@ fn as_in_a_config(job: &Job) -> Value {
     job.version.clear();
     job.files.clear();
     job.limits.threads = 1;
-    if let Solver::External { files, .. } = &mut job.solver {
-        files.clear();
+    match &mut job.solver {
+        Solver::External { files, .. } => files.clear(),
+        Solver::Peer { version, .. } => version.clear(),
+        Solver::Builtin { .. } => {}
     }
     let mut job = job.to_json();
     for file in ["/data/origin/file", "/data/test/file"] {

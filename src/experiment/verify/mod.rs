@@ -13,10 +13,10 @@ use std::path::PathBuf;
 use dualgap_core::internal::error::{Result, refuse};
 
 pub(crate) use findings::Verification;
+pub(super) use search::Search;
 
 use super::progress::Progress;
 use crate::record::{Results, Store};
-use search::Search;
 
 /// `places` are files and folders in which to look for the data first.
 pub(crate) fn verify(

@@ -12,7 +12,7 @@ use crate::experiment::inputs::{Content, DATA_FOLDER, Inputs};
 use crate::experiment::job::Job;
 use crate::record::{Manifest, Store};
 
-pub(super) struct Search {
+pub(in crate::experiment) struct Search {
     folders: Vec<PathBuf>,
     /// The candidates that have not been looked at.
     untried: vec::IntoIter<PathBuf>,
@@ -83,16 +83,24 @@ impl Search {
         self.inputs.path(content).ok()
     }
 
-    /// Whether a file of this name has this content, as one of two copies may.
-    pub fn has_file(&self, name: &Path, content: &Content) -> bool {
+    /// Every candidate that has this content, in the order of their paths.
+    pub fn copies_of(&mut self, content: &Content) -> Vec<PathBuf> {
+        for candidate in self.untried.by_ref() {
+            let _ = self.inputs.register(&candidate);
+        }
+        self.inputs.copies_of(content)
+    }
+
+    /// A file of this name that has this content, as one of two copies may.
+    pub fn file_named(&self, name: &Path, content: &Content) -> Option<PathBuf> {
         let names = [name, name.file_name().map_or(name, Path::new)];
         let mut candidates = self
             .folders
             .iter()
             .flat_map(|folder| names.map(|name| folder.join(name)));
-        candidates.any(|path| {
+        candidates.find(|path| {
             Inputs::default()
-                .register(&path)
+                .register(path)
                 .is_ok_and(|found| found == *content)
         })
     }

@@ -17,6 +17,8 @@ pub(super) const ALWAYS: [(&str, &[&str]); 8] = [
             "records/measured/metrics/own_seconds",
             "records/measured/metrics/measured_seconds",
             "records/measured/metrics/process_seconds",
+            "records/measured/metrics/cpu_seconds",
+            "records/measured/metrics/load",
             "records/measured/metrics/peak_mb",
             "records/measured/metrics/added_mb",
             "records/measured/trace",

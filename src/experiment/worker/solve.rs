@@ -10,7 +10,9 @@ use dualgap_core::internal::solver::{Answer, Backend, Capabilities, Control};
 
 use super::measure::{held_out_values, measure};
 use super::stored::report_of;
-use crate::experiment::isolation::{MemoryGauge, announce, announce_timed, deliver};
+use crate::experiment::isolation::{
+    MemoryGauge, announce, announce_timed, cpu_seconds, deliver, load,
+};
 use crate::experiment::job::Job;
 use crate::experiment::order::Delivery;
 use crate::experiment::samples::Partition;
@@ -23,8 +25,18 @@ struct Metered<'a> {
     backend: &'a dyn Backend,
     job: &'a Job,
     gauge: MemoryGauge,
-    /// The seconds of its last run, and the gauge's reading.
-    last: Mutex<Option<(f64, (f64, f64))>>,
+    last: Mutex<Option<Reading>>,
+}
+
+/// What one run of a backend took.
+#[derive(Clone, Copy)]
+struct Reading {
+    seconds: f64,
+    cpu_seconds: f64,
+    /// The less of the two counts before and after it, since our own supervisor wakes now and then.
+    load: Option<f64>,
+    peak_mb: f64,
+    added_mb: f64,
 }
 
 impl Backend for Metered<'_> {
@@ -46,6 +58,8 @@ impl Backend for Metered<'_> {
             0.0
         };
         announce_timed("solving", self.job.seconds_on_the_clock() + writing);
+        let load_before = load();
+        let cpu_before = cpu_seconds();
         let announcing = control.seconds() - before;
         let answer = match self.backend.solve(problem, control) {
             Err(refusal)
@@ -55,7 +69,19 @@ impl Backend for Metered<'_> {
             }
             answer => answer.unwrap_or_else(Answer::failed),
         };
-        let reading = (control.seconds() - announcing, self.gauge.read());
+        let seconds = control.seconds() - announcing;
+        let cpu_seconds = cpu_seconds() - cpu_before;
+        let (peak_mb, added_mb) = self.gauge.read();
+        let load = load()
+            .zip(load_before)
+            .map(|(after, before)| after.min(before));
+        let reading = Reading {
+            seconds,
+            cpu_seconds,
+            load,
+            peak_mb,
+            added_mb,
+        };
         if let Ok(mut last) = self.last.lock() {
             *last = Some(reading);
         }
@@ -95,14 +121,9 @@ pub(super) fn solve(
         }
         outcome => outcome?,
     };
-    let (seconds, (peak, added)) = metered
-        .last
-        .lock()
-        .ok()
-        .and_then(|last| *last)
-        .unwrap_or((0.0, (f64::NAN, f64::NAN)));
+    let reading = metered.last.lock().ok().and_then(|last| *last);
     if outcome.exchange().is_none() {
-        outcome.set_seconds(posed.seconds() + seconds);
+        outcome.set_seconds(posed.seconds() + reading.map_or(0.0, |reading| reading.seconds));
     }
 
     let report = report_of(&posed, &outcome);
@@ -115,8 +136,15 @@ pub(super) fn solve(
     {
         measured.notes.push(format!("{NO_TRACE}: {fault}"));
     }
-    measured.metrics.set("peak_mb", peak);
-    measured.metrics.set("added_mb", added);
+    if let Some(reading) = reading {
+        let own_cpu = outcome.exchange().and_then(|exchange| exchange.times.cpu);
+        measured
+            .metrics
+            .set("cpu_seconds", own_cpu.unwrap_or(reading.cpu_seconds));
+        measured.metrics.set("load", reading.load);
+        measured.metrics.set("peak_mb", reading.peak_mb);
+        measured.metrics.set("added_mb", reading.added_mb);
+    }
     measured.data_notes = rows.train.notes().iter().map(ToString::to_string).collect();
     let has_answer = outcome.certificate().verdict() != Verdict::Failed;
     let solution = has_answer

@@ -1,31 +1,24 @@
 //! Single problems, each with its own tables and figures.
 
-use dualgap_core::internal::solver::TracePoint;
-
-use super::agreement;
-use super::charts::{GAP_FLOOR, GAP_LABEL, SECONDS_LABEL};
+use super::charts::SECONDS_LABEL;
+use super::{agreement, convergence};
 use crate::record::exhibit::{Axis, Cell, Chart, Exhibit, Figure, Mark, Plot, Series, Table};
 use crate::record::{Member, SOLVE};
 use crate::report::document::Section;
-use crate::report::grid::{CaseRow, ResultGrid, Run};
+use crate::report::grid::{CaseRow, ResultGrid, Run, stem_of};
 use crate::report::words::{self, ABSENT, cell, count, spoken};
 
 /// Beyond those that the config asks for.
 const MOST_CONTRADICTIONS: usize = 10;
 
 pub(super) fn section(grid: &ResultGrid) -> Section {
-    let numbered = || {
-        grid.rows
-            .iter()
-            .zip(1..)
-            .filter(|(row, _)| !row.runs.is_empty())
-    };
-    let contradicted = numbered()
-        .filter(|(row, _)| row.is_contradicted() && !row.case.detailed)
+    let rows = || grid.rows.iter().filter(|row| !row.runs.is_empty());
+    let contradicted = rows()
+        .filter(|row| row.is_contradicted() && !row.case.detailed)
         .take(MOST_CONTRADICTIONS);
-    let shown = contradicted.chain(numbered().filter(|(row, _)| row.case.detailed));
+    let shown = contradicted.chain(rows().filter(|row| row.case.detailed));
     let mut folds: Vec<Section> = shown
-        .map(|(row, number)| problem(grid, row, number))
+        .map(|row| problem(grid, row))
         .filter(|fold| !fold.is_empty())
         .collect();
     if grid.rows.len() == 1 {
@@ -49,14 +42,15 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     Section { folds, ..section }
 }
 
-fn problem(grid: &ResultGrid, row: &CaseRow, number: usize) -> Section {
+fn problem(grid: &ResultGrid, row: &CaseRow) -> Section {
+    let name = stem_of(&grid.short_name(row));
     let mut section = Section::new(row.place.describe());
     if grid.manifest.task == SOLVE {
-        section.show(&solved(row), &format!("problem-{number}"));
+        section.show(&solved(row), &name);
     }
     for run in &row.runs {
         let mut exhibit = run.records[0].measured.exhibit.clone();
-        let mut prefix = format!("problem-{number}");
+        let mut prefix = name.clone();
         if row.runs.len() > 1 {
             let titles = exhibit
                 .tables
@@ -108,14 +102,7 @@ fn solved(row: &CaseRow) -> Exhibit {
     exhibit
         .findings
         .extend(row.review.iter().flat_map(|review| &review.notes).cloned());
-    exhibit
-        .figures
-        .extend(trace(row, "time", SECONDS_LABEL, |point| point.seconds));
-    exhibit
-        .figures
-        .extend(trace(row, "iterations", "iterations", |point| {
-            point.iteration as f64
-        }));
+    exhibit.figures.extend(convergence::figures(row));
     let members = row.runs.iter().filter_map(|run| {
         Some((
             run.solver,
@@ -176,9 +163,7 @@ fn verdicts(row: &CaseRow) -> Table {
         ("claim", &|run| {
             Cell::text(run.worst().measured.claim.map_or(ABSENT.into(), spoken))
         }),
-        ("verdict", &|run| {
-            Cell::text(spoken(run.worst().conclusion()))
-        }),
+        ("verdict", &|run| Cell::text(spoken(run.outcome()))),
         ("gap", &metric("gap", words::gap)),
         (SECONDS_LABEL, &metric("seconds", words::digits(3))),
         ("least (s)", &|run| {
@@ -221,40 +206,6 @@ fn conditions(row: &CaseRow) -> Table {
         "conditions",
         "The parts of the gap, and the rule",
         &columns,
-    )
-}
-
-fn trace(row: &CaseRow, name: &str, label: &str, x: impl Fn(&TracePoint) -> f64) -> Option<Figure> {
-    let series = row.runs.iter().filter_map(|run| {
-        let points = run.records[0]
-            .measured
-            .trace
-            .iter()
-            .map(|point| [x(point), point.gap.max(GAP_FLOOR)]);
-        let points: Vec<_> = points.filter(|[x, _]| *x > 0.0).collect();
-        let mark = if points.len() <= 30 {
-            Mark::LineAndPoints
-        } else {
-            Mark::Line
-        };
-        (!points.is_empty()).then(|| Series::new(run.solver, mark, points))
-    });
-    let series = Some(series.collect::<Vec<_>>()).filter(|series| !series.is_empty())?;
-    let chart = Chart::new(Axis::log(label), Axis::log(GAP_LABEL), series)
-        .with_horizontal_rule("asked gap", row.case.asked_gap);
-    let caption = match name {
-        "time" => "From a second, traced run, whose snapshots were certified off the clock.",
-        _ => {
-            "An iteration is each solver's own: a pair update, a Newton step, an ADMM step or a pass."
-        }
-    };
-    Some(
-        Figure::new(
-            format!("gap-against-{name}"),
-            format!("Gap against {name}"),
-            Plot::Chart(chart),
-        )
-        .with_caption(caption),
     )
 }
 

@@ -111,7 +111,7 @@ fn changes(grid: &ResultGrid, matches: &[Match], [new_name, old_name]: [&str; 2]
     let rows = changed.iter().take(MOST_CHANGES).map(|(new, old)| {
         let sides = [old, new].into_iter().flat_map(|run| {
             [
-                Cell::text(spoken(run.worst().conclusion())),
+                Cell::text(spoken(run.outcome())),
                 cell(run.metric("gap"), words::gap),
             ]
         });

@@ -5,6 +5,7 @@ mod agreement;
 mod axes;
 mod charts;
 mod claims;
+mod convergence;
 mod details;
 mod difference;
 mod externals;
@@ -17,6 +18,7 @@ mod provenance;
 mod published;
 mod scoreboard;
 mod self_proved;
+mod sensitivity;
 mod trouble;
 mod versus;
 
@@ -58,6 +60,7 @@ pub(super) fn of(grid: &ResultGrid) -> Document {
         document.add(claims::section(grid));
         document.add(externals::section(grid));
         document.add(versus::section(grid));
+        document.add(sensitivity::section(grid));
         document.add(growth::section(grid));
         document.add(agreement::section(grid));
         document.add(accuracy::section(grid));

@@ -11,7 +11,7 @@ const MOST_ROWS: usize = 3000;
 
 pub(super) fn section(grid: &ResultGrid) -> Section {
     let mut section = Section::new("Problems by solvers").saying(
-        "A time is the median of the repeats, and the least on each problem is bold. A run that is not certified has its \
+        "A time is the median of the repeats, and the least on each problem is bold unless another solver had a faster repeat than its slowest. A run that is not certified has its \
          outcome in the time's place.",
     );
     if grid.rows.len() < 2 || grid.runs().next().is_none() {
@@ -59,15 +59,21 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
 
 fn time_cell(row: &CaseRow, run: &Run, time: fn(&Run) -> Option<f64>) -> Cell {
     let Some(seconds) = time(run) else {
-        return Cell::text(spoken(run.worst().conclusion()));
+        return Cell::text(spoken(run.outcome()));
     };
     let is_least = row
         .runs
         .iter()
         .filter_map(time)
         .all(|other| seconds <= other);
+    let [_, most] = run.charged_range();
+    let mut rivals = row
+        .runs
+        .iter()
+        .filter(|other| other.solver != run.solver && other.is_settled());
+    let is_clear = rivals.all(|other| most <= other.charged_range()[0]);
     Cell {
-        is_best: row.runs.len() > 1 && is_least,
+        is_best: row.runs.len() > 1 && is_least && is_clear,
         ..cell(Some(seconds), three_digits)
     }
 }

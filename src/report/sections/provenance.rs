@@ -192,7 +192,7 @@ fn side_by_side(records: &[&Record]) -> usize {
 fn every_run(grid: &ResultGrid) -> Table {
     let rows = grid.runs().take(MOST_LISTED).map(|run| {
         let claim = run.worst().measured.claim.map_or(ABSENT.into(), spoken);
-        let words = [run.solver.into(), claim, spoken(run.worst().conclusion())].map(Cell::text);
+        let words = [run.solver.into(), claim, spoken(run.outcome())].map(Cell::text);
         let numbers = [
             cell(run.metric("gap"), words::gap),
             cell(run.metric("seconds"), words::digits(3)),

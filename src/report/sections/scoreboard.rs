@@ -16,6 +16,8 @@ pub(super) struct Score<'a> {
     pub solver: &'a str,
     pub certified: usize,
     pub mean_seconds: f64,
+    /// The means of its fastest and of its slowest repeats.
+    mean_range: [f64; 2],
     mean_with_certificate: Option<f64>,
     fastest_on: usize,
     false_claims: usize,
@@ -33,8 +35,12 @@ pub(super) fn scores<'a>(grid: &ResultGrid<'a>, rows: &[&CaseRow<'a>]) -> Vec<Sc
             let seconds = run.seconds_with_certificate().unwrap_or(f64::INFINITY);
             seconds.min(run.case.time_limit)
         });
+        let mean_at = |end: usize| {
+            shifted_geometric_mean(runs.iter().map(|run| run.charged_range()[end]), shift)
+        };
         Some(Score {
             solver,
+            mean_range: [mean_at(0)?, mean_at(1)?],
             certified: runs.iter().filter(|run| run.is_settled()).count(),
             mean_seconds: shifted_geometric_mean(charged, shift)?,
             mean_with_certificate: shifted_geometric_mean(with_certificate, shift),
@@ -68,6 +74,7 @@ pub(super) fn section(grid: &ResultGrid) -> Section {
     section
         .findings
         .extend(who_was_fastest(rows.len(), &scores));
+    section.findings.extend(crowding(grid));
     if rows.len() == 1 {
         return section;
     }
@@ -134,11 +141,48 @@ fn who_was_certified(grid: &ResultGrid, rows: &[&CaseRow], scores: &[Score]) -> 
     sentence
 }
 
+/// Whether other work competed for the cores.
+fn crowding(grid: &ResultGrid) -> Option<String> {
+    let records = || grid.runs().flat_map(|run| &run.records);
+    let timed = records()
+        .filter(|record| record.metric("load").is_some())
+        .count();
+    let crowded = records()
+        .filter(|record| {
+            record
+                .metric("load")
+                .is_some_and(|load| load >= record.stamp.machine.cores as f64)
+        })
+        .count();
+    (10 * crowded > timed).then(|| {
+        format!(
+            "Other work wanted every core during {crowded} of {}, so their times are too long.",
+            count(timed, "timed run")
+        )
+    })
+}
+
 fn who_was_fastest(problems: usize, scores: &[Score]) -> Option<String> {
     let [best, next, ..] = scores else {
         return None;
     };
     let time = duration(best.mean_seconds);
+    let could_lead =
+        |score: &&Score| score.certified > 0 && score.mean_range[0] < best.mean_range[1];
+    let rivals: Vec<&str> = scores[1..]
+        .iter()
+        .filter(could_lead)
+        .map(|score| score.solver)
+        .collect();
+    if !rivals.is_empty() && best.certified > 0 {
+        return Some(format!(
+            "No solver was clearly the fastest: the spread of the repeats could change the order of {}. Without the \
+             certificate, the mean time of the first of them is from {} to {}.",
+            list([best.solver].into_iter().chain(rivals)),
+            duration(best.mean_range[0]),
+            duration(best.mean_range[1]),
+        ));
+    }
     let ratio = factor(next.mean_seconds / best.mean_seconds);
     let with_certificate = format!(
         "without the certificate, and {} with it",
@@ -250,7 +294,7 @@ fn mean_times(scores: &[Score]) -> Figure {
         name: score.solver.into(),
         colour: Colour::Of(score.solver.into()),
         cell: Cell::shown(score.mean_seconds, duration(score.mean_seconds)),
-        spread: None,
+        spread: (score.mean_range[0] < score.mean_range[1]).then_some(score.mean_range),
     };
     let bars = Bars {
         axis: axis_for(
@@ -260,6 +304,6 @@ fn mean_times(scores: &[Score]) -> Figure {
         bars: scores.iter().map(bar).collect(),
     };
     Figure::new("mean-time", "Time to a certified gap", Plot::Bars(bars)).with_caption(
-        "The shifted geometric mean. A run that is not certified is charged its time limit.",
+        "The shifted geometric mean. A run that is not certified is charged its time limit. A line runs from the mean of the fastest repeats to that of the slowest.",
     )
 }

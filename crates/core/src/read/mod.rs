@@ -7,6 +7,7 @@ mod libsvm;
 mod lines;
 mod number;
 mod options;
+mod saved;
 mod table;
 mod text;
 
@@ -14,6 +15,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 pub use options::{Decimal, Delimiter, Format, ReadOptions};
+pub use saved::{from_saved, to_saved};
 pub(crate) use table::Fields;
 pub use text::read_text;
 
@@ -88,6 +90,13 @@ fn read_source(path: &Path, context: Context) -> Result<Dataset> {
                 }
                 _ => Ok(data),
             }
+        }
+        _ if path
+            .extension()
+            .is_some_and(|extension| extension == saved::EXTENSION) =>
+        {
+            refuse_columns(context, &path.to_string_lossy(), "saved data", None)?;
+            saved::read(path)
         }
         _ if path.is_dir() => {
             refuse_columns(

@@ -327,9 +327,8 @@ pub(super) fn compare_records(
 
 fn of_metric(name: &str, value: Option<f64>, slack: &Slack) -> f64 {
     match name {
-        "peak_mb" | "added_mb" | "own_seconds" | "measured_seconds" | "process_seconds" => {
-            f64::INFINITY
-        }
+        "peak_mb" | "added_mb" | "cpu_seconds" | "load" | "own_seconds" | "measured_seconds"
+        | "process_seconds" => f64::INFINITY,
         "gap" | "own_gap" | "allowance" | "stationarity" | "slackness" | "support_share" => {
             of_share(value, slack)
         }
