@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._options import Limits
-from ._samples import Floats
+from ._types import Floats
 
 _CLAIMS = ("converged", "infeasible", "stalled", "time_limit", "iteration_limit", "failed", "unknown")
 # Iterates thin out as those of the built-in backends do.
@@ -41,11 +41,15 @@ def point_of(fields: Mapping[str, Any]) -> Point:
 
 
 class Callback:
-    """Counts a function's iterations, keeps some of its iterates off the clock, and tells it when a limit is reached."""
+    """Counts a function's iterations, keeps some of its iterates off the clock, and tells it when a limit is reached.
+
+    `gap` is the one that is asked for.
+    """
 
     def __init__(self, limits: Limits, is_traced: bool) -> None:
         self._limits, self._is_traced = limits, is_traced
         self._began = time.perf_counter()
+        self.gap = limits.gap
         self.iterations = 0
         self.iterates: list[tuple[int, float, Point]] = []
 
@@ -64,6 +68,11 @@ class Callback:
             self.iterates.append((self.iterations, seconds, point_of(iterate)))
             self._began = time.perf_counter() - seconds
         return self.reached() is not None
+
+    @staticmethod
+    def refusal(answer: Any) -> str | None:
+        """Why the function does not take the problem, if it says so."""
+        return str(answer["declined"]) if isinstance(answer, Mapping) and "declined" in answer else None
 
     def finish(self, answer: Any) -> tuple[Point, dict[str, Any]]:
         """The function's answer, and its claim."""

@@ -16,7 +16,8 @@ from . import _native, _options, _plain
 from ._fitting import Classifying, Estimator, Regressing, Start
 from ._kernels import WITH_GAMMA, Kernel, expression, kept_for, seen_by, translated
 from ._layout import Terms, laid_out, sign_of, terms_of
-from ._samples import Floats, as_data, count, floats, placeholder, slices, take, weights_of
+from ._samples import as_data, count, floats, placeholder, slices, take, weights_of
+from ._types import Floats
 
 # The entries of new samples, or of their decision values, that are held at a time.
 _BATCH = 1 << 22

@@ -10,7 +10,7 @@ from sklearn.base import OutlierMixin
 
 from ._base import Classifier, Machine, Regressor
 from ._kernels import Kernel
-from ._samples import Floats
+from ._types import Floats
 
 _SHARED = """
 

@@ -17,7 +17,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from . import _native, _options, _records
 from ._certificate import Certificate, certificate_of
 from ._layout import Terms
-from ._samples import Floats, Indices, as_samples, classes_of, is_plain, responses_of, with_classes
+from ._samples import as_samples, classes_of, is_plain, responses_of, with_classes
+from ._types import Floats, Indices
 
 Labelling = Callable[[_native.Data], _native.Data]
 # A fit's C, and each function's dual point.

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ._samples import Floats, Indices, floats
+from ._samples import floats
+from ._types import Floats, Indices
 
 
 class Terms(NamedTuple):

@@ -15,7 +15,8 @@ from ._estimators import public
 from ._fitting import Classifying, Estimator, Regressing, Start
 from ._layout import Terms
 from ._losses import AGAINST_THE_REST, bias_options, loss_arguments, loss_options
-from ._samples import Floats, as_data, count, floats, weights_of
+from ._samples import as_data, count, floats, weights_of
+from ._types import Floats
 
 _SHARED = """
 

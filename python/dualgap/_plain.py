@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from ._layout import Layout, sign_of
-from ._samples import Floats, floats
+from ._samples import floats
+from ._types import Floats
 
 
 def fill(twin: Any, layout: Layout, vectors: Any, biases: Floats, sigmoids: Floats) -> None:

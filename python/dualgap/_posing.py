@@ -18,7 +18,8 @@ from ._kernels import expression, seen_by, translated
 from ._layout import Terms, sign_of, terms_of
 from ._losses import AGAINST_THE_REST, bias_options, loss_options
 from ._native import Data
-from ._samples import Floats, Indices, as_data, as_samples, classes_of, floats, responses_of, take, with_classes
+from ._samples import as_data, as_samples, classes_of, floats, responses_of, take, with_classes
+from ._types import Floats, Indices
 
 
 class Function(NamedTuple):

@@ -7,12 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from . import _native, _options
-from ._backend import Callback, point_of
+from ._backend import Callback, Point, point_of
 from ._certificate import Certificate, certificate_of
 from ._kernels import Kernel, expression, kept_for, seen_by
 from ._options import Limits
-from ._samples import Floats, as_data, classes_of, count, is_texts, placeholder, responses_of, weights_of, with_classes
+from ._samples import as_data, classes_of, count, is_texts, placeholder, responses_of, weights_of, with_classes
 from ._solution import Comparison, ExactPath, Solution, parts_of
+from ._types import Floats
 
 Solver = str | Callable[..., Mapping[str, Any]]
 
@@ -69,7 +70,7 @@ class Problem:
     ) -> None:
         options = {name: value for name, value in locals().items() if name not in ("self", "X", "y", "sample_weight")}
         _options.check(kernel=kernel, C=1 if C is None else C)
-        self._options = options | {"kernel": expression(kernel)}
+        options["kernel"] = expression(kernel)
         samples = X if callable(kernel) else seen_by(kernel, X, X)
         weights = weights_of(sample_weight, count(samples))
 
@@ -83,19 +84,38 @@ class Problem:
             return data.with_weights(weights)
 
         if callable(kernel):
-            _native.check_labels(labelled(placeholder(len(weights))), _options.to_json(self._options))
+            _native.check_labels(labelled(placeholder(len(weights))), _options.to_json(options))
             samples = seen_by(kernel, X, X)
-        self._problem = _native.Problem(labelled(as_data(samples)), _options.to_json(self._options))
-        self._is_weighted = bool((weights != 1).any())
+        self._pose(labelled(as_data(samples)), options)
         self._kernel, self._training = kernel, kept_for(kernel, X if callable(kernel) else samples)
         self._shape = getattr(samples, "shape", ())
         self._columns = list(X.columns) if hasattr(X, "columns") and kernel != "precomputed" else None
+
+    def _pose(self, data: _native.Data, options: dict[str, Any]) -> None:
+        self._data, self._options = data, options
+        self._problem = _native.Problem(data, _options.to_json(options))
+
+    @classmethod
+    def _of(cls, data: _native.Data, options: dict[str, Any]) -> "Problem":
+        """Of data that the program has read."""
+        problem = cls.__new__(cls)
+        problem._pose(data, options)
+        problem._kernel, problem._training = options["kernel"], range(len(problem.targets))
+        problem._shape, problem._columns = (), None
+        return problem
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_problem"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._pose(self._data, self._options)
 
     def __repr__(self) -> str:
         return f"Problem({len(self.targets)} rows, {self._describe()})"
 
     def _describe(self, **changes: float) -> str:
-        return _native.describe(_options.to_json(self._options | changes), self._is_weighted)
+        return _native.describe(_options.to_json(self._options | changes), self._data.is_weighted())
 
     @property
     def targets(self) -> Floats:
@@ -106,6 +126,16 @@ class Problem:
     def costs(self) -> Floats:
         """C times each row's weight."""
         return self._problem.costs()
+
+    @property
+    def has_bias(self) -> bool:
+        """Whether there is a free bias, so that the dual has its equality."""
+        return self._problem.has_bias()
+
+    @property
+    def loss(self) -> str:
+        """The loss, or with a nu ``"nu-svc"``, ``"nu-svr"``, ``"one-class"`` or ``"svdd"``."""
+        return self._problem.loss()
 
     def kernel_matrix(self) -> Floats:
         """K, after any scaling and repair."""
@@ -130,6 +160,7 @@ class Problem:
         `solver` is a backend's name, or a function ``solver(problem, callback, **settings)``. That returns a dict with
         `alpha`, `coefficients` or `weights`, and perhaps `bias`, `status` and `iterations`. It may call ``callback``
         in each iteration with its iterate, by the same names, and should end when that returns True.
+        For a problem that it does not take, it returns ``{"declined": reason}``.
         With `trace`, iterates are certified too. A built-in backend then runs a second time, off the clock.
         """
         limits = _options.limits(gap, time_limit, max_iter)
@@ -150,7 +181,7 @@ class Problem:
         """
         if not isinstance(solvers, Mapping):
             listed = _native.routes() if solvers is None else [solvers] if isinstance(solvers, str) else list(solvers)
-            solvers = {_name_of(solver): solver for solver in listed}
+            solvers = {name_of(solver): solver for solver in listed}
             if len(solvers) < len(listed):
                 raise ValueError("two solvers have one name; give a dict of names and solvers")
         limits = _options.limits(gap, time_limit, max_iter)
@@ -160,7 +191,7 @@ class Problem:
                 solutions[name] = self._run(referee, limits, solver, {}, trace)
             except _native.Declined as refusal:
                 declined[name] = str(refusal)
-        found = json.loads(self._problem.agreement([solution._answer for solution in solutions.values()]))
+        found = json.loads(self._problem.agreement([solution._judged() for solution in solutions.values()]))
         return Comparison(found["finding"], solutions, declined, tuple(found["notes"]))
 
     def certify(
@@ -180,7 +211,7 @@ class Problem:
         """Follows the hinge loss's solution from C = 0 to `max_C`. The problem's own C plays no part."""
         _options.check(max_C=max_C)
         path = self._problem.path(max_C, _options.limits(gap, time_limit))
-        return ExactPath(json.loads(path.end()), path, self._solution)
+        return ExactPath(json.loads(path.end()), path, self._data, self._solution)
 
     def _run(
         self, referee: _native.Referee, limits: Limits, solver: Solver, settings: dict[str, Any], trace: bool
@@ -190,8 +221,11 @@ class Problem:
             answer, points = referee.solve(solver, _options.to_json(settings), bool(trace))
             return replace(self._solution(answer), _trace=json.loads(points))
         callback = Callback(limits, trace)
-        point, claim = callback.finish(solver(self, callback, **settings))
-        solution = replace(self._solution(referee.judge(point)), solver=_name_of(solver), **claim)
+        found = solver(self, callback, **settings)
+        if (reason := callback.refusal(found)) is not None:
+            raise _native.Declined(reason)
+        point, claim = callback.finish(found)
+        solution = replace(self._solution(referee.judge(point)), solver=name_of(solver), **claim)
         earlier = [iterate for iterate in callback.iterates if iterate[0] < solution.iterations]
         gaps = [(i, seconds, self._solution(referee.judge(it)).certificate.gap) for i, seconds, it in earlier]
         gaps += [(solution.iterations, solution.seconds, solution.certificate.gap)] if trace else []
@@ -202,8 +236,15 @@ class Problem:
         problem = self._describe() if C is None else self._describe(C=C)
         certificate = certificate_of(summary, problem, self._problem.notes(), saver=answer.save_proof)
         return Solution(
-            **parts_of(json.loads(outcome)), certificate=certificate, _trace=[], _answer=answer, _as_data=self._new_data
+            **parts_of(json.loads(outcome)), certificate=certificate, _trace=[], _answer=answer, _problem=self, _cost=C
         )
+
+    def _judge_again(self, point: Point, gap: float, C: float | None) -> _native.Answer:
+        """The answer of a `Solution` that came out of a pickle."""
+        problem = (
+            self._problem if C is None else _native.Problem(self._data, _options.to_json(self._options | {"C": C}))
+        )
+        return problem.referee(_options.limits(gap, referee_limit=0)).judge(point)
 
     def _new_data(self, X: Any) -> _native.Data:
         if self._columns is not None and hasattr(X, "columns") and list(X.columns) != self._columns:
@@ -216,5 +257,5 @@ class Problem:
         return as_data(samples)
 
 
-def _name_of(solver: Solver) -> str:
+def name_of(solver: Any) -> str:
     return solver if isinstance(solver, str) else getattr(solver, "__name__", type(solver).__name__)

@@ -1,11 +1,13 @@
 """All that the package exports, which it imports on first use."""
 
+from ._benchmark import benchmark, testset
 from ._certificate import Certificate
 from ._estimators import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from ._experiments import load_results, run
 from ._foreign import certify
 from ._linear import LinearSVC, LinearSVR
 from ._problem import Problem
+from ._results import Results
 from ._selection import SVCCV, SVRCV
 from ._solution import Comparison, ExactPath, Solution
 from ._spectrum import Spectrum, check_psd
@@ -24,10 +26,13 @@ __all__ = [
     "NuSVR",
     "OneClassSVM",
     "Problem",
+    "Results",
     "Solution",
     "Spectrum",
+    "benchmark",
     "certify",
     "check_psd",
     "load_results",
     "run",
+    "testset",
 ]

@@ -10,9 +10,7 @@ from sklearn.utils import _safe_indexing, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._native import Data
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from ._types import Floats, Indices
 
 # The entries that are converted at a time.
 _BLOCK = 1 << 16

@@ -1,5 +1,6 @@
 """What solving a `Problem` gives."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -7,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _native, _options
+from ._backend import Point
 from ._certificate import Certificate
-from ._samples import Floats
+from ._plots import draw
+from ._types import Floats
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from pandas import DataFrame
 
 
@@ -53,8 +57,20 @@ class Solution:
     bias: float | None
     kkt: dict[str, Any] | None
     _trace: list[dict[str, float]]
-    _answer: _native.Answer
-    _as_data: Callable[[Any], _native.Data]
+    _answer: _native.Answer | None
+    _problem: Any
+    # Of a point on a path, whose C is not its problem's.
+    _cost: float | None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_answer": None}
+
+    def _judged(self) -> _native.Answer:
+        point = Point(self.alpha, self.coefficients, self.weights, self.bias)
+        answer: _native.Answer = self._answer or self._problem._judge_again(
+            point, self.certificate.asked_gap, self._cost
+        )
+        return answer
 
     @property
     def trace(self) -> "DataFrame":
@@ -63,7 +79,11 @@ class Solution:
 
     def decision_function(self, X: Any) -> Floats:
         """f(x) at new samples, with the later class positive."""
-        return self._answer.decision_values(self._as_data(X))
+        return self._judged().decision_values(self._problem._new_data(X))
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draws the boundary and the support vectors of two features, or else the decision value of each row."""
+        return draw(json.loads(self._judged().picture(self._problem._data)), ax)
 
     def __repr__(self) -> str:
         claim = f"{self.solver}, claiming {self.status} after {self.iterations} iterations and {self.seconds:.3g} s"
@@ -140,6 +160,7 @@ class ExactPath:
 
     end: str
     _path: _native.Path = field(repr=False)
+    _data: _native.Data = field(repr=False)
     _solution: Callable[[_native.Answer, float], Solution] = field(repr=False)
 
     @property
@@ -151,3 +172,12 @@ class ExactPath:
         """The solution at this C, by interpolation, with its own certificate."""
         _options.check(C=C)
         return self._solution(self._path.at(C), C)
+
+    def plot(self, what: str = "coefficients", *, ax: "Axes | None" = None) -> "Axes":
+        """Draws the ``"coefficients"``, the size of the ``"elbow"`` or the training ``"error"`` against C."""
+        figures = {
+            figure["name"].removeprefix("path-"): figure for figure in json.loads(self._path.figures(self._data))
+        }
+        if what not in figures:
+            raise ValueError(f"this path has no figure of {what!r}; it has {list(figures)}")
+        return draw(figures[what], ax)

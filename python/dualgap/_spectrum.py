@@ -8,7 +8,8 @@ import numpy as np
 
 from . import _native, _options
 from ._kernels import Kernel, expression, seen_by
-from ._samples import Floats, as_data
+from ._samples import as_data
+from ._types import Floats
 
 
 @dataclass(frozen=True, eq=False)

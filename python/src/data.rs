@@ -3,8 +3,11 @@
 use dualgap_core::internal::data::{Classes, Labels, limits};
 use dualgap_core::internal::error::refuse;
 use dualgap_core::internal::inside::{EditDataset, InsideDataset};
-use dualgap_core::{Dataset, Error, Result};
+use dualgap_core::internal::{gram, read};
+use dualgap_core::{Dataset, Error, Kernel, Result};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyType;
 
 use crate::arrays::{Array, joined};
 use crate::work::{self, exception};
@@ -37,6 +40,26 @@ impl Data {
 
 #[pymethods]
 impl Data {
+    #[new]
+    fn new(py: Python, saved: PyBackedBytes) -> PyResult<Self> {
+        Self::of(py.detach(|| read::from_saved(NAME, &saved)))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Vec<u8>,))> {
+        Ok((py.get_type::<Self>(), (self.saved(py)?,)))
+    }
+
+    /// The content of a `.dualgap` file.
+    fn saved(&self, py: Python) -> PyResult<Vec<u8>> {
+        py.detach(|| read::to_saved(&self.0)).map_err(exception)
+    }
+
+    pub fn is_weighted(&self) -> bool {
+        self.0
+            .weights()
+            .is_some_and(|weights| weights.iter().any(|&weight| weight != 1.0))
+    }
+
     #[staticmethod]
     fn dense(py: Python, rows: usize, width: usize, blocks: &Bound<PyAny>) -> PyResult<Self> {
         let values = joined(blocks, rows.saturating_mul(width))?;
@@ -138,5 +161,15 @@ pub fn polynomial_matrix(
             x.add_to(-1.0, &mut dense);
         }
         Ok(Array(matrix))
+    })
+}
+
+/// K of an expression on some samples, row after row.
+#[pyfunction]
+pub fn kernel_matrix(py: Python, data: &Data, kernel: String) -> PyResult<Array<f64>> {
+    let samples = data.0.samples().clone();
+    work::run(py, move || {
+        let gram = kernel.parse::<Kernel>()?.fit(&samples)?.gram(&samples)?;
+        gram::whole(&*gram).map(Array)
     })
 }

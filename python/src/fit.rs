@@ -43,10 +43,7 @@ pub fn fit(
     watcher: Option<Bound<PyAny>>,
 ) -> PyResult<Fitted> {
     let py = data.py();
-    let is_weighted = data
-        .0
-        .weights()
-        .is_some_and(|weights| weights.iter().any(|&weight| weight != 1.0));
+    let is_weighted = data.is_weighted();
     let data = data.0.clone();
     let limits = asked.limits()?;
     let mut starts = Vec::new();

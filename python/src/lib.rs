@@ -11,6 +11,7 @@ mod model;
 mod options;
 mod problem;
 mod program;
+mod results;
 mod tune;
 mod work;
 
@@ -18,12 +19,13 @@ mod work;
 mod _native {
     #[pymodule_export]
     use super::{
-        data::{Data, polynomial_matrix},
+        data::{Data, kernel_matrix, polynomial_matrix},
         fit::{check_labels, completed, describe, fit},
         foreign::Judged,
         model::{Model, scores_against_the_rest, votes},
         problem::{Answer, Path, Problem, Referee, routes, spectrum},
         program::run_program,
+        results::{figures, runs, testset_names, testset_problem},
         tune::tune,
         work::Declined,
     };

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use dualgap::hosted;
 use dualgap_core::internal::certify::agreement;
 use dualgap_core::internal::error::refuse;
 use dualgap_core::internal::gram::{self, check_dense_size};
@@ -36,6 +37,19 @@ impl Problem {
 
     fn targets(&self) -> Array<f64> {
         Array(self.0.problem().targets().into())
+    }
+
+    fn has_bias(&self) -> bool {
+        self.0.problem().has_bias()
+    }
+
+    /// As the file protocol names it.
+    fn loss(&self) -> String {
+        let problem = self.0.problem();
+        match json!(problem.kind()).as_str() {
+            Some(kind) if problem.nu().is_some() => kind.into(),
+            _ => problem.loss().name().into(),
+        }
     }
 
     fn costs(&self) -> Array<f64> {
@@ -211,6 +225,14 @@ impl Answer {
         })
     }
 
+    /// The JSON of its figure.
+    fn picture(&self, py: Python, train: &Data) -> PyResult<String> {
+        let (posed, outcome, train) = (self.posed.clone(), self.outcome.clone(), train.0.clone());
+        work::run(py, move || {
+            Ok(hosted::boundary(&posed, outcome.certificate(), &train)?.to_string())
+        })
+    }
+
     fn decision_values(&self, py: Python, data: &Data) -> PyResult<Array<f64>> {
         let (posed, outcome, data) = (self.posed.clone(), self.outcome.clone(), data.0.clone());
         work::run(py, move || {
@@ -246,6 +268,14 @@ impl Path {
             .iter()
             .map(|point| (point.cost(), point.gap(), point.elbow()))
             .collect()
+    }
+
+    /// The JSON of its figures.
+    fn figures(&self, py: Python, train: &Data) -> PyResult<String> {
+        let (path, posed, train) = (self.path.clone(), self.posed.clone(), train.0.clone());
+        work::run(py, move || {
+            Ok(hosted::path_figures(&path, &posed, &train)?.to_string())
+        })
     }
 
     fn end(&self) -> String {
