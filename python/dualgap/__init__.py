@@ -2,7 +2,8 @@
 
 ``SVC``, ``SVR``, ``NuSVC``, ``NuSVR``, ``OneClassSVM``, ``LinearSVC`` and ``LinearSVR`` stand in for scikit-learn's, and
 certify each fit.
-``certify`` judges somebody else's fitted estimator. ``Problem``, ``benchmark`` and ``testset`` are the testbed.
+``certify`` judges somebody else's fitted estimator, and ``verify`` checks a proof file.
+``Problem``, ``benchmark`` and ``testset`` are the testbed.
 
 >>> model = SVC(C=10).fit([[0.0], [1.0], [3.0]], ["low", "low", "high"])
 >>> model.certificate_.verdict
@@ -29,13 +30,16 @@ __all__ = [
     "Results",
     "Solution",
     "Spectrum",
+    "Verification",
     "__version__",
     "benchmark",
     "certify",
+    "certify_model",
     "check_psd",
     "load_results",
     "run",
     "testset",
+    "verify",
 ]
 
 if TYPE_CHECKING:

@@ -11,6 +11,7 @@ from ._results import Results
 from ._selection import SVCCV, SVRCV
 from ._solution import Comparison, ExactPath, Solution
 from ._spectrum import Spectrum, check_psd
+from ._verify import Verification, certify_model, verify
 
 __all__ = [
     "SVC",
@@ -29,10 +30,13 @@ __all__ = [
     "Results",
     "Solution",
     "Spectrum",
+    "Verification",
     "benchmark",
     "certify",
+    "certify_model",
     "check_psd",
     "load_results",
     "run",
     "testset",
+    "verify",
 ]

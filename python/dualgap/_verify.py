@@ -10,8 +10,8 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._base import Machine
 from ._certificate import Certificate, certificate_of
+from ._fitting import Estimator
 from ._samples import as_data, as_samples, count, weights_of, with_classes
 
 File = str | PathLike[str]
@@ -126,12 +126,10 @@ def certify_model(
 def _model(model: Any) -> File | _native.Model:
     if isinstance(model, str | PathLike):
         return model
-    if not isinstance(model, Machine):
+    if not isinstance(model, Estimator):
         raise TypeError(f"expected a model file or an estimator of dualgap, not {type(model).__name__}; see certify")
     check_is_fitted(model)
-    if model._model is None or callable(model._kernel):
-        raise ValueError("an estimator whose kernel is a matrix or a function keeps no whole model; see certify")
-    return model._model
+    return model._whole_model()
 
 
 def _data(data: Any, y: Any, sample_weight: Any) -> File | _native.Data | None:

@@ -13,6 +13,7 @@ mod problem;
 mod program;
 mod results;
 mod tune;
+mod verify;
 mod work;
 
 #[pyo3::pymodule]
@@ -27,6 +28,7 @@ mod _native {
         program::run_program,
         results::{figures, runs, testset_names, testset_problem},
         tune::tune,
+        verify::{Rejudged, verify},
         work::Declined,
     };
     #[pymodule_export]

@@ -27,7 +27,7 @@ const KERNEL_VALUE: usize = 16;
 /// It is pickled as the model file, which has a version.
 #[pyclass(frozen, module = "dualgap._native")]
 pub struct Model {
-    model: Arc<dualgap_core::Model>,
+    pub model: Arc<dualgap_core::Model>,
     /// The coefficients and the weights of all parts.
     terms: usize,
 }

@@ -31,11 +31,20 @@ impl<T> Held<T> {
 }
 
 fn data(given: &Bound<PyAny>) -> PyResult<Held<Dataset>> {
-    Held::of(given, given.cast::<Data>().ok().map(|data| data.get().0.clone()))
+    Held::of(
+        given,
+        given.cast::<Data>().ok().map(|data| data.get().0.clone()),
+    )
 }
 
 fn model(given: &Bound<PyAny>) -> PyResult<Held<Arc<dualgap_core::Model>>> {
-    Held::of(given, given.cast::<Model>().ok().map(|model| model.get().0.clone()))
+    Held::of(
+        given,
+        given
+            .cast::<Model>()
+            .ok()
+            .map(|model| model.get().model.clone()),
+    )
 }
 
 fn load(model: Held<Arc<dualgap_core::Model>>) -> Result<dualgap_core::Model> {
@@ -99,7 +108,13 @@ pub struct Rejudged {
 #[pymethods]
 impl Rejudged {
     #[new]
-    fn new(py: Python, saved: Bound<PyAny>, rows: Bound<PyAny>, gap: Option<f64>, referee_limit: Option<f64>) -> PyResult<Self> {
+    fn new(
+        py: Python,
+        saved: Bound<PyAny>,
+        rows: Bound<PyAny>,
+        gap: Option<f64>,
+        referee_limit: Option<f64>,
+    ) -> PyResult<Self> {
         let saved = model(&saved)?;
         let rows = data(&rows)?;
         work::run(py, move || {
@@ -118,10 +133,16 @@ impl Rejudged {
             let summaries: Vec<_> = outcomes.iter().map(CertificateSummary::of).collect();
             let names = model.parts().iter().map(|part| part.name(model.classes()));
             Ok(Self {
-                parts: names.zip(summaries.iter().map(|it| json!(it).to_string())).collect(),
+                parts: names
+                    .zip(summaries.iter().map(|it| json!(it).to_string()))
+                    .collect(),
                 certificate: json!(overall(&Vec::from_iter(&summaries))).to_string(),
                 problem: spec.describe(data.weights().is_some()),
-                evidence: Arc::new(Evidence { model, data, outcomes }),
+                evidence: Arc::new(Evidence {
+                    model,
+                    data,
+                    outcomes,
+                }),
             })
         })
     }
@@ -129,7 +150,11 @@ impl Rejudged {
     fn save_proof(&self, py: Python, path: PathBuf) -> PyResult<()> {
         let evidence = self.evidence.clone();
         work::run(py, move || {
-            let Evidence { model, data, outcomes } = &*evidence;
+            let Evidence {
+                model,
+                data,
+                outcomes,
+            } = &*evidence;
             let spec = model.spec()?;
             let divided = Saved::new(model, &spec, data)?.divided;
             let prove = divided.prover()?;

@@ -21,7 +21,7 @@ def drawn(estimator: Any) -> tuple[Any, Any]:
     random = np.random.default_rng(0)
     X = random.normal(size=(45, 3))
     response = X[:, 0] + 0.3 * random.normal(size=len(X))
-    if isinstance(estimator, dualgap.SVR | dualgap.NuSVR):
+    if isinstance(estimator, dualgap.SVR | dualgap.NuSVR | dualgap.LinearSVR):
         return X, response.astype(np.float32)
     classes = np.array(["ash", "elm", "oak"])[np.argsort(np.argsort(response)) // 15]
     return X, None if isinstance(estimator, dualgap.OneClassSVM) else classes
@@ -64,6 +64,8 @@ def test_a_model_file_is_judged_afresh(tmp_path: Path) -> None:
         dualgap.SVR(),
         dualgap.NuSVR(kernel="linear"),
         dualgap.OneClassSVM(),
+        dualgap.LinearSVC(),
+        dualgap.LinearSVR(),
     ],
     ids=repr,
 )

@@ -43,7 +43,6 @@ pub use referee::Referee;
 pub use registry::{
     builtin_backend, builtin_backend_names, builtin_backend_with, configured_backend, routes,
 };
-pub use registry::{builtin_backend_names as names, configured_backend as backend};
 pub use run::{solve, solve_from};
 pub(crate) use run::{solve_beyond, solve_watched};
 pub use settings::{Settings, setting_value};
