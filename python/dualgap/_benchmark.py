@@ -5,6 +5,7 @@ import inspect
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -148,10 +149,17 @@ def _solver_entry(name: str, solver: Any, settings: Mapping[str, Any], inputs: d
     else:
         raise TypeError(f"`{name}` is {solver!r:.60}; a solver is a name, a function or an unfitted estimator")
     frozen = freeze(name, solver)
-    command = [sys.executable, "-P", "-m", "dualgap.peers", "pickled", _keep(inputs, "solver", frozen.pickle, "pickle")]
+    command = [_python(), "-P", "-m", "dualgap.peers", "pickled", _keep(inputs, "solver", frozen.pickle, "pickle")]
     readable = [_keep(inputs, "source", frozen.text.encode(), "txt")] if frozen.text else []
     depends = [*readable, *map(str, frozen.files)]
     return "external", entry | {"command": command} | ({"depends": depends} if depends else {})
+
+
+def _python() -> str:
+    """By its bare name where that finds it, since a report shows its config, and a path says whose machine it was."""
+    name = Path(sys.executable).name
+    # Windows looks beside the running program first, which is outside a virtual environment.
+    return name if os.name != "nt" and shutil.which(name) == sys.executable else sys.executable
 
 
 def _axis(solver: str, key: str, value: Any) -> list[Any]:

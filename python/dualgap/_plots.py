@@ -63,7 +63,9 @@ def draw(figure: Mapping[str, Any], ax: "Axes | None", names: Sequence[str] = ()
     if chart["equal_units"]:
         ax.set_aspect("equal")
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(fontsize="small")
+        # Data in the plane leave no corner free.
+        below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.18), "ncols": 2, "frameon": False}
+        ax.legend(fontsize="small", **(below if chart["field"] else {}))
     return ax
 
 

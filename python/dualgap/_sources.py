@@ -132,5 +132,5 @@ def freeze(name: str, solver: Any) -> Frozen:
             cloudpickle.unregister_pickle_by_value(module)
     used = sorted({each for package in pickler.packages for each in _distributions().get(package, [])})
     # Unpickling stops at the pickle's end. What follows is there for the store, whose key is the file's digest.
-    file.write("".join(f"\n{each} {metadata.version(each)}" for each in used).encode())
+    file.write("\n".join(["", sys.version, *(f"{each} {metadata.version(each)}" for each in used)]).encode())
     return Frozen(file.getvalue(), "\n".join(pickler.texts), sorted(pickler.files))

@@ -42,7 +42,12 @@ _CONTROLS = {
     "clarabel": Controls(1e-8, ["tol_gap_abs", "tol_gap_rel", "tol_feas"], "max_iter", "time_limit"),
     "cvxopt": Controls(1e-7, ["abstol", "reltol", "feastol"], "maxiters"),
     "daqp": Controls(1e-6, ["primal_tol"], "iter_limit"),
-    "highs": Controls(1e-7, ["primal_feasibility_tolerance", "dual_feasibility_tolerance"], None, "time_limit"),
+    "highs": Controls(
+        1e-7,
+        ["primal_feasibility_tolerance", "dual_feasibility_tolerance", "qp_regularization_value"],
+        None,
+        "time_limit",
+    ),
     "osqp": Controls(1e-3, ["eps_abs", "eps_rel"], "max_iter", "time_limit"),
     "piqp": Controls(1e-8, ["eps_abs", "eps_rel", "eps_duality_gap_abs", "eps_duality_gap_rel"], "max_iter"),
     "proxqp": Controls(1e-5, ["eps_abs", "eps_duality_gap_abs"], "max_iter", None, {"check_duality_gap": True}),
