@@ -58,6 +58,7 @@ nav:
       - judge.md
       - verify.md
       - compare.md
+      - benchmark.md
       - adding-a-solver.md
       - slurm.md
       - kernel-tools.md
@@ -76,6 +77,7 @@ nav:
       - data.md
       - kernels.md
       - solvers.md
+      - peers.md
       - formats.md
       - proof-files.md
       - protocol.md
