@@ -112,8 +112,8 @@ def solve(folder: Path, problem: dict[str, Any]) -> dict[str, Any]:
 def main() -> None:
     folder = Path(sys.argv[-1])
     problem = json.loads((folder / "problem.json").read_text())
-    if problem["protocol"] > 2:
-        sys.exit(f"this adapter speaks protocols 1 and 2, not {problem['protocol']}")
+    if problem["protocol"] > 3:
+        sys.exit(f"this adapter speaks protocols 1 to 3, not {problem['protocol']}")
     reason = refusal(problem)
     (folder / "answer.json").write_text(json.dumps({"declined": reason} if reason else solve(folder, problem)))
 

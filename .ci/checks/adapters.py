@@ -19,6 +19,9 @@ TUBE = ["--loss", "epsilon-insensitive", "--epsilon", "0.25"]
 UNEQUAL = ["--class-weights", "1=3"]
 SQUARED_HINGE = ["--loss", "squared-hinge"]
 NU_SVC = ["--nu", "0.4"]
+SQUARED_TUBE = ["--loss", "squared-epsilon-insensitive", "--epsilon", "0.25"]
+HUBER = ["--loss", "huber", "--delta", "0.3"]
+QUANTILE = ["--loss", "quantile", "--quantile", "0.3"]
 NU_SVR = ["--loss", "epsilon-insensitive", "--nu", "0.4"]
 ONE_CLASS = ["--task", "one-class", "--nu", "0.3"]
 
@@ -117,7 +120,8 @@ def check_models(sparse: Path) -> None:
 def check_exports(sparse: Path) -> None:
     target = sparse.with_suffix(".mps")
     with_nu = [NU_SVC, NU_SVR, ONE_CLASS, ["--task", "svdd", "--nu", "0.3"]]
-    for options in [[], SQUARED_HINGE, ["--loss", "squared", "--no-bias"], TUBE, [*RBF, "-C", "inf"], *with_nu]:
+    losses = [[], SQUARED_HINGE, ["--loss", "squared", "--no-bias"], TUBE, SQUARED_TUBE, HUBER, QUANTILE]
+    for options in [*losses, [*RBF, "-C", "inf"], *with_nu]:
         optimum = dualgap("solve", sparse, *options, "--gap", 1e-8)["primal"]
         for form, sign in [("primal", 1), ("dual", -1)]:
             dualgap("export", sparse, *options, "--form", form, "--to", target)

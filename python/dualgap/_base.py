@@ -194,7 +194,7 @@ class Machine(Estimator):
 
     @classmethod
     def _arguments_for(cls, options: dict[str, Any]) -> dict[str, Any]:
-        return {name: options[name] for name in ("kernel", "C", "nu", "epsilon") if name in options}
+        return {name: options[name] for name in ("kernel", "C", "nu") if name in options}
 
     def _adopt(self, model: _native.Model, record: "_native.Record") -> None:
         """A file has no dual points, so the functions' own coefficients stand in."""
@@ -227,7 +227,8 @@ class Machine(Estimator):
         biases, width = self._biases(), self.shape_fit_[-1]
         if self._terms is not None:
             layout = laid_out(self._terms, self._class_count())
-            vectors = take(self._training, layout.support) if self.kernel in WITH_GAMMA else np.empty((0, 0))
+            rows = layout.support.astype(np.intp)
+            vectors = take(self._training, rows) if self.kernel in WITH_GAMMA else np.empty((0, 0))
         else:
             model = self._whole_model()
             plain = model.plain()

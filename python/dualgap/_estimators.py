@@ -10,6 +10,7 @@ from sklearn.base import OutlierMixin
 
 from ._base import Classifier, Machine, Regressor
 from ._kernels import Kernel
+from ._losses import OF_REGRESSION, loss_arguments, loss_options
 from ._types import Floats
 
 _SHARED = """
@@ -128,16 +129,26 @@ class NuSVC(Classifier):
 
 @public(_SHARED)
 class SVR(Regressor):
-    """Epsilon-support vector regression, certified."""
+    """Epsilon-support vector regression, certified.
+
+    `loss` may also be ``"squared_epsilon_insensitive"``; ``"huber"``, which is linear for residuals beyond `delta`; or
+    ``"quantile"``, which leaves the share `quantile` of the targets below the function."""
 
     C: float
     epsilon: float
+    # A pickle of 0.2 lacks these.
+    loss: str = "epsilon_insensitive"
+    delta: float = 1.0
+    quantile: float = 0.5
 
     def __init__(
         self,
         *,
         C: float = 1.0,
         epsilon: float = 0.1,
+        loss: str = "epsilon_insensitive",
+        delta: float = 1.0,
+        quantile: float = 0.5,
         kernel: Kernel = "rbf",
         degree: int = 3,
         gamma: float | str = "scale",
@@ -155,7 +166,11 @@ class SVR(Regressor):
         self._keep(locals())
 
     def _problem(self) -> dict[str, Any]:
-        return {"task": "regression", "loss": "epsilon-insensitive", "epsilon": self.epsilon, "C": self.C}
+        return {"task": "regression", **loss_options(self, OF_REGRESSION), "C": self.C}
+
+    @classmethod
+    def _arguments_for(cls, options: dict[str, Any]) -> dict[str, Any]:
+        return super()._arguments_for(options) | loss_arguments(options, OF_REGRESSION)
 
 
 @public(_SHARED)

@@ -14,7 +14,7 @@ from . import _native, _options
 from ._estimators import public
 from ._fitting import Classifying, Estimator, Regressing, Start
 from ._layout import Terms
-from ._losses import AGAINST_THE_REST, bias_options, loss_arguments, loss_options
+from ._losses import AGAINST_THE_REST, OF_REGRESSION, bias_options, loss_arguments, loss_options
 from ._samples import as_data, count, floats, weights_of
 from ._types import Floats
 
@@ -49,8 +49,7 @@ class Linear(Estimator):
     _losses: tuple[str, ...]
 
     def _problem(self) -> dict[str, Any]:
-        _options.check_choice("loss", self.loss, self._losses)
-        return {"C": self.C, **loss_options(self), **bias_options(self)}
+        return {"C": self.C, **loss_options(self, self._losses), **bias_options(self)}
 
     def __getstate__(self) -> dict[str, Any]:
         # The dual points may be far larger than the weights.
@@ -210,10 +209,12 @@ class LinearSVC(Classifying, Linear):
 
 @public(_SHARED)
 class LinearSVR(Regressing, Linear):
-    """Linear support vector regression, certified."""
+    """Linear support vector regression, certified.
+
+    `loss` may also be ``"huber"`` or ``"quantile"``, with `delta` and `quantile` as in ``SVR``."""
 
     epsilon: float
-    _losses = ("epsilon_insensitive", "squared_epsilon_insensitive")
+    _losses = OF_REGRESSION
 
     def __init__(
         self,
@@ -222,6 +223,8 @@ class LinearSVR(Regressing, Linear):
         tol: float = 1e-4,
         C: float = 1.0,
         loss: str = "epsilon_insensitive",
+        delta: float = 1.0,
+        quantile: float = 0.5,
         fit_intercept: bool = True,
         intercept_scaling: float = 1.0,
         dual: bool | str = "auto",

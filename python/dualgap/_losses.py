@@ -2,14 +2,25 @@
 
 from typing import Any
 
+from . import _options
+
 # In LIBLINEAR's problem for one class, only that class has its class weight.
 AGAINST_THE_REST = {"multiclass": "one-vs-rest", "unweighted_rest": True}
 
 # The argument that each loss has beside its name.
-_PARAMETERS = {"epsilon_insensitive": "epsilon", "squared_epsilon_insensitive": "epsilon"}
+_PARAMETERS = {
+    "epsilon_insensitive": "epsilon",
+    "squared_epsilon_insensitive": "epsilon",
+    "huber": "delta",
+    "quantile": "quantile",
+}
+OF_REGRESSION = tuple(_PARAMETERS)
 
 
-def loss_options(estimator: Any) -> dict[str, Any]:
+def loss_options(
+    estimator: Any, offered: tuple[str, ...] = ("hinge", "squared_hinge", *OF_REGRESSION)
+) -> dict[str, Any]:
+    _options.check_choice("loss", estimator.loss, offered)
     loss, parameter = estimator.loss, _PARAMETERS.get(estimator.loss)
     if loss == "squared_epsilon_insensitive" and estimator.epsilon == 0:
         return {"loss": "squared"}

@@ -120,8 +120,9 @@ def _kernel_machine(name: str, library: str, fit: Fit) -> Posed:
         **({"loss": "epsilon-insensitive"} if is_regressor(estimator) else {}),
         **({"epsilon": estimator.epsilon} if name == "SVR" else {}),
     }
-    if name == "SVR" and estimator.C == np.inf and isinstance(estimator, Machine):
-        spec["C"] = estimator._cost
+    if name == "SVR" and isinstance(estimator, Machine):
+        del spec["epsilon"]
+        spec |= loss_options(estimator) | ({"C": estimator._cost} if spec["C"] == np.inf else {})
     points = terms_of(estimator.dual_coef_, estimator.n_support_, _support_rows(fit, given)).each()
     biases = floats(estimator.intercept_) * sign_of(len(points))
     functions = [Function(bias, point) for bias, point in zip(biases, points, strict=True)]
@@ -136,7 +137,7 @@ def _as_certified(estimator: Machine, functions: list[Function]) -> list[Functio
     if estimator._model is not None:
         for place, (columns, w) in enumerate(Terms(*estimator._model.weights()).each()):
             if len(columns):
-                own[place] = functions[place]._replace(weights=np.bincount(columns.astype(np.intp), w))
+                own[place] = functions[place]._replace(weights=floats(np.bincount(columns.astype(np.intp), w)))
         own = [it._replace(rho=rho) for it, rho in zip(own, estimator._model.divisors(), strict=True)]
     return own
 
@@ -190,16 +191,16 @@ def _linear(fit: Fit, spec: dict[str, Any], balancing_weights: Floats | None) ->
     return Posed(spec, data, weights, functions, own_values)
 
 
-def _loss(fit: Fit) -> dict[str, Any]:
-    """The core's options for a linear estimator's loss."""
-    loss, epsilon = fit.estimator.loss, getattr(fit.estimator, "epsilon", 0)
-    if loss == "squared_error":
-        return {"loss": "squared"}
-    if loss in ("hinge", "squared_hinge", "epsilon_insensitive") or (
-        loss == "squared_epsilon_insensitive" and epsilon == 0
-    ):
-        return loss_options(fit.estimator)
-    raise fit.refuse(f"the loss {loss} is none of ours" + " unless epsilon is 0" * loss.startswith("squared_epsilon"))
+def _sgd_loss(fit: Fit) -> tuple[dict[str, Any], float]:
+    """The core's options for SGD's loss, and the factor that SGD's has on it."""
+    estimator = fit.estimator
+    if estimator.loss == "squared_error":
+        return {"loss": "squared"}, 0.5
+    if estimator.loss == "huber":
+        return {"loss": "huber", "delta": estimator.epsilon}, 0.5
+    if estimator.loss in ("hinge", "squared_hinge", "epsilon_insensitive", "squared_epsilon_insensitive"):
+        return loss_options(estimator), 1.0
+    raise fit.refuse(f"the loss {estimator.loss} is none of ours")
 
 
 def _liblinear(_name: str, _library: str, fit: Fit) -> Posed:
@@ -208,7 +209,7 @@ def _liblinear(_name: str, _library: str, fit: Fit) -> Posed:
         raise fit.refuse(f"its penalty is {estimator.penalty}, and ours is l2")
     if getattr(estimator, "multi_class", "ovr") != "ovr":
         raise fit.refuse("Crammer and Singer's joint problem is none of ours")
-    return _linear(fit, {**_loss(fit), "C": estimator.C, **bias_options(estimator)}, fit.weights)
+    return _linear(fit, {**loss_options(estimator), "C": estimator.C, **bias_options(estimator)}, fit.weights)
 
 
 def _sgd(_name: str, _library: str, fit: Fit) -> Posed:
@@ -220,9 +221,9 @@ def _sgd(_name: str, _library: str, fit: Fit) -> Posed:
         raise fit.refuse("with alpha = 0 or passive-aggressive steps, it has no penalty")
     if estimator.early_stopping:
         raise fit.refuse("with early_stopping it was trained on a random part of X, which it does not keep")
-    # Its squared error has a factor of a half.
-    cost = (0.5 if estimator.loss == "squared_error" else 1) / (estimator.alpha * len(fit.weights))
-    return _linear(fit, {**_loss(fit), "C": cost, "bias": bool(estimator.fit_intercept)}, None)
+    loss, factor = _sgd_loss(fit)
+    cost = factor / (estimator.alpha * len(fit.weights))
+    return _linear(fit, {**loss, "C": cost, "bias": bool(estimator.fit_intercept)}, None)
 
 
 _READERS = {

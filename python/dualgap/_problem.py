@@ -31,10 +31,10 @@ class Problem:
         An expression of the kernel language, or a function of two sets of samples.
     C : float
         By default 1. Infinity is the hard margin.
-    loss : {"hinge", "squared-hinge", "squared", "epsilon-insensitive"}
-        With the last two, numbers in y mean a regression, unless `task` is ``"classes"``.
-    epsilon : float
-        By default 0.1.
+    loss : {"hinge", "squared-hinge", "squared", "epsilon-insensitive", "squared-epsilon-insensitive", "huber", "quantile"}
+        With all but the hinges, numbers in y mean a regression, unless `task` is ``"classes"``.
+    epsilon, delta, quantile : float
+        The loss's own parameter: by default 0.1, 1 and 0.5.
     nu : float or None
     task : {"classes", "regression", "one-class", "svdd"} or None
     bias : bool
@@ -60,6 +60,8 @@ class Problem:
         C: float | None = None,
         loss: str = "hinge",
         epsilon: float | None = None,
+        delta: float | None = None,
+        quantile: float | None = None,
         nu: float | None = None,
         task: str | None = None,
         bias: bool = True,
@@ -75,9 +77,7 @@ class Problem:
         weights = weights_of(sample_weight, count(samples))
 
         def labelled(data: _native.Data) -> _native.Data:
-            if task == "regression" or (
-                task is None and loss in ("squared", "epsilon-insensitive") and not is_texts(y)
-            ):
+            if task == "regression" or (task is None and loss not in ("hinge", "squared-hinge") and not is_texts(y)):
                 data = data.with_responses(responses_of(y, len(weights)))
             elif task not in ("one-class", "svdd"):
                 data = with_classes(data, *classes_of(y, len(weights)))
@@ -136,6 +136,12 @@ class Problem:
     def loss(self) -> str:
         """The loss, or with a nu ``"nu-svc"``, ``"nu-svr"``, ``"one-class"`` or ``"svdd"``."""
         return self._problem.loss()
+
+    @property
+    def loss_parameter(self) -> float | None:
+        """The loss's epsilon, delta or quantile, if it has one."""
+        options = json.loads(_native.completed(_options.to_json(self._options)))
+        return next((options[name] for name in ("epsilon", "delta", "quantile") if options[name] is not None), None)
 
     def kernel_matrix(self) -> Floats:
         """K, after any scaling and repair."""

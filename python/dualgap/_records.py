@@ -15,6 +15,9 @@ def options_of(record: "_native.Record") -> dict[str, Any]:
     options.setdefault("task", "classes" if record["classes"] else "regression")
     if "C" in options:
         options["C"] = float(options["C"])
+    if options["loss"] == "squared-epsilon-insensitive" and options["epsilon"] == 0:
+        options["loss"] = "squared"
+        del options["epsilon"]
     has_many = len(record["classes"]) > 2
     options["multiclass"] = options.get("multiclass", "one-vs-one") if has_many else None
     options["unweighted_rest"] = (

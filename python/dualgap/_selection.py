@@ -97,6 +97,9 @@ class _Search(BaseEstimator):
         shared.update(point)
         return self._kind(**shared)
 
+    def _default_scoring(self) -> str:
+        return next(iter(self._metrics))
+
     def _cost_scale(self, y: Any, weights: Floats) -> float:
         """What the default values of C are multiples of."""
         return 1.0
@@ -115,7 +118,7 @@ class _Search(BaseEstimator):
             del self.__dict__[name]
         model = self._estimator()
         _options.check(**model.get_params(deep=False))
-        scoring = next(iter(self._metrics)) if self.scoring is None else self.scoring
+        scoring = self._default_scoring() if self.scoring is None else self.scoring
         if not (isinstance(scoring, str) and scoring in self._metrics):
             raise _options.BadArgument(
                 f"scoring must be one of {', '.join(self._metrics)}, but is {scoring!r:.80}; "
@@ -332,14 +335,18 @@ class SVCCV(ClassifierMixin, _Search):
 
 
 class SVRCV(RegressorMixin, _Search):
-    """`SVR`, with C and gamma chosen by a cross-validation whose scores are proved."""
+    """`SVR`, with C and gamma chosen by a cross-validation whose scores are proved.
 
+    Under the quantile loss, the default score is the pinball loss at that quantile."""
+
+    loss: str
     _kind = SVR
     _metrics: ClassVar[dict[str, str]] = {
         "r2": "r2",
         "neg_mean_squared_error": "mse",
         "neg_root_mean_squared_error": "rmse",
         "neg_mean_absolute_error": "mae",
+        "neg_mean_pinball_loss": "pinball",
     }
 
     def __init__(
@@ -351,6 +358,9 @@ class SVRCV(RegressorMixin, _Search):
         scoring: str | None = None,
         in_full: bool = False,
         epsilon: float = 0.1,
+        loss: str = "epsilon_insensitive",
+        delta: float = 1.0,
+        quantile: float = 0.5,
         kernel: Kernel = "rbf",
         degree: int = 3,
         coef0: float = 0.0,
@@ -365,8 +375,12 @@ class SVRCV(RegressorMixin, _Search):
     ) -> None:
         self._keep(locals())
 
+    def _default_scoring(self) -> str:
+        return "neg_mean_pinball_loss" if self.loss == "quantile" else super()._default_scoring()
+
     def _cost_scale(self, y: Any, weights: Floats) -> float:
-        if not weights.any():
+        # A squared residual has the units of |w|^2, which leaves C without any.
+        if not weights.any() or self.loss in ("huber", "squared_epsilon_insensitive"):
             return 1.0
         responses = np.ravel(np.asarray(y, float))
         deviations = np.abs(responses - np.average(responses, weights=weights))
@@ -380,4 +394,4 @@ def _document(search: type[_Search], cost_scale: str) -> None:
 
 
 _document(SVCCV, "")
-_document(SVRCV, " times the responses' mean deviation")
+_document(SVRCV, " times the responses' mean deviation (or 1, for a loss with squares)")

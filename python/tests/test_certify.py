@@ -43,6 +43,7 @@ ESTIMATORS = [
     svm.LinearSVC(fit_intercept=False, class_weight={"ash": 3}, **CLOSE),
     svm.LinearSVR(epsilon=0.2, C=0.5, **CLOSE),
     svm.LinearSVR(loss="squared_epsilon_insensitive", intercept_scaling=0.3, **CLOSE),
+    svm.LinearSVR(loss="squared_epsilon_insensitive", epsilon=0.2, **CLOSE),
 ]
 if find_spec("sklearnex"):
     from sklearnex import svm as onedal
@@ -89,6 +90,8 @@ def test_the_bounds_enclose_the_objective_by_its_definition(weights: Any) -> Non
         SGDClassifier(loss="squared_hinge", fit_intercept=False, class_weight={"ash": 2}),
         SGDClassifier(loss="squared_error"),
         SGDRegressor(),
+        SGDRegressor(loss="huber", epsilon=0.7),
+        SGDRegressor(loss="squared_epsilon_insensitive", epsilon=0.3),
         SGDRegressor(loss="epsilon_insensitive", epsilon=0.3),
     ],
 )
@@ -145,7 +148,6 @@ def test_other_kernels_and_wrappers_are_read() -> None:
         (type("Mine", (svm.SVC,), {"decision_function": lambda _, x: x[:, 0]})(), "its decision values are not"),
         (svm.LinearSVC(penalty="l1"), "its penalty is l1"),
         (svm.LinearSVC(multi_class="crammer_singer"), "Crammer"),
-        (svm.LinearSVR(loss="squared_epsilon_insensitive", epsilon=0.1), "unless epsilon is 0"),
         (SGDClassifier(loss="log_loss"), "the loss log_loss"),
         (SGDClassifier(penalty="elasticnet"), "its penalty is elasticnet"),
         (SGDClassifier(early_stopping=True), "early_stopping"),

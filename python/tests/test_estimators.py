@@ -50,6 +50,7 @@ def test_every_check_of_scikit_learn_passes(name: str) -> None:
 @pytest.mark.parametrize("name", NAMES)
 def test_the_arguments_and_defaults_are_scikit_learns(name: str) -> None:
     own = {"solver": "auto", "gap": 1e-6, "time_limit": None, "warm_start": False}
+    own |= {"loss": "epsilon_insensitive", "delta": 1.0, "quantile": 0.5} if name == "SVR" else {}
     assert getattr(dualgap, name)().get_params() == getattr(svm, name)().get_params() | own
     assert "certificate_" in str(inspect.getdoc(getattr(dualgap, name)))
 

@@ -75,6 +75,7 @@ def test_only_the_positive_class_of_a_problem_has_its_weight(tmp_path: Path) -> 
         {},
         {"epsilon": 0.2, "intercept_scaling": 2},
         {"loss": "squared_epsilon_insensitive", "fit_intercept": False},
+        {"loss": "squared_epsilon_insensitive", "epsilon": 0.3},
     ],
 )
 def test_regression_has_liblinears_function(options: dict[str, Any]) -> None:

@@ -87,16 +87,12 @@ impl ForeignModel {
         let loss = match (model.loss, spec.loss()) {
             (own, given) if own.name() == given.name() => given,
             (own, Loss::Hinge) if own.is_of_margin() => own,
-            (Loss::EpsilonInsensitive(_), _) => {
-                refuse!(
-                    "{name}: this is a regression model; add --loss epsilon-insensitive, and its -p as --epsilon"
-                )
-            }
-            (Loss::Squared, _) => {
-                refuse!(
-                    "{name}: this regression can be judged only if it was trained with -p 0; then add --loss squared"
-                )
-            }
+            // That is its problem at -p 0.
+            (Loss::SquaredEpsilonInsensitive(_), Loss::Squared) => Loss::Squared,
+            (own, _) if !own.is_of_margin() => refuse!(
+                "{name}: this is a regression model; add --loss {}, and its -p as --epsilon",
+                own.name()
+            ),
             (own, given) => refuse!(
                 "{name}: the model has the {} loss, and not the {} loss",
                 own.name(),

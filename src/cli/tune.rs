@@ -47,7 +47,7 @@ pub(super) struct TuneCommand {
     /// Solve every point of the grid to the end, also those that are proved worse than another
     #[arg(long, help_heading = "Cross-validation")]
     in_full: bool,
-    /// What to choose by [default: accuracy, or for a regression rmse]
+    /// What to choose by [default: accuracy, for a regression rmse, and under the quantile loss pinball]
     #[arg(long, value_name = "NAME", help_heading = "Cross-validation")]
     metric: Option<Metric>,
     /// The class whose auc, average-precision or f1 counts [default: the later of two, or the mean over more]

@@ -227,11 +227,7 @@ impl<'a> Rule<'a> {
             }
         };
         let points: Vec<[f64; 2]> = along.iter().zip(&targets).map(|(&x, &y)| [x, y]).collect();
-        let epsilon = if let Loss::EpsilonInsensitive(epsilon) = self.edge.loss {
-            epsilon
-        } else {
-            0.0
-        };
+        let epsilon = self.edge.loss.epsilon();
         let to_tube = |i: usize| {
             [
                 points[i],

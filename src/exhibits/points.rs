@@ -71,13 +71,12 @@ impl Edge {
         }
     }
 
-    /// How far f falls short of what the loss asks at the target y. The loss is this, or its square.
+    /// How far f falls short of what the loss asks at the target y. The loss is a function of this.
     pub fn slack(self, y: f64, f: f64) -> f64 {
         match self.loss {
             _ if self.kind.is_unsupervised() => (-f).max(0.0),
             loss if loss.is_of_margin() => (1.0 - y * f).max(0.0),
-            Loss::EpsilonInsensitive(epsilon) => ((y - f).abs() - epsilon).max(0.0),
-            _ => (y - f).abs(),
+            loss => ((y - f).abs() - loss.epsilon()).max(0.0),
         }
     }
 }

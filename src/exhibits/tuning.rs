@@ -97,6 +97,7 @@ fn score_label(tuning: &Tuning) -> String {
         | Metric::Mae
         | Metric::Mse
         | Metric::R2) => short.to_string().to_uppercase(),
+        Metric::Pinball => "pinball loss".into(),
         words => words.to_string().replace('-', " "),
     };
     let whose = tuning

@@ -8,11 +8,14 @@ use dualgap::{
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-pub const LOSSES: [Loss; 4] = [
+pub const LOSSES: [Loss; 7] = [
     Loss::Hinge,
     Loss::SquaredHinge,
     Loss::Squared,
     Loss::EpsilonInsensitive(0.25),
+    Loss::SquaredEpsilonInsensitive(0.25),
+    Loss::Huber(0.375),
+    Loss::Quantile(0.75),
 ];
 pub const LINEAR: &str = "linear";
 pub const QUADRATIC: &str = "poly(degree=2, gamma=0.25, coef0=1)";
@@ -237,6 +240,13 @@ impl Case {
                     Loss::Hinge => (1.0 - y * f).max(0.0),
                     Loss::SquaredHinge => (1.0 - y * f).max(0.0).powi(2),
                     Loss::EpsilonInsensitive(epsilon) => ((y - f).abs() - epsilon).max(0.0),
+                    Loss::SquaredEpsilonInsensitive(epsilon) => {
+                        ((y - f).abs() - epsilon).max(0.0).powi(2)
+                    }
+                    Loss::Huber(delta) if (y - f).abs() > delta => {
+                        delta * (2.0 * (y - f).abs() - delta)
+                    }
+                    Loss::Quantile(q) => (y - f) * (q - f64::from(y < f)),
                     _ => (y - f).powi(2),
                 };
                 self.cost_of(i) * loss

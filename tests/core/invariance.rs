@@ -1,6 +1,6 @@
 //! Changes to a problem that must leave its solution as it is.
 
-use dualgap::{Certificate, builtin_backend};
+use dualgap::{Certificate, Loss, builtin_backend};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
@@ -62,7 +62,8 @@ proptest! {
 
     #[test]
     fn swapped_labels(case in cases(14), choice in any::<Index>()) {
-        let swapped = Case { targets: case.targets.iter().map(|y| -y).collect(), ..case.clone() };
+        let loss = if let Loss::Quantile(q) = case.loss { Loss::Quantile(1.0 - q) } else { case.loss };
+        let swapped = Case { targets: case.targets.iter().map(|y| -y).collect(), loss, ..case.clone() };
         let backend = chosen(&case, choice);
         assert_same_function(&case, &case.certified(backend, GAP), &swapped.certified(backend, GAP), &in_order(&case), -1.0);
     }

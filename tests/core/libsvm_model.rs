@@ -271,9 +271,11 @@ fn liblinear_is_judged_on_its_own_problem() {
             .holds()
     );
     let tube = ["--loss", "epsilon-insensitive", "--epsilon", "0.25"];
+    let squared_tube = ["--loss", "squared-epsilon-insensitive", "--epsilon", "0.25"];
     for (data, model, options, optimum) in [
         ("repeats.svm", "hinge", &[][..], 3.092207),
         ("responses.svm", "tube", &tube, 2.4375),
+        ("responses.svm", "squared-tube", &squared_tube, 2.766190),
     ] {
         let found = judge(&fixture(data), &stored(model), options).json();
         assert_eq!(
@@ -284,6 +286,8 @@ fn liblinear_is_judged_on_its_own_problem() {
     }
     judge(&fixture("responses.svm"), &stored("tube"), &[])
         .assert_refused(&["the.model", "--epsilon"]);
+    judge(&fixture("responses.svm"), &stored("squared-tube"), &tube)
+        .assert_refused(&["the.model", "--loss squared-epsilon-insensitive"]);
     judge(&three, &fixture("three.model"), &[]).assert_refused(&["--libsvm-model"]);
     judge(
         &fixture("responses.svm"),

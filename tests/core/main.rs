@@ -10,6 +10,7 @@ mod export;
 mod extremes;
 mod invariance;
 mod libsvm_model;
+mod losses;
 mod nu;
 mod offsets;
 mod path;

@@ -22,13 +22,16 @@ fn targets(offset: f64) -> impl Iterator<Item = f64> {
     (0..ROWS).map(move |i| wave(2 * i).abs() + wave(i + 500) / 4.0 + offset)
 }
 
-fn regressions() -> [Spec; 4] {
+fn regressions() -> [Spec; 7] {
     let rbf = Spec::new("rbf(gamma=0.5)".parse().unwrap());
     [
         rbf.clone()
             .with_loss(Loss::EpsilonInsensitive(0.0))
             .with_nu(0.5),
         rbf.clone().with_loss(Loss::EpsilonInsensitive(0.1)),
+        rbf.clone().with_loss(Loss::SquaredEpsilonInsensitive(0.1)),
+        rbf.clone().with_loss(Loss::Huber(0.1)),
+        rbf.clone().with_loss(Loss::Quantile(0.8)),
         rbf.with_loss(Loss::Squared),
         Spec::default().with_loss(Loss::EpsilonInsensitive(0.0)),
     ]

@@ -11,6 +11,8 @@ use proptest::sample::select;
 use crate::cases::{Case, LINEAR, QUADRATIC, seeded};
 use crate::rational::{Exact, exact, optimal_functions};
 
+const QUANTILE: f64 = 0.75;
+
 /// The rows to train on, and those to test.
 type Split = (Vec<usize>, Vec<usize>);
 
@@ -98,6 +100,10 @@ fn fold_range(case: &Case, split: &Split, metric: Metric) -> ([Exact; 2], bool) 
             total += &weight
                 * match metric {
                     Metric::Mae => (exact(case.targets[i]) - f).abs(),
+                    Metric::Pinball => {
+                        let residual = exact(case.targets[i]) - f;
+                        exact(QUANTILE - f64::from(residual.is_negative())) * residual
+                    }
                     _ => exact(f64::from(f.is_negative() == (case.targets[i] < 0.0))),
                 };
             mass += weight;
@@ -146,7 +152,7 @@ fn assert_enclosed(case: &Case, at_a_time: usize, metric: Metric) -> [f64; 2] {
     let [nearest_least, nearest_greatest] = [&least, &greatest].map(|end| end.to_f64().unwrap());
     for [lower, upper] in found {
         let holds = match metric {
-            Metric::Mae => {
+            Metric::Mae | Metric::Pinball => {
                 exact(lower) <= least && (upper == f64::INFINITY || greatest <= exact(upper))
             }
             _ => lower <= nearest_least && nearest_greatest <= upper,
@@ -154,12 +160,12 @@ fn assert_enclosed(case: &Case, at_a_time: usize, metric: Metric) -> [f64; 2] {
         assert!(holds, "[{least}, {greatest}] is not in [{lower}, {upper}]");
     }
     let [lower, upper] = found[0];
-    if metric == Metric::Mae && at_a_time == 1 {
+    if metric.is_error() && at_a_time == 1 {
         assert!(
             upper - lower < nearest_greatest - nearest_least + 1e-2,
             "[{lower}, {upper}]"
         );
-    } else if metric != Metric::Mae && !folds.iter().any(|fold| fold.1) {
+    } else if !metric.is_error() && !folds.iter().any(|fold| fold.1) {
         assert_eq!([lower, upper], [nearest_least; 2]);
     }
     found[0]
@@ -179,6 +185,18 @@ proptest! {
     fn the_bounds_on_an_error_hold_exactly(case in case(4, &[Loss::EpsilonInsensitive(0.25), Loss::Squared])) {
         assert_enclosed(&case, 1, Metric::Mae);
         assert_enclosed(&case, 2, Metric::Mae);
+    }
+
+    #[test]
+    fn the_bounds_hold_under_a_loss_that_is_curved_in_parts(case in case(4, &[Loss::Huber(0.25), Loss::SquaredEpsilonInsensitive(0.25)])) {
+        assert_enclosed(&case, 1, Metric::Mae);
+        assert_enclosed(&case, 2, Metric::Mae);
+    }
+
+    #[test]
+    fn the_bounds_on_a_pinball_loss_hold_exactly(case in case(4, &[Loss::Quantile(QUANTILE)])) {
+        assert_enclosed(&case, 1, Metric::Pinball);
+        assert_enclosed(&case, 2, Metric::Pinball);
     }
 }
 

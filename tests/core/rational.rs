@@ -73,6 +73,7 @@ pub fn objective(case: &Case, nu: f64, found: &Certificate) -> Option<Exact> {
     for i in rows.clone().filter(|&i| case.weights[i] > 0.0) {
         let y = exact(case.targets[i]);
         let f = value(i) + &bias;
+        let is_below = y < f;
         let excess = match kind {
             Kind::NuSvc => &width - y * f,
             Kind::OneClass => -f,
@@ -88,11 +89,25 @@ pub fn objective(case: &Case, nu: f64, found: &Certificate) -> Option<Exact> {
                 (Kind::NuSvc | Kind::OneClass, _) => excess,
                 (Kind::Svdd, _) => excess / &nu_l,
                 _ if case.cost.is_infinite() => return None,
-                (Kind::C, Loss::SquaredHinge | Loss::Squared) => exact(case.cost) * excess.pow(2),
+                (Kind::C, Loss::Huber(delta)) if excess > exact(delta) => {
+                    exact(case.cost) * exact(delta) * (exact(2.0) * excess - exact(delta))
+                }
+                (Kind::C, Loss::Quantile(q)) => {
+                    exact(case.cost) * excess * (exact(q) - exact(f64::from(is_below))).abs()
+                }
+                (Kind::C, loss) if is_squared(loss) => exact(case.cost) * excess.pow(2),
                 _ => exact(case.cost) * excess,
             };
     }
     Some(total)
+}
+
+/// Whether a small excess costs its square.
+fn is_squared(loss: Loss) -> bool {
+    matches!(
+        loss,
+        Loss::SquaredHinge | Loss::Squared | Loss::SquaredEpsilonInsensitive(_) | Loss::Huber(_)
+    )
 }
 
 /// The optimum of a kind with a nu, from its dual in Chang and Lin 2011, section 2: the alphas of each sign have a fixed sum.
@@ -246,7 +261,11 @@ impl Oracle<'_> {
             _ if c == 0.0 => vec![],
             Loss::Hinge => vec![y * c],
             Loss::SquaredHinge => vec![y * f64::INFINITY],
-            Loss::Squared => vec![f64::NEG_INFINITY, f64::INFINITY],
+            Loss::Squared | Loss::SquaredEpsilonInsensitive(_) => {
+                vec![f64::NEG_INFINITY, f64::INFINITY]
+            }
+            Loss::Huber(delta) => vec![-2.0 * c * delta, 2.0 * c * delta],
+            Loss::Quantile(q) => vec![c * (q - 1.0), c * q],
             _ => vec![-c, c],
         };
         let fixed = ends
@@ -261,17 +280,15 @@ impl Oracle<'_> {
     }
 
     fn epsilon(&self) -> f64 {
-        if let Loss::EpsilonInsensitive(epsilon) = self.0.loss {
-            epsilon
-        } else {
-            0.0
+        match self.0.loss {
+            Loss::EpsilonInsensitive(epsilon) | Loss::SquaredEpsilonInsensitive(epsilon) => epsilon,
+            _ => 0.0,
         }
     }
 
     /// The Hessian of the dual: K, and for the squared losses 1 / (2 C) on its diagonal.
     fn hessian(&self, i: usize, j: usize) -> Exact {
-        let is_ridge = matches!(self.0.loss, Loss::SquaredHinge | Loss::Squared)
-            && self.0.cost_of(i).is_normal();
+        let is_ridge = is_squared(self.0.loss) && self.0.cost_of(i).is_normal();
         exact(self.0.k(i, j))
             + if i == j && is_ridge {
                 exact(2.0 * self.0.cost_of(i)).recip()

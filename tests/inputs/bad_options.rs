@@ -13,6 +13,18 @@ fn a_bad_option_is_named_with_its_cause() {
             "--epsilon 1",
             &["epsilon is no part", "--loss epsilon-insensitive"],
         ),
+        ("--delta 1", &["delta is no part", "--loss huber"]),
+        (
+            "--loss huber --quantile 0.5",
+            &["quantile is no part of the huber", "--loss quantile"],
+        ),
+        ("--loss huber --delta 0", &["delta must", "above 0"]),
+        (
+            "--loss quantile --quantile 1",
+            &["quantile must", "below 1"],
+        ),
+        ("--loss quantile -C inf", &["hard margin", "quantile loss"]),
+        ("--loss huber --nu 0.5", &["nu goes with", "huber"]),
         ("--gap 0", &["gap", "above 0"]),
         ("--time-limit -1", &["time limit"]),
         ("--threads 0", &["--threads"]),

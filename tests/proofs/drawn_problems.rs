@@ -187,7 +187,29 @@ impl Draw {
             _ => spec,
         }
     }
+
+    /// A drawn problem as a regression, under a loss whose box or whose curvature has a parameter.
+    fn with_parameter(&mut self, drawn: &Spec, _: &Dataset) -> Spec {
+        let size = self.power_of_ten(-6.0, 1.0);
+        let share = self.power_of_ten(-4.0, -0.1);
+        let loss = self.among(&[
+            Loss::SquaredEpsilonInsensitive(size),
+            Loss::Huber(size),
+            Loss::Huber(share),
+            Loss::Quantile(share),
+            Loss::Quantile(1.0 - share),
+        ]);
+        let spec = drawn.clone().with_task(Task::Regression);
+        spec.with_loss(loss).with_cost(drawn.cost().min(1e8))
+    }
+
+    fn as_drawn(&mut self, drawn: &Spec, _: &Dataset) -> Spec {
+        drawn.clone()
+    }
 }
+
+/// How a drawn problem is posed.
+type Variant = fn(&mut Draw, &Spec, &Dataset) -> Spec;
 
 /// The kind of a refusal that a drawn problem can deserve. Any other error is a fault.
 fn refusal(error: &Error) -> Option<&'static str> {
@@ -224,13 +246,11 @@ fn checked(
 }
 
 /// What became of the problem; or else the objection.
-fn judged(seed: u64, has_nu: bool) -> Result<String, String> {
+fn judged(seed: u64, variant: Variant) -> Result<String, String> {
     let mut draw = Draw(ChaCha8Rng::seed_from_u64(seed));
-    let (mut spec, data) = draw.problem([120, 30, 30, 9, 9, 9, 9, 9][seed as usize % 8]);
+    let (spec, data) = draw.problem([120, 30, 30, 9, 9, 9, 9, 9][seed as usize % 8]);
     let name = draw.among(&[&builtin_backend_names()[..], &["auto", "smo"]].concat());
-    if has_nu {
-        spec = draw.with_nu(&spec, &data);
-    }
+    let spec = variant(&mut draw, &spec, &data);
     let backend = builtin_backend(name).unwrap();
     let gap = draw.among(&[1e-3, 1e-6, 1e-6, 1e-11]);
     let limits = Limits::default().with_gap(gap).with_max_iterations(1000);
@@ -270,20 +290,25 @@ fn draws() -> u64 {
 
 #[test]
 fn the_checker_agrees_with_every_bound() {
-    assert_no_objections(false);
+    assert_no_objections(Draw::as_drawn, draws() / 3);
 }
 
 #[test]
 fn the_checker_agrees_with_every_bound_of_the_kinds_with_a_nu() {
-    assert_no_objections(true);
+    assert_no_objections(Draw::with_nu, draws() / 5);
 }
 
-fn assert_no_objections(has_nu: bool) {
+#[test]
+fn the_checker_agrees_with_every_bound_of_the_huber_quantile_and_squared_tube_losses() {
+    assert_no_objections(Draw::with_parameter, draws() / 3);
+}
+
+fn assert_no_objections(variant: Variant, too_few_certified: u64) {
     let mut counts = BTreeMap::<String, u64>::new();
     let mut objections = Vec::new();
     let results: Vec<_> = (0..draws())
         .into_par_iter()
-        .map(|seed| judged(seed, has_nu))
+        .map(|seed| judged(seed, variant))
         .collect();
     for result in results {
         match result {
@@ -302,7 +327,7 @@ fn assert_no_objections(has_nu: bool) {
         .filter(|(outcome, _)| outcome.starts_with("certified"));
     let certified: u64 = certified.map(|(_, count)| count).sum();
     assert!(
-        certified > draws() / if has_nu { 5 } else { 3 },
+        certified > too_few_certified,
         "refusing is safe, but no use: {counts:?}"
     );
 }
@@ -434,5 +459,5 @@ fn a_matrix_in_f32_is_certified_with_a_shift_that_the_checker_confirms() {
 
 #[test]
 fn a_failed_factorisation_in_osqp_is_an_answer_to_judge() {
-    assert!(judged(3919, false).is_ok());
+    assert!(judged(3919, Draw::as_drawn).is_ok());
 }

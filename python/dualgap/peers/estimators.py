@@ -24,12 +24,13 @@ _KERNEL_MACHINES = {
     "NuSVR": ("nu-svr", ["C", "nu"]),
     "OneClassSVM": ("one-class", ["nu"]),
 }
+_TUBES = {"epsilon-insensitive": "epsilon_insensitive", "squared-epsilon-insensitive": "squared_epsilon_insensitive"}
 # Each with its own name for the losses that it takes.
 _LINEAR_MODELS = {
     "LinearSVC": {"hinge": "hinge", "squared-hinge": "squared_hinge"},
-    "LinearSVR": {"epsilon-insensitive": "epsilon_insensitive", "squared": "squared_epsilon_insensitive"},
+    "LinearSVR": {**_TUBES, "squared": "squared_epsilon_insensitive"},
     "SGDClassifier": {"hinge": "hinge", "squared-hinge": "squared_hinge"},
-    "SGDRegressor": {"epsilon-insensitive": "epsilon_insensitive", "squared": "squared_error"},
+    "SGDRegressor": {**_TUBES, "squared": "squared_error", "huber": "huber"},
 }
 
 
@@ -150,10 +151,11 @@ def _fit_linear_model(question: Question, model: Any, kind: str) -> Answer:
     if question["bias"] and not is_sgd:
         raise Declined(f"{kind} has no free bias; pose the problem with a penalised bias, or with none")
     posed = {"loss": losses[question.loss], "fit_intercept": question["bias"], "penalty": "l2"}
-    posed |= {"epsilon": question["epsilon"], "C": question["C"]}
+    # SGD's name for Huber's delta is epsilon too.
+    posed |= {"epsilon": question.loss_parameter or 0.0, "C": question["C"]}
     if is_sgd:
-        # It minimises the mean loss, and its squared error has a factor of a half.
-        posed["alpha"] = (0.5 if question.loss == "squared" else 1) / (question["C"] * question["rows"])
+        # It minimises the mean loss, and its squared error and its Huber loss have a factor of a half.
+        posed["alpha"] = (0.5 if question.loss in ("squared", "huber") else 1) / (question["C"] * question["rows"])
     model.set_params(**{name: value for name, value in posed.items() if name in model.get_params()})
     # On sparse samples SGD slows the bias's steps a hundredfold.
     samples = question.samples() if is_sgd else question.sparse_samples()

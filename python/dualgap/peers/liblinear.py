@@ -12,12 +12,20 @@ from liblinear import liblinear
 from .protocol import Answer, Declined, Question
 
 # For each loss, the values of -s that minimise it. The first is the default.
-_SOLVERS = {"hinge": [3], "squared-hinge": [1, 2], "epsilon-insensitive": [13], "squared": [11, 12]}
+_SOLVERS = {
+    "hinge": [3],
+    "squared-hinge": [1, 2],
+    "epsilon-insensitive": [13],
+    "squared": [11, 12],
+    "squared-epsilon-insensitive": [11, 12],
+}
 
 
 def solve(question: Question) -> Answer:
-    if question.loss not in _SOLVERS or question["kernel"]["type"] != "linear" or question["C"] is None:
-        raise Declined("LIBLINEAR takes only the linear kernel in the C form, with a finite C")
+    if question.loss not in _SOLVERS:
+        raise Declined(f"LIBLINEAR takes only the C form, with the {' or '.join(_SOLVERS)} loss")
+    if question["kernel"]["type"] != "linear" or question["C"] is None:
+        raise Declined("LIBLINEAR takes only the linear kernel, with a finite C")
     if question["bias"]:
         raise Declined("LIBLINEAR has no free bias; pose the problem with a penalised bias, or with none")
     question.only_settings("tol", "solver")

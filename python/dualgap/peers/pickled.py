@@ -20,6 +20,7 @@ class PosedProblem:
     def __init__(self, question: Question) -> None:
         self.targets, self.costs = question.targets.copy(), question.costs
         self.loss, self.has_bias = question.loss, question["bias"]
+        self.loss_parameter = question.loss_parameter
         self.kernel_matrix = question.kernel_matrix()
         is_linear = question["kernel"]["type"] == "linear"
         is_small = is_linear and question["rows"] * question["features"] <= 250_000_000

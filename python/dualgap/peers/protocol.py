@@ -25,8 +25,8 @@ class Question:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._fields: dict[str, Any] = json.loads((folder / "problem.json").read_text())
-        if self["protocol"] > 2:
-            sys.exit(f"this adapter speaks protocols 1 and 2, not {self['protocol']}; update the Python package")
+        if self["protocol"] > 3:
+            sys.exit(f"this adapter speaks protocols 1 to 3, not {self['protocol']}; update the Python package")
         self.loss: str = self["loss"]
         self.targets = np.array(self["targets"], float)
         self.weights = np.array(self["row_weights"], float)
@@ -41,6 +41,11 @@ class Question:
     @property
     def has_classes(self) -> bool:
         return self.loss in ("hinge", "squared-hinge", "nu-svc")
+
+    @property
+    def loss_parameter(self) -> float | None:
+        name = "epsilon" if self.loss.endswith("insensitive") else "delta" if self.loss == "huber" else "quantile"
+        return self._fields.get(name)
 
     @property
     def costs(self) -> Floats:

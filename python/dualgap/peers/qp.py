@@ -9,6 +9,8 @@ With f = Xw + b, and beta signed as the targets are, the two QPs are
     dual     min beta'K beta / 2 - y'beta + epsilon |beta|_1   in a box, with sum beta = 0 if there is a bias
 
 where a hinge keeps only the side of its label, and a squared loss adds beta_i^2 / (4 C_i) to the dual and opens its box.
+The Huber loss has that term and a box, or in the primal a squared and a linear slack. The quantile loss has a box with
+unequal ends, or in the primal a factor on each side of the residual.
 """
 
 import sys
@@ -25,6 +27,9 @@ from .protocol import Answer, Declined, Question
 
 # A dense matrix of more entries than this takes over 2 GB, of which the libraries make several copies.
 _MOST_ENTRIES = 250_000_000
+# The losses whose dual has a variable, and whose primal a constraint, for each sign of the residual.
+_TWO_SIDED = ("epsilon-insensitive", "squared-epsilon-insensitive", "huber", "quantile", "nu-svr")
+_CURVED = ("squared", "squared-hinge", "squared-epsilon-insensitive", "huber")
 
 
 class Controls(NamedTuple):
@@ -124,12 +129,17 @@ def _alpha(question: Question, rows: Indices, parts: Floats) -> Floats:
     return beta * question.targets if question.has_classes else beta
 
 
+def _slopes(question: Question, signs: Floats) -> Floats:
+    """The factor on a residual of each of these signs, which makes it the loss or what the loss is a function of."""
+    return signs if question.loss != "quantile" else np.where(signs > 0, 0.0, -1.0) + float(question["quantile"])
+
+
 def _dual(question: Question, kernel: Floats) -> Lowered:
     """Each variable x_k >= 0 is a part of beta, with the sign `signs[k]`, at the row `rows[k]`."""
     loss, y = question.loss, question.targets
     rows = np.flatnonzero(question.weights)
     signs = y[rows] if question.has_classes else np.ones(len(rows))
-    if loss in ("epsilon-insensitive", "nu-svr"):
+    if loss in _TWO_SIDED:
         rows, signs = np.tile(rows, 2), np.repeat([1.0, -1.0], len(rows))
     costs = question.costs[rows]
     is_whole = np.array_equal(rows, np.arange(len(y)))
@@ -140,10 +150,12 @@ def _dual(question: Question, kernel: Floats) -> Lowered:
     arrays = {"P": quadratic, "q": question["epsilon"] - signs * y[rows]}
     if loss != "squared":
         arrays["lb"] = np.zeros(len(rows))
-    if loss in ("squared", "squared-hinge"):
+    if loss in _CURVED:
         quadratic[np.diag_indices(len(rows))] += 1 / (2 * costs)
-    elif question["C"] is not None:
-        arrays["ub"] = costs
+    if loss == "huber":
+        arrays["ub"] = 2 * question["delta"] * costs
+    elif loss not in _CURVED and question["C"] is not None:
+        arrays["ub"] = costs * np.abs(_slopes(question, signs))
     if question["bias"]:
         arrays |= {"A": signs[None], "b": np.zeros(1)}
     if question["nu"] is not None:
@@ -158,36 +170,39 @@ def _dual(question: Question, kernel: Floats) -> Lowered:
 
 
 def _primal(question: Question, features: Any, gives_weights: bool) -> Lowered:
-    """The variables are w, any bias, and unless the margin is hard a slack for each row.
+    """The variables are w, any bias, and unless the margin is hard the slacks of each row.
 
-    Constraint k is signs[k] (y - f) - s <= epsilon, at the row `rows[k]`. Its multiplier is that row's part of beta.
+    Constraint k is slopes[k] (y - f) - s <= epsilon, at the row `rows[k]`. Its multiplier is that row's part of beta.
     """
     loss, y, width = question.loss, question.targets, features.shape[1]
     counted = np.flatnonzero(question.weights)
     places = np.arange(len(counted))
     signs = y[counted] if question.has_classes else np.ones(len(counted))
-    if loss == "epsilon-insensitive":
+    if loss in _TWO_SIDED:
         places, signs = np.tile(places, 2), np.repeat([1.0, -1.0], len(counted))
     rows = counted[places]
     biases = int(question["bias"])
     costs = question.costs[counted] if question["C"] is not None else np.zeros(0)
-    is_squared = loss in ("squared", "squared-hinge")
-    function = sparse.hstack([features[rows], np.ones((len(rows), biases))])
-    slacks = sparse.eye(len(counted), format="csr")[places][:, : len(costs)]
-    matrix, bound = -sparse.hstack([sparse.diags(signs) @ function, slacks]), question["epsilon"] - signs * y[rows]
+    of_squared = costs if loss in _CURVED else np.zeros(0)
+    of_linear = 2 * question["delta"] * costs if loss == "huber" else np.zeros(0) if loss in _CURVED else costs
+    slopes = _slopes(question, signs)
+    function = sparse.diags(slopes) @ sparse.hstack([features[rows], np.ones((len(rows), biases))])
+    slacks = [sparse.eye(len(counted), format="csr")[places][:, : len(kind)] for kind in (of_squared, of_linear)]
+    matrix, bound = -sparse.hstack([function, *slacks]), question["epsilon"] - slopes * y[rows]
+    free = width + biases + len(of_squared)
     arrays = {
-        "P": sparse.diags(np.concatenate([np.ones(width), np.zeros(biases), 2 * costs * is_squared])),
-        "q": np.concatenate([np.zeros(width + biases), costs * (not is_squared)]),
+        "P": sparse.diags(np.concatenate([np.ones(width), np.zeros(biases), 2 * of_squared, 0 * of_linear])),
+        "q": np.append(np.zeros(free), of_linear),
     }
     arrays |= {"A": matrix, "b": bound} if loss == "squared" else {"G": matrix, "h": bound}
-    if len(costs) and not is_squared:
-        arrays["lb"] = np.concatenate([np.full(width + biases, -np.inf), np.zeros(len(costs))])
+    if len(of_linear):
+        arrays["lb"] = np.append(np.full(free, -np.inf), 0 * of_linear)
 
     def answer_of(solution: Any) -> Answer:
         answer: Answer = {"bias": solution.x[width] if biases else None}
         multipliers = solution.y if loss == "squared" else solution.z
         if multipliers is not None and len(multipliers) == len(rows) and np.isfinite(multipliers).all():
-            answer["alpha"] = _alpha(question, rows, signs * multipliers)
+            answer["alpha"] = _alpha(question, rows, slopes * multipliers)
         w = solution.x[:width]
         if gives_weights:
             return answer | {"weights": w[: question["features"]]}

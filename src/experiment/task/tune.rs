@@ -36,7 +36,7 @@ pub(super) struct TuneTask {
     /// Whether every point of the grid is solved to the end, also those that are proved worse than another.
     #[serde(default)]
     in_full: bool,
-    /// What to choose by: "accuracy" by default, or for a regression "rmse".
+    /// What to choose by: "accuracy" by default, for a regression "rmse", and under the quantile loss "pinball".
     metric: Option<Metric>,
     /// The class whose "auc", "average-precision" or "f1" counts. By default the later of two, or the mean over more.
     positive: Option<String>,

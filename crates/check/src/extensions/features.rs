@@ -159,7 +159,7 @@ impl<'a, T: End> FeatureMap<'a, T> {
             (Kernel::Sum(_), 0) => Self::constant(offsets),
             (Kernel::Product(_), 0) => Self::constant(factor),
             (&Kernel::Power { degree, .. }, 0) => Self::constant(offsets.power(degree)),
-            (Kernel::Exp(_), 0) => Self::constant(offsets.exp()),
+            (Kernel::Exp(_), 0) => Self::constant(T::exp(&offsets)),
             (Kernel::Sum(_), 1) => Some(Self {
                 offset: offsets,
                 ..forms.pop()?
@@ -291,7 +291,7 @@ fn monomials<T: End>(
     factors: Factors,
 ) -> Sparse<Interval<T>> {
     let value = match *kernel {
-        Kernel::TaylorMap { gamma, .. } => (squared_norm(&row) * point(-gamma)).exp(),
+        Kernel::TaylorMap { gamma, .. } => T::exp(&(squared_norm(&row) * point(-gamma))),
         _ => point(1.0),
     };
     let variables: Sparse<_> = [(0, point(1.0))]

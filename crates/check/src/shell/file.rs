@@ -291,10 +291,7 @@ impl Proof {
         let mut parts = Vec::new();
         let mut remarks = Vec::new();
         for part in written {
-            require!(
-                version >= 2 || part.problem.kind.is_none(),
-                "a problem with a `kind` needs version 2"
-            );
+            part.problem.check_version(version)?;
             require!(
                 version >= 3 || part.feasibility_factor.is_none(),
                 "`feasibility_factor` needs version 3"

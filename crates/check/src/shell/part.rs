@@ -14,11 +14,14 @@ enum Loss {
     SquaredHinge,
     Squared,
     EpsilonInsensitive,
+    SquaredEpsilonInsensitive,
+    Huber,
+    Quantile,
 }
 
 #[derive(Deserialize, Clone, Copy)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+enum Kind {
     NuSvc,
     NuSvr,
     OneClass,
@@ -28,10 +31,12 @@ pub enum Kind {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WrittenProblem {
-    pub kind: Option<Kind>,
+    kind: Option<Kind>,
     nu: Option<f64>,
     loss: Loss,
     epsilon: Option<f64>,
+    delta: Option<f64>,
+    quantile: Option<f64>,
     /// None for "inf".
     #[serde(rename = "C", deserialize_with = "number_or_inf")]
     cost: Option<f64>,
@@ -91,8 +96,25 @@ fn rises_below(indices: &[usize], end: usize) -> bool {
 }
 
 impl WrittenProblem {
+    /// Refuses a problem that a file of this version cannot have.
+    pub fn check_version(&self, version: u64) -> Result<(), Error> {
+        require!(
+            version >= 2 || self.kind.is_none(),
+            "a problem with a `kind` needs version 2"
+        );
+        let is_later = matches!(
+            self.loss,
+            Loss::SquaredEpsilonInsensitive | Loss::Huber | Loss::Quantile
+        );
+        require!(version >= 3 || !is_later, "this `loss` needs version 3");
+        Ok(())
+    }
+
     fn form(&self) -> Result<Form, Error> {
-        let has_tube = self.loss == Loss::EpsilonInsensitive;
+        let has_tube = matches!(
+            self.loss,
+            Loss::EpsilonInsensitive | Loss::SquaredEpsilonInsensitive
+        );
         require!(
             self.kind.is_some() == self.nu.is_some(),
             "`kind` and `nu` go together"
@@ -103,17 +125,25 @@ impl WrittenProblem {
         );
         require!(
             self.epsilon.is_some() == (has_tube && self.nu.is_none()),
-            "`epsilon` goes with the epsilon-insensitive loss, and only with it; with a `nu` it is in the solution"
+            "`epsilon` goes with the epsilon-insensitive losses, and only with them; with a `nu` it is in the solution"
+        );
+        require!(
+            self.delta.is_some() == (self.loss == Loss::Huber),
+            "`delta` goes with the Huber loss, and only with it"
+        );
+        require!(
+            self.quantile.is_some() == (self.loss == Loss::Quantile),
+            "`quantile` goes with the quantile loss, and only with it"
         );
         let fault = match (self.kind, self.loss, self.cost) {
             (None, Loss::Hinge | Loss::SquaredHinge, None) => return Ok(Form::HardMargin),
             (None, Loss::Squared, None) => return Ok(Form::LeastSquares),
-            (_, Loss::EpsilonInsensitive, None) => {
-                "`C` must be finite with the epsilon-insensitive loss"
-            }
+            (None | Some(Kind::NuSvr), _, None) => "`C` must be finite with this loss",
             (None, Loss::Hinge, _) => return Ok(Form::Hinge),
             (None, Loss::SquaredHinge, _) => return Ok(Form::SquaredHinge),
-            (None, Loss::Squared, _) => return Ok(Form::Squared),
+            (None, Loss::Squared | Loss::SquaredEpsilonInsensitive, _) => return Ok(Form::Squared),
+            (None, Loss::Huber, _) => return Ok(Form::Huber),
+            (None, Loss::Quantile, _) => return Ok(Form::Quantile),
             (None, Loss::EpsilonInsensitive, _) => return Ok(Form::EpsilonInsensitive),
             (Some(Kind::NuSvr), Loss::EpsilonInsensitive, _) => return Ok(Form::NuSvr),
             (Some(Kind::NuSvr), ..) => "nu-SVR has the epsilon-insensitive loss",
@@ -217,6 +247,8 @@ impl WrittenPart {
                 cost: self.problem.cost.unwrap_or(1.0),
                 nu: self.problem.nu.unwrap_or(1.0),
                 epsilon: self.problem.epsilon.unwrap_or(0.0),
+                delta: self.problem.delta.unwrap_or(0.0),
+                quantile: self.problem.quantile.unwrap_or(0.0),
                 has_bias: self.problem.bias,
                 rows: self.rows,
                 targets: self.problem.targets,

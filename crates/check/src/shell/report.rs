@@ -101,8 +101,13 @@ pub fn describe(problem: &Problem) -> String {
     let form = match problem.form {
         Form::Hinge => format!("hinge loss, C = {cost:?}"),
         Form::SquaredHinge => format!("squared hinge loss, C = {cost:?}"),
+        Form::Squared if *epsilon > 0.0 => {
+            format!("squared {epsilon:?}-insensitive loss, C = {cost:?}")
+        }
         Form::Squared => format!("squared loss, C = {cost:?}"),
         Form::EpsilonInsensitive => format!("{epsilon:?}-insensitive loss, C = {cost:?}"),
+        Form::Huber => format!("Huber loss, delta = {:?}, C = {cost:?}", problem.delta),
+        Form::Quantile => format!("{:?}-quantile loss, C = {cost:?}", problem.quantile),
         Form::HardMargin => "hard margin".into(),
         Form::LeastSquares => "least squares".into(),
         Form::NuSvc => format!("nu-SVC, nu = {nu:?}"),

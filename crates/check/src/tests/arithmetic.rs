@@ -117,7 +117,7 @@ fn big_numbers_round_as_f64_does() {
 #[test]
 fn exp_and_tanh_enclose_their_values() {
     // Each value is the sum of four f64, from Arb at 3,000 bits.
-    let (exp, tanh) = (|x| point::<Big<256>>(x).exp(), |x| point(x).tanh());
+    let (exp, tanh) = (|x| Big::<256>::exp(&point(x)), |x| point(x).tanh());
     for (value, parts) in [
         (
             exp(1.0),
@@ -176,7 +176,7 @@ fn exp_and_tanh_enclose_their_values() {
         let x = random.uniform() * [1e-300, 1e-9, 0.4, 1.1, 30.0, 699.0, 800.0][random.below(7)];
         let (coarse, fine) = (point::<f64>(x), point::<Big<128>>(x));
         for (coarse, fine, ulps) in [
-            (coarse.exp(), fine.exp(), 9.0),
+            (End::exp(&coarse), End::exp(&fine), 9.0),
             (coarse.tanh(), fine.tanh(), 30.0),
         ] {
             let fine = fine.to_f64();
@@ -195,7 +195,7 @@ fn exp_and_tanh_enclose_their_values() {
 #[test]
 fn the_range_of_exponents_ends_soundly() {
     let ends = |x: &Interval<Big<256>>| (x.to_f64().lo, x.to_f64().hi);
-    let (huge, tiny) = (point(1e300).exp(), point(-1e300).exp());
+    let (huge, tiny) = (End::exp(&point(1e300)), End::exp(&point(-1e300)));
     assert_eq!(
         (ends(&huge), ends(&tiny)),
         ((f64::MAX, f64::INFINITY), (0.0, 5e-324))
@@ -208,7 +208,7 @@ fn the_range_of_exponents_ends_soundly() {
     );
     assert_eq!(ends(&(&tiny + point(1.0))), (1.0, 1.0f64.next_up()));
     assert_eq!(
-        ends(&(point(1e9).exp() * point(-1e9).exp())),
+        ends(&(End::exp(&point(1e9)) * End::exp(&point(-1e9)))),
         (1.0f64.next_down(), 1.0f64.next_up())
     );
 }

@@ -18,19 +18,15 @@ pub struct Bounds<T> {
 }
 
 /// The bounds of each part. There are none if a lemma does not apply, or if the workers fail.
-pub fn bounds<T: End>(
-    setting: &Setting,
-    parts: &[&Part],
-    by: &impl Workers,
-) -> Option<Vec<Bounds<T>>> {
-    let kernel = &setting.kernel;
-    setting.samples.validate().and(kernel.validate()).ok()?;
+pub fn bounds<T: End>(all: &Setting, parts: &[&Part], by: &impl Workers) -> Option<Vec<Bounds<T>>> {
+    let kernel = &all.kernel;
+    all.samples.validate().and(kernel.validate()).ok()?;
     kernel.is_psd_by_construction().then_some(())?;
-    let rows = &setting.samples.rows;
+    let rows = &all.samples.rows;
     let phi = |i: usize| Vec::from_iter(rows[i].iter().map(|&(j, x)| (j, point(x))));
     let vectors = |part: &Part, beta: &[f64]| match kernel {
         Kernel::Linear => Vectors::of_features(&phi, part, beta, by),
-        _ => Vectors::of_gram(setting, part, beta, by),
+        _ => Vectors::of_gram(all, part, beta, by),
     };
     parts.iter().map(|part| Bounds::of(part, vectors)).collect()
 }

@@ -26,24 +26,29 @@ pub enum Obstacle {
 /// P. Both ends are infinite where a hard margin is surely missed.
 pub fn primal<T: End>(part: &Part, vectors: &Vectors<T>) -> Interval<T> {
     let problem = &part.problem;
+    let [epsilon, delta, q] = [problem.epsilon, problem.delta, problem.quantile].map(point::<T>);
     let loss = problem.weighted(|i| {
         let y = problem.targets[i];
         let f = &vectors.w.values[i] + point(part.bias);
         let margin = if y > 0.0 { f.clone() } else { -&f };
+        let r = point(y) - &f;
+        let beyond = |width: &Interval<T>| (r.abs() - width).positive_part();
         match problem.form {
             Hinge | HardMargin => (point(1.0) - margin).positive_part(),
             SquaredHinge => (point(1.0) - margin).positive_part().square(),
-            Squared | LeastSquares => (point(y) - f).square(),
-            EpsilonInsensitive => ((point(y) - f).abs() - point(problem.epsilon)).positive_part(),
+            Squared => beyond(&epsilon).square(),
+            LeastSquares => r.square(),
+            EpsilonInsensitive => beyond(&epsilon),
+            Huber => r.abs().min(&delta).square() + beyond(&delta) * &delta * point(2.0),
+            Quantile => (&r * &q).max(&(&r * (&q - point(1.0)))),
             NuSvc => (point(part.rho) - margin).positive_part(),
-            NuSvr => ((point(y) - f).abs() - point(part.epsilon)).positive_part(),
+            NuSvr => beyond(&point(part.epsilon)),
             OneClass => (-&f).positive_part(),
             Svdd => (&vectors.diagonal[i] * point(0.5) - f).positive_part(),
         }
     });
     let penalty = &vectors.w.squared_norm * point(0.5);
     match problem.form {
-        Hinge | SquaredHinge | Squared | EpsilonInsensitive => penalty + loss * point(problem.cost),
         HardMargin if loss.is_zero() => penalty,
         HardMargin if loss.is_positive() => point(f64::INFINITY),
         HardMargin => Interval::new(penalty.lo, T::from_f64(f64::INFINITY)),
@@ -52,6 +57,7 @@ pub fn primal<T: End>(part: &Part, vectors: &Vectors<T>) -> Interval<T> {
         NuSvr => penalty + (loss + problem.m() * point(part.epsilon)) * point(problem.cost),
         OneClass => penalty + loss + problem.m() * point(part.bias),
         Svdd => penalty + loss / problem.m() + point(part.bias),
+        _ => penalty + loss * point(problem.cost),
     }
 }
 
@@ -65,10 +71,14 @@ pub fn dual_point(part: &Part) -> Result<Vec<f64>, Obstacle> {
     for i in (0..alpha.len()).filter(|&i| alpha[i] != 0.0) {
         let size = point::<Exact>(alpha[i].abs());
         let cost = point(problem.cost) * point(problem.weights[i]);
+        let is_within = |slope: Interval<Exact>| size.is_surely_at_most(&(&cost * slope));
         let is_short = match problem.form {
             SquaredHinge | Squared | HardMargin | LeastSquares => cost.is_positive(),
-            Hinge | EpsilonInsensitive | NuSvc | NuSvr | OneClass => size.is_surely_at_most(&cost),
-            Svdd => (size * &m).is_surely_at_most(&cost),
+            Hinge | EpsilonInsensitive | NuSvc | NuSvr | OneClass => is_within(point(1.0)),
+            Huber => is_within(point(problem.delta) * point(2.0)),
+            Quantile if alpha[i] > 0.0 => is_within(point(problem.quantile)),
+            Quantile => is_within(point(1.0) - point(problem.quantile)),
+            Svdd => (&size * &m).is_surely_at_most(&cost),
         };
         if !is_short || (problem.has_classes() && alpha[i] < 0.0) {
             return Err(Obstacle::OutsideItsBox(i));
@@ -113,11 +123,10 @@ pub fn dual<T: End>(
 
 /// g_i
 fn gain<T: End>(problem: &Problem, i: usize, beta: Interval<T>) -> Interval<T> {
-    let linear = &beta * point(problem.targets[i]);
+    let linear = &beta * point(problem.targets[i]) - beta.abs() * point(problem.epsilon);
     let cost = point(problem.cost) * point(problem.weights[i]);
     match problem.form {
-        EpsilonInsensitive => linear - beta.abs() * point(problem.epsilon),
-        SquaredHinge | Squared => linear - beta.square() / (cost * point(4.0)),
+        SquaredHinge | Squared | Huber => linear - beta.square() / (cost * point(4.0)),
         _ => linear,
     }
 }

@@ -143,10 +143,6 @@ impl<T: End> Interval<T> {
         Self::new(lo.sqrt(Down), hi.sqrt(Up))
     }
 
-    pub fn exp(&self) -> Self {
-        T::exp(self)
-    }
-
     /// e^x - 1 for |x| <= 1, by Lemma 3. The number of terms decides only the width.
     pub(super) fn exp_minus_one(&self) -> Self {
         let size = self.abs().hi.to_f64(Up).min(1.0);
@@ -163,7 +159,7 @@ impl<T: End> Interval<T> {
     pub fn tanh(&self) -> Self {
         let twice = self + self;
         if !twice.abs().is_surely_at_most(&point(1.0)) {
-            return point(1.0) - point(2.0) / (twice.exp() + point(1.0));
+            return point(1.0) - point(2.0) / (T::exp(&twice) + point(1.0));
         }
         let excess = twice.exp_minus_one();
         &excess / (&excess + point(2.0))

@@ -73,9 +73,7 @@ impl Kernel {
             Rbf { gamma } | Laplacian { gamma } | Constant(gamma) => gamma,
             TaylorMap { gamma, .. } | Gaussian { gamma, .. } => gamma,
             Features(ref given) => return given.rows.validate(),
-            Sum(ref of) | Product(ref of) if of.is_empty() => {
-                return Err("a sum or product is empty");
-            }
+            Sum(ref of) | Product(ref of) if of.is_empty() => return Err("empty sum or product"),
             _ => 0.0,
         };
         let fault = "`kernel`: a negative constant, gamma or coef0 can break PSD";
@@ -124,7 +122,7 @@ impl<'a, T: End> Gram<'a, T> {
         let columns = || self.others.iter().copied().chain([i]);
         let totals = |term: Term| self.totals(term, i).into_iter();
         let affine = |a: f64, b: f64| totals(Term::Product).map(move |s| s * point(a) + point(b));
-        let decay = |gamma: f64, by: Interval<T>| (-&(by * point(gamma))).exp();
+        let decay = |gamma: f64, by: Interval<T>| T::exp(&-&(by * point(gamma)));
         let rows = || self.operands.iter().map(|of| of.row(i));
         let inner = || &self.operands[0];
         match *self.kernel {
@@ -149,7 +147,7 @@ impl<'a, T: End> Gram<'a, T> {
             Sum(_) => joined(rows(), |a, b| a + b),
             Product(_) => joined(rows(), |a, b| a * b),
             Power { degree, .. } => inner().row(i).iter().map(|k| k.power(degree)).collect(),
-            Exp(_) => inner().row(i).iter().map(Interval::exp).collect(),
+            Exp(_) => inner().row(i).iter().map(T::exp).collect(),
             Cosine | Normalize(_) => inner().with_diagonal(i, |k, xx, zz| match xx.min(zz) {
                 least if least.hi <= T::ZERO => Interval::ZERO,
                 _ => k / (xx * zz).sqrt(),

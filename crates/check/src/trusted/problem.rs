@@ -14,13 +14,15 @@ pub struct Setting {
     pub kernel: Kernel,
 }
 
-/// The problems of the manual's table.
+/// The problems of the manual's table. `Squared` with an epsilon above 0 is its `squared-epsilon-insensitive`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     Hinge,
     SquaredHinge,
     Squared,
     EpsilonInsensitive,
+    Huber,
+    Quantile,
     HardMargin,
     LeastSquares,
     NuSvc,
@@ -38,8 +40,10 @@ pub struct Problem {
     pub cost: f64,
     /// 1 in a form that has no nu.
     pub nu: f64,
-    /// 0 unless the form is `EpsilonInsensitive`.
+    /// Each of these three is 0 in a form that does not have it.
     pub epsilon: f64,
+    pub delta: f64,
+    pub quantile: f64,
     pub has_bias: bool,
     pub rows: Vec<usize>,
     pub targets: Vec<f64>,
@@ -69,7 +73,7 @@ pub struct Part {
 
 impl Problem {
     pub fn has_classes(&self) -> bool {
-        ![Squared, EpsilonInsensitive, LeastSquares, NuSvr].contains(&self.form)
+        [Hinge, SquaredHinge, HardMargin, NuSvc, OneClass, Svdd].contains(&self.form)
     }
 
     /// Whether the optimum is at most 0, where that of every other problem is at least 0 (Lemma 6).
@@ -123,8 +127,10 @@ impl Part {
         let has_none = matches!(form, NuSvc | OneClass | Svdd);
         require(!has_none || problem.cost == 1.0, "`C` is 1 for this kind")?;
         require(nu > 0.0 && nu <= 1.0, "`nu` must be above 0 and at most 1")?;
-        let least = problem.epsilon.min(self.epsilon);
-        require(least >= 0.0, "`epsilon` is negative")?;
+        let least = problem.epsilon.min(self.epsilon).min(problem.delta);
+        require(least >= 0.0, "`epsilon` or `delta` is negative")?;
+        let is_share = (0.0..=1.0).contains(&problem.quantile);
+        require(is_share, "`quantile` must be from 0 to 1")?;
         require(weights.iter().all(|&v| v >= 0.0), "a weight is negative")?;
         require(problem.counted().count() > 0, "no row has a weight above 0")?;
         let are_signs = !problem.has_classes() || targets.iter().all(|y| y.abs() == 1.0);

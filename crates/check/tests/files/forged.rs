@@ -118,6 +118,25 @@ fn forged_files_do_not_hold() {
 }
 
 #[test]
+fn the_last_bit_of_a_loss_parameter_counts() {
+    let (greater, short, outside) = ("P is greater", "gives at most", "outside its box");
+    for (file, key, [below, above]) in [
+        (squared_tube(), "epsilon", [greater, short]),
+        (huber(), "delta", [outside, greater]),
+        (quantile(0.25), "quantile", [outside, greater]),
+        (quantile(0.75), "quantile", [greater, outside]),
+    ] {
+        let (own, path) = (
+            file["problem"][key].as_f64().unwrap(),
+            format!("problem/{key}"),
+        );
+        is_caught(&file, json!({&path: own.next_down()}), below);
+        is_caught(&file, json!({&path: own.next_up()}), above);
+    }
+    is_caught(&quantile(0.25), json!({"problem/quantile": 0.75}), greater);
+}
+
+#[test]
 fn forged_least_squares_do_not_hold() {
     let short = "gives at most";
     let bound = with(

@@ -70,6 +70,34 @@ fn tube() -> Value {
     )
 }
 
+/// The tube's samples under another loss, with a dual point of this size. So w is twice that.
+fn regression(mut problem: Value, size: f64, bias: f64, optimum: f64) -> Value {
+    (problem["bias"], problem["targets"]) = (json!(true), json!([0, 4]));
+    let solution = json!({"alpha": [-size, size], "weights": [2.0 * size], "bias": bias});
+    let changes = json!({
+        "version": 3, "problem": problem, "solution": solution, "lower": optimum, "upper": optimum,
+    });
+    with(&two_points(), changes)
+}
+
+/// Each residual is 3/2.
+fn squared_tube() -> Value {
+    let problem = json!({"loss": "squared-epsilon-insensitive", "epsilon": 1, "C": 0.25});
+    regression(problem, 0.25, 1.0, 0.25)
+}
+
+/// Each residual is 1, where the loss is linear.
+fn huber() -> Value {
+    let problem = json!({"loss": "huber", "delta": 0.5, "C": 0.5});
+    regression(problem, 0.5, 0.0, 1.25)
+}
+
+/// At 1/4 the function goes through the first sample, and at 3/4 through the second.
+fn quantile(q: f64) -> Value {
+    let problem = json!({"loss": "quantile", "quantile": q, "C": 2});
+    regression(problem, 0.5, 4.0 * q - 2.0, 1.5)
+}
+
 fn hard_margin() -> Value {
     with(
         &two_points(),

@@ -14,6 +14,27 @@ fn is_refused(file: &Value, changes: Value, cause: &str) {
 }
 
 #[test]
+fn a_loss_has_its_own_parameter_and_no_other() {
+    for file in [squared_tube(), huber(), quantile(0.25)] {
+        is_refused(&file, json!({"version": 2}), "needs version 3");
+        is_refused(&file, json!({"problem/C": "inf"}), "must be finite");
+        for key in ["epsilon", "delta", "quantile"] {
+            let (path, name) = (format!("problem/{key}"), format!("`{key}`"));
+            is_refused(&file, json!({&path: -0.5}), &name);
+            let other = file["problem"][key].is_null().then_some(0.5);
+            is_refused(&file, json!({&path: other}), &name);
+        }
+    }
+    is_refused(
+        &quantile(0.25),
+        json!({"problem/quantile": 1.5}),
+        "from 0 to 1",
+    );
+    let with_nu = json!({"problem/kind": "nu-svr", "problem/nu": 0.5});
+    is_refused(&huber(), with_nu, "nu-SVR has");
+}
+
+#[test]
 fn malformed_files_are_refused() {
     let poly =
         |degree: u32, coef0: f64| json!({"poly": {"degree": degree, "gamma": 1, "coef0": coef0}});

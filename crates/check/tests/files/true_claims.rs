@@ -34,6 +34,15 @@ fn closed_forms_hold_to_the_last_bit() {
         weighted,
         through_k,
         tube(),
+        squared_tube(),
+        huber(),
+        with(
+            &squared_tube(),
+            json!({"problem/loss": "huber", "problem/epsilon": null, "problem/delta": 9,
+            "solution": {"alpha": [-0.5, 0.5], "weights": [1], "bias": 0}, "lower": 1, "upper": 1}),
+        ),
+        quantile(0.25),
+        quantile(0.75),
         hard_margin(),
     ];
     for file in files

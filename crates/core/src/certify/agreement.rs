@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::certificate::Certificate;
 use super::evaluate::{enclose_at, unless_short};
 use super::kkt::BoundStatus;
-use super::objective::{Objective, Penalty, half_diagonal};
+use super::objective::{Objective, half_diagonal};
 use super::signs::{certified_signs, distances_from_centre, radius};
 use super::verdict::Verdict;
 use crate::error::Result;
@@ -246,7 +246,7 @@ fn non_uniqueness(objective: &Objective, answers: &[&Certificate]) -> Vec<String
 
 /// Whether two equal rows could pass dual weight between them. A squared loss would charge for that.
 fn can_trade_weight(objective: &Objective, answer: &Certificate) -> bool {
-    if objective.penalty == Penalty::Squared {
+    if objective.penalty.is_curved() {
         return false;
     }
     let problem = objective.problem;

@@ -141,24 +141,26 @@ impl<'a> Bounds<'a> {
         }
         let beta = &self.dual.point.beta;
         let squares = |vector: &[f64]| sum(vector.iter().map(|entry| entry * entry));
+        // A strongly concave dual holds the optimum near.
+        let by_concavity = || {
+            let costs = objective.rows().map(|i| objective.cost(i).mid);
+            match 0.5 / costs.fold(0.0, f64::max) - 2.0 * deficit {
+                ..=0.0 => f64::INFINITY,
+                concavity => 2.0 * (primal - self.dual.value.mid).abs() / concavity,
+            }
+        };
+        let by_box = || {
+            sum(objective.rows().map(|i| {
+                let (least, greatest) = objective.domain(i);
+                (beta[i] - least).max(greatest - beta[i]).powi(2)
+            }))
+        };
         let squared_reach = match objective.penalty {
             // At the optimum the alphas sum to 2 P.
             Penalty::Constraint => (squares(beta).sqrt() + 2.0 * primal).powi(2),
-            // There is no box, but the dual is strongly concave, which holds the optimum near.
-            Penalty::Squared => {
-                let greatest_cost = objective
-                    .rows()
-                    .map(|i| objective.cost(i).mid)
-                    .fold(0.0, f64::max);
-                match 0.5 / greatest_cost - 2.0 * deficit {
-                    ..=0.0 => f64::INFINITY,
-                    concavity => 2.0 * (primal - self.dual.value.mid).abs() / concavity,
-                }
-            }
-            Penalty::Linear => sum(objective.rows().map(|i| {
-                let (least, greatest) = objective.domain(i);
-                (beta[i] - least).max(greatest - beta[i]).powi(2)
-            })),
+            Penalty::Squared => by_concavity(),
+            Penalty::Huber(_) => by_concavity().min(by_box()),
+            Penalty::Linear | Penalty::Quantile(_) => by_box(),
         };
         Some(deficit * (squared_reach + squares(&self.primal.evaluated.coordinates)) / 2.0)
     }
@@ -246,9 +248,10 @@ impl Dual {
         let curvatures = objective
             .rows()
             .map(|i| objective.curvature(i, point.entry(i)));
-        let quadratic = match objective.penalty {
-            Penalty::Squared => BallSum::of(curvatures.chain([evaluated.squared_norm])),
-            Penalty::Linear | Penalty::Constraint => evaluated.squared_norm,
+        let quadratic = if objective.penalty.is_curved() {
+            BallSum::of(curvatures.chain([evaluated.squared_norm]))
+        } else {
+            evaluated.squared_norm
         };
         let mut value = linear - quadratic * 0.5;
         if objective.is_hard_margin() && linear.lower() > 0.0 {

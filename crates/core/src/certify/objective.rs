@@ -13,6 +13,8 @@
 //! ```
 //!
 //! for every beta of the sign s. Here g* is 0 up to 1 for g(x) = x, is x^2 / 4 for g(x) = x^2, and is 0 for a constraint.
+//! Huber's g has the g* of x^2 up to 2 delta. The quantile's g is q x for s = 1 and (1 - q) x for s = -1, and its g* is 0 up
+//! to that slope.
 //! A free scalar drops out of the sum if beta pays its price: sum beta = p_b, and sum |beta| = p_e. The least over w is then
 //!
 //! ```text
@@ -25,6 +27,8 @@
 //!                 t          g            two-sided    p_b          e
 //! hinges          y          x or x^2     no           0, or none   0
 //! regression      y          x or x^2     yes          0, or none   epsilon, or 0
+//! Huber           y          Huber's      yes          0, or none   0
+//! quantile        y          by the sign  yes          0, or none   0
 //! hard margin     y          constraint   no           0, or none   0
 //! nu-SVC          0          x            no           0            -rho, at the price nu l
 //! nu-SVR          y          x            yes          0            free, at the price C nu l
@@ -45,7 +49,19 @@ use crate::problem::{DecisionRule, Form, Kind, Loss, Problem};
 pub(super) enum Penalty {
     Linear,
     Squared,
+    /// x^2 up to this delta, and its tangent beyond.
+    Huber(f64),
+    /// This q times a positive residual, and 1 - q times a negative one's size.
+    Quantile(f64),
     Constraint,
+}
+
+impl Penalty {
+    /// Whether g* is a square, which makes the dual strictly concave.
+    #[inline]
+    pub fn is_curved(self) -> bool {
+        matches!(self, Self::Squared | Self::Huber(_))
+    }
 }
 
 /// The scalars that are free beside w.
@@ -99,6 +115,9 @@ impl<'a> Objective<'a> {
             Loss::SquaredHinge => (Penalty::Squared, false, 0.0),
             Loss::Squared => (Penalty::Squared, true, 0.0),
             Loss::EpsilonInsensitive(epsilon) => (Penalty::Linear, true, epsilon),
+            Loss::SquaredEpsilonInsensitive(epsilon) => (Penalty::Squared, true, epsilon),
+            Loss::Huber(delta) => (Penalty::Huber(delta), true, 0.0),
+            Loss::Quantile(q) => (Penalty::Quantile(q), true, 0.0),
         };
         let plain = Self {
             problem,
@@ -206,20 +225,36 @@ impl<'a> Objective<'a> {
         }
     }
 
+    /// The greatest size of a negative beta_i and of a positive one: C_i times g's steepest slope, if g has one.
+    #[inline]
+    pub fn caps(&self, i: usize) -> Option<[Ball; 2]> {
+        let cost = self.cost(i);
+        match self.penalty {
+            Penalty::Linear => Some([cost; 2]),
+            Penalty::Huber(delta) => Some([cost * delta * 2.0; 2]),
+            Penalty::Quantile(q) => Some([cost * (Ball::exact(1.0) - q), cost * q]),
+            Penalty::Squared | Penalty::Constraint => None,
+        }
+    }
+
     /// The least and the greatest feasible beta_i. An end that is no f64 is rounded inwards.
     #[inline]
     pub fn domain(&self, i: usize) -> (f64, f64) {
-        let cap = match self.cost(i).lower() {
-            ..=0.0 => return (0.0, 0.0),
-            cost if self.penalty == Penalty::Linear => cost,
-            _ => f64::INFINITY,
+        let [below, above] = match self.caps(i) {
+            _ if self.cost(i).lower() <= 0.0 => return (0.0, 0.0),
+            Some(caps) => caps.map(|cap| match cap.mid {
+                // What overflows is above this.
+                f64::INFINITY => f64::MAX / 2.0,
+                _ => cap.lower().max(0.0),
+            }),
+            None => [f64::INFINITY; 2],
         };
         if self.is_two_sided {
-            (-cap, cap)
+            (-below, above)
         } else if self.label(i) > 0.0 {
-            (0.0, cap)
+            (0.0, above)
         } else {
-            (-cap, -0.0)
+            (-below, -0.0)
         }
     }
 
@@ -259,6 +294,16 @@ impl<'a> Objective<'a> {
         match self.penalty {
             Penalty::Linear => excess * self.cost(i),
             Penalty::Squared => excess * excess * self.cost(i),
+            Penalty::Huber(delta) => {
+                let within = excess.min(delta.into());
+                let beyond = (excess - delta).positive_part();
+                (within * within + beyond * delta * 2.0) * self.cost(i)
+            }
+            // Rounding can leave the residual's sign open.
+            Penalty::Quantile(q) => {
+                let [above, below] = [residual, -residual].map(Ball::positive_part);
+                (above * q + below * (Ball::exact(1.0) - q)) * self.cost(i)
+            }
             Penalty::Constraint => Ball::default(),
         }
     }
@@ -266,7 +311,7 @@ impl<'a> Objective<'a> {
     /// 2 C_i g*(|beta| / C_i) for a beta of the domain. Like |w(beta)|^2, it grows with the square along a ray.
     #[inline]
     pub fn curvature(&self, i: usize, beta: Ball) -> Ball {
-        if self.penalty == Penalty::Squared && !beta.is_zero() {
+        if self.penalty.is_curved() && !beta.is_zero() {
             beta * (beta / self.cost(i)) * 0.5
         } else {
             Ball::default()

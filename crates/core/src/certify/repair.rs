@@ -48,8 +48,10 @@ impl Objective<'_> {
             *entry = self.clip(i, raw[i]);
             let outside = (raw[i] - *entry).abs();
             // A bound that was rounded inwards is no fault of the point's.
-            let is_rounding =
-                || self.cost(i).radius > 0.0 && outside <= roundings(8) * raw[i].abs();
+            let is_rounding = || {
+                self.caps(i).iter().flatten().any(|cap| cap.radius > 0.0)
+                    && outside <= roundings(8) * raw[i].abs()
+            };
             if outside > box_violation && !is_rounding() {
                 box_violation = outside;
             }

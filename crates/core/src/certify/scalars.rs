@@ -2,7 +2,8 @@
 //!
 //! A row's offset is its residual without the bias. Under a linear penalty the objective is piecewise linear in b, with
 //! a slope that rises by C_i at each kink, so it is least between two order statistics of the offsets. With a price, each
-//! side's level is such a weighted quantile. A squared penalty has a piecewise linear slope, with one zero.
+//! side's level is such a weighted quantile. A curved penalty has a piecewise linear slope. That has one zero, unless there
+//! is a stretch on which no row's loss is curved.
 
 use super::objective::{Objective, Penalty, Scalars, Side};
 use crate::numeric::{Ball, Sum, UNIT, sum};
@@ -75,11 +76,16 @@ impl Objective<'_> {
         }
         match (self.penalty, self.is_two_sided) {
             (Penalty::Linear, _) => self.least_linear_loss(offset),
+            (Penalty::Quantile(q), _) => self.quantile_of_offsets(q, offset),
             (Penalty::Constraint, _) => self.without_loss(offset),
-            (Penalty::Squared, true) => [self.mean(offset); 2],
-            (Penalty::Squared, false) => match self.without_loss(offset) {
+            (Penalty::Squared, true) if self.fixed_width == 0.0 => [self.mean(offset); 2],
+            (Penalty::Squared, _) => match self.without_loss(offset) {
                 [least, greatest] if least <= greatest => [least, greatest],
-                _ => [self.squared_hinge_root(offset); 2],
+                _ => [self.zero_of_slope(f64::INFINITY, offset); 2],
+            },
+            (Penalty::Huber(delta), _) => match self.quantile_of_offsets(0.5, offset) {
+                [low, high] if low + delta < high - delta => [low + delta, high - delta],
+                _ => [self.zero_of_slope(delta, offset); 2],
             },
         }
     }
@@ -110,25 +116,26 @@ impl Objective<'_> {
                 kinks.push((offset(i) + self.fixed_width, self.weight(i)));
             }
         }
-        if kinks.iter().any(|kink| kink.1 != 1.0) {
-            return flat_stretch(kinks, descent.value());
-        }
-        // Equal weights need no sorting.
-        let (_, least, above) =
-            kinks.select_nth_unstable_by(descent.value() as usize - 1, by_place);
-        let places = above.iter().map(|kink| kink.0);
-        [least.0, places.fold(f64::INFINITY, f64::min)]
+        flat_stretch(kinks, descent.value())
     }
 
-    /// The biases at which every margin is 1 or more.
+    /// The biases that have at most the share `q` of the weight below them, and at most the rest above.
+    fn quantile_of_offsets(&self, q: f64, offset: &impl Fn(usize) -> f64) -> [f64; 2] {
+        let kinks = self.rows().map(|i| (offset(i), self.weight(i)));
+        let total = sum(self.rows().map(|i| self.weight(i)));
+        flat_stretch(kinks.collect(), q * total)
+    }
+
+    /// The biases at which every margin is 1 or more, or every row is in the tube.
     fn without_loss(&self, offset: &impl Fn(usize) -> f64) -> [f64; 2] {
         let mut least = f64::NEG_INFINITY;
         let mut greatest = f64::INFINITY;
         for i in self.rows() {
-            if self.label(i) > 0.0 {
-                least = least.max(offset(i));
-            } else {
-                greatest = greatest.min(offset(i));
+            if self.is_two_sided || self.label(i) > 0.0 {
+                least = least.max(offset(i) - self.fixed_width);
+            }
+            if self.is_two_sided || self.label(i) < 0.0 {
+                greatest = greatest.min(offset(i) + self.fixed_width);
             }
         }
         [least, greatest]
@@ -141,19 +148,52 @@ impl Objective<'_> {
         first + moment / sum(self.rows().map(|i| self.weight(i)))
     }
 
-    /// The zero of the slope, which is the weighted sum of b less the offset, over positives above b and negatives below.
-    fn squared_hinge_root(&self, offset: &impl Fn(usize) -> f64) -> f64 {
-        let row = |i: usize| ((offset(i), self.weight(i)), self.label(i) > 0.0);
-        let mut rows: Vec<(Kink, bool)> = self.rows().map(row).collect();
-        rows.sort_unstable_by(|a, b| by_place(&a.0, &b.0));
-        let paying = |b: f64| {
-            let pays = move |(kink, is_positive): &&(Kink, bool)| (kink.0 > b) == *is_positive;
-            rows.iter().filter(pays).map(|(kink, _)| *kink)
+    /// The slope is the weighted sum of b less the offset, beyond the width, on the sides where the row pays, and no
+    /// steeper than `delta`. Its zero lies among the offsets, and it is linear between the places where a row's loss bends.
+    fn zero_of_slope(&self, delta: f64, offset: &impl Fn(usize) -> f64) -> f64 {
+        let width = self.fixed_width;
+        let row = |i: usize| {
+            let reach = |side: f64| match self.is_two_sided || self.label(i) == side {
+                true => delta,
+                false => 0.0,
+            };
+            (offset(i), self.weight(i), [-reach(1.0), reach(-1.0)])
         };
-        let slope = |b: f64| sum(paying(b).map(|(place, weight)| weight * (b - place)));
-        let falling = rows.partition_point(|(kink, _)| slope(kink.0) <= 0.0);
-        let ((below, _), _) = rows[falling.saturating_sub(1)];
-        below - slope(below) / sum(paying(below).map(|(_, weight)| weight))
+        let rows: Vec<(f64, f64, [f64; 2])> = self.rows().map(row).collect();
+        let slope = |b: f64| {
+            sum(rows.iter().map(|&(place, weight, [least, greatest])| {
+                let past = b - place;
+                weight * (past - past.clamp(-width, width)).clamp(least, greatest)
+            }))
+        };
+        let places = || rows.iter().map(|row| row.0);
+        let first = places().fold(f64::INFINITY, f64::min);
+        let last = places().fold(f64::NEG_INFINITY, f64::max);
+        let bend = if delta.is_finite() { delta } else { width };
+        let mut bends: Vec<f64> = places().map(|place| place - bend).collect();
+        if bend > 0.0 {
+            bends.extend(places().map(|place| place + bend));
+        }
+        bends.retain(|&place| first < place && place < last);
+        let [mut below, mut above] = [first, last];
+        let mut open = &mut bends[..];
+        while !open.is_empty() {
+            let (before, &mut middle, after) =
+                open.select_nth_unstable_by(open.len() / 2, f64::total_cmp);
+            if slope(middle) <= 0.0 {
+                (below, open) = (middle, after);
+            } else {
+                (above, open) = (middle, before);
+            }
+        }
+        // From the nearer end, since the other may be an outlier's.
+        let [falling, rising] = [-slope(below), slope(above)];
+        let run = |rise: f64| (above - below) * (rise / (falling + rising));
+        match falling {
+            ..=0.0 => below,
+            _ if falling <= rising => below + run(falling),
+            _ => above - run(rising),
+        }
     }
 }
 
@@ -179,6 +219,19 @@ fn by_place(a: &Kink, b: &Kink) -> std::cmp::Ordering {
 /// Where a slope that starts at `-descent`, and rises by each kink's weight at its place, is zero.
 /// A stretch without an upper end stops at the last kink.
 fn flat_stretch(mut kinks: Vec<Kink>, descent: f64) -> [f64; 2] {
+    // Weights such as 1/3 sum to a whole number only within rounding.
+    let tie = 4.0 * f64::EPSILON * descent;
+    // Equal weights need no sorting.
+    if !kinks.is_empty() && kinks.iter().all(|kink| kink.1 == 1.0) {
+        let [first, second] =
+            [descent - tie, descent + tie].map(|rise| (rise as usize).min(kinks.len() - 1));
+        let (_, &mut (least, _), above) = kinks.select_nth_unstable_by(first, by_place);
+        let next = above.iter().copied().min_by(by_place);
+        return [
+            least,
+            next.filter(|_| second > first).map_or(least, |kink| kink.0),
+        ];
+    }
     kinks.sort_unstable_by(by_place);
     let first_past = |rise: f64| {
         let mut risen = Sum::default();
@@ -190,7 +243,5 @@ fn flat_stretch(mut kinks: Vec<Kink>, descent: f64) -> [f64; 2] {
         }
         kinks.last().map_or(0.0, |kink| kink.0)
     };
-    // Weights such as 1/3 sum to a whole number only within rounding.
-    let tie = 4.0 * f64::EPSILON * descent;
     [first_past(descent - tie), first_past(descent + tie)]
 }

@@ -107,7 +107,7 @@ fn extreme_bias(objective: &Objective, offsets: &[Ball], toward: f64) -> Option<
             let bias = proposed - toward * NUDGE * size.max(1.0 + proposed.abs());
             let slope = |i: usize| {
                 let past = (Ball::exact(bias) - ends[i]) * toward;
-                Ball::exact(greatest_slope(objective, i, past, toward)) * objective.weight(i)
+                greatest_slope(objective, i, past, toward) * objective.weight(i)
             };
             (BallSum::of(objective.rows().map(slope)).upper() < 0.0).then_some(bias)
         }
@@ -128,22 +128,27 @@ fn extreme_bias(objective: &Objective, offsets: &[Ball], toward: f64) -> Option<
 }
 
 /// How fast row i's loss can rise as the bias goes on, where that is `past` the row's offset, up to a common factor.
-fn greatest_slope(objective: &Objective, i: usize, past: Ball, toward: f64) -> f64 {
+fn greatest_slope(objective: &Objective, i: usize, past: Ball, toward: f64) -> Ball {
     let pays_before = objective.is_two_sided || objective.label(i) == toward;
     let pays_after = objective.is_two_sided || objective.label(i) != toward;
     let may_be_past = |edge: f64| (past - edge).upper() >= 0.0;
     let width = objective.fixed_width;
+    let farthest = Ball::exact(past.upper());
     match objective.penalty {
-        Penalty::Constraint => -f64::from(pays_before && !may_be_past(0.0)),
-        Penalty::Linear => {
+        Penalty::Constraint => Ball::exact(-f64::from(pays_before && !may_be_past(0.0))),
+        Penalty::Linear => Ball::exact(
             f64::from(pays_after && may_be_past(width))
-                - f64::from(pays_before && !may_be_past(-width))
+                - f64::from(pays_before && !may_be_past(-width)),
+        ),
+        Penalty::Squared if pays_after && farthest.mid >= width => farthest - width,
+        Penalty::Squared if pays_before && farthest.mid < -width => farthest + width,
+        Penalty::Squared => Ball::default(),
+        Penalty::Huber(delta) => Ball::exact(farthest.mid.clamp(-delta, delta)),
+        // A rising bias meets the slope -q and then 1 - q, and a falling one q - 1 and then q.
+        Penalty::Quantile(q) => {
+            let is_below_f = may_be_past(0.0) == (toward > 0.0);
+            (Ball::exact(f64::from(is_below_f)) - q) * toward
         }
-        Penalty::Squared => match past.upper() {
-            slope @ ..0.0 if pays_before => slope,
-            slope @ 0.0.. if pays_after => slope,
-            _ => 0.0,
-        },
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use super::objective::Objective;
+use super::signs::optimal_bias_limits;
 use super::*;
 use crate::gram::{Definiteness, Gram, Shape, StoredGram, VectorGram};
-use crate::numeric::sum;
+use crate::numeric::{Ball, sum};
 use crate::problem::{Candidate, Loss, Problem};
 use crate::vectors::Vectors;
 
@@ -41,6 +43,13 @@ fn the_bias_interval_is_where_a_search_finds_the_least_loss() {
         Loss::SquaredHinge,
         Loss::Squared,
         Loss::EpsilonInsensitive(0.25),
+        Loss::SquaredEpsilonInsensitive(0.25),
+        Loss::SquaredEpsilonInsensitive(3.0),
+        Loss::Huber(0.0625),
+        Loss::Huber(0.9),
+        Loss::Huber(1e300),
+        Loss::Quantile(0.25),
+        Loss::Quantile(0.9),
     ] {
         for weights in [
             vec![1.0; 12],
@@ -185,6 +194,28 @@ fn a_sign_is_certified_only_away_from_the_optimal_boundary() {
             shares.map(|shares| (shares.training, shares.held_out)),
             Some((1.0, Some(0.75)))
         );
+    }
+}
+
+/// Each offset may move by 1/8, and so may the optimal biases.
+#[test]
+fn the_proved_limits_of_a_regressions_bias_are_just_outside_the_optimal_ones() {
+    let targets = vec![0.0, 1.0, 4.0, 11.0];
+    let offsets = Vec::from_iter(targets.iter().map(|&y| Ball::new(y, 0.125)));
+    for (loss, [least, greatest]) in [
+        (Loss::SquaredEpsilonInsensitive(2.0), [14.0 / 3.0; 2]),
+        (Loss::SquaredEpsilonInsensitive(6.0), [5.0, 6.0]),
+        (Loss::Huber(0.5), [1.5, 3.5]),
+        (Loss::Huber(2.0), [2.5; 2]),
+        (Loss::Huber(99.0), [4.0; 2]),
+        (Loss::Quantile(0.25), [0.0, 1.0]),
+        (Loss::Quantile(0.6), [4.0; 2]),
+    ] {
+        let problem = Problem::new(line(&[0.0; 4]), targets.clone(), loss, 1.0).unwrap();
+        let [below, above] = optimal_bias_limits(&Objective::of(&problem), &offsets);
+        for room in [least - 0.125 - below, above - greatest - 0.125] {
+            assert!(0.0 < room && room < 1e-9, "{loss:?}: {below}, {above}");
+        }
     }
 }
 

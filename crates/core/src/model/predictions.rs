@@ -135,9 +135,9 @@ impl Predictions {
         Assessment::new(self, data).map(|assessment| assessment.score())
     }
 
-    /// Any metric, against the labels of the data that were predicted. It is NaN where those labels leave it undefined.
+    /// Any metric but the pinball loss, against the labels of the data that were predicted. It is NaN where those labels leave it undefined.
     pub fn metric(&self, metric: Metric, data: &Dataset) -> Result<f64> {
-        metric.check(self.classes.is_empty())?;
+        metric.check(self.classes.is_empty(), None)?;
         Ok(metric.of(
             &Assessor::for_metric(metric, &self.classes, data)?.all_at_once(self)?,
             None,

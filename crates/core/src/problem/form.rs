@@ -75,9 +75,7 @@ impl Form {
     /// The form that a loss has at this C, which may be infinite.
     pub(crate) fn at_cost(loss: Loss, cost: f64, has_bias: bool) -> Result<Self> {
         check_cost(cost)?;
-        if let Loss::EpsilonInsensitive(epsilon) = loss {
-            check_epsilon(epsilon)?;
-        }
+        loss.check()?;
         Ok(match loss {
             _ if cost.is_finite() => Self::SoftMargin {
                 loss,
@@ -86,7 +84,7 @@ impl Form {
             },
             Loss::Hinge | Loss::SquaredHinge => Self::HardMargin { has_bias },
             Loss::Squared => Self::LeastSquares { has_bias },
-            Loss::EpsilonInsensitive(_) => refuse!(
+            _ => refuse!(
                 "C = inf is the hard margin, which the {} loss does not have",
                 loss.name()
             ),
@@ -182,13 +180,6 @@ impl Display for Kind {
 pub fn check_cost(cost: f64) -> Result<()> {
     if cost.is_nan() || cost <= 0.0 {
         refuse!("C must be above 0, but is {cost}");
-    }
-    Ok(())
-}
-
-pub(crate) fn check_epsilon(epsilon: f64) -> Result<()> {
-    if !(epsilon.is_finite() && epsilon >= 0.0) {
-        refuse!("epsilon must be a finite number, 0 or above, but is {epsilon}");
     }
     Ok(())
 }

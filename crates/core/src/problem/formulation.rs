@@ -125,12 +125,16 @@ impl Problem {
     pub(crate) fn term_at_cost(&self, i: usize, c: f64) -> Term {
         let t = self.targets[i];
         let toward_label = |reach: f64| if t > 0.0 { (0.0, reach) } else { (-reach, 0.0) };
+        let either_way = |reach: f64| (-reach, reach);
         let ((lo, hi), eps, d) = match self.loss() {
             _ if c == 0.0 => ((0.0, 0.0), 0.0, 0.0),
             Loss::Hinge => (toward_label(c), 0.0, 0.0),
             Loss::SquaredHinge => (toward_label(f64::INFINITY), 0.0, 0.5 / c),
-            Loss::Squared => ((f64::NEG_INFINITY, f64::INFINITY), 0.0, 0.5 / c),
-            Loss::EpsilonInsensitive(epsilon) => ((-c, c), epsilon, 0.0),
+            Loss::Squared => (either_way(f64::INFINITY), 0.0, 0.5 / c),
+            Loss::EpsilonInsensitive(eps) => (either_way(c), eps, 0.0),
+            Loss::SquaredEpsilonInsensitive(eps) => (either_way(f64::INFINITY), eps, 0.5 / c),
+            Loss::Huber(delta) => (either_way(2.0 * c * delta), 0.0, 0.5 / c),
+            Loss::Quantile(q) => ((c * (q - 1.0), c * q), 0.0, 0.0),
         };
         let t = match self.kind() {
             Kind::C | Kind::NuSvr => t,

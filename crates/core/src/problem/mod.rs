@@ -18,7 +18,7 @@ pub use decision_rule::DecisionRule;
 pub(crate) use design::Span;
 pub use expansion::{Expansion, values_of};
 pub use form::{Form, Kind, check_cost, check_nu};
-pub(crate) use form::{check_epsilon, check_nu_of_classes, greatest_nu};
+pub(crate) use form::{check_nu_of_classes, greatest_nu};
 pub(crate) use formulation::{Equalities, Formulation, Term};
 pub(crate) use json::solution_json;
 pub use loss::Loss;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::certify::{Certificate, Proved, Verdict};
-use crate::problem::{Loss, Problem};
+use crate::problem::Problem;
 
 /// `labels` are those of the targets -1 and 1.
 pub fn claim(problem: &Problem, found: &Certificate, labels: Option<[&str; 2]>) -> Value {
@@ -34,10 +34,6 @@ fn statement(problem: &Problem) -> Value {
     let weights: Vec<f64> = (0..problem.len()).map(|i| problem.weight(i)).collect();
     let mut stated = json!({
         "loss": problem.loss().name(),
-        "epsilon": match (problem.loss(), problem.nu()) {
-            (Loss::EpsilonInsensitive(epsilon), None) => Some(epsilon),
-            _ => None,
-        },
         "C": match problem.cost() {
             _ if !problem.kind().takes_cost() => json!(1.0),
             f64::INFINITY => json!("inf"),
@@ -50,6 +46,8 @@ fn statement(problem: &Problem) -> Value {
     if let Some(nu) = problem.nu() {
         stated["kind"] = json!(problem.kind());
         stated["nu"] = json!(nu);
+    } else if let Some((name, value)) = problem.loss().parameter() {
+        stated[name] = json!(value);
     }
     stated
 }

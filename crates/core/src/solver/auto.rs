@@ -102,8 +102,12 @@ fn general_routes(problem: &Problem) -> Vec<&'static dyn Route> {
         if size.rows > MANY_ROWS && !is_cheap {
             routes.push(&COORDINATE);
         }
-        // With the squared loss every row is free, and pairs are slow once no factor holds them all.
-        let is_all_free = problem.loss() == Loss::Squared && size.rows > 3.0 * MANY_ROWS;
+        // With a squared residual most rows are free, and pairs are slow once no factor holds them all.
+        let is_squared = matches!(
+            problem.loss(),
+            Loss::Squared | Loss::SquaredEpsilonInsensitive(_) | Loss::Huber(_)
+        );
+        let is_all_free = is_squared && size.rows > 3.0 * MANY_ROWS;
         if is_all_free || (is_narrow && size.rows > FEW_ROWS && (is_cheap || size.rows > MANY_ROWS))
         {
             routes.extend([NEWTON, SMO]);

@@ -170,7 +170,8 @@ impl Grid {
         Self { seed, ..self }
     }
 
-    /// Sets what the trials are scored by, in place of the accuracy or a regression's root mean square error.
+    /// Sets what the trials are scored by, in place of the accuracy, a regression's root mean square error, or a
+    /// quantile's pinball loss.
     pub fn with_metric(self, metric: Metric) -> Self {
         Self {
             metric: Some(metric),

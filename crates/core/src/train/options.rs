@@ -9,10 +9,12 @@ use crate::data::Scaling;
 use crate::error::{Error, Result, refuse};
 use crate::kernel::{Kernel, Repair};
 use crate::model::Multiclass;
-use crate::problem::{Kind, Loss, check_cost, check_epsilon, check_nu};
+use crate::problem::{Kind, Loss, check_cost, check_nu};
 use crate::remedy::OptionName;
 
 const DEFAULT_EPSILON: f64 = 0.1;
+const DEFAULT_DELTA: f64 = 1.0;
+const DEFAULT_QUANTILE: f64 = 0.5;
 
 // Whether an option applies depends only on those before it, so that a grid can be built in this order.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -26,12 +28,18 @@ pub struct Options {
     /// How to scale the features [default: none]
     #[cfg_attr(feature = "clap", arg(long))]
     pub scale: Option<Scaling>,
-    /// The loss. The last two mean regression where the labels are numbers [default: hinge]
+    /// The loss. All but the hinges mean regression where the labels are numbers [default: hinge]
     #[cfg_attr(feature = "clap", arg(long))]
     pub loss: Option<LossName>,
-    /// The half-width of the epsilon-insensitive loss's tube [default: 0.1]
+    /// The half-width of the epsilon-insensitive losses' tube [default: 0.1]
     #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
     pub epsilon: Option<f64>,
+    /// The size of residual from which the Huber loss is linear [default: 1]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
+    pub delta: Option<f64>,
+    /// The share of the targets that the quantile loss leaves below the function [default: 0.5]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X"))]
+    pub quantile: Option<f64>,
     /// Factors on C by class: `balanced`, or as in spam=5,ham=1
     #[cfg_attr(feature = "clap", arg(long, value_name = "WEIGHTS"))]
     #[cfg_attr(feature = "schemars", schemars(with = "serde_json::Value"))]
@@ -85,13 +93,16 @@ pub enum LossName {
     SquaredHinge,
     Squared,
     EpsilonInsensitive,
+    SquaredEpsilonInsensitive,
+    Huber,
+    Quantile,
 }
 
 impl Options {
     /// Refuses a value that is wrong whatever the other options are.
     pub fn check_values(&self) -> Result<()> {
         self.cost.map_or(Ok(()), check_cost)?;
-        self.epsilon.map_or(Ok(()), check_epsilon)?;
+        self.losses_of_parameters().try_for_each(Loss::check)?;
         self.nu.map_or(Ok(()), check_nu)?;
         if let Some(lambda) = self.lambda
             && !(lambda >= 0.0 && lambda.is_finite())
@@ -104,9 +115,35 @@ impl Options {
     /// Whether this key means anything beside the options that come before it.
     pub fn takes(&self, key: &str) -> bool {
         match key {
-            "epsilon" => self.loss == Some(LossName::EpsilonInsensitive),
+            "epsilon" | "delta" | "quantile" => {
+                self.own_loss().parameter().is_some_and(|own| own.0 == key)
+            }
             "C" | "lambda" => self.with_kernel(Kernel::default()).kind().takes_cost(),
             _ => true,
+        }
+    }
+
+    /// For each parameter of a loss that is given, a loss that has it.
+    fn losses_of_parameters(&self) -> impl Iterator<Item = Loss> {
+        let losses = [
+            self.epsilon.map(Loss::EpsilonInsensitive),
+            self.delta.map(Loss::Huber),
+            self.quantile.map(Loss::Quantile),
+        ];
+        losses.into_iter().flatten()
+    }
+
+    fn own_loss(&self) -> Loss {
+        let epsilon = self.epsilon.unwrap_or(DEFAULT_EPSILON);
+        match self.loss {
+            None => Loss::default(),
+            Some(LossName::Hinge) => Loss::Hinge,
+            Some(LossName::SquaredHinge) => Loss::SquaredHinge,
+            Some(LossName::Squared) => Loss::Squared,
+            Some(LossName::EpsilonInsensitive) => Loss::EpsilonInsensitive(epsilon),
+            Some(LossName::SquaredEpsilonInsensitive) => Loss::SquaredEpsilonInsensitive(epsilon),
+            Some(LossName::Huber) => Loss::Huber(self.delta.unwrap_or(DEFAULT_DELTA)),
+            Some(LossName::Quantile) => Loss::Quantile(self.quantile.unwrap_or(DEFAULT_QUANTILE)),
         }
     }
 
@@ -116,15 +153,7 @@ impl Options {
         let of_lambda = self.lambda.map(|lambda| 1.0 / lambda.abs());
         Spec {
             cost: self.cost.or(of_lambda).unwrap_or(defaults.cost),
-            loss: match self.loss {
-                None => defaults.loss,
-                Some(LossName::Hinge) => Loss::Hinge,
-                Some(LossName::SquaredHinge) => Loss::SquaredHinge,
-                Some(LossName::Squared) => Loss::Squared,
-                Some(LossName::EpsilonInsensitive) => {
-                    Loss::EpsilonInsensitive(self.epsilon.unwrap_or(DEFAULT_EPSILON))
-                }
-            },
+            loss: self.own_loss(),
             nu: self.nu,
             scale: self.scale.unwrap_or(defaults.scale),
             task: self.task,
@@ -146,13 +175,15 @@ impl TryFrom<&Options> for Spec {
         options.check_values()?;
         let kernel = options.kernel.as_deref().map(str::parse).transpose()?;
         let spec = options.with_kernel(kernel.unwrap_or_default());
-        if options.epsilon.is_some() && !options.takes("epsilon") {
-            refuse!(
-                [OptionName::Loss.set("epsilon-insensitive")]
-                "epsilon is no part of the {} loss", spec.loss.name()
-            );
+        for other in options.losses_of_parameters() {
+            if let Some((key, _)) = other.parameter().filter(|given| !options.takes(given.0)) {
+                refuse!(
+                    [OptionName::Loss.set(other.name())]
+                    "{key} is no part of the {} loss", spec.loss.name()
+                );
+            }
         }
-        if options.epsilon.is_some() && options.nu.is_some() {
+        if options.epsilon.is_some() && spec.kind() == Kind::NuSvr {
             refuse!("give epsilon or nu, not both: nu-SVR finds its own epsilon");
         }
         if options.cost.is_some() && options.lambda.is_some() {
@@ -180,20 +211,26 @@ impl TryFrom<&Options> for Spec {
 /// Each option that applies, with the defaults filled in.
 impl From<&Spec> for Options {
     fn from(spec: &Spec) -> Self {
-        let (loss, epsilon) = match spec.loss {
-            Loss::Hinge => (LossName::Hinge, None),
-            Loss::SquaredHinge => (LossName::SquaredHinge, None),
-            Loss::Squared => (LossName::Squared, None),
-            Loss::EpsilonInsensitive(epsilon) => (
-                LossName::EpsilonInsensitive,
-                spec.nu.is_none().then_some(epsilon),
-            ),
+        let loss = match spec.loss {
+            Loss::Hinge => LossName::Hinge,
+            Loss::SquaredHinge => LossName::SquaredHinge,
+            Loss::Squared => LossName::Squared,
+            Loss::EpsilonInsensitive(_) => LossName::EpsilonInsensitive,
+            Loss::SquaredEpsilonInsensitive(_) => LossName::SquaredEpsilonInsensitive,
+            Loss::Huber(_) => LossName::Huber,
+            Loss::Quantile(_) => LossName::Quantile,
+        };
+        let parameter = |key: &str| {
+            let (name, value) = spec.loss.parameter()?;
+            (name == key && spec.nu.is_none()).then_some(value)
         };
         Self {
             kernel: Some(spec.kernel.to_string()),
             scale: Some(spec.scale),
             loss: Some(loss),
-            epsilon,
+            epsilon: parameter("epsilon"),
+            delta: parameter("delta"),
+            quantile: parameter("quantile"),
             class_weights: Some(spec.class_weights.clone()),
             task: spec.task,
             nu: spec.nu(),

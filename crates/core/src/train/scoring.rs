@@ -5,11 +5,14 @@ use super::splits::Splits;
 use crate::data::{Dataset, Note, Warning, same_label};
 use crate::error::{Error, Result, refuse};
 use crate::model::Metric;
+use crate::problem::Loss;
 use crate::remedy::OptionName;
 
 /// A metric that is defined on every fold.
 pub(super) struct Scoring<'a> {
     pub metric: Metric,
+    /// That of the quantile loss.
+    pub quantile: Option<f64>,
     /// The one class whose figure is the score, where there is one.
     pub positive: Option<usize>,
     is_positive_chosen: bool,
@@ -70,16 +73,22 @@ impl<'a> Scoring<'a> {
     /// Every row of `data` has weight, and one of `classes` unless there are none.
     pub fn new(
         grid: &Grid,
+        loss: Loss,
         classes: &'a [String],
         data: &Dataset,
         splits: &Splits,
     ) -> Result<Self> {
-        let metric = grid.metric.unwrap_or(if classes.is_empty() {
-            Metric::Rmse
-        } else {
-            Metric::Accuracy
+        let quantile = match loss {
+            Loss::Quantile(q) => Some(q),
+            _ => None,
+        };
+        let metric = grid.metric.unwrap_or(match quantile {
+            _ if !classes.is_empty() => Metric::Accuracy,
+            // Any other error would reward the function that is nearest to the middle.
+            Some(_) => Metric::Pinball,
+            None => Metric::Rmse,
         });
-        metric.check(classes.is_empty())?;
+        metric.check(classes.is_empty(), quantile)?;
         let positive = match (&grid.positive, metric.of_a_class()) {
             (Some(_), None) => {
                 refuse!(
@@ -121,6 +130,7 @@ impl<'a> Scoring<'a> {
         }
         let scoring = Self {
             metric,
+            quantile,
             positive,
             is_positive_chosen: grid.positive.is_some(),
             classes,

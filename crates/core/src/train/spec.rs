@@ -157,7 +157,7 @@ impl Spec {
         self.with_cost(1.0 / lambda)
     }
 
-    /// Sets the loss. The squared and the epsilon-insensitive loss mean regression if the labels are numbers.
+    /// Sets the loss. All but the two hinges mean regression if the labels are numbers.
     pub fn with_loss(self, loss: Loss) -> Self {
         Self { loss, ..self }
     }
@@ -336,10 +336,10 @@ impl Spec {
             (Some(nu), _) => format!("{} with nu = {nu}", self.kind()),
             (_, Loss::Squared) if self.cost.is_infinite() => "least squares".into(),
             _ if self.cost.is_infinite() => "hard margin".into(),
-            (_, loss @ Loss::EpsilonInsensitive(epsilon)) => {
-                format!("{} loss with epsilon = {epsilon}", loss.name())
-            }
-            (_, loss) => format!("{} loss", loss.name()),
+            (_, loss) => match loss.parameter() {
+                Some((name, value)) => format!("{} loss with {name} = {value}", loss.name()),
+                None => format!("{} loss", loss.name()),
+            },
         });
         if self.cost.is_finite() && self.kind().takes_cost() {
             words.push(format!(

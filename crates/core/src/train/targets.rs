@@ -65,7 +65,8 @@ impl Targets {
     fn of_responses(spec: &Spec, labels: &Labels, weights: Vec<f64>) -> Result<Self> {
         if spec.loss.is_of_margin() {
             refuse!(
-                "the {} loss is for classes; regression takes squared or epsilon-insensitive",
+                "the {} loss is for classes; regression takes squared, epsilon-insensitive, \
+                 squared-epsilon-insensitive, huber or quantile",
                 spec.loss.name()
             );
         }

@@ -34,6 +34,8 @@ pub enum Metric {
     Mse,
     /// The share of the responses' variance that a regression explains
     R2,
+    /// The mean quantile loss, in a search under that loss
+    Pinball,
 }
 
 impl Display for Metric {
@@ -48,6 +50,7 @@ impl Display for Metric {
             Self::Mae => "mae",
             Self::Mse => "mse",
             Self::R2 => "r2",
+            Self::Pinball => "pinball",
         })
     }
 }
@@ -55,7 +58,7 @@ impl Display for Metric {
 impl Metric {
     /// Whether it is a regression's error, of which less is better.
     pub fn is_error(self) -> bool {
-        matches!(self, Self::Rmse | Self::Mae | Self::Mse)
+        matches!(self, Self::Rmse | Self::Mae | Self::Mse | Self::Pinball)
     }
 
     /// The factor that makes more of it better.
@@ -82,7 +85,13 @@ impl Metric {
         }
     }
 
-    pub(crate) fn check(self, is_regression: bool) -> Result<()> {
+    /// `quantile` is that of the loss, where one is known.
+    pub(crate) fn check(self, is_regression: bool, quantile: Option<f64>) -> Result<()> {
+        if self == Self::Pinball && quantile.is_none() {
+            refuse!(
+                "the metric {self} is for tuning under the quantile loss, whose quantile it takes"
+            );
+        }
         match (self.is_error() || self == Self::R2, is_regression) {
             (true, false) => {
                 refuse!("the metric {self} is for regression, but the labels are taken as classes")

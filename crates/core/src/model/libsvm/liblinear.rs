@@ -34,7 +34,7 @@ const SOLVERS: [&str; 6] = [
 #[derive(Debug)]
 pub struct LiblinearModel {
     path: PathBuf,
-    /// The file holds no epsilon. Here it is 0, which makes the L2 loss of regression the squared one.
+    /// The file holds no epsilon. Here it is 0.
     pub loss: Loss,
     /// Regression has none.
     pub labels: Vec<f64>,
@@ -58,7 +58,7 @@ impl LiblinearModel {
             (true, true) => (Loss::Hinge, header.labels()?),
             (true, false) => (Loss::SquaredHinge, header.labels()?),
             (false, true) => (Loss::EpsilonInsensitive(0.0), Vec::new()),
-            (false, false) => (Loss::Squared, Vec::new()),
+            (false, false) => (Loss::SquaredEpsilonInsensitive(0.0), Vec::new()),
         };
         let features = header.counts("nr_feature", 1)?[0];
         let bias = header.number("bias")?;

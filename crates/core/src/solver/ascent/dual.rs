@@ -117,10 +117,11 @@ impl<'a> Dual<'a> {
         self.repeats.weights()[variable]
     }
 
-    /// What a variable's loss is multiplied by, which for a box is its bound.
+    /// What a variable's loss is multiplied by, which for a loss with a kink is its steepest slope.
     pub fn cost(&self, variable: usize) -> f64 {
-        let bound = self.terms[variable].hi.max(-self.terms[variable].lo);
-        if bound.is_finite() {
+        let term = &self.terms[variable];
+        let bound = term.hi.max(-term.lo);
+        if bound.is_finite() && term.d == 0.0 {
             bound
         } else {
             self.weight(variable) * self.problem.cost()

@@ -35,11 +35,8 @@ pub(in crate::solver) fn half_range(problem: &Problem) -> f64 {
 
 /// Whether w = 0 has no loss. The optimum is then 0, which no other answer comes near by a relative gap.
 pub(super) fn is_fitted_by_a_constant(problem: &Problem) -> bool {
-    match problem.loss() {
-        Loss::EpsilonInsensitive(epsilon) => half_range(problem) <= epsilon,
-        Loss::Squared => half_range(problem) == 0.0,
-        Loss::Hinge | Loss::SquaredHinge => false,
-    }
+    let loss = problem.loss();
+    !loss.is_of_margin() && half_range(problem) <= loss.epsilon()
 }
 
 /// A problem with its targets measured from their middle.

@@ -14,8 +14,8 @@ use crate::problem::{Loss, Problem};
 use crate::solver::{Control, Settings};
 use crate::vectors::Vectors;
 
-/// The newest. Only a problem with a nu is asked in it, so that a solver of the first goes on working.
-pub(super) const PROTOCOL: u64 = 2;
+/// The newest. A problem is asked in the oldest that can state it, so that older solvers go on working.
+pub(super) const PROTOCOL: u64 = 3;
 const MAX_KERNEL_BYTES: f64 = 8e9;
 const ROWS_AT_ONCE: usize = 128;
 
@@ -108,12 +108,12 @@ fn description(
         None => json!({"type": "precomputed"}),
     };
     let mut description = json!({
-        "protocol": 1,
+        "protocol": protocol_of(problem),
         "rows": problem.len(),
         "features": samples.map(|(vectors, _)| vectors.width()),
         "kernel": kernel,
         "loss": problem.loss().name(),
-        "epsilon": if let Loss::EpsilonInsensitive(epsilon) = problem.loss() { epsilon } else { 0.0 },
+        "epsilon": problem.loss().epsilon(),
         "C": problem.cost(),
         "bias": problem.has_bias(),
         "gap": limits.gap,
@@ -127,13 +127,23 @@ fn description(
         "targets": problem.targets(),
         "row_weights": (0..problem.len()).map(|i| problem.weight(i)).collect::<Vec<_>>(),
     });
+    if let Some((name, value)) = problem.loss().parameter() {
+        description[name] = json!(value);
+    }
     if let Some(nu) = problem.nu() {
         // Under a new name for the loss, a solver that never reads `protocol` does not take it for the C form either.
-        description["protocol"] = json!(PROTOCOL);
         description["loss"] = json!(problem.kind());
         description["nu"] = json!(nu);
     }
     description
+}
+
+fn protocol_of(problem: &Problem) -> u64 {
+    match problem.loss() {
+        _ if problem.nu().is_some() => 2,
+        Loss::Hinge | Loss::SquaredHinge | Loss::Squared | Loss::EpsilonInsensitive(_) => 1,
+        Loss::SquaredEpsilonInsensitive(_) | Loss::Huber(_) | Loss::Quantile(_) => 3,
+    }
 }
 
 fn write_samples(file: &mut dyn Write, problem: &Problem, vectors: &Vectors) -> io::Result<()> {

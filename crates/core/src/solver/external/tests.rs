@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::certify::Verdict;
 use crate::gram::{Shape, VectorGram};
-use crate::problem::Loss;
+use crate::problem::{Form, Loss};
 use crate::solver::{Limits, Outcome, solve};
 use crate::vectors::Vectors;
 
@@ -64,31 +64,20 @@ fn the_question_is_the_fixture() {
     );
 }
 
-/// The weight of 0.75 in each class goes to x = 1 and x = 3, so w = 1.5.
-#[test]
-fn a_problem_with_a_nu_is_asked_in_protocol_2() {
-    let (copy, fixture) = (
-        tempfile::tempdir().unwrap(),
-        Path::new(FIXTURE).with_file_name("protocol-2"),
-    );
-    let gram = Arc::new(VectorGram::new(
-        Arc::new(Vectors::dense(3, 1, vec![1.0, 3.0, 4.5])),
-        Shape::Linear,
-    ));
-    let problem = Problem::of(
-        crate::problem::Form::NuSvc { nu: 0.5 },
-        gram,
-        [-1.0, 1.0, 1.0].into(),
-        None,
-    )
-    .unwrap();
+/// The objective of the fixture's answer, which is certified, for samples that are asked about as the fixture has it.
+fn exchanged(protocol: &str, form: Form, points: &[f64], targets: &[f64]) -> f64 {
+    let copy = tempfile::tempdir().unwrap();
+    let fixture = Path::new(FIXTURE).with_file_name(protocol);
+    let samples = Arc::new(Vectors::dense(points.len(), 1, points.into()));
+    let gram = Arc::new(VectorGram::new(samples, Shape::Linear));
+    let problem = Problem::of(form, gram, targets.into(), None).unwrap();
     fs::copy(fixture.join("answer.json"), copy.path().join("answer.json")).unwrap();
     let command = ["sh", "-c", r#"cp "$0"/* . && cp answer.json "$0""#].map(String::from);
     let solver = External::new("mine", &command, copy.path(), &Settings::new()).unwrap();
     let found = solve(&problem, &solver, &Limits::default())
         .unwrap()
         .certificate;
-    assert!(found.verdict == Verdict::Certified && (found.primal + 1.125).abs() < 1e-12);
+    assert_eq!(found.verdict, Verdict::Certified);
     for name in ["problem.json", "samples.svm"] {
         assert_eq!(
             fs::read(copy.path().join(name)).unwrap(),
@@ -96,6 +85,25 @@ fn a_problem_with_a_nu_is_asked_in_protocol_2() {
             "{name}"
         );
     }
+    found.primal
+}
+
+/// The weight of 0.75 in each class goes to x = 1 and x = 3, so w = 1.5.
+#[test]
+fn a_problem_with_a_nu_is_asked_in_protocol_2() {
+    let form = Form::NuSvc { nu: 0.5 };
+    let primal = exchanged("protocol-2", form, &[1.0, 3.0, 4.5], &[-1.0, 1.0, 1.0]);
+    assert!((primal + 1.125).abs() < 1e-12);
+}
+
+/// Both coefficients are at their cap of 1/2, so w = 1 and each residual is 1.
+#[test]
+fn the_huber_loss_is_asked_in_protocol_3() {
+    let form = Form::at_cost(Loss::Huber(0.5), 0.5, true).unwrap();
+    assert_eq!(
+        exchanged("protocol-3", form, &[1.0, 3.0], &[0.0, 4.0]),
+        1.25
+    );
 }
 
 #[test]
@@ -152,7 +160,7 @@ fn garbage_is_a_failed_answer_with_its_cause() {
         (r#"{"alpha": [1, 1, 0], "bais": 1}"#, "`bias`"),
         (r#"{"alpha": [1, 1, 0], "seconds": -1}"#, "negative"),
         (r#"{"alpha": [1, 1, 0], "status": "great"}"#, "converged"),
-        (r#"{"alpha": [1, 1, 0], "protocol": 3}"#, "protocol 3"),
+        (r#"{"alpha": [1, 1, 0], "protocol": 4}"#, "protocol 4"),
         (
             r#"{"status": "failed", "message": "no licence"}"#,
             "no licence",

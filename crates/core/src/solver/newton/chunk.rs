@@ -42,7 +42,10 @@ impl Totals {
             0.0 => (term.hi * (residual - term.eps))
                 .max(term.lo * (residual + term.eps))
                 .max(0.0),
-            d => term.gain((residual / d).max(term.lo).min(term.hi), residual),
+            d => {
+                let beyond = residual - residual.max(-term.eps).min(term.eps);
+                term.gain((beyond / d).max(term.lo).min(term.hi), residual)
+            }
         };
         self.loss += loss;
         self.slackness += loss - term.gain(beta, residual);

@@ -4,7 +4,7 @@
 //! the smaller of the two, each measured against its like.
 
 use crate::certify::{Certificate, Verdict, certify};
-use crate::problem::{Candidate, Loss, Problem};
+use crate::problem::{Candidate, Problem};
 
 /// No coefficient above this fraction of the largest is taken for zero.
 const LARGEST_ZERO: f64 = 1e-3;
@@ -13,11 +13,8 @@ const LARGEST_ZERO: f64 = 1e-3;
 fn clearances(problem: &Problem, found: &Certificate) -> Vec<f64> {
     let clearance = |(&target, &value): (&f64, &f64)| match problem.loss() {
         _ if problem.kind().is_unsupervised() => value,
-        Loss::Hinge | Loss::SquaredHinge => target * value - 1.0,
-        Loss::EpsilonInsensitive(epsilon) => {
-            found.epsilon().unwrap_or(epsilon) - (target - value).abs()
-        }
-        Loss::Squared => 0.0,
+        loss if loss.is_of_margin() => target * value - 1.0,
+        loss => found.epsilon().unwrap_or(loss.epsilon()) - (target - value).abs(),
     };
     problem
         .targets()

@@ -115,10 +115,10 @@ impl<'d, 'a> Face<'d, 'a> {
             .ok()?
             .remove(0)
             .values;
-        let clearance = if dual.problem.loss() == Loss::Squared {
-            0.0
-        } else {
-            self.clearance
+        let clearance = match dual.problem.loss() {
+            // These have no side that is free of loss.
+            Loss::Squared | Loss::Huber(_) | Loss::Quantile(_) => 0.0,
+            _ => self.clearance,
         };
         let of_free = self.free.iter().zip(values).map(|(&i, value)| {
             let term = &dual.terms[i];

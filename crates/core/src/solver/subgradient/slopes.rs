@@ -63,7 +63,8 @@ fn smooth_bias(terms: &[Term], residuals: &[f64], total: f64) -> f64 {
             let slope = term.argmax(u - bias);
             sum += slope;
             size += slope.abs();
-            rate += if term.lo < slope && slope < term.hi {
+            let is_in_tube = (u - bias).abs() < term.eps;
+            rate += if term.lo < slope && slope < term.hi && !is_in_tube {
                 1.0 / term.d
             } else {
                 0.0

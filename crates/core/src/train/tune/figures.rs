@@ -146,6 +146,7 @@ impl Tested<'_> {
                 self.over_classes(|class| self.average_precision(class, case))
             }
             Metric::Mae => self.mean(|r| self.error(r, case)),
+            Metric::Pinball => self.mean(|r| self.pinball(r, case)),
             Metric::Mse => squared_error(),
             Metric::Rmse => squared_error().sqrt(),
             Metric::R2 => self.r_squared(squared_error(), case),
@@ -267,6 +268,21 @@ impl Tested<'_> {
             Case::Found => (said.value - truth).abs(),
             Case::Worst => least.magnitude().max(greatest.magnitude()),
             Case::Best => least.lower().max(-greatest.upper()).max(0.0),
+        })
+    }
+
+    /// max(q (y - f), (1 - q)(f - y))
+    fn pinball(&self, r: usize, case: Case) -> WideBall {
+        let q = self.scoring.quantile.expect("the metric has been checked");
+        let truth = self.scoring.truth[self.rows[r]];
+        let said = self.tally.value(self.first + r);
+        let short = |f: f64| (Ball::exact(truth) - f) * q;
+        let over = |f: f64| (Ball::exact(f) - truth) * (Ball::exact(1.0) - q);
+        let [least, greatest] = said.optimal;
+        WideBall::from(match case {
+            Case::Found => short(said.value).mid.max(over(said.value).mid),
+            Case::Worst => short(least).upper().max(over(greatest).upper()),
+            Case::Best => short(greatest).lower().max(over(least).lower()).max(0.0),
         })
     }
 

@@ -66,7 +66,7 @@ pub fn cross_validate(
     let weighted = data.select(&counted);
     let has_classes = !targets.classes.is_empty();
     let splits = Splits::of(grid, &weighted, &counted, data.len(), has_classes)?;
-    let scoring = Scoring::new(grid, &targets.classes, &weighted, &splits)
+    let scoring = Scoring::new(grid, base.loss, &targets.classes, &weighted, &splits)
         .map_err(|error| error.at(&data.name))?;
     splits.check_nu(base, &weighted)?;
     drop(weighted);
