@@ -52,6 +52,7 @@ nav:
   - getting-started.md
   - Guides:
       - python.md
+      - deploy.md
       - train.md
       - tune.md
       - nu.md
