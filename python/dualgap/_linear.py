@@ -53,7 +53,22 @@ class Linear(Estimator):
 
     def __getstate__(self) -> dict[str, Any]:
         # The dual points may be far larger than the weights.
-        return {**super().__getstate__(), **({} if self.warm_start else {"_start": None})}
+        state: dict[str, Any] = {**super().__getstate__(), **({} if self.warm_start else {"_start": None})}
+        coef = state.get("coef_")
+        if type(coef) is np.ndarray and coef.dtype == np.float64:
+            # A feature that no support vector has gets the weight 0, as most words do in a model of texts.
+            is_kept = coef.T.view(np.uint64) != 0
+            if is_kept.sum() < 0.9 * coef.size:
+                state["_packed"] = is_kept.shape, np.packbits(is_kept), state.pop("coef_").T[is_kept]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({name: value for name, value in state.items() if name != "_packed"})
+        if "_packed" in state:
+            shape, bits, values = state["_packed"]
+            weights = np.zeros(shape)
+            weights[np.unpackbits(bits, count=weights.size).reshape(shape) == 1] = values
+            self.coef_ = weights.T
 
     def _last_dual(self) -> Start | None:
         return None if self._start is None else (self._start[0], self._start[1].unsigned())

@@ -111,3 +111,16 @@ def test_a_pickle_holds_the_weights_once(name: str) -> None:
     model = getattr(dualgap, name)().fit(x, y)
     assert len(pickle.dumps(model)) < model.coef_.nbytes + 6000
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(x), model.predict(x))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_pickle_leaves_out_the_weights_that_are_zero(name: str, tmp_path: Path) -> None:
+    x, y = sparse.random_array((90, 4001), density=0.002, format="csr", rng=0), data_for(name, 4)[1]
+    model = getattr(dualgap, name)().fit(x, y)
+    saved = pickle.dumps(model)
+    assert len(saved) < model.coef_.nbytes / 2
+    loaded = pickle.loads(saved)
+    assert_array_equal(loaded.coef_, model.coef_, strict=True)
+    assert loaded.coef_.flags.f_contiguous
+    loaded.save(tmp_path / "model.json")
+    assert_array_equal(type(model).load(tmp_path / "model.json").predict(x), model.predict(x))
