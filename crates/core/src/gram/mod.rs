@@ -12,6 +12,7 @@ mod psd_tests;
 mod rough_product;
 mod shape;
 mod stored;
+mod stored_product;
 mod subset;
 mod sweep;
 mod symmetric;
@@ -96,6 +97,11 @@ pub trait Gram: Send + Sync {
             self.block(&[i], &[i], entry);
         }
         diagonal
+    }
+
+    /// This matrix as a kernel's symmetric copy, whose rows serve as its columns.
+    fn as_copy(&self) -> Option<&StoredGram> {
+        None
     }
 
     /// The samples as explicit features, where the kernel is their plain product.

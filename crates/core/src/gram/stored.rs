@@ -162,12 +162,23 @@ impl StoredGram {
         &self.values
     }
 
+    /// A row's values and their shortened radii, of a matrix that was computed here. The diagonal's shift is not in them.
+    pub(super) fn row(&self, i: usize) -> (&[f64], &[u16]) {
+        let places = i * self.len..(i + 1) * self.len;
+        (&self.values[places.clone()], &self.radii[places])
+    }
+
+    #[inline(always)]
+    pub(super) fn radius(shortened: u16) -> f64 {
+        f64::from_bits(u64::from(shortened) << 48)
+    }
+
     #[inline]
     pub(super) fn entry(&self, i: usize, j: usize) -> Ball {
         let radius = self
             .radii
             .get(i * self.len + j)
-            .map_or(0.0, |&bits| f64::from_bits(u64::from(bits) << 48));
+            .map_or(0.0, |&bits| Self::radius(bits));
         match (
             Ball::new(self.values[i * self.len + j], radius),
             self.definiteness,
@@ -279,5 +290,9 @@ impl Gram for StoredGram {
 
     fn definiteness(&self) -> Definiteness {
         self.definiteness
+    }
+
+    fn as_copy(&self) -> Option<&Self> {
+        self.source.is_some().then_some(self)
     }
 }

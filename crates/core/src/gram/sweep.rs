@@ -94,6 +94,12 @@ pub fn products_until(
     if let Some(table) = gram.as_table() {
         return table.products(stop, rows, columns, vectors);
     }
+    if let Some(stored) = gram.as_copy()
+        && rows.iter().copied().eq(0..gram.len())
+    {
+        stop.check()?;
+        return Ok(vectors.iter().map(|c| stored.product(columns, c)).collect());
+    }
     let totals = match gram.as_vector_gram() {
         Some(tuned) => panel_products::with_errors(stop, tuned, rows, columns, vectors)?,
         None => through_balls(stop, gram, rows, columns, vectors)?,

@@ -9,14 +9,15 @@ use super::state::State;
 use super::step::Arrival;
 use crate::certify::{Verdict, certify};
 use crate::error::{Result, refuse};
-use crate::gram::{Definiteness, StoredGram};
+use crate::gram::{Definiteness, Gram, Known, StoredGram, Tracker, products_until};
+use crate::numeric::Ball;
 use crate::problem::{Candidate, Loss, Problem};
 use crate::remedy::OptionName;
 use crate::solver::{Control, Limits, Status};
 use crate::stop::{self, Stop};
 use crate::train::Posed;
 
-/// K is held whole, and each of several breakpoints a row is certified with a pass over it.
+/// K is held whole, and each of several breakpoints a row reads the rows of the elbow.
 const MAX_ROWS: usize = 10_000;
 /// Breakpoints that are certified side by side.
 const STRETCH: usize = 64;
@@ -112,14 +113,9 @@ fn down_to(problem: &Problem, floor: f64, limits: &Limits) -> Result<ExactPath> 
     if stored.values().iter().any(|entry| !entry.is_finite()) {
         refuse!([OptionName::Scale.set("standard")] "the kernel's values overflow");
     }
-    // Explicit features give a quicker and sharper certificate than K does.
-    let judged = match problem.gram().features() {
-        Some(_) => problem.clone(),
-        None => problem.with_gram(stored.clone()),
-    };
     let mut follower = Follower {
         state: State::new(problem, stored.values()),
-        judged,
+        stored: &stored,
         floor,
         control,
         kept: vec![0.0; problem.len()],
@@ -154,7 +150,7 @@ fn end_at(limit: Status) -> PathEnd {
 
 struct Follower<'a> {
     state: State<'a>,
-    judged: Problem,
+    stored: &'a Arc<StoredGram>,
     floor: f64,
     control: Control,
     /// The scaled coefficients at the last knot.
@@ -163,6 +159,36 @@ struct Follower<'a> {
 }
 
 impl Follower<'_> {
+    /// Makes the problem for each of some drafts near `first`. Its K has the product with that one in hand, so that the
+    /// certificate reads only the columns whose coefficients have changed.
+    fn problems_near(&self, first: &Draft) -> impl Fn() -> Problem + Sync + use<> {
+        let problem = self.path.problem.clone();
+        let stored = self.stored.clone();
+        let rows = Vec::from_iter(0..problem.len());
+        let own_value = |&i: &usize| {
+            let mut entry = [Ball::default()];
+            stored.enclose(&[i], &[i], &mut entry);
+            entry[0].magnitude()
+        };
+        let largest = rows.iter().map(own_value).fold(0.0, f64::max);
+        // Explicit features give a quicker and sharper certificate than K does.
+        let known = problem.gram().features().is_none().then(|| {
+            let tracker = Tracker::new(stored.clone(), largest, Known::nothing(rows.clone()));
+            let tracked = tracker.view(stored.clone(), &rows);
+            products_until(&Stop::new(), &tracked, &rows, &rows, &[&first.scaled])
+                .expect("nobody else holds the token");
+            tracker.last()
+        });
+        // A memory of its own for each draft keeps the digits from depending on the threads.
+        move || match &known {
+            Some(known) => {
+                let tracker = Tracker::new(stored.clone(), largest, known.clone());
+                problem.with_gram(Arc::new(tracker.view(stored.clone(), &rows)))
+            }
+            None => problem.clone(),
+        }
+    }
+
     fn run(&mut self) -> PathEnd {
         self.state.start();
         // A start that was cut short is no solution.
@@ -208,9 +234,10 @@ impl Follower<'_> {
     fn keep_certified(&mut self, drafts: Vec<Draft>) -> Option<PathEnd> {
         let asked = self.path.asked_gap;
         let stop = Stop::current();
+        let judged = self.problems_near(drafts.first()?);
         let gap_of = |(place, draft): (usize, &Draft)| {
             let is_in_time = place == 0 || stop.check().is_ok();
-            is_in_time.then(|| draft.gap(&self.judged, asked))?
+            is_in_time.then(|| draft.gap(&judged(), asked))?
         };
         let gaps: Vec<Option<f64>> = drafts.par_iter().enumerate().map(gap_of).collect();
         for (draft, gap) in drafts.into_iter().zip(gaps) {
@@ -236,7 +263,8 @@ impl Follower<'_> {
             elbow: spoiled.elbow,
             ..Draft::of(&self.state, spoiled.arrival)
         };
-        match draft.gap(&self.judged, self.path.asked_gap) {
+        let judged = self.problems_near(&draft)();
+        match draft.gap(&judged, self.path.asked_gap) {
             Some(gap) => self.keep(draft, gap),
             None => Some(
                 self.control
