@@ -55,6 +55,7 @@ nav:
       - deploy.md
       - train.md
       - tune.md
+      - landmarks.md
       - nu.md
       - judge.md
       - verify.md

@@ -1,6 +1,7 @@
 //! The two bounds of weak duality, D(beta) <= optimum <= P(w, b), each proved for the very numbers that are handed back.
 
 use super::evaluate::{Evaluated, Precision, evaluate_pair};
+use super::few_terms::Apart;
 use super::objective::{Objective, Penalty, half_diagonal};
 use super::repair::FeasiblePoint;
 use crate::error::Result;
@@ -23,6 +24,8 @@ pub(super) struct Primal {
 pub(super) struct Dual {
     pub point: FeasiblePoint,
     pub evaluated: Evaluated,
+    /// With this, `evaluated` has only its squared norm.
+    pub apart: Option<Apart>,
     /// D = linear - quadratic / 2, in the two parts that scale differently along the point's ray.
     pub linear: Ball,
     pub quadratic: Ball,
@@ -167,7 +170,7 @@ impl<'a> Bounds<'a> {
 }
 
 impl Primal {
-    fn of(
+    pub fn of(
         objective: &Objective,
         function: Function,
         bias: Option<f64>,
@@ -218,7 +221,7 @@ impl Primal {
 }
 
 impl Dual {
-    fn of(objective: &Objective, point: FeasiblePoint, mut evaluated: Evaluated) -> Self {
+    pub fn of(objective: &Objective, point: FeasiblePoint, mut evaluated: Evaluated) -> Self {
         // Exact products, since an offset that all targets share cancels in this sum.
         let mut linear = BallSum::default();
         for (i, coefficient) in point.terms() {
@@ -264,6 +267,7 @@ impl Dual {
         Self {
             point,
             evaluated,
+            apart: None,
             linear,
             quadratic,
             value,

@@ -327,7 +327,7 @@ impl Certificate {
         self.gap
     }
 
-    /// A bound on how far rounding has moved the gap.
+    /// A bound on how far rounding, or condensing a long dual point, has moved the gap.
     pub fn allowance(&self) -> f64 {
         self.allowance
     }

@@ -40,7 +40,7 @@ pub struct Evaluated {
     slack: f64,
     /// A dual point needs none with explicit features, and otherwise only those on its support.
     pub values: Vec<f64>,
-    errors: Vec<f64>,
+    pub(super) errors: Vec<f64>,
     pub(super) squared_norm: Ball,
     is_explicit: bool,
 }

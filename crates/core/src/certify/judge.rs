@@ -6,6 +6,7 @@
 use super::bounds::Bounds;
 use super::certificate::Certificate;
 use super::evaluate::Precision;
+use super::few_terms;
 use super::hard_margin::Scaling;
 use super::least_loss::least_loss;
 use super::objective::Objective;
@@ -50,6 +51,11 @@ fn judge(problem: &Problem, candidate: &Candidate, asked: f64) -> Result<Certifi
         .unwrap_or_else(|| Function::Coefficients(raw.to_vec()));
     let repaired = objective.repair(if objective.has_norm { raw } else { &zeros });
     let prove = |beta: &[f64], precision: Precision, stop: &Stop| {
+        if precision == Precision::Double && few_terms::applies(&objective, &function, beta) {
+            let function = function.clone();
+            let bounds = few_terms::bounds(&objective, function, candidate.bias, beta, asked, stop);
+            return Ok((bounds?, None));
+        }
         let beta = beta.to_vec();
         let mut bounds = Bounds::at(
             &objective,

@@ -89,8 +89,12 @@ impl Kkt {
             }
             _ => 0.0,
         };
+        let squared_distance = match dual.apart {
+            Some(apart) => apart.squared_distance,
+            None => primal.evaluated.squared_distance(&dual.evaluated),
+        };
         Self {
-            stationarity: primal.evaluated.squared_distance(&dual.evaluated).mid / 2.0 / scale,
+            stationarity: squared_distance.mid / 2.0 / scale,
             complementary_slackness: sum(slackness.iter().copied()) + of_no_row / scale,
             primal_violation: scaling.map_or(0.0, |scaling| (1.0 - scaling.given_margin).max(0.0)),
             box_violation: repaired.box_violation,

@@ -9,7 +9,9 @@
 mod agreement;
 mod bounds;
 mod certificate;
+mod condense;
 mod evaluate;
+mod few_terms;
 mod hard_margin;
 mod judge;
 mod kkt;

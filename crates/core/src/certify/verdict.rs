@@ -200,6 +200,10 @@ impl Bounds<'_> {
             )
         } else if allowance.is_infinite() {
             Some("below resolution: rounding cannot be bounded at this scale".into())
+        } else if self.is_condensed() && gap <= asked {
+            Some(format!(
+                "too near to tell: with so many support vectors the gap is known to {allowance:.1e}, and {asked:.1e} was asked"
+            ))
         } else if allowance > asked || gap <= asked {
             Some(format!(
                 "below resolution: rounding alone allows {allowance:.1e}, and {asked:.1e} was asked"

@@ -2,7 +2,8 @@
 //!
 //! The cost of `newton` follows from the problem's size alone. That of `coordinate` and `smo` grows with C and with the
 //! features' scale, and cannot be told beforehand. So `newton` goes first where it costs no more than they do on an
-//! easy problem, and elsewhere `coordinate` gets a budget.
+//! easy problem, and elsewhere `coordinate` gets a budget. `landmarks` goes before `smo` where samples of the rows
+//! promise that it is quicker, and leaves when its own rounds say otherwise.
 
 use super::backend::{Answer, Backend};
 use super::capabilities::{Capabilities, Method};
@@ -10,6 +11,7 @@ use super::control::Control;
 use super::coordinate::Coordinate;
 use super::driver::{Route, drive};
 use super::exact_fit::{ExactFit, hugeness};
+use super::landmarks::{OnLandmarks, is_promising};
 use super::newton::{Newton, Size};
 use super::qp::interior_point;
 use super::settings::{Settings, is_stock};
@@ -57,7 +59,7 @@ impl Backend for Auto {
     }
 
     fn solve(&self, problem: &Problem, control: &mut Control) -> Result<Answer> {
-        let routes = routes(problem);
+        let routes = routes(problem, control.gap());
         let (answer, taken) = drive(problem, control, &routes)?;
         let names: Vec<&str> = routes[..taken].iter().map(|route| route.name()).collect();
         let names = names.join(", then ");
@@ -70,12 +72,17 @@ impl Backend for Auto {
 }
 
 /// The routes that take the problem, in the order in which they are tried.
-fn routes(problem: &Problem) -> Vec<&'static dyn Route> {
+fn routes(problem: &Problem, gap: f64) -> Vec<&'static dyn Route> {
     const EXACT_FIT: ExactFit = ExactFit {
         routes: general_routes,
     };
     let mut routes = general_routes(problem);
     let Some(hugeness) = hugeness(problem) else {
+        const LANDMARKS: &dyn Route = &OnLandmarks::THRIFTY;
+        let is_left_to_smo = routes.first().is_some_and(|first| first.name() == "smo");
+        if is_left_to_smo && LANDMARKS.decline(problem).is_none() && is_promising(problem, gap) {
+            routes.insert(0, LANDMARKS);
+        }
         return routes;
     };
     if hugeness > BEYOND_PRECISION {

@@ -13,6 +13,7 @@ mod exact_fit;
 mod external;
 #[cfg(test)]
 mod fixtures;
+mod landmarks;
 mod limits;
 mod newton;
 mod outcome;

@@ -4,6 +4,7 @@ use super::auto::Auto;
 use super::backend::Backend;
 use super::capabilities::{Capabilities, Method};
 use super::coordinate::Coordinate;
+use super::landmarks::OnLandmarks;
 use super::newton::Newton;
 #[cfg(any(feature = "clarabel", feature = "osqp"))]
 use super::qp::{self, Form, Through};
@@ -36,6 +37,7 @@ const BACKENDS: &[(&str, Build)] = &[
     ("subgradient", Subgradient::build),
     ("newton", Newton::build),
     ("coordinate", Coordinate::build),
+    ("landmarks", OnLandmarks::build),
     ("auto", Auto::build),
 ];
 

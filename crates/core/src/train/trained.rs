@@ -17,7 +17,7 @@ pub struct Trained {
     /// Those of them that are at their bound in any part.
     pub bounded: Vec<usize>,
     pub notes: Vec<String>,
-    /// For each part, the rows of its dual point with their beta, on the problem's own scale.
+    /// For each part, the rows of its dual point with their beta, on the problem's own scale; or the terms of a function on landmarks.
     pub dual_points: Vec<(Vec<usize>, Vec<f64>)>,
     /// For each part.
     pub iterations: Vec<u64>,
@@ -94,6 +94,12 @@ impl Trained {
             }
             Err(_) => format!("{what}: {verdict}."),
         }];
+        let kept = self.model.contents.support.len();
+        if 0 < kept && 2 * kept < support {
+            summary.push(format!(
+                "The model keeps only {kept} rows, on which its function is written."
+            ));
+        }
         let short: Vec<&Part> = parts
             .iter()
             .filter(|part| part.certificate.verdict != Verdict::Certified)

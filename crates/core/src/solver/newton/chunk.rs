@@ -1,8 +1,8 @@
 //! One thread's part of each pass over the rows.
 
-use super::row::{RowState, add_row, value};
+use super::row::RowState;
+use super::rows::Rows;
 use crate::problem::Term;
-use crate::vectors::Vectors;
 
 #[derive(Clone, Copy)]
 pub(super) struct Smoothing {
@@ -53,7 +53,7 @@ impl Totals {
 }
 
 pub(super) struct Chunk<'a> {
-    pub x: &'a Vectors,
+    pub x: Rows<'a>,
     pub rows: &'a [usize],
     pub terms: &'a [Term],
     pub states: Vec<RowState>,
@@ -84,6 +84,7 @@ impl Chunk<'_> {
             ..Totals::default()
         };
         let sigma = 1.0 / compliance;
+        let mut pull = self.x.adder(&mut self.pull);
         for k in self.active.iter().map(|&k| k as usize) {
             let row = self.rows[k];
             let term = &self.terms[k];
@@ -91,7 +92,7 @@ impl Chunk<'_> {
             let (beta, piece) = state.after(size, term, sigma);
             state.residual -= size * state.change;
             if beta != state.beta {
-                add_row(self.x.row(row), beta - state.beta, &mut self.pull);
+                pull.add(row, beta - state.beta);
             }
             if piece.is_curved() != state.piece.is_curved() {
                 self.changes.push((
@@ -113,6 +114,7 @@ impl Chunk<'_> {
             totals.add_row(term, beta, state.residual, scale);
             totals.charge += (mu * beta - state.shift * state.weight).powi(2) / state.weight;
         }
+        pull.finish();
         Totals {
             charge: totals.charge * sigma,
             ..totals
@@ -121,11 +123,13 @@ impl Chunk<'_> {
 
     pub fn unshrink(&mut self, function: &[f64], sigma: f64) -> bool {
         let before = self.active.len();
+        let shrunk = (self.rows.iter().zip(&self.states)).filter(|(_, state)| state.is_shrunk);
+        let mut values = self.x.values(shrunk.map(|(&row, _)| row), function);
         for (k, ((&row, term), state)) in
             (0..).zip(self.rows.iter().zip(self.terms).zip(&mut self.states))
         {
             if state.is_shrunk {
-                state.residual = term.t - value(self.x.row(row), function);
+                state.residual = term.t - values.at(row);
                 if state.after(0.0, term, sigma).1 != state.piece {
                     state.is_shrunk = false;
                     self.active.push(k);
@@ -158,11 +162,13 @@ impl Chunk<'_> {
     pub fn follow(&mut self, direction: &[f64], sigma: f64) -> f64 {
         self.crossing.clear();
         let mut curvature = 0.0;
+        let rows = self.active.iter().map(|&k| self.rows[k as usize]);
+        let mut changes = self.x.values(rows, direction);
         for &k in &self.active {
             let row = self.rows[k as usize];
             let term = &self.terms[k as usize];
             let state = &mut self.states[k as usize];
-            state.change = value(self.x.row(row), direction);
+            state.change = changes.at(row);
             if state.after(1.0, term, sigma).1 != state.piece {
                 self.crossing.push(k);
             } else {

@@ -8,28 +8,37 @@
 use rayon::prelude::*;
 
 use super::chunk::{Chunk, Smoothing, Totals};
-use super::row::{Piece, RowState, add_row, value};
+use super::row::{Piece, RowState};
+use super::rows::Rows;
 use crate::problem::Term;
 use crate::solver::ascent::Dual;
-use crate::vectors::{Vectors, dot, sum_of};
+use crate::vectors::{dot, sum_of};
 
 /// The values in a chunk, unless its own vector of features would outweigh them.
 const CHUNK_VALUES: usize = 1 << 15;
+/// The rows in a chunk, where they are streamed.
+const STREAMED_ROWS: usize = 2048;
 /// What a row costs beside its values, in values.
 pub(super) const ROW_OVERHEAD: usize = 16;
 /// A line search ends when the slope has fallen to this fraction.
 const FLAT: f64 = 1e-3;
 
 pub(super) struct Envelope<'a> {
+    x: Rows<'a>,
     chunks: Vec<Chunk<'a>>,
     smoothing: Smoothing,
 }
 
 impl<'a> Envelope<'a> {
     /// At the constant function `bias`, with the dual's point as the anchor. Nothing holds until the first [`advance`](Self::advance).
-    pub fn new(dual: &'a Dual, x: &'a Vectors, bias: f64, mu: f64, scale: f64) -> Self {
-        let row_cost = x.values().len() / x.len().max(1) + ROW_OVERHEAD;
-        let count = (dual.len() * row_cost).div_ceil(CHUNK_VALUES.max(2 * x.width()));
+    pub fn new(dual: &'a Dual, x: Rows<'a>, bias: f64, mu: f64, scale: f64) -> Self {
+        let count = match x {
+            Rows::Held(x) => {
+                let row_cost = x.values().len() / x.len().max(1) + ROW_OVERHEAD;
+                (dual.len() * row_cost).div_ceil(CHUNK_VALUES.max(2 * x.width()))
+            }
+            Rows::Streamed(_) => dual.len().div_ceil(STREAMED_ROWS),
+        };
         let len = dual.len().div_ceil(count.max(1)).max(1);
         let chunk = |(chunk, (rows, terms)): (usize, (&'a [usize], &'a [Term]))| {
             let state = |(i, term): (usize, &Term)| {
@@ -74,6 +83,7 @@ impl<'a> Envelope<'a> {
             .map(chunk)
             .collect();
         Self {
+            x,
             chunks,
             smoothing: Smoothing {
                 mu,
@@ -85,6 +95,10 @@ impl<'a> Envelope<'a> {
 
     pub fn has_anchor(&self) -> bool {
         self.smoothing.mu > 0.0
+    }
+
+    pub fn mu(&self) -> f64 {
+        self.smoothing.mu
     }
 
     /// The Hessian's factor for a curved row of weight 1.
@@ -101,7 +115,8 @@ impl<'a> Envelope<'a> {
 
     /// sum beta_i (x_i, 1)
     pub fn pull(&self) -> Vec<f64> {
-        sum_of(self.chunks.iter().map(|chunk| &chunk.pull[..]))
+        let sum = sum_of(self.chunks.iter().map(|chunk| &chunk.pull[..]));
+        self.x.in_features(sum)
     }
 
     pub fn curved_count(&self) -> usize {
@@ -151,6 +166,7 @@ impl<'a> Envelope<'a> {
     /// Reads the shrunk rows. Returns whether one has left its piece, and is now active.
     pub fn unshrink(&mut self, function: &[f64]) -> bool {
         let sigma = self.sigma();
+        let function = &self.x.readable(function);
         self.chunks
             .par_iter_mut()
             .map(|chunk| chunk.unshrink(function, sigma))
@@ -173,10 +189,12 @@ impl<'a> Envelope<'a> {
 
     /// Drops the rounding that the running values and sums have gathered.
     pub fn refresh(&mut self, function: &[f64]) {
+        let function = &self.x.readable(function);
         self.chunks.par_iter_mut().for_each(|chunk| {
             chunk.pull.fill(0.0);
+            let mut values = chunk.x.values(chunk.rows.iter().copied(), function);
             for ((&row, term), state) in chunk.rows.iter().zip(chunk.terms).zip(&mut chunk.states) {
-                state.residual = term.t - value(chunk.x.row(row), function);
+                state.residual = term.t - values.at(row);
                 state.beta = 0.0;
                 state.is_shrunk = false;
             }
@@ -187,27 +205,31 @@ impl<'a> Envelope<'a> {
 
     /// The totals and the pull of beta as it is, computed afresh.
     pub fn audit(&self, function: &[f64]) -> (Totals, Vec<f64>) {
+        let function = &self.x.readable(function);
         let of_band = |chunk: &Chunk| {
             let mut totals = Totals::default();
             let mut pull = vec![0.0; function.len()];
+            let mut adder = chunk.x.adder(&mut pull);
+            let mut values = chunk.x.values(chunk.rows.iter().copied(), function);
             for ((&row, term), state) in chunk.rows.iter().zip(chunk.terms).zip(&chunk.states) {
                 totals.add_row(
                     term,
                     state.beta,
-                    term.t - value(chunk.x.row(row), function),
+                    term.t - values.at(row),
                     self.smoothing.scale,
                 );
                 if state.beta != 0.0 {
-                    add_row(chunk.x.row(row), state.beta, &mut pull);
+                    adder.add(row, state.beta);
                 }
             }
+            adder.finish();
             (totals, pull)
         };
         let (totals, pulls): (Vec<Totals>, Vec<Vec<f64>>) =
             self.chunks.par_iter().map(of_band).unzip();
         (
             totals.into_iter().fold(Totals::default(), Totals::plus),
-            sum_of(pulls.iter().map(Vec::as_slice)),
+            self.x.in_features(sum_of(pulls.iter().map(Vec::as_slice))),
         )
     }
 
@@ -215,6 +237,7 @@ impl<'a> Envelope<'a> {
     pub fn search(&mut self, direction: &[f64], decrement: f64) -> (f64, bool) {
         let sigma = self.sigma();
         let w = &direction[..direction.len() - 1];
+        let direction = &self.x.readable(direction);
         let curvatures: Vec<f64> = self
             .chunks
             .par_iter_mut()

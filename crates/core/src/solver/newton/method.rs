@@ -15,12 +15,14 @@ use std::ops::ControlFlow::Break;
 
 use super::chunk::Totals;
 use super::envelope::Envelope;
+use super::rows::Rows;
 use super::system::{Equations, System};
 use crate::error::Result;
-use crate::gram::Factor;
+use crate::gram::{Factor, Landmarks};
 use crate::problem::Candidate;
 use crate::solver::ascent::{Dual, SolveState};
 use crate::solver::driver::{Driver, End, Progress};
+use crate::solver::status::Status;
 use crate::vectors::{add_scaled, dot};
 
 /// A subproblem is solved when the Newton decrement is this fraction of the anchor's charge.
@@ -33,6 +35,10 @@ const GOAL: f64 = 0.8;
 const LIFT: f64 = 0.05;
 /// So many exact steps or new anchors in a row that gain nothing end the state.
 const PATIENCE: u32 = 24;
+/// The usual factor by which the band narrows.
+pub(super) const NARROWING: f64 = 3.0;
+/// The budget of one solve on landmarks.
+const STEPS_OF_A_ROUND: u64 = 200;
 
 /// Answers further from the optimum than this are not worth keeping.
 const WORTH_KEEPING: f64 = 1e-2;
@@ -51,16 +57,81 @@ pub(super) fn run(
     factor: Option<&Factor>,
 ) -> Result<End> {
     let driver = &mut *state.driver;
-    let mut newton = Iterate::new(&state.dual, factor, schedule.equations, driver.gap);
-    let end = iterate(&mut newton, schedule, driver);
+    let dual = &state.dual;
+    let x = dual
+        .features()
+        .expect("the backend gives every problem features");
+    let mut newton = Iterate::new(dual, Rows::Held(x), schedule.equations, driver.gap, None);
+    newton.factor = factor;
+    let end = iterate(&mut newton, schedule, GOAL * driver.gap, driver);
     if !matches!(end, Ok(End::Reached(_) | End::NoMargin(_))) {
         driver.offer(newton.candidate(), newton.audited_gap());
     }
     end
 }
 
-fn iterate(newton: &mut Iterate, schedule: Schedule, driver: &mut Driver) -> Result<End> {
-    let goal = GOAL * driver.gap;
+/// Where a solve on landmarks ended, from which one on more of them goes on.
+pub(in crate::solver) struct Resumed {
+    /// w, and then b.
+    function: Vec<f64>,
+    mu: f64,
+}
+
+/// A solve in the span of some landmarks.
+pub(in crate::solver) struct Round {
+    pub candidate: Candidate,
+    /// The dual's variables.
+    pub beta: Vec<f64>,
+    /// Of the problem in that span.
+    pub gap: f64,
+    pub primal: f64,
+    /// The limit that ended it, if one did.
+    pub limit: Option<Status>,
+    pub resumed: Resumed,
+}
+
+impl Round {
+    /// Works towards the gap `goal` in the span, with the dual's point as the anchor. The true gap is about `unseen` more.
+    pub fn of(
+        dual: &Dual,
+        landmarks: &Landmarks,
+        from: Option<&Resumed>,
+        (goal, unseen): (f64, f64),
+        driver: &mut Driver,
+    ) -> Result<Self> {
+        let schedule = Schedule {
+            equations: Equations::Cholesky,
+            narrowing: NARROWING,
+            budget: driver.steps + STEPS_OF_A_ROUND,
+        };
+        let x = Rows::Streamed(landmarks);
+        let mut newton = Iterate::new(dual, x, schedule.equations, driver.gap, from);
+        newton.unseen = unseen;
+        let limit = match iterate(&mut newton, schedule, goal, driver) {
+            Ok(End::Stopped(_)) => driver.limit(),
+            Ok(_) => None,
+            Err(error) => Some(Status::of_stop(&error).ok_or(error)?),
+        };
+        Ok(Self {
+            candidate: newton.candidate(),
+            beta: newton.envelope.beta(),
+            gap: newton.gap().whole,
+            primal: newton.primal(&newton.totals),
+            limit,
+            resumed: Resumed {
+                mu: newton.envelope.mu(),
+                function: newton.function,
+            },
+        })
+    }
+}
+
+fn iterate(
+    newton: &mut Iterate,
+    schedule: Schedule,
+    goal: f64,
+    driver: &mut Driver,
+) -> Result<End> {
     let mut progress = Progress::new(0.7);
     let mut last = Step {
         decrement: f64::INFINITY,
@@ -84,7 +155,7 @@ fn iterate(newton: &mut Iterate, schedule: Schedule, driver: &mut Driver) -> Res
         let moves_anchor =
             is_solved && newton.envelope.has_anchor() && gap.of_slackness > goal / 2.0;
         if (moves_anchor || last.is_exact || gap.whole <= goal)
-            && let Some(end) = review(newton, gap.whole, &mut progress, driver)
+            && let Some(end) = review(newton, gap.whole, goal, &mut progress, driver)
         {
             return Ok(end);
         }
@@ -100,19 +171,20 @@ fn iterate(newton: &mut Iterate, schedule: Schedule, driver: &mut Driver) -> Res
 fn review(
     newton: &mut Iterate,
     running_gap: f64,
+    goal: f64,
     progress: &mut Progress,
     driver: &mut Driver,
 ) -> Option<End> {
     // The running sums may have drifted, so only fresh ones count once the gap stops falling.
-    let has_drifted = running_gap <= GOAL * driver.gap;
+    let has_drifted = running_gap <= goal;
     let gap = if progress.is_gain(running_gap) && !has_drifted {
         running_gap
     } else {
         newton.audited_gap()
     };
     progress.note(gap);
-    if gap < WORTH_KEEPING {
-        driver.offer(newton.candidate(), gap);
+    if gap + newton.unseen < WORTH_KEEPING {
+        driver.offer(newton.candidate(), gap + newton.unseen);
     }
     let idle = progress.idle_looks();
     let is_hard_margin = newton.dual.problem.is_hard_margin();
@@ -149,7 +221,10 @@ struct Gap {
 
 struct Iterate<'a> {
     dual: &'a Dual<'a>,
+    x: Rows<'a>,
     factor: Option<&'a Factor>,
+    /// The part of the gap that these features do not show.
+    unseen: f64,
     envelope: Envelope<'a>,
     system: System<'a>,
     /// w, and then b.
@@ -163,13 +238,11 @@ struct Iterate<'a> {
 impl<'a> Iterate<'a> {
     fn new(
         dual: &'a Dual<'a>,
-        factor: Option<&'a Factor>,
+        x: Rows<'a>,
         equations: Equations,
         asked: f64,
+        from: Option<&Resumed>,
     ) -> Self {
-        let x = dual
-            .features()
-            .expect("the backend gives every problem features");
         let problem = dual.problem;
         let longest_row = dual.largest_diagonal().sqrt();
         let is_smooth = dual.terms.iter().any(|term| term.d > 0.0);
@@ -194,13 +267,21 @@ impl<'a> Iterate<'a> {
                 (lo.min(term.t), hi.max(term.t))
             });
         let bias = dual.equalities.allowed_bias(ends.0.midpoint(ends.1));
-        let function = std::iter::repeat_n(0.0, x.width()).chain([bias]).collect();
+        let mut function: Vec<f64> = std::iter::repeat_n(0.0, x.width()).chain([bias]).collect();
+        let mu = from.map_or(mu, |from| from.mu);
         let mut envelope = Envelope::new(dual, x, bias, mu, scale);
+        if let Some((&bias, w)) = from.and_then(|from| from.function.split_last()) {
+            function[..w.len()].copy_from_slice(w);
+            function[x.width()] = bias;
+            envelope.refresh(&function);
+        }
         let totals = envelope.advance(0.0);
         let system = System::new(dual, x, equations);
         Self {
             dual,
-            factor,
+            x,
+            factor: None,
+            unseen: 0.0,
             envelope,
             system,
             function,
@@ -264,16 +345,23 @@ impl<'a> Iterate<'a> {
         self.gap_from(&self.totals, &self.envelope.pull())
     }
 
-    /// From values and sums that are computed afresh.
+    /// From values and sums that are computed afresh. Streamed rows are spared those passes: the certificate has the say.
     fn audited_gap(&self) -> f64 {
+        if let Rows::Streamed(_) = self.x {
+            return self.gap().whole;
+        }
         let (totals, pull) = self.envelope.audit(&self.function);
         self.gap_from(&totals, &pull).whole
+    }
+
+    fn primal(&self, totals: &Totals) -> f64 {
+        self.scale.powi(2) * dot(self.weights(), self.weights()) / 2.0 + totals.loss
     }
 
     /// P - D = |w - w(beta)|^2 / 2 + the slackness, and what restoring sum beta may cost.
     fn gap_from(&self, totals: &Totals, pull: &[f64]) -> Gap {
         let w = self.weights();
-        let primal = self.scale.powi(2) * dot(w, w) / 2.0 + totals.loss;
+        let primal = self.primal(totals);
         let apart = w
             .iter()
             .zip(pull)
@@ -304,9 +392,16 @@ impl<'a> Iterate<'a> {
     fn candidate(&self) -> Candidate {
         let point = self.dual.point(&self.envelope.beta());
         let w: Vec<f64> = self.weights().iter().map(|w| self.scale * w).collect();
-        match self.factor {
-            Some(factor) => point.with_coefficients(factor.coefficients(&w)),
-            None => point.with_weights(w),
+        match (self.x, self.factor) {
+            (Rows::Streamed(landmarks), _) => {
+                let mut coefficients = vec![0.0; self.dual.problem.len()];
+                for (&row, c) in landmarks.rows().iter().zip(landmarks.coefficients(&w)) {
+                    coefficients[row] += c;
+                }
+                point.with_coefficients(coefficients)
+            }
+            (_, Some(factor)) => point.with_coefficients(factor.coefficients(&w)),
+            (_, None) => point.with_weights(w),
         }
     }
 }

@@ -31,7 +31,7 @@ pub(in crate::solver) struct Newton {
 impl Newton {
     pub const DEFAULT: Self = Self {
         equations: Equations::Auto,
-        narrowing: 3.0,
+        narrowing: method::NARROWING,
         steps: 5000,
         max_entries: 5e7,
     };

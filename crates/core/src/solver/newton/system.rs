@@ -9,10 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::envelope::{Envelope, ROW_OVERHEAD};
 use super::row::{add_row, value};
+use super::rows::Rows;
 use super::size::Size;
 use crate::data::memory;
 use crate::error::Result;
-use crate::numeric::{Aligned, Cholesky, Isa, OuterProducts, padded};
+use crate::gram::Landmarks;
+use crate::numeric::{Aligned, Cholesky, Isa, OuterProducts, UNIT, padded};
 use crate::solver::ascent::Dual;
 use crate::stop::Stop;
 use crate::vectors::{Vectors, add_scaled, dot, sum_of};
@@ -23,6 +25,8 @@ const MOST_PRODUCTS: usize = 1000;
 /// Rows that are packed for one product.
 const PACKED_ROWS: usize = 96;
 const ROWS_BETWEEN_CHECKS: usize = 32 * PACKED_ROWS;
+/// The least eigenvalue of K among landmarks lies some hundred times below their least squared distance.
+const MOST_ROUNDING: f64 = 1e-3;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -33,8 +37,9 @@ pub(super) enum Equations {
 }
 
 pub(super) struct System<'a> {
-    x: &'a Vectors,
+    x: Rows<'a>,
     has_bias: bool,
+    largest_diagonal: f64,
     /// Keeps the bias's equation solvable when no row is curved, in units of G.
     bias_ridge: f64,
     kept: Option<Kept>,
@@ -48,10 +53,11 @@ struct Kept {
 }
 
 impl<'a> System<'a> {
-    pub fn new(dual: &Dual, x: &'a Vectors, equations: Equations) -> Self {
-        let is_kept = match equations {
-            Equations::Auto => Size::of_features(x).suits_cholesky(),
-            chosen => chosen == Equations::Cholesky,
+    pub fn new(dual: &Dual, x: Rows<'a>, equations: Equations) -> Self {
+        let is_kept = match (x, equations) {
+            (Rows::Streamed(_), _) => true,
+            (Rows::Held(x), Equations::Auto) => Size::of_features(x).suits_cholesky(),
+            (_, chosen) => chosen == Equations::Cholesky,
         };
         let lightest = (0..dual.len())
             .map(|i| dual.weight(i))
@@ -63,6 +69,7 @@ impl<'a> System<'a> {
         Self {
             x,
             has_bias: dual.equalities.sum.is_some(),
+            largest_diagonal: dual.largest_diagonal(),
             bias_ridge: 1e-9 * lightest,
             kept,
         }
@@ -81,15 +88,21 @@ impl<'a> System<'a> {
                 &stop,
             );
         };
+        let sigma = envelope.sigma();
+        let gram_of = |rows: &[(usize, f64)]| match self.x {
+            Rows::Held(x) => gram_of(x, rows),
+            Rows::Streamed(landmarks) => {
+                streamed_gram_of(landmarks, rows, sigma * self.largest_diagonal.powi(2))
+            }
+        };
         kept.most_rows = kept.most_rows.max(count);
         if changes.len() >= count || kept.most_rows / 16 > count {
-            kept.gram = gram_of(self.x, &envelope.curved_rows())?;
+            kept.gram = gram_of(&envelope.curved_rows())?;
             kept.most_rows = count;
         } else if !changes.is_empty() {
-            add_scaled(&mut kept.gram, 1.0, &gram_of(self.x, &changes)?);
+            add_scaled(&mut kept.gram, 1.0, &gram_of(&changes)?);
         }
         let width = self.x.width();
-        let sigma = envelope.sigma();
         let len = width + usize::from(self.has_bias);
         let stride = padded(width + 1);
         // Where sigma G drowns I, rounding can leave a pivot below 0. A fraction of the diagonal then damps the step.
@@ -112,7 +125,7 @@ impl<'a> System<'a> {
             }
             stop.check()?;
             if damping == 0.0 {
-                kept.gram = gram_of(self.x, &envelope.curved_rows())?;
+                kept.gram = gram_of(&envelope.curved_rows())?;
                 kept.most_rows = count;
             }
         }
@@ -127,7 +140,9 @@ impl<'a> System<'a> {
         descent: &[f64],
         stop: &Stop,
     ) -> Result<Vec<f64>> {
-        let x = self.x;
+        let Rows::Held(x) = self.x else {
+            unreachable!("streamed rows keep their G")
+        };
         let width = self.x.width();
         let row_cost = x.values().len() / x.len() + ROW_OVERHEAD;
         let group = ((1 << 15).max(2 * width) / row_cost).max(1);
@@ -202,12 +217,65 @@ fn gram_of(x: &Vectors, rows: &[(usize, f64)]) -> Result<Vec<f64>> {
     let stride = padded(x.width() + 1);
     // An entry that is scattered costs as much as this many in registers.
     let is_sparse = x.is_sparse() && 4 * x.values().len() < x.len() * width;
-    // Each group has a matrix of its own, so it must outweigh one, and all must fit in memory.
     let row_cost = if is_sparse {
         (x.values().len() / x.len()).pow(2)
     } else {
         stride * stride / 16
     } + ROW_OVERHEAD;
+    in_groups(rows, stride, row_cost, |rows, gram| {
+        if is_sparse {
+            scatter(x, rows, stride, gram)
+        } else {
+            multiply(rows, width, gram, |k, out| {
+                x.row(rows[k].0).add_to(1.0, out)
+            })
+        }
+    })
+}
+
+/// [`gram_of`] for streamed rows. `scale` is sigma times the square of K's largest entry.
+///
+/// It is twice as quick to sum the products of kernel values, and to turn that one matrix into features. But that
+/// magnifies the sum's rounding by the inverse of K among the landmarks, which must leave it far below I.
+fn streamed_gram_of(landmarks: &Landmarks, rows: &[(usize, f64)], scale: f64) -> Result<Vec<f64>> {
+    let width = landmarks.rank();
+    let stride = padded(width + 1);
+    let weight: f64 = rows.iter().map(|(_, weight)| weight.abs()).sum();
+    let rounding = UNIT * scale * weight / landmarks.least_distance().powi(2);
+    let turns_the_sum = rows.len() > 2 * width && rounding < MOST_ROUNDING;
+    let mut gram = in_groups(rows, stride, stride * stride / 16, |rows, gram| {
+        for rows in rows.chunks(4 * PACKED_ROWS) {
+            let mut found = landmarks.products(&Vec::from_iter(rows.iter().map(|row| row.0)));
+            if !turns_the_sum {
+                landmarks.to_features(&mut found);
+            }
+            multiply(rows, width, gram, |k, out| out.copy_from_slice(&found[k]));
+        }
+    })?;
+    if turns_the_sum {
+        let entry = |i: usize, j: usize| gram[i.max(j) * stride + i.min(j)];
+        let row_of = |i: usize| Vec::from_iter((0..width).map(|j| entry(i, j)));
+        let mut half: Vec<Vec<f64>> = (0..=width).into_par_iter().map(row_of).collect();
+        landmarks.to_features(&mut half);
+        Stop::current().check()?;
+        let column_of = |j: usize| Vec::from_iter(half[..width].iter().map(|row| row[j]));
+        let mut whole: Vec<Vec<f64>> = (0..width).into_par_iter().map(column_of).collect();
+        landmarks.to_features(&mut whole);
+        for (out, row) in gram.chunks_mut(stride).zip(whole.iter().chain(half.last())) {
+            out[..width].copy_from_slice(row);
+        }
+    }
+    Ok(gram)
+}
+
+/// The sum of what `add` makes of the rows, a few at a time.
+fn in_groups(
+    rows: &[(usize, f64)],
+    stride: usize,
+    row_cost: usize,
+    add: impl Fn(&[(usize, f64)], &mut [f64]) + Sync,
+) -> Result<Vec<f64>> {
+    // Each group has a matrix of its own, so it must outweigh one, and all must fit in memory.
     let most_groups = ((1 << 24) / (stride * stride)).clamp(2, 64);
     let group = ((1 << 16).max(8 * stride * stride) / row_cost)
         .max(rows.len().div_ceil(most_groups))
@@ -220,11 +288,7 @@ fn gram_of(x: &Vectors, rows: &[(usize, f64)]) -> Result<Vec<f64>> {
         let mut gram = vec![0.0; stride * stride];
         for rows in rows.chunks(ROWS_BETWEEN_CHECKS) {
             stop.check()?;
-            if is_sparse {
-                scatter(x, rows, stride, &mut gram)
-            } else {
-                multiply(x, rows, stride, &mut gram)
-            }
+            add(rows, &mut gram);
         }
         Ok(gram)
     };
@@ -258,19 +322,27 @@ fn scatter(x: &Vectors, rows: &[(usize, f64)], stride: usize, gram: &mut [f64]) 
     }
 }
 
-fn multiply(x: &Vectors, rows: &[(usize, f64)], stride: usize, gram: &mut [f64]) {
+/// `write` puts the features of the row at a place among `rows` into zeros.
+fn multiply(
+    rows: &[(usize, f64)],
+    width: usize,
+    gram: &mut [f64],
+    write: impl Fn(usize, &mut [f64]),
+) {
+    let stride = padded(width + 1);
     let [mut left, mut right] =
         [(); 2].map(|()| Aligned::<f64>::zeros(rows.len().min(PACKED_ROWS) * stride));
-    for rows in rows.chunks(PACKED_ROWS) {
+    for (first, rows) in (0..).step_by(PACKED_ROWS).zip(rows.chunks(PACKED_ROWS)) {
         let left = &mut left[..rows.len() * stride];
         let right = &mut right[..rows.len() * stride];
         right.fill(0.0);
-        for ((&(row, weight), left), right) in rows
-            .iter()
+        for (((k, &(_, weight)), left), right) in (first..)
+            .zip(rows)
             .zip(left.chunks_mut(stride))
             .zip(right.chunks_mut(stride))
         {
-            add_row(x.row(row), 1.0, &mut right[..=x.width()]);
+            write(k, &mut right[..width]);
+            right[width] = 1.0;
             for (left, right) in left.iter_mut().zip(right) {
                 *left = weight * *right;
             }
@@ -278,7 +350,7 @@ fn multiply(x: &Vectors, rows: &[(usize, f64)], stride: usize, gram: &mut [f64])
         Isa::current().run(OuterProducts {
             left,
             right,
-            len: x.width() + 1,
+            len: width + 1,
             stride,
             out: gram,
         });

@@ -12,6 +12,7 @@ use crate::solver::auto::Auto;
 use crate::solver::backend::Backend;
 use crate::solver::capabilities::Method;
 use crate::solver::control::Control;
+use crate::solver::landmarks::is_promising;
 use crate::solver::limits::Limits;
 use crate::solver::outcome::Outcome;
 use crate::solver::run::judged_run;
@@ -20,6 +21,9 @@ use crate::stop::{self, Stop};
 
 /// The referee solves to this fraction of the asked gap, which is then all that it adds to a function's true distance.
 const FRACTION_OF_GAP: f64 = 1e-3;
+/// So many noisy rows cannot be solved that closely in minutes. They are solved on landmarks, to this fraction.
+const TOO_MANY_FOR_SMO: usize = 200_000;
+const FRACTION_ON_LANDMARKS: f64 = 0.25;
 /// Few problems can be solved more closely in double precision.
 const FINEST_GAP: f64 = 1e-13;
 
@@ -164,9 +168,14 @@ impl Referee {
     }
 
     fn own_solution(&self) -> Value {
-        let gap = (FRACTION_OF_GAP * self.limits.gap)
-            .max(FINEST_GAP)
-            .min(self.limits.gap);
+        let asked = self.limits.gap;
+        let mut gap = (FRACTION_OF_GAP * asked).max(FINEST_GAP).min(asked);
+        if self.problem.len() >= TOO_MANY_FOR_SMO
+            && self.problem.nu().is_none()
+            && is_promising(&self.problem, FRACTION_ON_LANDMARKS * asked)
+        {
+            gap = FRACTION_ON_LANDMARKS * asked;
+        }
         let limits = self
             .limits
             .with_gap(gap)
