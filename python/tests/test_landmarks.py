@@ -1,4 +1,4 @@
-"""A function on landmarks is the one that the attributes, the model's file and the proof show."""
+"""A function on landmarks is the one that predicts and is saved, and the attributes show the dual point."""
 
 import pickle
 from pathlib import Path
@@ -17,15 +17,19 @@ def noisy(rows: int) -> tuple[np.ndarray, np.ndarray]:
     return x, np.where(x[:, 0] * x[:, 1] + 2 * random.standard_normal(rows) > 0, 1, -1)
 
 
-def test_the_attributes_and_the_file_hold_the_function_that_was_certified(tmp_path: Path) -> None:
+def test_the_file_holds_the_small_function_and_the_attributes_the_dual_point(tmp_path: Path) -> None:
     x, y = noisy(2000)
     model = SVC(gamma=0.5, solver="landmarks", gap=1e-3).fit(x, y)
     assert model.certificate_.verdict == "certified"
-    assert len(model.support_) == model.n_support_.sum() < 200
-    assert_array_equal(model.support_vectors_, x[model.support_])
-    coefficients = model.dual_coef_[0]
-    values = rbf_kernel(x, model.support_vectors_, gamma=0.5) @ coefficients
-    objective = coefficients @ values[model.support_] / 2 + np.maximum(0, 1 - y * (values + model.intercept_)).sum()
+    beta = model.dual_coef_[0]
+    assert_array_equal(np.sign(beta), y[model.support_])
+    dual = np.abs(beta).sum() - beta @ rbf_kernel(model.support_vectors_, gamma=0.5) @ beta / 2
+    assert_allclose(dual, model.certificate_.lower, rtol=1e-4)
+    small = model.to_sklearn()
+    assert len(small.support_) < 200 < len(model.support_)
+    coefficients = small.dual_coef_[0]
+    values = rbf_kernel(x, small.support_vectors_, gamma=0.5) @ coefficients
+    objective = coefficients @ values[small.support_] / 2 + np.maximum(0, 1 - y * (values + model.intercept_)).sum()
     assert_allclose(objective, model.certificate_.upper, rtol=1e-7)
     model.save(tmp_path / "model.json")
     for twin in (model, SVC.load(tmp_path / "model.json"), model.to_sklearn(), pickle.loads(pickle.dumps(model))):

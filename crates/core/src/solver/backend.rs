@@ -44,8 +44,6 @@ pub struct Answer {
     pub detail: Option<String>,
     /// What an external solver's run left beside its answer.
     pub exchange: Option<Exchange>,
-    /// Whether the function is a sum over a few landmarks, and so not made of the dual point's terms.
-    pub is_on_landmarks: bool,
 }
 
 impl Answer {
@@ -58,7 +56,6 @@ impl Answer {
             kernel_evaluations: None,
             detail: None,
             exchange: None,
-            is_on_landmarks: false,
         }
     }
 

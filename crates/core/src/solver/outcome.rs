@@ -23,7 +23,6 @@ pub struct Outcome {
     pub(crate) solve_seconds: f64,
     pub(crate) exchange: Option<Exchange>,
     pub(crate) certify_seconds: f64,
-    pub(crate) is_on_landmarks: bool,
 }
 
 impl Outcome {
@@ -83,7 +82,6 @@ impl Outcome {
             iterations,
             kernel_evaluations,
             exchange,
-            is_on_landmarks,
             ..
         } = answer;
         Self {
@@ -93,7 +91,6 @@ impl Outcome {
             detail,
             iterations,
             kernel_evaluations,
-            is_on_landmarks,
             asked_gap,
             certificate,
             solve_seconds: exchange

@@ -93,7 +93,7 @@ pub(super) struct Solved {
     pub support_vectors: Vec<usize>,
     /// Those of them that are at their bound.
     pub bounded: Vec<usize>,
-    /// The rows of the dual point, and beta at each. A function on landmarks is unlike that point, and gives its own terms.
+    /// The rows of the dual point, and beta at each.
     pub dual_point: (Vec<usize>, Vec<f64>),
     /// Halfway between the two classes' mean decision values on the training rows.
     pub midpoint: f64,
@@ -226,10 +226,6 @@ impl PartTrainer<'_> {
                 solved.dual_point.0.push(rows[k]);
                 solved.dual_point.1.push(beta);
             }
-        }
-        if let (true, Function::Coefficients(all)) = (outcome.is_on_landmarks, &found.function) {
-            let terms = rows.iter().zip(all).filter(|&(_, &c)| c != 0.0);
-            solved.dual_point = terms.map(|(&row, &c)| (row, c)).unzip();
         }
         solved
     }

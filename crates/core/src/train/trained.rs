@@ -17,7 +17,7 @@ pub struct Trained {
     /// Those of them that are at their bound in any part.
     pub bounded: Vec<usize>,
     pub notes: Vec<String>,
-    /// For each part, the rows of its dual point with their beta, on the problem's own scale; or the terms of a function on landmarks.
+    /// For each part, the rows of its dual point with their beta, on the problem's own scale.
     pub dual_points: Vec<(Vec<usize>, Vec<f64>)>,
     /// For each part.
     pub iterations: Vec<u64>,

@@ -202,12 +202,7 @@ fn answer_at(end: End, driver: &mut Driver) -> Answer {
         End::Switch | End::Stalled => (Status::Stalled, best_of_all(driver)),
         End::Stopped(status) => (status, best_of_all(driver)),
     };
-    let is_on_landmarks = candidate.coefficients().is_some_and(|all| {
-        let on_them = driver.landmarks.iter().filter(|&&i| all[i] != 0.0).count();
-        on_them > 0 && on_them == all.iter().filter(|&&c| c != 0.0).count()
-    });
     Answer {
-        is_on_landmarks,
         kernel_evaluations: Some(driver.evaluations).filter(|&count| count > 0),
         detail: driver.detail.take(),
         ..Answer::new(status, candidate, driver.iterations())

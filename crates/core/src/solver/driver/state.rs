@@ -40,8 +40,6 @@ pub(in crate::solver) struct Driver {
     pub evaluations: u64,
     /// The route's own words about its end.
     pub detail: Option<String>,
-    /// The rows in whose span a route has looked for the function.
-    pub landmarks: Vec<usize>,
     /// A point to start from, which need not be feasible.
     pub start: Option<Candidate>,
     /// Of the route at work, by its own estimate of the gap.
@@ -61,7 +59,6 @@ impl Driver {
             earlier_steps: 0,
             evaluations: 0,
             detail: None,
-            landmarks: Vec::new(),
             start: control.start().cloned(),
             offered: Incumbent::NONE,
             judged: Incumbent::NONE,

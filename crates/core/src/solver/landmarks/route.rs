@@ -95,7 +95,6 @@ impl OnLandmarks {
                 driver,
             )?;
             driver.detail = Some(format!("rank {rank}"));
-            driver.landmarks = choice.landmarks.rows().to_vec();
             primal = round.primal;
             let gap = round.gap + correction * estimate / primal;
             best = Some((round.candidate.clone(), gap));

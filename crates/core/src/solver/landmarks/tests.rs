@@ -52,7 +52,7 @@ fn few_landmarks_reach_the_optimum_of_all_rows_with_every_loss() {
         );
         let excess = found.certificate.primal / optimum.certificate.primal - 1.0;
         assert!((-1e-7..1e-4).contains(&excess), "{loss:?} {excess}");
-        assert!(found.is_on_landmarks && terms(&found) < 300, "{loss:?}");
+        assert!(terms(&found) < 300, "{loss:?}");
     }
 }
 
@@ -78,7 +78,7 @@ fn too_few_landmarks_show_their_true_gap_or_hand_over() {
     }
     let found = certified(&problem, "landmarks", json!({"max_rank": 12}), within(1e-6));
     assert_eq!(found.detail(), Some("handed over at rank 12"));
-    assert!(!found.is_on_landmarks);
+    assert!(terms(&found) > 12);
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn a_limit_leaves_the_answer_so_far() {
         (found.status, found.iterations),
         (Status::IterationLimit, 6)
     );
-    assert!(found.is_on_landmarks && found.certificate.gap < 0.5);
+    assert!(terms(&found) < 300 && found.certificate.gap < 0.5);
 }
 
 #[test]
