@@ -149,14 +149,18 @@ impl GramMatrix {
     /// K, once it is known to have a feature space, which is `needed`.
     pub(super) fn definite(&self, needed: &str) -> Result<Arc<dyn Gram>> {
         let (gram, notes) = kernel::checked(self.gram.clone(), None)?;
-        if gram.definiteness() == Definiteness::Unproven {
-            refuse!(
-                "{}: {needed} need a positive semi-definite kernel, or a repair. {}",
-                self.data.name,
-                notes[0]
-            );
-        }
-        Ok(gram)
+        let finding = match gram.definiteness() {
+            Definiteness::Unproven => &notes[0],
+            // A solve states its shift, but these numbers would not be K's, with nothing to say so.
+            Definiteness::Checked {
+                is_raised: true, ..
+            } => "K is in single precision, and is proved to be one only with its diagonal raised.",
+            _ => return Ok(gram),
+        };
+        refuse!(
+            "{}: {needed} need a positive semi-definite kernel, or a repair. {finding}",
+            self.data.name
+        )
     }
 }
 
