@@ -16,7 +16,7 @@ from . import _native, _options, _plain
 from ._fitting import Classifying, Estimator, Regressing, Start
 from ._kernels import WITH_GAMMA, Kernel, expression, kept_for, seen_by, translated
 from ._layout import Terms, laid_out, sign_of, terms_of
-from ._samples import as_data, count, floats, placeholder, slices, take, weights_of
+from ._samples import as_data, count, floats, is_plain, numbered, placeholder, slices, take, weights_of
 from ._types import Floats
 
 # The entries of new samples, or of their decision values, that are held at a time.
@@ -48,6 +48,9 @@ class Machine(Estimator):
         """That of the folds for probabilities, if it is to have them."""
         return None
 
+    def _wants_probabilities(self) -> bool:
+        return False
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         # In a pickle of 0.2, `_weights` repeats the model's, and `dual_coef_` holds the function's own coefficients.
         super().__setstate__({name: value for name, value in state.items() if name != "_weights"})
@@ -78,7 +81,7 @@ class Machine(Estimator):
         if data is None:
             if problem.get("nu") is not None:
                 _native.check_labels(labelled(placeholder(len(weights))).with_weights(weights), options)
-            data = as_data(seen_by(self._kernel, samples, samples))
+            data = self._data(samples)
         seed, data = self._seed(), labelled(data).with_weights(weights)
         fitted = _native.fit(data, options, seed, self.solver, limits, start, self._watcher())
         # The copy of X is gone before the support vectors are copied.
@@ -113,7 +116,13 @@ class Machine(Estimator):
         self._kernel = translated(self.kernel, self._gamma, self.degree, self.coef0)
         if callable(self._kernel):
             return None
-        return as_data(seen_by(self._kernel, samples, samples)) if data is None else data
+        return self._data(samples) if data is None else data
+
+    def _data(self, samples: Any) -> _native.Data:
+        seen = seen_by(self._kernel, samples, samples)
+        # Only a model with probabilities keeps rows of a given K, and must take new ones of the same width.
+        is_given = expression(self._kernel) == "precomputed" and not self._wants_probabilities()
+        return numbered(seen) if is_given and is_plain(seen) else as_data(seen)
 
     def _class_count(self) -> int:
         return len(self.__dict__.get("classes_", [None]))

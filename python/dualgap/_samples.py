@@ -83,6 +83,17 @@ def as_data(samples: Any) -> Data:
     return Data.dense(rows, width, (floats(by_place[block]) for block in slices(rows, _BLOCK // width)))
 
 
+def numbered(matrix: NDArray[Any]) -> Data:
+    """A square K with each row's number in front, as in LIBSVM's files. The core then needs no digests to find its rows."""
+    rows = len(matrix)
+    numbers = np.arange(1.0, rows + 1)[:, None]
+    blocks = (floats(np.hstack([numbers[block], matrix[block]])) for block in slices(rows, _BLOCK // rows))
+    try:
+        return Data.dense(rows, rows + 1, blocks)
+    except ValueError:
+        return as_data(matrix)  # names the place by the matrix's own columns
+
+
 def _column(y: Any, rows: int) -> NDArray[Any]:
     if y is None:
         raise ValueError("this requires y to be passed, but the target y is None")

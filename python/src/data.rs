@@ -116,19 +116,28 @@ impl Data {
             counted.map(|(i, row)| weight(i) * of_row(row.values)).sum()
         };
         let (rows, width) = (total(&|_| 1.0), vectors.width());
-        let mean = total(&|values| values.iter().sum()) / (rows * width as f64);
+        let mean = total(&|values| sum_of(values, |value| value)) / (rows * width as f64);
         let unstored = |values: &[f64]| (width - values.len()) as f64 * mean * mean;
-        let scatter = total(&|values| {
-            values
-                .iter()
-                .map(|value| (value - mean).powi(2))
-                .sum::<f64>()
-                + unstored(values)
-        });
+        let scatter =
+            total(&|values| sum_of(values, |value| (value - mean).powi(2)) + unstored(values));
         Some(rows / scatter)
             .filter(|gamma| gamma.is_normal())
             .unwrap_or(1.0)
     }
+}
+
+/// In several running sums, so that no addition waits for the last.
+fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let (groups, rest) = values.as_chunks::<8>();
+    let mut sums = [0.0; 8];
+    for group in groups {
+        for (sum, &value) in sums.iter_mut().zip(group) {
+            *sum += term(value);
+        }
+    }
+    sums.into_iter()
+        .chain(rest.iter().map(|&value| term(value)))
+        .sum()
 }
 
 /// (gamma <x, z> + coef0)^degree between two sets of rows, row after row, for the parameters that scikit-learn takes and the

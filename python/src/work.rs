@@ -1,10 +1,10 @@
 //! Work that leaves the interpreter free, and ends at Ctrl-C.
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{io, thread};
 
 use dualgap_core::{Error, ErrorKind, Result, Spelling, Stop, Threads};
 use pyo3::exceptions::{
@@ -109,9 +109,7 @@ pub fn run_on<T: Send + 'static>(
     let (sender, mut receiver) = mpsc::channel();
     let threads = Threads::new(count, &stop)
         .map_err(|cause| PyMemoryError::new_err(format!("cannot start the threads: {cause}")))?;
-    thread::Builder::new()
-        .spawn(move || sender.send(threads.run(work)).is_ok())
-        .map_err(|cause| PyMemoryError::new_err(format!("cannot start a thread: {cause}")))?;
+    threads.spawn(move || drop(sender.send(work())));
     let mut wait = |time| {
         let receiver = &mut receiver;
         py.detach(move || receiver.recv_timeout(time))

@@ -207,6 +207,17 @@ def test_a_fit_that_falls_short_warns_with_its_gap() -> None:
     assert SVC(tol=1e-9).fit(x, y).certificate_.asked_gap == 1e-9
 
 
+def test_a_matrix_in_single_precision_is_certified_with_its_shift() -> None:
+    x, y = blobs(2)
+    matrix = x @ x.T
+    single, double = (SVC(kernel="precomputed").fit(it, y) for it in (matrix.astype(np.float32), matrix))
+    assert single.certificate_.verdict == "certified" and "single precision" in " ".join(single.certificate_.notes)
+    assert_allclose(single.certificate_.upper, double.certificate_.upper, rtol=1e-3)
+    matrix[1, 2] = np.nan
+    with pytest.raises(ValueError, match="row 2, column 3"):
+        SVC(kernel="precomputed").fit(matrix, y)
+
+
 @pytest.mark.parametrize("options", [{"kernel": "sigmoid"}, {"kernel": "poly", "coef0": -1}])
 def test_an_indefinite_kernel_fits_but_is_never_certified(options: dict[str, Any]) -> None:
     x, y = blobs(2)

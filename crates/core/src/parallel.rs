@@ -1,5 +1,6 @@
 //! The threads that do the work, and the queues from which they take it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 
@@ -40,6 +41,11 @@ impl Threads {
     /// Runs `work`, and all that it asks of this library, on these threads alone.
     pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.0.install(work)
+    }
+
+    /// Starts `work` as [`run`](Self::run) would, and returns at once. The threads end after it, and a panic only ends it.
+    pub fn spawn(self, work: impl FnOnce() + Send + 'static) {
+        self.0.spawn(|| drop(catch_unwind(AssertUnwindSafe(work))));
     }
 }
 
