@@ -1,4 +1,4 @@
-"""The program ``dualgap``, which the native module holds."""
+"""The programs ``dualgap`` and ``dualgap-check``, which the native module holds."""
 
 import os
 import signal
@@ -13,10 +13,22 @@ def main() -> int:
     """Runs the program on this process's arguments, and gives its exit status."""
     from dualgap._native import run_program
 
-    # The interpreter would note a Ctrl-C, and wait for the program to end.
+    _let_ctrl_c_through()
+    return run_program(LAUNCHER, sys.argv[1:])
+
+
+def check() -> int:
+    """The same for the checker."""
+    from dualgap._native import run_checker
+
+    _let_ctrl_c_through()
+    return run_checker(sys.argv[1:])
+
+
+def _let_ctrl_c_through() -> None:
+    """The interpreter would note it, and wait for the program to end."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    return run_program(LAUNCHER, sys.argv[1:])
 
 
 if __name__ == "__main__":

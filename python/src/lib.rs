@@ -25,7 +25,7 @@ mod _native {
         foreign::Judged,
         model::{Model, scores_against_the_rest, votes},
         problem::{Answer, Path, Problem, Referee, routes, spectrum},
-        program::run_program,
+        program::{run_checker, run_program},
         results::{figures, runs, testset_names, testset_problem},
         tune::tune,
         verify::{Rejudged, verify},

@@ -1,4 +1,4 @@
-//! The program, inside the interpreter's process. The wheel so holds the compiled code once.
+//! The two programs, inside the interpreter's process. The wheel so holds the compiled code once.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -27,4 +27,10 @@ pub fn run_program(py: Python, launcher: Vec<OsString>, arguments: Vec<OsString>
     (0..=u8::MAX)
         .find(|&number| ExitCode::from(number) == status)
         .unwrap_or(u8::MAX)
+}
+
+/// Gives the exit status of `dualgap-check`.
+#[pyfunction]
+pub fn run_checker(py: Python, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| dualgap_check::run_program(arguments))
 }

@@ -34,6 +34,7 @@ use std::path::Path;
 pub use error::Error;
 pub use shell::file::read;
 pub use shell::judge::check;
+pub use shell::program::run_program;
 pub use shell::report::{Demand, Report};
 pub use shell::work::{Progress, Watch, progress_on_stderr};
 

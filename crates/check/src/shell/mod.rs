@@ -5,5 +5,6 @@ pub mod file;
 mod findings;
 pub mod judge;
 mod part;
+pub mod program;
 pub mod report;
 pub mod work;
