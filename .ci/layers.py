@@ -11,16 +11,16 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parent.parent
 LAYERS = {
     "crates/core/src": (
-        "remedy error atomic_file stop parallel vectors numeric data read gram kernel problem "
+        "system remedy error atomic_file stop parallel vectors numeric data read gram kernel problem "
         "certify solver report cluster model proof train path analysis inside internal"
     ),
-    "src": "verification record exhibits report experiment cli hosted fuzzing",
+    "src": "system verification record exhibits report experiment cli hosted fuzzing",
 }
 # The certificate derives each dual by itself, so that a wrong lowering cannot certify itself.
 HIDDEN_FROM_CERTIFY = re.compile(r"\b(formulation|Formulation|Term|qp)\b|\.term\(")
 # A report is made from records, so of the core it and they may name only errors, files and the words of a result.
 OPEN_TO_REPORTS = re.compile(
-    r"(internal::)?(error|atomic_file)\b.*|(\w+::)*(DualSource|Finding|Note|SolveReport|Status|TracePoint|Verdict|WARNING|Warning)(::\w+)?"
+    r"(internal::)?(error|atomic_file|system)\b.*|(\w+::)*(DualSource|Finding|Note|SolveReport|Status|TracePoint|Verdict|WARNING|Warning)(::\w+)?"
 )
 
 

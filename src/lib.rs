@@ -38,6 +38,7 @@ mod fuzzing;
 pub mod hosted;
 mod record;
 mod report;
+mod system;
 mod verification;
 
 pub use cli::run_program;

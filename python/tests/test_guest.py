@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 import dualgap
 from dualgap._threads import share_of_cores
 
+ON_UNIX = pytest.mark.skipif(sys.platform == "win32", reason="it needs signals or fork")
 # Each takes minutes. The first can be stopped at any step, and the second only between factorisations.
 ENDLESS = """
 import dualgap, numpy as np, signal
@@ -40,6 +41,7 @@ def upper_bound(_: object = None) -> float:
     return pickle.loads(pickle.dumps(dualgap.SVC().fit(*blobs(3)))).certificate_.upper
 
 
+@ON_UNIX
 @pytest.mark.parametrize(("solver", "rows"), [("auto", 200_000), ("osqp-dual", 3000)])
 def test_ctrl_c_ends_a_fit_and_the_next_one_works(solver: str, rows: int) -> None:
     code = ENDLESS.format(solver=solver, rows=rows)
@@ -77,6 +79,7 @@ def test_more_threads_than_may_work_for_themselves_predict_a_row() -> None:
     assert (np.vstack(found) == model.decision_function(x)[np.arange(300) % 90]).all()
 
 
+@ON_UNIX
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_fits_as_its_parent_did() -> None:
     due = upper_bound()

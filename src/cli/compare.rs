@@ -17,8 +17,9 @@ use super::progress::StageBar;
 use super::report::Reported;
 use super::solve_args::SolveArgs;
 use super::{ExitCode, Global, progress, success_if};
-use crate::experiment::{Descendants, OneProblem, Plan, Runner, judge_stored, report_of};
+use crate::experiment::{OneProblem, Plan, Runner, judge_stored, report_of};
 use crate::record::{Ending, Record, Store};
+use crate::system::Descendants;
 
 /// Solve one problem with every backend, and see whether the answers are one decision rule
 #[derive(Args)]

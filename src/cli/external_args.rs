@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use dualgap_core::internal::error::{Error, Result, refuse};
 
+use crate::system::split_words;
+
 const UNNAMED: &str = "external";
 
 /// A solver's command, as in `python3 mine.py` or, with a name for tables, `mine=python3 mine.py`.
@@ -27,7 +29,7 @@ impl FromStr for ExternalCommand {
             .split_once('=')
             .filter(|(name, _)| is_name(name))
             .unwrap_or((UNNAMED, text));
-        let Some(words) = shlex::split(command) else {
+        let Some(words) = split_words(command) else {
             refuse!("a quote is not closed")
         };
         Ok(Self {

@@ -1,10 +1,11 @@
 //! The one rule for outputs. Before any work, each can be written, and is neither an input nor another output.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use dualgap_core::internal::atomic_file::{self, identity};
+use dualgap_core::internal::atomic_file;
 use dualgap_core::internal::error::{Result, refuse};
+use dualgap_core::internal::system::{duplicate, identity, identity_at};
 
 use super::{interrupt, output};
 use crate::report::{self, plot};
@@ -39,15 +40,8 @@ impl Places {
 
 impl Files {
     pub fn reading(mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let named = |path: &Path| {
-            if path == Path::new("-") {
-                "/dev/stdin".into()
-            } else {
-                path.into()
-            }
-        };
         self.inputs
-            .extend(paths.into_iter().map(|path| named(path.as_ref())));
+            .extend(paths.into_iter().map(|path| path.as_ref().into()));
         self
     }
 
@@ -122,8 +116,8 @@ impl Files {
                 );
             }
             let clashes = |other: &Path| {
-                other.starts_with(&target)
-                    || target.starts_with(other)
+                folded(other).starts_with(folded(&target))
+                    || folded(&target).starts_with(folded(other))
                     || is_same_file(other, &target)
             };
             if let Some((other, _)) = targets.iter().find(|(_, other)| clashes(other)) {
@@ -137,8 +131,23 @@ impl Files {
     }
 }
 
+/// The first may be `-`, for standard input.
 fn is_same_file(a: &Path, b: &Path) -> bool {
-    matches!((fs::metadata(a), fs::metadata(b)), (Ok(a), Ok(b)) if identity(&a) == identity(&b))
+    let first = if a == Path::new("-") {
+        duplicate(io::stdin()).and_then(|input| identity(&input))
+    } else {
+        identity_at(a)
+    };
+    first.is_some() && first == identity_at(b)
+}
+
+/// The usual file systems of Windows and macOS take names that differ only in case for one.
+fn folded(path: &Path) -> PathBuf {
+    if cfg!(any(windows, target_os = "macos")) {
+        path.to_string_lossy().to_lowercase().into()
+    } else {
+        path.into()
+    }
 }
 
 /// Whether `file` is one of the texts that make up a folder of graphs.

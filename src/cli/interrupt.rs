@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use dualgap_core::Stop;
 use dualgap_core::internal::error::{Error, Result};
-use signal_hook::consts::SIGINT;
-use signal_hook::iterator::Signals;
-use signal_hook::low_level::emulate_default_handler;
+
+use crate::system::Interrupts;
 
 /// `timeout` signals a program and then its group, which is one request.
 const ECHO: Duration = Duration::from_millis(20);
@@ -18,17 +17,17 @@ pub(super) static STOP: LazyLock<Stop> = LazyLock::new(Stop::new);
 
 /// For a command to call once its data is read. Until then there is nothing to hand in, and Ctrl-C ends it at once.
 pub(super) fn catch() -> Result<()> {
-    let mut signals = Signals::new([SIGINT]).map_err(Error::new)?;
+    let mut interrupts = Interrupts::catch().map_err(Error::new)?;
     let listen = move || {
-        signals.forever().next();
+        interrupts.wait();
         STOP.request();
         thread::sleep(ECHO);
-        signals.pending().for_each(drop);
+        interrupts.forget_pending();
         super::output::remark(
             "interrupted: handing in the best answer so far; Ctrl-C again ends at once",
         );
-        signals.forever().next();
-        emulate_default_handler(SIGINT)
+        interrupts.wait();
+        interrupts.give_way();
     };
     thread::Builder::new()
         .spawn(listen)

@@ -14,7 +14,7 @@ use super::problem_args::ProblemArgs;
 use super::proof_args::ProofArgs;
 use super::solve_args::SolveArgs;
 use super::{ExitCode, Global, interrupt, output, progress};
-use crate::experiment::Descendants;
+use crate::system::Descendants;
 
 /// Solve one problem with one backend, and certify the answer
 #[derive(Args)]

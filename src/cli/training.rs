@@ -24,7 +24,7 @@ use super::proof_args::ProofArgs;
 use super::solve_args::SolveArgs;
 use super::{output, progress};
 use crate::exhibits::outliers::{Outliers, is_scored};
-use crate::experiment::Descendants;
+use crate::system::Descendants;
 
 #[derive(Args)]
 pub(super) struct TrainingArgs {

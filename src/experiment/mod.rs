@@ -23,7 +23,7 @@ mod verify;
 mod worker;
 
 pub(crate) use config::{Source, json_schema};
-pub(crate) use isolation::{Descendants, launch_by};
+pub(crate) use isolation::launch_by;
 pub(crate) use one_problem::OneProblem;
 pub(crate) use pack::{Pack, is_pack, verify_pack};
 pub(crate) use plan::Plan;

@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use dualgap_core::internal::error::{Error, Result, refuse};
 
 use super::isolation::host;
+use crate::system::PYTHON;
 
 /// Beside these, `qpsolvers:NAME` is any solver of that library.
 pub(crate) const NAMES: [&str; 7] = [
@@ -24,7 +25,7 @@ pub(crate) fn is_peer(name: &str) -> bool {
 /// The command that runs a peer. Where the program is the package's own, its Python is the package's too.
 pub(crate) fn command(name: &str) -> Vec<String> {
     let python = std::env::var_os("DUALGAP_PYTHON").or_else(host);
-    let python = python.map_or("python3".into(), |path| path.to_string_lossy().into_owned());
+    let python = python.map_or(PYTHON.into(), |path| path.to_string_lossy().into_owned());
     // With -P, no file in the config's folder can take a module's place.
     [&python, "-P", "-m", "dualgap.peers", name]
         .map(String::from)

@@ -3,8 +3,8 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use dualgap_core::internal::atomic_file::identity;
 use dualgap_core::internal::error::{Error, Result};
+use dualgap_core::internal::system::{identity, identity_at};
 
 /// The sole right to work on something. The system takes it back however its holder ends.
 pub(crate) struct Claim {
@@ -18,7 +18,9 @@ impl Claim {
         let unwritable = |cause| Error::in_file(&path, format_args!("cannot write: {cause}"));
         fs::create_dir_all(folder).map_err(unwritable)?;
         loop {
+            // Windows locks no file that is open only for appending.
             let file = File::options()
+                .read(true)
                 .append(true)
                 .create(true)
                 .open(&path)
@@ -46,10 +48,13 @@ impl Claim {
 impl Drop for Claim {
     fn drop(&mut self) {
         // A file left behind is harmless, since only its lock means anything.
-        let _ = fs::remove_file(&self.path);
+        // On Windows, a file that is being removed can keep others from opening its name.
+        if cfg!(unix) {
+            let _ = fs::remove_file(&self.path);
+        }
     }
 }
 
 fn is_at(file: &File, path: &Path) -> bool {
-    matches!((file.metadata(), fs::metadata(path)), (Ok(open), Ok(named)) if identity(&open) == identity(&named))
+    identity(file) == identity_at(path)
 }

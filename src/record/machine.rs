@@ -1,12 +1,11 @@
 //! Where a job ran.
 
-use std::fs;
-use std::process::Command;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
 use super::digest;
+use crate::system;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Machine {
@@ -20,11 +19,9 @@ pub(crate) struct Machine {
 impl Machine {
     pub fn this() -> Self {
         static THIS: LazyLock<Machine> = LazyLock::new(|| {
-            let host = fs::read_to_string("/proc/sys/kernel/hostname")
-                .ok()
-                .or_else(|| output_of("hostname", &[]));
+            let host = system::host_name();
             Machine {
-                cpu: cpu().unwrap_or_else(|| "unknown CPU".into()),
+                cpu: system::cpu_name().unwrap_or_else(|| "unknown CPU".into()),
                 cores: std::thread::available_parallelism().map_or(1, usize::from),
                 system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
                 id: digest(host.unwrap_or_default().trim().as_bytes())[..8].into(),
@@ -32,24 +29,4 @@ impl Machine {
         });
         THIS.clone()
     }
-}
-
-fn cpu() -> Option<String> {
-    let Ok(listing) = fs::read_to_string("/proc/cpuinfo") else {
-        return output_of("sysctl", &["-n", "machdep.cpu.brand_string"]);
-    };
-    let (_, name) = listing
-        .lines()
-        .find(|line| line.starts_with("model name"))?
-        .split_once(':')?;
-    Some(name.trim().into())
-}
-
-fn output_of(program: &str, arguments: &[&str]) -> Option<String> {
-    let output = Command::new(program)
-        .args(arguments)
-        .output()
-        .ok()
-        .filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).trim().into())
 }

@@ -192,7 +192,8 @@ impl Store {
                 .ancestors()
                 .enumerate()
                 .find_map(|(ups, above)| Some((ups, path.strip_prefix(above).ok()?)))?;
-            Some(format!("{}{}\n", "../".repeat(ups), rest.to_str()?))
+            let rest = rest.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
+            Some(format!("{}{rest}\n", "../".repeat(ups)))
         };
         let file = self.folder.join(Self::INPUTS);
         let earlier = self.input_paths();

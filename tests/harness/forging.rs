@@ -191,6 +191,7 @@ fn swap(value: &mut Value, a: &str, b: &str) {
 
 /// Forgeries of several fields or files, which agree with each other.
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn a_consistent_forgery_is_noticed() {
     let rival = external(
         "rival",

@@ -110,7 +110,8 @@ fn a_newer_schema_is_refused() {
     ] {
         let lab = stored();
         lab.edit(&format!("out/{file}"), "\"schema\":1", "\"schema\":4");
-        lab.refuses("report out", &[&file, "schema is 4"]);
+        let shown = file.replace('/', std::path::MAIN_SEPARATOR_STR);
+        lab.refuses("report out", &[&shown, "schema is 4"]);
     }
     Lab::with("schema = 2\nnew_key = 1").refuses("run lab.toml", &["line 1", "schema 1"]);
     Lab::with("").refuses("report .", &["not a folder of results"]);

@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 use crate::common::{PROGRAM, Scratch};
@@ -187,8 +185,9 @@ pub fn external(name: &str, line: &str) -> String {
     )
 }
 
-pub fn signal(process: u32, signal: Signal) {
-    kill(Pid::from_raw(process as i32), signal).unwrap();
+#[cfg(unix)]
+pub fn signal(process: u32, signal: nix::sys::signal::Signal) {
+    nix::sys::signal::kill(nix::unistd::Pid::from_raw(process as i32), signal).unwrap();
 }
 
 /// The deadline only turns a hang into a failure.

@@ -4,6 +4,7 @@
 mod common;
 mod configs;
 mod downloads;
+mod families;
 mod forging;
 mod formats;
 mod interrupts;
@@ -12,10 +13,12 @@ mod lab;
 mod names;
 mod outputs;
 mod packs;
+#[cfg(unix)]
 mod refereeing;
 mod reports;
 mod resuming;
 mod reuse;
 mod shards;
+#[cfg(unix)]
 mod slurm;
 mod verifying;

@@ -1,5 +1,7 @@
 //! Users' names stay text in every output, and steer no path.
 
+use std::path::Path;
+
 use serde_json::json;
 
 use crate::lab::Lab;
@@ -19,7 +21,10 @@ fn a_name_with_markup_formulas_and_shell_characters_stays_text() {
         .unwrap()
         .to_owned();
     let folder = "results/script-alert-1-script-input-x-touch-a-l-u";
-    assert!(page.ends_with(&format!("{folder}/report.html")), "{page}");
+    assert!(
+        Path::new(&page).ends_with(format!("{folder}/report.html")),
+        "{page}"
+    );
     assert_eq!(
         lab.files(""),
         ["lab.toml", "plane.csv", "results", "two.svm"]

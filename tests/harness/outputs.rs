@@ -1,7 +1,10 @@
 //! No output costs the user a file, and what cannot be written is refused before the work.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
+#[cfg(windows)]
+use std::os::windows::fs::symlink_file as symlink;
 
 use crate::lab::{Lab, MOONS, TWO_POINTS};
 
@@ -9,6 +12,7 @@ use crate::lab::{Lab, MOONS, TWO_POINTS};
 const ENDLESS: &str = "builtin:ionosphere --kernel rbf --solver subgradient --gap 1e-15 --max-iterations 1000000000000";
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn no_output_replaces_an_input_under_any_of_its_names() {
     let lab = Lab::with("");
     lab.json("train two.svm --model model.json");
@@ -69,6 +73,7 @@ fn no_output_replaces_an_input_under_any_of_its_names() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "a link needs a privilege")]
 fn two_outputs_never_share_a_place() {
     let lab = Lab::with(MOONS);
     symlink("new", lab.path("link")).unwrap();
@@ -84,6 +89,23 @@ fn two_outputs_never_share_a_place() {
     );
     assert_eq!(lab.files(""), ["lab.toml", "link", "two.svm"]);
     lab.json("gram two.svm --to /dev/null --distances-to /dev/null");
+}
+
+#[test]
+fn a_hard_link_or_another_case_is_no_other_place() {
+    let lab = Lab::with("");
+    fs::hard_link(lab.path("two.svm"), lab.path("hard")).unwrap();
+    lab.refuses("gram two.svm --to hard", &["an input"]);
+    let mut piped = lab.command("gram - --to hard");
+    piped.stdin(fs::File::open(lab.path("two.svm")).unwrap());
+    assert_eq!(piped.output().unwrap().status.code(), Some(2));
+    assert_eq!(lab.read("two.svm"), TWO_POINTS);
+    if lab.path("TWO.SVM").exists() {
+        lab.refuses(
+            "gram two.svm --to new --distances-to NEW",
+            &["writes there too"],
+        );
+    }
 }
 
 #[test]
@@ -147,6 +169,7 @@ fn what_must_fail_fails_before_the_solve() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_replaced_file_keeps_its_mode_and_its_links() {
     let lab = Lab::with("");
     lab.write("secret", "");
@@ -165,6 +188,7 @@ fn a_replaced_file_keeps_its_mode_and_its_links() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn a_log_that_the_shell_opened_is_added_to() {
     let lab = Lab::with("");
     for redirected in [

@@ -56,6 +56,7 @@ fn altered(pack: &[u8], ending: &str, from: &str, to: &str) -> Vec<u8> {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn a_pack_is_verified_alone_and_a_change_in_it_is_noticed() {
     let lab = after_a_run();
     let packed = lab.json("pack out --to one.zip");
@@ -98,6 +99,7 @@ fn a_pack_is_verified_alone_and_a_change_in_it_is_noticed() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn a_file_that_changed_after_the_run_is_not_packed() {
     let lab = after_a_run();
     lab.refuses("pack out --to one.tar", &["--to", ".zip"]);

@@ -222,6 +222,7 @@ fn a_contradiction_opens_the_report_and_sets_the_exit_status() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn an_external_solvers_own_clock_is_declared() {
     let answer = r#"echo '{"alpha": [0.5, 0.5], "seconds": 1e-5}' > $0/answer.json"#;
     let lab = Lab::with(&format!(

@@ -4,8 +4,6 @@ use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
@@ -35,11 +33,11 @@ fn a_run_that_is_killed_at_random_moments_resumes_to_the_same_results() {
         let goal = (progress() + random.random_range(0..6)).min(60);
         eventually("progress", || progress() >= goal);
         sleep(Duration::from_micros(random.random_range(0..8000)));
-        kill(
-            Pid::from_raw(run.id() as i32),
-            [Signal::SIGKILL, Signal::SIGKILL, Signal::SIGTERM][round % 3],
-        )
-        .unwrap();
+        match round % 3 {
+            #[cfg(unix)]
+            2 => crate::lab::signal(run.id(), nix::sys::signal::SIGTERM),
+            _ => run.kill().unwrap(),
+        }
         cut_short += usize::from(!run.wait().unwrap().success());
         let now: Vec<_> = stored().collect();
         assert!(
@@ -54,6 +52,7 @@ fn a_run_that_is_killed_at_random_moments_resumes_to_the_same_results() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn a_write_that_fails_keeps_the_finished_jobs() {
     let lab = Lab::with(
         "solvers = \"smo\"\n[[data]]\ngenerator = \"moons(noise=0.4)\"\n[problem]\nn = [10, 20, 6000]\n[report]\ndetails = 0",

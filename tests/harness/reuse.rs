@@ -53,6 +53,7 @@ fn what_affects_a_result_runs_it_again_and_names_do_not() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn an_external_solvers_script_is_part_of_its_key() {
     let solver = external("mine", "sh mine.sh $0; echo ran >> log");
     let lab = Lab::with(&format!(
@@ -70,6 +71,7 @@ fn an_external_solvers_script_is_part_of_its_key() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn failed_jobs_are_kept_until_asked_for() {
     let lab = Lab::with(&format!(
         "solvers = \"smo\"\n[[data]]\npath = \"two.svm\"\n{}",
@@ -152,6 +154,7 @@ fn a_proof_or_a_picture_that_is_cut_short_is_made_again() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn the_modules_that_a_script_imports_are_part_of_its_key() {
     for command in ["true code/mine.py", "true -m code.mine"] {
         let lab = Lab::with(&format!(

@@ -58,6 +58,7 @@ fn a_folder_stands_on_a_processor_that_rounds_differently() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn no_solver_is_needed_and_a_changed_one_is_not_skipped() {
     let lab = Lab::with(&format!(
         "data = {{ path = 'two.svm' }}\n{}",

@@ -28,6 +28,7 @@ open!(
     report,
     solver,
     stop,
+    system,
     train,
     vectors
 );

@@ -28,6 +28,7 @@ mod remedy;
 mod report;
 mod solver;
 mod stop;
+mod system;
 mod train;
 mod vectors;
 

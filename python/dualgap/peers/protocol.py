@@ -24,7 +24,7 @@ class Question:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._fields: dict[str, Any] = json.loads((folder / "problem.json").read_text())
+        self._fields: dict[str, Any] = json.loads((folder / "problem.json").read_bytes())
         if self["protocol"] > 3:
             sys.exit(f"this adapter speaks protocols 1 to 3, not {self['protocol']}; update the Python package")
         self.loss: str = self["loss"]

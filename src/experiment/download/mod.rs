@@ -175,6 +175,7 @@ fn cache_folder() -> Result<PathBuf> {
     let usual = || {
         Some(
             set("XDG_CACHE_HOME")
+                .or_else(|| set("LOCALAPPDATA").filter(|_| cfg!(windows)))
                 .or_else(|| Some(set("HOME")?.join(".cache")))?
                 .join("dualgap"),
         )

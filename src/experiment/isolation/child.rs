@@ -2,18 +2,16 @@
 
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{env, fs, process, thread};
 
 use dualgap_core::internal::error::{Error, Result};
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::family;
 use super::message::{Message, PREFIX, Phase, SCRATCH};
 use crate::record::Ending;
+use crate::system::{self, Descendants, LOOK_EVERY};
 
 /// Reads the order and hands it to `work`. The process then waits to be ended, so that it still holds its descendants.
 pub(crate) fn receive_order<Order: DeserializeOwned>(work: impl FnOnce(Order)) -> Result<()> {
@@ -23,13 +21,11 @@ pub(crate) fn receive_order<Order: DeserializeOwned>(work: impl FnOnce(Order)) -
     io::stdin().read_line(&mut line).map_err(Error::new)?;
     let order =
         serde_json::from_str(&line).map_err(|cause| Error::new(cause).at("the job's order"))?;
-    let descendants = family::Descendants::adopt();
+    let descendants = Descendants::adopt();
     let watchdog = thread::spawn(move || {
         // The pipe closes when the supervisor ends, even by `kill -9`.
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        drop(descendants);
-        let _ = fs::remove_dir_all(scratch);
-        family::end_group(process::id());
+        descendants.end_with_leader(|| drop(fs::remove_dir_all(scratch)));
     });
     work(order);
     send(&Message::<()>::Done);
@@ -69,27 +65,8 @@ fn send(message: &impl Serialize) {
     let _ = io::stdout().write_all(line.as_bytes());
 }
 
-/// The processor's time so far, of this process and of its children that have ended.
-pub(crate) fn cpu_seconds() -> f64 {
-    let of = |who| {
-        getrusage(who).map_or(0, |usage| {
-            (usage.user_time() + usage.system_time()).num_microseconds()
-        })
-    };
-    (of(UsageWho::RUSAGE_SELF) + of(UsageWho::RUSAGE_CHILDREN)) as f64 / 1e6
-}
-
-/// How many threads of the whole machine want a core just now, beside this one. Only Linux says.
-pub(crate) fn load() -> Option<f64> {
-    let line = fs::read_to_string("/proc/loadavg").ok()?;
-    let (runnable, _) = line.split(' ').nth(3)?.split_once('/')?;
-    Some(runnable.parse::<f64>().ok()? - 1.0)
-}
-
 /// The greatest peak that has been seen in an external solver's processes, in kB.
 static SEEN_KB: AtomicU64 = AtomicU64::new(0);
-/// The kernel's counts of resident memory are only this exact.
-const UNCERTAIN_MB: f64 = 2.0;
 
 /// Resident memory over a stretch of this process's work.
 pub(crate) struct MemoryGauge {
@@ -99,53 +76,38 @@ pub(crate) struct MemoryGauge {
 
 impl MemoryGauge {
     pub fn start(is_external: bool) -> Self {
-        // This resets the kernel's high-water mark, which reading the data has raised.
-        let _ = fs::write("/proc/self/clear_refs", "5");
+        // Reading the data has raised it.
+        system::reset_peak();
         if is_external {
             let began = Instant::now();
             thread::spawn(move || {
                 loop {
                     SEEN_KB.fetch_max(
-                        (1024.0 * family::peak_of_descendants_mb()) as u64,
+                        (1024.0 * system::largest_peak_mb(&Descendants::list())) as u64,
                         Ordering::Relaxed,
                     );
-                    thread::sleep(
-                        (began.elapsed() / 20)
-                            .clamp(Duration::from_millis(1), Duration::from_millis(25)),
-                    );
+                    thread::sleep((began.elapsed() / 20).clamp(LOOK_EVERY / 25, LOOK_EVERY));
                 }
             });
         }
         Self {
-            before_mb: family::resident_mb(process::id()).unwrap_or(0.0),
+            before_mb: system::resident_mb(&[process::id()]),
             is_external,
         }
     }
 
     /// The peak, and how far it is above the start. For an external solver both are its own largest process's peak.
     pub fn read(&self) -> (f64, f64) {
-        let unit = if cfg!(target_os = "macos") {
-            1024.0 * 1024.0
-        } else {
-            1024.0
-        };
-        let usage_mb = |who| getrusage(who).map_or(0.0, |usage| usage.max_rss() as f64 / unit);
-        let children = usage_mb(UsageWho::RUSAGE_CHILDREN);
-        let own = family::peak_mb(process::id());
         if self.is_external {
-            // Linux starts a child's count at its parent's peak. Below that, only what was seen is the child's own.
-            let is_exact = own.is_none_or(|own| children > own + UNCERTAIN_MB);
             let seen = SEEN_KB.load(Ordering::Relaxed) as f64 / 1024.0;
-            let peak = if is_exact {
-                children
-            } else if seen > 0.0 {
+            let peak = system::peak_of_ended_children_mb().unwrap_or(if seen > 0.0 {
                 seen
             } else {
                 f64::NAN
-            };
+            });
             return (peak, peak);
         }
-        let own = own.unwrap_or_else(|| usage_mb(UsageWho::RUSAGE_SELF));
+        let own = system::own_peak_mb();
         (own, (own - self.before_mb).max(0.0))
     }
 }

@@ -1,11 +1,11 @@
 //! The command by which the program starts itself.
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::Command;
 use std::sync::OnceLock;
 use std::{env, io};
+
+use crate::system::running_image;
 
 /// Set where the program is a library inside another executable, such as Python's interpreter.
 static HOSTED: OnceLock<Vec<OsString>> = OnceLock::new();
@@ -30,10 +30,9 @@ pub(crate) fn launch_words() -> io::Result<Vec<OsString>> {
 
 /// On Linux the running image itself, so that a rebuild during a long run does not change the program under it.
 pub(super) fn this_program() -> io::Result<Command> {
-    let image = Path::new("/proc/self/exe");
-    if HOSTED.get().is_none() && image.exists() {
-        let mut command = Command::new(image);
-        command.arg0("dualgap");
+    if HOSTED.get().is_none()
+        && let Some(command) = running_image()
+    {
         return Ok(command);
     }
     let words = launch_words()?;

@@ -5,14 +5,10 @@
 //! Whichever of the two outlives the other ends the child's descendants.
 
 mod child;
-mod family;
 mod launcher;
 mod message;
 mod supervisor;
 
-pub(crate) use child::{
-    MemoryGauge, announce, announce_timed, cpu_seconds, deliver, load, receive_order,
-};
-pub(crate) use family::Descendants;
+pub(crate) use child::{MemoryGauge, announce, announce_timed, deliver, receive_order};
 pub(crate) use launcher::{host, launch_by, launch_words};
 pub(crate) use supervisor::{Cut, OnPause, Supervised, supervise};

@@ -2,24 +2,21 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, ChildStdout, ExitStatus, Stdio};
+use std::process::{ChildStdout, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use dualgap_core::internal::error::{Error, Result, refuse};
-use nix::sys::signal::Signal;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::launcher;
 use super::message::{Message, PREFIX, Phase, SCRATCH};
-use super::{family, launcher};
 use crate::record::Ending;
+use crate::system::{self, Family, LOOK_EVERY};
 
-/// How often the clock and the memory are looked at. Messages are taken at once.
-const WATCH_EVERY: Duration = Duration::from_millis(25);
 /// So long between two looks means that this process did not run: Ctrl-Z, a sleeping laptop, a scheduler's preemption.
 const PAUSE: Duration = Duration::from_millis(500);
 const SECONDS_TO_START: f64 = 120.0;
@@ -56,16 +53,13 @@ pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
         .tempdir()
         .map_err(failed)?;
     let scratch_path = std::path::absolute(scratch.path()).map_err(failed)?;
-    let mut errors = tempfile::tempfile_in(&scratch_path).map_err(failed)?;
+    let mut errors = tempfile::tempfile().map_err(failed)?;
     let mut command = launcher::this_program().map_err(failed)?;
-    command
-        .args(["internal", "worker"])
-        .current_dir(folder)
-        .process_group(0);
-    command
-        .env(SCRATCH, &scratch_path)
-        .env("TMPDIR", &scratch_path)
-        .env("RUST_BACKTRACE", "0");
+    command.args(["internal", "worker"]).current_dir(folder);
+    command.env("RUST_BACKTRACE", "0");
+    for variable in [SCRATCH, "TMPDIR", "TMP", "TEMP"] {
+        command.env(variable, &scratch_path);
+    }
     for pool in [
         "RAYON_NUM_THREADS",
         "OMP_NUM_THREADS",
@@ -78,9 +72,9 @@ pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(errors.try_clone().map_err(failed)?);
-    let mut child = command.spawn().map_err(failed)?;
-    let mut lifeline = child.stdin.take().expect("stdin is piped");
-    let messages = listen(child.stdout.take().expect("stdout is piped"));
+    let mut family = Family::spawn(&mut command).map_err(failed)?;
+    let mut lifeline = family.leader.stdin.take().expect("stdin is piped");
+    let messages = listen(family.leader.stdout.take().expect("stdout is piped"));
     // A child that is gone before it has read its order shows up as a crash below.
     let _ = lifeline.write_all(order.as_bytes());
 
@@ -89,8 +83,10 @@ pub(crate) fn supervise<Delivery: DeserializeOwned + Send + 'static>(
         cut: None,
         paused: Duration::ZERO,
     };
-    let watched = watch(&child, &messages, memory_mb, on_pause, &mut found);
-    let status = end_family(&mut child).map_err(failed)?;
+    let watched = watch(&mut family, &messages, memory_mb, on_pause, &mut found);
+    let has_vanished = matches!(watched, Ok(Watched::Vanished(_)));
+    let status = family.end(has_vanished).map_err(failed)?;
+    let watched = watched.map_err(|cause| Error::new(cause).at("cannot watch a job's memory"))?;
     found.cut = match watched {
         Watched::Done => None,
         Watched::Stopped(stop) => Some(stop),
@@ -126,12 +122,12 @@ enum Watched {
 }
 
 fn watch<T>(
-    child: &Child,
+    family: &mut Family,
     messages: &Receiver<Message<T>>,
     memory_mb: f64,
     on_pause: OnPause,
     found: &mut Supervised<T>,
-) -> Watched {
+) -> io::Result<Watched> {
     let mut phase = Phase {
         doing: "starting".into(),
         seconds: SECONDS_TO_START,
@@ -139,9 +135,9 @@ fn watch<T>(
     };
     let mut since = Instant::now();
     let mut last_look = (since, SystemTime::now());
-    let mut descendants = Vec::new();
     loop {
-        let message = messages.recv_timeout(WATCH_EVERY);
+        // Messages are taken at once, and the clock and the memory are looked at between them.
+        let message = messages.recv_timeout(LOOK_EVERY);
         // Only the calendar's clock goes on while a machine sleeps.
         let (now, (before, calendar)) = (Instant::now(), last_look);
         let away = (now - before).max(calendar.elapsed().unwrap_or_default());
@@ -149,7 +145,7 @@ fn watch<T>(
         if away > PAUSE {
             found.paused += away;
             if on_pause == OnPause::Abandon {
-                return Watched::Done;
+                return Ok(Watched::Done);
             }
             since += now - before;
         }
@@ -159,48 +155,29 @@ fn watch<T>(
                 since = now;
             }
             Ok(Message::Delivery(delivery)) => found.deliveries.push(delivery),
-            Ok(Message::Done) => return Watched::Done,
-            Err(RecvTimeoutError::Disconnected) => {
-                // They are no longer the child's, so only the last look at them can find them.
-                for process in descendants {
-                    family::end(process);
-                }
-                return Watched::Vanished(phase.doing);
-            }
+            Ok(Message::Done) => return Ok(Watched::Done),
+            Err(RecvTimeoutError::Disconnected) => return Ok(Watched::Vanished(phase.doing)),
             Err(RecvTimeoutError::Timeout) => {
                 let Phase {
                     doing,
                     seconds: allowed,
                     if_late,
                 } = &phase;
-                descendants = family::descendants(child.id());
-                let used: f64 = descendants
-                    .iter()
-                    .copied()
-                    .chain([child.id()])
-                    .filter_map(family::resident_mb)
-                    .sum();
-                if used > memory_mb {
-                    return Watched::Stopped((
+                if system::resident_mb(&family.members()?) > memory_mb {
+                    return Ok(Watched::Stopped((
                         Ending::MemoryLimit,
                         format!("ended while {doing}: over the limit of {memory_mb} MB"),
-                    ));
+                    )));
                 }
                 if now.saturating_duration_since(since).as_secs_f64() > *allowed {
-                    return Watched::Stopped((
+                    return Ok(Watched::Stopped((
                         *if_late,
                         format!("ended while {doing}: still busy after {allowed:.1} s"),
-                    ));
+                    )));
                 }
             }
         }
     }
-}
-
-fn end_family(child: &mut Child) -> io::Result<ExitStatus> {
-    family::end_descendants(child.id());
-    family::end_group(child.id());
-    child.wait()
 }
 
 fn last_words(errors: &mut File) -> String {
@@ -220,15 +197,10 @@ fn last_words(errors: &mut File) -> String {
 }
 
 fn post_mortem(status: ExitStatus, doing: &str, last_words: &str) -> Result<Cut> {
-    let how = match status.signal().map(Signal::try_from) {
-        // A shutdown or a scheduler sends these, which say nothing about the job.
-        Some(Ok(Signal::SIGTERM | Signal::SIGINT | Signal::SIGHUP)) => {
-            refuse!(
-                "a job was asked to end from outside; the finished ones are kept, and a rerun does the rest"
-            )
-        }
-        Some(Ok(signal)) => format!("signal {signal}"),
-        _ => status.to_string(),
+    let Some(how) = system::ending_of(status) else {
+        refuse!(
+            "a job was asked to end from outside; the finished ones are kept, and a rerun does the rest"
+        )
     };
     let said = if last_words.is_empty() {
         String::new()

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use dualgap_core::internal::error::Result;
 
 use crate::experiment::inputs::{Content, Inputs};
+use crate::system::split_words;
 
 /// The scripts that a command names, the Python modules beside them that they import, and what it is said to depend on.
 pub(super) fn files_of(
@@ -18,7 +19,7 @@ pub(super) fn files_of(
         return Ok(BTreeMap::new());
     }
     let mut words = command.to_vec();
-    for line in command.iter().filter_map(|argument| shlex::split(argument)) {
+    for line in command.iter().filter_map(|argument| split_words(argument)) {
         // What a line for a shell writes to is no input.
         let is_read = |k: &usize| *k == 0 || !line[k - 1].ends_with('>');
         words.extend(

@@ -2,7 +2,6 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -10,6 +9,7 @@ use dualgap_core::internal::error::{Error, Result, refuse};
 
 use crate::experiment::config::SlurmEntry;
 use crate::experiment::isolation::launch_words;
+use crate::system::os_string;
 
 pub(super) const SCRIPT_NAME: &str = "task.sh";
 
@@ -171,12 +171,12 @@ fn job_id(line: &str) -> Option<&str> {
 /// Slurm reads the log's whole path as a pattern. `%` is doubled in it, unless it has a backslash, which is doubled
 /// instead and turns patterns off: the tasks then share one log.
 fn output_option(folder: &Path, log: &str) -> OsString {
-    let folder = folder.as_os_str().as_bytes();
+    let folder = folder.as_os_str().as_encoded_bytes();
     let special = if folder.contains(&b'\\') { b'\\' } else { b'%' };
     let escaped = folder
         .iter()
         .flat_map(|&byte| std::iter::repeat_n(byte, 1 + usize::from(byte == special)));
-    OsString::from_vec(
+    os_string(
         b"--output="
             .iter()
             .copied()

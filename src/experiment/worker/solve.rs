@@ -10,13 +10,12 @@ use dualgap_core::internal::solver::{Answer, Backend, Capabilities, Control};
 
 use super::measure::{held_out_values, measure};
 use super::stored::report_of;
-use crate::experiment::isolation::{
-    MemoryGauge, announce, announce_timed, cpu_seconds, deliver, load,
-};
+use crate::experiment::isolation::{MemoryGauge, announce, announce_timed, deliver};
 use crate::experiment::job::Job;
 use crate::experiment::order::Delivery;
 use crate::experiment::samples::Partition;
 use crate::record::{NO_TRACE, Store};
+use crate::system::{cpu_seconds, load};
 
 const SECONDS_TO_WRITE_A_ROW: f64 = 0.01;
 

@@ -1,12 +1,12 @@
-//! A file while it is being written. However the program ends, none is left behind.
+//! A file while it is being written. On Unix none is left behind, however the program ends.
 
 use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use tempfile::{Builder, NamedTempFile};
+use tempfile::{Builder, NamedTempFile, TempPath};
 
-use super::Janitor;
+use crate::system::{self, Janitor};
 
 const PREFIX: &str = ".draft-";
 
@@ -14,7 +14,7 @@ pub(super) enum Draft {
     /// It has no name until it is whole, so the system frees it with the process.
     #[cfg(target_os = "linux")]
     Unnamed(File),
-    /// For the systems and file systems that have no such files, as macOS and NFS.
+    /// For the systems and file systems that have no such files, as macOS, Windows and NFS.
     Named(NamedTempFile, Janitor),
 }
 
@@ -49,11 +49,17 @@ impl Draft {
                 let linked = Builder::new()
                     .prefix(PREFIX)
                     .make_in(folder, |name| unnamed::link(&file, name))?;
-                Ok(linked.into_temp_path().persist(path)?)
+                rename(linked.into_temp_path(), path)
             }
-            Self::Named(file, _janitor) => Ok(file.into_temp_path().persist(path)?),
+            Self::Named(file, _janitor) => rename(file.into_temp_path(), path),
         }
     }
+}
+
+fn rename(mut draft: TempPath, path: &Path) -> io::Result<()> {
+    system::rename(&draft, path)?;
+    draft.disable_cleanup(true);
+    Ok(())
 }
 
 #[cfg(target_os = "linux")]

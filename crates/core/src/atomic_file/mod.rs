@@ -1,17 +1,14 @@
 //! Files that are either whole or untouched, whenever the program ends.
 
 mod draft;
-mod janitor;
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::os::fd::AsFd;
-use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::system::{self, duplicate, identity, identity_at, is_descriptor, is_device};
 use draft::Draft;
-pub(crate) use janitor::Janitor;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -36,10 +33,10 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<(
 /// A device or a pipe has none. Nothing is left behind.
 pub fn target(path: &Path) -> Result<Option<PathBuf>> {
     let probe = || {
-        if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(io::ErrorKind::IsADirectory.into());
         }
-        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        if is_device(path) {
             return Ok(None);
         }
         let target = resolve(path, MOST_LINKS)?;
@@ -49,12 +46,9 @@ pub fn target(path: &Path) -> Result<Option<PathBuf>> {
                 .exists()
                 .then(|| File::options().append(true).open(&target))
                 .transpose()?;
-            target
-                .ancestors()
-                .skip(1)
-                .find(|folder| folder.exists())
-                .map(tempfile::tempfile_in)
-                .transpose()?;
+            // Only a drive that is not there has none.
+            let folder = target.ancestors().skip(1).find(|folder| folder.exists());
+            tempfile::tempfile_in(folder.ok_or(io::ErrorKind::NotFound)?)?;
         }
         Ok(Some(target))
     };
@@ -64,12 +58,7 @@ pub fn target(path: &Path) -> Result<Option<PathBuf>> {
 /// Whether writing `path` adds to a device, a pipe or a file that the shell has opened, and so replaces nothing.
 pub fn is_stream(path: &Path) -> bool {
     // Opening a pipe would wait for its reader.
-    fs::metadata(path).is_ok_and(|found| !found.is_file() || matches!(stream(path), Ok(Some(_))))
-}
-
-/// What tells a file that exists from every other, under any of its names.
-pub fn identity(file: &fs::Metadata) -> (u64, u64) {
-    (file.dev(), file.ino())
+    is_device(path) || matches!(stream(path), Ok(Some(_)))
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -81,9 +70,8 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
     fs::create_dir_all(folder)?;
     let draft = Draft::create(folder)?;
     if let Ok(earlier) = fs::metadata(&path) {
-        // Only root may give a file away, and some file systems have neither owners nor modes.
-        let _ = fchown(draft.file(), Some(earlier.uid()), None);
-        let _ = fchown(draft.file(), None, Some(earlier.gid()));
+        system::copy_owner(&earlier, draft.file());
+        // Some file systems have no modes.
         let _ = draft.file().set_permissions(earlier.permissions());
     }
     buffered(draft.file(), fill)?;
@@ -93,23 +81,14 @@ fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
 
 /// A device, a pipe, or a file that the shell has opened for us. A rename would displace it, or lose what it holds.
 fn stream(path: &Path) -> io::Result<Option<File>> {
-    let Ok(found) = fs::metadata(path) else {
-        return Ok(None);
-    };
-    let standard = [
-        io::stdout().as_fd().try_clone_to_owned(),
-        io::stderr().as_fd().try_clone_to_owned(),
-    ];
-    let is_it = |open: &File| {
-        open.metadata()
-            .is_ok_and(|open| identity(&open) == identity(&found))
-    };
-    if let Some(open) = standard.into_iter().flatten().map(File::from).find(is_it) {
-        return Ok(Some(open));
+    if let Some(found) = identity_at(path) {
+        let standard = [duplicate(io::stdout()), duplicate(io::stderr())];
+        let is_it = |open: &File| identity(open) == Some(found);
+        if let Some(open) = standard.into_iter().flatten().find(is_it) {
+            return Ok(Some(open));
+        }
     }
-    let is_open =
-        !found.is_file() || path.starts_with("/dev/fd") || path.starts_with("/proc/self/fd");
-    is_open
+    (is_device(path) || is_descriptor(path))
         .then(|| File::options().append(true).open(path))
         .transpose()
 }
@@ -123,6 +102,10 @@ fn resolve(path: &Path, links: usize) -> io::Result<PathBuf> {
             continue;
         }
         resolved.push(part);
+        // A root is no link, and a drive's name alone is not its root.
+        if !matches!(part, Component::Normal(_)) {
+            continue;
+        }
         match fs::symlink_metadata(&resolved) {
             Ok(found) if found.is_symlink() => {
                 let links = links

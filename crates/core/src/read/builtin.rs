@@ -2,33 +2,36 @@
 
 use crate::error::{Error, Result};
 
+/// The build script names the folder.
+macro_rules! embedded {
+    ($file:literal) => {
+        include_str!(concat!("../../", env!("BUILTIN_DATA"), "/", $file))
+    };
+}
+
 /// Name, credit and content.
 const SETS: [(&str, &str, &str); 6] = [
     (
         "wdbc",
         "Wolberg, Street and Mangasarian; UCI",
-        include_str!("../../data/wdbc.csv"),
+        embedded!("wdbc.csv"),
     ),
     (
         "ionosphere",
         "Sigillito et al.; UCI",
-        include_str!("../../data/ionosphere.csv"),
+        embedded!("ionosphere.csv"),
     ),
-    ("iris", "Fisher; UCI", include_str!("../../data/iris.csv")),
-    (
-        "wine",
-        "Forina et al.; UCI",
-        include_str!("../../data/wine.csv"),
-    ),
+    ("iris", "Fisher; UCI", embedded!("iris.csv")),
+    ("wine", "Forina et al.; UCI", embedded!("wine.csv")),
     (
         "diabetes",
         "Efron, Hastie, Johnstone and Tibshirani",
-        include_str!("../../data/diabetes.csv"),
+        embedded!("diabetes.csv"),
     ),
     (
         "promoters",
         "Harley and Reynolds; Towell et al.; UCI",
-        include_str!("../../data/promoters.csv"),
+        embedded!("promoters.csv"),
     ),
 ];
 

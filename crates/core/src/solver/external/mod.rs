@@ -18,9 +18,9 @@ pub(super) use exchange::Curve;
 pub use exchange::{Exchange, Times};
 
 use super::{Answer, Backend, Capabilities, Control, Method, Settings, Status};
-use crate::atomic_file::Janitor;
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::problem::Problem;
+use crate::system::Janitor;
 use process::{Allowance, Exit};
 use question::{Input, Terms};
 

@@ -2,15 +2,15 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::clock::Clock;
 use super::exchange::Times;
 use crate::stop::Stop;
+use crate::system::Group;
 
 /// A solver that is out of time still has to end its step.
 pub(super) const GRACE_SECONDS: f64 = 2.0;
@@ -20,56 +20,6 @@ pub(super) enum Exit {
     Done,
     Failed(String),
     Killed,
-}
-
-/// A process group that ends with this value, or with this process, however that ends.
-///
-/// In a group of its own, a solver's signals to its group miss us, and its children can be ended with it.
-/// The leader is a shell that waits for our end of a pipe to close.
-struct Group(Child);
-
-impl Group {
-    fn start() -> io::Result<Self> {
-        let script =
-            "trap '' HUP INT QUIT TERM TSTP USR1 USR2 ALRM PIPE; echo; read -r _; kill -s KILL 0";
-        let mut leader = Self::shell(script, 0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
-        // Its line says that it is deaf to those signals.
-        let ready = leader
-            .stdout
-            .take()
-            .map_or(Ok(()), |mut line| line.read_exact(&mut [0]));
-        let group = Self(leader);
-        ready.map(|()| group)
-    }
-
-    fn id(&self) -> i32 {
-        self.0.id() as i32
-    }
-
-    fn signal(&self, name: &str) -> io::Result<ExitStatus> {
-        Self::shell(&format!("kill -s {name} 0"), self.id()).status()
-    }
-
-    fn shell(script: &str, group: i32) -> Command {
-        let mut shell = Command::new("/bin/sh");
-        shell
-            .args(["-c", script])
-            .process_group(group)
-            .stdin(Stdio::null())
-            .stderr(Stdio::null());
-        shell
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        // The solver may have stopped the leader, so it is not left to that. Without a new shell, the pipe must do.
-        let _ = self.signal("KILL");
-        let _ = self.0.wait();
-    }
 }
 
 /// Seconds on the solver's clock, and further ones off it, for starting, reading and writing.
@@ -133,7 +83,7 @@ fn wait(
     let group = Group::start()?;
     let stop = Stop::current();
     let began = Instant::now();
-    let mut child = command.process_group(group.id()).spawn()?;
+    let mut child = group.spawn(command)?;
     let mut clock = Clock::listening_to(child.stdout.take().expect("stdout is piped"));
     let mut in_all = allowance.solving + allowance.startup + GRACE_SECONDS;
     let mut is_told = false;
@@ -146,10 +96,9 @@ fn wait(
         if status.is_some() || is_late || elapsed.as_secs_f64() > in_all {
             break status;
         }
-        // The terminal's Ctrl-C reaches our group alone.
         if stop.is_requested() && !is_told {
             (in_all, is_told) = (in_all.min(elapsed.as_secs_f64() + GRACE_SECONDS), true);
-            group.signal("INT")?;
+            group.interrupt()?;
         }
         // Looking in proportion to the time so far keeps the measured time within 1%.
         sleep((elapsed / 100).clamp(Duration::from_micros(100), Duration::from_millis(50)));
