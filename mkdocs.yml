@@ -50,6 +50,7 @@ plugins:
 nav:
   - Home: README.md
   - getting-started.md
+  - install.md
   - Guides:
       - python.md
       - deploy.md

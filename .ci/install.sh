@@ -44,18 +44,21 @@ from_git() {
     install_by_cargo by-git --git "file://$scratch/repository" dualgap
 }
 
+# In the next two, the files are dated long ago. So cargo sees that all are there, and reuses what the tests compiled.
 by_pip_from_git() {
     commit
-    MATURIN_PEP517_ARGS="$MATURIN_PEP517_ARGS --config $unoptimised" install_by_pip by-pip "git+file://$scratch/repository"
+    mkdir -p template/hooks
+    printf '#!/bin/sh\ngit ls-files -z | xargs -0 touch --no-dereference --date 2001-01-01\n' >template/hooks/post-checkout
+    chmod +x template/hooks/post-checkout
+    GIT_TEMPLATE_DIR=$scratch/template install_by_pip by-pip "git+file://$scratch/repository"
 }
 
-# The archive's files are dated long ago, so cargo sees that all are there, and reuses the optimised core for the tour.
+# maturin gives the wheel the manylinux tag that its symbols allow, and refuses one that needs any other library.
 from_sdist() {
     (cd "$project" && maturin sdist --out "$scratch/dist")
-    pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist dist/dualgap-*.tar.gz
-    install_by_pip by-wheel dist/dualgap-*-abi3-*.whl
-    PYTHONPATH=$scratch/by-wheel by-wheel/bin/dualgap run --out tour >/dev/null
-    grep -q '<svg' tour/report.html
+    MATURIN_PEP517_ARGS="$MATURIN_PEP517_ARGS --compatibility pypi --auditwheel check" \
+        pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist dist/dualgap-*.tar.gz
+    PIP_CONSTRAINT=$project/.ci/requirements.txt python3 "$project/.ci/try_wheel.py" dist/dualgap-*-abi3-manylinux*.whl
 }
 
 # Until the core and the checker are published, their own archives stand in for the registry.
