@@ -22,6 +22,8 @@ pub struct Control {
     pub(super) watch: Option<Watch>,
     /// The tolerance of its own that an external solver is to use, where it has offered one.
     pub(super) tolerance: Option<f64>,
+    /// A greater gap that will do, where the backend stalls short of its goal.
+    pub(super) enough: Option<f64>,
 }
 
 impl Control {
@@ -38,6 +40,7 @@ impl Control {
             trace: None,
             watch: None,
             tolerance: None,
+            enough: None,
         }
     }
 

@@ -64,6 +64,7 @@ pub(crate) fn solve_beyond(
     start: Option<Candidate>,
 ) -> Result<Outcome> {
     let mut control = Control::new(limits.with_gap(aim)).starting_from(start);
+    control.enough = (aim < limits.gap).then_some(limits.gap);
     let answer = run(problem, backend, &mut control)?;
     Ok(stop::within(limits.time_limit, || {
         Outcome::judge(

@@ -108,6 +108,13 @@ impl Driver {
         self.judge_and_polish(candidate, false)
     }
 
+    /// Ends a route that has stalled short of its goal, if a greater gap will do and its best offer meets that.
+    pub fn settle_for_enough(&mut self) -> Option<End> {
+        self.control.enough?;
+        let best = self.offered.take()?;
+        self.judge(best).break_value()
+    }
+
     /// [`judge`](Self::judge) for a library's point. On a hard margin that may be a ray, which is worth polishing
     /// however rough it is.
     #[cfg(any(feature = "clarabel", feature = "osqp"))]
@@ -120,7 +127,8 @@ impl Driver {
         mut candidate: Candidate,
         is_ray: bool,
     ) -> ControlFlow<End, Certificate> {
-        let mut found = certify(&self.problem, &candidate, self.gap);
+        let asked = self.control.enough.unwrap_or(self.gap);
+        let mut found = certify(&self.problem, &candidate, asked);
         // Where the scaling that meets a hard margin is all of the gap, the scaled function is the better answer.
         if found.verdict() == Verdict::Uncertified
             && found
@@ -131,7 +139,7 @@ impl Driver {
                 bias: None,
                 ..found.candidate()
             };
-            found = certify(&self.problem, &candidate, self.gap);
+            found = certify(&self.problem, &candidate, asked);
         }
         let shortfall = Shortfall::of(&found);
         self.judged.offer(shortfall, candidate.clone());

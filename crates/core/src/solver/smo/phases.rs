@@ -40,6 +40,9 @@ impl Smo {
         if matches!(end, End::Switch) {
             end = self.phase::<f64>(state, Steps::Newton)?;
         }
+        if matches!(end, End::Stalled) {
+            end = state.driver.settle_for_enough().unwrap_or(end);
+        }
         if matches!(end, End::Stalled)
             && self.options.newton
             && self.options.tolerance.is_none()

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::moves::Pool;
 use super::start::Start;
 use super::tally::Tally;
-use crate::certify::{Certificate, Enclosure, Geometry, Optimum, Verdict};
+use crate::certify::{Certificate, Enclosure, Geometry, Optimum, Verdict, certify};
 use crate::data::Split;
 use crate::error::{Result, refuse};
 use crate::gram::{Definiteness, Gram, Known, Subset, Tracked, Tracker};
@@ -16,7 +16,7 @@ use crate::numeric::Ball;
 use crate::parallel::try_each_at_most;
 use crate::problem::{Kind, Problem, Span};
 use crate::solver::{Backend, Method, Outcome, builtin_backend, solve_beyond};
-use crate::stop::Stop;
+use crate::stop::{self, Stop};
 use crate::train::Solving;
 use crate::train::Spec;
 use crate::train::folds::{Fold, Folds};
@@ -25,7 +25,7 @@ use crate::train::scoring::Scoring;
 
 /// The radius about w* that a first solve aims at, for the size of the targets. It leaves a few signs in 1,000 open.
 const FIRST_RADIUS: f64 = 5e-3;
-/// The least relative gaps that are asked without the certificate's second tier, and with it.
+/// The least relative gaps that are aimed at without the certificate's second tier, and with it.
 const CLOSE_GAP: f64 = 1e-12;
 const CLOSEST_GAP: f64 = 1e-13;
 /// With more signs in doubt than this, a closer solve is cheaper than a proof for each.
@@ -282,7 +282,7 @@ impl<'a> FoldSolver<'a> {
         start: Option<&Start>,
         effort: Effort,
     ) -> Result<Outcome> {
-        let mut limits = self.folds.limits;
+        let limits = self.folds.limits;
         let start = start.map(|start| start.on(problem, &part.in_data));
         let candidate = start.as_ref().map(|start| start.candidate.clone());
         let backend = if effort == Effort::First {
@@ -304,11 +304,19 @@ impl<'a> FoldSolver<'a> {
             Effort::Closest => CLOSEST_GAP,
         };
         let aim = aim.min(limits.gap);
-        if effort == Effort::Closest {
-            limits.gap = aim;
-        }
         let mut outcome = solve_beyond(problem, backend, &limits, aim, candidate)?;
-        as_weights(problem, &mut outcome.certificate, limits.gap);
+        let found = &mut outcome.certificate;
+        as_weights(problem, found, limits.gap);
+        // The second tier takes as long as a hundred solves, so it gets one pass, and only over the last answer.
+        if effort == Effort::Closest && found.verdict == Verdict::Certified {
+            let asked = aim.max(2.0 * found.gap);
+            let closer = stop::within(limits.time_limit, || {
+                certify(problem, &found.candidate(), asked)
+            });
+            if closer.allowance < found.allowance {
+                *found = closer;
+            }
+        }
         Ok(outcome)
     }
 
