@@ -113,10 +113,12 @@ fn through_kernel(
     let mut products = match precision {
         Precision::Double => {
             let stop = unless_short(stop, work / CLOSE_ENTRY_WORK * 10.0);
+            // Such a matrix has most of the product already.
+            let is_tracked = gram.as_tracked().is_some();
             let off_support = rows.len().saturating_sub(columns.len()) * columns.len();
             match gram
                 .as_vector_gram()
-                .filter(|_| off_support >= FEWEST_VALUES)
+                .filter(|_| off_support >= FEWEST_VALUES && !is_tracked)
             {
                 Some(gram) => in_two_passes(objective, gram, &columns, vectors, bias, &stop)?,
                 None => gram::products_until(&stop, gram, &rows, &columns, &vectors)?,

@@ -87,6 +87,9 @@ impl Gram for VectorGram {
             return (product * parameter(gamma) + parameter(coef0)).powi(degree);
         };
         x.for_each_pair(z, |x, z| {
+            if x == z {
+                return;
+            }
             let (high, low) = two_sum(x, -z);
             sum.add_product(high, high);
             if low != 0.0 {
