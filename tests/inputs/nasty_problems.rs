@@ -164,11 +164,11 @@ fn an_unfinished_solve_is_explained_with_its_own_alpha() {
     assert_ne!(shown, answer["solution"]["alpha"]);
 }
 
-/// The PSD check of these rows needs 2.1 GB.
+/// No few rows refute this kernel, so the PSD check must hold all of K and a factor of it.
 #[test]
 #[cfg(target_os = "linux")]
 fn a_lack_of_memory_is_found_before_the_work() {
-    let script = r#"ulimit -v 1500000 && exec "$0" solve "generator:moons(rows=9000)" --kernel sigmoid --threads 1"#;
+    let script = r#"ulimit -v 1200000 && exec "$0" solve "generator:moons(rows=10000)" --kernel "sigmoid(gamma=1e-9,coef0=1)" --threads 1"#;
     let ran = std::process::Command::new("sh")
         .args(["-c", script, env!("CARGO_BIN_EXE_dualgap")])
         .output()

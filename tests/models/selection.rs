@@ -264,7 +264,10 @@ fn what_cannot_be_scored_or_drawn_is_refused() {
             "no groups to deal",
         ),
         ("tune d.csv --groups wards", "did you mean `ward`"),
-        ("tune d.csv --groups label --label label", "already named"),
+        (
+            "tune d.csv --groups label --label label",
+            "two options name the column",
+        ),
         (
             "tune generator:circles --groups 1",
             "--groups names a table's column",

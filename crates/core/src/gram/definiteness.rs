@@ -19,8 +19,10 @@ use crate::vectors::dot;
 const LEFT_FOR_THE_CHECKER: usize = 136;
 /// The bound on the factor's roundings is for a diagonal near 1.
 const MOST_SHIFT: f64 = 1e-3;
-/// Of inverse iteration. It starts from where the last shift failed, and so within a few times of the eigenvalue.
-const ITERATIONS: usize = 4;
+/// Of inverse iteration, which is slow where the shift is several times the eigenvalue.
+const ITERATIONS: usize = 24;
+/// These do for a matrix that is singular but for rounding, as most large ones are.
+const ITERATIONS_AT_RESOLUTION: usize = 4;
 
 /// The least s for exact entries.
 pub(super) fn resolution(len: usize) -> f64 {
@@ -142,11 +144,16 @@ impl<'a> Prover<'a> {
         stop.check().map(|()| is_definite)
     }
 
-    /// After a proof that a lesser shift failed: an estimate of K's least eigenvalue, which is not below it but for rounding.
-    pub fn least_eigenvalue(&self) -> f64 {
+    /// After a proof at this `shift`, where a lesser one failed: an estimate of K's least eigenvalue, which is not below it but for rounding.
+    pub fn least_eigenvalue(&self, shift: f64) -> f64 {
+        let iterations = if shift > 16.0 * self.margin {
+            ITERATIONS
+        } else {
+            ITERATIONS_AT_RESOLUTION
+        };
         let mut direction = self.failing_direction.clone();
         direction.resize(self.matrix.len(), 0.0);
-        for _ in 0..ITERATIONS {
+        for _ in 0..iterations {
             direction = self.factor.solve(direction);
         }
         match self.quadratic_form(&direction) {

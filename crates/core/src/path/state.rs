@@ -7,23 +7,14 @@
 //! With the residual g = K a + a0 - lambda y, the point is optimal when g_i = 0 on the basis, g_i <= 0 where
 //! a_i is at its upper end, and g_i >= 0 at its lower end.
 
-use rayon::prelude::*;
-
 use super::basis::{Basis, Direction};
-use crate::numeric::{Combine, Isa, WIDEST};
 use crate::problem::Problem;
 use crate::stop::Stop;
 use crate::vectors::add_scaled;
 
-/// The columns of K that are summed at a time, and the entries that are worth a thread.
-const COLUMNS: usize = 1024;
-const ENTRIES_PER_TASK: usize = 1 << 17;
-
 pub(super) struct State<'a> {
     kernel: &'a [f64],
     diagonal: Vec<f64>,
-    /// Each row's length times the greatest.
-    reaches: Vec<f64>,
     pub labels: &'a [f64],
     pub has_bias: bool,
     pub lower: Vec<f64>,
@@ -51,10 +42,8 @@ impl<'a> State<'a> {
         let lift = if mean > 0.0 { mean } else { 1.0 };
         let has_bias = problem.equalities().sum.is_some();
         let far_ends = || (0..n).map(|i| labels[i] * problem.weight(i));
-        let longest = diagonal.iter().fold(0.0_f64, |most, &k| most.max(k));
         Self {
             kernel,
-            reaches: diagonal.iter().map(|k| (k * longest).sqrt()).collect(),
             diagonal,
             labels,
             has_bias,
@@ -136,31 +125,11 @@ impl<'a> State<'a> {
 
     /// K v + v0 at every point.
     pub fn effect(&self, direction: &Direction) -> Vec<f64> {
-        self.combination(self.basis.members(), &direction.members, direction.bias)
-    }
-
-    /// `constant` plus these multiples of these rows of K.
-    fn combination(&self, members: &[usize], factors: &[f64], constant: f64) -> Vec<f64> {
-        let isa = Isa::current();
-        let mut sums = vec![constant; self.len()];
-        let add = |(part, sums): (usize, &mut [f64])| {
-            let rows = members.iter().map(|&i| &self.row(i)[part * COLUMNS..]);
-            let rows: Vec<&[f64]> = rows.collect();
-            let whole = sums.len() / WIDEST * WIDEST;
-            let (sums, last) = sums.split_at_mut(whole);
-            isa.run(Combine {
-                rows: &rows,
-                factors,
-                sums,
-            });
-            for (row, &factor) in rows.iter().zip(factors) {
-                add_scaled(last, factor, &row[whole..]);
-            }
-        };
-        let parts_per_task = ENTRIES_PER_TASK.div_ceil(COLUMNS * members.len().max(1));
-        let parts = sums.par_chunks_mut(COLUMNS).enumerate();
-        parts.with_min_len(parts_per_task).for_each(add);
-        sums
+        let mut effect = vec![direction.bias; self.len()];
+        for (&i, &v) in self.basis.members().iter().zip(&direction.members) {
+            add_scaled(&mut effect, v, self.row(i));
+        }
+        effect
     }
 
     /// Moves by `step` along `direction`, which changes the residuals at `rates`.
@@ -174,9 +143,10 @@ impl<'a> State<'a> {
 
     /// Computes the residuals afresh, which drops the rounding that their updates have gathered.
     pub fn refresh(&mut self) {
-        let terms = self.scaled.iter().enumerate().filter(|&(_, &a)| a != 0.0);
-        let (support, factors): (Vec<usize>, Vec<f64>) = terms.unzip();
-        let mut residuals = self.combination(&support, &factors, 0.0);
+        let mut residuals = vec![0.0; self.len()];
+        for (i, &a) in self.scaled.iter().enumerate().filter(|&(_, &a)| a != 0.0) {
+            add_scaled(&mut residuals, a, self.row(i));
+        }
         for (g, y) in residuals.iter_mut().zip(self.labels) {
             *g += self.scaled_bias - self.lambda * y;
         }
@@ -185,11 +155,15 @@ impl<'a> State<'a> {
 
     /// The size below which a residual is rounding.
     pub fn noise(&self) -> f64 {
+        let longest = self
+            .diagonal
+            .iter()
+            .fold(0.0_f64, |most, &entry| most.max(entry));
         let reach: f64 = self
             .scaled
             .iter()
-            .zip(&self.reaches)
-            .map(|(a, reach)| a.abs() * reach)
+            .zip(&self.diagonal)
+            .map(|(a, k)| a.abs() * (k * longest).sqrt())
             .sum();
         f64::EPSILON * (reach + 4.0 * (self.scaled_bias.abs() + self.lambda))
     }
