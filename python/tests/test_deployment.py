@@ -147,7 +147,8 @@ def test_the_programs_model_is_read_if_the_arguments_can_pose_its_problem(tmp_pa
     assert_allclose(loaded.decision_function(frame), SVC(C=3, gamma=0.2).fit(x, y).decision_function(x), atol=1e-2)
     with pytest.raises(ValueError, match="feature names"):
         loaded.predict(frame[list("edcba")])
-    for kind, cause in [(SVR, "task is classes"), (NuSVC, "nu is not set"), (LinearSVC, "kernel is rbf")]:
+    others: dict[Any, str] = {SVR: "task is classes", NuSVC: "nu is not set", LinearSVC: "kernel is rbf"}
+    for kind, cause in others.items():
         with pytest.raises(ValueError, match=cause):
             kind.load(path)
     for option, value in [("scale", "standard"), ("loss", "squared-hinge"), ("multiclass", "one-vs-rest")]:

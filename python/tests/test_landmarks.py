@@ -41,6 +41,7 @@ def test_the_file_holds_the_small_function_and_the_attributes_the_dual_point(tmp
 def test_the_checker_confirms_a_proof_on_landmarks(tmp_path: Path) -> None:
     x, y = noisy(1000)
     found = Problem(x, y, kernel="rbf(gamma=0.5)").solve("landmarks", gap=1e-3)
+    assert found.coefficients is not None and found.alpha is not None
     assert 4 * np.count_nonzero(found.coefficients) < np.count_nonzero(found.alpha)
     found.certificate.save(tmp_path / "proof.json")
     assert dualgap.verify(tmp_path / "proof.json").passes

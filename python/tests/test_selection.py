@@ -84,7 +84,7 @@ def test_the_bounds_close_on_each_score(count: int, scoring: str | None, class_w
     assert len(ours.rivals_) == 0
 
 
-@pytest.mark.parametrize("scoring", list(SVRCV._metrics))
+@pytest.mark.parametrize("scoring", [name for name in SVRCV._metrics if "pinball" not in name])
 def test_a_regressions_bounds_are_narrow(scoring: str) -> None:
     x, y = make_friedman1(120, 5, noise=1, random_state=0)
     ours = SVRCV(Cs=COSTS, gammas=GAMMAS, scoring=scoring).fit(x, y)

@@ -129,7 +129,7 @@ def test_the_psd_check_gives_numpys_eigenvalues_and_a_witness() -> None:
 
 
 @pytest.mark.parametrize(
-    "options", [{"loss": "huber"}, {"scale": "unit"}, {"C": -1}, {"kernel": "linear - 1"}, {"task": "x"}]
+    "options", [{"loss": "logistic"}, {"scale": "unit"}, {"C": -1}, {"kernel": "linear - 1"}, {"task": "x"}]
 )
 def test_a_bad_problem_is_refused(options: dict[str, Any]) -> None:
     with pytest.raises(ValueError, match=str(next(iter(options.values())))[:5]):
