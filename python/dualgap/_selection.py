@@ -228,6 +228,8 @@ _SHARED = """
     The bounds prove the arithmetic of the score, and not how a model will do on new data. A cell stops once it is proved
     worse than another. Of equal cells, the one with the least C is chosen.
 
+    Beside these, it takes the arguments of ``{kind}``.
+
     Parameters
     ----------
     Cs : int or list of float, default=6
@@ -242,8 +244,6 @@ _SHARED = """
         Whether every cell is solved to the end.
     cache_size : float, default=1000
         Megabytes for kernel values, which all folds share.
-
-    The other arguments are those of ``{kind}``.
 
     Attributes
     ----------
