@@ -155,6 +155,10 @@ impl<'a> Prover<'a> {
         direction.resize(self.matrix.len(), 0.0);
         for _ in 0..iterations {
             direction = self.factor.solve(direction);
+            let length = dot(&direction, &direction).sqrt().max(f64::MIN_POSITIVE);
+            for entry in &mut direction {
+                *entry /= length;
+            }
         }
         match self.quadratic_form(&direction) {
             (form, unscaled) if unscaled > 0.0 => form.mid / unscaled,
