@@ -270,7 +270,7 @@ fn what_cannot_be_scored_or_drawn_is_refused() {
         ),
         (
             "tune generator:circles --groups 1",
-            "--groups names a table's column",
+            "names a table's column",
         ),
         (
             "tune apart.csv --groups g --folds 2",

@@ -144,13 +144,18 @@ impl<'a> Prover<'a> {
         stop.check().map(|()| is_definite)
     }
 
-    /// After a proof at this `shift`, where a lesser one failed: an estimate of K's least eigenvalue, which is not below it but for rounding.
-    pub fn least_eigenvalue(&self, shift: f64) -> f64 {
-        let iterations = if shift > 16.0 * self.margin {
-            ITERATIONS
-        } else {
-            ITERATIONS_AT_RESOLUTION
-        };
+    /// After a proof at this `shift`, where a lesser one failed: an estimate of K's least eigenvalue.
+    pub fn least_eigenvalue(&mut self, shift: f64) -> Result<f64> {
+        let mut iterations = ITERATIONS_AT_RESOLUTION;
+        if shift > 16.0 * self.margin {
+            // The factor's first rows may have less of a shift, and would then draw the vector away from K's own.
+            self.factor.clear();
+            if !self.extend(shift)? {
+                let diagonal = (0..self.matrix.len()).map(|i| self.matrix.entry(i, i).mid);
+                return Ok(-shift * diagonal.fold(0.0, f64::max));
+            }
+            iterations = ITERATIONS;
+        }
         let mut direction = self.failing_direction.clone();
         direction.resize(self.matrix.len(), 0.0);
         for _ in 0..iterations {
@@ -160,10 +165,10 @@ impl<'a> Prover<'a> {
                 *entry /= length;
             }
         }
-        match self.quadratic_form(&direction) {
+        Ok(match self.quadratic_form(&direction) {
             (form, unscaled) if unscaled > 0.0 => form.mid / unscaled,
             _ => 0.0,
-        }
+        })
     }
 
     /// v'Kv and v'v, for the v on some leading rows that has this `direction` in the scaled matrix.

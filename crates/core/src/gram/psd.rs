@@ -140,7 +140,7 @@ pub fn settle(gram: &Arc<dyn Gram>, allows_singles: bool, is_repaired: bool) -> 
     let least_eigenvalue = if shift == 0.0 || is_raised {
         0.0
     } else {
-        prover.least_eigenvalue(shift)
+        prover.least_eigenvalue(shift)?
     };
     Ok(Finding::Proved(matrix.with_definiteness(
         Definiteness::Checked {
