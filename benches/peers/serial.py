@@ -14,7 +14,7 @@ from speed_cases import LINEAR, RBF, SCRATCH, Case
 
 SOLVE = "dualgap_core::stop::within"
 # The compiler may inline rayon's frames into our own loop.
-PARALLEL = ("rayon::iter::plumbing::bridge", "rayon_core::join", "dualgap_core::parallel::share_out")
+PARALLEL = ("rayon::iter::plumbing::", "::with_producer::", "rayon_core::join", "dualgap_core::parallel::share_out")
 
 
 def serial_share(case: Case) -> tuple[float, int]:
