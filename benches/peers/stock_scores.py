@@ -14,6 +14,7 @@ import numpy as np
 import sklearn.svm
 import sklearnex.svm
 from sklearn.model_selection import GridSearchCV, KFold
+from speed import header, row
 from speed_cases import RBF, Case
 
 from dualgap import SVCCV
@@ -46,8 +47,7 @@ def compare(case: Case) -> None:
     gammas = [factor * (case.gamma or 1) for factor in GAMMA_FACTORS]
     ours = SVCCV(Cs=COSTS, gammas=gammas, cv=KFold(5), in_full=True).fit(x, y)
     exact = np.count_nonzero(ours.cv_results_["lower_test_score"] == ours.cv_results_["upper_test_score"])
-    row = [case.name, exact, *(entry for peer in PEERS.values() for entry in beside(peer, ours, x, y))]
-    print("|", " | ".join(map(str, row)), "|", flush=True)
+    row(case.name, exact, *(entry for peer in PEERS.values() for entry in beside(peer, ours, x, y)))
 
 
 def main() -> None:
@@ -56,7 +56,7 @@ def main() -> None:
         sys.exit(f"there is no case {name}; there are {', '.join(cases)}")
     columns = ["Data", f"Exact cells, of {len(COSTS) * len(GAMMA_FACTORS)}"]
     columns += [title for peer in PEERS for title in (f"{peer}: cells off", "rows, at most", "winner")]
-    print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
+    header(*columns)
     for name in sys.argv[1:] or USUAL:
         compare(cases[name])
 
