@@ -33,9 +33,8 @@ struct Draft {
 
 impl Draft {
     fn of(state: &State, arrival: Arrival) -> Self {
-        let is_nil = state.lambda == 0.0 && state.is_hard_margin();
-        let scaled = if is_nil {
-            vec![0.0; state.len()]
+        let scaled = if state.lambda == 0.0 {
+            state.limit()
         } else {
             state.scaled.clone()
         };
@@ -170,19 +169,19 @@ impl Follower<'_> {
             stored.enclose(&[i], &[i], &mut entry);
             entry[0].magnitude()
         };
-        let largest = rows.iter().map(own_value).fold(0.0, f64::max);
         // Explicit features give a quicker and sharper certificate than K does.
         let known = problem.gram().features().is_none().then(|| {
+            let largest = rows.iter().map(own_value).fold(0.0, f64::max);
             let tracker = Tracker::new(stored.clone(), largest, Known::nothing(rows.clone()));
             let tracked = tracker.view(stored.clone(), &rows);
             products_until(&Stop::new(), &tracked, &rows, &rows, &[&first.scaled])
                 .expect("nobody else holds the token");
-            tracker.last()
+            (largest, tracker.last())
         });
         // A memory of its own for each draft keeps the digits from depending on the threads.
         move || match &known {
-            Some(known) => {
-                let tracker = Tracker::new(stored.clone(), largest, known.clone());
+            Some((largest, known)) => {
+                let tracker = Tracker::new(stored.clone(), *largest, known.clone());
                 problem.with_gram(Arc::new(tracker.view(stored.clone(), &rows)))
             }
             None => problem.clone(),

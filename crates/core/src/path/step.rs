@@ -55,6 +55,22 @@ impl State<'_> {
         (0..self.len()).all(|i| self.way_in(i) == 0.0 || self.scaled[i] == 0.0)
     }
 
+    /// The coefficients at lambda = 0. Those that fall in proportion to it end at their rounding, which would spoil
+    /// the others as a witness that there is no margin.
+    pub fn limit(&self) -> Vec<f64> {
+        let is_nil = self.is_hard_margin();
+        let is_rounding = |i: usize| self.scaled[i].abs() <= TIE * (self.upper[i] - self.lower[i]);
+        (0..self.len())
+            .map(|i| {
+                if is_nil || is_rounding(i) {
+                    0.0
+                } else {
+                    self.scaled[i]
+                }
+            })
+            .collect()
+    }
+
     fn pivot(&mut self, floor: f64) -> Arrival {
         let is_inside =
             |&i: &usize| self.lower[i] < self.scaled[i] && self.scaled[i] < self.upper[i];
