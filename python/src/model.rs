@@ -265,11 +265,7 @@ impl Model {
     /// Each row's class, by its place.
     fn winners(&self, py: Python, data: &Data) -> PyResult<Array<usize>> {
         self.applied(py, data, |model, data| {
-            let mut winners = Vec::with_capacity(data.len());
-            for batch in model.predict_batches(data)? {
-                winners.extend(batch?.class_indices());
-            }
-            Ok(Array(winners))
+            model.predict_classes(data).map(Array)
         })
     }
 

@@ -276,3 +276,19 @@ def test_a_pickle_of_version_0_2_opens() -> None:
     model = pickle.loads(Path(__file__).with_name("svc-0.2.pickle").read_bytes())
     assert list(model.predict([[0.1], [1.1], [2.9]])) == ["low", "middle", "high"]
     assert model.certificate_.verdict == "certified" and len(model.certificate_.parts) == 3
+
+
+@pytest.mark.parametrize("model", [SVC(C=10), dualgap.NuSVC(nu=0.6)])
+def test_labels_are_the_signs_of_the_decision_values_however_near_the_boundary(model: Any) -> None:
+    random = np.random.default_rng(0)
+    X = random.standard_normal((1200, 50))
+    model.fit(X, X[:, 0] + random.standard_normal(len(X)) > 0)
+    assert len(model.support_) > 600
+    values = model.decision_function(X)
+    below, above = X[values < 0][:300], X[values > 0][:300]
+    for _ in range(40):
+        middle = (below + above) / 2
+        is_above = model.decision_function(middle)[:, None] > 0
+        below, above = np.where(is_above, below, middle), np.where(is_above, middle, above)
+    rows = np.vstack([X, below, above])
+    assert_array_equal(model.predict(rows), np.r_[values > 0, [False] * 300, [True] * 300])

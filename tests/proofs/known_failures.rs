@@ -98,6 +98,21 @@ fn cancellation_rounded_maps_and_underflow_stay_within_the_bounds() {
 }
 
 #[test]
+fn a_dual_that_is_all_rounding_ends_by_itself() {
+    let limits = Limits::default().with_max_iterations(20_000_000);
+    for rows in uniform(6 * 4, 3, 1e8, 2.0).chunks(6) {
+        let posed = spec("circle")
+            .with_cost(10.0)
+            .pose(&alternating(rows))
+            .unwrap();
+        let outcome = posed
+            .solve(&*builtin_backend("smo").unwrap(), &limits)
+            .unwrap();
+        assert_ne!(outcome.status(), dualgap::Status::IterationLimit);
+    }
+}
+
+#[test]
 fn the_second_tier_certifies_where_the_first_is_too_wide() {
     let data = Dataset::read("generator:moons(rows=60, noise=0.4)").unwrap();
     assert_eq!(

@@ -107,7 +107,14 @@ fn through_kernel(
     let terms = support
         .map(|i| (i, coefficients[i], point.beta[i]))
         .chain(point.correction().map(|(j, c)| (j, 0.0, c)));
-    let (columns, of_function, of_point): (Vec<usize>, Vec<f64>, Vec<f64>) = terms.collect();
+    let room = rows.len() + point.correction().count();
+    let mut lists = (
+        Vec::with_capacity(room),
+        Vec::with_capacity(room),
+        Vec::with_capacity(room),
+    );
+    lists.extend(terms);
+    let (columns, of_function, of_point) = lists;
     let vectors = [&of_function[..], &of_point];
     let work = close_work(gram, rows.len() * columns.len());
     let mut products = match precision {

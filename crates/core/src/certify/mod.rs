@@ -34,7 +34,7 @@ pub(crate) use hard_margin::HULLS_NEARLY_MEET;
 pub use judge::certify;
 pub(crate) use judge::check_shape;
 pub use kkt::{BoundStatus, Kkt, Support, bound_statuses};
-pub(crate) use optimum::{Enclosure, Geometry, Moves, Optimum};
+pub(crate) use optimum::{Enclosure, Geometry, Moves, Optimum, sharpen_kinks};
 pub(crate) use repair::repair;
 pub use scalars::optimal_biases;
 pub use verdict::Verdict;

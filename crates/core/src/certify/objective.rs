@@ -240,14 +240,16 @@ impl<'a> Objective<'a> {
     /// The least and the greatest feasible beta_i. An end that is no f64 is rounded inwards.
     #[inline]
     pub fn domain(&self, i: usize) -> (f64, f64) {
-        let [below, above] = match self.caps(i) {
-            _ if self.cost(i).lower() <= 0.0 => return (0.0, 0.0),
-            Some(caps) => caps.map(|cap| match cap.mid {
-                // What overflows is above this.
-                f64::INFINITY => f64::MAX / 2.0,
-                _ => cap.lower().max(0.0),
-            }),
-            None => [f64::INFINITY; 2],
+        let [below, above] = match (self.penalty, self.cost) {
+            (Penalty::Linear, Cost::Times(cost))
+                if self.weight(i) == 1.0 && 0.0 < cost && cost < f64::MAX =>
+            {
+                [cost; 2]
+            }
+            _ => match self.rounded_caps(i) {
+                Some(caps) => caps,
+                None => return (0.0, 0.0),
+            },
         };
         if self.is_two_sided {
             (-below, above)
@@ -256,6 +258,19 @@ impl<'a> Objective<'a> {
         } else {
             (-below, -0.0)
         }
+    }
+
+    /// The caps, rounded inwards, unless the row has no cost.
+    fn rounded_caps(&self, i: usize) -> Option<[f64; 2]> {
+        Some(match self.caps(i) {
+            _ if self.cost(i).lower() <= 0.0 => return None,
+            Some(caps) => caps.map(|cap| match cap.mid {
+                // What overflows is above this.
+                f64::INFINITY => f64::MAX / 2.0,
+                _ => cap.lower().max(0.0),
+            }),
+            None => [f64::INFINITY; 2],
+        })
     }
 
     #[inline]

@@ -25,7 +25,7 @@ use super::signs::{distances_within, optimal_bias_limits, radius};
 use crate::error::Result;
 use crate::gram::{self, Definiteness, Gram};
 use crate::numeric::{Ball, BallSum};
-use crate::problem::{Kind, Problem};
+use crate::problem::{Function, Kind, Problem};
 use crate::stop::Stop;
 
 /// Any centre is valid, and the mean of this many rows is within a percent or two of the best.
@@ -282,6 +282,36 @@ impl<'a> Optimum<'a> {
         let radii = BallSum::of(coefficients.iter().map(|c| c.radius.into()));
         (squared.sqrt() + radii * self.geometry.reach).upper()
     }
+}
+
+/// Encloses the answer's values in double-double at the rows on a kink, where alone their rounding counts in G.
+/// Returns false for a problem whose radius does not come from G, or whose values do not come from a kernel.
+pub(crate) fn sharpen_kinks(problem: &Problem, found: &mut Certificate) -> bool {
+    let objective = Objective::of(problem);
+    let is_suited = problem.kind() == Kind::C
+        && !objective.is_hard_margin()
+        && problem.gram().features().is_none();
+    let (true, Function::Coefficients(coefficients)) = (is_suited, &found.function) else {
+        return false;
+    };
+    let evaluated = &mut found.evaluated;
+    let is_on_a_kink = |&k: &usize| {
+        let residual = objective.residual(k, evaluated.value(k), found.bias);
+        (objective.outwards(k, residual).mid - objective.fixed_width).abs()
+            <= 100.0 * residual.radius
+    };
+    let rows = Vec::from_iter(objective.rows().filter(is_on_a_kink));
+    let terms = coefficients.iter().copied().enumerate();
+    let (support, used): (Vec<usize>, Vec<f64>) = terms.filter(|&(_, c)| c != 0.0).unzip();
+    for close in gram::products_closely(objective.gram(), &rows, &support, &[&used])
+        .into_iter()
+        .flatten()
+    {
+        for (k, &i) in rows.iter().enumerate() {
+            (evaluated.values[i], evaluated.errors[i]) = (close.values[k], close.errors[k]);
+        }
+    }
+    true
 }
 
 impl Slack {

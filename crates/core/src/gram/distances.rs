@@ -71,7 +71,7 @@ impl Distances {
         self.products.error == source.error && self.products.vectors == source.vectors
     }
 
-    pub(super) fn len(&self) -> usize {
+    fn len(&self) -> usize {
         self.products.len()
     }
 

@@ -79,6 +79,17 @@ pub struct Product {
     pub magnitudes: Vec<f64>,
 }
 
+impl Product {
+    pub(super) fn with_capacity(rows: usize) -> Self {
+        let [values, errors, magnitudes] = [(); 3].map(|()| Vec::with_capacity(rows));
+        Self {
+            values,
+            errors,
+            magnitudes,
+        }
+    }
+}
+
 /// K(rows, columns) times each of `vectors`, in one pass and without storing K.
 pub fn products_until(
     stop: &Stop,
@@ -218,7 +229,7 @@ fn collected<T>(
 ) -> Vec<Product> {
     let mut products = Vec::new();
     for (v, vector) in vectors.iter().enumerate() {
-        let mut product = Product::default();
+        let mut product = Product::with_capacity(totals.len() / vectors.len());
         let is_zero = vector.iter().all(|&c| c == 0.0);
         for (ball, magnitude) in totals.iter().skip(v).step_by(vectors.len()).map(&finish) {
             let ball = if is_zero { Ball::default() } else { ball };

@@ -1,20 +1,21 @@
-//! A Gaussian kernel that reads stored distances, for the many solves on subsets of the same wide rows.
+//! A Gaussian kernel that is stored whole, for the many solves on subsets of the same wide rows.
 //!
-//! Its values in f32 are stored too. Those in f64 cost an exp each, which takes no longer than the fetch.
-//! A distance that is off by E, with the exponent's own roundings, gives a value a relative error of about gamma E.
+//! Its values come from stored distances. One that is off by E, with the exponent's own roundings, gives a value a relative
+//! error of about gamma E. A value is kept as the sum of two numbers of f32, of which a solver reads only the first.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::distances::{Distances, greatest_distance};
 use super::sweep::Product;
-use super::{Definiteness, Gram, PANEL_COLUMNS, Shape, VectorGram};
+use super::{Definiteness, Gram, Shape, VectorGram};
 use crate::data::memory;
 use crate::error::Result;
 use crate::numeric::{
-    Aligned, Ball, BallSum, Combine, FAR_FROM_UNDERFLOW, Gaussian, Isa, Real, Sum, TINY, WideBall,
-    compounded, padded, roundings,
+    Ball, BallSum, Combine, FAR_FROM_UNDERFLOW, Gaussian, Isa, Lanes, Real, Routine, Sum, TINY,
+    WIDEST, WideBall, compounded, padded, prefetch_all, roundings,
 };
 use crate::stop::Stop;
 
@@ -24,8 +25,12 @@ const COSTLY_FEATURES: usize = 40;
 const FURTHEST: f64 = 256.0;
 /// This many terms are summed plainly before they join a compensated sum.
 const PLAIN_TERMS: usize = 18;
-/// Above the floor of `Gaussian`.
-const FLOOR: f64 = 1e-270;
+/// A value below this is kept as 0, so that neither of its parts is subnormal.
+const FLOOR: f64 = 1e-21;
+/// What two numbers of f32 lose of a value, 2^-48, in roundings of f64.
+const LOST_IN_PARTS: usize = 33;
+/// The columns of one task. Shorter pieces of a row end before the memory has reached its speed.
+const STRIPE: usize = 2560;
 
 /// A principal submatrix of the stored one.
 pub struct Table {
@@ -35,17 +40,28 @@ pub struct Table {
 
 struct Entries {
     source: Arc<dyn Gram>,
-    distances: Arc<Distances>,
-    gamma: f64,
-    /// A value v in f64 is within this times v, plus `FLOOR`, of the truth.
+    /// A value v is within this times v, plus twice `FLOOR`, of the truth.
     relative: f64,
-    /// Row after row, each filled up to whole registers.
-    singles: Vec<f32>,
+    /// The values rounded to f32, and what that left. Each row is filled up to whole registers.
+    parts: [Vec<f32>; 2],
+    stride: usize,
+}
+
+impl Entries {
+    fn row(&self, part: usize, i: usize) -> &[f32] {
+        &self.parts[part][i * self.stride..][..self.stride]
+    }
+}
+
+/// The whole registers that hold these columns, if they lie so close that most cache lines among those are read anyway.
+fn span_of(columns: &[usize]) -> Option<Range<usize>> {
+    let span = columns.iter().min()? / WIDEST * WIDEST..padded(columns.iter().max()? + 1);
+    (span.len() <= 12 * columns.len()).then_some(span)
 }
 
 impl Table {
     /// Of an entry, with its distance.
-    pub const ENTRY_BYTES: f64 = 12.0;
+    pub const ENTRY_BYTES: f64 = 16.0;
 
     /// The kernel itself, if it is a Gaussian one on rows so wide that a table saves time.
     pub fn suited(gram: &dyn Gram) -> Option<&VectorGram> {
@@ -59,29 +75,34 @@ impl Table {
     }
 
     /// `source` is [`suited`](Self::suited), and the distances are of its rows.
-    pub fn of(source: &Arc<dyn Gram>, distances: Arc<Distances>) -> Result<Self> {
+    pub fn of(source: &Arc<dyn Gram>, distances: &Distances) -> Result<Self> {
         let kernel = source.as_vector_gram().expect("it is suited");
         let Shape::Gaussian { gamma } = kernel.shape else {
             unreachable!("it is suited");
         };
-        let len = source.len();
-        let mut singles = memory::filled(0.0_f32, len * padded(len), "the kernel matrix")?;
+        let (len, stride) = (source.len(), padded(source.len()));
+        let part = || memory::zeros::<f32>(len * stride, "the kernel matrix");
+        let (mut high, mut low) = (part()?, part()?);
         let isa = Isa::current();
-        let rows = singles.par_chunks_mut(padded(len)).enumerate();
-        rows.for_each(|(i, values)| {
-            for (value, distance) in values.iter_mut().zip(distances.row(i)) {
-                *value = (gamma * distance) as f32;
-            }
-            isa.run(Gaussian { gamma: 1.0, values });
-        });
+        let rows = high.par_chunks_mut(stride).zip(low.par_chunks_mut(stride));
+        let buffer = || vec![0.0; stride];
+        rows.enumerate()
+            .for_each_init(buffer, |values, (i, (high, low))| {
+                values[..len].copy_from_slice(distances.row(i));
+                isa.run(Gaussian { gamma, values });
+                for ((high, low), &value) in high.iter_mut().zip(low).zip(&values[..len]) {
+                    let value = if value < FLOOR { 0.0 } else { value };
+                    *high = value as f32;
+                    *low = (value - f64::from(*high)) as f32;
+                }
+            });
         let of_exponent =
             distances.error + (roundings(3) + kernel.parameter_error) * distances.greatest;
         let entries = Entries {
             source: source.clone(),
-            relative: compounded(gamma * of_exponent + roundings(8)),
-            distances,
-            gamma,
-            singles,
+            relative: compounded(gamma * of_exponent + roundings(8 + LOST_IN_PARTS)),
+            parts: [high, low],
+            stride,
         };
         Ok(Self {
             entries: Arc::new(entries),
@@ -100,32 +121,59 @@ impl Table {
         indices.iter().map(|&i| self.members[i]).collect()
     }
 
-    /// K(rows, columns), with the columns [`in_whole`](Self::in_whole). Each row of `out` is filled up to whole registers.
+    /// K(rows, columns), with the columns [`in_whole`](Self::in_whole). Each row of `out` is filled up with zeros.
     pub(super) fn fill<T: Real>(&self, rows: &[usize], columns: &[usize], out: &mut [T]) {
-        let entries = &*self.entries;
-        let is_single = T::EPSILON > f64::EPSILON;
-        let stored = padded(entries.distances.len());
-        let stride = out.len() / rows.len();
-        for (&i, out) in rows.iter().zip(out.chunks_mut(stride)) {
-            let (out, padding) = out.split_at_mut(columns.len());
-            if is_single {
-                gather(
-                    &entries.singles[self.members[i] * stored..][..stored],
-                    columns,
-                    out,
-                );
-                padding.fill(T::ZERO);
-            } else {
-                gather(entries.distances.row(self.members[i]), columns, out);
-                padding.fill(T::of(f64::INFINITY));
+        let parts = if T::EPSILON > f64::EPSILON { 1 } else { 2 };
+        let span = span_of(columns).unwrap_or_default();
+        for (k, out) in out.chunks_mut(out.len() / rows.len()).enumerate() {
+            if let Some(&next) = rows.get(k + 1) {
+                (0..parts).for_each(|part| {
+                    prefetch_all(&self.entries.row(part, self.members[next])[span.clone()])
+                });
             }
+            let [high, low] = [0, 1].map(|part| self.entries.row(part, self.members[rows[k]]));
+            let (out, padding) = out.split_at_mut(columns.len());
+            for (out, &j) in out.iter_mut().zip(columns) {
+                *out = match parts {
+                    1 => T::of(high[j].into()),
+                    _ => T::of(f64::from(high[j]) + f64::from(low[j])),
+                };
+            }
+            padding.fill(T::ZERO);
         }
-        if !is_single {
-            Isa::current().run(Gaussian {
-                gamma: entries.gamma,
-                values: out,
-            });
-        }
+    }
+
+    /// sums -= K(rows, columns) `factors` in f32, unless the rows lie so far apart that it would be slow. Says if it did.
+    pub(crate) fn subtract_roughly(
+        &self,
+        rows: &[usize],
+        columns: &[usize],
+        factors: &[f32],
+        sums: &mut [f64],
+    ) -> bool {
+        /// Sums move to f64 after this many terms, to keep their rounding near that of one value.
+        const TERMS: usize = 240;
+        let rows = self.in_whole(rows);
+        let Some(spans) = rows.chunks(STRIPE).map(span_of).collect::<Option<Vec<_>>>() else {
+            return false;
+        };
+        let stripes = rows.par_chunks(STRIPE).zip(sums.par_chunks_mut(STRIPE));
+        stripes.zip(spans).for_each(|((rows, sums), span)| {
+            let mut found = vec![0.0; span.len()];
+            for (columns, factors) in columns.chunks(TERMS).zip(factors.chunks(TERMS)) {
+                let line = |&j: &usize| &self.entries.row(0, self.members[j])[span.clone()];
+                found.fill(0.0);
+                Isa::current().run(Combine {
+                    rows: &Vec::from_iter(columns.iter().map(line)),
+                    factors,
+                    sums: &mut found,
+                });
+                for (sum, i) in sums.iter_mut().zip(rows) {
+                    *sum -= f64::from(found[i - span.start]);
+                }
+            }
+        });
+        true
     }
 
     /// K(rows, columns) times each of `vectors`. K is symmetric, so that is a combination of the columns' stored rows.
@@ -136,20 +184,22 @@ impl Table {
         columns: &[usize],
         vectors: &[&[f64]],
     ) -> Result<Vec<Product>> {
-        let of_stripe = |rows: &[usize]| {
-            stop.check()?;
-            Ok(self.combine(&self.in_whole(rows), columns, vectors))
-        };
-        let stripes = rows.par_chunks(2 * PANEL_COLUMNS).map(of_stripe);
-        let stripes = stripes.collect::<Result<Vec<_>>>()?;
-        // A rounding in each product, the plain sums', and the compensated sum's.
-        let relative = self.entries.relative + roundings(PLAIN_TERMS + 4);
+        let (rows, columns) = (self.in_whole(rows), self.in_whole(columns));
+        // A rounding in adding a value's parts and in each product, the plain sums', and the compensated sum's.
+        let relative = self.entries.relative + roundings(PLAIN_TERMS + 5);
         let mut products = Vec::new();
-        for (v, vector) in vectors.iter().enumerate() {
+        for vector in vectors {
+            let of_stripe =
+                |rows: &[usize]| stop.check().map(|()| self.combine(rows, &columns, vector));
+            let stripes = rows.par_chunks(STRIPE).map(of_stripe);
             let mass = BallSum::of(vector.iter().map(|c| c.abs().into())).upper();
-            let absolute = if mass > 0.0 { FLOOR * mass + TINY } else { 0.0 };
-            let mut product = Product::default();
-            for &(sum, magnitude) in stripes.iter().flat_map(|stripe| &stripe[v]) {
+            let absolute = if mass > 0.0 {
+                2.0 * FLOOR * mass + TINY
+            } else {
+                0.0
+            };
+            let mut product = Product::with_capacity(rows.len());
+            for (sum, magnitude) in stripes.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
                 let error = 1.01 * (relative * magnitude + absolute);
                 product.values.push(sum.value());
                 product.errors.push(error.min(f64::INFINITY));
@@ -160,46 +210,96 @@ impl Table {
         Ok(products)
     }
 
-    /// For each vector c, sum_j c_j K_ji and sum_j |c_j| K_ji at these rows i of the whole.
-    fn combine(
-        &self,
-        rows: &[usize],
-        columns: &[usize],
-        vectors: &[&[f64]],
-    ) -> Vec<Vec<(Sum, f64)>> {
-        let isa = Isa::current();
-        let stride = padded(rows.len());
-        let mut totals = vec![vec![(Sum::default(), 0.0); rows.len()]; vectors.len()];
-        let mut block = Aligned::<f64>::zeros(PLAIN_TERMS * stride);
-        let mut sums = Aligned::<f64>::zeros(2 * stride);
-        for (group, columns) in columns.chunks(PLAIN_TERMS).enumerate() {
-            let block = &mut block[..columns.len() * stride];
-            self.fill(columns, rows, block);
-            let lines = Vec::from_iter(block.chunks(stride));
-            for (totals, vector) in totals.iter_mut().zip(vectors) {
-                let signed = &vector[group * PLAIN_TERMS..][..columns.len()];
-                let sizes = Vec::from_iter(signed.iter().map(|c| c.abs()));
-                sums.fill(0.0);
-                for (factors, sums) in [signed, &sizes].into_iter().zip(sums.chunks_mut(stride)) {
-                    isa.run(Combine {
-                        rows: &lines,
-                        factors,
-                        sums,
-                    });
+    /// sum_j c_j K_ji and sum_j |c_j| K_ji at these rows i. Both they and the columns are the whole's.
+    fn combine(&self, rows: &[usize], columns: &[usize], vector: &[f64]) -> Vec<(Sum, f64)> {
+        let span = span_of(rows);
+        let places = match &span {
+            Some(span) => Vec::from_iter(rows.iter().map(|i| i - span.start)),
+            None => Vec::from_iter(0..rows.len()),
+        };
+        let len = span.as_ref().map_or(rows.len(), Range::len);
+        let (mut sums, mut magnitudes) = (vec![0.0; len], vec![0.0; len]);
+        let mut totals = vec![Sum::default(); rows.len()];
+        let mut picked = Vec::new();
+        for (columns, factors) in columns.chunks(PLAIN_TERMS).zip(vector.chunks(PLAIN_TERMS)) {
+            let stored = columns
+                .iter()
+                .flat_map(|&j| [0, 1].map(|part| self.entries.row(part, j)));
+            let lines: Vec<&[f32]> = match &span {
+                Some(span) => stored.map(|line| &line[span.clone()]).collect(),
+                None => {
+                    picked.clear();
+                    stored.for_each(|line| picked.extend(rows.iter().map(|&i| line[i])));
+                    picked.chunks(len).collect()
                 }
-                for (k, (sum, magnitude)) in totals.iter_mut().enumerate() {
-                    sum.add(sums[k]);
-                    *magnitude += sums[stride + k];
-                }
+            };
+            sums.fill(0.0);
+            Isa::current().run(AddRows {
+                rows: lines.as_chunks().0,
+                factors,
+                sums: &mut sums,
+                magnitudes: &mut magnitudes,
+            });
+            for (total, &place) in totals.iter_mut().zip(&places) {
+                total.add(sums[place]);
             }
         }
         totals
+            .into_iter()
+            .zip(places.iter().map(|&place| magnitudes[place]))
+            .collect()
     }
 }
 
-fn gather<S: Real, T: Real>(row: &[S], columns: &[usize], out: &mut [T]) {
-    for (out, &j) in out.iter_mut().zip(columns) {
-        *out = T::of(row[j].get());
+/// Plain loops, which the compiler widens for each instruction set.
+struct AddRows<'a> {
+    /// Each in its two parts.
+    rows: &'a [[&'a [f32]; 2]],
+    factors: &'a [f64],
+    sums: &'a mut [f64],
+    magnitudes: &'a mut [f64],
+}
+
+impl AddRows<'_> {
+    /// Several rows at once keep more reads from memory under way.
+    #[inline(always)]
+    fn add<const N: usize>(
+        rows: &[[&[f32]; 2]; N],
+        factors: &[f64; N],
+        sums: &mut [f64],
+        magnitudes: &mut [f64],
+    ) {
+        let len = sums.len();
+        let magnitudes = &mut magnitudes[..len];
+        let mut rows = *rows;
+        for parts in &mut rows {
+            *parts = [&parts[0][..len], &parts[1][..len]];
+        }
+        for i in 0..len {
+            let (mut sum, mut magnitude) = (sums[i], magnitudes[i]);
+            for r in 0..N {
+                let term = factors[r] * (f64::from(rows[r][0][i]) + f64::from(rows[r][1][i]));
+                sum += term;
+                magnitude += term.abs();
+            }
+            (sums[i], magnitudes[i]) = (sum, magnitude);
+        }
+    }
+}
+
+impl Routine<f64> for AddRows<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes<f64>>(self) {
+        let (rows, last_rows) = self.rows.as_chunks::<3>();
+        let (factors, last_factors) = self.factors.as_chunks::<3>();
+        for (rows, factors) in rows.iter().zip(factors) {
+            Self::add(rows, factors, self.sums, self.magnitudes);
+        }
+        for (&row, &factor) in last_rows.iter().zip(last_factors) {
+            Self::add(&[row], &[factor], self.sums, self.magnitudes);
+        }
     }
 }
 
@@ -210,10 +310,8 @@ impl Gram for Table {
 
     fn block(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) {
         let columns = self.in_whole(columns);
-        let mut row = vec![0.0; padded(columns.len().max(1))];
-        for (&i, out) in rows.iter().zip(out.chunks_mut(columns.len().max(1))) {
-            self.fill(&[i], &columns, &mut row);
-            out.copy_from_slice(&row[..out.len()]);
+        if !(rows.is_empty() || columns.is_empty()) {
+            self.fill(rows, &columns, &mut out[..rows.len() * columns.len()]);
         }
     }
 
@@ -250,7 +348,12 @@ mod tests {
     fn its_products_hold_those_in_double_double() {
         const ROWS: usize = 600;
         const WIDTH: usize = 41;
-        for (gamma, far) in [(0.003, 1.0), (1.5, 1.0), (0.002, 100.0)] {
+        for (gamma, far, step) in [
+            (0.003, 1.0, 7),
+            (0.003, 1.0, 31),
+            (1.5, 1.0, 7),
+            (0.002, 100.0, 7),
+        ] {
             let entry = |k: usize| {
                 (k as f64 * 0.7).powi(2).sin() * if k % 9001 == 9000 { far } else { 1.0 }
             };
@@ -258,18 +361,29 @@ mod tests {
             let shape = Shape::Gaussian { gamma };
             let source: Arc<dyn Gram> = Arc::new(VectorGram::new(Arc::new(vectors), shape));
             let distances = Distances::of(Table::suited(&*source).unwrap()).unwrap();
-            let table: Arc<dyn Gram> = Arc::new(Table::of(&source, distances.into()).unwrap());
+            let table: Arc<dyn Gram> = Arc::new(Table::of(&source, &distances).unwrap());
             let members: Vec<usize> = (0..ROWS).rev().filter(|i| i % 5 > 0).collect();
-            let rows: Vec<usize> = (0..members.len()).step_by(7).collect();
+            let rows: Vec<usize> = (0..members.len()).step_by(step).collect();
             let columns: Vec<usize> = (0..members.len()).step_by(4).collect();
             let c = Vec::from_iter(columns.iter().map(|&j| 1e3 * (j as f64).cos()));
             let table = Subset::of(&table, &members);
             let found = &products_until(&Stop::new(), &*table, &rows, &columns, &[&c]).unwrap()[0];
+            let mut rough = vec![0.0; rows.len()];
+            let factors = Vec::from_iter(c.iter().map(|&c| c as f32));
+            let is_done = table
+                .as_table()
+                .unwrap()
+                .subtract_roughly(&rows, &columns, &factors, &mut rough);
+            assert_eq!(is_done, step < 12);
             let source = Subset::of(&source, &members);
             let close = &products_closely(&*source, &rows, &columns, &[&c]).unwrap()[0];
-            for k in 0..rows.len() {
+            for (k, rough) in rough.into_iter().enumerate() {
                 let miss = (found.values[k] - close.values[k]).abs();
                 assert!(miss + close.errors[k] <= found.errors[k], "{gamma} {k}");
+                assert!(
+                    !is_done
+                        || (rough + close.values[k]).abs() <= 1e-6 * found.magnitudes[k] + 1e-15
+                );
                 assert!(found.errors[k] < 1e-7, "{gamma} {}", found.errors[k]);
             }
         }

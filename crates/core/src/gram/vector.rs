@@ -74,10 +74,9 @@ impl VectorGram {
 
     /// If they pay with these instructions, and are as close as `T` is.
     pub(super) fn levels<T: Real>(&self, isa: Isa) -> Option<&Levels> {
-        let levels = isa
-            .has_byte_products()
-            .then(|| made_once(&self.levels, || Levels::of(&self.vectors)));
-        levels?.filter(|levels| levels.is_close || T::EPSILON > f64::EPSILON)
+        let packing = isa.packing()?;
+        made_once(&self.levels, || Levels::of(&self.vectors, packing))
+            .filter(|levels| levels.is_close || T::EPSILON > f64::EPSILON)
     }
 
     pub(super) fn singles(&self) -> Option<&Singles> {
@@ -129,12 +128,15 @@ impl VectorGram {
 
     pub fn select(&self, rows: &[usize]) -> Self {
         // Every pair of classes takes its rows, so they are rounded once for all.
-        let levels = (self.shape != Shape::Linear).then(|| self.levels::<f32>(Isa::current()));
+        let has_panels = self.shape != Shape::Linear;
+        let indicators = has_panels.then(|| self.indicators()).flatten();
+        let levels =
+            (has_panels && indicators.is_none()).then(|| self.levels::<f32>(Isa::current()));
         Self {
             vectors: Arc::new(self.vectors.select(rows)),
             columns: self.columns.clone(),
             sizes: OnceLock::new(),
-            indicators: OnceLock::new(),
+            indicators: indicators.map_or_else(OnceLock::new, |all| Some(all.select(rows)).into()),
             levels: levels
                 .flatten()
                 .map_or_else(OnceLock::new, |all| Some(all.select(rows)).into()),

@@ -4,13 +4,19 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::tiles::{TILE, Tiles};
-use super::{Contents, Model, Part, Predictions};
+use super::{Contents, Model, Part, Predictions, Sides};
 use crate::data::{Dataset, Schema};
 use crate::error::{Result, refuse};
-use crate::gram::{Gram, check_dense_size};
+use crate::gram::{Gram, check_dense_size, rough_product};
+use crate::problem::{Expansion, Kind};
+use crate::stop::Stop;
 
 /// About as many decision values as a batch holds.
 const BATCH_VALUES: usize = 1 << 21;
+/// With fewer rows or support vectors, rounding them to f32 and a second pass cost more than they save.
+const ROUGH_ROWS: usize = 512;
+/// With coefficients that sum to more, the radius of f32 would leave most signs open.
+const MOST_ROUGH_MASS: f64 = 1e5;
 
 /// The rows in a batch, where each has this many values. Every thread gets a few tiles of them.
 fn batch_rows(values_per_row: usize) -> usize {
@@ -64,6 +70,19 @@ impl Model {
             keeps_values,
         })
     }
+
+    /// The [`class_indices`](Predictions::class_indices) that [`predict`](Self::predict) gives. For two classes it can be twice as fast.
+    pub fn predict_classes(&self, data: &Dataset) -> Result<Vec<usize>> {
+        let batches = self.predict_batches(data)?;
+        if let Some(classes) = batches.by_rough_signs()? {
+            return Ok(classes);
+        }
+        let mut classes = Vec::with_capacity(data.len());
+        for batch in batches {
+            classes.extend(batch?.class_indices());
+        }
+        Ok(classes)
+    }
 }
 
 impl Batches<'_> {
@@ -102,6 +121,54 @@ impl Batches<'_> {
             Some(tiles) => Ok(tiles.values(parts, rows)),
             None => Part::decision_values(&Vec::from_iter(parts), &*self.joint, rows),
         }
+    }
+
+    /// For two classes, where f32 has a bound: it decides the rows that are clear of the boundary, and f64 the others.
+    fn by_rough_signs(&self) -> Result<Option<Vec<usize>>> {
+        let ([part], Some(gram)) = (&self.model.parts[..], self.joint.as_vector_gram()) else {
+            return Ok(None);
+        };
+        let Expansion::Support {
+            rows: support,
+            coefficients,
+        } = &part.function
+        else {
+            return Ok(None);
+        };
+        let has_signs =
+            matches!(part.rule.kind(), Kind::C | Kind::NuSvc) && part.sides == Sides::TWO_CLASSES;
+        let mass = coefficients.iter().map(|c| c.abs()).sum::<f64>() / part.rule.divisor();
+        if !has_signs || self.data.len().min(support.len()) < ROUGH_ROWS || mass > MOST_ROUGH_MASS {
+            return Ok(None);
+        }
+        let rows = self.in_joint(0..self.data.len());
+        let Some(rough) = rough_product(&Stop::current(), gram, &rows, support, coefficients)?
+        else {
+            return Ok(None);
+        };
+        let mut values = Vec::from_iter(
+            rough
+                .values
+                .iter()
+                .map(|value| (value + part.bias) / part.rule.divisor()),
+        );
+        // The second radius is far more than f64 is off by.
+        let is_clear = |k: usize| (rough.values[k] + part.bias).abs() > 2.0 * rough.errors[k];
+        let open = Vec::from_iter((0..rows.len()).filter(|&k| !is_clear(k)));
+        if !open.is_empty() {
+            let found = Part::decision_values(
+                &[part],
+                &*self.joint,
+                &Vec::from_iter(open.iter().map(|&k| rows[k])),
+            )?;
+            for (&k, &value) in open.iter().zip(&found[0]) {
+                values[k] = value;
+            }
+        }
+        let found = Predictions::of_values(&self.model.classes, 0, &[part.sides], vec![values]);
+        Ok(Some(
+            found.map_err(|error| error.at(&self.data.name))?.winners,
+        ))
     }
 
     /// The tiles, if votes are all that is wanted of them.

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::{Isa, Lanes, Routine, padded};
+use super::{Isa, Lanes, Routine, TiledCholesky, padded};
 use crate::vectors::{add_scaled, dot};
 
 /// New rows that share one reading of the factor.
@@ -16,6 +16,8 @@ const BLOCK: usize = 8 * BATCH;
 const CHAINS: usize = 4;
 /// A product is summed in stretches of this length, so that its rounding hardly grows with the size.
 const STRETCH: usize = 256;
+/// From this many rows, a new factor is found in tiles, although they take as much memory again.
+const TILED_FROM: usize = 256;
 
 #[derive(Clone, Default)]
 pub struct Cholesky {
@@ -45,6 +47,11 @@ impl Cholesky {
         mut row_of: impl FnMut(usize) -> Vec<f64>,
         may_go_on: impl Fn() -> bool,
     ) -> bool {
+        if self.len() == 0 && len >= TILED_FROM {
+            return self.in_tiles((0..len).map(row_of).collect(), may_go_on);
+        }
+        self.rows.reserve(len.saturating_sub(self.len()));
+        self.pivots.reserve(len.saturating_sub(self.len()));
         while self.len() < len {
             let first = self.len();
             let mut rows: Vec<Vec<f64>> =
@@ -58,7 +65,13 @@ impl Cholesky {
                 let solved = self.len();
                 self.substitute(batch, first);
                 for (row, own) in batch.iter_mut().zip(diagonal) {
-                    self.substitute(std::slice::from_mut(row), solved);
+                    // The factor would fill it up anyway, and it is then as long as the substitution needs.
+                    row.resize(padded(row.len()), 0.0);
+                    Isa::current().run(Substitution {
+                        factor: self,
+                        rights: std::slice::from_mut(row),
+                        from: solved,
+                    });
                     let squared_pivot = own - super::sum(row.iter().map(|l| l * l));
                     if !(squared_pivot > 0.0 && squared_pivot.is_finite()) {
                         return false;
@@ -71,6 +84,36 @@ impl Cholesky {
             }
         }
         true
+    }
+
+    fn in_tiles(&mut self, mut rows: Vec<Vec<f64>>, may_go_on: impl Fn() -> bool) -> bool {
+        // The tiles want a diagonal near 1, and a power of 4 changes no digit.
+        let greatest = rows
+            .iter()
+            .enumerate()
+            .map(|(i, row)| row[i])
+            .fold(f64::MIN_POSITIVE, f64::max);
+        let root = (greatest.log2() / 2.0).round().exp2();
+        let unit = root.powi(-2);
+        let mut tiled = TiledCholesky::new(rows.len(), Isa::current());
+        let is_whole = tiled.extend(
+            |j, i| rows[i].get(j).map_or(0.0, |entry| entry * unit),
+            &may_go_on,
+        );
+        // After a failed pivot, the rows of its tile that lie above it are whole too.
+        rows.truncate(tiled.factored());
+        rows.par_iter_mut()
+            .enumerate()
+            .with_min_len(96)
+            .for_each(|(i, row)| {
+                tiled.copy_row(i, row);
+                row.iter_mut().for_each(|entry| *entry *= root);
+            });
+        for mut row in rows {
+            let pivot = row.pop().expect("a row has its diagonal");
+            self.push(row, pivot);
+        }
+        is_whole
     }
 
     pub fn len(&self) -> usize {
@@ -230,6 +273,10 @@ impl Routine<f64> for Substitution<'_> {
         for batch in batches {
             substitute::<V, BATCH>(self.factor, batch, self.from);
         }
+        let (pairs, rest) = rest.as_chunks_mut::<2>();
+        for pair in pairs {
+            substitute::<V, 2>(self.factor, pair, self.from);
+        }
         for right in rest {
             substitute::<V, 1>(self.factor, std::array::from_mut(right), self.from);
         }
@@ -296,6 +343,20 @@ mod tests {
                     .zip(expected)
                     .all(|(a, b)| (a - b).abs() < 1e-9)
         );
+        // Lowering a diagonal entry by more than its step leaves the rows above it, at any scale.
+        for scale in [1e-250, 1.0, 1e250] {
+            let entry = |i: usize, j: usize| {
+                scale * (times[j] - if (i, j) == (200, 200) { 1e4 } else { 0.0 })
+            };
+            let mut short = Cholesky::default();
+            assert!(!short.extend(
+                times.len(),
+                |i| (0..=i).map(|j| entry(i, j)).collect(),
+                || true
+            ));
+            let squares: f64 = short.row(199).map(|l| l * l).sum();
+            assert!(short.len() == 200 && (squares / entry(199, 199) - 1.0).abs() < 1e-12);
+        }
         assert!(Cholesky::of(2, |i, j| if i == j { 1.0 } else { 2.0 }, || true).is_none());
     }
 }

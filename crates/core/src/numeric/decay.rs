@@ -11,6 +11,7 @@ const FEWEST_LANES: usize = 8;
 pub struct Decay<T> {
     values: [T; 256],
     by_digit: [[T; WIDEST]; 3],
+    greatest: u8,
 }
 
 impl<T: Real> Decay<T> {
@@ -21,8 +22,8 @@ impl<T: Real> Decay<T> {
         1e-90
     };
 
-    /// For routines that `isa` runs.
-    pub fn new(rate: f64, isa: Isa) -> Self {
+    /// For bytes up to `greatest`, in routines that `isa` runs.
+    pub fn new(rate: f64, greatest: u8, isa: Isa) -> Self {
         let value = |d: usize| {
             if d == 0 {
                 1.0
@@ -43,6 +44,7 @@ impl<T: Real> Decay<T> {
         Self {
             values: std::array::from_fn(factor),
             by_digit: std::array::from_fn(of_digit),
+            greatest,
         }
     }
 
@@ -60,17 +62,20 @@ impl<T: Real> Decay<T> {
         let low = V::load(low);
         let middle = V::load(middle);
         let high = V::load(high);
-        for (out, bytes) in out
+        let registers = out
             .chunks_exact_mut(V::COUNT)
-            .zip(bytes.chunks_exact(V::COUNT))
-        {
-            let value = low.look_up(bytes, 0).mul(middle.look_up(bytes, bits));
-            if 2 * bits < u8::BITS {
-                value.mul(high.look_up(bytes, 2 * bits))
-            } else {
-                value
+            .zip(bytes.chunks_exact(V::COUNT));
+        if usize::from(self.greatest) < V::COUNT.pow(2) {
+            for (out, bytes) in registers {
+                low.look_up(bytes, 0)
+                    .mul(middle.look_up(bytes, bits))
+                    .store(out);
             }
-            .store(out);
+        } else {
+            for (out, bytes) in registers {
+                let value = low.look_up(bytes, 0).mul(middle.look_up(bytes, bits));
+                value.mul(high.look_up(bytes, 2 * bits)).store(out);
+            }
         }
     }
 }

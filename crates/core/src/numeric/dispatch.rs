@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{Lanes, Real};
+use super::{Lanes, Packing, Real};
 
 /// Work that is written once for registers of any width.
 ///
@@ -84,12 +84,22 @@ impl Isa {
         }
     }
 
-    /// Whether it multiplies bytes four times as fast as f32. Only then do [`ByteProducts`](super::ByteProducts) pay.
-    pub fn has_byte_products(self) -> bool {
+    /// The packing in which [`WholeProducts`](super::WholeProducts) beat those in floating point, if any.
+    pub fn packing(self) -> Option<Packing> {
         match self.0 {
             #[cfg(test)]
-            Set::PortableWide => true,
-            _ => self.has_vnni(),
+            Set::PortableWide => Some(Packing::Bytes),
+            _ if self.has_vnni() => Some(Packing::Bytes),
+            _ => self.has_avx2().then_some(Packing::Words),
+        }
+    }
+
+    /// Whether this is AVX2, or a set that has it.
+    pub(super) fn has_avx2(self) -> bool {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Set::Avx2 | Set::Avx512 => true,
+            _ => false,
         }
     }
 

@@ -8,8 +8,7 @@ mod allocator;
 mod ball;
 #[cfg(test)]
 pub(crate) mod ball_tests;
-#[allow(unsafe_code)]
-mod bytes;
+
 mod cholesky;
 mod compensated;
 mod decay;
@@ -33,6 +32,8 @@ mod rounding;
 #[cfg(test)]
 mod tests;
 mod tiled_cholesky;
+#[allow(unsafe_code)]
+mod whole;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod x86;
@@ -40,7 +41,6 @@ mod x86;
 pub(crate) use aligned::Aligned;
 pub use allocator::WatchedAllocator;
 pub(crate) use ball::{Ball, Midpoint};
-pub(crate) use bytes::{BYTE_STRIP, ByteProducts};
 pub(crate) use cholesky::Cholesky;
 pub(crate) use compensated::{Sum, exact_sum, sum, two_sum};
 pub(crate) use decay::Decay;
@@ -49,11 +49,12 @@ pub(crate) use double_double::{BallSum, WideBall};
 pub(crate) use elementwise::{Gaussian, Polynomial, Tanh};
 pub(crate) use lanes::{Lanes, WIDEST, padded};
 pub(crate) use outer::OuterProducts;
-pub(crate) use prefetch::prefetch;
+pub(crate) use prefetch::{prefetch, prefetch_all};
 pub(crate) use products::{
     DENSE_STRETCH, DENSE_VECTORS, DenseProducts, Offsets, ROW_GROUP, SPARSE_VECTORS, SparseProducts,
 };
 pub(crate) use real::Real;
-pub(crate) use reductions::{ColumnDots, Combine, RowDots, dot};
+pub(crate) use reductions::{ColumnDots, Combine, RowDots, dot, subtract_row};
 pub(crate) use rounding::{FAR_FROM_UNDERFLOW, TINY, UNIT, compounded, roundings};
 pub(crate) use tiled_cholesky::TiledCholesky;
+pub(crate) use whole::{Packing, WholeProducts};

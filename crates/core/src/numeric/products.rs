@@ -17,6 +17,8 @@ pub const DENSE_VECTORS: usize = 2;
 pub const SPARSE_VECTORS: usize = 8;
 /// The features of a dense product that are summed in registers before they join the rest.
 pub const DENSE_STRETCH: usize = 128;
+/// Up to this many features, a panel stays in the nearer caches, and each group of rows goes across all of it.
+const SHALLOW: usize = 48;
 
 /// Added to entry (i, j): rows\[i\] + columns\[j\]. With the squared norms, this turns -2 x.z into a distance.
 #[derive(Clone, Copy)]
@@ -52,13 +54,28 @@ impl<T: Real> Routine<T> for DenseProducts<'_, T> {
     }
 }
 
-impl<T: Real> DenseProducts<'_, T> {
+impl<'a, T: Real> DenseProducts<'a, T> {
     #[inline(always)]
     fn all<V: Lanes<T>, const DIFFERENCES: bool>(&mut self) {
         let len = self.offsets.columns.len();
         let width = DENSE_VECTORS * V::COUNT;
         // AVX-512 has 32 registers, which hold the sums of two strips.
         let is_roomy = size_of::<V>() >= 64 && !DIFFERENCES;
+        let count = self.offsets.rows.len();
+        if self.depth <= SHALLOW && count.is_multiple_of(ROW_GROUP) {
+            let paired = if is_roomy {
+                len / (2 * width) * 2 * width
+            } else {
+                0
+            };
+            for row in (0..count).step_by(ROW_GROUP) {
+                if is_roomy {
+                    self.across::<V, DIFFERENCES, 2>(row, 0..paired);
+                }
+                self.across::<V, DIFFERENCES, 1>(row, paired..len);
+            }
+            return;
+        }
         for first in (0..self.depth).step_by(DENSE_STRETCH) {
             let features = first..self.depth.min(first + DENSE_STRETCH);
             let mut column = 0;
@@ -71,6 +88,59 @@ impl<T: Real> DenseProducts<'_, T> {
                 column += width;
             }
         }
+    }
+
+    /// A group of rows against whole strips. With few features, finding the rows anew for each would take as long as the sums.
+    #[inline(always)]
+    fn across<V: Lanes<T>, const DIFFERENCES: bool, const STRIPS: usize>(
+        &mut self,
+        row: usize,
+        columns: Range<usize>,
+    ) {
+        let (width, depth, stride) = (
+            DENSE_VECTORS * V::COUNT,
+            self.depth,
+            self.offsets.columns.len(),
+        );
+        let rows = self.pieces::<ROW_GROUP>(row, 0..depth);
+        let of_rows: &[T; ROW_GROUP] = self.offsets.rows[row..]
+            .first_chunk()
+            .expect("a whole group");
+        let of_columns = &self.offsets.columns[columns.clone()];
+        let len = of_columns.len();
+        let mut lines = self.out[row * stride..].chunks_exact_mut(stride);
+        let mut outs: [&mut [T]; ROW_GROUP] = Default::default();
+        for out in &mut outs {
+            *out = &mut lines.next().expect("a whole group")[columns.start..][..len];
+        }
+        let mut strips = self.strips[columns.start * depth..].chunks_exact(STRIPS * width * depth);
+        let mut column = 0;
+        while column < len && STRIPS * width <= len - column {
+            let place = column..column + STRIPS * width;
+            let piece = strips.next().expect("one for each column");
+            let sums = products::<T, V, DIFFERENCES, ROW_GROUP, STRIPS>(rows, piece, width * depth);
+            let of_columns = &of_columns[place.clone()];
+            for r in 0..ROW_GROUP {
+                let out = &mut outs[r][place.clone()];
+                for k in 0..STRIPS * DENSE_VECTORS {
+                    let offset = V::splat(of_rows[r]).add(V::load(&of_columns[k * V::COUNT..]));
+                    sums[r][k / DENSE_VECTORS][k % DENSE_VECTORS]
+                        .add(offset)
+                        .store(&mut out[k * V::COUNT..]);
+                }
+            }
+            column = place.end;
+        }
+    }
+
+    /// These features of the rows from `first` on.
+    #[inline(always)]
+    fn pieces<const ROWS: usize>(&self, first: usize, features: Range<usize>) -> [&'a [T]; ROWS] {
+        let mut rows = [&self.rows[..features.len()]; ROWS];
+        for (r, slice) in rows.iter_mut().enumerate() {
+            *slice = &self.rows[self.starts[first + r] + features.start..][..features.len()];
+        }
+        rows
     }
 
     /// All rows against a piece of `STRIPS` strips.
@@ -116,34 +186,9 @@ impl<T: Real> DenseProducts<'_, T> {
         features: Range<usize>,
     ) {
         let width = DENSE_VECTORS * V::COUNT;
-        let depth = features.len();
         let piece = &self.strips[column * self.depth + features.start * width..];
-        let first = piece[..width * depth].chunks_exact(width);
-        let last = piece[(STRIPS - 1) * width * self.depth..][..width * depth].chunks_exact(width);
-        let mut rows = [&self.rows[..depth]; ROWS];
-        for (r, slice) in rows.iter_mut().enumerate() {
-            *slice = &self.rows[self.starts[row + r] + features.start..][..depth];
-        }
-        let mut sums = [[[V::splat(T::ZERO); DENSE_VECTORS]; STRIPS]; ROWS];
-        for (k, (first, last)) in (0..depth).zip(first.zip(last)) {
-            let z = [
-                [V::load(first), V::load(&first[V::COUNT..])],
-                [V::load(last), V::load(&last[V::COUNT..])],
-            ];
-            for r in 0..ROWS {
-                let x = V::splat(rows[r][k]);
-                for (sums, z) in sums[r].iter_mut().zip(z) {
-                    for v in 0..DENSE_VECTORS {
-                        let (a, b) = if DIFFERENCES {
-                            (x.sub(z[v]), x.sub(z[v]))
-                        } else {
-                            (x, z[v])
-                        };
-                        sums[v] = a.mul_add(b, sums[v]);
-                    }
-                }
-            }
-        }
+        let rows = self.pieces::<ROWS>(row, features.clone());
+        let sums = products::<T, V, DIFFERENCES, ROWS, STRIPS>(rows, piece, width * self.depth);
         // Taken by value, the sums stay in registers.
         for (r, sums) in sums.into_iter().enumerate() {
             for (s, sums) in sums.into_iter().enumerate() {
@@ -159,6 +204,45 @@ impl<T: Real> DenseProducts<'_, T> {
             }
         }
     }
+}
+
+/// The sums of some rows with `STRIPS` strips, which begin `apart` entries from each other in `piece`.
+#[inline(always)]
+fn products<
+    T: Real,
+    V: Lanes<T>,
+    const DIFFERENCES: bool,
+    const ROWS: usize,
+    const STRIPS: usize,
+>(
+    rows: [&[T]; ROWS],
+    piece: &[T],
+    apart: usize,
+) -> [[[V; DENSE_VECTORS]; STRIPS]; ROWS] {
+    let (width, depth) = (DENSE_VECTORS * V::COUNT, rows[0].len());
+    let first = piece[..width * depth].chunks_exact(width);
+    let last = piece[(STRIPS - 1) * apart..][..width * depth].chunks_exact(width);
+    let mut sums = [[[V::splat(T::ZERO); DENSE_VECTORS]; STRIPS]; ROWS];
+    for (k, (first, last)) in (0..depth).zip(first.zip(last)) {
+        let z = [
+            [V::load(first), V::load(&first[V::COUNT..])],
+            [V::load(last), V::load(&last[V::COUNT..])],
+        ];
+        for r in 0..ROWS {
+            let x = V::splat(rows[r][k]);
+            for (sums, z) in sums[r].iter_mut().zip(z) {
+                for v in 0..DENSE_VECTORS {
+                    let (a, b) = if DIFFERENCES {
+                        (x.sub(z[v]), x.sub(z[v]))
+                    } else {
+                        (x, z[v])
+                    };
+                    sums[v] = a.mul_add(b, sums[v]);
+                }
+            }
+        }
+    }
+    sums
 }
 
 #[inline(always)]

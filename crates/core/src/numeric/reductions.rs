@@ -182,3 +182,22 @@ fn add_rows<T: Real, V: Lanes<T>, const N: usize>(
         at += V::COUNT;
     }
 }
+
+/// sums -= factor row, in f64 whatever the row's precision. The lengths need not fill registers.
+pub fn subtract_row<T: Real>(sums: &mut [f64], factor: f64, row: &[T]) {
+    /// A plain loop, which the compiler widens for each instruction set.
+    struct Subtract<'a, T>(&'a mut [f64], f64, &'a [T]);
+
+    impl<T: Real> Routine<f64> for Subtract<'_, T> {
+        type Output = ();
+
+        #[inline(always)]
+        fn run<V: Lanes<f64>>(self) {
+            let Self(sums, factor, row) = self;
+            for (sum, value) in sums.iter_mut().zip(row) {
+                *sum -= factor * value.get();
+            }
+        }
+    }
+    Isa::current().run(Subtract(sums, factor, row));
+}

@@ -262,12 +262,13 @@ fn the_decay_of_every_byte_is_the_librarys_exp() {
         }
     }
     for_each_set(|isa| {
-        for rate in [0.0, 0.003, 0.09, 1.0, 30.0, f64::MAX] {
-            for (d, value) in isa
-                .run(Every(Decay::new(rate, isa)))
-                .into_iter()
-                .enumerate()
-            {
+        let rates = [0.0, 0.003, 0.09, 1.0, 30.0, f64::MAX];
+        for (rate, greatest) in rates
+            .into_iter()
+            .flat_map(|rate| [63, 64, 255].map(|greatest| (rate, greatest)))
+        {
+            let values = isa.run(Every(Decay::new(rate, greatest, isa)));
+            for (d, &value) in values[..=usize::from(greatest)].iter().enumerate() {
                 let expected = (-rate * d as f64).exp();
                 assert!(
                     (f64::from(value) - expected).abs() <= 3e-7 * expected + 1e-11,

@@ -121,6 +121,20 @@ impl TiledCholesky {
         true
     }
 
+    /// Writes row `i` of L, up to and with its pivot.
+    pub fn copy_row(&self, i: usize, row: &mut [f64]) {
+        let width = self.width();
+        for (column, piece) in row[..=i].chunks_mut(SIDE).enumerate() {
+            let start = place(self.len, i / SIDE, column) + within(i % SIDE, 0, width);
+            for (entry, &value) in piece
+                .iter_mut()
+                .zip(self.tiles[start..].iter().step_by(width))
+            {
+                *entry = value;
+            }
+        }
+    }
+
     /// After a pivot has failed: the vector v that ends in 1 at that row, and whose v'A v is that pivot's square.
     pub fn failing_direction(&self) -> Vec<f64> {
         let row = (0..self.factored).map(|j| -self.entry(self.factored, j));
@@ -242,7 +256,11 @@ impl Routine<f64> for Update<'_> {
 /// The columns of a strip whose sums stay in registers together.
 #[inline(always)]
 fn group<V: Lanes<f64>>() -> usize {
-    V::COUNT.min(8)
+    match V::COUNT {
+        // Four would take every register of AVX2, and the compiler then keeps one sum in memory.
+        4 => 3,
+        count => count.min(8),
+    }
 }
 
 /// Takes from a group's `lines` the products of the strip `left`, as far as it goes, with `right`'s rows from `first` on.

@@ -37,7 +37,10 @@ impl Expansion {
             .enumerate()
             .filter(|&(_, value)| value != 0.0);
         if let Function::Coefficients(_) = function {
-            let (rows, coefficients) = terms.map(|(i, value)| (rows[i], value)).unzip();
+            let count = terms.clone().count();
+            let mut lists = (Vec::with_capacity(count), Vec::with_capacity(count));
+            lists.extend(terms.map(|(i, value)| (rows[i], value)));
+            let (rows, coefficients) = lists;
             return Self::Support { rows, coefficients };
         }
         let kept = gram.features().and_then(|features| features.columns);

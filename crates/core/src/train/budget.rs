@@ -53,18 +53,23 @@ pub(super) fn tabled(
     };
     *kept = Some(distances.clone());
     let left = limits.with_cache_mb(limits.cache_mb - taken as usize);
-    Ok((Arc::new(Table::of(&gram, distances)?), left))
+    Ok((Arc::new(Table::of(&gram, &distances)?), left))
 }
 
 /// How many solves on this many of the matrix's rows fit the cache together. With explicit features none keeps a row of K.
 pub(super) fn solves_at_once(gram: &dyn Gram, rows: usize, limits: &Limits) -> usize {
     match gram.features() {
         Some(_) => usize::MAX,
-        None => cached_solves(rows, limits),
+        None => cached_solves(Some(gram), rows, limits),
     }
 }
 
-/// How many solves that keep rows of K fit the cache together.
-pub(super) fn cached_solves(rows: usize, limits: &Limits) -> usize {
-    ((limits.cache_mb as f64 / megabytes(rows, CACHED_ENTRY_BYTES)) as usize).max(1)
+/// How many solves that keep rows of K fit the cache together. One on a table keeps none until it has shrunk by half.
+pub(super) fn cached_solves(gram: Option<&dyn Gram>, rows: usize, limits: &Limits) -> usize {
+    let share = if gram.is_some_and(|gram| gram.as_table().is_some()) {
+        0.5
+    } else {
+        1.0
+    };
+    ((limits.cache_mb as f64 / megabytes(rows, share * CACHED_ENTRY_BYTES)) as usize).max(1)
 }

@@ -77,7 +77,7 @@ impl Folds {
             solves_at_once: if has_features {
                 usize::MAX
             } else {
-                cached_solves(rows, &limits)
+                cached_solves(whole.as_ref().map(|(gram, _)| &**gram), rows, &limits)
             },
             data,
             whole,

@@ -195,6 +195,7 @@ impl PartTrainer<'_> {
         } else {
             None
         };
+        let count = found.support.free + found.support.bounded;
         let mut solved = Solved {
             part: Part {
                 sides,
@@ -203,9 +204,9 @@ impl PartTrainer<'_> {
                 rule: found.rule,
                 function: Expansion::new(&found.function, &**problem.gram(), members),
             },
-            support_vectors: Vec::new(),
-            bounded: Vec::new(),
-            dual_point: Default::default(),
+            support_vectors: Vec::with_capacity(count),
+            bounded: Vec::with_capacity(found.support.bounded),
+            dual_point: (Vec::with_capacity(count), Vec::with_capacity(count)),
             midpoint: midpoint(problem, &found.values),
             iterations: outcome.iterations,
             advice: advice(problem, outcome, unscaled.map(|vectors| &**vectors)),

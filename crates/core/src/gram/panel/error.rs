@@ -13,7 +13,7 @@
 
 use super::common::NEAR;
 use super::{Engine, Levels, Panel, Scratch};
-use crate::gram::{Shape, VectorGram};
+use crate::gram::{Gram, Shape, VectorGram};
 use crate::numeric::{Decay, FAR_FROM_UNDERFLOW, Isa, TINY, UNIT, compounded, roundings};
 
 /// Of our exp; see `numeric::Gaussian`. Its floor is 2^-898.
@@ -35,6 +35,14 @@ impl<'a> Panel<'a, f64> {
     /// As [`new`](Self::new), but in integers where that is exact.
     pub(in crate::gram) fn for_proofs(gram: &'a VectorGram, columns: &[usize], isa: Isa) -> Self {
         Self::counted(gram, columns, isa).unwrap_or_else(|| Self::with_isa(gram, columns, isa))
+    }
+
+    /// For any matrix, where no row's digits need be those that it would have without the others.
+    pub(crate) fn for_all_rows(gram: &'a dyn Gram, columns: &[usize]) -> Self {
+        match gram.as_vector_gram() {
+            Some(tuned) => Self::for_proofs(tuned, columns, Isa::current()),
+            None => Self::new(gram, columns),
+        }
     }
 
     /// As [`sweep`](Self::sweep), with each row's error. `gram` is the matrix that the panel is of.

@@ -19,6 +19,8 @@ pub(in crate::gram) struct Indicators {
     width: usize,
     starts: Vec<usize>,
     features: Vec<u16>,
+    /// The most features of a row.
+    longest: u8,
 }
 
 impl Indicators {
@@ -52,11 +54,25 @@ impl Indicators {
             features.extend(own);
         }
         Some(Self {
+            longest: starts.windows(2).map(|ends| ends[1] - ends[0]).max()? as u8,
             value,
             width,
             starts,
             features,
         })
+    }
+
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let (mut starts, mut features) = (vec![0], Vec::new());
+        for &i in rows {
+            features.extend_from_slice(self.row(i));
+            starts.push(features.len());
+        }
+        Self {
+            starts,
+            features,
+            ..*self
+        }
     }
 
     #[inline(always)]
@@ -108,8 +124,13 @@ impl<'a, T: Real> IndicatorPanel<'a, T> {
                 };
             }
         }
-        let decay = gamma
-            .map(|gamma| Box::new(Decay::new(gamma * indicators.value * indicators.value, isa)));
+        let decay = gamma.map(|gamma| {
+            Box::new(Decay::new(
+                gamma * indicators.value * indicators.value,
+                2 * indicators.longest,
+                isa,
+            ))
+        });
         Self {
             indicators,
             isa,

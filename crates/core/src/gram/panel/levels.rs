@@ -1,12 +1,12 @@
 //! Products and squared distances of rows whose features are whole multiples of one step, up to 255, as pixels are.
 //!
-//! A feature then takes one byte, so an instruction serves eight times as many as in f64, and every sum is exact.
+//! A feature then takes one byte or two, so an instruction serves eight or four times as many as in f64, and every sum is exact.
 
 use rayon::prelude::*;
 
 use super::common::RowBuffers;
 use crate::data::memory;
-use crate::numeric::{Aligned, BYTE_STRIP, ByteProducts, Isa, Offsets, Real, UNIT};
+use crate::numeric::{Aligned, Isa, Offsets, Packing, Real, UNIT, WIDEST, WholeProducts};
 use crate::vectors::Vectors;
 
 /// Narrower rows gain little, and with wider ones a squared distance could pass 2^31.
@@ -21,10 +21,11 @@ pub(in crate::gram) struct Levels {
     /// Whether each feature is within [`DEVIATION`](Self::DEVIATION) of its multiple. Otherwise it is within a few
     /// roundings of f32, in which it was perhaps computed.
     pub is_close: bool,
-    /// The groups of four features in a row.
+    packing: Packing,
+    /// The groups of features in a row.
     depth: usize,
-    bytes: Vec<[u8; 4]>,
-    /// The sum of each row's bytes, and that of their squares.
+    groups: Vec<u32>,
+    /// The sum of each row's multiples, and that of their squares.
     sums: Vec<[i32; 2]>,
 }
 
@@ -33,7 +34,7 @@ impl Levels {
     pub(super) const DEVIATION: f64 = 6.0 * UNIT;
 
     /// If the vectors are of this kind. The step is their least value above 0.
-    pub fn of(vectors: &Vectors) -> Option<Self> {
+    pub fn of(vectors: &Vectors, packing: Packing) -> Option<Self> {
         let (len, width, values) = (vectors.len(), vectors.width(), vectors.values());
         let is_dense = values.len() as f64 >= LEAST_DENSITY * len as f64 * width as f64;
         if !(WIDTHS.contains(&width) && is_dense) {
@@ -46,43 +47,50 @@ impl Levels {
         if !(1e-12..1e12).contains(&step) {
             return None;
         }
-        let depth = width.div_ceil(4);
-        let mut bytes = memory::zeros::<[u8; 4]>(len * depth, "the rows in bytes").ok()?;
+        let depth = width.div_ceil(packing.features());
+        let mut groups = memory::zeros::<u32>(len * depth, "the rows as whole numbers").ok()?;
         let mut sums = vec![[0; 2]; len];
-        let rows = bytes
+        let rows = groups
             .par_chunks_mut(depth)
             .zip(&mut sums)
             .enumerate()
             .with_min_len(64);
-        let are_close = rows.map_init(Vec::new, |stored, (i, (bytes, sums))| {
-            let (row, bytes) = (vectors.row(i), bytes.as_flattened_mut());
-            stored.resize(row.values.len(), 0);
-            let is_close = round(row.values, step, stored)?;
-            match row.columns {
-                Some(columns) => {
-                    for (&j, &byte) in columns.iter().zip(&*stored) {
-                        bytes[j as usize] = byte;
+        let are_close = rows.map_init(
+            <(Vec<u8>, Vec<u8>)>::default,
+            |(stored, spread), (i, (groups, sums))| {
+                let row = vectors.row(i);
+                stored.resize(row.values.len(), 0);
+                let is_close = round(row.values, step, stored)?;
+                spread.clear();
+                spread.resize(depth * packing.features(), 0);
+                match row.columns {
+                    Some(columns) => {
+                        for (&j, &byte) in columns.iter().zip(&*stored) {
+                            spread[j as usize] = byte;
+                        }
                     }
+                    None => spread[..width].copy_from_slice(stored),
                 }
-                None => bytes[..width].copy_from_slice(stored),
-            }
-            let wide = || stored.iter().map(|&byte| i32::from(byte));
-            *sums = [wide().sum(), wide().map(|k| k * k).sum()];
-            Some(is_close)
-        });
+                packing.pack(spread, groups);
+                let wide = || stored.iter().map(|&byte| i32::from(byte));
+                *sums = [wide().sum(), wide().map(|k| k * k).sum()];
+                Some(is_close)
+            },
+        );
         let is_close = are_close.try_reduce(|| true, |a, b| Some(a && b))?;
         Some(Self {
             step,
             is_close,
+            packing,
             depth,
-            bytes,
+            groups,
             sums,
         })
     }
 
     pub fn select(&self, rows: &[usize]) -> Self {
         Self {
-            bytes: rows
+            groups: rows
                 .iter()
                 .map(|&i| self.row(i))
                 .collect::<Vec<_>>()
@@ -92,8 +100,8 @@ impl Levels {
         }
     }
 
-    fn row(&self, i: usize) -> &[[u8; 4]] {
-        &self.bytes[i * self.depth..][..self.depth]
+    fn row(&self, i: usize) -> &[u32] {
+        &self.groups[i * self.depth..][..self.depth]
     }
 
     /// The length of a row of multiples, but for two roundings.
@@ -139,7 +147,7 @@ pub(super) struct LevelPanel<'a> {
     levels: &'a Levels,
     isa: Isa,
     has_distances: bool,
-    /// Signed bytes, each 128 below its feature, held as f32.
+    /// Groups, held as f32.
     strips: Aligned<f32>,
     offsets: Vec<i32>,
     /// The greatest norm of a column.
@@ -149,16 +157,17 @@ pub(super) struct LevelPanel<'a> {
 impl<'a> LevelPanel<'a> {
     /// It gives squared distances, or else products.
     pub fn new(levels: &'a Levels, columns: &[usize], has_distances: bool, isa: Isa) -> Self {
-        let stride = columns.len().next_multiple_of(BYTE_STRIP);
+        let (packing, width) = (levels.packing, levels.packing.strip());
+        let stride = columns.len().next_multiple_of(width.max(2 * WIDEST));
         let mut strips = Aligned::zeros(stride * levels.depth);
-        let lines: &mut [[u32; BYTE_STRIP]] = bytemuck::cast_slice_mut(&mut strips);
-        for (strip, columns) in lines
-            .chunks_mut(levels.depth)
-            .zip(columns.chunks(BYTE_STRIP))
+        let groups: &mut [u32] = bytemuck::cast_slice_mut(&mut strips);
+        for (strip, columns) in groups
+            .chunks_mut(width * levels.depth)
+            .zip(columns.chunks(width))
         {
             for (lane, &j) in columns.iter().enumerate() {
-                for (line, &group) in strip.iter_mut().zip(levels.row(j)) {
-                    line[lane] = u32::from_ne_bytes(group) ^ 0x8080_8080;
+                for (line, &group) in strip.chunks_exact_mut(width).zip(levels.row(j)) {
+                    line[lane] = packing.lowered(group);
                 }
             }
         }
@@ -189,12 +198,17 @@ impl<'a> LevelPanel<'a> {
     }
 
     pub fn fill<T: Real>(&self, rows: &[usize], buffers: &mut RowBuffers<T>, out: &mut [T]) {
-        let Levels { step, depth, .. } = *self.levels;
+        let Levels {
+            step,
+            depth,
+            packing,
+            ..
+        } = *self.levels;
         let factor = if self.has_distances { -2 } else { 1 };
-        // x.z = x.(z - 128) + 128 sum x
+        // x.z = x.(z - l) + l sum x
         let offset = |&i: &usize| {
             let [sum, squares] = self.levels.sums[i];
-            (128 * sum)
+            (i32::from(packing.lowering()) * sum)
                 .wrapping_mul(factor)
                 .wrapping_add(squares * i32::from(self.has_distances))
         };
@@ -202,8 +216,9 @@ impl<'a> LevelPanel<'a> {
         buffers.starts.extend(rows.iter().map(|&i| i * depth));
         buffers.whole_offsets.clear();
         buffers.whole_offsets.extend(rows.iter().map(offset));
-        let products = ByteProducts {
-            rows: &self.levels.bytes,
+        let products = WholeProducts {
+            packing,
+            rows: &self.levels.groups,
             starts: &buffers.starts,
             depth,
             strips: bytemuck::cast_slice(&self.strips),

@@ -172,8 +172,9 @@ impl<'a, T: Real> Panel<'a, T> {
         let at_once = match &self.engine {
             Engine::Dense(panel, _) => panel.rows_at_once(),
             Engine::Sparse(panel, _) => panel.rows_at_once(),
-            Engine::Indicator(..) | Engine::Table(..) => ROW_GROUP,
-            Engine::Levels(..) => 4 * ROW_GROUP,
+            Engine::Indicator(..) => ROW_GROUP,
+            Engine::Table(..) => 4 * ROW_GROUP,
+            Engine::Levels(..) => 8 * ROW_GROUP,
             Engine::Blocks(..) => 96,
         };
         let stride = self.stride();

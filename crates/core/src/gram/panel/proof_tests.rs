@@ -7,6 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::gram::{self, Product};
+use crate::numeric::Packing;
 use crate::vectors::Vectors;
 use crate::{Stop, Threads};
 
@@ -46,9 +47,11 @@ fn values_that_are_summed_in_integers_are_within_their_bounds() {
             let gram = VectorGram::new(Arc::new(x.clone()), shape);
             let truth = Vec::from_iter((0..70 * 66).map(|k| gram.enclose_closely(k / 66, k % 66)));
             for isa in Isa::available() {
+                // A matrix keeps the packing that it is first asked for.
+                let gram = VectorGram::new(Arc::new(x.clone()), shape);
                 let panel = Panel::for_proofs(&gram, &all[..66], isa);
                 let is_counted = matches!(panel.engine, Engine::Levels(..) | Engine::Indicator(..));
-                assert_eq!(is_counted, !has_levels || isa.has_byte_products());
+                assert_eq!(is_counted, !has_levels || isa.packing().is_some());
                 panel.sweep_with_errors(
                     &gram,
                     &all,
@@ -84,11 +87,9 @@ fn the_widest_rows_of_bytes_do_not_overflow() {
     let mut values = [vec![255.0; width], vec![0.0; width]].concat();
     values[width] = 1.0;
     let x = Arc::new(Vectors::dense(2, width, values));
-    for isa in Isa::available()
-        .into_iter()
-        .filter(|isa| isa.has_byte_products())
-    {
-        let levels = Levels::of(&x).unwrap();
+    let packings = |isa| [Packing::Bytes, Packing::Words].map(|packing| (isa, packing));
+    for (isa, packing) in Isa::available().into_iter().flat_map(packings) {
+        let levels = Levels::of(&x, packing).unwrap();
         let whole = 65025.0 * width as f64;
         let distance = whole - 65025.0 + 254.0 * 254.0;
         for (has_distances, expected) in [
@@ -96,12 +97,9 @@ fn the_widest_rows_of_bytes_do_not_overflow() {
             (true, [0.0, distance, distance, 0.0]),
         ] {
             let mut out = [0.0; 128];
-            LevelPanel::new(&levels, &[0, 1], has_distances, isa).fill(
-                &[0, 1],
-                &mut RowBuffers::default(),
-                &mut out,
-            );
-            assert_eq!([out[0], out[1], out[64], out[65]], expected);
+            let panel = LevelPanel::new(&levels, &[0, 1], has_distances, isa);
+            panel.fill(&[0, 1], &mut RowBuffers::default(), &mut out);
+            assert_eq!([&out[..2], &out[panel.stride()..][..2]].concat(), expected);
         }
     }
 }
@@ -111,7 +109,7 @@ fn only_whole_multiples_up_to_255_are_levels() {
     let is_close = |change: fn(f64) -> f64, last: f64| {
         let mut values = Vec::from_iter((0..200 * 40).map(|k| change(f64::from(k % 256))));
         values[7999] = last;
-        Levels::of(&Vectors::dense(200, 40, values)).map(|levels| levels.is_close)
+        Levels::of(&Vectors::dense(200, 40, values), Packing::Bytes).map(|levels| levels.is_close)
     };
     assert_eq!(is_close(|k| k / 255.0, 1.0), Some(true));
     assert_eq!(is_close(|k| k / 255.0, 1.0 - 1e-15), Some(false));

@@ -13,7 +13,7 @@ use super::dual::Dual;
 use super::matrix::Matrix;
 use super::slopes::{is_free, slope_offsets};
 use crate::error::Result;
-use crate::numeric::Real;
+use crate::numeric::{Real, subtract_row};
 
 /// Members that one thread scans at a time.
 const STRETCH: usize = 8192;
@@ -101,12 +101,22 @@ impl<'a, T: Real> ActiveSet<'a, T> {
             active.catch_up(dual, &all, &vec![0.0; dual.len()])?;
             return Ok(active);
         }
-        // Such a matrix has most of a warm start's product already.
-        for (i, value) in dual.exact_values(&all)?.values.into_iter().enumerate() {
-            active.gradient[i] -= dual.terms[i].d * dual.beta[i] + value;
+        // Such a matrix has most of a warm start's product already. What made that start feasible has moved every free variable.
+        let given = dual
+            .given
+            .as_ref()
+            .filter(|_| T::EPSILON > f64::EPSILON)
+            .unwrap_or(&dual.beta);
+        for (i, value) in dual
+            .kernel_product(&dual.rows, given)?
+            .values
+            .into_iter()
+            .enumerate()
+        {
+            active.gradient[i] -= dual.terms[i].d * given[i] + value;
         }
         active.reopen(dual, &all);
-        active.align();
+        active.catch_up(dual, &all, given)?;
         Ok(active)
     }
 
@@ -264,6 +274,10 @@ impl<'a, T: Real> ActiveSet<'a, T> {
         self.free
     }
 
+    pub fn are_free(&self) -> impl Iterator<Item = bool> {
+        self.offsets.iter().map(|(up, down)| up == down)
+    }
+
     fn free_among(&self, members: &[usize]) -> usize {
         members
             .iter()
@@ -344,9 +358,7 @@ impl<'a, T: Real> ActiveSet<'a, T> {
         for (member, before) in before.iter().enumerate() {
             let change = dual.beta[self.variables[member]] - before;
             if change != 0.0 {
-                for (slope, value) in self.gradient.iter_mut().zip(row(member)) {
-                    *slope -= change * value.get();
-                }
+                subtract_row(&mut self.gradient, change, row(member));
                 self.reopen(dual, &[member]);
                 moved += 1;
             }

@@ -24,6 +24,8 @@ pub(in crate::solver) struct Dual<'a> {
     /// K_ii + d_i
     pub diagonal: Vec<f64>,
     pub beta: Vec<f64>,
+    /// A start as it was given, before it was made feasible, where the matrix remembers its products.
+    pub given: Option<Vec<f64>>,
     /// The size of the gradient at beta = 0, or of the margin where a nu sets that, which violations are measured against.
     pub target_scale: f64,
 }
@@ -39,10 +41,13 @@ impl<'a> Dual<'a> {
         let repeats = Repeats::new(problem, merge_repeats);
         let mut rows = repeats.rows().to_vec();
         let mut terms = repeats.terms(problem);
-        let start = start.and_then(|start| start.beta.as_ref());
-        let mut beta = match start
-            .filter(|beta| beta.len() == problem.len() && beta.iter().all(|beta| beta.is_finite()))
-        {
+        let start = start
+            .and_then(|start| start.beta.as_ref())
+            .filter(|beta| beta.len() == problem.len() && beta.iter().all(|beta| beta.is_finite()));
+        let given = start
+            .filter(|_| problem.nu().is_none() && gram.as_tracked().is_some())
+            .map(|beta| repeats.merge(beta, &terms));
+        let mut beta = match start {
             Some(beta) if problem.nu().is_some() => repeats.merge(beta, &terms),
             Some(beta) => repeats.merge(&repair(problem, beta).beta, &terms),
             None => vec![0.0; rows.len()],
@@ -74,6 +79,7 @@ impl<'a> Dual<'a> {
             equalities,
             diagonal,
             beta,
+            given,
             target_scale: (greatest - least) / 2.0,
         };
         // A guess, until there is a gradient.
@@ -180,15 +186,20 @@ impl<'a> Dual<'a> {
                 magnitudes,
             });
         }
+        self.kernel_product(&rows, &self.beta)
+    }
+
+    /// K `beta` at these rows of `gram`.
+    pub fn kernel_product(&self, rows: &[usize], beta: &[f64]) -> Result<Product> {
         let (support, beta): (Vec<usize>, Vec<f64>) = self
             .rows
             .iter()
-            .zip(&self.beta)
+            .zip(beta)
             .filter(|(_, beta)| **beta != 0.0)
             .map(|(row, beta)| (*row, *beta))
             .unzip();
         let mut products =
-            gram::products_until(&Stop::current(), self.gram, &rows, &support, &[&beta])?;
+            gram::products_until(&Stop::current(), self.gram, rows, &support, &[&beta])?;
         Ok(products.remove(0))
     }
 

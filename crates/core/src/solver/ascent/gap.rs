@@ -53,8 +53,9 @@ pub(super) fn estimate<T: Real>(
 
     let is_of_margin = dual.problem.loss().is_of_margin() && dual.problem.nu().is_none();
     let rounding = if is_of_margin { rounding } else { 0.0 };
-    let mut sides: Vec<Vec<Member>> = vec![Vec::new(); dual.sides()];
-    for i in near_members(dual, active, 16.0 * rounding) {
+    let near = near_members(dual, active, 16.0 * rounding);
+    let mut sides = Vec::from_iter((0..dual.sides()).map(|_| Vec::with_capacity(near.len())));
+    for i in near {
         sides[dual.terms[i].side() % dual.sides()].push(Member {
             term: shifted(i),
             beta: dual.beta[i],
@@ -93,7 +94,6 @@ pub(super) fn estimate<T: Real>(
 }
 
 /// A variable that may have slackness.
-#[derive(Clone)]
 struct Member {
     term: Term,
     beta: f64,

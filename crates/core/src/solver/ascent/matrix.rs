@@ -23,7 +23,7 @@ const FEW_ROWS: usize = 100;
 /// Whether a kernel value costs more to compute again than to fetch from memory.
 pub(in crate::solver) fn is_costly<T: Real>(gram: &dyn Gram) -> bool {
     if gram.as_table().is_some() {
-        return T::EPSILON == f64::EPSILON;
+        return false;
     }
     let is_wide = |gram: &VectorGram| gram.parts().0.values().len() >= COSTLY_FEATURES * gram.len();
     gram.as_vector_gram().is_none_or(is_wide) && !is_counted::<T>(gram)
@@ -133,6 +133,7 @@ impl<'a, T: Real> Matrix<'a, T> {
     /// K among some of the members, which starts with the rows that are kept here.
     pub fn subset(&self, members: &[usize], keeps_rows: bool) -> Self {
         let rows = members.iter().map(|&m| self.rows[m]).collect();
+
         let mut subset = Self::new(self.gram, rows, self.bytes_below(), keeps_rows);
         let mut known: Vec<_> = members
             .iter()
@@ -205,13 +206,13 @@ impl<'a, T: Real> Matrix<'a, T> {
     pub fn block(&mut self, rows: Vec<(usize, &mut [T])>, columns: &[usize]) -> Result<()> {
         const BAND: usize = 48;
         // Picking a few entries from a kept row reads nearly all of it.
-        let fetches = is_costly::<T>(self.gram);
+        let fetches = is_costly::<T>(self.gram) || self.gram.as_table().is_some();
         if fetches {
             self.keep_if_few(rows.iter().map(|row| row.0))?;
         }
         let width = stripe_width(columns.len());
         let mut known = Vec::new();
-        let mut missing = Vec::new();
+        let mut missing = Vec::with_capacity(rows.len());
         let mut parts: Vec<Vec<&mut [T]>> = columns
             .chunks(width)
             .map(|_| Vec::with_capacity(rows.len()))
@@ -285,7 +286,22 @@ impl<'a, T: Real> Matrix<'a, T> {
         changes: &[f64],
         gradient: &mut [f64],
     ) -> Result<()> {
+        if members.is_empty() {
+            return Ok(());
+        }
         let stop = Stop::current();
+        if let Some(table) = self
+            .gram
+            .as_table()
+            .filter(|_| T::EPSILON > f64::EPSILON && !self.keeps_rows())
+        {
+            let columns = Vec::from_iter(members.iter().map(|&m| self.rows[m]));
+            let factors = Vec::from_iter(changes.iter().map(|&change| change as f32));
+            if table.subtract_roughly(&self.rows, &columns, &factors, gradient) {
+                self.evaluations += (members.len() * self.rows.len()) as u64;
+                return Ok(());
+            }
+        }
         let mut stored = Vec::new();
         let mut missing = Vec::new();
         let mut missing_factors = Vec::new();

@@ -104,9 +104,21 @@ fn later_twins(problem: &Problem, x: &Vectors) -> Vec<(usize, usize)> {
     let fingerprint = |i: usize| {
         let mut hasher = FxHasher::default();
         (x.row(i).columns, problem.targets()[i].to_bits()).hash(&mut hasher);
+        // One chain of products would wait for each of them.
+        let (groups, rest) = x.row(i).values.as_chunks::<8>();
+        let mut lanes = [0_u64; 8];
+        for group in groups {
+            for (lane, value) in lanes.iter_mut().zip(group) {
+                *lane =
+                    (lane.rotate_left(23) ^ value.to_bits()).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            }
+        }
         // The rotation brings the bits that differ between round numbers to where the product spreads them.
-        for value in x.row(i).values.iter() {
-            hasher.write_u64(value.to_bits() ^ value.to_bits().rotate_left(29));
+        for bits in lanes
+            .into_iter()
+            .chain(rest.iter().map(|value| value.to_bits()))
+        {
+            hasher.write_u64(bits ^ bits.rotate_left(29));
         }
         hasher.finish()
     };

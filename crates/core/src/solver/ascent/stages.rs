@@ -146,7 +146,7 @@ impl Stages {
                 Continue(found) => found,
             };
             state.dual.measure_margin(found.dual);
-            self.note_progress(&found, met_tolerance);
+            self.note_progress(&state.dual, &found, met_tolerance);
             if self.progress.idle_looks() >= patience || is_drowned(&state.dual) {
                 return Ok(End::Stalled);
             }
@@ -157,14 +157,17 @@ impl Stages {
     }
 
     /// The gap does not fall steadily, but D rises, until its gains are lost in rounding.
-    fn note_progress(&mut self, found: &Shortfall, met_tolerance: bool) {
+    fn note_progress(&mut self, dual: &Dual, found: &Shortfall, met_tolerance: bool) {
         let least_rise = if met_tolerance {
             0.01 * found.gap
         } else {
             (0.01 * found.gap.powi(2)).max(1e-13)
         };
         self.progress.note(found.gap);
-        if found.dual - self.greatest_dual > least_rise * found.dual.abs() {
+        // A D that is all rounding sets a record now and then, and each would allow many times the work so far.
+        let is_rounding =
+            f64::EPSILON * dual.mass().powi(2) * dual.largest_diagonal() > found.dual.abs();
+        if found.dual - self.greatest_dual > least_rise * found.dual.abs() && !is_rounding {
             self.progress.note_other_gain();
         }
         self.greatest_dual = self.greatest_dual.max(found.dual);

@@ -4,7 +4,7 @@
 //! the active set above catches up with all their changes at once.
 
 use super::choice::{Window, survivors, working_set};
-use super::face;
+use super::face::{self, Climber, MOST_FACES};
 use super::momentum::Momentum;
 use super::options::Options;
 use super::pace::Pace;
@@ -13,18 +13,19 @@ use super::rows::{OnDemand, Square};
 use crate::numeric::Real;
 use crate::solver::ascent::{ActiveSet, Extremes, Halt, SolveState};
 use crate::solver::driver::End;
-use crate::stop::Stop;
 
 /// Steps between two looks at shrinking, where there are no blocks. It is LIBSVM's interval.
 const TEXTBOOK_ROUND: u64 = 1000;
 /// Momentum pays from this many working sets of free variables.
 const SWEPT_BLOCKS: usize = 6;
-/// Faces that Newton steps visit on one factor, whose updates gather rounding.
-const MOST_FACES: usize = 200;
+/// Steps on pairs between two runs of Newton steps, at the least.
+const LEAST_WAIT: u64 = 256;
+/// Where pairs do most of the work, Newton steps visit this many faces before they hand back.
+const FACES_AMONG_PAIRS: usize = 20;
 /// A working set that grows stops here.
 const LARGEST_BLOCK: usize = 8192;
-/// For an entry of its square in f64, and half of one of the factor, with some to spare.
-const ENTRY_BYTES: usize = 14;
+/// For half of an entry each of the factor and of its tiles.
+const FACTOR_BYTES: usize = 8;
 
 /// What does most of the work.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,10 +45,15 @@ pub(super) fn block_bytes(cache_bytes: usize, steps: Steps) -> usize {
 
 pub(super) struct Descent<T> {
     options: Options,
+    /// What the phase began with, and what it has come to.
+    first_steps: Steps,
     steps: Steps,
     block_size: usize,
+    /// In this phase's part of the cache, and in that of a phase of Newton steps.
     largest_block: usize,
+    largest_of_any_phase: usize,
     rounds: usize,
+    climber: Climber,
     square: Square<T>,
 }
 
@@ -57,15 +63,20 @@ impl<T: Real> Descent<T> {
         let largest =
             |steps, entry: usize| (block_bytes(cache_bytes, steps) / entry).isqrt().max(16);
         let block_size = options.block_size.min(largest(steps, size_of::<T>()));
-        let largest_block = largest(Steps::Newton, ENTRY_BYTES)
-            .min(LARGEST_BLOCK)
-            .max(block_size);
+        let with_factor = |steps, entry| {
+            largest(steps, entry + FACTOR_BYTES)
+                .min(LARGEST_BLOCK)
+                .max(block_size)
+        };
         Self {
             options,
+            first_steps: steps,
             steps,
             block_size,
-            largest_block,
+            largest_block: with_factor(steps, size_of::<T>()),
+            largest_of_any_phase: with_factor(Steps::Newton, size_of::<f64>()),
             rounds: 0,
+            climber: Climber::default(),
             square: Square::default(),
         }
     }
@@ -105,12 +116,9 @@ impl<T: Real> Descent<T> {
                 )?;
             } else if self.options.blocks {
                 let free = active.count_free();
-                let is_crowded = active.len() > self.block_size && 2 * free > self.block_size;
-                let fits = room_for(free).min(state.dual.len()) <= self.largest_block;
-                let may_hand_over =
-                    self.options.newton && is_crowded && self.steps == Steps::Pairs && fits;
-                if may_hand_over && pace.is_too_slow(state, extremes.violation(), free) {
-                    return Err(Halt::End(End::Switch));
+                let fits = room_for(free).min(active.len()) <= self.largest_of_any_phase;
+                if fits {
+                    self.reconsider(state, active, &mut pace, extremes.violation())?;
                 }
                 if self.steps == Steps::Newton {
                     self.block_size = room_for(free)
@@ -121,6 +129,7 @@ impl<T: Real> Descent<T> {
                 let has_sweeps = !fits || free > SWEPT_BLOCKS * self.block_size;
                 if self.options.momentum
                     && has_sweeps
+                    && self.steps == self.first_steps
                     && active.extremes(&state.dual).violation() > tolerance
                 {
                     momentum.after_round(
@@ -134,6 +143,34 @@ impl<T: Real> Descent<T> {
                 self.textbook_round(state, active, extremes, tolerance)?;
             }
         }
+    }
+
+    /// Where pairs are too slow for a crowd of free variables, turns to Newton steps, or hands over to a phase of them in f64.
+    fn reconsider(
+        &mut self,
+        state: &SolveState,
+        active: &ActiveSet<T>,
+        pace: &mut Pace,
+        violation: f64,
+    ) -> Result<(), Halt> {
+        let (free, size) = (
+            active.count_free(),
+            self.options.block_size.min(self.block_size),
+        );
+        let is_crowded = active.len() > size && 2 * free > size;
+        if !(self.options.newton && is_crowded && self.first_steps == Steps::Pairs) {
+            return Ok(());
+        }
+        pace.note(state, active, violation);
+        let may_turn =
+            self.steps == Steps::Pairs && room_for(free).min(active.len()) <= self.largest_block;
+        if may_turn && pace.favours_newton(state, active) {
+            self.steps = Steps::Newton;
+            *pace = Pace::default();
+        } else if !may_turn && pace.is_stuck(state, free) {
+            return Err(Halt::End(End::Switch));
+        }
+        Ok(())
     }
 
     fn solve_below<'a>(
@@ -204,7 +241,7 @@ impl<T: Real> Descent<T> {
             active.catch_up(&state.dual, &members, &before)?
         };
         self.square = square;
-        state.work += (moved * active.len()) as u64;
+        state.work += (moved * active.len() + members.len().pow(2)) as u64;
         result?;
         if moved == 0 && window == Window::WHOLE {
             return Err(Halt::Review);
@@ -261,7 +298,7 @@ impl<T: Real> Descent<T> {
 
     /// Steps on a subproblem, in bursts between which the limits are checked. The dual's point follows.
     fn take_steps(
-        &self,
+        &mut self,
         state: &mut SolveState,
         problem: &mut Subproblem<T>,
         rows: &mut dyn Rows<T>,
@@ -285,17 +322,19 @@ impl<T: Real> Descent<T> {
 
             // Newton's share of the time is kept near half, so it costs little where pairs would do.
             let waited = state.driver.steps - last_newton;
-            if self.options.newton && !is_solved && waited >= len as u64 / 2 {
+            if self.options.newton && !is_solved && waited >= LEAST_WAIT.min(len as u64 / 2) {
                 let free = face::free_members(problem);
                 let is_due = (self.steps == Steps::Newton && last_newton == began)
                     || waited >= face::cost_in_steps(free.len(), len);
-                if (2..=self.largest_block).contains(&free.len()) && is_due {
+                if (2..=self.largest_of_any_phase).contains(&free.len()) && is_due {
                     let faces = if self.steps == Steps::Newton {
                         MOST_FACES
                     } else {
-                        1
+                        FACES_AMONG_PAIRS
                     };
-                    face::climb(problem, rows, &free, tolerance, faces, &Stop::current());
+                    state.work += self
+                        .climber
+                        .climb(problem, rows, variables, &free, tolerance, faces);
                     last_newton = state.driver.steps;
                 }
             }

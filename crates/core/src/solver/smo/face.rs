@@ -5,65 +5,105 @@
 //! again. At the top of the face, the worst violators join. Along a direction in which K_FF is singular, the tiny ridge
 //! makes the step long enough to reach a bound. With two sides, d sums to 0 on each.
 
+use rustc_hash::FxHashMap;
+
 use super::pairs::{Rows, Subproblem};
-use crate::numeric::{Cholesky, Real, padded};
+use crate::numeric::{Cholesky, Real, padded, subtract_row};
 use crate::solver::ascent::{is_free, slope_offsets, smooth_reach};
 use crate::stop::Stop;
 use crate::vectors::{add_scaled, dot};
 
+/// Faces that Newton steps visit on one factor, whose updates gather rounding.
+pub(super) const MOST_FACES: usize = 200;
+/// A smaller factor is as soon found anew.
+const WORTH_KEEPING: usize = 96;
+
 pub(super) fn free_members<T: Real>(problem: &Subproblem<T>) -> Vec<usize> {
-    (0..problem.beta.len())
-        .filter(|&k| is_free(&problem.terms[k], problem.beta[k]))
-        .collect()
+    let mut members = Vec::from_iter(0..problem.beta.len());
+    members.retain(|&k| is_free(&problem.terms[k], problem.beta[k]));
+    members
 }
 
 /// The cost of a factorisation, in steps of SMO over `len` variables.
 pub(super) fn cost_in_steps(free: usize, len: usize) -> u64 {
-    (free * free * (free + 200) / (12 * (len + 100))) as u64
+    (free * free * (free + 600) / (50 * (len + 100))) as u64
 }
 
-/// Climbs from face to face, from the one that `free` spans, until no variable violates by half of `tolerance`, or it
-/// has been on `most_faces`, or it is stopped.
-pub(super) fn climb<T: Real>(
-    problem: &mut Subproblem<T>,
-    rows: &mut dyn Rows<T>,
-    free: &[usize],
-    tolerance: f64,
-    most_faces: usize,
-    stop: &Stop,
-) {
-    let Some(mut face) = Face::of(problem, rows, free, stop) else {
-        return;
-    };
-    let mut gradient: Vec<f64> = problem.gradient.iter().map(|slope| slope.get()).collect();
-    for left in (0..most_faces).rev() {
-        let before: Vec<(usize, f64)> = face
-            .moving
-            .iter()
-            .map(|at| (at.member, problem.beta[at.member]))
-            .collect();
-        let is_on_top = face.ascend(problem, &gradient, stop);
-        for (k, change) in before
-            .into_iter()
-            .map(|(k, before)| (k, problem.beta[k] - before))
-            .filter(|at| at.1 != 0.0)
-        {
-            for (slope, value) in gradient.iter_mut().zip(rows.one(k)) {
-                *slope -= change * value.get();
+/// Newton steps, with the factor that the last ones left. It serves again while nearly the same variables are free.
+#[derive(Default)]
+pub(super) struct Climber {
+    /// With the variable of each of its subproblem's members.
+    last: Option<(Face, Vec<usize>)>,
+}
+
+impl Climber {
+    /// Climbs from face to face, from the one that `free` spans, until no variable violates by half of `tolerance`, or it
+    /// has been on `most_faces`, or it is stopped. Returns its work, in entries of K.
+    pub fn climb<T: Real>(
+        &mut self,
+        problem: &mut Subproblem<T>,
+        rows: &mut dyn Rows<T>,
+        variables: &[usize],
+        free: &[usize],
+        tolerance: f64,
+        most_faces: usize,
+    ) -> u64 {
+        let stop = &Stop::current();
+        let resumed = self
+            .last
+            .take()
+            .filter(|(face, _)| face.visits + most_faces.min(face.visits) <= MOST_FACES);
+        let resumed = resumed.and_then(|(face, earlier)| {
+            face.resumed(&earlier, problem, rows, variables, free, stop)
+        });
+        let mut work = if resumed.is_some() {
+            0.0
+        } else {
+            factor_work(free.len())
+        };
+        let Some(mut face) = resumed.or_else(|| Face::of(problem, rows, free, stop)) else {
+            return work as u64;
+        };
+        let mut gradient: Vec<f64> = problem.gradient.iter().map(|slope| slope.get()).collect();
+        let mut last_spread = f64::INFINITY;
+        for left in (0..most_faces).rev() {
+            let before: Vec<(usize, f64)> = face
+                .moving
+                .iter()
+                .map(|at| (at.member, problem.beta[at.member]))
+                .collect();
+            let is_on_top = face.ascend(problem, &gradient, stop);
+            face.visits += 1;
+            work += (before.len().pow(2) * (4 + before.len() - face.moving.len()) / 2) as f64;
+            for (k, before) in before {
+                let change = problem.beta[k] - before;
+                if change != 0.0 {
+                    subtract_row(&mut gradient, change, rows.one(k));
+                }
+            }
+            if !is_on_top || left == 0 {
+                break;
+            }
+            // The ridge leaves part of the way, which a second step takes unless the ridge drowns the curvature.
+            let spread = face.spread(&gradient);
+            let gains = spread > tolerance / 2.0 && 2.0 * spread < last_spread;
+            last_spread = spread;
+            let joining = face.violators(problem, &gradient, tolerance / 2.0);
+            if !(face.take_in(rows, joining, stop) || gains) {
+                break;
             }
         }
-        let joining = if is_on_top && left > 0 {
-            face.violators(problem, &gradient, tolerance / 2.0)
-        } else {
-            Vec::new()
-        };
-        if !face.take_in(rows, joining, stop) {
-            break;
+        for (slope, new) in problem.gradient.iter_mut().zip(gradient) {
+            *slope = T::of(new);
         }
+        self.last = (face.moving.len() >= WORTH_KEEPING).then(|| (face, variables.to_vec()));
+        work as u64
     }
-    for (slope, new) in problem.gradient.iter_mut().zip(gradient) {
-        *slope = T::of(new);
-    }
+}
+
+/// The cost of a factorisation, in entries of K.
+pub(super) fn factor_work(free: usize) -> f64 {
+    (free as f64).powi(2) * (0.008 * free as f64 + 15.0)
 }
 
 /// A variable that may move, on one smooth stretch of its term.
@@ -103,6 +143,8 @@ struct Face {
     rho: f64,
     /// Relative to the diagonal.
     ridge: f64,
+    /// How many faces the factor has served.
+    visits: usize,
 }
 
 impl Face {
@@ -128,6 +170,7 @@ impl Face {
             factor: Cholesky::default(),
             rho,
             ridge: 0.0,
+            visits: 0,
         };
         face.factor = [4.0, 400.0].into_iter().find_map(|safety| {
             face.ridge = safety * T::EPSILON * (free.len() as f64).sqrt();
@@ -137,6 +180,43 @@ impl Face {
                 .then_some(factor)
         })?;
         Some(face)
+    }
+
+    /// This face of a subproblem on the `earlier` variables, as the one that `free` spans, unless a new one costs less.
+    fn resumed<T: Real>(
+        mut self,
+        earlier: &[usize],
+        problem: &Subproblem<T>,
+        rows: &mut dyn Rows<T>,
+        variables: &[usize],
+        free: &[usize],
+        stop: &Stop,
+    ) -> Option<Self> {
+        // The member that stands in for a missing bias has no variable.
+        let mut joining: FxHashMap<Option<&usize>, usize> =
+            free.iter().map(|&k| (variables.get(k), k)).collect();
+        let members = Vec::from_iter(
+            self.moving
+                .iter()
+                .map(|at| joining.remove(&earlier.get(at.member))),
+        );
+        let leaving = members.iter().filter(|member| member.is_none()).count();
+        if 48 * leaving + 8 * joining.len() > free.len() {
+            return None;
+        }
+        for place in (0..members.len())
+            .rev()
+            .filter(|&place| members[place].is_none())
+        {
+            self.factor.remove(place);
+        }
+        let moving = |k: usize| Moving::new(problem, k, true);
+        self.moving = members.into_iter().flatten().map(moving).collect();
+        let joining = free
+            .iter()
+            .filter(|&&k| joining.contains_key(&variables.get(k)));
+        self.take_in(rows, joining.map(|&k| moving(k)).collect(), stop);
+        (self.moving.len() == free.len()).then_some(self)
     }
 
     /// A row of the matrix, up to and with its diagonal.
@@ -231,6 +311,14 @@ impl Face {
         for (entry, at) in vector.iter_mut().zip(&self.moving) {
             *entry -= means[at.side];
         }
+    }
+
+    /// How far a moving variable's slope is from the bias, at the most.
+    fn spread(&self, gradient: &[f64]) -> f64 {
+        let mut slopes =
+            Vec::from_iter(self.moving.iter().map(|at| gradient[at.member] + at.offset));
+        self.centre(&mut slopes);
+        slopes.iter().map(|slope| slope.abs()).fold(0.0, f64::max)
     }
 
     /// The fixed variables whose slopes are furthest beyond the bias, if by more than `least`. The worst is first.

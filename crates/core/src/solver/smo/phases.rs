@@ -36,7 +36,7 @@ impl Smo {
         if matches!(end, End::Stalled) {
             end = self.phase::<f64>(state, Steps::Pairs)?;
         }
-        // Single precision would drown the small eigenvalues that make pairs slow.
+        // Single precision has drowned the small eigenvalues that make pairs slow, or their factor needs more of the cache.
         if matches!(end, End::Switch) {
             end = self.phase::<f64>(state, Steps::Newton)?;
         }

@@ -10,11 +10,13 @@ use crate::solver::ascent::{ActiveSet, Dual, Matrix};
 
 /// Rows that take their new columns together, so that the lines being written stay in the nearest cache.
 const MIRRORED_ROWS: usize = 8;
+const LINE_BYTES: usize = 64;
 
 /// The working set's whole square. Its memory serves round after round.
 #[derive(Default)]
 pub(super) struct Square<T> {
     variables: Vec<usize>,
+    width: usize,
     stride: usize,
     values: Aligned<T>,
 }
@@ -37,7 +39,9 @@ impl<T: Real> Square<T> {
         };
         let variables: Vec<usize> = members.iter().map(|&m| active.variables[m]).collect();
         let len = members.len();
-        let stride = Subproblem::<T>::stride(dual, members.len());
+        let width = Subproblem::<T>::stride(dual, members.len());
+        // Were rows a power of two apart, a column's entries would all compete for one set of the cache.
+        let stride = width | (LINE_BYTES / size_of::<T>());
         if self.values.len() < (len + 1) * stride {
             self.values = Aligned::default();
             // A factor of the free variables may take half as much again.
@@ -51,10 +55,8 @@ impl<T: Real> Square<T> {
         let (rows, last) = self.values.split_at_mut(len * stride);
         // The row of the variable that stands in for a missing bias.
         last[..stride].fill(T::ZERO);
-        let (mut old, mut new): (Vec<_>, Vec<_>) = rows
-            .chunks_mut(stride)
-            .enumerate()
-            .partition(|&(k, _)| stays(k));
+        let mut new = Vec::from_iter(rows.chunks_mut(stride).enumerate());
+        let mut old = Vec::from_iter(new.extract_if(.., |&mut (k, _)| stays(k)));
         active.matrix.block(
             new.iter_mut()
                 .map(|(k, row)| (members[*k], &mut **row))
@@ -75,7 +77,7 @@ impl<T: Real> Square<T> {
                 }
             });
         self.variables = variables;
-        self.stride = stride;
+        (self.width, self.stride) = (width, stride);
         Ok(members)
     }
 
@@ -102,7 +104,7 @@ impl<T: Real> Square<T> {
     }
 
     pub fn row(&self, i: usize) -> &[T] {
-        &self.values[i * self.stride..][..self.stride]
+        &self.values[i * self.stride..][..self.width]
     }
 }
 

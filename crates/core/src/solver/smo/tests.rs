@@ -93,6 +93,25 @@ fn single_precision_is_refined_far_below_its_own_rounding() {
 }
 
 #[test]
+fn newton_steps_finish_a_crowd_of_free_variables_in_either_precision() {
+    for (has_bias, precision) in [(true, "mixed"), (false, "mixed"), (true, "double")] {
+        let shape = Shape::Gaussian { gamma: 1.5 };
+        let problem = problem(1600, 5, shape, Loss::Hinge, 1000.0).with_bias(has_bias);
+        let [with, without] = [true, false].map(|newton| {
+            let settings = json!({"newton": newton, "precision": precision, "block_size": 256});
+            certified(&problem, "smo", settings, Limits::default())
+        });
+        assert!(with.certificate.support.free > 300);
+        assert!(
+            2 * with.iterations < without.iterations,
+            "{} {}",
+            with.iterations,
+            without.iterations
+        );
+    }
+}
+
+#[test]
 fn a_small_cache_costs_evaluations_but_not_the_answer() {
     let problem = problem(1500, 45, GAUSSIAN, Loss::Hinge, 10.0);
     for settings in [json!({"block_size": 100}), json!({"blocks": false})] {

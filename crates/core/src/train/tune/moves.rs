@@ -7,7 +7,7 @@
 use std::sync::OnceLock;
 
 use crate::certify::{Certificate, Moves};
-use crate::gram::Gram;
+use crate::gram::{Gram, PANEL_COLUMNS, Panel, Scratch};
 use crate::problem::{Problem, Term};
 
 const LEAST_POOL: usize = 256;
@@ -28,6 +28,9 @@ pub(super) struct Pool<'a> {
     variables: Vec<Variable>,
     /// Rows of K among them, as they are needed.
     kept: Vec<OnceLock<Vec<f64>>>,
+    panels: Vec<Panel<'a, f64>>,
+    /// How many times as long as usual a search may go on.
+    stamina: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -49,6 +52,7 @@ impl<'a> Pool<'a> {
         certificate: &'a Certificate,
         joint: &'a dyn Gram,
         members: &[usize],
+        stamina: usize,
     ) -> Self {
         let variable = |k: usize| {
             let Term { t, lo, hi, d, .. } = problem.term_at_cost(k, problem.cost_of(k));
@@ -72,20 +76,30 @@ impl<'a> Pool<'a> {
             curvature: all[k].ridge + diagonal[k],
             ..all[k]
         };
+        let members = Vec::from_iter(rows.iter().map(|&k| members[k]));
+        let panel = |columns| Panel::for_all_rows(joint, columns);
         Self {
             joint,
             certificate,
             has_bias: problem.has_bias(),
-            members: rows.iter().map(|&k| members[k]).collect(),
+            panels: members.chunks(PANEL_COLUMNS).map(panel).collect(),
+            members,
+            stamina,
             variables: rows.iter().map(with_kernel).collect(),
             kept: rows.iter().map(|_| OnceLock::new()).collect(),
             rows,
         }
     }
 
-    fn kernel_row(&self, row: usize, columns: &[usize]) -> Vec<f64> {
-        let mut values = vec![0.0; columns.len()];
-        self.joint.block(&[row], columns, &mut values);
+    /// K between a row of `joint` and the pool.
+    fn kernel_row(&self, row: usize) -> Vec<f64> {
+        let mut values = Vec::with_capacity(self.members.len() + 1);
+        let mut scratch = Scratch::default();
+        for (panel, columns) in self.panels.iter().zip(self.members.chunks(PANEL_COLUMNS)) {
+            panel.sweep(&[row], &mut scratch, |_, found| {
+                values.extend(&found[..columns.len()])
+            });
+        }
         values
     }
 
@@ -109,7 +123,7 @@ impl<'a> Pool<'a> {
             fixed.least = fixed.beta;
             fixed.greatest = fixed.beta;
         }
-        for _ in 0..MOST_STEPS / STRETCH {
+        for _ in 0..self.stamina * MOST_STEPS / STRETCH {
             let before = gain;
             for _ in 0..STRETCH {
                 gain += ascent.step(2.0 * (needed - gain))?;
@@ -117,7 +131,7 @@ impl<'a> Pool<'a> {
                     return Some(ascent.moves());
                 }
             }
-            if gain + PATIENCE * (gain - before) < needed {
+            if gain + self.stamina as f64 * PATIENCE * (gain - before) < needed {
                 break;
             }
         }
@@ -135,7 +149,8 @@ struct Ascent<'a> {
 
 impl<'a> Ascent<'a> {
     fn new(pool: &'a Pool<'a>, row: usize, beta: f64, value: f64) -> Self {
-        let with_own = pool.kernel_row(row, &[&pool.members[..], &[row]].concat());
+        let mut with_own = pool.kernel_row(row);
+        with_own.push(pool.joint.enclose_closely(row, row).narrow().mid);
         let mut variables = pool.variables.clone();
         variables.push(Variable {
             beta,
@@ -164,9 +179,7 @@ impl<'a> Ascent<'a> {
         let pool = self.pool;
         let mut row = Vec::with_capacity(self.variables.len());
         if v < pool.rows.len() {
-            row.extend(
-                pool.kept[v].get_or_init(|| pool.kernel_row(pool.members[v], &pool.members)),
-            );
+            row.extend(pool.kept[v].get_or_init(|| pool.kernel_row(pool.members[v])));
             row.push(self.with_own[v]);
         } else if v == pool.rows.len() {
             row.extend(&self.with_own);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::moves::Pool;
 use super::start::Start;
 use super::tally::Tally;
-use crate::certify::{Certificate, Enclosure, Geometry, Optimum, Verdict, certify};
+use crate::certify::{Certificate, Enclosure, Geometry, Optimum, Verdict, certify, sharpen_kinks};
 use crate::data::Split;
 use crate::error::{Result, refuse};
 use crate::gram::{Definiteness, Gram, Known, Subset, Tracked, Tracker};
@@ -30,6 +30,8 @@ const CLOSE_GAP: f64 = 1e-12;
 const CLOSEST_GAP: f64 = 1e-13;
 /// With more signs in doubt than this, a closer solve is cheaper than a proof for each.
 const MOST_DOUBTS: usize = 64;
+/// After a close solve little else can settle a sign, so the search for its proof goes on this many times as long.
+const CLOSE_STAMINA: usize = 16;
 
 /// A narrower interval of biases, for the size of the targets, may be the solver's tolerance.
 const OPEN_BIAS: f64 = 1e-2;
@@ -230,6 +232,7 @@ impl<'a> FoldSolver<'a> {
                 let closer = self.solve_part(part, &problem, start.as_ref(), Effort::Close)?;
                 if closer.certificate.gap < outcome.certificate.gap {
                     outcome = closer;
+                    start = Start::of(&problem, &outcome.certificate, &part.in_data).or(start);
                 }
                 let classes = part.fold.targets.classes.len();
                 let are_few = task
@@ -296,6 +299,7 @@ impl<'a> FoldSolver<'a> {
             return solve_to_keep(problem, candidate, None, Solving::silent(backend, &limits));
         };
         let reach = part.geometry.reach;
+
         let aim = match effort {
             Effort::First => start
                 .gap_for(FIRST_RADIUS * self.scoring.scale, reach)
@@ -308,7 +312,8 @@ impl<'a> FoldSolver<'a> {
         let found = &mut outcome.certificate;
         as_weights(problem, found, limits.gap);
         // The second tier takes as long as a hundred solves, so it gets one pass, and only over the last answer.
-        if effort == Effort::Closest && found.verdict == Verdict::Certified {
+        let is_closest = effort == Effort::Closest && found.verdict == Verdict::Certified;
+        if is_closest && !stop::within(limits.time_limit, || sharpen_kinks(problem, found)) {
             let asked = aim.max(2.0 * found.gap);
             let closer = stop::within(limits.time_limit, || {
                 certify(problem, &found.candidate(), asked)
@@ -362,7 +367,13 @@ impl<'a> FoldSolver<'a> {
 
         let signs_suffice =
             matches!(part.sides, Sides::Pair { .. }) && self.scoring.metric.counts_labels();
-        let are_few = purpose == Purpose::LeaveOut || doubts.len() <= MOST_DOUBTS;
+
+        let stamina = if purpose == Purpose::Test(Effort::Close) {
+            CLOSE_STAMINA
+        } else {
+            1
+        };
+        let are_few = purpose == Purpose::LeaveOut || doubts.len() <= stamina * MOST_DOUBTS;
         let (Some(slack), true) = (
             optimum.slack(),
             signs_suffice && are_few && !doubts.is_empty(),
@@ -370,7 +381,7 @@ impl<'a> FoldSolver<'a> {
             return Ok(enclosures);
         };
         let stop = Stop::current();
-        let pool = Pool::new(problem, found, &*part.fold.joint, &part.members);
+        let pool = Pool::new(problem, found, &*part.fold.joint, &part.members, stamina);
         // The proof counts the slack of a row that moves twice, and has roundings of its own.
         let needed = 4.0 * slack + 1e-13 * found.primal.abs();
         let is_proved = |&&(r, left_out): &&(usize, Option<usize>)| {
