@@ -6,9 +6,12 @@
   wide      embeddings and images, beside oneDAL. Fashion-MNIST is Debian's package dataset-fashion-mnist
   small     a tiny fit, one predicted row, many tiny classes and the sigmoid kernel, beside scikit-learn
   given     a precomputed K, with our proof that it is PSD, beside scikit-learn
+  million   a million noisy rows to a gap of 1e-3, beside ten fits of oneDAL on 50,000 of them
+  tuning    a 10 by 10 grid with 5 folds by SVCCV, beside GridSearchCV over our own SVC
+  loo       exact leave-one-out by SVCCV, beside 100 fits of our own SVC
   products  no fit: predictions on wide rows, beside oneDAL's and beside NumPy's bare matrix product
 
-Ours proves a gap of 1e-6, and the peers prove nothing. Each time is the least of a few runs.
+Ours proves a gap of 1e-6 unless the set names another, and the peers prove nothing. Each time is the least of a few runs.
 """
 
 import gzip
@@ -23,10 +26,12 @@ import numpy as np
 from common import DATA, tell, timed
 from sklearn import datasets, svm
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import GridSearchCV, LeaveOneOut, StratifiedKFold
+from sklearn.preprocessing import scale
 from sklearnex import svm as onedal
 from speed_cases import RBF
 
-from dualgap import SVC
+from dualgap import SVC, SVCCV
 
 CACHE_MB, WIDEST_DENSE = 2000, 2000
 RUNS, FEWEST_SECONDS, ENOUGH_SECONDS = 3, 0.3, 4
@@ -99,6 +104,42 @@ def given() -> Iterator[Row]:
     yield race("precomputed, 4,000 rows", svm, rbf_kernel(x), y, kernel="precomputed")
 
 
+def million() -> Iterator[Row]:
+    flights = np.loadtxt(DATA / "tables/flights.csv.gz", delimiter=",", skiprows=1)
+    x, y = scale(flights[:, :-1]), flights[:, -1]
+    options: dict[str, Any] = {"gamma": 0.25, "class_weight": "balanced", "cache_size": CACHE_MB}
+    ours, theirs = SVC(gap=1e-3, **options), onedal.SVC(**options)
+    row = "flights", least_seconds(ours.fit, x, y), 10 * least_seconds(theirs.fit, x[:50000], y[:50000])
+    if ours.certificate_.verdict != "certified":
+        raise RuntimeError(f"the flights are {ours.certificate_.verdict}")
+    yield row
+
+
+def searched() -> Iterator[tuple[str, Any, Any, float, float]]:
+    """5,000 rows of each of three problems, with its C and its gamma."""
+    for case in RBF:
+        if case.name in ("magic", "a9a", "usps") and case.gamma:
+            x, y = case.data
+            kept = np.random.default_rng(0).permutation(len(y))[:5000]
+            yield case.name, x[kept].toarray(), y[kept], case.c, case.gamma
+
+
+def tuning() -> Iterator[Row]:
+    for name, x, y, _, gamma in searched():
+        costs, gammas, folds = list(np.logspace(-1.5, 3, 10)), list(gamma * np.logspace(-2, 1, 10)), StratifiedKFold(5)
+        ours, theirs = (
+            SVCCV(Cs=costs, gammas=gammas, cv=folds),
+            GridSearchCV(SVC(), {"C": costs, "gamma": gammas}, cv=folds),
+        )
+        yield name, least_seconds(ours.fit, x, y), least_seconds(theirs.fit, x, y)
+
+
+def loo() -> Iterator[Row]:
+    for name, x, y, c, gamma in searched():
+        ours, plain = SVCCV(Cs=[c], gammas=[gamma], cv=LeaveOneOut()), SVC(C=c, gamma=gamma, cache_size=CACHE_MB)
+        yield name, least_seconds(ours.fit, x, y), 100 * least_seconds(plain.fit, x, y)
+
+
 def products() -> Iterator[Row]:
     singles, y = embeddings(12000)
     ours = SVC(C=10).fit(singles[:6000], y[:6000])
@@ -111,7 +152,7 @@ def products() -> Iterator[Row]:
 
 
 def main() -> None:
-    sets = {rows.__name__: rows for rows in (usual, wide, small, given, products)}
+    sets = {rows.__name__: rows for rows in (usual, wide, small, given, million, tuning, loo, products)}
     for name in set(sys.argv[1:]) - set(sets):
         sys.exit(f"there is no set {name}; there are {', '.join(sets)}")
     warnings.filterwarnings("ignore", "the fit is not_psd")
