@@ -303,6 +303,14 @@ fn the_checker_agrees_with_every_bound_of_the_huber_quantile_and_squared_tube_lo
     assert_no_objections(Draw::with_parameter, draws() / 3);
 }
 
+/// Their sigmoid's bracket is lost in cancellation, and a Gaussian is taken of it.
+#[test]
+fn a_wide_enclosure_of_a_bounded_kernel_is_no_overflow() {
+    for seed in [3921, 5135, 16829] {
+        assert_eq!(judged(seed, Draw::as_drawn).err(), None);
+    }
+}
+
 fn assert_no_objections(variant: Variant, too_few_certified: u64) {
     let mut counts = BTreeMap::<String, u64>::new();
     let mut objections = Vec::new();

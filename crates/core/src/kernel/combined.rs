@@ -249,7 +249,8 @@ fn enclose_tanh(gamma: f64, coef0: f64, entries: &mut [Ball]) {
             let of_bracket =
                 gamma.abs() * entry.radius + UNIT * (2.0 * (gamma * entry.mid).abs() + coef0.abs());
             let radius = 1.01 * (of_bracket + Tanh::ERROR * value.abs()) + 2.0 * TINY;
-            *entry = Ball::new(value, if is_zero { 0.0 } else { radius });
+            // Both values are within 1 of 0, however much the bracket has cancelled.
+            *entry = Ball::new(value, if is_zero { 0.0 } else { radius.min(2.01) });
         }
     }
 }

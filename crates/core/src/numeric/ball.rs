@@ -234,7 +234,11 @@ impl<M: Midpoint> Ball<M> {
     pub fn tanh(self) -> Self {
         let Ball { mid, radius } = self.narrow();
         Ball::of_library(libm::tanh(mid))
-            .widened(if self.is_zero() { 0.0 } else { radius + TINY })
+            .widened(if self.is_zero() {
+                0.0
+            } else {
+                (radius + TINY).min(2.0)
+            })
             .cast()
     }
 }
