@@ -20,6 +20,8 @@ const TEXTBOOK_ROUND: u64 = 1000;
 const SWEPT_BLOCKS: usize = 6;
 /// Steps on pairs between two runs of Newton steps, at the least.
 const LEAST_WAIT: u64 = 256;
+/// Below this violation, as a fraction of the targets, the free variables are mostly right, as after a warm start.
+const SETTLED: f64 = 0.01;
 /// Where pairs do most of the work, Newton steps visit this many faces before they hand back.
 const FACES_AMONG_PAIRS: usize = 20;
 /// A working set that grows stops here.
@@ -309,6 +311,7 @@ impl<T: Real> Descent<T> {
         let began = state.driver.steps;
         let len = variables.len();
         let mut last_newton = began;
+        let is_settled = problem.violation() < SETTLED * state.dual.target_scale;
         loop {
             let taken = state.driver.steps - began;
             let allowed = state.driver.iterations_left().unwrap_or(u64::MAX);
@@ -322,9 +325,15 @@ impl<T: Real> Descent<T> {
 
             // Newton's share of the time is kept near half, so it costs little where pairs would do.
             let waited = state.driver.steps - last_newton;
-            if self.options.newton && !is_solved && waited >= LEAST_WAIT.min(len as u64 / 2) {
+            let is_first = last_newton == began;
+            let least_wait = if is_first && is_settled {
+                0
+            } else {
+                LEAST_WAIT.min(len as u64 / 2)
+            };
+            if self.options.newton && !is_solved && waited >= least_wait {
                 let free = face::free_members(problem);
-                let is_due = (self.steps == Steps::Newton && last_newton == began)
+                let is_due = (self.steps == Steps::Newton && is_first)
                     || waited >= face::cost_in_steps(free.len(), len);
                 if (2..=self.largest_of_any_phase).contains(&free.len()) && is_due {
                     let faces = if self.steps == Steps::Newton {

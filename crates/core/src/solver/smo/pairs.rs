@@ -92,6 +92,18 @@ impl<T: Real> Subproblem<T> {
         self.terms[k].side() & (self.sides - 1)
     }
 
+    /// That of the worst pair on the first side.
+    pub fn violation(&self) -> f64 {
+        let slopes = |offsets| {
+            self.gradient
+                .iter()
+                .zip(offsets)
+                .map(|(&gradient, &offset)| (gradient + offset).get())
+        };
+        slopes(&*self.up).fold(f64::NEG_INFINITY, f64::max)
+            - slopes(&*self.down).fold(f64::INFINITY, f64::min)
+    }
+
     /// Takes at most `limit` steps. Returns how many, and whether no pair is left that violates by more than `tolerance`.
     pub fn step(
         &mut self,
