@@ -72,11 +72,16 @@ impl Repeats {
                 merged[g as usize] += beta;
             }
         }
-        merged
-            .iter()
-            .zip(terms)
-            .map(|(beta, term)| beta.clamp(term.lo, term.hi))
-            .collect()
+        // An entry that rounding has left just inside its bound would cost a step, and with it a row of K.
+        let within = |(&beta, term): (&f64, &Term)| {
+            let outwards = beta * (1.0 + 6.0 * f64::EPSILON);
+            if term.lo < outwards && outwards < term.hi {
+                beta
+            } else {
+                outwards.clamp(term.lo, term.hi)
+            }
+        };
+        merged.iter().zip(terms).map(within).collect()
     }
 
     /// Shares each group's coefficient among its rows, by weight.

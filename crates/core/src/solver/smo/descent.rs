@@ -22,6 +22,8 @@ const SWEPT_BLOCKS: usize = 6;
 const LEAST_WAIT: u64 = 256;
 /// Below this violation, as a fraction of the targets, the free variables are mostly right, as after a warm start.
 const SETTLED: f64 = 0.01;
+/// If it must then fall by this factor, pairs would take long, and the first Newton step hardly waits for them.
+const FAR: f64 = 0.02;
 /// Where pairs do most of the work, Newton steps visit this many faces before they hand back.
 const FACES_AMONG_PAIRS: usize = 20;
 /// A working set that grows stops here.
@@ -311,7 +313,8 @@ impl<T: Real> Descent<T> {
         let began = state.driver.steps;
         let len = variables.len();
         let mut last_newton = began;
-        let is_settled = problem.violation() < SETTLED * state.dual.target_scale;
+        let violation = problem.violation();
+        let is_ripe = violation < SETTLED * state.dual.target_scale && tolerance < FAR * violation;
         loop {
             let taken = state.driver.steps - began;
             let allowed = state.driver.iterations_left().unwrap_or(u64::MAX);
@@ -326,15 +329,16 @@ impl<T: Real> Descent<T> {
             // Newton's share of the time is kept near half, so it costs little where pairs would do.
             let waited = state.driver.steps - last_newton;
             let is_first = last_newton == began;
-            let least_wait = if is_first && is_settled {
+            let least_wait = if is_first && is_ripe {
                 0
             } else {
                 LEAST_WAIT.min(len as u64 / 2)
             };
             if self.options.newton && !is_solved && waited >= least_wait {
                 let free = face::free_members(problem);
+                let haste = if is_first && is_ripe { 8 } else { 1 };
                 let is_due = (self.steps == Steps::Newton && is_first)
-                    || waited >= face::cost_in_steps(free.len(), len);
+                    || haste * waited >= face::cost_in_steps(free.len(), len);
                 if (2..=self.largest_of_any_phase).contains(&free.len()) && is_due {
                     let faces = if self.steps == Steps::Newton {
                         MOST_FACES
